@@ -1,0 +1,63 @@
+#pragma once
+
+#include "runtime/columns/row_errors.h"
+#include "runtime/columns/schema.h"
+#include "runtime/errors.h"
+#include "runtime/functions/function_registry.h"
+
+#include <map>
+
+namespace rowflow {
+
+/// What an expression can see besides its row.
+struct ExpressionContext {
+    const FunctionRegistry& functions;
+    const std::map<std::string, std::string>& parameters;
+    Instant now;
+};
+
+/// Bad syntax, an unknown name or a wrong type. The message gives the position too.
+class ExpressionError : public FlowError {
+public:
+    ExpressionError(const std::string& message, size_t offset, size_t size)
+        : FlowError("{}", message), offset(offset), size(size) {}
+
+    /// The faulty stretch of the expression, in bytes.
+    size_t offset;
+    size_t size;
+};
+
+/// A checked expression over the columns of one schema. Immutable, so any thread may evaluate it.
+class Expression {
+public:
+    virtual ~Expression() = default;
+
+    /// Never Interval. A plain column keeps its type, with its form and spelling.
+    virtual const ColumnType& type() const = 0;
+
+    /// One cell for each row. A row that fails is NULL, and is added to `errors`.
+    /// Only the columns in `columnsUsed()` are touched; the others may be null pointers.
+    virtual ColumnPtr evaluate(const Batch& batch, RowErrors& errors) const = 0;
+
+    /// The column's position, if the expression is nothing but its name.
+    virtual std::optional<size_t> plainColumn() const = 0;
+
+    /// Sorted positions in the schema.
+    virtual std::vector<size_t> columnsUsed() const = 0;
+
+    /// Whether the result depends on more than the row: on the clock or on a parameter.
+    virtual bool usesContext() const = 0;
+};
+
+using ExpressionPtr = std::shared_ptr<const Expression>;
+
+/// Throws ExpressionError. With `wanted`, the result is a value of that type.
+ExpressionPtr compileExpression(std::string_view text, const Schema& schema, const ExpressionContext& context,
+                                std::optional<Type> wanted = std::nullopt);
+
+/// The name as an expression must spell it: in double quotes where it is not a plain word.
+std::string quoteName(std::string_view name);
+
+void registerBuiltinFunctions(FunctionRegistry& functions);
+
+}

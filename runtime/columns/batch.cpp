@@ -1,0 +1,92 @@
+#include "runtime/columns/batch.h"
+
+#include <numeric>
+
+namespace rowflow {
+
+std::shared_ptr<Column> take(const Column& column, std::span<const uint32_t> rows) {
+    auto taken = makeColumn(column.type(), rows.size());
+    taken->holdTextOf(column);
+    visitStorage(column.type().storage(), [&]<class T>(std::type_identity<T>) {
+        const T* from = column.values<T>();
+        const bool* fromNulls = column.nulls();
+        T* to = taken->values<T>();
+        bool* toNulls = taken->nulls();
+        for (size_t i = 0; i < rows.size(); ++i) {
+            const uint32_t row = rows[i];
+            to[i] = row == noRow ? T{} : from[row];
+            toNulls[i] = row == noRow || fromNulls[row];
+        }
+    });
+    return taken;
+}
+
+Batch take(const Batch& batch, std::span<const uint32_t> rows) {
+    auto offsets = std::make_shared<RowList>(rows.begin(), rows.end());
+    if (batch.numbers.offsets) {
+        for (uint32_t& offset : *offsets)
+            offset = (*batch.numbers.offsets)[offset];
+    }
+    Batch taken{{}, rows.size(), {batch.numbers.first, std::move(offsets)}};
+    taken.columns.reserve(batch.columns.size());
+    for (const ColumnPtr& column : batch.columns)
+        taken.columns.push_back(column ? take(*column, rows) : nullptr);
+    return taken;
+}
+
+Batch without(const Batch& batch, std::span<const uint32_t> sortedRows) {
+    return sortedRows.empty() ? batch : take(batch, otherRows(sortedRows, batch.rows));
+}
+
+Batch slice(const Batch& batch, size_t first, size_t count) {
+    if (first == 0 && count >= batch.rows)
+        return batch;
+    RowList rows(std::min(count, batch.rows - first));
+    std::iota(rows.begin(), rows.end(), static_cast<uint32_t>(first));
+    return take(batch, rows);
+}
+
+void scatter(Column& target, const Column& source, std::span<const uint32_t> rows) {
+    target.holdTextOf(source);
+    visitStorage(target.type().storage(), [&]<class T>(std::type_identity<T>) {
+        for (size_t i = 0; i < rows.size(); ++i) {
+            target.values<T>()[rows[i]] = source.values<T>()[i];
+            target.nulls()[rows[i]] = source.isNull(i);
+        }
+    });
+}
+
+ColumnPtr repeat(const Column& column, size_t count) {
+    return take(column, RowList(count, 0));
+}
+
+std::shared_ptr<Column> relabel(const Column& column, const ColumnType& type) {
+    auto copy = makeColumn(type, column.size());
+    copy->holdTextOf(column);
+    std::copy_n(column.nulls(), column.size(), copy->nulls());
+    visitStorage(type.storage(), [&]<class T>(std::type_identity<T>) {
+        std::copy_n(column.values<T>(), column.size(), copy->values<T>());
+    });
+    return copy;
+}
+
+RowList allRows(size_t count) {
+    RowList rows(count);
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
+}
+
+RowList otherRows(std::span<const uint32_t> sortedRows, size_t count) {
+    RowList others;
+    others.reserve(count - sortedRows.size());
+    auto excluded = sortedRows.begin();
+    for (uint32_t row = 0; row < count; ++row) {
+        if (excluded != sortedRows.end() && *excluded == row)
+            ++excluded;
+        else
+            others.push_back(row);
+    }
+    return others;
+}
+
+}

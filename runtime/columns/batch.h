@@ -1,0 +1,56 @@
+#pragma once
+
+#include "runtime/columns/column.h"
+
+#include <limits>
+#include <span>
+
+namespace rowflow {
+
+/// Positions of rows within a batch.
+using RowList = std::vector<uint32_t>;
+
+/// In a RowList given to `take` for a column: a NULL in place of a cell.
+inline constexpr uint32_t noRow = std::numeric_limits<uint32_t>::max();
+
+/// For each row of a batch, the number of the source row that it came from.
+struct RowNumbers {
+    uint64_t first = 0;
+    /// Offsets from `first`; none where the rows are still consecutive.
+    std::shared_ptr<const RowList> offsets;
+
+    uint64_t operator[](size_t row) const { return first + (offsets ? (*offsets)[row] : row); }
+};
+
+/// A few thousand rows. Copying one is cheap: the columns are shared.
+struct Batch {
+    std::vector<ColumnPtr> columns;
+    size_t rows = 0;
+    RowNumbers numbers;
+};
+
+/// The cells at `rows`, in that order. Text is shared, not copied.
+std::shared_ptr<Column> take(const Column& column, std::span<const uint32_t> rows);
+Batch take(const Batch& batch, std::span<const uint32_t> rows);
+
+/// The batch without the rows in `sortedRows`.
+Batch without(const Batch& batch, std::span<const uint32_t> sortedRows);
+
+Batch slice(const Batch& batch, size_t first, size_t count);
+
+/// Sets `target[rows[i]]` to `source[i]`. Both have the same storage.
+void scatter(Column& target, const Column& source, std::span<const uint32_t> rows);
+
+/// The first cell of `column`, `count` times.
+ColumnPtr repeat(const Column& column, size_t count);
+
+/// The same cells under another type that has the same storage.
+std::shared_ptr<Column> relabel(const Column& column, const ColumnType& type);
+
+/// 0, 1, … count - 1.
+RowList allRows(size_t count);
+
+/// The rows below `count` that are not in `sortedRows`.
+RowList otherRows(std::span<const uint32_t> sortedRows, size_t count);
+
+}

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "runtime/values/calendar.h"
+#include "runtime/values/decimal.h"
+#include "runtime/values/spelling.h"
+#include "runtime/values/type.h"
+
+#include <type_traits>
+
+namespace rowflow {
+
+/// How a column holds its cells.
+enum class Form : uint8_t {
+    /// As values of its type.
+    Value,
+    /// As text, converted only where a value is needed. The source declared the type, but a cell
+    /// may stray from it, as in SQLite.
+    Spelled,
+    /// As Spelled, but the type is a guess from a sample, so the cells may really be codes.
+    Guessed,
+};
+
+struct ColumnType {
+    Type type = Type::Text;
+    Form form = Form::Value;
+    Spelling spelling;
+    /// The sample held cells that do not fit the type.
+    bool hasStrays = false;
+    /// Every number in the sample was whole.
+    bool whole = false;
+
+    /// The type of the cells as they are stored.
+    Type storage() const { return form == Form::Value ? type : Type::Text; }
+    bool operator==(const ColumnType&) const = default;
+};
+
+/// Calls `visit(std::type_identity<T>())` with the C++ type that stores a value of `type`.
+/// Text, JSON (as compact text) and bytes are all `std::string_view`.
+template <class Visitor>
+decltype(auto) visitStorage(Type type, Visitor&& visit) {
+    switch (type) {
+    case Type::Bool:
+        return visit(std::type_identity<bool>());
+    case Type::Int:
+        return visit(std::type_identity<int64_t>());
+    case Type::Decimal:
+        return visit(std::type_identity<Decimal>());
+    case Type::Float:
+        return visit(std::type_identity<double>());
+    case Type::Date:
+        return visit(std::type_identity<Date>());
+    case Type::Timestamp:
+        return visit(std::type_identity<Timestamp>());
+    case Type::Instant:
+        return visit(std::type_identity<Instant>());
+    case Type::Interval:
+        return visit(std::type_identity<Interval>());
+    default:
+        return visit(std::type_identity<std::string_view>());
+    }
+}
+
+constexpr bool isStoredAsView(Type type) {
+    return type == Type::Text || type == Type::Json || type == Type::Bytes;
+}
+
+/// The type of a column that takes cells from both: the wider number or time, else text.
+ColumnType commonType(const ColumnType& a, const ColumnType& b);
+
+}

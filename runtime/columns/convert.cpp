@@ -1,0 +1,275 @@
+#include "runtime/columns/convert.h"
+
+#include "runtime/text/utf8.h"
+#include "runtime/values/json.h"
+#include "runtime/values/number_text.h"
+#include "runtime/values/time_text.h"
+
+#include <QByteArray>
+
+namespace rowflow {
+namespace {
+
+bool parseValue(std::string_view text, const Spelling&, bool& value) {
+    return parseBool(text, value);
+}
+
+bool parseValue(std::string_view text, const Spelling& spelling, Decimal& value) {
+    return parseDecimal(text, spelling, value);
+}
+
+bool parseValue(std::string_view text, const Spelling& spelling, double& value) {
+    return parseFloat(text, spelling, value);
+}
+
+bool parseValue(std::string_view text, const Spelling& spelling, int64_t& value) {
+    Decimal number{};
+    const auto whole = parseDecimal(text, spelling, number) ? exactInt(number) : std::nullopt;
+    value = whole.value_or(0);
+    return whole.has_value();
+}
+
+bool parseValue(std::string_view text, const Spelling& spelling, Date& value) {
+    const auto time = parseTime(text, spelling);
+    value = dateOf(time ? time->micros : 0);
+    return time && !time->hasZone && midnightOf(value) == time->micros;
+}
+
+template <class T>
+requires std::is_same_v<T, Timestamp> || std::is_same_v<T, Instant>
+bool parseValue(std::string_view text, const Spelling& spelling, T& value) {
+    const auto time = parseTime(text, spelling);
+    value.micros = time ? time->micros : 0;
+    return time && time->hasZone == std::is_same_v<T, Instant>;
+}
+
+std::string whyNot(std::string_view text, const ColumnType& from, Type target, std::string_view columnName) {
+    const std::string cell =
+        inQuotes(text) + (columnName.empty() ? "" : " in column " + inQuotes(columnName));
+    if (isAmbiguous(text, target, from.spelling)) {
+        if (isNumber(target))
+            return cell +
+                   " could have a decimal mark or a thousands separator. Set \"decimalMark\" on the reader.";
+        return cell +
+               " could be more than one date. Set \"dateFormat\" on the reader, such as \"DD/MM/YYYY\", "
+               "or use TO_DATE.";
+    }
+    if (const auto time = isTime(target) ? parseTime(text, from.spelling) : std::nullopt) {
+        if (time->hasZone != (target == Type::Instant))
+            return cell + (time->hasZone ? " has a" : " has no") +
+                   " time zone. Convert it with AT TIME ZONE.";
+        return cell + " has a time of day, so it is not a date.";
+    }
+    const std::string wanted = target == Type::Int ? "a whole number of at most 64 bits"
+                               : isNumber(target)  ? "a number"
+                               : target == Type::Json || target == Type::Bytes
+                                   ? fmt::format("valid {}", typeName(target))
+                                   : fmt::format("a valid {}", typeName(target));
+    if (from.form == Form::Guessed) {
+        return fmt::format(
+            "{} is not {}. Correct the cell, or make the column text with \"types\" on the reader.", cell,
+            wanted);
+    }
+    return fmt::format("{} is not {}.", cell, wanted);
+}
+
+/// A column of `type` in which `fill(result, row)` sets each cell whose source is not NULL.
+template <class Fill>
+ColumnPtr mapCells(const Column& source, Type type, Fill fill) {
+    auto result = makeColumn({type}, source.size());
+    if (isStoredAsView(type))
+        result->holdTextOf(source);
+    const bool* nulls = source.nulls();
+    for (size_t row = 0, size = source.size(); row < size; ++row) {
+        if (nulls[row])
+            result->setNull(row);
+        else
+            fill(*result, row);
+    }
+    return result;
+}
+
+template <class From, class To, class Change>
+ColumnPtr mapValues(const Column& source, Type type, Change change) {
+    return mapCells(source, type, [&](Column& result, size_t row) {
+        result.values<To>()[row] = change(source.values<From>()[row]);
+    });
+}
+
+bool parseInto(Column& result, size_t row, std::string_view text) {
+    if (result.type().type == Type::Json) {
+        try {
+            result.setText(row, Json::parse(text).compact());
+            return true;
+        } catch (const JsonSyntaxError&) {
+            return false;
+        }
+    }
+    if (!text.starts_with("\\x")) {
+        result.setText(row, text);
+        return true;
+    }
+    const QByteArray hex = QByteArray::fromStdString(lowerAscii(text.substr(2)));
+    const QByteArray bytes = QByteArray::fromHex(hex);
+    result.setText(row, bytes.toStdString());
+    return bytes.toHex() == hex;
+}
+
+ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::string_view columnName) {
+    const std::string_view* cells = text.texts();
+    const Spelling& spelling = text.type().spelling;
+    return visitStorage(target, [&]<class T>(std::type_identity<T>) {
+        return mapCells(text, target, [&](Column& result, size_t row) {
+            bool parsed = false;
+            if constexpr (std::is_same_v<T, std::string_view>)
+                parsed = parseInto(result, row, cells[row]);
+            else if constexpr (!std::is_same_v<T, Interval>)
+                parsed = parseValue(cells[row], spelling, result.values<T>()[row]);
+            if (!parsed) [[unlikely]] {
+                result.setNull(row);
+                errors.add(row, whyNot(cells[row], text.type(), target, columnName));
+            }
+        });
+    });
+}
+
+std::string hexSpelling(std::string_view bytes) {
+    return "\\x" + QByteArray::fromRawData(bytes.data(), std::ssize(bytes)).toHex().toStdString();
+}
+
+ColumnPtr jsonAsText(const Column& json) {
+    return mapCells(json, Type::Text, [&](Column& result, size_t row) {
+        const std::string_view cell = json.texts()[row];
+        if (cell == "null")
+            result.setNull(row);
+        else if (!cell.starts_with('"'))
+            result.texts()[row] = cell;
+        else if (cell.find('\\') == std::string_view::npos)
+            result.texts()[row] = cell.substr(1, cell.size() - 2);
+        else
+            result.setText(row, Json::parse(cell).text());
+    });
+}
+
+/// The same text column with each cell that has a value in the standard spelling.
+ColumnPtr inStandardSpelling(const ColumnPtr& column) {
+    RowErrors strays;
+    const ColumnPtr standard = asText(convert(column, column->type().type, strays));
+    auto result = relabel(*standard, column->type());
+    const RowList rows = strays.rows();
+    scatter(*result, *take(*column, rows), rows);
+    return result;
+}
+
+}
+
+ColumnPtr convert(const ColumnPtr& column, Type target, RowErrors& errors, std::string_view columnName) {
+    const ColumnType& from = column->type();
+    if (target == Type::Text)
+        return asText(column);
+    if (target == Type::Json && from.type != Type::Text)
+        return asJson(column);
+    const Type stored = from.storage();
+    if (stored == target)
+        return column;
+    if (stored == Type::Text)
+        return parseCells(*column, target, errors, columnName);
+    if (stored == Type::Int && target == Type::Decimal)
+        return mapValues<int64_t, Decimal>(*column, target, [](int64_t value) { return Decimal{value, 0}; });
+    if (stored == Type::Int && target == Type::Float)
+        return mapValues<int64_t, double>(*column, target,
+                                          [](int64_t value) { return static_cast<double>(value); });
+    if (stored == Type::Decimal && target == Type::Float)
+        return mapValues<Decimal, double>(*column, target, nearestFloat);
+    if (stored == Type::Date && target == Type::Timestamp)
+        return mapValues<Date, Timestamp>(*column, target,
+                                          [](Date date) { return Timestamp{midnightOf(date)}; });
+    return parseCells(*asText(column), target, errors, columnName);
+}
+
+ColumnPtr widen(const ColumnPtr& column, const ColumnType& target) {
+    const ColumnType& from = column->type();
+    if (from == target)
+        return column;
+    if (target.form == Form::Value) {
+        RowErrors none;
+        return convert(column, target.type, none);
+    }
+    if (from.form == Form::Value)
+        return relabel(*asText(column), target);
+    const bool readsTheSame = from.spelling.decimalMark == target.spelling.decimalMark &&
+                              from.spelling.dateOrder == target.spelling.dateOrder &&
+                              from.spelling.dateFormat == target.spelling.dateFormat;
+    return relabel(*(readsTheSame ? column : inStandardSpelling(column)), target);
+}
+
+ColumnPtr asText(const ColumnPtr& column) {
+    const ColumnType& from = column->type();
+    if (from.form != Form::Value) {
+        auto text = relabel(*column, {Type::Text});
+        for (size_t row = 0, size = text->hasNulls() ? text->size() : 0; row < size; ++row) {
+            if (text->isNull(row))
+                text->texts()[row] = {};
+        }
+        return text;
+    }
+    if (from.type == Type::Text)
+        return column;
+    if (from.type == Type::Json)
+        return jsonAsText(*column);
+    return visitStorage(from.type, [&]<class T>(std::type_identity<T>) {
+        const T* values = column->values<T>();
+        return mapCells(*column, Type::Text, [&](Column& result, size_t row) {
+            if constexpr (std::is_same_v<T, std::string_view>)
+                result.setText(row, hexSpelling(values[row]));
+            else
+                result.texts()[row] =
+                    result.finishText(writeValue(result.startText(maxSpelledSize), values[row]));
+        });
+    });
+}
+
+ColumnPtr asJson(const ColumnPtr& column) {
+    const ColumnType& from = column->type();
+    if (from.storage() == Type::Json)
+        return column;
+    const ColumnPtr text = from.form == Form::Value ? asText(column) : column;
+    const bool numbers = isNumber(from.type);
+    return mapCells(*text, Type::Json, [&](Column& result, size_t row) {
+        const std::string_view cell = text->texts()[row];
+        std::string_view& json = result.texts()[row];
+        Decimal number{};
+        bool truth = false;
+        if (numbers && from.spelling.decimalMark == '.' && isJsonNumber(cell))
+            json = cell;
+        else if (numbers && !isDigitCode(cell) && parseDecimal(cell, from.spelling, number))
+            json = result.finishText(writeValue(result.startText(maxSpelledSize), number));
+        else if (from.type == Type::Bool && isBoolWord(cell) && parseBool(cell, truth))
+            json = result.keepText(truth ? "true" : "false");
+        else
+            json = result.finishText(writeJsonString(result.startText(jsonStringRoom(cell.size())), cell));
+    });
+}
+
+std::string spell(const Column& column, size_t row) {
+    if (column.type().storage() == Type::Text || column.type().storage() == Type::Json)
+        return std::string(column.texts()[row]);
+    const auto only = static_cast<uint32_t>(row);
+    return std::string(asText(take(column, {&only, 1}))->texts()[0]);
+}
+
+bool isAmbiguous(std::string_view text, Type target, const Spelling& spelling) {
+    if (isTime(target))
+        return !parseTime(text, spelling) && isAmbiguousDate(text);
+    Decimal number{};
+    return isNumber(target) && spelling.decimalMark == 0 && !parseDecimal(text, spelling, number) &&
+           parseDecimal(text, {'.', true}, number);
+}
+
+ColumnPtr textCell(std::string_view text) {
+    auto cell = makeColumn({Type::Text}, 1);
+    cell->setText(0, text);
+    return cell;
+}
+
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runtime/columns/row_errors.h"
+
+namespace rowflow {
+
+/// The cells as values of `target`. Nothing is rounded, cut or moved through a time zone: a cell that
+/// would need that becomes NULL and is a row error, whose message names `columnName` if there is one.
+/// Text becomes JSON by being parsed; other values become the JSON that `asJson` gives.
+ColumnPtr convert(const ColumnPtr& column, Type target, RowErrors& errors, std::string_view columnName = {});
+
+/// The cells as `target`, which is the `commonType` of this column's type and another. Cannot fail.
+ColumnPtr widen(const ColumnPtr& column, const ColumnType& target);
+
+/// A text column of the cells' spellings. A JSON string loses its quotes, and JSON's null is NULL.
+ColumnPtr asText(const ColumnPtr& column);
+
+/// A JSON column with each cell encoded: numbers and bools bare, text and dates as strings.
+ColumnPtr asJson(const ColumnPtr& column);
+
+/// One cell as a text file would show it. For messages and displays, not for whole columns.
+std::string spell(const Column& column, size_t row);
+
+/// Whether a cell has no value only because the file leaves open how to read it, as in 01/02/2026.
+bool isAmbiguous(std::string_view text, Type target, const Spelling& spelling);
+
+/// A column of one cell.
+ColumnPtr textCell(std::string_view text);
+
+}

@@ -1,0 +1,29 @@
+#include "runtime/columns/schema.h"
+
+#include "runtime/errors.h"
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+
+std::vector<std::string> namesOf(const Schema& schema) {
+    std::vector<std::string> names;
+    names.reserve(schema.size());
+    for (const Field& field : schema)
+        names.push_back(field.name);
+    return names;
+}
+
+std::optional<size_t> findColumn(const Schema& schema, std::string_view name) {
+    if (const auto exact = std::ranges::find(schema, name, &Field::name); exact != schema.end())
+        return exact - schema.begin();
+    return findName(name, namesOf(schema));
+}
+
+size_t requireColumn(const Schema& schema, std::string_view name, std::string_view owner) {
+    if (const auto found = findColumn(schema, name))
+        return *found;
+    throw FlowError("{} has no column {}. {}", owner, inQuotes(name), suggestName(name, namesOf(schema)));
+}
+
+}

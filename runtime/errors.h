@@ -1,0 +1,29 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+namespace rowflow {
+
+/// A failure that the user can mend. Its message says what is wrong, where, and what to do.
+class Error : public std::runtime_error {
+public:
+    template <class... Args>
+    explicit Error(fmt::format_string<Args...> format, Args&&... args)
+        : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// The flow itself is wrong: a bad setting, an unknown column, a cycle.
+class FlowError : public Error {
+public:
+    using Error::Error;
+};
+
+/// The flow is sound but the world is not: a missing file, a full disk, a locked database.
+class RunError : public Error {
+public:
+    using Error::Error;
+};
+
+}

@@ -1,0 +1,208 @@
+#include "runtime/values/number_text.h"
+
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+namespace rowflow {
+namespace {
+
+char* writeText(char* out, std::string_view text) {
+    return std::copy(text.begin(), text.end(), out);
+}
+
+/// The size of the thousands separator that starts `text`, or 0.
+size_t groupMarkSize(std::string_view text, char decimalMark) {
+    if ((text[0] == ',' || text[0] == '.') && text[0] != decimalMark)
+        return 1;
+    for (const std::string_view mark : {" ", "'", "\u00A0", "\u202F", "\u2019"}) {
+        if (text.starts_with(mark))
+            return mark.size();
+    }
+    return 0;
+}
+
+/// Rewrites a local spelling as one with only digits, a point and an exponent.
+bool standardise(std::string_view text, const Spelling& spelling, std::string& plain) {
+    text = trimAscii(text);
+    if (spelling.grouped && text.starts_with("\u2212")) {
+        plain += '-';
+        text.remove_prefix(3);
+    } else if (text.starts_with('-') || text.starts_with('+')) {
+        plain.append(text[0] == '-' ? 1 : 0, '-');
+        text.remove_prefix(1);
+    }
+    const bool startsWithZero = text.starts_with('0');
+    size_t digits = 0;
+    std::string_view groupMark;
+    while (!text.empty()) {
+        size_t size = 1;
+        if (isDigit(text[0])) {
+            plain += text[0];
+            ++digits;
+        } else if (spelling.grouped && (size = groupMarkSize(text, spelling.decimalMark)) > 0) {
+            // Groups of two before the last are India's.
+            const bool fits = groupMark.empty() ? digits >= 1 && digits <= 3 && !startsWithZero
+                                                : (digits == 2 || digits == 3) && text.starts_with(groupMark);
+            if (!fits)
+                return false;
+            groupMark = text.substr(0, size);
+            digits = 0;
+        } else {
+            break;
+        }
+        text.remove_prefix(size);
+    }
+    if (!groupMark.empty() && digits != 3)
+        return false;
+    if (!text.empty() && text[0] == spelling.decimalMark) {
+        plain += '.';
+        text.remove_prefix(1);
+    }
+    plain += text;
+    return text.find_first_of(".,") == std::string_view::npos && !text.starts_with('-');
+}
+
+bool parseStandardDecimal(std::string_view text, Decimal& value) {
+    const bool negative = text.starts_with('-');
+    size_t at = negative ? 1 : 0;
+    Int128 units = 0;
+    int64_t scale = 0;
+    bool inFraction = false;
+    bool hasDigits = false;
+    for (; at < text.size() && (isDigit(text[at]) || (text[at] == '.' && !inFraction)); ++at) {
+        if (text[at] == '.') {
+            inFraction = true;
+            continue;
+        }
+        if (units >= powersOfTen[Decimal::maxDigits - 1])
+            return false;
+        units = units * 10 + (text[at] - '0');
+        scale += inFraction ? 1 : 0;
+        hasDigits = true;
+    }
+    if (at < text.size()) {
+        if (lowerAscii(text[at++]) != 'e')
+            return false;
+        at += at + 1 < text.size() && text[at] == '+' && isDigit(text[at + 1]) ? 1 : 0;
+        int exponent = 0;
+        const auto [end, error] = std::from_chars(text.data() + at, text.data() + text.size(), exponent);
+        if (error != std::errc() || end != text.data() + text.size())
+            return false;
+        scale -= exponent;
+    }
+    if (!hasDigits || scale > Decimal::maxScale || scale < -Decimal::maxDigits)
+        return false;
+    if (scale < 0) {
+        if (units >= powersOfTen[Decimal::maxDigits + scale])
+            return false;
+        units *= powersOfTen[-scale];
+    }
+    value = {negative ? -units : units, static_cast<int32_t>(std::max<int64_t>(scale, 0))};
+    return true;
+}
+
+}
+
+char* writeValue(char* out, bool value) {
+    return writeText(out, value ? "true" : "false");
+}
+
+char* writeValue(char* out, int64_t value) {
+    return std::to_chars(out, out + maxSpelledSize, value).ptr;
+}
+
+char* writeValue(char* out, const Decimal& value) {
+    *out = '-';
+    out += value.units < 0 ? 1 : 0;
+    const auto magnitude = static_cast<unsigned __int128>(value.units < 0 ? -value.units : value.units);
+    char* end = magnitude >> 64 == 0 ? std::to_chars(out, out + 40, static_cast<uint64_t>(magnitude)).ptr
+                                     : std::to_chars(out, out + 40, magnitude).ptr;
+    const auto digits = static_cast<int32_t>(end - out);
+    if (value.scale == 0)
+        return end;
+    if (digits > value.scale) {
+        char moved = '.';
+        for (char* at = end - value.scale; at <= end; ++at)
+            std::swap(moved, *at);
+        return end + 1;
+    }
+    const int32_t padding = value.scale - digits + 2;
+    std::memmove(out + padding, out, digits);
+    std::memset(out, '0', padding);
+    out[1] = '.';
+    return end + padding;
+}
+
+char* writeValue(char* out, double value) {
+    if (!std::isfinite(value))
+        return writeText(out, std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity");
+    const double size = std::abs(value);
+    const bool fixed = size == 0 || (size >= 1e-4 && size < 1e15);
+    const auto format = fixed ? std::chars_format::fixed : std::chars_format::scientific;
+    return std::to_chars(out, out + maxSpelledSize, value, format).ptr;
+}
+
+bool parseAnyDecimal(std::string_view text, const Spelling& spelling, Decimal& value) {
+    std::string plain;
+    if (spelling.decimalMark == 0 && text.find_first_of(".,") != std::string_view::npos) {
+        // With the mark open, only a spelling that has a single reading has a value.
+        Decimal withComma{};
+        const bool point = parseAnyDecimal(text, {'.', spelling.grouped}, value);
+        const bool comma = parseAnyDecimal(text, {',', spelling.grouped}, withComma);
+        if (comma)
+            value = withComma;
+        return point != comma;
+    }
+    return standardise(text, spelling, plain) && parseStandardDecimal(plain, value);
+}
+
+bool parseFloat(std::string_view text, const Spelling& spelling, double& value) {
+    if (Decimal exact{}; parseDecimal(text, spelling, exact)) {
+        value = exact.units == 0 && trimAscii(text).starts_with('-') ? -0.0 : nearestFloat(exact);
+        return true;
+    }
+    std::string plain;
+    if (!standardise(text, spelling, plain) ||
+        (spelling.decimalMark == 0 && text.find_first_of(".,") < text.size()))
+        return false;
+    const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
+    return error == std::errc() && end == plain.data() + plain.size();
+}
+
+bool parseBool(std::string_view text, bool& value) {
+    static constexpr std::string_view words[] = {"true", "false", "t",  "f",   "yes", "no",
+                                                 "y",    "n",     "on", "off", "1",   "0"};
+    text = trimAscii(text);
+    for (size_t i = 0; i < std::size(words); ++i) {
+        if (equalIgnoringAsciiCase(words[i], text)) {
+            value = i % 2 == 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool isJsonNumber(std::string_view text) {
+    size_t at = text.starts_with('-') ? 1 : 0;
+    const auto skipDigits = [&] {
+        const size_t start = at;
+        while (at < text.size() && isDigit(text[at]))
+            ++at;
+        return at - start;
+    };
+    const size_t whole = skipDigits();
+    if (whole == 0 || (whole > 1 && text[at - whole] == '0'))
+        return false;
+    if (at < text.size() && text[at] == '.' && (++at, skipDigits() == 0))
+        return false;
+    if (at < text.size() && lowerAscii(text[at]) == 'e') {
+        ++at;
+        at += at < text.size() && (text[at] == '+' || text[at] == '-') ? 1 : 0;
+        if (skipDigits() == 0)
+            return false;
+    }
+    return at == text.size();
+}
+
+}

@@ -1,0 +1,31 @@
+#include "runtime/values/type.h"
+
+#include "runtime/text/ascii.h"
+
+#include <array>
+
+namespace rowflow {
+namespace {
+
+constexpr std::array<std::string_view, 11> names = {
+    "text", "bool", "int", "decimal", "float", "date", "timestamp", "instant", "json", "bytes", "interval"};
+
+}
+
+std::string_view typeName(Type type) {
+    return names[static_cast<size_t>(type)];
+}
+
+std::optional<Type> typeNamed(std::string_view name) {
+    for (size_t i = 0; i < static_cast<size_t>(Type::Interval); ++i) {
+        if (equalIgnoringAsciiCase(names[i], name))
+            return static_cast<Type>(i);
+    }
+    return std::nullopt;
+}
+
+std::vector<std::string> columnTypeNames() {
+    return {names.begin(), names.begin() + static_cast<size_t>(Type::Interval)};
+}
+
+}
