@@ -38,6 +38,14 @@ Batch without(const Batch& batch, std::span<const uint32_t> sortedRows) {
     return sortedRows.empty() ? batch : take(batch, otherRows(sortedRows, batch.rows));
 }
 
+Batch withColumns(const Batch& batch, std::span<const size_t> columns) {
+    Batch chosen{{}, batch.rows, batch.numbers};
+    chosen.columns.reserve(columns.size());
+    for (const size_t column : columns)
+        chosen.columns.push_back(batch.columns[column]);
+    return chosen;
+}
+
 Batch slice(const Batch& batch, size_t first, size_t count) {
     if (first == 0 && count >= batch.rows)
         return batch;

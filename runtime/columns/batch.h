@@ -36,6 +36,9 @@ Batch take(const Batch& batch, std::span<const uint32_t> rows);
 /// The batch without the rows in `sortedRows`.
 Batch without(const Batch& batch, std::span<const uint32_t> sortedRows);
 
+/// The same rows with only these columns, in this order.
+Batch withColumns(const Batch& batch, std::span<const size_t> columns);
+
 Batch slice(const Batch& batch, size_t first, size_t count);
 
 /// Sets `target[rows[i]]` to `source[i]`. Both have the same storage.

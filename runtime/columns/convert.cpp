@@ -118,13 +118,15 @@ bool parseInto(Column& result, size_t row, std::string_view text) {
 ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::string_view columnName) {
     const std::string_view* cells = text.texts();
     const Spelling& spelling = text.type().spelling;
+    const bool refusesCodes = text.type().form == Form::Guessed && isNumber(target);
     return visitStorage(target, [&]<class T>(std::type_identity<T>) {
         return mapCells(text, target, [&](Column& result, size_t row) {
             bool parsed = false;
             if constexpr (std::is_same_v<T, std::string_view>)
                 parsed = parseInto(result, row, cells[row]);
             else if constexpr (!std::is_same_v<T, Interval>)
-                parsed = parseValue(cells[row], spelling, result.values<T>()[row]);
+                parsed = parseValue(cells[row], spelling, result.values<T>()[row]) &&
+                         !(refusesCodes && isDigitCode(cells[row]));
             if (!parsed) [[unlikely]] {
                 result.setNull(row);
                 errors.add(row, whyNot(cells[row], text.type(), target, columnName));

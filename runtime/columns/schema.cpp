@@ -14,6 +14,14 @@ std::vector<std::string> namesOf(const Schema& schema) {
     return names;
 }
 
+std::vector<ColumnType> typesOf(const Schema& schema) {
+    std::vector<ColumnType> types;
+    types.reserve(schema.size());
+    for (const Field& field : schema)
+        types.push_back(field.type);
+    return types;
+}
+
 std::optional<size_t> findColumn(const Schema& schema, std::string_view name) {
     if (const auto exact = std::ranges::find(schema, name, &Field::name); exact != schema.end())
         return exact - schema.begin();

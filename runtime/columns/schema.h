@@ -14,6 +14,7 @@ struct Field {
 using Schema = std::vector<Field>;
 
 std::vector<std::string> namesOf(const Schema& schema);
+std::vector<ColumnType> typesOf(const Schema& schema);
 
 /// The column with exactly this name, else the only one that differs just in letter case.
 std::optional<size_t> findColumn(const Schema& schema, std::string_view name);

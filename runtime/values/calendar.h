@@ -51,6 +51,11 @@ inline std::chrono::year_month_day civilDate(Date date) {
     return std::chrono::sys_days(std::chrono::days(date.days));
 }
 
+inline Instant currentInstant() {
+    const auto sinceEpoch = std::chrono::system_clock::now().time_since_epoch();
+    return {std::chrono::duration_cast<std::chrono::microseconds>(sinceEpoch).count()};
+}
+
 constexpr Date dateOf(int64_t micros) {
     return {static_cast<int32_t>(micros / microsPerDay - (micros % microsPerDay < 0 ? 1 : 0))};
 }

@@ -80,6 +80,13 @@ double Json::toDouble() const {
     return value;
 }
 
+int64_t Json::toInt() const {
+    int64_t value = 0;
+    if (isNumber())
+        std::from_chars(text_.data(), text_.data() + text_.size(), value);
+    return value;
+}
+
 const Json& Json::operator[](std::string_view key) const {
     static const Json absent;
     const auto found = std::ranges::find(members_, key, &Member::key);

@@ -44,6 +44,7 @@ public:
     const std::string& text() const { return text_; }
     /// 0 unless this is a number.
     double toDouble() const;
+    int64_t toInt() const;
 
     const std::vector<Json>& items() const { return items_; }
     std::vector<Json>& items() { return items_; }

@@ -50,7 +50,8 @@ inline bool isBoolWord(std::string_view text) {
 
 /// Whether the text starts like a code and not like a number: 007, +4930.
 inline bool isDigitCode(std::string_view text) {
-    text = trimAscii(text);
+    while (text.starts_with(' '))
+        text.remove_prefix(1);
     return text.size() > 1 && (text[0] == '0' || text[0] == '+') && isDigit(text[1]);
 }
 

@@ -1,0 +1,76 @@
+#include "connections/csv/csv_index.h"
+
+#include <algorithm>
+#include <string>
+
+namespace rowflow {
+namespace {
+
+/// The offset of the quote that closes the one at `open`, or npos.
+size_t closingQuote(std::string_view text, size_t open) {
+    size_t at = text.find('"', open + 1);
+    while (at != std::string_view::npos && at + 1 < text.size() && text[at + 1] == '"')
+        at = text.find('"', at + 2);
+    return at;
+}
+
+size_t afterSpaces(std::string_view text, size_t at, char separator) {
+    while (at < text.size() && text[at] == ' ' && separator != ' ')
+        ++at;
+    return at;
+}
+
+}
+
+CsvIndex indexCsvPlainly(std::string_view text, const CsvSyntax& syntax) {
+    CsvIndex index;
+    index.cellEnds.reset(new int32_t[text.size() + 1]);
+    index.cellEnds[0] = -1;
+    uint32_t cells = 0;
+    for (size_t at = 0; at < text.size(); ++at) {
+        const size_t start = at;
+        const size_t open = afterSpaces(text, at, syntax.separator);
+        size_t close = 0;
+        if (open < text.size() && text[open] == '"') {
+            close = closingQuote(text, open);
+            if (close == std::string_view::npos) {
+                index.openQuote = open;
+                break;
+            }
+            at = close + 1;
+        }
+        while (at < text.size() && text[at] != syntax.separator && text[at] != syntax.lineEnd)
+            ++at;
+        if (at == text.size())
+            break;
+        if (close > 0) {
+            const bool endsInCrLf = text[at] == '\n' && text[at - 1] == '\r';
+            const std::string_view inside = text.substr(open + 1, close - open - 1);
+            const std::string_view after = text.substr(close + 1, at - close - (endsInCrLf ? 2 : 1));
+            if (open > start || !after.empty() || inside.find('"') != std::string_view::npos)
+                index.oddQuotes.push_back(static_cast<uint32_t>(open));
+            if (after.find_first_not_of(' ') != std::string_view::npos &&
+                inside.find(syntax.lineEnd) != std::string_view::npos)
+                index.brokenRows.push_back(static_cast<uint32_t>(index.rowEnds.size()));
+        }
+        index.cellEnds[++cells] = static_cast<int32_t>(at);
+        if (text[at] == syntax.lineEnd)
+            index.rowEnds.push_back(cells);
+    }
+    index.lines = std::ranges::count(text.substr(0, index.size()), syntax.lineEnd);
+    return index;
+}
+
+std::string decodeCsvCell(std::string_view cell, const CsvSyntax& syntax) {
+    const size_t open = afterSpaces(cell, 0, syntax.separator);
+    const size_t close =
+        open < cell.size() && cell[open] == '"' ? closingQuote(cell, open) : std::string_view::npos;
+    if (close == std::string_view::npos || afterSpaces(cell, close + 1, syntax.separator) < cell.size())
+        return std::string(cell.substr(syntax.padded ? open : 0));
+    std::string value;
+    for (size_t at = open + 1; at < close; at += cell[at] == '"' ? 2 : 1)
+        value += cell[at];
+    return value;
+}
+
+}

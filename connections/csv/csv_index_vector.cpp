@@ -1,0 +1,125 @@
+// Highway compiles this file once for each instruction set, and picks the best at run time.
+
+#include "connections/csv/csv_index.h"
+
+#include <algorithm>
+#include <bit>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "connections/csv/csv_index_vector.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace rowflow::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// A bit for each of 64 bytes that equals `wanted`.
+HWY_INLINE uint64_t bitsOf(const char* bytes, char wanted) {
+    const hn::CappedTag<uint8_t, 64> tag;
+    uint64_t all = 0;
+    for (size_t at = 0; at < 64; at += hn::Lanes(tag)) {
+        const auto vector = hn::LoadU(tag, reinterpret_cast<const uint8_t*>(bytes) + at);
+        uint64_t bits = 0;
+        hn::StoreMaskBits(tag, hn::Eq(vector, hn::Set(tag, wanted)), reinterpret_cast<uint8_t*>(&bits));
+        all |= bits << at;
+    }
+    return all;
+}
+
+/// Sets the bits from each odd-numbered set bit up to, but without, the next.
+HWY_INLINE uint64_t prefixXor(uint64_t bits) {
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    return bits ^ (bits << 32);
+}
+
+/// Moves each bit to the following byte, with `carry` linking one word to the next.
+HWY_INLINE uint64_t following(uint64_t bits, uint64_t& carry) {
+    const uint64_t moved = bits << 1 | carry;
+    carry = bits >> 63;
+    return moved;
+}
+
+/// Writes eight at a time, since a loop of the exact length would be mispredicted at almost every word.
+HWY_INLINE void writeOffsets(uint64_t bits, int32_t base, int32_t* out) {
+    do {
+        HWY_UNROLL(8)
+        for (int i = 0; i < 8; ++i) {
+            out[i] = base + std::countr_zero(bits);
+            bits &= bits - 1;
+        }
+        out += 8;
+    } while (bits != 0);
+}
+
+bool indexInto(std::string_view text, const CsvSyntax& syntax, CsvIndex& index) {
+    const char separator = syntax.separator;
+    const char lineEnd = syntax.lineEnd;
+    int32_t* const cellEnds = index.cellEnds.get();
+    uint32_t cells = 0;
+    uint64_t lines = 0;
+    uint64_t wasInside = 0;
+    uint64_t endCarry = 1;
+    uint64_t closeCarry = 0;
+    uint64_t returnCarry = 0;
+    for (size_t at = 0; at < text.size(); at += 64) {
+        const char* bytes = text.data() + at;
+        const uint64_t present =
+            text.size() - at >= 64 ? ~uint64_t{0} : (uint64_t{1} << (text.size() - at)) - 1;
+        const uint64_t quotes = bitsOf(bytes, '"') & present;
+        uint64_t rowEnds = bitsOf(bytes, lineEnd) & present;
+        uint64_t ends = (bitsOf(bytes, separator) & present) | rowEnds;
+        lines += std::popcount(rowEnds);
+
+        const uint64_t inside = prefixXor(quotes) ^ wasInside;
+        wasInside = uint64_t{0} - (inside >> 63);
+        ends &= ~inside;
+        rowEnds &= ~inside;
+        const uint64_t opening = quotes & inside;
+        const uint64_t afterClosing = following(quotes & ~inside, closeCarry);
+        const uint64_t returns = afterClosing & bitsOf(bytes, '\r') & ~ends;
+        const uint64_t misplaced = (opening & ~(following(ends, endCarry) | afterClosing)) |
+                                   (afterClosing & ~(ends | opening | returns)) |
+                                   (following(returns, returnCarry) & ~rowEnds);
+        if ((misplaced & present) != 0)
+            return false;
+        for (uint64_t doubled = opening & afterClosing; doubled != 0; doubled &= doubled - 1)
+            index.oddQuotes.push_back(static_cast<uint32_t>(at) + std::countr_zero(doubled));
+
+        writeOffsets(ends, static_cast<int32_t>(at), cellEnds + cells + 1);
+        for (; rowEnds != 0; rowEnds &= rowEnds - 1)
+            index.rowEnds.push_back(cells + std::popcount(ends & (rowEnds ^ (rowEnds - 1))));
+        cells += std::popcount(ends);
+    }
+    if (wasInside != 0)
+        index.openQuote = cellEnds[cells] + 1;
+    index.lines = lines;
+    return true;
+}
+
+}
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace rowflow {
+
+HWY_EXPORT(indexInto);
+
+std::optional<CsvIndex> indexCsvQuickly(std::string_view text, const CsvSyntax& syntax) {
+    CsvIndex index;
+    index.cellEnds.reset(new int32_t[text.size() + 16]);
+    index.cellEnds[0] = -1;
+    index.rowEnds.reserve(text.size() / 64);
+    if (!HWY_DYNAMIC_DISPATCH(indexInto)(text, syntax, index))
+        return std::nullopt;
+    index.lines -= std::ranges::count(text.substr(index.size()), syntax.lineEnd);
+    return index;
+}
+
+}
+#endif

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "runtime/tables/table.h"
+
+namespace rowflow {
+
+/// Collects the records of one stretch of a file that could not be read.
+class BadRows {
+public:
+    /// `position` counts good and bad records alike, from the start of the stretch.
+    void add(uint32_t position, uint64_t line, std::string_view text, std::string problem);
+    bool empty() const { return rows_.empty(); }
+
+    /// Sets the result's `badRows` and `errors`. Its `rows` must have their first number.
+    void moveInto(ScanResult& result, const std::string& fileName);
+
+private:
+    struct BadRow {
+        uint32_t position;
+        uint64_t line;
+        std::string text;
+        std::string problem;
+    };
+
+    std::vector<BadRow> rows_;
+};
+
+}

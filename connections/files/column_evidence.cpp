@@ -1,0 +1,108 @@
+#include "connections/files/column_evidence.h"
+
+#include "runtime/values/number_text.h"
+#include "runtime/values/time_pattern.h"
+
+namespace rowflow {
+
+bool isUsualNullWord(std::string_view cell) {
+    cell = trimAscii(cell);
+    return cell.empty() || cell == "-" || equalIgnoringAsciiCase(cell, "NA") ||
+           equalIgnoringAsciiCase(cell, "N/A") || equalIgnoringAsciiCase(cell, "#N/A") ||
+           equalIgnoringAsciiCase(cell, "null");
+}
+
+void ColumnEvidence::add(std::string_view cell) {
+    ++cells_;
+    cell = trimAscii(cell);
+    const bool fitsFormat = !given_.dateFormat.empty() && parseWithPattern(cell, given_.dateFormat);
+    if (isBoolWord(cell))
+        ++bools_;
+    else if (fitsFormat || cell.empty() || isAsciiLetter(cell[0]) || !addNumber(cell))
+        addTime(cell);
+}
+
+bool ColumnEvidence::addNumber(std::string_view cell) {
+    static const Spelling pointSpelling{'.', true};
+    static const Spelling commaSpelling{',', true};
+    const size_t mark =
+        std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; }) - cell.begin();
+    const bool hasMark = mark < cell.size();
+    Decimal value{};
+    const bool withComma = hasMark && given_.decimalMark != '.' && parseDecimal(cell, commaSpelling, value);
+    const bool withPoint =
+        (!hasMark || given_.decimalMark != ',') && parseDecimal(cell, pointSpelling, value);
+    if (!withPoint && !withComma)
+        return false;
+    ++numbers_;
+    Decimal plain{};
+    grouped_ += !hasMark && !parseDecimal(cell, {}, plain) ? 1 : 0;
+    codes_ += isDigitCode(cell) ? 1 : 0;
+    notInts_ += value.scale > 0 || !exactInt(value) ? 1 : 0;
+    if (hasMark && withPoint && withComma)
+        ++(cell[mark] == '.' ? openPoints_ : openCommas_);
+    else if (hasMark)
+        ++(withPoint ? onlyWithPoint_ : onlyWithComma_);
+    return true;
+}
+
+void ColumnEvidence::addTime(std::string_view cell) {
+    Spelling spelling = given_;
+    spelling.dateOrder = DateOrder::DayFirst;
+    const auto dayFirst = parseTime(cell, spelling);
+    spelling.dateOrder = DateOrder::MonthFirst;
+    const auto monthFirst = parseTime(cell, spelling);
+    const auto time = dayFirst ? dayFirst : monthFirst;
+    if (!time && !isAmbiguousDate(cell))
+        return;
+    ++times_;
+    onlyDayFirst_ += dayFirst && !monthFirst ? 1 : 0;
+    onlyMonthFirst_ += monthFirst && !dayFirst ? 1 : 0;
+    withClock_ += time && time->hasTime ? 1 : 0;
+    withZone_ += time && time->hasZone ? 1 : 0;
+}
+
+Type ColumnEvidence::likelyType() const {
+    if (numbers_ * 2 > cells_)
+        return codes_ > 0 ? Type::Text : Type::Decimal;
+    if (times_ * 2 > cells_)
+        return withZone_ * 2 > times_ ? Type::Instant : withClock_ > withZone_ ? Type::Timestamp : Type::Date;
+    return cells_ > 0 && bools_ == cells_ ? Type::Bool : Type::Text;
+}
+
+char ColumnEvidence::provenMark() const {
+    if ((onlyWithPoint_ > 0) == (onlyWithComma_ > 0))
+        return 0;
+    return onlyWithPoint_ > 0 ? '.' : ',';
+}
+
+char ColumnEvidence::markFor(char fileMark, bool semicolons) const {
+    if (given_.decimalMark != 0)
+        return given_.decimalMark;
+    if (onlyWithPoint_ + onlyWithComma_ > 0)
+        return provenMark();
+    if (semicolons || openCommas_ > 0)
+        return fileMark;
+    // 1.234 is a standard spelling, which another column's commas put in doubt but do not overrule.
+    return fileMark == ',' ? 0 : '.';
+}
+
+ColumnType ColumnEvidence::typeFor(Type type, char fileMark, bool semicolons) const {
+    ColumnType result{type, Form::Guessed};
+    if (isNumber(type)) {
+        result.spelling.decimalMark = markFor(fileMark, semicolons);
+        // Where nothing speaks for the mark, a late "1,234" must not quietly become a thousand.
+        result.spelling.grouped = result.spelling.decimalMark != '.' || given_.decimalMark != 0 ||
+                                  fileMark != 0 || grouped_ + onlyWithPoint_ + openPoints_ > 0;
+        result.hasStrays = numbers_ < cells_;
+        result.whole = notInts_ == 0;
+    } else if (isTime(type)) {
+        result.spelling.dateFormat = given_.dateFormat;
+        if ((onlyDayFirst_ > 0) != (onlyMonthFirst_ > 0))
+            result.spelling.dateOrder = onlyDayFirst_ > 0 ? DateOrder::DayFirst : DateOrder::MonthFirst;
+        result.hasStrays = times_ < cells_ || (withZone_ > 0 && withZone_ < times_);
+    }
+    return result;
+}
+
+}

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "runtime/columns/column_type.h"
+
+#include <string_view>
+
+namespace rowflow {
+
+/// NA, N/A, #N/A, null or -, in any letter case: NULL in a column of numbers or dates.
+bool isUsualNullWord(std::string_view cell);
+
+/// What a sample of one column's cells shows about its type and spelling.
+class ColumnEvidence {
+public:
+    explicit ColumnEvidence(const Spelling& given) : given_(given) {}
+
+    /// A cell that is not NULL.
+    void add(std::string_view cell);
+
+    Type likelyType() const;
+    /// The decimal mark that the column's own numbers prove, or 0.
+    char provenMark() const;
+
+    /// As a Guessed type. `fileMark` is the mark that the other columns agree on, or 0.
+    ColumnType typeFor(Type type, char fileMark, bool semicolons) const;
+
+private:
+    bool addNumber(std::string_view cell);
+    void addTime(std::string_view cell);
+    char markFor(char fileMark, bool semicolons) const;
+
+    /// Its decimal mark is 0 where the settings leave it open.
+    Spelling given_;
+    size_t cells_ = 0;
+    size_t bools_ = 0;
+
+    size_t numbers_ = 0;
+    size_t codes_ = 0;
+    size_t notInts_ = 0;
+    /// With spaces or apostrophes between the thousands.
+    size_t grouped_ = 0;
+    size_t onlyWithPoint_ = 0;
+    size_t onlyWithComma_ = 0;
+    /// Like 1.234 and like 1,234.
+    size_t openPoints_ = 0;
+    size_t openCommas_ = 0;
+
+    size_t times_ = 0;
+    size_t withClock_ = 0;
+    size_t withZone_ = 0;
+    size_t onlyDayFirst_ = 0;
+    size_t onlyMonthFirst_ = 0;
+};
+
+}

@@ -1,0 +1,189 @@
+#include "connections/files/input_file.h"
+
+#include "connections/files/transcoder.h"
+#include "runtime/run/temporary_file.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+namespace rowflow {
+namespace {
+
+class DecodingReader : public ByteReader {
+public:
+    DecodingReader(std::unique_ptr<ByteReader> raw, const std::string& encoding, std::string name)
+        : raw_(std::move(raw)), transcoder_(encoding, "UTF-8"), encoding_(encoding), name_(std::move(name)) {}
+
+    size_t read(char* into, size_t size) override {
+        while (decoded_.size() < size && !ended_)
+            decodeMore();
+        size = decoded_.copy(into, size);
+        decoded_.erase(0, size);
+        return size;
+    }
+
+    std::optional<double> progress() const override { return raw_->progress(); }
+
+private:
+    void decodeMore() {
+        constexpr size_t step = 1 << 16;
+        const size_t kept = undecoded_.size();
+        undecoded_.resize(kept + step);
+        undecoded_.resize(kept + raw_->read(undecoded_.data() + kept, step));
+        ended_ = undecoded_.size() < kept + step;
+        std::string_view rest = undecoded_;
+        const size_t before = decoded_.size();
+        const bool valid = transcoder_.convert(rest, decoded_);
+        line_ += std::count(decoded_.begin() + static_cast<ptrdiff_t>(before), decoded_.end(), '\n');
+        if (!valid || (ended_ && !rest.empty())) {
+            throw RunError("{}, line {}: the bytes are not {}. Set \"encoding\" to the file's own.", name_,
+                           line_, encoding_);
+        }
+        undecoded_ = std::string(rest);
+    }
+
+    std::unique_ptr<ByteReader> raw_;
+    Transcoder transcoder_;
+    std::string encoding_;
+    std::string name_;
+    std::string undecoded_;
+    std::string decoded_;
+    uint64_t line_ = 1;
+    bool ended_ = false;
+};
+
+}
+
+struct InputFile::PipeState {
+    TemporaryFile kept;
+    bool ended = false;
+    std::atomic<bool> taken = false;
+};
+
+class InputFile::RawReader : public ByteReader {
+public:
+    RawReader(const InputFile& file, const RunContext* run) : file_(file), run_(run) {}
+
+    size_t read(char* into, size_t size) override {
+        size_t done = 0;
+        while (done < size) {
+            const size_t count = file_.pipe_ ? readPipe(into + done, size - done)
+                                             : checked(::pread(file_.descriptor_, into + done, size - done,
+                                                               static_cast<off_t>(offset_)));
+            if (count == 0)
+                break;
+            done += count;
+            offset_ += count;
+        }
+        return done;
+    }
+
+    std::optional<double> progress() const override {
+        if (!file_.size_)
+            return std::nullopt;
+        return offset_ >= *file_.size_ ? 1 : static_cast<double>(offset_) / static_cast<double>(*file_.size_);
+    }
+
+private:
+    size_t readPipe(char* into, size_t size) {
+        PipeState& pipe = *file_.pipe_;
+        if (offset_ < pipe.kept.size()) {
+            size = std::min<uint64_t>(size, pipe.kept.size() - offset_);
+            pipe.kept.read(offset_, into, size);
+            return size;
+        }
+        if (pipe.ended)
+            return 0;
+        if (run_ && !std::exchange(ownsPipe_, true) && pipe.taken.exchange(true))
+            throw RunError("{} is a pipe, so it can be read only once. Save it to a file first.",
+                           file_.name_);
+        pollfd waiting{file_.descriptor_, POLLIN, 0};
+        while (::poll(&waiting, 1, 50) <= 0) {
+            if (run_)
+                run_->throwIfStopping();
+        }
+        const size_t count = checked(::read(file_.descriptor_, into, size));
+        if (!run_) {
+            pipe.kept.append({into, count});
+            pipe.ended = count == 0;
+        }
+        return count;
+    }
+
+    size_t checked(ssize_t count) const {
+        if (count < 0)
+            throw RunError("cannot read {}: {}.", file_.name_, std::strerror(errno));
+        return count;
+    }
+
+    const InputFile& file_;
+    const RunContext* run_;
+    uint64_t offset_ = 0;
+    bool ownsPipe_ = false;
+};
+
+InputFile::InputFile(const std::string& path, std::string encoding)
+    : name_(path == "-" ? "standard input" : path), encoding_(std::move(encoding)),
+      descriptor_(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    struct stat status {};
+    if (descriptor_ < 0 || ::fstat(descriptor_, &status) != 0 || S_ISDIR(status.st_mode)) {
+        const std::string reason = descriptor_ < 0 ? std::strerror(errno) : "it is a folder";
+        ::close(descriptor_);
+        throw RunError(
+            "cannot open {}: {}. Check \"path\"; a relative one starts from the flow file's folder.", name_,
+            reason);
+    }
+    // Standard input may be a file of which the shell has already read a part.
+    if (S_ISREG(status.st_mode) && ::lseek(descriptor_, 0, SEEK_CUR) == 0)
+        size_ = status.st_size;
+    else
+        pipe_ = std::make_unique<PipeState>();
+}
+
+InputFile::~InputFile() {
+    ::close(descriptor_);
+}
+
+std::unique_ptr<ByteReader> InputFile::preview() const {
+    return open(nullptr);
+}
+
+std::unique_ptr<ByteReader> InputFile::read(const RunContext& run) const {
+    return open(&run);
+}
+
+std::unique_ptr<ByteReader> InputFile::open(const RunContext* run) const {
+    auto raw = std::make_unique<RawReader>(*this, run);
+    if (isUtf8Name(encoding_))
+        return raw;
+    return std::make_unique<DecodingReader>(std::move(raw), encoding_, name_);
+}
+
+Setting inputPathSetting(std::string help) {
+    return {.key = "path",
+            .kind = SettingKind::InputFile,
+            .label = "File",
+            .help = std::move(help),
+            .required = true};
+}
+
+Setting encodingSetting() {
+    return {.key = "encoding",
+            .label = "Encoding",
+            .help = "The file's text encoding, such as `windows-1252` or `UTF-16`.",
+            .defaultValue = "UTF-8",
+            .advanced = true};
+}
+
+std::string realPath(const std::string& path) {
+    std::error_code unreadable;
+    const std::filesystem::path real =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreadable);
+    return unreadable ? path : real.string();
+}
+
+}

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "connections/files/transcoder.h"
+#include "runtime/run/run_context.h"
+
+class QFileDevice;
+
+namespace rowflow {
+
+/// A file that takes the place of the old one when the run commits, and leaves no trace otherwise.
+/// Standard output ("-"), pipes and devices are written in place.
+class OutputFile : public Change {
+public:
+    /// Throws RunError.
+    explicit OutputFile(const std::string& path, const std::string& encoding = "UTF-8");
+    ~OutputFile() override;
+
+    /// Throws RunError if the file could plainly not be written. Changes nothing.
+    static void check(const std::string& path);
+    static bool isWrittenInPlace(const std::string& path);
+
+    /// Whole UTF-8 characters.
+    void write(std::string_view text);
+
+    Kind kind() const override { return Kind::File; }
+    std::string target() const override { return inPlace_ ? "" : name_; }
+    void prepare() override;
+    void commit() override;
+
+private:
+    [[noreturn]] void fail(const std::string& reason) const;
+
+    std::string name_;
+    std::string encoding_;
+    bool inPlace_;
+    std::unique_ptr<Transcoder> transcoder_;
+    std::unique_ptr<QFileDevice> file_;
+    uint64_t written_ = 0;
+    uint64_t flushed_ = 0;
+};
+
+}

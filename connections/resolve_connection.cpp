@@ -1,0 +1,19 @@
+#include "connections/resolve_connection.h"
+
+#include "connections/files/file_connection.h"
+#include "connections/sqlite/sqlite_connection.h"
+
+namespace rowflow {
+
+const ResolvedConnection& resolveConnection(BindContext& node, const std::string& configKey) {
+    return inSetting(configKey, [&]() -> const ResolvedConnection& {
+        return node.connections.resolve(node[configKey].text());
+    });
+}
+
+void registerBuiltinConnections(Registry& registry) {
+    registry.add(sqliteConnectionType());
+    registry.add(fileConnectionType());
+}
+
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runtime/plan/bind_context.h"
+
+namespace rowflow {
+
+/// The connection that the node's setting `configKey` names. Every node gets its connection here.
+const ResolvedConnection& resolveConnection(BindContext& node, const std::string& configKey);
+
+void registerBuiltinConnections(Registry& registry);
+
+}

@@ -1,0 +1,29 @@
+#include "nodes/builtins.h"
+
+#include "connections/resolve_connection.h"
+#include "expressions/expression.h"
+
+namespace rowflow {
+
+// Each node's file defines a function that gives its type. This list is also the order in the palette.
+#define ROWFLOW_BUILTIN_NODES(NODE)                                                                          \
+    NODE(readCsvNode)                                                                                        \
+    NODE(readSqlNode)                                                                                        \
+    NODE(rowsNode)                                                                                           \
+    NODE(computeNode)                                                                                        \
+    NODE(filterNode)                                                                                         \
+    NODE(selectNode)                                                                                         \
+    NODE(writeCsvNode)                                                                                       \
+    NODE(writeSqlNode)
+
+#define ROWFLOW_DECLARE_NODE(function) NodeType function();
+ROWFLOW_BUILTIN_NODES(ROWFLOW_DECLARE_NODE)
+
+void registerBuiltins(Registry& registry) {
+    registerBuiltinFunctions(registry.functions);
+    registerBuiltinConnections(registry);
+#define ROWFLOW_ADD_NODE(function) registry.add(function());
+    ROWFLOW_BUILTIN_NODES(ROWFLOW_ADD_NODE)
+}
+
+}

@@ -1,0 +1,19 @@
+#include "nodes/expression_setting.h"
+
+namespace rowflow {
+
+ExpressionPtr compileSetting(const BindContext& node, const std::string& place, const std::string& text,
+                             const Schema& columns, std::optional<Type> wanted) {
+    const ExpressionContext context{node.registry.functions, node.references().parameters(), node.now};
+    return inSetting(place, [&] {
+        try {
+            return compileExpression(text, columns, context, wanted);
+        } catch (const ExpressionError&) {
+            if (!findColumn(columns, text))
+                throw;
+            return compileExpression(quoteName(text), columns, context, wanted);
+        }
+    });
+}
+
+}

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "expressions/expression.h"
+#include "runtime/plan/bind_context.h"
+
+namespace rowflow {
+
+/// Compiles the text of the node's setting at `place`, such as "fields[0].expression". A text that is no
+/// expression but is the name of a column, such as `Order Date`, stands for that column.
+ExpressionPtr compileSetting(const BindContext& node, const std::string& place, const std::string& text,
+                             const Schema& columns, std::optional<Type> wanted = std::nullopt);
+
+}

@@ -1,0 +1,105 @@
+#include "connections/files/bad_rows.h"
+#include "connections/files/cell_types.h"
+#include "nodes/read/table_source.h"
+
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+class OneResultScan : public Scan {
+public:
+    explicit OneResultScan(Task task) : task_(std::move(task)) {}
+    Task next() override { return std::exchange(task_, nullptr); }
+
+private:
+    Task task_;
+};
+
+std::vector<std::string> namesIn(const Json& settings) {
+    std::vector<std::string> names;
+    for (const Json& name : settings["columns"].items())
+        names.push_back(name.text());
+    return names;
+}
+
+class TypedRows : public Table {
+public:
+    explicit TypedRows(const Json& settings)
+        : rows_(settings["rows"].items()),
+          types_(namesIn(settings), {asText(namesIn(settings).size())}, settings, false, "the table") {}
+
+    const Schema& schema() const override { return types_.schema(); }
+    std::string title() const override { return "its own rows"; }
+    std::optional<uint64_t> estimatedRows() const override { return rows_.size(); }
+
+    std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext&) const override {
+        return std::make_unique<OneResultScan>([this, columns] {
+            ScanResult result{{{}, rows_.size()}};
+            RowErrors errors;
+            for (const size_t column : columns)
+                result.rows.columns.push_back(types_.finishColumn(
+                    column, filled(types_.startColumn(column, rows_.size()), column), errors));
+            BadRows badRows;
+            for (const RowError& error : errors.inRowOrder())
+                badRows.add(error.row, error.row + 1, rows_[error.row].compact(), error.message);
+            result.rows = without(result.rows, errors.rows());
+            badRows.moveInto(result, "rows");
+            return result;
+        });
+    }
+
+private:
+    std::shared_ptr<Column> filled(std::shared_ptr<Column> cells, size_t column) const {
+        for (size_t row = 0; row < rows_.size(); ++row) {
+            cells->setText(row, rows_[row].items()[column].text());
+            cells->nulls()[row] = cells->texts()[row].empty();
+        }
+        return cells;
+    }
+
+    Batch asText(size_t columns) const {
+        for (size_t row = 0; row < rows_.size(); ++row) {
+            if (const size_t cells = rows_[row].items().size(); cells != columns)
+                throw SettingError(
+                    fmt::format("rows[{}]", row),
+                    fmt::format("it has {} cells for {} columns. Give it one for each.", cells, columns));
+        }
+        Batch batch{{}, rows_.size()};
+        for (size_t column = 0; column < columns; ++column)
+            batch.columns.push_back(filled(makeColumn({Type::Text}, rows_.size()), column));
+        return batch;
+    }
+
+    std::vector<Json> rows_;
+    CellTypes types_;
+};
+
+}
+
+NodeType rowsNode() {
+    return {.type = "rows",
+            .title = "Rows",
+            .category = "Read",
+            .summary = "A small table typed into the flow. Its cells are read like those of a CSV file.",
+            .role = Role::Source,
+            .outputs = {{"out", "The rows."}},
+            .settings =
+                Settings{{.key = "columns",
+                          .kind = SettingKind::List,
+                          .label = "Columns",
+                          .help = "The names of the columns.",
+                          .required = true,
+                          .parts = {{.kind = SettingKind::Text}}},
+                         {.key = "rows",
+                          .kind = SettingKind::List,
+                          .label = "Rows",
+                          .help = "For each row, a list with one cell for each column.",
+                          .parts = {{.kind = SettingKind::List, .parts = {{.kind = SettingKind::Scalar}}}}}} +
+                cellSettings(),
+            .bind = [](BindContext& node) {
+                return bindTableSource(node, std::make_shared<TypedRows>(node.settings()));
+            }};
+}
+
+}

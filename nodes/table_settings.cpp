@@ -1,0 +1,52 @@
+#include "nodes/table_settings.h"
+
+#include "connections/resolve_connection.h"
+
+namespace rowflow {
+
+Setting connectionSetting(const std::string& key, std::string help) {
+    return {.key = key,
+            .kind = SettingKind::Connection,
+            .label = "Connection",
+            .help = std::move(help),
+            .required = true};
+}
+
+Settings tableSettings(const std::string& connectionKey, std::string help, bool required) {
+    return {
+        {.key = "table",
+         .kind = SettingKind::Table,
+         .label = "Table",
+         .help = std::move(help),
+         .required = required,
+         .scope = connectionKey},
+        {.key = "schema", .label = "Schema", .help = "The schema that holds the table.", .advanced = true}};
+}
+
+Settings querySettings() {
+    return {
+        {.key = "query",
+         .kind = SettingKind::Sql,
+         .label = "Query",
+         .help =
+             "One statement that reads rows, in place of a table. Each `?` takes a value from `parameters`.",
+         .advanced = true},
+        {.key = "parameters",
+         .kind = SettingKind::List,
+         .label = "Query parameters",
+         .help = "The values for the query's `?` marks, such as `${param:since}`.",
+         .advanced = true,
+         .parts = {{.kind = SettingKind::Scalar}}}};
+}
+
+TablePtr openTable(BindContext& node, const std::string& connectionKey) {
+    const TableRequest request{node["schema"].text(), node["table"].text(), node["query"].text(),
+                               node["parameters"].items()};
+    if (!request.table.empty() && !request.query.empty())
+        throw SettingError("query", "it stands in place of \"table\". Remove one of the two.");
+    const Connection& connection = *resolveConnection(node, connectionKey).connection;
+    node.reads(connection.resource());
+    return inSetting(request.query.empty() ? "table" : "query", [&] { return connection.open(request); });
+}
+
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "connections/files/output_buffer.h"
+#include "runtime/plan/bind_context.h"
+
+namespace rowflow {
+
+/// How rows become the text of a file.
+struct FileFormat {
+    std::string encoding = "UTF-8";
+    std::string opening;
+    /// Called from many threads at once, never with an empty batch.
+    std::function<OutputBuffer(const Batch&)> format;
+    /// Goes between the texts of two batches.
+    std::string between;
+    std::string closing;
+};
+
+Setting outputPathSetting();
+
+/// Binds a sink that writes its input to the file at its setting `path`.
+BoundNode bindFileSink(BindContext& node, FileFormat format);
+
+}

@@ -1,0 +1,83 @@
+#include "connections/resolve_connection.h"
+#include "nodes/table_settings.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+class TableSink : public Operator {
+public:
+    explicit TableSink(std::unique_ptr<TableWriter> writer) : writer_(std::move(writer)) {}
+
+    void process(size_t, const Batch& batch, Output& output) override {
+        RowErrors errors;
+        writer_->write(batch, errors);
+        output.fail(batch, errors);
+    }
+
+    void finish() override { writer_->finish(); }
+
+private:
+    std::unique_ptr<TableWriter> writer_;
+};
+
+BoundNode bindWriteSql(BindContext& node) {
+    const std::string& mode = node["mode"].text();
+    WriteRequest request{node["schema"].text(), node["table"].text(),
+                         mode == "append"    ? WriteMode::Append
+                         : mode == "replace" ? WriteMode::Replace
+                                             : WriteMode::Upsert,
+                         node.input()};
+    for (const Json& key : node["keys"].items())
+        request.keys.push_back(inSetting("keys", [&] { return requireColumn(node.input(), key.text()); }));
+
+    const ConnectionPtr connection = resolveConnection(node, "connectionId").connection;
+    connection->checkWrite(request);
+    node.writes(connection->resource());
+    if (request.mode == WriteMode::Replace) {
+        inSetting("table", [&] {
+            node.claim(fmt::format("{}\n{}\n{}", connection->resource(), request.schema, request.table),
+                       "replacing " + inQuotes(request.table));
+        });
+    }
+    node.explain(fmt::format("writes table {} ({})", inQuotes(request.table), mode));
+    return {.start =
+                [connection, request](RunContext& run) {
+                    return std::make_unique<TableSink>(connection->startWriting(request, run));
+                },
+            .sequential = true};
+}
+
+}
+
+NodeType writeSqlNode() {
+    return {
+        .type = "writeSql",
+        .title = "Write SQL",
+        .category = "Write",
+        .summary = "Writes rows into a table, in one transaction, and creates the table if need be.",
+        .role = Role::Sink,
+        .inputs = {{"in", "The rows to write."}},
+        .settings =
+            Settings{connectionSetting("connectionId", "The database to write to.")} +
+            tableSettings("connectionId", "The table to write to.", true) +
+            Settings{
+                {.key = "mode",
+                 .kind = SettingKind::Choice,
+                 .label = "Mode",
+                 .help =
+                     "`append` adds the rows. `replace` first deletes the old ones, and keeps the table's "
+                     "indexes. `upsert` updates the rows with the same `keys` and adds the rest.",
+                 .defaultValue = "append",
+                 .choices = {"append", "replace", "upsert"}},
+                {.key = "keys",
+                 .kind = SettingKind::List,
+                 .label = "Keys",
+                 .help = "The columns that identify a row.",
+                 .required = true,
+                 .onlyWhen = {{"mode", {"upsert"}}},
+                 .parts = {{.kind = SettingKind::Column}}}},
+        .bind = bindWriteSql};
+}
+
+}

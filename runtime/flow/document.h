@@ -1,0 +1,70 @@
+#pragma once
+
+#include "runtime/values/json.h"
+
+#include <filesystem>
+#include <optional>
+
+namespace rowflow {
+
+struct Position {
+    double x = 0;
+    double y = 0;
+    bool operator==(const Position&) const = default;
+};
+
+struct NodeEntry {
+    std::string id;
+    std::string type;
+    /// Empty where the node goes by its id.
+    std::string name;
+    std::optional<Position> position;
+    Json config = Json::object();
+
+    const std::string& shownName() const { return name.empty() ? id : name; }
+    bool operator==(const NodeEntry&) const = default;
+};
+
+struct PortName {
+    std::string node;
+    std::string port;
+
+    /// "node.port". An id may hold dots, so the port is what follows the last one.
+    std::string text() const { return node + '.' + port; }
+    auto operator<=>(const PortName&) const = default;
+};
+
+struct Edge {
+    PortName from;
+    PortName to;
+    auto operator<=>(const Edge&) const = default;
+};
+
+/// A flow file's content, checked for its shape only: types, settings and wires are the binder's job.
+struct FlowDocument {
+    static constexpr int version = 1;
+    static constexpr size_t maxNodes = 10'000;
+
+    std::string description;
+    /// Name to default value; null where the parameter must be given.
+    Json parameters = Json::object();
+    /// Id to settings, with "type" among them.
+    Json connections = Json::object();
+    std::vector<NodeEntry> nodes;
+    std::vector<Edge> edges;
+
+    const NodeEntry* findNode(std::string_view id) const;
+    bool operator==(const FlowDocument&) const = default;
+};
+
+/// Throws FlowError.
+FlowDocument parseFlow(const Json& json);
+FlowDocument loadFlow(const std::filesystem::path& path);
+
+/// The text of the flow file. The same document always gives the same text.
+std::string formatFlow(const FlowDocument& flow);
+
+/// Reads a JSON file of settings. Throws FlowError.
+Json loadJsonFile(const std::filesystem::path& path);
+
+}

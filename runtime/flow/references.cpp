@@ -1,0 +1,123 @@
+#include "runtime/flow/references.h"
+
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+#include <QFile>
+
+namespace rowflow {
+namespace {
+
+std::string fileContent(const std::filesystem::path& path) {
+    constexpr qint64 mostBytes = 1 << 20;
+    QFile file(path);
+    if (!file.open(QIODevice::ReadOnly))
+        throw RunError("cannot read {}: {}. Check the path.", path.string(),
+                       file.errorString().toStdString());
+    std::string content = file.read(mostBytes + 1).toStdString();
+    if (std::ssize(content) > mostBytes)
+        throw FlowError("{} is larger than 1 MB, which is too much for a setting.", path.string());
+    while (content.ends_with('\n') || content.ends_with('\r'))
+        content.pop_back();
+    return content;
+}
+
+std::string variableValue(std::string_view nameAndFallback) {
+    const size_t split = nameAndFallback.find(":-");
+    const std::string name(nameAndFallback.substr(0, split));
+    const char* value = std::getenv(name.c_str());
+    if (split != std::string_view::npos && (!value || !*value))
+        return std::string(nameAndFallback.substr(split + 2));
+    if (!value)
+        throw FlowError("the environment variable {0} is not set. Set it, or write ${{env:{0}:-fallback}}.",
+                        name);
+    return value;
+}
+
+}
+
+References::References(const Json& declaredParameters, Environment environment)
+    : environment_(std::move(environment)) {
+    for (const auto& [name, value] : declaredParameters.members()) {
+        declared_.push_back(name);
+        if (!value.isNull())
+            parameters_[name] = value.text();
+    }
+    for (const auto& [name, value] : environment_.parameters) {
+        if (!declaredParameters.has(name))
+            throw FlowError("The flow has no parameter {} under \"parameters\". {}", inQuotes(name),
+                            suggestName(name, declared_));
+        parameters_[name] = value;
+    }
+}
+
+std::string References::expand(std::string_view text) {
+    std::string expanded;
+    for (size_t open = 0; (open = text.find("${")) != std::string_view::npos;) {
+        if (open > 0 && text[open - 1] == '$') {
+            expanded.append(text.substr(0, open)) += '{';
+            text.remove_prefix(open + 2);
+            continue;
+        }
+        const size_t close = text.find('}', open);
+        if (close == std::string_view::npos)
+            throw FlowError("a \"${{\" is never closed. Write \"$${{\" for those characters themselves.");
+        expanded.append(text.substr(0, open)) += valueOf(text.substr(open + 2, close - open - 2));
+        text.remove_prefix(close + 1);
+    }
+    return expanded.append(text);
+}
+
+std::string References::valueOf(std::string_view reference) {
+    const std::string_view kind = reference.substr(0, reference.find(':') + 1);
+    const std::string name(reference.substr(kind.size()));
+    if (kind == "param:") {
+        if (const auto found = parameters_.find(name); found != parameters_.end())
+            return found->second;
+        if (std::ranges::count(declared_, name) > 0)
+            throw FlowError("the parameter {0} has no value. Give one with -p {0}=VALUE.", name);
+        throw FlowError("there is no parameter {} under \"parameters\". {}", inQuotes(name),
+                        suggestName(name, declared_));
+    }
+    if (kind == "env:")
+        return variableValue(name);
+    if (kind == "file:")
+        return fileContent(environment_.folder / name);
+    if (kind == "secret:") {
+        std::string secret = environment_.readSecret(name);
+        markSecret(secret);
+        return secret;
+    }
+    throw FlowError("${{{}}} is not a reference. Write ${{param:NAME}}, ${{env:NAME}}, ${{file:PATH}} or "
+                    "${{secret:NAME}}, or \"$${{\" for those characters themselves.",
+                    reference);
+}
+
+std::string References::expandPath(std::string_view text, const std::filesystem::path& folder) {
+    std::string path = expand(text);
+    if (path == "-" && !environment_.hasStandardStreams)
+        throw FlowError("\"-\" is standard input or output, which only flowrun has. Choose a file.");
+    const bool given = std::ranges::any_of(environment_.parameters, [&](const auto& parameter) {
+        return text.starts_with("${param:" + parameter.first + "}");
+    });
+    return path.empty() || path == "-" || given ? path : (folder / path).string();
+}
+
+void References::markSecret(const std::string& value) {
+    if (value.empty())
+        return;
+    secrets_.insert(value);
+    // Messages shorten and escape what they quote.
+    const std::string quoted = inQuotes(value);
+    secrets_.insert(quoted.substr(1, quoted.size() - 2));
+}
+
+std::string References::redact(std::string text) const {
+    for (const std::string& secret : secrets_) {
+        for (size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += 3)
+            text.replace(at, secret.size(), "***");
+    }
+    return text;
+}
+
+}

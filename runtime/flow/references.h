@@ -1,0 +1,60 @@
+#pragma once
+
+#include "runtime/values/json.h"
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+
+namespace rowflow {
+
+/// What a flow is run with, apart from its file.
+struct Environment {
+    /// The folder of the flow file.
+    std::filesystem::path folder;
+    /// Values that replace the flow's defaults, as from `-p`.
+    std::map<std::string, std::string> parameters;
+    /// Connections that add to or replace the flow's, and the folder that their paths start from.
+    Json connections = Json::object();
+    std::filesystem::path connectionsFolder;
+    /// Gives the value of `${secret:NAME}`, or throws an Error that says how to provide it.
+    std::function<std::string(const std::string& name)> readSecret;
+    /// Where cache stores live unless they name a file.
+    std::filesystem::path stateFolder;
+    /// Readers take their columns from the start of a file, even where they would search all of it.
+    bool sampleOnly = false;
+    /// Whether the path "-" may stand for standard input and output.
+    bool hasStandardStreams = true;
+};
+
+/// Expands `${param:…}`, `${env:…}`, `${file:…}` and `${secret:…}` in settings.
+class References {
+public:
+    /// Throws FlowError if the environment gives a parameter that the flow does not declare.
+    References(const Json& declaredParameters, Environment environment);
+
+    const Environment& environment() const { return environment_; }
+    /// The parameters that have a value.
+    const std::map<std::string, std::string>& parameters() const { return parameters_; }
+
+    std::string expand(std::string_view text);
+
+    /// Expands a path, and makes it start from `folder` unless it begins with a given parameter.
+    std::string expandPath(std::string_view text, const std::filesystem::path& folder);
+
+    void markSecret(const std::string& value);
+    /// The text with every secret that was expanded so far blotted out.
+    std::string redact(std::string text) const;
+
+private:
+    std::string valueOf(std::string_view reference);
+
+    Environment environment_;
+    std::vector<std::string> declared_;
+    std::map<std::string, std::string> parameters_;
+    std::set<std::string, std::greater<>> secrets_;
+};
+
+}

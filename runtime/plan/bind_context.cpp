@@ -1,0 +1,66 @@
+#include "runtime/plan/bind_context.h"
+
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+#include <set>
+
+namespace rowflow {
+
+PlannedPort& BindContext::outputNamed(std::string_view port) const {
+    const std::optional<size_t> index = findPort(node_.type->outputs, port);
+    if (!index)
+        throw std::logic_error(fmt::format("the node type declares no output \"{}\"", port));
+    return node_.outputs[*index];
+}
+
+std::any BindContext::service(std::string_view port) const {
+    for (const size_t index : node_.inputWires) {
+        const Wire& wire = plan_.wires[index];
+        if (node_.type->inputs[wire.toPort].name == port)
+            return plan_.nodes[wire.from].outputs[wire.fromPort].service;
+    }
+    return {};
+}
+
+bool BindContext::isWired(std::string_view outputPort) const {
+    return !outputNamed(outputPort).wires.empty();
+}
+
+void BindContext::setOutput(std::string_view port, Schema schema) {
+    std::set<std::string_view> names;
+    for (const Field& field : schema) {
+        if (!names.insert(field.name).second)
+            throw FlowError("two columns would be named {}. Rename one.", inQuotes(field.name));
+    }
+    outputNamed(port).schema = std::move(schema);
+}
+
+void BindContext::lend(std::string_view port, std::any service) {
+    outputNamed(port).service = std::move(service);
+}
+
+void BindContext::setErrorColumns(const Schema& schema) {
+    // In rows that already came from an error port, it is the older three columns that get a number.
+    std::vector<std::string> names{"error_node", "error_code", "error_message"};
+    const size_t added = names.size();
+    for (const Field& field : schema)
+        names.push_back(field.name);
+    makeNamesUnique(names);
+    Schema columns;
+    for (size_t i = 0; i < schema.size(); ++i)
+        columns.push_back({names[added + i], schema[i].type});
+    for (size_t i = 0; i < added; ++i)
+        columns.push_back({names[i], {Type::Text}});
+    outputNamed("error").schema = std::move(columns);
+}
+
+void BindContext::claim(const std::string& resource, std::string_view shownAs) {
+    for (const PlannedNode& other : plan_.nodes) {
+        if (std::ranges::count(other.claims, resource) > 0)
+            throw FlowError("{} is already used by {}. Give each node its own.", shownAs, other.title());
+    }
+    node_.claims.push_back(resource);
+}
+
+}

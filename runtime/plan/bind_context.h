@@ -1,0 +1,54 @@
+#pragma once
+
+#include "runtime/plan/connection_set.h"
+#include "runtime/plan/plan.h"
+
+namespace rowflow {
+
+/// What a node sees, and says about itself, while it binds.
+class BindContext {
+public:
+    BindContext(Plan& plan, PlannedNode& node, const Registry& registry, ConnectionSet& connections,
+                Instant now)
+        : registry(registry), connections(connections), now(now), plan_(plan), node_(node) {}
+
+    const Registry& registry;
+    ConnectionSet& connections;
+    /// The one value of NOW() in this plan.
+    const Instant now;
+
+    /// As `resolveSettings` gives them.
+    const Json& settings() const { return node_.settings; }
+    const Json& operator[](std::string_view key) const { return node_.settings[key]; }
+    const References& references() const { return *plan_.references; }
+
+    const Schema& input(const std::string& port = "in") const { return node_.scopes.at(port); }
+    /// What is lent to a Service input; empty if it is not wired.
+    std::any service(std::string_view port) const;
+    bool isWired(std::string_view outputPort) const;
+
+    void setOutput(std::string_view port, Schema schema);
+    void lend(std::string_view port, std::any service);
+    /// The columns of the rows given to `Output::fail`. By default those of the first input.
+    void setErrorColumns(const Schema& schema);
+
+    /// Names a set of columns that settings can refer to by their `scope`.
+    void offerColumns(const std::string& scope, Schema schema) { node_.scopes[scope] = std::move(schema); }
+    void explain(std::string line) { node_.explanation.push_back(std::move(line)); }
+    void remark(std::string line) { node_.remarks.push_back(std::move(line)); }
+    void overwrites(std::string column) { node_.overwritten.push_back(std::move(column)); }
+
+    /// A node that writes to a resource gets its rows only after the nodes that read it have finished.
+    void reads(std::string resource) { node_.reads.push_back(std::move(resource)); }
+    void writes(std::string resource) { node_.writes.push_back(std::move(resource)); }
+    /// Refuses the flow if another node has claimed the same, such as one output file.
+    void claim(const std::string& resource, std::string_view shownAs);
+
+private:
+    PlannedPort& outputNamed(std::string_view port) const;
+
+    Plan& plan_;
+    PlannedNode& node_;
+};
+
+}

@@ -1,0 +1,38 @@
+#include "runtime/plan/connection_set.h"
+
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+#include <utility>
+
+namespace rowflow {
+
+const ResolvedConnection& ConnectionSet::resolve(const std::string& id) {
+    if (const auto found = resolved_.find(id); found != resolved_.end())
+        return found->second;
+    const Environment& environment = references_.environment();
+    const bool replaced = environment.connections.has(id);
+    if (!replaced && !declared_.has(id)) {
+        std::vector<std::string> known;
+        for (const Json* all : {&std::as_const(declared_), &environment.connections}) {
+            for (const Json::Member& member : all->members())
+                known.push_back(member.key);
+        }
+        throw FlowError("there is no connection {} under \"connections\". {}", inQuotes(id),
+                        suggestName(id, known));
+    }
+    try {
+        Json config = replaced ? environment.connections[id] : declared_[id];
+        const ConnectionType& type = registry_.connectionType(config["type"].text());
+        config.remove("type");
+        Json settings = resolveSettings(type.settings, config, references_,
+                                        replaced ? environment.connectionsFolder : environment.folder);
+        settings.set("type", type.type);
+        ConnectionPtr connection = type.create(settings, environment);
+        return resolved_[id] = {std::move(connection), std::move(settings)};
+    } catch (const FlowError& error) {
+        throw FlowError("connection {}: {}", inQuotes(id), error.what());
+    }
+}
+
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "runtime/plan/registry.h"
+
+namespace rowflow {
+
+struct ResolvedConnection {
+    ConnectionPtr connection;
+    /// With "type", and with references expanded, so it may hold secrets.
+    Json settings;
+};
+
+/// A flow's connections. Each is resolved on first use, so that an unused one needs no secret.
+class ConnectionSet {
+public:
+    ConnectionSet(Json declared, const Registry& registry, References& references)
+        : declared_(std::move(declared)), registry_(registry), references_(references) {}
+
+    /// Throws an Error that names the connection.
+    const ResolvedConnection& resolve(const std::string& id);
+
+private:
+    Json declared_;
+    const Registry& registry_;
+    References& references_;
+    std::map<std::string, ResolvedConnection> resolved_;
+};
+
+}

@@ -1,0 +1,197 @@
+#include "runtime/plan/graph.h"
+
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+#include <set>
+
+namespace rowflow {
+namespace {
+
+/// A batch is carried down a chain on one thread's stack.
+constexpr size_t longestChain = 1000;
+
+class GraphBuilder {
+public:
+    GraphBuilder(const FlowDocument& flow, const Registry& registry) : flow_(flow) {
+        for (const NodeEntry& entry : flow.nodes) {
+            positions_[entry.id] = nodes_.size();
+            nodes_.push_back({entry.id, entry.shownName(), registry.findNodeType(entry.type)});
+        }
+    }
+
+    Plan build() {
+        for (const Edge& edge : flow_.edges) {
+            try {
+                addWire(edge);
+            } catch (const FlowError& error) {
+                plan_.problems.push_back(
+                    {flow_.findNode(edge.to.node) ? edge.to.node : "", "",
+                     fmt::format("The edge from {} to {}: {}", inQuotes(edge.from.text()),
+                                 inQuotes(edge.to.text()), error.what())});
+            }
+        }
+        placeNodes();
+        return std::move(plan_);
+    }
+
+private:
+    size_t nodeAt(const std::string& id) const {
+        if (const auto found = positions_.find(id); found != positions_.end())
+            return found->second;
+        std::vector<std::string> ids;
+        ids.reserve(nodes_.size());
+        for (const PlannedNode& node : nodes_)
+            ids.push_back(node.id);
+        throw FlowError("there is no node with the id {}. {}", inQuotes(id), suggestName(id, ids));
+    }
+
+    size_t portAt(size_t node, bool isInput, const std::string& name) const {
+        const NodeType& type = *nodes_[node].type;
+        const std::vector<Port>& ports = isInput ? type.inputs : type.outputs;
+        std::vector<std::string> names;
+        for (size_t i = 0; i < ports.size(); ++i) {
+            // A setting that holds a reference is not known yet; binding checks the port again.
+            const bool undecided = ports[i].onlyWhen &&
+                                   flow_.nodes[node].config[ports[i].onlyWhen->key].text().starts_with("${");
+            if (!undecided && !type.hasPort(ports[i], flow_.nodes[node].config))
+                continue;
+            if (ports[i].name == name)
+                return i;
+            names.push_back(ports[i].name);
+        }
+        throw FlowError("{} has no {} {}. {}", nodes_[node].title(), isInput ? "input" : "output",
+                        inQuotes(name), suggestName(name, names));
+    }
+
+    void addWire(const Edge& edge) {
+        const size_t from = nodeAt(edge.from.node);
+        const size_t to = nodeAt(edge.to.node);
+        if (!nodes_[from].type || !nodes_[to].type)
+            return;
+        const Wire wire{from, portAt(from, false, edge.from.port), to, portAt(to, true, edge.to.port)};
+        if (const auto why = whyIncompatible(nodes_[from].type->outputs[wire.fromPort],
+                                             nodes_[to].type->inputs[wire.toPort]))
+            throw FlowError("{}", *why);
+        if (!fedInputs_.emplace(to, wire.toPort).second)
+            throw FlowError("another edge already feeds that input. Remove one of them.");
+        wires_.push_back(wire);
+    }
+
+    /// Keeps the file's order where the wires allow.
+    void placeNodes() {
+        std::vector<std::vector<Wire>> into(nodes_.size());
+        std::vector<std::vector<size_t>> fed(nodes_.size());
+        std::vector<size_t> waitingFor(nodes_.size());
+        for (const Wire& wire : wires_) {
+            into[wire.to].push_back(wire);
+            fed[wire.from].push_back(wire.to);
+            ++waitingFor[wire.to];
+        }
+        std::set<std::pair<bool, size_t>> unplaced;
+        for (size_t node = 0; node < nodes_.size(); ++node)
+            unplaced.emplace(waitingFor[node] > 0, node);
+        while (!unplaced.empty()) {
+            size_t node = unplaced.begin()->second;
+            if (unplaced.begin()->first)
+                node = reportCycle(node, into);
+            unplaced.erase({waitingFor[node] > 0, node});
+            place(node, into[node]);
+            for (const size_t next : fed[node]) {
+                if (--waitingFor[next] == 0 && unplaced.erase({true, next}) > 0)
+                    unplaced.emplace(false, next);
+            }
+        }
+    }
+
+    /// Gives a node on the cycle that holds up `start`.
+    size_t reportCycle(size_t start, const std::vector<std::vector<Wire>>& into) {
+        const auto unplacedFeeder = [&](size_t node) {
+            return std::ranges::find_if(into[node],
+                                        [&](const Wire& wire) { return !placed_.contains(wire.from); })
+                ->from;
+        };
+        for (std::set<size_t> seen; seen.insert(start).second;)
+            start = unplacedFeeder(start);
+        std::vector<std::string> names{inQuotes(nodes_[start].name)};
+        size_t node = start;
+        do {
+            node = unplacedFeeder(node);
+            names.push_back(inQuotes(nodes_[node].name));
+        } while (node != start);
+        std::ranges::reverse(names);
+        plan_.problems.push_back(
+            {nodes_[start].id, "",
+             fmt::format("The edges form a cycle: {}. Remove one of them.", fmt::join(names, " to "))});
+        return start;
+    }
+
+    void place(size_t index, const std::vector<Wire>& wires) {
+        PlannedNode node = nodes_[index];
+        node.outputs.resize(node.type ? node.type->outputs.size() : 0);
+        size_t depth = 1;
+        for (Wire wire : wires) {
+            const auto from = placed_.find(wire.from);
+            if (from == placed_.end())
+                continue;
+            wire.from = from->second;
+            wire.to = plan_.nodes.size();
+            PlannedNode& feeder = plan_.nodes[wire.from];
+            node.phase =
+                std::max(node.phase, feeder.phase + (wire.fromPort == feeder.type->notifyPort() ? 1 : 0));
+            depth = std::max(depth, depths_[wire.from] + 1);
+            feeder.outputs[wire.fromPort].wires.push_back(plan_.wires.size());
+            node.inputWires.push_back(plan_.wires.size());
+            plan_.wires.push_back(wire);
+        }
+        if (depth == longestChain + 1) {
+            plan_.problems.push_back(
+                {node.id, "",
+                 fmt::format("{}: more than {} nodes follow one another. Split the flow.", node.title(),
+                             longestChain)});
+        }
+        depths_.push_back(depth);
+        placed_[index] = plan_.nodes.size();
+        plan_.nodes.push_back(std::move(node));
+    }
+
+    const FlowDocument& flow_;
+    std::vector<PlannedNode> nodes_;
+    std::map<std::string, size_t> positions_;
+    std::vector<Wire> wires_;
+    std::set<std::pair<size_t, size_t>> fedInputs_;
+    std::map<size_t, size_t> placed_;
+    std::vector<size_t> depths_;
+    Plan plan_;
+};
+
+std::vector<bool> marked(const Plan& plan, const std::vector<size_t>& nodes) {
+    std::vector<bool> marks(plan.nodes.size());
+    for (const size_t node : nodes)
+        marks[node] = true;
+    return marks;
+}
+
+}
+
+Plan planGraph(const FlowDocument& flow, const Registry& registry) {
+    return GraphBuilder(flow, registry).build();
+}
+
+// Wires are sorted by the node that they feed, so one pass finds all.
+
+std::vector<bool> downstreamOf(const Plan& plan, const std::vector<size_t>& starts) {
+    std::vector<bool> reached = marked(plan, starts);
+    for (const Wire& wire : plan.wires)
+        reached[wire.to] = reached[wire.to] || reached[wire.from];
+    return reached;
+}
+
+std::vector<bool> upstreamOf(const Plan& plan, const std::vector<size_t>& starts) {
+    std::vector<bool> reached = marked(plan, starts);
+    for (auto wire = plan.wires.rbegin(); wire != plan.wires.rend(); ++wire)
+        reached[wire->from] = reached[wire->from] || reached[wire->to];
+    return reached;
+}
+
+}

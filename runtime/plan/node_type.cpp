@@ -1,0 +1,43 @@
+#include "runtime/plan/node_type.h"
+
+namespace rowflow {
+namespace {
+
+class BatchWiseOperator : public Operator {
+public:
+    explicit BatchWiseOperator(std::function<void(const Batch&, Output&)> transform)
+        : transform_(std::move(transform)) {}
+
+    void process(size_t, const Batch& batch, Output& output) override { transform_(batch, output); }
+
+private:
+    std::function<void(const Batch&, Output&)> transform_;
+};
+
+}
+
+BoundNode batchWise(std::function<void(const Batch&, Output&)> transform) {
+    return {[transform = std::move(transform)](RunContext&) {
+        return std::make_unique<BatchWiseOperator>(transform);
+    }};
+}
+
+bool NodeType::hasPort(const Port& port, const Json& config) const {
+    return applies({.onlyWhen = port.onlyWhen}, settings, config);
+}
+
+std::optional<size_t> findPort(const std::vector<Port>& ports, std::string_view name) {
+    const auto found = std::ranges::find(ports, name, &Port::name);
+    return found == ports.end() ? std::nullopt : std::optional<size_t>(found - ports.begin());
+}
+
+std::optional<std::string> whyIncompatible(const Port& from, const Port& to) {
+    if ((from.kind == PortKind::Service) == (to.kind == PortKind::Service))
+        return std::nullopt;
+    if (from.kind == PortKind::Service)
+        return fmt::format("\"{}\" carries no rows, so it cannot feed \"{}\". {}", from.name, to.name,
+                           from.help);
+    return fmt::format("\"{}\" takes no rows, so \"{}\" cannot feed it. {}", to.name, from.name, to.help);
+}
+
+}

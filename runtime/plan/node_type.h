@@ -1,0 +1,72 @@
+#pragma once
+
+#include "runtime/flow/settings.h"
+#include "runtime/run/operator.h"
+
+namespace rowflow {
+
+class BindContext;
+
+enum class PortKind : uint8_t {
+    Rows,
+    Error,
+    Notify,
+    /// Carries no rows: one node lends another an object, such as a cache store.
+    Service,
+};
+
+struct Port {
+    std::string name;
+    std::string help;
+    PortKind kind = PortKind::Rows;
+    /// For an input: it may be left unwired.
+    bool optional = false;
+    /// For an output: its rows are known only once all input has been read, so a sample will not do.
+    bool needsAllRows = false;
+    /// The port exists only while the condition on the node's settings holds.
+    std::optional<Setting::Condition> onlyWhen;
+};
+
+enum class Role : uint8_t { Source, Transform, Sink };
+
+/// A node with its settings checked and its columns known. Immutable: each run starts its own operator.
+struct BoundNode {
+    std::function<std::unique_ptr<Operator>(RunContext&)> start;
+    /// `process` must see the batches one at a time and in order.
+    bool sequential = false;
+    /// The input to read to its end before any other; the rest follow in the order of their declaration.
+    size_t firstInput = 0;
+};
+
+/// A node that treats each batch by itself. `transform` is called from many threads at once.
+BoundNode batchWise(std::function<void(const Batch&, Output&)> transform);
+
+/// Everything about one kind of node, declared once.
+struct NodeType {
+    std::string type;
+    std::string title;
+    /// The group in the palette: "Read", "Enrich", "Shape" or "Write".
+    std::string category;
+    std::string summary;
+    Role role = Role::Transform;
+    std::vector<Port> inputs;
+    /// The registry adds `error` and `notify`.
+    std::vector<Port> outputs;
+    /// The registry adds `maxErrors` and `notify`.
+    Settings settings;
+    /// A complaint about the node's own config that must come before all others. Throws FlowError.
+    std::function<void(const Json& config)> checkFirst;
+    /// Throws an Error if the node cannot run.
+    std::function<BoundNode(BindContext&)> bind;
+
+    size_t errorPort() const { return outputs.size() - 2; }
+    size_t notifyPort() const { return outputs.size() - 1; }
+    bool hasPort(const Port& port, const Json& config) const;
+};
+
+std::optional<size_t> findPort(const std::vector<Port>& ports, std::string_view name);
+
+/// Why the one port cannot feed the other, if it cannot.
+std::optional<std::string> whyIncompatible(const Port& from, const Port& to);
+
+}

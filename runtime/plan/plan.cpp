@@ -1,0 +1,160 @@
+#include "runtime/plan/plan.h"
+
+#include "runtime/plan/bind_context.h"
+#include "runtime/plan/graph.h"
+
+#include <set>
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+class Binder {
+public:
+    Binder(const FlowDocument& flow, const Registry& registry, Plan& plan, References& references)
+        : registry_(registry), plan_(plan), references_(references),
+          connections_(flow.connections, registry, references) {
+        for (const NodeEntry& entry : flow.nodes)
+            entries_[entry.id] = &entry;
+        for (const Edge& edge : flow.edges)
+            edgeTargets_.insert(edge.to);
+    }
+
+    void bind(PlannedNode& node) {
+        try {
+            bindOrThrow(node, *entries_.at(node.id));
+        } catch (const SettingError& error) {
+            addProblem(node, error, error.setting, true);
+        } catch (const FlowError& error) {
+            addProblem(node, error, "", true);
+        } catch (const std::exception& error) {
+            addProblem(node, error, "", false);
+        }
+    }
+
+private:
+    void addProblem(const PlannedNode& node, const std::exception& error, const std::string& setting,
+                    bool invalidFlow) {
+        plan_.problems.push_back(
+            {node.id, setting, node.title() + ": " + references_.redact(error.what()), invalidFlow});
+    }
+
+    void bindOrThrow(PlannedNode& node, const NodeEntry& entry) {
+        const NodeType& type = registry_.nodeType(entry.type);
+        node.outputs[type.notifyPort()].schema = notifySchema();
+        const bool inputsKnown = collectInputs(node);
+        // The policy for `notify` must be known even if the other settings are wrong.
+        node.settings = commonSettingsOf(entry);
+        if (type.checkFirst)
+            type.checkFirst(entry.config);
+        node.settings =
+            resolveSettings(type.settings, entry.config, references_, references_.environment().folder);
+        if (!checkWires(node) || !inputsKnown)
+            return;
+
+        BindContext context(plan_, node, registry_, connections_, now_);
+        const auto firstInput =
+            type.inputs.empty() ? node.scopes.end() : node.scopes.find(type.inputs.front().name);
+        context.setErrorColumns(firstInput == node.scopes.end() ? Schema() : firstInput->second);
+        const BoundNode& bound = node.bound.emplace(type.bind(context));
+        std::ranges::stable_sort(node.inputWires, {}, [&](size_t wire) {
+            const size_t port = plan_.wires[wire].toPort;
+            return std::tuple(type.inputs[port].kind != PortKind::Service, port != bound.firstInput, port);
+        });
+        for (std::vector<std::string>* lines : {&node.explanation, &node.remarks}) {
+            for (std::string& line : *lines)
+                line = references_.redact(line);
+        }
+    }
+
+    Json commonSettingsOf(const NodeEntry& entry) {
+        try {
+            return resolveSettings(commonNodeSettings(), Json::object({{"notify", entry.config["notify"]}}),
+                                   references_, {});
+        } catch (const Error&) {
+            return resolveSettings(commonNodeSettings(), Json::object(), references_, {});
+        }
+    }
+
+    /// False if a node upstream has a problem, which is then the only one to report.
+    bool collectInputs(PlannedNode& node) const {
+        bool known = true;
+        for (const size_t index : node.inputWires) {
+            const Wire& wire = plan_.wires[index];
+            const PlannedNode& feeder = plan_.nodes[wire.from];
+            const std::optional<Schema>& schema = feeder.outputs[wire.fromPort].schema;
+            if (!feeder.bound && wire.fromPort != feeder.type->notifyPort())
+                known = false;
+            else if (schema)
+                node.scopes[node.type->inputs[wire.toPort].name] = *schema;
+        }
+        return known;
+    }
+
+    /// False if an edge into the node was left out of the plan, which has its own problem.
+    bool checkWires(const PlannedNode& node) const {
+        const NodeType& type = *node.type;
+        const auto checkPort = [&](const Port& port, bool wired) {
+            if (wired && port.onlyWhen && !type.hasPort(port, node.settings)) {
+                throw SettingError(
+                    port.onlyWhen->key,
+                    fmt::format("with this value there is no port \"{}\". Remove its edge.", port.name));
+            }
+        };
+        for (size_t i = 0; i < type.outputs.size(); ++i)
+            checkPort(type.outputs[i], !node.outputs[i].wires.empty());
+        for (size_t i = 0; i < type.inputs.size(); ++i) {
+            const Port& port = type.inputs[i];
+            const bool wired = std::ranges::any_of(
+                node.inputWires, [&](size_t wire) { return plan_.wires[wire].toPort == i; });
+            checkPort(port, wired);
+            if (!wired && edgeTargets_.contains({node.id, port.name}))
+                return false;
+            if (!wired && !port.optional && type.hasPort(port, node.settings))
+                throw FlowError("nothing is wired to its input \"{}\". Add an edge to \"{}.{}\".", port.name,
+                                node.id, port.name);
+        }
+        return true;
+    }
+
+    const Registry& registry_;
+    Plan& plan_;
+    References& references_;
+    ConnectionSet connections_;
+    std::map<std::string, const NodeEntry*> entries_;
+    std::set<PortName> edgeTargets_;
+    Instant now_ = currentInstant();
+};
+
+}
+
+std::string PlannedNode::title() const {
+    return type ? fmt::format("{} node \"{}\"", type->title, name) : fmt::format("Node \"{}\"", name);
+}
+
+std::optional<size_t> Plan::findNode(std::string_view id) const {
+    const auto found = std::ranges::find(nodes, id, &PlannedNode::id);
+    return found == nodes.end() ? std::nullopt : std::optional<size_t>(found - nodes.begin());
+}
+
+Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environment& environment) {
+    Plan plan = planGraph(flow, registry);
+    const std::vector<Problem> graphProblems = std::exchange(plan.problems, {});
+    const auto references = std::make_shared<References>(flow.parameters, environment);
+    plan.references = references;
+    Binder binder(flow, registry, plan, *references);
+    for (PlannedNode& node : plan.nodes)
+        binder.bind(node);
+    plan.problems.insert(plan.problems.end(), graphProblems.begin(), graphProblems.end());
+    return plan;
+}
+
+const Schema& notifySchema() {
+    static const Schema schema{{"event", {Type::Text}},   {"node", {Type::Text}},
+                               {"message", {Type::Text}}, {"rows_in", {Type::Int}},
+                               {"rows_out", {Type::Int}}, {"rows_error", {Type::Int}},
+                               {"time", {Type::Instant}}};
+    return schema;
+}
+
+}

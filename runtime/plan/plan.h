@@ -1,0 +1,89 @@
+#pragma once
+
+#include "runtime/columns/schema.h"
+#include "runtime/flow/document.h"
+#include "runtime/plan/registry.h"
+
+#include <any>
+
+namespace rowflow {
+
+/// Why a flow cannot run.
+struct Problem {
+    /// The id of the node, or empty.
+    std::string node;
+    /// Such as "keys[0].column", or empty.
+    std::string setting;
+    /// Whole, with the node's name in it.
+    std::string message;
+    /// The flow is wrong, rather than something that it reads.
+    bool invalidFlow = true;
+};
+
+/// An edge, by positions in the plan and in the node types' ports.
+struct Wire {
+    size_t from;
+    size_t fromPort;
+    size_t to;
+    size_t toPort;
+};
+
+struct PlannedPort {
+    /// Known once the node has bound that far.
+    std::optional<Schema> schema;
+    std::any service;
+    std::vector<size_t> wires;
+};
+
+struct PlannedNode {
+    std::string id;
+    std::string name;
+    /// Null where the type is unknown.
+    const NodeType* type = nullptr;
+    Json settings;
+    /// Absent where the node, or one that feeds it, has a problem.
+    std::optional<BoundNode> bound;
+
+    /// In the order in which the node reads them.
+    std::vector<size_t> inputWires;
+    std::vector<PlannedPort> outputs;
+    /// The columns that settings can name: those of each input, and any set that the node offers.
+    /// A set named after one setting's place, such as "fields[1].expression", holds for that setting.
+    std::map<std::string, Schema> scopes;
+    /// How many `notify` ports lie between the sources and this node. Each phase commits by itself.
+    size_t phase = 0;
+
+    /// How the node will work, for `flowrun explain` and previews.
+    std::vector<std::string> explanation;
+    /// What the user should know before trusting the output.
+    std::vector<std::string> remarks;
+    /// The input columns whose values the node replaces.
+    std::vector<std::string> overwritten;
+    std::vector<std::string> reads;
+    std::vector<std::string> writes;
+    std::vector<std::string> claims;
+
+    /// Such as `Lookup node "Find customer"`.
+    std::string title() const;
+};
+
+/// A flow with every port's columns known, as far as its problems allow. Immutable.
+struct Plan {
+    /// Each after all that feed it.
+    std::vector<PlannedNode> nodes;
+    std::vector<Wire> wires;
+    std::vector<Problem> problems;
+    std::shared_ptr<const References> references;
+
+    std::optional<size_t> findNode(std::string_view id) const;
+};
+
+/// Checks the flow and reads the columns of its sources. What is wrong goes into the plan's `problems`,
+/// and all nodes that do not depend on it still bind. Changes nothing.
+/// Throws FlowError only if the environment gives a parameter that the flow does not declare.
+Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environment& environment);
+
+/// event, node, message, rows_in, rows_out, rows_error, time.
+const Schema& notifySchema();
+
+}

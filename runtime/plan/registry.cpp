@@ -1,0 +1,97 @@
+#include "runtime/plan/registry.h"
+
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+template <class Kind>
+const Kind* findType(const std::deque<Kind>& kinds, std::string_view type) {
+    const auto found = std::ranges::find(kinds, type, &Kind::type);
+    return found == kinds.end() ? nullptr : &*found;
+}
+
+template <class Kind>
+const Kind& requireType(const std::deque<Kind>& kinds, std::string_view type) {
+    if (const Kind* found = findType(kinds, type))
+        return *found;
+    std::vector<std::string> known;
+    known.reserve(kinds.size());
+    for (const Kind& kind : kinds)
+        known.push_back(kind.type);
+    throw FlowError("there is no type {}. {}", inQuotes(type), suggestName(type, known));
+}
+
+template <class Kind>
+void addType(std::deque<Kind>& kinds, Kind kind) {
+    if (findType(kinds, kind.type))
+        throw Error("the type {} is already registered.", inQuotes(kind.type));
+    kinds.push_back(std::move(kind));
+}
+
+}
+
+const Settings& commonNodeSettings() {
+    static const Settings settings{
+        {"maxErrors",
+         SettingKind::Integer,
+         "Most row errors",
+         "With `error` wired, the run fails at the first row error past this many.",
+         {},
+         false,
+         true,
+         {},
+         0},
+        {.key = "notify",
+         .kind = SettingKind::Record,
+         .label = "Notify",
+         .help = "Which events send a row to the `notify` port.",
+         .defaultValue = Json::object(),
+         .advanced = true,
+         .parts = {{.key = "on",
+                    .kind = SettingKind::List,
+                    .label = "Events",
+                    .help = "The events to send.",
+                    .defaultValue = Json::array({"failure"}),
+                    .parts = {{.kind = SettingKind::Choice,
+                               .choices = {"success", "failure", "rowErrors", "lowMatchRate"}}}},
+                   {.key = "minMatchRate",
+                    .kind = SettingKind::Number,
+                    .label = "Lowest match rate",
+                    .help = "Sends `lowMatchRate` when a smaller share of the rows matched.",
+                    .minimum = 0,
+                    .maximum = 1}}}};
+    return settings;
+}
+
+void Registry::add(NodeType type) {
+    type.outputs.push_back(
+        {"error", "Rows that the node could not process, with the reason.", PortKind::Error});
+    type.outputs.push_back(
+        {"notify", "A row for each event in the node's `notify` setting.", PortKind::Notify});
+    type.settings = std::move(type.settings) + commonNodeSettings();
+    addType(nodeTypes_, std::move(type));
+}
+
+void Registry::add(ConnectionType type) {
+    addType(connectionTypes_, std::move(type));
+}
+
+const NodeType* Registry::findNodeType(std::string_view type) const {
+    return findType(nodeTypes_, type);
+}
+
+const ConnectionType* Registry::findConnectionType(std::string_view type) const {
+    return findType(connectionTypes_, type);
+}
+
+const NodeType& Registry::nodeType(std::string_view type) const {
+    return requireType(nodeTypes_, type);
+}
+
+const ConnectionType& Registry::connectionType(std::string_view type) const {
+    return requireType(connectionTypes_, type);
+}
+
+}

@@ -1,0 +1,235 @@
+#include "runtime/run/journey.h"
+
+#include "runtime/columns/convert.h"
+
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+/// Past this, as when a Join multiplies its rows, a journey waits for its turn and writes as it goes.
+constexpr size_t mostBytesHeld = 16 << 20;
+
+template <class Step>
+double secondsFor(Step step) {
+    const auto start = std::chrono::steady_clock::now();
+    step();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+size_t rowsIn(const std::vector<Batch>& batches) {
+    size_t rows = 0;
+    for (const Batch& batch : batches)
+        rows += batch.rows;
+    return rows;
+}
+
+}
+
+class Journey::NodeOutput final : public Output {
+public:
+    NodeOutput(Journey& journey, size_t node)
+        : journey_(journey), node_(node), counts_(journey.counts(node)) {}
+
+    void send(size_t port, const Batch& rows) override { journey_.send(node_, port, rows); }
+
+    void send(size_t port, const Batch& batch, std::span<const uint32_t> rows) override {
+        if (rows.empty() || !isRead(port))
+            countUnread(port, rows.size());
+        else
+            send(port, rows.size() == batch.rows ? batch : take(batch, rows));
+    }
+
+    void fail(const Batch& batch, const RowErrors& errors) override {
+        if (!errors.empty())
+            journey_.fail(node_, batch, errors);
+    }
+
+    bool isRead(size_t port) const override { return journey_.isRead(node_, port); }
+    void countUnread(size_t port, uint64_t rows) override { counts_.outputs[port] += rows; }
+    void countDropped(uint64_t rows) override { counts_.dropped += rows; }
+    void countSkipped(uint64_t lines) override { counts_.skipped += lines; }
+
+    void countMatches(uint64_t matched, uint64_t missed) override {
+        counts_.matched += matched;
+        counts_.missed += missed;
+    }
+
+    void inOrder(size_t bytes, std::function<void()> action) override {
+        journey_.addAction(node_, bytes, std::move(action));
+    }
+
+    std::optional<uint64_t> expectedSourceRows() const override { return journey_.state_.expectedSourceRows; }
+
+private:
+    Journey& journey_;
+    size_t node_;
+    NodeCounts& counts_;
+};
+
+void Journey::start(size_t node, const Operator::Task& task, const std::function<void()>& waitForTurn) {
+    attempt(waitForTurn, [&] { call(node, task); });
+}
+
+void Journey::replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn) {
+    const Wire& ends = state_.plan.wires[wire];
+    attempt(waitForTurn,
+            [&] { deliver(ends, asNode(ends.to, [&] { return state_.wires[wire].spool->read(batch); })); });
+}
+
+void Journey::attempt(const std::function<void()>& waitForTurn, const std::function<void()>& step) {
+    waitForTurn_ = &waitForTurn;
+    try {
+        step();
+    } catch (...) {
+        exception_ = std::current_exception();
+    }
+}
+
+void Journey::call(size_t node, const Operator::Task& task) {
+    run_.throwIfStopping();
+    NodeOutput output(*this, node);
+    const double outer = std::exchange(innerSeconds_, 0);
+    const double seconds = secondsFor([&] { asNode(node, [&] { task(output); }); });
+    counts(node).seconds += seconds - innerSeconds_;
+    innerSeconds_ = outer + seconds;
+}
+
+bool Journey::isRead(size_t node, size_t port) const {
+    return (state_.nodes[node].taps[port] && !state_.tapsAreFull) ||
+           std::ranges::any_of(state_.plan.nodes[node].outputs[port].wires,
+                               [&](size_t wire) { return state_.wires[wire].active; });
+}
+
+void Journey::send(size_t node, size_t port, const Batch& batch) {
+    if (const size_t most = run_.tuning.batchRows; batch.rows > most) {
+        for (size_t first = 0; first < batch.rows; first += most)
+            send(node, port, slice(batch, first, most));
+        return;
+    }
+    if (batch.rows == 0)
+        return;
+    counts(node).outputs[port] += batch.rows;
+    if (std::vector<Batch>* tapped = state_.nodes[node].taps[port]; tapped && !state_.tapsAreFull)
+        addAction(node, batch.rows * batch.columns.size() * 32,
+                  [this, tapped, batch] { tap(*tapped, batch); });
+    for (const size_t index : state_.plan.nodes[node].outputs[port].wires) {
+        const WireState& wire = state_.wires[index];
+        if (wire.direct) {
+            deliver(state_.plan.wires[index], batch);
+        } else if (wire.active) {
+            const Spool::Block block = Spool::pack(batch);
+            addAction(node, block.size, [&wire, block] { wire.spool->append(block); });
+        }
+    }
+}
+
+void Journey::tap(std::vector<Batch>& tapped, const Batch& batch) {
+    const size_t wanted = state_.options.tapRows;
+    const size_t held = rowsIn(tapped);
+    if (held >= wanted)
+        return;
+    // Packed and unpacked, the few rows no longer pin the buffers that they came from.
+    std::vector<ColumnType> types;
+    for (const ColumnPtr& column : batch.columns)
+        types.push_back(column->type());
+    Spool copy(types);
+    copy.append(Spool::pack(slice(batch, 0, wanted - held)));
+    tapped.push_back(copy.read(0));
+    state_.tapsAreFull = std::ranges::all_of(state_.report.tapped,
+                                             [&](const auto& port) { return rowsIn(port.second) >= wanted; });
+}
+
+void Journey::deliver(const Wire& wire, const Batch& batch) {
+    if (const auto& bound = state_.plan.nodes[wire.to].bound; bound && bound->sequential) {
+        innerSeconds_ += secondsFor(*waitForTurn_);
+        runActions();
+    }
+    counts(wire.to).inputs[wire.toPort] += batch.rows;
+    call(wire.to, [&](Output& output) { state_.nodes[wire.to].op->process(wire.toPort, batch, output); });
+}
+
+void Journey::fail(size_t node, const Batch& batch, const RowErrors& errors) {
+    const PlannedNode& planned = state_.plan.nodes[node];
+    const std::vector<RowError> sorted = errors.inRowOrder();
+    if (const std::optional<uint64_t> allowed = state_.nodes[node].allowedErrors) {
+        for (size_t i = 0; i < sorted.size() && i <= *allowed; ++i)
+            errors_.push_back({batch.numbers[sorted[i].row], node, sorted[i].message});
+    }
+    const size_t port = planned.type->errorPort();
+    if (!isRead(node, port)) {
+        counts(node).outputs[port] += sorted.size();
+        return;
+    }
+    Batch failed = take(batch, errors.rows());
+    auto codes = makeColumn({Type::Text}, failed.rows);
+    auto messages = makeColumn({Type::Text}, failed.rows);
+    for (size_t i = 0; i < sorted.size(); ++i) {
+        codes->setText(i, errorCodeName(sorted[i].code));
+        messages->setText(i, state_.plan.references->redact(sorted[i].message));
+    }
+    failed.columns.insert(failed.columns.end(),
+                          {repeat(*textCell(planned.id), failed.rows), codes, messages});
+    send(node, port, failed);
+}
+
+void Journey::addAction(size_t node, size_t bytes, std::function<void()> action) {
+    actions_.push_back({node, std::move(action)});
+    actionBytes_ += bytes;
+    if (actionBytes_ > mostBytesHeld) {
+        innerSeconds_ += secondsFor(*waitForTurn_);
+        runActions();
+    }
+}
+
+void Journey::runActions() {
+    actionBytes_ = 0;
+    for (const Action& action : std::exchange(actions_, {})) {
+        const double seconds = secondsFor([&] { asNode(action.node, action.run); });
+        counts(action.node).seconds += seconds;
+        innerSeconds_ += seconds;
+    }
+}
+
+void Journey::judgeErrors() {
+    std::ranges::stable_sort(errors_, {},
+                             [](const CountedError& error) { return std::pair(error.row, error.node); });
+    for (const CountedError& error : errors_) {
+        NodeState& node = state_.nodes[error.node];
+        if (node.errorsSeen++ != node.allowedErrors)
+            continue;
+        const PlannedNode& planned = state_.plan.nodes[error.node];
+        std::string message = error.message;
+        if (planned.outputs[planned.type->errorPort()].wires.empty())
+            message += " To set such rows aside and go on, wire the node's \"error\" port.";
+        else
+            message += fmt::format(" That is row error {}, which is more than \"maxErrors\" allows.",
+                                   node.errorsSeen);
+        if (!run_.dryRun)
+            throw NodeFailure{error.node, message};
+        state_.report.nodes[error.node].firstError = state_.plan.references->redact(message);
+    }
+}
+
+void Journey::complete() {
+    const auto addCounts = [this] {
+        const std::lock_guard lock(state_.progressMutex);
+        for (const auto& [node, counts] : std::exchange(counts_, {}))
+            state_.report.nodes[node].counts += counts;
+    };
+    addCounts();
+    judgeErrors();
+    if (exception_)
+        std::rethrow_exception(exception_);
+    runActions();
+    addCounts();
+}
+
+NodeCounts& Journey::counts(size_t node) {
+    auto found = counts_.find(node);
+    if (found == counts_.end())
+        found = counts_.emplace(node, emptyCounts(state_.plan.nodes[node])).first;
+    return found->second;
+}
+
+}

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "runtime/run/run_state.h"
+
+namespace rowflow {
+
+/// One task's rows on their way through the flow, on one thread. What must happen in row order
+/// (writing, counting, deciding which error fails the run) is collected, and done by `complete`.
+class Journey {
+public:
+    Journey(RunState& state, const RunContext& run) : state_(state), run_(run) {}
+
+    /// Runs a task of `node`. Keeps any exception for `complete`.
+    void start(size_t node, const Operator::Task& task, const std::function<void()>& waitForTurn);
+
+    /// The same for a batch from the spool of `wire`.
+    void replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn);
+
+    /// Called once all earlier journeys are complete. Throws the failure that is first in row order.
+    void complete();
+
+private:
+    class NodeOutput;
+
+    struct Action {
+        size_t node;
+        std::function<void()> run;
+    };
+
+    struct CountedError {
+        uint64_t row;
+        size_t node;
+        std::string message;
+    };
+
+    void attempt(const std::function<void()>& waitForTurn, const std::function<void()>& step);
+    void call(size_t node, const Operator::Task& task);
+    void send(size_t node, size_t port, const Batch& batch);
+    void deliver(const Wire& wire, const Batch& batch);
+    void fail(size_t node, const Batch& batch, const RowErrors& errors);
+    void tap(std::vector<Batch>& tapped, const Batch& batch);
+    bool isRead(size_t node, size_t port) const;
+    void addAction(size_t node, size_t bytes, std::function<void()> action);
+    void runActions();
+    void judgeErrors();
+    NodeCounts& counts(size_t node);
+
+    RunState& state_;
+    const RunContext& run_;
+    const std::function<void()>* waitForTurn_ = nullptr;
+    std::map<size_t, NodeCounts> counts_;
+    std::vector<Action> actions_;
+    size_t actionBytes_ = 0;
+    std::vector<CountedError> errors_;
+    std::exception_ptr exception_;
+    /// The time spent downstream of the node that is running.
+    double innerSeconds_ = 0;
+};
+
+}

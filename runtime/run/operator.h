@@ -1,0 +1,73 @@
+#pragma once
+
+#include "runtime/columns/row_errors.h"
+#include "runtime/run/run_context.h"
+#include "runtime/values/json.h"
+
+#include <optional>
+
+namespace rowflow {
+
+/// Where an operator puts the rows of the batch in hand. Ports count in the order of their declaration.
+class Output {
+public:
+    /// Carries the rows through the nodes downstream before it returns.
+    virtual void send(size_t port, const Batch& rows) = 0;
+
+    /// Sends the listed rows, which ascend, or just counts them if nothing would read them.
+    virtual void send(size_t port, const Batch& batch, std::span<const uint32_t> rows) = 0;
+
+    /// Sends the rows that have errors to the `error` port. `batch` has that port's leading columns.
+    virtual void fail(const Batch& batch, const RowErrors& errors) = 0;
+
+    virtual bool isRead(size_t port) const = 0;
+    virtual void countUnread(size_t port, uint64_t rows) = 0;
+    virtual void countDropped(uint64_t rows) = 0;
+    virtual void countSkipped(uint64_t lines) = 0;
+    virtual void countMatches(uint64_t matched, uint64_t missed) = 0;
+
+    /// Runs `action` after those of all earlier batches, never two at once. `bytes` is the memory it holds.
+    virtual void inOrder(size_t bytes, std::function<void()> action) = 0;
+
+    /// Roughly how many rows the source of this batch has in all.
+    virtual std::optional<uint64_t> expectedSourceRows() const = 0;
+
+protected:
+    ~Output() = default;
+};
+
+/// What an operator adds to the report of a run.
+struct OperatorReport {
+    /// Shown in the report under the node's type.
+    Json details = Json::object();
+    /// Shown even in a quiet run.
+    std::vector<std::string> warnings;
+};
+
+/// The state of one node during one run. The calls come in this order:
+///
+/// 1. For each input in turn, `process` for its batches and then `inputEnded`. Unless the node is bound
+///    as sequential, `process` is called from many threads at once and in any order.
+/// 2. `next` until it gives no task. A source has only this step.
+/// 3. `finish`, if the run has got this far. Then the run's changes are prepared and committed.
+/// 4. `report`, after a failure too.
+class Operator {
+public:
+    using Task = std::function<void(Output&)>;
+
+    virtual ~Operator() = default;
+
+    virtual void process(size_t /*input*/, const Batch&, Output&) {}
+    virtual void inputEnded(size_t /*input*/) {}
+
+    /// Called by one thread at a time, so it should be quick; the tasks run in parallel.
+    virtual Task next() { return {}; }
+    /// From 0 to 1, how far `next` has come. Called straight after it.
+    virtual std::optional<double> progress() const { return std::nullopt; }
+    virtual std::optional<uint64_t> expectedRows() const { return std::nullopt; }
+
+    virtual void finish() {}
+    virtual void report(OperatorReport&) const {}
+};
+
+}

@@ -1,0 +1,109 @@
+#include "runtime/run/report.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace rowflow {
+namespace {
+
+Json milliseconds(double seconds) {
+    return Json::number(fmt::format("{:.3f}", seconds));
+}
+
+Json textList(const std::vector<std::string>& texts) {
+    return Json::array({texts.begin(), texts.end()});
+}
+
+Json nodeJson(const PlannedNode& node, const NodeReport& report) {
+    const NodeType& type = *node.type;
+    const NodeCounts& counts = report.counts;
+    Json rows = Json::object({{"in", counts.rowsIn()},
+                              {"out", rowsOut(node, counts)},
+                              {"error", counts.outputs[type.errorPort()]},
+                              {"dropped", counts.dropped}});
+    if (counts.skipped > 0)
+        rows.set("skipped", counts.skipped);
+    const auto addPorts = [&](const std::vector<Port>& ports, const std::vector<uint64_t>& portRows) {
+        for (size_t i = 0; i < ports.size(); ++i) {
+            if (ports[i].kind == PortKind::Rows && type.hasPort(ports[i], node.settings))
+                rows.set(ports[i].name, portRows[i]);
+        }
+    };
+    addPorts(type.inputs, counts.inputs);
+    addPorts(type.outputs, counts.outputs);
+
+    Json json = Json::object({{"rows", std::move(rows)}, {"seconds", milliseconds(counts.seconds)}});
+    if (counts.matchRate() || !report.extras.details.members().empty()) {
+        Json& details =
+            json.set(type.type, Json::object({{"matched", counts.matched}, {"missed", counts.missed}}));
+        for (const auto& [key, value] : report.extras.details.members())
+            details.set(key, value);
+    }
+    if (!node.overwritten.empty())
+        json.set("overwritten", textList(node.overwritten));
+    if (!report.extras.warnings.empty())
+        json.set("warnings", textList(report.extras.warnings));
+    return json;
+}
+
+}
+
+NodeCounts& NodeCounts::operator+=(const NodeCounts& more) {
+    std::ranges::transform(inputs, more.inputs, inputs.begin(), std::plus());
+    std::ranges::transform(outputs, more.outputs, outputs.begin(), std::plus());
+    dropped += more.dropped;
+    skipped += more.skipped;
+    matched += more.matched;
+    missed += more.missed;
+    seconds += more.seconds;
+    return *this;
+}
+
+uint64_t NodeCounts::rowsIn() const {
+    return std::accumulate(inputs.begin(), inputs.end(), uint64_t{0});
+}
+
+std::optional<double> NodeCounts::matchRate() const {
+    if (matched + missed == 0)
+        return std::nullopt;
+    return static_cast<double>(matched) / static_cast<double>(matched + missed);
+}
+
+NodeCounts emptyCounts(const PlannedNode& node) {
+    return {std::vector<uint64_t>(node.type ? node.type->inputs.size() : 0),
+            std::vector<uint64_t>(node.outputs.size())};
+}
+
+uint64_t rowsOut(const PlannedNode& node, const NodeCounts& counts) {
+    if (node.type->role == Role::Sink)
+        return counts.rowsIn() - counts.outputs[node.type->errorPort()];
+    const std::optional<size_t> out = findPort(node.type->outputs, "out");
+    return out ? counts.outputs[*out] : 0;
+}
+
+std::string percentText(double share) {
+    const double tenths =
+        share > 0 && share < 1 ? std::clamp(std::round(share * 1000), 1.0, 999.0) : share * 1000;
+    return fmt::format("{}%", tenths / 10);
+}
+
+Json reportJson(const Plan& plan, const RunReport& report) {
+    static constexpr const char* statuses[] = {"succeeded", "failed", "failed", "partlyCommitted",
+                                               "interrupted"};
+    Json json = Json::object({{"status", statuses[static_cast<size_t>(report.status)]},
+                              {"seconds", milliseconds(report.seconds)}});
+    if (!report.problems.empty()) {
+        const Problem& first = report.problems.front();
+        json.set("error", Json::object({{"node", first.node.empty() ? Json() : first.node},
+                                        {"message", first.message}}));
+    }
+    json.set("committed", textList(report.committed));
+    Json& nodes = json.set("nodes", Json::object());
+    for (size_t i = 0; i < report.nodes.size(); ++i) {
+        if (plan.nodes[i].type)
+            nodes.members().push_back({plan.nodes[i].id, nodeJson(plan.nodes[i], report.nodes[i])});
+    }
+    return json;
+}
+
+}

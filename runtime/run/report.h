@@ -1,0 +1,62 @@
+#pragma once
+
+#include "runtime/columns/batch.h"
+#include "runtime/flow/document.h"
+#include "runtime/plan/plan.h"
+
+namespace rowflow {
+
+struct NodeCounts {
+    /// By position in the node type's ports.
+    std::vector<uint64_t> inputs;
+    std::vector<uint64_t> outputs;
+    uint64_t dropped = 0;
+    uint64_t skipped = 0;
+    uint64_t matched = 0;
+    uint64_t missed = 0;
+    /// Summed over the threads.
+    double seconds = 0;
+
+    NodeCounts& operator+=(const NodeCounts& more);
+    uint64_t rowsIn() const;
+    /// Absent until the node has matched or missed a row.
+    std::optional<double> matchRate() const;
+};
+
+/// Zero for each port of the node.
+NodeCounts emptyCounts(const PlannedNode& node);
+
+/// The rows that left by the node's `out`, or that a sink wrote.
+uint64_t rowsOut(const PlannedNode& node, const NodeCounts& counts);
+
+/// A share as "75%" or "99.9%", never rounded to none or all.
+std::string percentText(double share);
+
+struct NodeReport {
+    NodeCounts counts;
+    OperatorReport extras;
+    /// In a dry run, where row errors fail nothing: the first that would have failed a real one.
+    std::string firstError;
+    /// Its rows come from only the start of a source.
+    bool sampled = false;
+};
+
+enum class RunStatus : uint8_t { Succeeded, Failed, Invalid, PartlyCommitted, Cancelled };
+
+struct RunReport {
+    RunStatus status = RunStatus::Succeeded;
+    /// Why it did not succeed.
+    std::vector<Problem> problems;
+    double seconds = 0;
+    /// In the order of the plan's nodes.
+    std::vector<NodeReport> nodes;
+    /// The files and databases that were changed.
+    std::vector<std::string> committed;
+    /// The first rows of each tapped port.
+    std::map<PortName, std::vector<Batch>> tapped;
+};
+
+/// As `flowrun --report` writes it.
+Json reportJson(const Plan& plan, const RunReport& report);
+
+}

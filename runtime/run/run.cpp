@@ -1,0 +1,239 @@
+#include "runtime/run/run.h"
+
+#include "runtime/plan/graph.h"
+#include "runtime/run/events.h"
+#include "runtime/run/stages.h"
+
+#include <QThread>
+
+namespace rowflow {
+
+/// Runs the phases of a plan in turn: the main one, then what is wired behind `notify` ports.
+class Scheduler {
+public:
+    Scheduler(const Plan& plan, RunOptions options) : state_{plan, std::move(options)} {
+        state_.nodes.resize(plan.nodes.size());
+        state_.wires.resize(plan.wires.size());
+        for (size_t node = 0; node < plan.nodes.size(); ++node) {
+            state_.nodes[node].taps.resize(plan.nodes[node].outputs.size());
+            state_.report.nodes.push_back({emptyCounts(plan.nodes[node])});
+        }
+    }
+
+    RunReport execute() {
+        const auto start = std::chrono::steady_clock::now();
+        activate();
+        size_t lastPhase = 0;
+        for (const PlannedNode& node : plan().nodes)
+            lastPhase = std::max(lastPhase, node.phase);
+        for (size_t phase = 0; phase <= lastPhase && report().status != RunStatus::Cancelled; ++phase)
+            runPhase(phase);
+        report().seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        return report();
+    }
+
+    bool cancel() {
+        const std::lock_guard lock(state_.progressMutex);
+        cancelled_ = true;
+        return !committing_ && report().committed.empty();
+    }
+
+    RunProgress progress() const {
+        const std::lock_guard lock(state_.progressMutex);
+        RunProgress progress{{}, state_.source, state_.fraction};
+        for (const NodeReport& node : state_.report.nodes)
+            progress.nodes.push_back(node.counts);
+        return progress;
+    }
+
+private:
+    const Plan& plan() const { return state_.plan; }
+    RunReport& report() { return state_.report; }
+
+    /// Decides which nodes and wires take part, and takes over the plan's problems that concern them.
+    void activate() {
+        const bool dryRun = state_.options.dryRun;
+        std::vector<size_t> tapped;
+        for (const PortName& tap : state_.options.taps) {
+            const std::optional<size_t> node = plan().findNode(tap.node);
+            if (!node)
+                continue;
+            tapped.push_back(*node);
+            const NodeType* type = plan().nodes[*node].type;
+            if (const auto port = type ? findPort(type->outputs, tap.port) : std::nullopt)
+                state_.nodes[*node].taps[*port] = &report().tapped[tap];
+        }
+        const std::vector<bool> needed =
+            dryRun ? upstreamOf(plan(), tapped) : std::vector(plan().nodes.size(), true);
+        for (size_t node = 0; node < needed.size(); ++node)
+            state_.nodes[node].active = needed[node];
+        for (size_t index = 0; index < state_.wires.size(); ++index) {
+            const Wire& wire = plan().wires[index];
+            const std::optional<Schema>& schema = plan().nodes[wire.from].outputs[wire.fromPort].schema;
+            state_.wires[index].active = needed[wire.to] && schema;
+            if (schema)
+                state_.wires[index].spool = std::make_unique<Spool>(typesOf(*schema));
+            else
+                state_.wires[index].complete = true;
+        }
+        bool allBound = true;
+        for (size_t node = 0; node < needed.size(); ++node)
+            allBound = allBound && (!needed[node] || plan().nodes[node].bound);
+        for (const Problem& problem : plan().problems) {
+            const std::optional<size_t> node = plan().findNode(problem.node);
+            if (!dryRun || (node && needed[*node]))
+                report().problems.push_back(problem);
+        }
+        if (!allBound && report().problems.empty())
+            report().problems = plan().problems;
+        if (!report().problems.empty()) {
+            const bool invalid = std::ranges::any_of(report().problems, &Problem::invalidFlow);
+            report().status = invalid ? RunStatus::Invalid : RunStatus::Failed;
+        }
+    }
+
+    void runPhase(size_t phase) {
+        std::vector<size_t> nodes;
+        for (size_t node = 0; node < plan().nodes.size(); ++node) {
+            if (state_.nodes[node].active && plan().nodes[node].phase == phase)
+                nodes.push_back(node);
+        }
+        const bool canRun =
+            (phase > 0 || report().problems.empty()) &&
+            std::ranges::all_of(nodes, [&](size_t node) { return plan().nodes[node].bound.has_value(); });
+        if (canRun) {
+            RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
+            guarded([&] {
+                for (const size_t node : nodes)
+                    start(node, run);
+                Stages(state_, run, phase).runAll();
+                if (!run.dryRun)
+                    commit(run);
+            });
+            for (const size_t node : nodes)
+                retire(node);
+        }
+        guarded([&] { sendEvents(nodes, phase); });
+    }
+
+    void guarded(const std::function<void()>& step) {
+        try {
+            step();
+        } catch (const Stopped&) {
+            stop(RunStatus::Cancelled, {"", "", "The run was interrupted.", false});
+        } catch (const NodeFailure& failure) {
+            const PlannedNode& node = plan().nodes[failure.node];
+            stop(RunStatus::Failed,
+                 {node.id, "", node.title() + ": " + plan().references->redact(failure.message), false});
+        }
+    }
+
+    void stop(RunStatus status, Problem problem) {
+        if (report().status == RunStatus::Succeeded)
+            report().status = report().committed.empty() ? status : RunStatus::PartlyCommitted;
+        report().problems.push_back(std::move(problem));
+    }
+
+    void start(size_t index, RunContext& run) {
+        const PlannedNode& node = plan().nodes[index];
+        NodeState& state = state_.nodes[index];
+        if (node.outputs[node.type->errorPort()].wires.empty())
+            state.allowedErrors = 0;
+        else if (!node.settings["maxErrors"].isNull())
+            state.allowedErrors = node.settings["maxErrors"].toInt();
+        if (!node.bound || (run.dryRun && node.type->role == Role::Sink)) {
+            state.op = std::make_unique<Operator>();
+            return;
+        }
+        if (!node.writes.empty()) {
+            const std::vector<bool> later = downstreamOf(plan(), {index});
+            for (size_t other = 0; other < later.size(); ++other) {
+                const PlannedNode& reader = plan().nodes[other];
+                if (!later[other] && reader.phase == node.phase && state_.nodes[other].active &&
+                    std::ranges::find_first_of(reader.reads, node.writes) != reader.reads.end())
+                    state.waitsFor.push_back(other);
+            }
+        }
+        run.startingNode = index;
+        state.op = asNode(index, [&] { return node.bound->start(run); });
+    }
+
+    void retire(size_t node) {
+        if (const std::unique_ptr<Operator> op = std::move(state_.nodes[node].op)) {
+            OperatorReport& extras = report().nodes[node].extras;
+            op->report(extras);
+            for (std::string& warning : extras.warnings)
+                warning = plan().references->redact(warning);
+        }
+    }
+
+    void commit(RunContext& run) {
+        std::ranges::stable_sort(run.pending, {},
+                                 [](const RunContext::Pending& pending) { return pending.change->kind(); });
+        for (const RunContext::Pending& pending : run.pending)
+            asNode(pending.node, [&] { pending.change->prepare(); });
+        {
+            const std::lock_guard lock(state_.progressMutex);
+            run.throwIfStopping();
+            committing_ = true;
+        }
+        for (const RunContext::Pending& pending : run.pending) {
+            asNode(pending.node, [&] { pending.change->commit(); });
+            const std::lock_guard lock(state_.progressMutex);
+            // Notifications after a failure are not what the run set out to write.
+            if (report().status == RunStatus::Succeeded && !pending.change->target().empty())
+                report().committed.push_back(plan().references->redact(pending.change->target()));
+        }
+        const std::lock_guard lock(state_.progressMutex);
+        committing_ = false;
+    }
+
+    void sendEvents(const std::vector<size_t>& nodes, size_t phase) {
+        const bool failed = !report().problems.empty();
+        RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
+        for (const size_t index : nodes) {
+            const PlannedNode& node = plan().nodes[index];
+            for (const PlannedPort& port : node.outputs) {
+                for (const size_t wire : port.wires) {
+                    // How far a failed phase got is chance, so later ones see none of its rows.
+                    if (failed && port.schema)
+                        state_.wires[wire].spool = std::make_unique<Spool>(typesOf(*port.schema));
+                    state_.wires[wire].complete = true;
+                }
+            }
+            if (!node.type || report().status == RunStatus::Cancelled)
+                continue;
+            const Batch events =
+                eventsOf(node, report().nodes[index].counts, failed ? &report().problems.front() : nullptr);
+            if (events.rows > 0)
+                Stages(state_, run, phase).inject(index, node.type->notifyPort(), events);
+        }
+    }
+
+    RunState state_;
+    std::atomic<bool> cancelled_ = false;
+    bool committing_ = false;
+};
+
+Tuning RunOptions::defaultTuning() {
+    return {static_cast<unsigned>(std::max(1, QThread::idealThreadCount()))};
+}
+
+Run::Run(const Plan& plan, RunOptions options)
+    : scheduler_(std::make_unique<Scheduler>(plan, std::move(options))) {}
+
+Run::~Run() = default;
+
+RunReport Run::execute() {
+    return scheduler_->execute();
+}
+
+bool Run::cancel() {
+    return scheduler_->cancel();
+}
+
+RunProgress Run::progress() const {
+    return scheduler_->progress();
+}
+
+}

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "runtime/run/report.h"
+
+namespace rowflow {
+
+struct RunOptions {
+    /// One thread for each core that the process may use, unless changed.
+    Tuning tuning = defaultTuning();
+
+    /// Ports whose first `tapRows` rows go into the report.
+    std::vector<PortName> taps;
+    size_t tapRows = 100;
+
+    /// Runs only what feeds the taps, writes nothing, notifies no one, and goes on after row errors.
+    /// Problems elsewhere in the plan do not matter.
+    bool dryRun = false;
+    /// In a dry run: leaves a source once the taps are full or it has given this many rows, unless that
+    /// could show false results, as a part of a Join's right side would.
+    std::optional<uint64_t> sampleRows;
+
+    static Tuning defaultTuning();
+};
+
+struct RunProgress {
+    /// In the order of the plan's nodes.
+    std::vector<NodeCounts> nodes;
+    /// The node whose rows are flowing, and how far it has come from 0 to 1.
+    std::optional<size_t> source;
+    std::optional<double> fraction;
+};
+
+class Scheduler;
+
+/// One execution of a plan, which must outlive it.
+class Run {
+public:
+    Run(const Plan& plan, RunOptions options);
+    ~Run();
+
+    /// Blocks until the run is over. Call it once.
+    RunReport execute();
+
+    // Any thread may call these at any time.
+
+    /// Stops the run soon. Gives false if it is committing, and must be left to finish that.
+    bool cancel();
+    RunProgress progress() const;
+
+private:
+    std::unique_ptr<Scheduler> scheduler_;
+};
+
+}

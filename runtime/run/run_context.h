@@ -1,0 +1,85 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace rowflow {
+
+/// How the work is done. None of it changes a result.
+struct Tuning {
+    static constexpr size_t defaultBatchRows = 4096;
+
+    unsigned threads = 1;
+    size_t batchRows = defaultBatchRows;
+    /// Off, the flow runs as written and on the plain code paths.
+    bool rewrites = true;
+};
+
+/// Something that a run does to the world once it has succeeded. Destroyed uncommitted, it leaves no trace.
+class Change {
+public:
+    /// Changes commit in this order, since a rename hardly ever fails and a transaction may.
+    enum class Kind : uint8_t { Database, File };
+
+    virtual ~Change() = default;
+    virtual Kind kind() const = 0;
+    /// What is changed, for the list after a partial commit. Empty for a pipe or a device.
+    virtual std::string target() const = 0;
+    /// Does everything that can fail short of making the change visible.
+    virtual void prepare() = 0;
+    virtual void commit() = 0;
+};
+
+/// Thrown to unwind work that is no longer wanted.
+struct Stopped {};
+
+/// What the operators of one run share.
+class RunContext {
+public:
+    struct Pending {
+        std::string key;
+        size_t node;
+        std::shared_ptr<Change> change;
+    };
+
+    RunContext(const Tuning& tuning, bool dryRun, const std::atomic<bool>& cancelled)
+        : tuning(tuning), dryRun(dryRun), cancelled_(cancelled) {}
+
+    const Tuning tuning;
+    /// A preview: nothing may be written or sent.
+    const bool dryRun;
+
+    /// Anything that loops or waits for long asks this several times a second.
+    bool isStopping() const {
+        return cancelled_.load(std::memory_order_relaxed) || failed.load(std::memory_order_relaxed);
+    }
+    void throwIfStopping() const {
+        if (isStopping())
+            throw Stopped();
+    }
+
+    /// The run's change under `key`, which `create` makes if no node has yet. Only while operators start.
+    template <class T, class Create>
+    std::shared_ptr<T> change(const std::string& key, Create create) {
+        for (const Pending& other : pending) {
+            if (other.key == key)
+                return std::static_pointer_cast<T>(other.change);
+        }
+        std::shared_ptr<T> created = create();
+        pending.push_back({key, startingNode, created});
+        return created;
+    }
+
+    // The scheduler's own.
+    std::vector<Pending> pending;
+    size_t startingNode = 0;
+    std::atomic<bool> failed = false;
+
+private:
+    const std::atomic<bool>& cancelled_;
+};
+
+}

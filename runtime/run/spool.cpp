@@ -1,0 +1,59 @@
+#include "runtime/run/spool.h"
+
+namespace rowflow {
+namespace {
+
+constexpr size_t mostBytesInMemory = 4 << 20;
+
+/// Goes before each row: its size, and its offset from the batch's first row number.
+struct RowHeader {
+    uint32_t size;
+    uint32_t numberOffset;
+};
+
+}
+
+Spool::Block Spool::pack(const Batch& batch) {
+    const PackedRows rows = packRows(batch.columns, batch.rows, sizeof(RowHeader));
+    for (size_t row = 0; row < batch.rows; ++row) {
+        const RowHeader header{static_cast<uint32_t>(rows.row(row).size()),
+                               static_cast<uint32_t>(batch.numbers[row] - batch.numbers.first)};
+        std::memcpy(rows.bytes.get() + rows.offsets[row], &header, sizeof header);
+    }
+    return {rows.bytes, rows.offsets.back(), batch.rows, batch.numbers.first};
+}
+
+void Spool::append(Block block) {
+    rows_ += block.rows;
+    fileOffsets_.push_back(file_ ? file_->size() : 0);
+    if (bytesInMemory_ + block.size <= mostBytesInMemory) {
+        bytesInMemory_ += block.size;
+    } else {
+        if (!file_)
+            file_ = std::make_unique<TemporaryFile>();
+        file_->append({block.bytes.get(), block.size});
+        block.bytes.reset();
+    }
+    blocks_.push_back(std::move(block));
+}
+
+Batch Spool::read(size_t index) const {
+    Block block = blocks_[index];
+    if (!block.bytes) {
+        block.bytes = allocateText(block.size);
+        file_->read(fileOffsets_[index], block.bytes.get(), block.size);
+    }
+    std::vector<const char*> cursors(block.rows);
+    auto offsets = std::make_shared<RowList>(block.rows);
+    const char* at = block.bytes.get();
+    for (size_t row = 0; row < block.rows; ++row) {
+        RowHeader header{};
+        std::memcpy(&header, at, sizeof header);
+        cursors[row] = at + sizeof header;
+        (*offsets)[row] = header.numberOffset;
+        at += header.size;
+    }
+    return {unpackRows(types_, cursors, block.bytes), block.rows, {block.firstRow, std::move(offsets)}};
+}
+
+}

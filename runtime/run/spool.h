@@ -1,0 +1,38 @@
+#pragma once
+
+#include "runtime/columns/row_codec.h"
+#include "runtime/run/temporary_file.h"
+
+namespace rowflow {
+
+/// Batches that wait for their turn: the first few megabytes in memory, the rest in a temporary file.
+class Spool {
+public:
+    /// A batch as bytes, apart from its columns' types.
+    struct Block {
+        std::shared_ptr<char[]> bytes;
+        size_t size;
+        size_t rows;
+        uint64_t firstRow;
+    };
+
+    explicit Spool(std::vector<ColumnType> types) : types_(std::move(types)) {}
+
+    /// Any thread may pack and read; one at a time appends.
+    static Block pack(const Batch& batch);
+    void append(Block block);
+    Batch read(size_t index) const;
+
+    size_t batches() const { return blocks_.size(); }
+    uint64_t rows() const { return rows_; }
+
+private:
+    std::vector<ColumnType> types_;
+    std::vector<Block> blocks_;
+    std::vector<uint64_t> fileOffsets_;
+    std::unique_ptr<TemporaryFile> file_;
+    size_t bytesInMemory_ = 0;
+    uint64_t rows_ = 0;
+};
+
+}

@@ -1,0 +1,219 @@
+#include "runtime/run/stages.h"
+
+#include "runtime/plan/graph.h"
+#include "runtime/run/journey.h"
+
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+/// `begin` starts the journey on a worker; its completion follows in order.
+template <class Begin>
+Work journeyWork(RunState& state, RunContext& run, Begin begin) {
+    return [&state, &run, begin = std::move(begin)](const std::function<void()>& waitForTurn) -> Completion {
+        auto journey = std::make_shared<Journey>(state, run);
+        begin(*journey, waitForTurn);
+        return [&run, journey] {
+            try {
+                journey->complete();
+            } catch (...) {
+                run.failed = true;
+                throw;
+            }
+        };
+    };
+}
+
+}
+
+void Stages::runAll() {
+    for (;;) {
+        bool moved = false;
+        for (size_t node = 0; node < state_.nodes.size(); ++node)
+            moved = advance(node) || moved;
+        if (moved)
+            continue;
+        const std::optional<size_t> source = bestSource();
+        if (!source)
+            break;
+        produce(*source);
+    }
+    for (size_t node = 0; node < state_.nodes.size(); ++node) {
+        if (isInPhase(node) && !state_.nodes[node].finished) {
+            throw NodeFailure{
+                node, "it must wait for a node that reads what it writes, and that node waits for it. "
+                      "Split the flow in two."};
+        }
+    }
+}
+
+bool Stages::isInPhase(size_t node) const {
+    return state_.nodes[node].active && state_.plan.nodes[node].phase == phase_;
+}
+
+bool Stages::isNextFor(size_t wire) const {
+    const size_t node = state_.plan.wires[wire].to;
+    const NodeState& state = state_.nodes[node];
+    const std::vector<size_t>& wires = state_.plan.nodes[node].inputWires;
+    return isInPhase(node) && state.wiresRead < wires.size() && wires[state.wiresRead] == wire &&
+           std::ranges::all_of(state.waitsFor, [&](size_t other) { return state_.nodes[other].finished; });
+}
+
+/// Takes a node that has inputs as far as the wires that are complete allow.
+bool Stages::advance(size_t node) {
+    NodeState& state = state_.nodes[node];
+    const std::vector<size_t>& wires = state_.plan.nodes[node].inputWires;
+    const size_t before = state.wiresRead;
+    while (state.wiresRead < wires.size()) {
+        const size_t wire = wires[state.wiresRead];
+        if (!isNextFor(wire) || !state_.wires[wire].complete)
+            return state.wiresRead > before;
+        replay(wire);
+        ++state.wiresRead;
+        const Wire& ends = state_.plan.wires[wire];
+        state_.report.nodes[node].sampled |= state_.report.nodes[ends.from].sampled;
+        if (state_.plan.nodes[node].type->inputs[ends.toPort].kind != PortKind::Service)
+            asNode(node, [&] { state.op->inputEnded(ends.toPort); });
+    }
+    if (state.wiresRead > before)
+        produce(node);
+    return state.wiresRead > before;
+}
+
+/// The source whose rows would have to wait at the fewest wires.
+std::optional<size_t> Stages::bestSource() const {
+    std::optional<size_t> best;
+    size_t fewest = std::numeric_limits<size_t>::max();
+    for (size_t node = 0; node < state_.nodes.size() && fewest > 0; ++node) {
+        if (!isInPhase(node) || state_.nodes[node].finished || !state_.plan.nodes[node].inputWires.empty())
+            continue;
+        std::vector<bool> reached(state_.nodes.size());
+        reached[node] = true;
+        size_t waits = 0;
+        for (size_t wire = 0; wire < state_.wires.size(); ++wire) {
+            const Wire& ends = state_.plan.wires[wire];
+            if (!reached[ends.from] || !isInPhase(ends.to) || state_.wires[wire].complete)
+                continue;
+            if (isNextFor(wire))
+                reached[ends.to] = reached[ends.to] || state_.plan.nodes[ends.to].inputWires.back() == wire;
+            else
+                ++waits;
+        }
+        if (waits < fewest) {
+            fewest = waits;
+            best = node;
+        }
+    }
+    return best;
+}
+
+bool Stages::maySample(size_t source) const {
+    if (!run_.dryRun || !state_.options.sampleRows)
+        return false;
+    const std::vector<bool> reached = downstreamOf(state_.plan, {source});
+    for (size_t node = 0; node < reached.size(); ++node) {
+        const PlannedNode& planned = state_.plan.nodes[node];
+        if (!reached[node] || !state_.nodes[node].active)
+            continue;
+        for (size_t i = 0; i + 1 < planned.inputWires.size(); ++i) {
+            if (reached[state_.plan.wires[planned.inputWires[i]].from])
+                return false;
+        }
+        for (size_t port = 0; port < planned.outputs.size(); ++port) {
+            const bool read = state_.nodes[node].taps[port] ||
+                              std::ranges::any_of(planned.outputs[port].wires,
+                                                  [&](size_t wire) { return state_.wires[wire].active; });
+            if (read && planned.type->outputs[port].needsAllRows)
+                return false;
+        }
+    }
+    return true;
+}
+
+void Stages::produce(size_t node) {
+    Operator& op = *state_.nodes[node].op;
+    NodeReport& report = state_.report.nodes[node];
+    // What a node gives after a mere sample of its input, such as unmatched rows, would be false.
+    if (!report.sampled) {
+        const uint64_t mostRows = maySample(node) ? state_.options.sampleRows.value_or(0) : 0;
+        state_.expectedSourceRows = op.expectedRows();
+        if (mostRows > 0)
+            state_.expectedSourceRows = std::min(mostRows, state_.expectedSourceRows.value_or(mostRows));
+        runStage(node, [&]() -> Work {
+            run_.throwIfStopping();
+            const auto start = std::chrono::steady_clock::now();
+            Operator::Task task = asNode(node, [&] { return op.next(); });
+            if (!task)
+                return {};
+            const std::lock_guard lock(state_.progressMutex);
+            report.counts.seconds +=
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+            state_.source = node;
+            state_.fraction = op.progress();
+            report.sampled =
+                mostRows > 0 && (state_.tapsAreFull || report.counts.outputs.front() >= mostRows);
+            if (report.sampled)
+                return {};
+            return journeyWork(state_, run_,
+                               [node, task = std::move(task)](Journey& journey, const auto& waitForTurn) {
+                                   journey.start(node, task, waitForTurn);
+                               });
+        });
+    }
+    asNode(node, [&] { op.finish(); });
+    state_.nodes[node].finished = true;
+    const PlannedNode& planned = state_.plan.nodes[node];
+    for (size_t port = 0; port < planned.type->notifyPort(); ++port) {
+        for (const size_t wire : planned.outputs[port].wires)
+            state_.wires[wire].complete = true;
+    }
+}
+
+void Stages::replay(size_t wire) {
+    const std::unique_ptr<Spool>& spool = state_.wires[wire].spool;
+    if (!spool || spool->batches() == 0)
+        return;
+    state_.expectedSourceRows = spool->rows();
+    size_t next = 0;
+    runStage(state_.plan.wires[wire].to, [&]() -> Work {
+        if (next == spool->batches())
+            return {};
+        const std::lock_guard lock(state_.progressMutex);
+        state_.source = state_.plan.wires[wire].from;
+        state_.fraction = static_cast<double>(next) / static_cast<double>(spool->batches());
+        return journeyWork(state_, run_, [wire, batch = next++](Journey& journey, const auto& waitForTurn) {
+            journey.replay(wire, batch, waitForTurn);
+        });
+    });
+    state_.wires[wire].spool.reset();
+}
+
+void Stages::inject(size_t node, size_t port, const Batch& rows) {
+    openWires();
+    Journey journey(state_, run_);
+    journey.start(
+        node, [&](Output& output) { output.send(port, rows); }, [] {});
+    journey.complete();
+}
+
+void Stages::runStage(size_t node, const std::function<Work()>& next) {
+    bool opened = false;
+    asNode(node, [&] {
+        runInOrder(run_.tuning.threads, [&] {
+            Work work = next();
+            if (work && !std::exchange(opened, true))
+                openWires();
+            return work;
+        });
+    });
+}
+
+void Stages::openWires() {
+    for (size_t index = 0; index < state_.wires.size(); ++index) {
+        WireState& wire = state_.wires[index];
+        wire.direct = wire.spool && wire.spool->batches() == 0 && isNextFor(index);
+    }
+}
+
+}

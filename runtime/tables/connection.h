@@ -1,0 +1,64 @@
+#pragma once
+
+#include "runtime/flow/settings.h"
+#include "runtime/tables/table.h"
+
+namespace rowflow {
+
+/// Which rows of a connection: a table, or else a query.
+struct TableRequest {
+    std::string schema;
+    std::string table;
+    std::string query;
+    /// Scalars for the query's `?` marks.
+    std::vector<Json> parameters;
+};
+
+enum class WriteMode : uint8_t { Append, Replace, Upsert };
+
+struct WriteRequest {
+    std::string schema;
+    std::string table;
+    WriteMode mode = WriteMode::Append;
+    Schema columns;
+    /// For an upsert: positions in `columns`.
+    std::vector<size_t> keys;
+};
+
+/// Writes into one table, inside the transaction that its connection has in the run.
+class TableWriter {
+public:
+    virtual ~TableWriter() = default;
+    /// Called in row order. A row that the table refuses is added to `errors`.
+    virtual void write(const Batch& rows, RowErrors& errors) = 0;
+    /// After the last row, or with none.
+    virtual void finish() = 0;
+};
+
+/// A place with tables. Creating one touches nothing; its methods do. Any thread may use it.
+class Connection {
+public:
+    virtual ~Connection() = default;
+
+    /// The same for all connections that lock or replace the same thing, such as a file's real path.
+    virtual std::string resource() const = 0;
+    /// None where the connection is itself the one table.
+    virtual std::vector<std::string> tables() const = 0;
+    virtual TablePtr open(const TableRequest& request) const = 0;
+
+    /// Checks that the rows could be written, changing nothing.
+    virtual void checkWrite(const WriteRequest& request) const;
+    virtual std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const;
+};
+
+using ConnectionPtr = std::shared_ptr<const Connection>;
+
+struct ConnectionType {
+    std::string type;
+    std::string title;
+    std::string summary;
+    Settings settings;
+    std::function<ConnectionPtr(const Json& settings, const Environment& environment)> create;
+};
+
+}
