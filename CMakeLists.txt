@@ -16,6 +16,7 @@ pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 
 add_subdirectory(runtime)
+add_subdirectory(expressions)
 
 enable_testing()
 add_subdirectory(tests)

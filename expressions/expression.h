@@ -55,6 +55,12 @@ using ExpressionPtr = std::shared_ptr<const Expression>;
 ExpressionPtr compileExpression(std::string_view text, const Schema& schema, const ExpressionContext& context,
                                 std::optional<Type> wanted = std::nullopt);
 
+struct Syntax;
+
+/// As above, for a tree that was parsed from `text` and perhaps rewritten since.
+ExpressionPtr compileExpression(const Syntax& syntax, std::string_view text, const Schema& schema,
+                                const ExpressionContext& context, std::optional<Type> wanted = std::nullopt);
+
 /// The name as an expression must spell it: in double quotes where it is not a plain word.
 std::string quoteName(std::string_view name);
 

@@ -1,0 +1,234 @@
+#include "expressions/checker/checker.h"
+
+#include "expressions/checker/comparisons.h"
+#include "expressions/checker/conversions.h"
+#include "expressions/checker/overload_choice.h"
+#include "expressions/terms/branches.h"
+#include "expressions/terms/scope.h"
+#include "runtime/columns/convert.h"
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+#include "runtime/values/number_text.h"
+
+namespace rowflow {
+namespace {
+
+using Kind = Syntax::Kind;
+
+template <class T>
+TermPtr valueTerm(Type type, T value) {
+    auto cell = makeColumn({type}, 1);
+    cell->values<T>()[0] = value;
+    return constantTerm(std::move(cell));
+}
+
+TermPtr numberTerm(std::string_view text) {
+    const bool hasExponent = text.find_first_of("eE") != std::string_view::npos;
+    if (Decimal exact{}; parseDecimal(text, {}, exact)) {
+        const auto whole =
+            hasExponent || text.find('.') != std::string_view::npos ? std::nullopt : exactInt(exact);
+        return whole ? valueTerm(Type::Int, *whole) : valueTerm(Type::Decimal, exact);
+    }
+    if (double nearest = 0; hasExponent && parseFloat(text, {}, nearest))
+        return valueTerm(Type::Float, nearest);
+    throw Error("This number does not fit a decimal's {} digits.", Decimal::maxDigits);
+}
+
+TermPtr castBySyntax(const Syntax& syntax, const Terms& inputs) {
+    std::vector<int64_t> modifiers;
+    for (const TermPtr& modifier : std::span(inputs).subspan(1)) {
+        if (!modifier->constant() || modifier->type().type != Type::Int)
+            throw Error("The brackets of a type hold whole numbers.");
+        modifiers.push_back(modifier->constant()->values<int64_t>()[0]);
+    }
+    TermPtr cast = castToNamedType(inputs.front(), syntax.text, modifiers);
+    if (syntax.kind == Kind::TypedLiteral && !cast->constant()) {
+        const Batch oneRow{{}, 1};
+        Scope scope(oneRow);
+        RowErrors errors;
+        cast->evaluate(scope, errors);
+        throw Error("{}", errors.inRowOrder().front().message);
+    }
+    return cast;
+}
+
+TermPtr choice(const Syntax& syntax, Terms parts) {
+    TermPtr subject;
+    if (syntax.kind == Kind::CaseOf) {
+        subject = sharedTerm(parts.front());
+        parts.erase(parts.begin());
+    }
+    Terms results;
+    for (size_t i = 0; i + 1 < parts.size(); i += 2) {
+        parts[i] = subject ? compareTerm("=", subject, parts[i]) : convertTerm(parts[i], Type::Bool);
+        results.push_back(parts[i + 1]);
+    }
+    results.push_back(parts.back());
+    results = inCommonType(results);
+    for (size_t i = 0; i < results.size(); ++i)
+        parts[std::min(2 * i + 1, parts.size() - 1)] = results[i];
+    return caseTerm(parts);
+}
+
+void requireCount(const Function& function, const Terms& arguments, size_t least, size_t most) {
+    if (arguments.size() < least || arguments.size() > most) {
+        throw Error("{} has too {} arguments. Write {}.", function.help.name,
+                    arguments.size() < least ? "few" : "many", function.help.signature);
+    }
+}
+
+}
+
+TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted) {
+    if (syntax.kind == Kind::Call)
+        requireFunction(syntax);
+    const std::optional<std::string> dotted = dottedColumn(syntax);
+    Terms inputs;
+    for (size_t i = 0; !dotted && i < syntax.children.size(); ++i)
+        inputs.push_back(check(syntax.children[i]));
+    try {
+        const TermPtr term = dotted ? column(*dotted) : build(syntax, inputs);
+        return wanted ? convertTerm(term, *wanted) : term;
+    } catch (const Error& error) {
+        refuseExpression(text_, syntax.offset, syntax.size, error.what());
+    }
+}
+
+void Checker::requireFunction(const Syntax& syntax) const {
+    const Function* function = context_.functions.find(syntax.text);
+    if (function && !function->isOperator())
+        return;
+    std::vector<std::string> names;
+    for (const FunctionHelp& help : context_.functions.help())
+        names.push_back(help.name);
+    const std::string_view written = text_.substr(std::min(syntax.offset, text_.size()), syntax.size);
+    refuseExpression(
+        text_, syntax.offset, syntax.size,
+        fmt::format("There is no function {}. {}", inQuotes(written), suggestName(syntax.text, names)));
+}
+
+/// Flattened exports have columns such as address.city, which need no quotes unless `address` is one too.
+std::optional<std::string> Checker::dottedColumn(const Syntax& syntax) const {
+    if (syntax.kind != Kind::Member)
+        return std::nullopt;
+    std::string name;
+    const Syntax* base = &syntax;
+    for (; base->kind == Kind::Member; base = &base->children.front())
+        name.insert(0, '.' + base->text);
+    if (base->kind != Kind::Column || findColumn(schema_, base->text))
+        return std::nullopt;
+    name.insert(0, base->text);
+    return findColumn(schema_, name) ? std::optional(name) : std::nullopt;
+}
+
+TermPtr Checker::build(const Syntax& syntax, const Terms& inputs) {
+    switch (syntax.kind) {
+    case Kind::Null:
+        return nullTerm({Type::Text});
+    case Kind::Bool:
+        return valueTerm(Type::Bool, syntax.text == "true");
+    case Kind::Number:
+        return numberTerm(syntax.text);
+    case Kind::String:
+        return constantTerm(textCell(syntax.text));
+    case Kind::Column:
+        return column(syntax.text);
+    case Kind::Call:
+        return call(syntax, inputs);
+    case Kind::Operator:
+        return operation(syntax.text, inputs);
+    case Kind::Member:
+        return operation("->", {inputs.front(), constantTerm(textCell(syntax.text))});
+    case Kind::Cast:
+    case Kind::TypedLiteral:
+        return castBySyntax(syntax, inputs);
+    case Kind::Case:
+    case Kind::CaseOf:
+        return choice(syntax, inputs);
+    case Kind::Star:
+        break;
+    }
+    throw Error("This function needs a value in place of *.");
+}
+
+TermPtr Checker::column(std::string_view name) {
+    const size_t position = requireColumn(schema_, name, "The input");
+    TermPtr& term = columns_[position];
+    if (!term)
+        term = columnTerm(position, schema_[position].name, schema_[position].type);
+    return term;
+}
+
+TermPtr Checker::call(const Syntax& syntax, const Terms& arguments) {
+    const std::string& name = syntax.text;
+    const Function& function = *context_.functions.find(name);
+    if (syntax.distinct)
+        throw Error("{} does not take DISTINCT.", name);
+    if (!function.overloads.empty())
+        return callFunction(function, arguments);
+    if (name == "TRY") {
+        requireCount(function, arguments, 1, 1);
+        return tryTerm(arguments.front());
+    }
+    if (name == "NULLIF") {
+        requireCount(function, arguments, 2, 2);
+        const TermPtr value = sharedTerm(arguments[0]);
+        return caseTerm({compareTerm("=", value, arguments[1]), nullTerm(value->type()), value});
+    }
+    if (name == "COALESCE" || name == "GREATEST" || name == "LEAST") {
+        requireCount(function, arguments, 1, SIZE_MAX);
+        return name == "COALESCE" ? coalesceTerm(inCommonType(arguments))
+                                  : extremeTerm(name == "LEAST" ? "<" : ">", arguments);
+    }
+    const size_t count = name == "PARAM" ? 1 : 0;
+    requireCount(function, arguments, count, count);
+    return fromContext(syntax, arguments);
+}
+
+TermPtr Checker::fromContext(const Syntax& syntax, const Terms& arguments) {
+    usesContext_ = true;
+    if (syntax.text == "NOW" || syntax.text == "CURRENT_TIMESTAMP")
+        return valueTerm(Type::Instant, context_.now);
+    if (syntax.text == "CURRENT_DATE")
+        return valueTerm(Type::Date, dateOf(context_.now.micros));
+    if (syntax.text != "PARAM")
+        throw Error("{} cannot be used here.", syntax.text);
+    if (!arguments.front()->constant())
+        throw Error("PARAM needs the parameter's name in single quotes.");
+    const std::string name = spell(*arguments.front()->constant(), 0);
+    if (const auto found = context_.parameters.find(name); found != context_.parameters.end())
+        return constantTerm(textCell(found->second));
+    std::vector<std::string> names;
+    for (const auto& parameter : context_.parameters)
+        names.push_back(parameter.first);
+    throw Error("There is no parameter {}. {}", inQuotes(name), suggestName(name, names));
+}
+
+TermPtr Checker::operation(std::string_view symbol, const Terms& operands) const {
+    const TermPtr& first = operands.front();
+    if (isComparison(symbol))
+        return compareTerm(symbol, first, operands[1]);
+    if (symbol == "AND" || symbol == "OR") {
+        Terms truths;
+        for (const TermPtr& operand : operands)
+            truths.push_back(convertTerm(operand, Type::Bool));
+        return logicTerm(symbol == "OR", truths);
+    }
+    if (symbol == "BETWEEN") {
+        const TermPtr subject = sharedTerm(first);
+        return logicTerm(false,
+                         {compareTerm(">=", subject, operands[1]), compareTerm("<=", subject, operands[2])});
+    }
+    if (symbol == "IN")
+        return inTerm(first, std::span(operands).subspan(1));
+    if (symbol == "IS NULL")
+        return isNullTerm(first);
+    if (symbol == "IS DISTINCT FROM")
+        return isDistinctTerm(first, operands[1]);
+    const Function* function = context_.functions.find(symbol);
+    if (!function)
+        throw Error("The operator {} is not available.", symbol);
+    return callFunction(*function, operands);
+}
+
+}

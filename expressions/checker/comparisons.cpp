@@ -1,0 +1,131 @@
+#include "expressions/checker/comparisons.h"
+
+#include "expressions/checker/conversions.h"
+#include "expressions/functions/ordering.h"
+#include "expressions/terms/branches.h"
+#include "runtime/errors.h"
+#include "runtime/functions/row_body.h"
+
+namespace rowflow {
+namespace {
+
+std::optional<Outcomes> outcomesOf(std::string_view symbol) {
+    // Each symbol stands at the position that is its set of outcomes, less one.
+    constexpr std::string_view symbols[] = {"<", "=", "<=", ">", "<>", ">="};
+    const auto* found = std::ranges::find(symbols, symbol);
+    return found == std::end(symbols) ? std::nullopt : std::optional<Outcomes>(found - symbols + 1);
+}
+
+/// The type that text or JSON is read as beside `typed`: wide enough that 2.5 can meet an int.
+Type typeBesideUntyped(const Term& typed, const Term& untyped, bool forEquality) {
+    const ColumnType& type = typed.type();
+    if (forEquality && type.form == Form::Guessed && isNumber(type.type) && untyped.type().type == Type::Text)
+        return Type::Text;
+    return type.type == Type::Int ? Type::Decimal : type.type == Type::Date ? Type::Timestamp : type.type;
+}
+
+Type comparisonType(const TermPtr& left, const TermPtr& right, bool forEquality) {
+    const Type a = left->type().type;
+    const Type b = right->type().type;
+    if (a == b || isUntypedNull(*right))
+        return a;
+    if (isUntypedNull(*left))
+        return b;
+    if (isUntyped(*left))
+        return isUntyped(*right) ? Type::Text : typeBesideUntyped(*right, *left, forEquality);
+    if (isUntyped(*right))
+        return typeBesideUntyped(*left, *right, forEquality);
+    const Type type = a == Type::Bool || b == Type::Bool ? Type::Bool : std::max(a, b);
+    if (conversionCost(*left, type) && conversionCost(*right, type))
+        return type;
+    throw Error("A value of type {} cannot be compared with one of type {}.{}", typeName(a), typeName(b),
+                adviceOnTypes({left, right}));
+}
+
+/// `extreme` picks cells as they are spelled, by the values in `keys`.
+TermPtr pickExtreme(std::string_view symbol, std::span<const TermPtr> keys, std::span<const TermPtr> cells,
+                    TermPtr& bestKey) {
+    if (keys.size() == 1) {
+        bestKey = keys[0];
+        return cells[0];
+    }
+    // Halving keeps the tree shallow however many values there are.
+    const size_t half = keys.size() / 2;
+    TermPtr leftKey;
+    TermPtr rightKey;
+    const TermPtr left = pickExtreme(symbol, keys.first(half), cells.first(half), leftKey);
+    const TermPtr right = pickExtreme(symbol, keys.subspan(half), cells.subspan(half), rightKey);
+    const TermPtr rightWins =
+        sharedTerm(coalesceTerm({compareTerm(symbol, rightKey, leftKey), isNullTerm(leftKey)}));
+    bestKey = sharedTerm(caseTerm({rightWins, rightKey, leftKey}));
+    return caseTerm({rightWins, right, left});
+}
+
+}
+
+bool isComparison(std::string_view symbol) {
+    return outcomesOf(symbol).has_value();
+}
+
+TermPtr compareTerm(std::string_view symbol, const TermPtr& left, const TermPtr& right) {
+    const Type type = comparisonType(left, right, symbol == "=" || symbol == "<>");
+    if (isUntypedNull(*left) || isUntypedNull(*right))
+        return nullTerm({Type::Bool});
+    return callTerm(comparison(type, *outcomesOf(symbol)),
+                    {convertTerm(left, type), convertTerm(right, type)});
+}
+
+TermPtr inTerm(const TermPtr& subject, std::span<const TermPtr> list) {
+    const TermPtr shared = sharedTerm(subject);
+    std::map<Type, std::vector<ColumnPtr>> sets;
+    Terms tests;
+    for (const TermPtr& item : list) {
+        const Type type = comparisonType(shared, item, true);
+        const ColumnPtr cell = convertTerm(item, type)->constant();
+        if (cell && !cell->isNull(0))
+            sets[type].push_back(cell);
+        else
+            tests.push_back(compareTerm("=", shared, item));
+    }
+    for (const auto& [type, cells] : sets)
+        tests.insert(tests.begin(), callTerm(membership(type, cells), {convertTerm(shared, type)}));
+    return tests.size() == 1 ? tests.front() : logicTerm(true, tests);
+}
+
+TermPtr isDistinctTerm(const TermPtr& left, const TermPtr& right) {
+    const TermPtr a = sharedTerm(left);
+    const TermPtr b = sharedTerm(right);
+    const TermPtr eitherIsNull = logicTerm(true, {isNullTerm(a), isNullTerm(b)});
+    return caseTerm({eitherIsNull, compareTerm("<>", isNullTerm(a), isNullTerm(b)), compareTerm("<>", a, b)});
+}
+
+TermPtr isNullTerm(const TermPtr& term) {
+    return mapTerm(term, {Type::Bool}, [](const ColumnPtr& column, RowErrors&) {
+        auto result = makeColumn({Type::Bool}, column->size());
+        bool* isNull = result->values<bool>();
+        std::copy_n(column->nulls(), column->size(), isNull);
+        for (size_t row = 0; column->type().storage() == Type::Json && row < column->size(); ++row)
+            isNull[row] |= column->texts()[row] == "null";
+        return result;
+    });
+}
+
+TermPtr extremeTerm(std::string_view symbol, const Terms& values) {
+    TermPtr widest = values.front();
+    for (const TermPtr& value : values) {
+        const Type type = comparisonType(widest, value, false);
+        if (type != widest->type().type || isUntypedNull(*widest))
+            widest = convertTerm(value, type);
+    }
+    Terms keys;
+    Terms cells;
+    for (const TermPtr& value : values) {
+        const TermPtr shared = sharedTerm(value);
+        keys.push_back(sharedTerm(convertTerm(shared, widest->type().type)));
+        cells.push_back(isUntyped(*value) && !value->constant() ? keys.back() : shared);
+    }
+    TermPtr bestKey;
+    return pickExtreme(symbol, keys, inCommonType(cells), bestKey);
+}
+
+}

@@ -1,0 +1,227 @@
+#include "expressions/checker/conversions.h"
+
+#include "expressions/functions/casts.h"
+#include "runtime/columns/convert.h"
+#include "runtime/errors.h"
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+constexpr int costOfText = 20;
+
+/// Text is read as the type that loses least: a decimal before an int, a timestamp before a date.
+int costOfReading(Type target) {
+    constexpr Type preferred[] = {Type::Decimal, Type::Float,    Type::Timestamp, Type::Date, Type::Instant,
+                                  Type::Int,     Type::Interval, Type::Bool,      Type::Json, Type::Bytes};
+    return 5 + static_cast<int>(std::ranges::find(preferred, target) - std::begin(preferred));
+}
+
+/// Exact numbers stay exact where they can, and a float stays a float.
+int costBetweenNumbers(Type from, Type target) {
+    if (target > from)
+        return target == Type::Decimal ? 1 : 2;
+    return target == Type::Decimal ? 8 : 9;
+}
+
+TermPtr callCast(const Overload& overload, const TermPtr& term) {
+    return callTerm(overload, {argumentTerm(term, overload.parameters.front())});
+}
+
+TermPtr castToInstant(const TermPtr& term) {
+    return mapTerm(term, {Type::Instant},
+                   [name = std::string(term->columnName())](const ColumnPtr& column, RowErrors& errors) {
+                       return instantsOf(column, errors, name);
+                   });
+}
+
+bool isTextConstant(const Term& term) {
+    return term.constant() && term.type().type == Type::Text;
+}
+
+/// A literal takes the type of its neighbours where that does not change what it says.
+TermPtr adopted(const TermPtr& literal, Type type) {
+    if (type == Type::Text || type == Type::Json || !conversionCost(*literal, type))
+        return literal;
+    const TermPtr value = convertTerm(literal, type);
+    if (!value->constant())
+        return type == Type::Int ? adopted(literal, Type::Decimal) : literal;
+    const bool respelled = isNumber(type) && spell(*value->constant(), 0) != spell(*literal->constant(), 0);
+    return respelled ? literal : value;
+}
+
+ColumnType commonResultType(const ColumnType& a, const ColumnType& b) {
+    const auto either = [&](Type type) { return a.type == type || b.type == type; };
+    const auto isJsonScalar = [](const ColumnType& type) {
+        return isNumber(type.type) || type.type == Type::Bool;
+    };
+    if (either(Type::Json) && (isJsonScalar(a) || isJsonScalar(b)))
+        return {Type::Json};
+    if (either(Type::Float) && isNumber(a.storage()) && isNumber(b.storage()))
+        return {Type::Float};
+    return commonType(a, b);
+}
+
+struct TypeAlias {
+    std::string_view name;
+    Type type;
+};
+
+constexpr TypeAlias typeAliases[] = {{"varchar", Type::Text},       {"string", Type::Text},
+                                     {"boolean", Type::Bool},       {"integer", Type::Int},
+                                     {"bigint", Type::Int},         {"smallint", Type::Int},
+                                     {"int2", Type::Int},           {"int4", Type::Int},
+                                     {"int8", Type::Int},           {"numeric", Type::Decimal},
+                                     {"double", Type::Float},       {"real", Type::Float},
+                                     {"float4", Type::Float},       {"float8", Type::Float},
+                                     {"datetime", Type::Timestamp}, {"timestamptz", Type::Instant},
+                                     {"jsonb", Type::Json},         {"bytea", Type::Bytes},
+                                     {"interval", Type::Interval}};
+
+Type sqlTypeNamed(std::string_view name) {
+    if (const auto own = typeNamed(name))
+        return *own;
+    std::vector<std::string> names = columnTypeNames();
+    for (const TypeAlias& alias : typeAliases) {
+        if (alias.name == name)
+            return alias.type;
+        names.emplace_back(alias.name);
+    }
+    throw Error("There is no type {}. {}", inQuotes(name), suggestName(name, names));
+}
+
+}
+
+bool isUntypedNull(const Term& term) {
+    return isTextConstant(term) && term.constant()->isNull(0);
+}
+
+bool isUntyped(const Term& term) {
+    return term.type().type == Type::Text || term.type().type == Type::Json;
+}
+
+std::optional<int> conversionCost(const Term& term, Type target, Conversion conversion) {
+    const Type from = term.type().type;
+    if (from == target || isUntypedNull(term) || conversion == Conversion::Encode)
+        return 0;
+    if (target == Type::Text)
+        return from == Type::Json ? 1 : costOfText;
+    if (isUntyped(term))
+        return costOfReading(conversion == Conversion::Cast && isTime(target) ? Type::Timestamp : target);
+    if (isNumber(from) && isNumber(target))
+        return costBetweenNumbers(from, target);
+    if (from == Type::Date && target == Type::Timestamp)
+        return 2;
+    if (isTime(from) && target == Type::Instant && (term.constant() || conversion == Conversion::Cast))
+        return 3;
+    // Files and SQLite write flags as 0 and 1.
+    const bool mayBeFlag = target == Type::Bool && isNumber(from) && term.type().form != Form::Value;
+    return mayBeFlag || target == Type::Json ? std::optional(costOfText) : std::nullopt;
+}
+
+TermPtr convertTerm(const TermPtr& term, Type target) {
+    const ColumnType& from = term->type();
+    if (from.type == target && from.form == Form::Value)
+        return term;
+    if (isUntypedNull(*term))
+        return nullTerm({target});
+    if (!conversionCost(*term, target)) {
+        throw Error("A value of type {} is needed here, but this is {}.{}", typeName(target),
+                    typeName(from.type), adviceOnTypes({term, nullTerm({target})}));
+    }
+    if (target == Type::Interval)
+        return callCast(*castOverload(Type::Text, target), term);
+    if (target == Type::Instant && term->constant())
+        return castToInstant(term);
+    const auto exactly = [target, name = std::string(term->columnName())](const ColumnPtr& column,
+                                                                          RowErrors& errors) {
+        return convert(column, target, errors, name);
+    };
+    const TermPtr conversion = mapTerm(term, {target}, exactly);
+    return term->columnName().empty() ? conversion : sharedConversion(conversion, term);
+}
+
+TermPtr castTerm(const TermPtr& term, Type target) {
+    const Type from = term->type().type;
+    if (from == target || isUntypedNull(*term))
+        return convertTerm(term, target);
+    if (isTime(target) && (isTime(from) || isUntyped(*term))) {
+        const TermPtr instant = castToInstant(term);
+        return target == Type::Instant ? instant : callCast(*castOverload(Type::Instant, target), instant);
+    }
+    if (const Overload* overload =
+            castOverload(from == Type::Json && target == Type::Int ? Type::Decimal : from, target))
+        return callCast(*overload, term);
+    if (!conversionCost(*term, target))
+        throw Error("A value of type {} cannot be cast to {}.", typeName(from), typeName(target));
+    return convertTerm(term, target);
+}
+
+TermPtr castToNamedType(const TermPtr& term, std::string_view name, std::span<const int64_t> modifiers) {
+    const Type target = sqlTypeNamed(name);
+    TermPtr cast = castTerm(term, target);
+    if (modifiers.empty())
+        return cast;
+    if (target == Type::Text && modifiers.size() == 1 && modifiers[0] > 0)
+        return callTerm(cutToLength(modifiers[0]), {cast});
+    if (target != Type::Decimal || modifiers.size() > 2)
+        throw Error(
+            "Only numeric(precision, scale) and varchar(length) take numbers, and a length is at least 1.");
+    const int64_t scale = modifiers.size() > 1 ? modifiers[1] : 0;
+    if (modifiers[0] < 1 || modifiers[0] > Decimal::maxDigits || scale < -Decimal::maxDigits ||
+        scale > Decimal::maxDigits)
+        throw Error("A decimal has a precision from 1 to {0} and a scale of at most {0}.",
+                    Decimal::maxDigits);
+    return callTerm(roundToPrecision(modifiers[0], scale), {cast});
+}
+
+TermPtr argumentTerm(const TermPtr& term, const Parameter& parameter) {
+    if (parameter.conversion == Conversion::Encode)
+        return mapTerm(term, {Type::Json},
+                       [](const ColumnPtr& column, RowErrors&) { return asJson(column); });
+    return parameter.conversion == Conversion::Cast ? castTerm(term, parameter.type)
+                                                    : convertTerm(term, parameter.type);
+}
+
+Terms inCommonType(const Terms& terms) {
+    const auto commonOf = [](const Terms& all, bool (*ignored)(const Term&)) {
+        std::optional<ColumnType> common;
+        for (const TermPtr& term : all) {
+            if (!ignored(*term))
+                common = common ? commonResultType(*common, term->type()) : term->type();
+        }
+        return common.value_or(ColumnType{});
+    };
+    const bool hasInstant =
+        std::ranges::any_of(terms, [](const TermPtr& term) { return term->type().type == Type::Instant; });
+    const Type neighbours = hasInstant ? Type::Instant : commonOf(terms, isTextConstant).type;
+    Terms results = terms;
+    for (TermPtr& term : results) {
+        if (!isUntypedNull(*term) && (isTextConstant(*term) || (hasInstant && term->constant())))
+            term = adopted(term, neighbours);
+    }
+    const ColumnType common = commonOf(results, isUntypedNull);
+    for (TermPtr& term : results) {
+        if (isUntypedNull(*term))
+            term = nullTerm(common);
+        else if (term->type() != common)
+            term = mapTerm(term, common,
+                           [common](const ColumnPtr& column, RowErrors&) { return widen(column, common); });
+    }
+    return results;
+}
+
+std::string_view adviceOnTypes(const Terms& terms) {
+    const auto has = [&](Type type) {
+        return std::ranges::any_of(terms, [&](const TermPtr& term) { return term->type().type == type; });
+    };
+    if (has(Type::Instant) && (has(Type::Date) || has(Type::Timestamp)))
+        return " An instant has a time zone and the other has none: convert one with AT TIME ZONE, or with "
+               "CAST for UTC.";
+    if ((has(Type::Timestamp) || has(Type::Instant)) && (has(Type::Int) || has(Type::Decimal)))
+        return " To move a time, use an interval such as n * INTERVAL '1 day'.";
+    return {};
+}
+
+}

@@ -1,0 +1,76 @@
+#include "expressions/expression.h"
+
+#include "expressions/checker/checker.h"
+#include "expressions/checker/conversions.h"
+#include "expressions/functions/families.h"
+#include "expressions/syntax/lexer.h"
+#include "expressions/terms/scope.h"
+
+namespace rowflow {
+namespace {
+
+class CheckedExpression : public Expression {
+public:
+    CheckedExpression(TermPtr root, const Checker& checker)
+        : root_(std::move(root)), usesContext_(checker.usesContext()) {
+        for (const auto& [position, term] : checker.columns()) {
+            columnsUsed_.push_back(position);
+            if (term == root_)
+                plainColumn_ = position;
+        }
+    }
+
+    const ColumnType& type() const override { return root_->type(); }
+    std::optional<size_t> plainColumn() const override { return plainColumn_; }
+    std::vector<size_t> columnsUsed() const override { return columnsUsed_; }
+    bool usesContext() const override { return usesContext_; }
+
+    ColumnPtr evaluate(const Batch& batch, RowErrors& errors) const override {
+        Scope scope(batch);
+        RowErrors own;
+        const ColumnPtr column = root_->evaluate(scope, own);
+        errors.addWithContext(own, {});
+        return withNullsFor(column, own);
+    }
+
+private:
+    TermPtr root_;
+    bool usesContext_;
+    std::optional<size_t> plainColumn_;
+    std::vector<size_t> columnsUsed_;
+};
+
+}
+
+ExpressionPtr compileExpression(std::string_view text, const Schema& schema, const ExpressionContext& context,
+                                std::optional<Type> wanted) {
+    return compileExpression(parseExpression(text), text, schema, context, wanted);
+}
+
+ExpressionPtr compileExpression(const Syntax& syntax, std::string_view text, const Schema& schema,
+                                const ExpressionContext& context, std::optional<Type> wanted) {
+    Checker checker(text, schema, context);
+    TermPtr root = checker.check(syntax, wanted);
+    if (root->type().type == Type::Interval)
+        root = convertTerm(root, Type::Text);
+    return std::make_shared<CheckedExpression>(std::move(root), checker);
+}
+
+std::string quoteName(std::string_view name) {
+    const Token first = tokenize(name).front();
+    if (first.kind == Token::Kind::Word && first.text == name && !isKeyword(name))
+        return std::string(name);
+    std::string quoted = "\"";
+    for (const char c : name)
+        quoted.append(c == '"' ? 2 : 1, c);
+    return quoted + '"';
+}
+
+void registerBuiltinFunctions(FunctionRegistry& functions) {
+    addTextFunctions(functions);
+    addUnicodeFunctions(functions);
+    addArithmetic(functions);
+    addChoiceFunctions(functions);
+}
+
+}

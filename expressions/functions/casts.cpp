@@ -1,0 +1,112 @@
+#include "expressions/functions/casts.h"
+
+#include "expressions/functions/characters.h"
+#include "expressions/functions/intervals.h"
+#include "expressions/functions/spelled.h"
+#include "runtime/columns/convert.h"
+#include "runtime/functions/row_body.h"
+#include "runtime/text/utf8.h"
+#include "runtime/values/decimal_math.h"
+
+#include <charconv>
+#include <cmath>
+
+namespace rowflow {
+namespace {
+
+template <class T>
+Call::NoValue beyondInt(Call& call, const T& value) {
+    return call.fail("{} does not fit the 64 bits of an int.", spelled(value));
+}
+
+std::vector<Overload> makeCasts() {
+    return {
+        rowBody([](Call& call, Decimal value) -> int64_t {
+            Decimal whole{};
+            if (!decimals::round(value, 0, decimals::Rounding::HalfAwayFromZero, whole) ||
+                !decimals::isNarrow(whole))
+                return beyondInt(call, value);
+            return static_cast<int64_t>(whole.units);
+        }),
+        rowBody([](Call& call, double value) -> int64_t {
+            const double whole = std::rint(value);
+            if (!(whole >= -0x1p63 && whole < 0x1p63))
+                return beyondInt(call, value);
+            return static_cast<int64_t>(whole);
+        }),
+        rowBody([](Call& call, double value) -> Decimal {
+            // Fifteen digits are what a float is sure of.
+            char text[maxSpelledSize];
+            const char* end = std::to_chars(text, std::end(text), value, std::chars_format::general, 15).ptr;
+            Decimal exact{};
+            if (!parseDecimal(Text(text, end), {}, exact))
+                return call.fail("{} does not fit a decimal. Keep it as a float.", spelled(value));
+            return exact;
+        }),
+        rowBody([](bool truth) -> int64_t { return truth ? 1 : 0; }),
+        rowBody([](int64_t value) { return value != 0; }),
+        rowBody([](Instant time) { return dateOf(time.micros); }),
+        rowBody([](Instant time) { return Timestamp{time.micros}; }),
+        rowBody([](Call& call, Text text) -> Interval {
+            if (const auto interval = parseInterval(text))
+                return *interval;
+            return call.fail("{} is not an interval such as '2 days 3 hours'.", inQuotes(text));
+        }),
+    };
+}
+
+/// Reads each cell, and leaves it to `convert` to explain the ones that are no time at all.
+ColumnPtr parseInstants(const ColumnPtr& text, RowErrors& errors, std::string_view columnName) {
+    auto result = makeColumn({Type::Instant}, text->size());
+    RowList failed;
+    for (uint32_t row = 0; row < text->size(); ++row) {
+        const auto time =
+            text->isNull(row) ? std::nullopt : parseTime(text->texts()[row], text->type().spelling);
+        result->values<Instant>()[row] = {time ? time->micros : 0};
+        result->nulls()[row] = !time;
+        if (!time && !text->isNull(row))
+            failed.push_back(row);
+    }
+    if (!failed.empty()) {
+        RowErrors reasons;
+        convert(take(*text, failed), Type::Date, reasons, columnName);
+        errors.addFromTaken(reasons, failed);
+    }
+    return result;
+}
+
+}
+
+const Overload* castOverload(Type from, Type to) {
+    static const std::vector<Overload> casts = makeCasts();
+    const auto found = std::ranges::find_if(casts, [&](const Overload& cast) {
+        return cast.parameters.front().type == from && cast.result == to;
+    });
+    return found == casts.end() ? nullptr : &*found;
+}
+
+ColumnPtr instantsOf(const ColumnPtr& column, RowErrors& errors, std::string_view columnName) {
+    const Type stored = column->type().storage();
+    if (isStoredAsView(stored))
+        return parseInstants(stored == Type::Text ? column : asText(column), errors, columnName);
+    // A timestamp and an instant are stored alike.
+    return relabel(*(stored == Type::Date ? convert(column, Type::Timestamp, errors) : column),
+                   {Type::Instant});
+}
+
+Overload cutToLength(int64_t length) {
+    return rowBody([length](Text text) { return firstCharacters(text, length); });
+}
+
+Overload roundToPrecision(int64_t precision, int64_t scale) {
+    return rowBody([=](Call& call, Decimal value) -> Decimal {
+        Decimal rounded{};
+        if (!decimals::round(value, scale, decimals::Rounding::HalfAwayFromZero, rounded) ||
+            decimals::digitCount(rounded) > precision - std::min<int64_t>(scale, 0))
+            return call.fail("{} does not fit numeric({}, {}). Raise the precision.", spelled(value),
+                             precision, scale);
+        return rounded;
+    });
+}
+
+}

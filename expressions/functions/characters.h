@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+/// Walking through valid UTF-8, one code point at a time.
+namespace rowflow {
+
+/// The longest text that a function makes out of a shorter one.
+inline constexpr size_t maxGrownTextSize = size_t{16} << 20;
+
+constexpr bool continuesCharacter(char c) {
+    return (c & 0xC0) == 0x80;
+}
+
+/// The offset of the character after the one at `at`.
+constexpr size_t afterCharacter(std::string_view text, size_t at) {
+    do
+        ++at;
+    while (at < text.size() && continuesCharacter(text[at]));
+    return at;
+}
+
+/// The offset of the character that ends at `at`, which is not 0.
+constexpr size_t beforeCharacter(std::string_view text, size_t at) {
+    do
+        --at;
+    while (at > 0 && continuesCharacter(text[at]));
+    return at;
+}
+
+/// Removes the first character of a text that is not empty, and returns its bytes.
+constexpr std::string_view takeCharacter(std::string_view& text) {
+    const std::string_view first = text.substr(0, afterCharacter(text, 0));
+    text.remove_prefix(first.size());
+    return first;
+}
+
+constexpr char32_t codePointOf(std::string_view character) {
+    const auto lead = static_cast<unsigned char>(character[0]);
+    char32_t code = character.size() == 1 ? lead : lead & (0x7F >> (character.size() & 7));
+    for (const char c : character.substr(1))
+        code = code << 6 | (c & 0x3F);
+    return code;
+}
+
+using ByteVector = signed char __attribute__((vector_size(16)));
+
+/// Sixteen bytes of a cell from `at`, with zeros past its end. Reads into the cell's padding.
+inline ByteVector loadBytes(std::string_view cell, size_t at) {
+    constexpr ByteVector positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    ByteVector bytes;
+    std::memcpy(&bytes, cell.data() + at, sizeof bytes);
+    const auto left = static_cast<ptrdiff_t>(cell.size() - at);
+    return bytes & (positions < static_cast<signed char>(left < 16 ? left : 16));
+}
+
+inline bool hasHighBit(ByteVector bytes) {
+    uint64_t halves[2];
+    std::memcpy(halves, &bytes, sizeof halves);
+    return ((halves[0] | halves[1]) & 0x8080808080808080) != 0;
+}
+
+/// Only for the text of a cell, or a part of it, since it reads into the padding.
+inline bool isAsciiCell(std::string_view cell) {
+    ByteVector seen{};
+    for (size_t at = 0; at < cell.size(); at += 32)
+        seen |= loadBytes(cell, at) | loadBytes(cell, at + 16);
+    return !hasHighBit(seen);
+}
+
+inline int64_t characterCount(std::string_view cell) {
+    auto count = static_cast<int64_t>(cell.size());
+    if (!isAsciiCell(cell)) {
+        for (const char c : cell)
+            count -= continuesCharacter(c) ? 1 : 0;
+    }
+    return count;
+}
+
+/// The first `count` characters of a cell; none for a negative count.
+inline std::string_view firstCharacters(std::string_view cell, int64_t count) {
+    const std::string_view atLeast = cell.substr(0, count < 0 ? 0 : count);
+    if (isAsciiCell(atLeast))
+        return atLeast;
+    size_t at = 0;
+    for (; count > 0 && at < cell.size(); --count)
+        at = afterCharacter(cell, at);
+    return cell.substr(0, at);
+}
+
+inline std::string_view afterCharacters(std::string_view cell, int64_t count) {
+    return cell.substr(firstCharacters(cell, count).size());
+}
+
+/// Copies a cell to room from `startText`, and returns the end. Reads and writes the padding.
+inline char* copyCell(char* out, std::string_view cell) {
+    for (size_t at = 0; at < cell.size(); at += 32)
+        std::memcpy(out + at, cell.data() + at, 32);
+    return out + cell.size();
+}
+
+}

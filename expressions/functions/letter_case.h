@@ -1,0 +1,36 @@
+#pragma once
+
+#include "expressions/functions/characters.h"
+
+/// Unicode's one-to-one case mapping.
+namespace rowflow {
+
+enum class LetterCase : uint8_t { Lower, Upper, Title };
+
+/// A letter of two bytes may map to one of three.
+constexpr size_t changedCaseRoom(size_t size) {
+    return size + size / 2;
+}
+
+/// Writes any text in another case, and returns the end. In Title, each word starts with a capital.
+char* writeInCase(char* out, std::string_view text, LetterCase wanted);
+
+/// As `writeInCase`, 32 bytes at a time while the text is ASCII. Needs padding after both texts.
+template <LetterCase Wanted>
+char* writeCellInCase(char* out, std::string_view cell) {
+    constexpr signed char first = Wanted == LetterCase::Lower ? 'A' : 'a';
+    ByteVector seen{};
+    const auto change = [&](size_t at) {
+        ByteVector bytes = loadBytes(cell, at);
+        seen |= bytes;
+        bytes ^= (bytes >= first) & (bytes < static_cast<signed char>(first + 26)) & 32;
+        std::memcpy(out + at, &bytes, sizeof bytes);
+    };
+    for (size_t at = 0; at < cell.size(); at += 32) {
+        change(at);
+        change(at + 16);
+    }
+    return hasHighBit(seen) ? writeInCase(out, cell, Wanted) : out + cell.size();
+}
+
+}

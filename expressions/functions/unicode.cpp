@@ -1,0 +1,143 @@
+#include "expressions/functions/families.h"
+#include "expressions/functions/letter_case.h"
+#include "runtime/errors.h"
+#include "runtime/functions/row_body.h"
+#include "runtime/text/ascii.h"
+#include "runtime/text/utf8.h"
+
+#include <utf8proc.h>
+
+namespace rowflow {
+namespace {
+
+char* writeCodePoint(char* out, utf8proc_int32_t code) {
+    return out + utf8proc_encode_char(code, reinterpret_cast<uint8_t*>(out));
+}
+
+bool isInWord(utf8proc_int32_t code) {
+    const utf8proc_category_t category = utf8proc_category(code);
+    return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ND;
+}
+
+struct NormalForm {
+    explicit NormalForm(Text name) {
+        const std::string form = lowerAscii(name);
+        if (form != "nfc" && form != "nfd" && form != "nfkc" && form != "nfkd")
+            throw Error("{} is not a normal form. Choose from NFC, NFD, NFKC and NFKD.", inQuotes(name));
+        options = (form.back() == 'c' ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE) |
+                  (form.size() == 4 ? UTF8PROC_COMPAT : 0) | UTF8PROC_STABLE;
+    }
+
+    int options;
+};
+
+/// The result lasts until this thread's next call.
+Text normalize(Text text, int options) {
+    thread_local std::vector<utf8proc_int32_t> codes(64);
+    const auto flags = static_cast<utf8proc_option_t>(options);
+    for (;;) {
+        const auto count = utf8proc_decompose(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text),
+                                              codes.data(), std::ssize(codes), flags);
+        if (count < 0)
+            return text;
+        if (count < std::ssize(codes)) {
+            const auto size = static_cast<size_t>(utf8proc_reencode(codes.data(), count, flags));
+            return {reinterpret_cast<const char*>(codes.data()), size};
+        }
+        codes.resize(count + 1);
+    }
+}
+
+/// Letters and signs that Unicode does not take apart, each followed by its plain spelling.
+constexpr Text plainSpellings =
+    "ß ss ẞ SS æ ae Æ AE œ oe Œ OE ø o Ø O đ d Đ D ð d Ð D þ th Þ TH ł l Ł L ħ h Ħ H "
+    "ı i ŧ t Ŧ T ŋ n Ŋ N ŀ l Ŀ L ĳ ij Ĳ IJ ſ s ﬀ ff ﬁ fi ﬂ fl ﬃ ffi ﬄ ffl "
+    "‘ ' ’ ' “ \" ” \" – - — - … ... ";
+
+void appendUnaccented(std::string& out, Text character) {
+    const char32_t code = codePointOf(character);
+    const bool isAccent = code >= 0x300 && code < 0x370;
+    // In other scripts marks are part of the spelling, as they are in the Cyrillic й.
+    const bool isLatinOrGreek =
+        code < 0x400 || (code >= 0x1E00 && code < 0x2000) || code == 0x401 || code == 0x451;
+    if (code < 0x80) {
+        out += character;
+    } else if (const size_t found = plainSpellings.find(character); found != Text::npos) {
+        const Text rest = plainSpellings.substr(found + character.size() + 1);
+        out += rest.substr(0, rest.find(' '));
+    } else if (!isAccent) {
+        out += isLatinOrGreek ? normalize(character, UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK) : character;
+    }
+}
+
+template <LetterCase Wanted>
+Overload changeCase() {
+    return rowBody([](Call& call, Text text) {
+        return call.finishText(writeCellInCase<Wanted>(call.startText(changedCaseRoom(text.size())), text));
+    });
+}
+
+}
+
+char* writeInCase(char* out, std::string_view text, LetterCase wanted) {
+    constexpr utf8proc_int32_t sharpS = 0xDF;
+    bool inWord = false;
+    while (!text.empty()) {
+        const bool raises = wanted == LetterCase::Upper || (wanted == LetterCase::Title && !inWord);
+        const Text character = takeCharacter(text);
+        if (character.size() == 1) {
+            const char c = character[0];
+            *out++ = raises && isAsciiLetter(c) ? static_cast<char>(c & ~32) : lowerAscii(c);
+            inWord = isAsciiLetter(c) || isDigit(c);
+            continue;
+        }
+        const auto code = static_cast<utf8proc_int32_t>(codePointOf(character));
+        // utf8proc raises ß to ẞ, which Unicode's own mapping does not.
+        out = writeCodePoint(out, !raises          ? utf8proc_tolower(code)
+                                  : code == sharpS ? code
+                                                   : utf8proc_toupper(code));
+        inWord = wanted == LetterCase::Title && isInWord(code);
+    }
+    return out;
+}
+
+void addUnicodeFunctions(FunctionRegistry& functions) {
+    const auto family = functions.family("Text");
+    family.add({"LOWER(text)", "The text in small letters.", "LOWER('Émile')", "émile"},
+               {changeCase<LetterCase::Lower>()});
+    family.add({"UPPER(text)", "The text in capitals.", "UPPER('Zoë')", "ZOË"},
+               {changeCase<LetterCase::Upper>()});
+    family.add({"INITCAP(text)", "Each word with a capital first letter and the rest small.",
+                "INITCAP('jean-luc PICARD')", "Jean-Luc Picard"},
+               {rowBody([](Call& call, Text text) {
+                   return call.finishText(
+                       writeInCase(call.startText(changedCaseRoom(text.size())), text, LetterCase::Title));
+               })});
+    family.add({"NORMALIZE(text [, form])",
+                "The text in a Unicode normal form: NFC (the default), NFD, NFKC or NFKD.",
+                "NORMALIZE('ﬁ²', NFKC)", "fi2"},
+               {rowBody([](Call& call, Text text, const NormalForm& form) {
+                    return isAsciiCell(text) ? text : call.keepText(normalize(text, form.options));
+                }).withDefaults({"NFC"})});
+    family.add({"UNACCENT(text)", "The text without accents on its Latin and Greek letters.",
+                "UNACCENT('Łódź Straße')", "Lodz Strasse"},
+               {rowBody([](Call& call, Text text) {
+                   if (isAsciiCell(text))
+                       return text;
+                   std::string& plain = call.scratch();
+                   while (!text.empty())
+                       appendUnaccented(plain, takeCharacter(text));
+                   return call.keepText(plain);
+               })});
+    family.add(
+        {"ASCII(text)", "The code point of the first character; 0 for empty text.", "ASCII('€')", "8364"},
+        {rowBody([](Text text) -> int64_t { return text.empty() ? 0 : codePointOf(takeCharacter(text)); })});
+    family.add({"CHR(code)", "The character with this code point.", "CHR(233)", "é"},
+               {rowBody([](Call& call, int64_t code) -> Text {
+                   if (code < 1 || code > 0x10FFFF || !utf8proc_codepoint_valid(static_cast<int32_t>(code)))
+                       return call.fail("{} is not the code point of a character.", code);
+                   return call.finishText(writeCodePoint(call.startText(4), static_cast<int32_t>(code)));
+               })});
+}
+
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "expressions/expression.h"
+
+namespace rowflow {
+
+/// The deepest tree that is accepted. Whatever walks a tree may therefore recurse.
+inline constexpr size_t maxExpressionDepth = 500;
+
+/// An expression as it was written, before any name is looked up.
+struct Syntax {
+    enum class Kind : uint8_t {
+        Null,
+        /// `text` is "true" or "false".
+        Bool,
+        Number,
+        String,
+        /// `text` is the name.
+        Column,
+        /// `text` is the function's name in capitals. Keyword forms such as EXTRACT(a FROM b) are plain
+        /// calls.
+        Call,
+        /// The argument of COUNT(*).
+        Star,
+        /// `text` is the symbol, or the keywords in capitals. AND and OR have any number of children;
+        /// a negated form such as NOT IN is NOT around the plain one; `a[b]` and `a -> b` are "->".
+        Operator,
+        /// `a.b`: the child is `a`, and `text` is "b".
+        Member,
+        /// `text` is the type's name in small letters. The value comes first, then any numbers in brackets.
+        Cast,
+        /// DATE '2026-03-14': as Cast, of a String.
+        TypedLiteral,
+        /// Pairs of condition and result, then the result of ELSE.
+        Case,
+        /// As Case, after a first child that each WHEN is compared with.
+        CaseOf,
+    };
+
+    Kind kind;
+    std::string text;
+    std::vector<Syntax> children;
+    /// The stretch of the expression, in bytes. For an operator or call, just its symbol or name.
+    size_t offset = 0;
+    size_t size = 0;
+    size_t depth = 1;
+    /// A call such as COUNT(DISTINCT x).
+    bool distinct = false;
+};
+
+/// Throws ExpressionError.
+Syntax parseExpression(std::string_view text);
+
+/// Throws an ExpressionError whose message is `problem`, after the position within `expression`.
+[[noreturn]] void refuseExpression(std::string_view expression, size_t offset, size_t size,
+                                   std::string_view problem);
+
+}
