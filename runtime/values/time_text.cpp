@@ -211,15 +211,19 @@ char* writeValue(char* out, Instant value) {
 
 char* writeValue(char* out, const Interval& value) {
     char* const start = out;
+    // After a negative part a positive one shows its sign, so that it is not read as negative too.
+    const char* plus = "";
     for (const auto& [count, unit] :
          {std::pair{value.months / 12, "year"}, {value.months % 12, "mon"}, {value.days, "day"}}) {
-        if (count != 0)
-            out = fmt::format_to(out, "{} {}{} ", count, unit, count == 1 ? "" : "s");
+        if (count == 0)
+            continue;
+        out = fmt::format_to(out, "{}{} {}{} ", count < 0 ? "" : plus, count, unit, count == 1 ? "" : "s");
+        plus = count < 0 ? "+" : "";
     }
     if (value.micros == 0 && out != start)
         return out - 1;
     const int64_t size = std::abs(value.micros);
-    out = fmt::format_to(out, "{}{:02}", value.micros < 0 ? "-" : "", size / (3600 * microsPerSecond));
+    out = fmt::format_to(out, "{}{:02}", value.micros < 0 ? "-" : plus, size / (3600 * microsPerSecond));
     return writeAfterHours(out, size);
 }
 
