@@ -69,8 +69,14 @@ std::string quoteName(std::string_view name) {
 void registerBuiltinFunctions(FunctionRegistry& functions) {
     addTextFunctions(functions);
     addUnicodeFunctions(functions);
+    addPatternFunctions(functions);
     addArithmetic(functions);
+    addNumberFunctions(functions);
+    addPowerFunctions(functions);
+    addTimeFunctions(functions);
+    addJsonFunctions(functions);
     addChoiceFunctions(functions);
+    addHashFunctions(functions);
 }
 
 }

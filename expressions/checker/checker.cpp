@@ -219,6 +219,8 @@ TermPtr Checker::operation(std::string_view symbol, const Terms& operands) const
         return logicTerm(false,
                          {compareTerm(">=", subject, operands[1]), compareTerm("<=", subject, operands[2])});
     }
+    if (symbol == "->>")
+        return convertTerm(operation("->", operands), Type::Text);
     if (symbol == "IN")
         return inTerm(first, std::span(operands).subspan(1));
     if (symbol == "IS NULL")

@@ -12,6 +12,16 @@ bool takesCount(const Overload& overload, size_t count) {
     return overload.variadic ? count + 1 >= most : count <= most && count + overload.defaults.size() >= most;
 }
 
+/// A constant shows what it is: '1 day' is no number, and 'YYYY' is no pattern for one.
+bool accepts(const Parameter& parameter, const TermPtr& constant) {
+    const ColumnPtr cell = argumentTerm(constant, parameter)->constant();
+    try {
+        return cell && (!parameter.prepare || cell->isNull(0) || parameter.prepare(cell->texts()[0]));
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 std::optional<int> costOf(const Overload& overload, const Terms& arguments) {
     constexpr int costOfFailing = 100;
     if (!takesCount(overload, arguments.size()))
@@ -24,8 +34,7 @@ std::optional<int> costOf(const Overload& overload, const Terms& arguments) {
         if (!cost)
             return std::nullopt;
         total += *cost;
-        // A literal shows what it is: '1 day' is no number, and '5' is no date.
-        if (argument->constant() && !argumentTerm(argument, parameter)->constant())
+        if (argument->constant() && !accepts(parameter, argument))
             total += costOfFailing;
     }
     return total;

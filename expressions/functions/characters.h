@@ -7,9 +7,6 @@
 /// Walking through valid UTF-8, one code point at a time.
 namespace rowflow {
 
-/// The longest text that a function makes out of a shorter one.
-inline constexpr size_t maxGrownTextSize = size_t{16} << 20;
-
 constexpr bool continuesCharacter(char c) {
     return (c & 0xC0) == 0x80;
 }

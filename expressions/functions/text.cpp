@@ -1,5 +1,6 @@
 #include "expressions/functions/characters.h"
 #include "expressions/functions/families.h"
+#include "expressions/functions/text_limit.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
@@ -53,11 +54,6 @@ Overload trimCharacters(Ends ends) {
     });
 }
 
-Call::NoValue tooLong(Call& call, Text text) {
-    return call.fail("The text made from {} would be longer than {} MB. Ask for less.", inQuotes(text),
-                     maxGrownTextSize >> 20);
-}
-
 char* writeRepeated(char* out, Text text, int64_t count) {
     for (; count > 0; --count)
         out = copyCell(out, text);
@@ -72,7 +68,7 @@ Overload pad(bool onLeft) {
                const int64_t fillLength = characterCount(fill);
                const int64_t copies = missing / fillLength;
                if (static_cast<size_t>(copies) > maxGrownTextSize / fill.size())
-                   return tooLong(call, text);
+                   return failAsTooLong(call, text);
                char* out = call.startText(text.size() + (copies + 1) * fill.size());
                out = writeRepeated(onLeft ? out : copyCell(out, text), fill, copies);
                out = copyCell(out, firstCharacters(fill, missing % fillLength));
@@ -123,7 +119,7 @@ Text replace(Call& call, Text text, Text from, Text to) {
         return text;
     const size_t size = text.size() - count * from.size() + count * to.size();
     if (size > text.size() + maxGrownTextSize)
-        return tooLong(call, text);
+        return failAsTooLong(call, text);
     char* out = call.startText(size);
     for (size_t i = 0; i < count; ++i) {
         const size_t found = text.find(from);
@@ -282,7 +278,7 @@ void addBuilding(const Family& family) {
                    if (count <= 0 || text.empty())
                        return {};
                    if (static_cast<size_t>(count) > maxGrownTextSize / text.size())
-                       return tooLong(call, text);
+                       return failAsTooLong(call, text);
                    return call.finishText(writeRepeated(call.startText(text.size() * count), text, count));
                })});
     family.add(

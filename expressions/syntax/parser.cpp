@@ -206,11 +206,16 @@ private:
             parseList(left);
             expect(")");
         } else {
-            append(left, parse(Membership));
-            if (left.text == "BETWEEN")
+            Syntax right = parse(Membership);
+            if (left.text != "BETWEEN" && at("ESCAPE")) {
+                wrap(right, Kind::Operator, "ESCAPE", advance());
+                append(right, parse(Membership));
+            }
+            append(left, std::move(right));
+            if (left.text == "BETWEEN") {
                 expect("AND");
-            if (left.text == "BETWEEN" || accept("ESCAPE"))
                 append(left, parse(Membership));
+            }
         }
         if (negated)
             wrap(left, Kind::Operator, "NOT", token);
@@ -359,6 +364,8 @@ private:
             append(call, accept("FROM") ? parse() : node(Kind::Number, "1", name));
             if (accept("FOR"))
                 append(call, parse());
+            else if (call.children[1].kind == Kind::String)
+                call.text = "REGEXP_EXTRACT";
         }
         if (call.text == "NORMALIZE" && call.children.size() == 2) {
             Syntax& form = call.children[1];
