@@ -17,6 +17,9 @@ pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 
 add_subdirectory(runtime)
 add_subdirectory(expressions)
+add_subdirectory(connections)
+add_subdirectory(nodes)
+add_subdirectory(app)
 
 enable_testing()
 add_subdirectory(tests)

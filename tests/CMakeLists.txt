@@ -3,3 +3,8 @@ target_link_libraries(rowflow_test_support PUBLIC rowflow_runtime Qt6::Test)
 target_compile_definitions(rowflow_test_support PUBLIC ROWFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 rowflow_test(runtime)
+
+add_library(rowflow_flow_support STATIC support/flow_folder.cpp)
+target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Core PRIVATE SQLite::SQLite3)
+
+rowflow_test(nodes rowflow_flow_support)

@@ -1,0 +1,149 @@
+#include "app/flowrun/command_line.h"
+
+#include "app/flowrun/text_table.h"
+#include "app/process.h"
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+#include <QCommandLineParser>
+
+namespace rowflow {
+namespace {
+
+const std::vector<std::string> commands{"run",   "check",     "explain", "preview",
+                                        "nodes", "functions", "cache",   "help"};
+
+QList<QCommandLineOption> allOptions() {
+    return {{{"p", "param"}, "Set a parameter of the flow. May be repeated.", "NAME=VALUE"},
+            {"connections", "Add or replace connections from a JSON file.", "FILE"},
+            {"report", "Write the status and the row counts as JSON, after a failure too.", "FILE"},
+            {{"q", "quiet"}, "Print only errors and warnings."},
+            {"threads", "How many threads to use. Default: one for each core.", "N"},
+            {"batch-rows", "The most rows in a batch. Default: 4096.", "N"},
+            {"no-rewrites", "Run the flow as written, on the plain code paths."},
+            {"state-dir", "Where cache stores live. Default: ~/.local/state/rowflow.", "DIR"},
+            {"rows", "For preview and cache show: how many rows. Default: 20.", "N"},
+            {"path", "For cache: the file of the stores, if it is not the default one.", "FILE"},
+            {"markdown", "For nodes and functions: print the whole reference page."},
+            {{"h", "help"}, "Show this help."},
+            {"version", "Show the version."}};
+}
+
+size_t countIn(const QCommandLineParser& parser, const char* option, size_t fallback, size_t most) {
+    if (!parser.isSet(option))
+        return fallback;
+    const qulonglong count = parser.value(option).toULongLong();
+    if (count < 1 || count > most)
+        throw UsageError("--{} takes a whole number from 1 to {}, not {}.", option, most,
+                         inQuotes(parser.value(option).toStdString()));
+    return count;
+}
+
+[[noreturn]] void explainParseFault(const QCommandLineParser& parser) {
+    if (parser.unknownOptionNames().isEmpty())
+        throw UsageError("{}", parser.errorText().toStdString());
+    std::vector<std::string> known;
+    for (const QCommandLineOption& option : allOptions())
+        known.push_back("--" + option.names().last().toStdString());
+    const std::string name = parser.unknownOptionNames().first().toStdString();
+    const std::string option = (name.size() == 1 ? "-" : "--") + name;
+    throw UsageError("There is no option {}. {}", option, suggestName(option, known));
+}
+
+}
+
+void CommandLine::expectArguments(size_t least, size_t most, std::string_view form) const {
+    if (arguments.size() < least || arguments.size() > most)
+        throw UsageError("Too {} arguments. Write: flowrun {}", arguments.size() < least ? "few" : "many",
+                         form);
+}
+
+Environment CommandLine::environment() const {
+    Environment environment = environmentFor(arguments.empty() ? "" : arguments.front());
+    environment.parameters = parameters;
+    if (!stateFolder.empty())
+        environment.stateFolder = stateFolder;
+    if (!connectionsFile.empty()) {
+        const Json file = loadJsonFile(connectionsFile);
+        environment.connections =
+            file["connections"].isObject() && !file["connections"].has("type") ? file["connections"] : file;
+        environment.connectionsFolder = std::filesystem::path(connectionsFile).parent_path();
+        const auto isConnection = [](const Json::Member& member) { return member.value["type"].isString(); };
+        if (!environment.connections.isObject() ||
+            !std::ranges::all_of(environment.connections.members(), isConnection))
+            throw FlowError("{} must map ids to connections, such as {{\"crm\": {{\"type\": \"sqlite\", "
+                            "\"path\": \"crm.db\"}}}}.",
+                            connectionsFile);
+    }
+    return environment;
+}
+
+CommandLine parseCommandLine(int argc, char** argv) {
+    QCommandLineParser parser;
+    parser.addOptions(allOptions());
+    if (!parser.parse(QStringList(argv, argv + argc)))
+        explainParseFault(parser);
+
+    CommandLine line;
+    for (const QString& argument : parser.positionalArguments())
+        line.arguments.push_back(argument.toStdString());
+    if (parser.isSet("help") || parser.isSet("version")) {
+        line.command = parser.isSet("help") ? "help" : "version";
+    } else if (line.arguments.empty()) {
+        throw UsageError("Name a flow file or a command.");
+    } else if (const std::string first = line.arguments.front(); std::ranges::count(commands, first) > 0) {
+        line.command = first;
+        line.arguments.erase(line.arguments.begin());
+    } else if (std::error_code absent;
+               first.find_first_of("./") == std::string::npos && !std::filesystem::exists(first, absent)) {
+        throw UsageError("{} is neither a flow file nor a command. {}", inQuotes(first),
+                         suggestName(first, commands));
+    } else {
+        line.command = "run";
+    }
+
+    for (const QString& assignment : parser.values("param")) {
+        if (assignment.indexOf('=') < 1)
+            throw UsageError("-p takes NAME=VALUE, not {}.", inQuotes(assignment.toStdString()));
+        line.parameters[assignment.section('=', 0, 0).toStdString()] =
+            assignment.section('=', 1).toStdString();
+    }
+    line.connectionsFile = parser.value("connections").toStdString();
+    line.reportFile = parser.value("report").toStdString();
+    line.stateFolder = parser.value("state-dir").toStdString();
+    line.storeFile = parser.value("path").toStdString();
+    line.tuning.threads = static_cast<unsigned>(countIn(parser, "threads", line.tuning.threads, 1024));
+    line.tuning.batchRows = countIn(parser, "batch-rows", line.tuning.batchRows, 1'000'000);
+    line.tuning.rewrites = !parser.isSet("no-rewrites");
+    line.rows = countIn(parser, "rows", line.rows, 1'000'000);
+    line.quiet = parser.isSet("quiet");
+    line.markdown = parser.isSet("markdown");
+    return line;
+}
+
+std::string helpText() {
+    TextTable options;
+    for (const QCommandLineOption& option : allOptions()) {
+        const QStringList names = option.names();
+        const QString form = (names.size() > 1 ? "-" + names.first() + ", --" : "--") + names.last() + " " +
+                             option.valueName();
+        options.add({"", form.toStdString(), option.description().toStdString()});
+    }
+    return "Runs Rowflow's flows without the editor.\n\n"
+           "Usage:\n"
+           "  flowrun FLOW [OPTION]...             Run the flow.\n"
+           "  flowrun check FLOW                   Check it against its files and tables, changing nothing.\n"
+           "  flowrun explain FLOW                 Show how each node will work, and its columns.\n"
+           "  flowrun preview FLOW NODE[.PORT]     Show the first rows of a port, writing nothing.\n"
+           "  flowrun nodes [TYPE]                 List the nodes and connections, or the settings of one.\n"
+           "  flowrun functions [NAME]             List the functions of expressions, or describe one.\n"
+           "  flowrun cache list                   List the cache stores.\n"
+           "  flowrun cache show STORE             Show the entries of one.\n"
+           "  flowrun cache clear STORE            Remove them.\n\n"
+           "Options:\n" +
+           options.text() +
+           "\nExit status: 0 success, 1 the run failed, 2 bad usage or an invalid flow, 3 partly committed,\n"
+           "130 interrupted. Data goes to standard output, and all else to standard error.\n";
+}
+
+}

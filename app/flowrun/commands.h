@@ -1,0 +1,20 @@
+#pragma once
+
+#include "app/flowrun/command_line.h"
+
+namespace rowflow {
+
+// Each gives the exit status, or throws an Error.
+
+int runCommand(const CommandLine& line, const Registry& registry);
+int checkCommand(const CommandLine& line, const Registry& registry);
+int explainCommand(const CommandLine& line, const Registry& registry);
+int previewCommand(const CommandLine& line, const Registry& registry);
+int nodesCommand(const CommandLine& line, const Registry& registry);
+int functionsCommand(const CommandLine& line, const Registry& registry);
+int cacheCommand(const CommandLine& line, const Registry& registry);
+
+/// Prints them on standard error, and gives the status that they call for.
+int printProblems(const std::vector<Problem>& problems);
+
+}

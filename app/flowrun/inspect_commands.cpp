@@ -1,0 +1,158 @@
+#include "app/flowrun/commands.h"
+#include "app/flowrun/run_watcher.h"
+#include "app/flowrun/text_table.h"
+#include "runtime/columns/convert.h"
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+Plan planFor(const CommandLine& line, const Registry& registry) {
+    return bindFlow(loadFlow(line.arguments.front()), registry, line.environment());
+}
+
+std::string typeText(const ColumnType& type) {
+    return std::string(typeName(type.type)) + (type.form == Form::Guessed ? "?" : "");
+}
+
+void printNode(const Plan& plan, const PlannedNode& node) {
+    fmt::print("{}\n", node.title());
+    for (const size_t index : node.inputWires) {
+        const Wire& wire = plan.wires[index];
+        const PlannedNode& from = plan.nodes[wire.from];
+        fmt::print("  {} <- {}.{}\n", node.type->inputs[wire.toPort].name, from.id,
+                   from.type->outputs[wire.fromPort].name);
+    }
+    for (const std::vector<std::string>* lines : {&node.explanation, &node.remarks}) {
+        for (const std::string& text : *lines)
+            fmt::print("  {}\n", text);
+    }
+    for (size_t port = 0; port < node.outputs.size(); ++port) {
+        const std::optional<Schema>& schema = node.outputs[port].schema;
+        if (!schema || (port > 0 && node.outputs[port].wires.empty()) || port >= node.type->errorPort())
+            continue;
+        std::vector<std::string> columns;
+        for (const Field& field : *schema)
+            columns.push_back(forTerminal(field.name) + ' ' + typeText(field.type));
+        fmt::print("  {}: {}\n", node.type->outputs[port].name, fmt::join(columns, ", "));
+    }
+}
+
+/// The output that NODE[.PORT] means. An input, or a sink, stands for the output that feeds it.
+std::pair<size_t, size_t> findOutput(const Plan& plan, const std::string& name) {
+    const size_t dot = plan.findNode(name) ? std::string::npos : name.rfind('.');
+    const std::string nodeName = name.substr(0, dot);
+    const auto byName = std::ranges::find(plan.nodes, nodeName, &PlannedNode::name);
+    const size_t index = plan.findNode(nodeName).value_or(byName - plan.nodes.begin());
+    std::vector<std::string> known;
+    if (index == plan.nodes.size()) {
+        for (const PlannedNode& node : plan.nodes)
+            known.push_back(node.id);
+        throw UsageError("The flow has no node {}. {}", inQuotes(nodeName), suggestName(nodeName, known));
+    }
+    const PlannedNode& node = plan.nodes[index];
+    if (!node.bound)
+        return {index, 0};
+    const std::string port = dot != std::string::npos        ? name.substr(dot + 1)
+                             : node.type->role == Role::Sink ? "in"
+                                                             : "out";
+    for (const size_t wire : node.inputWires) {
+        if (known.emplace_back(node.type->inputs[plan.wires[wire].toPort].name) == port)
+            return {plan.wires[wire].from, plan.wires[wire].fromPort};
+    }
+    for (size_t output = 0; output < node.outputs.size(); ++output) {
+        if (node.outputs[output].schema && known.emplace_back(node.type->outputs[output].name) == port)
+            return {index, output};
+    }
+    throw UsageError("{} has no port {} with rows. {}", node.title(), inQuotes(port),
+                     suggestName(port, known));
+}
+
+std::string rowsText(const Schema& schema, const std::vector<Batch>& batches) {
+    constexpr size_t widest = 60;
+    std::set<size_t> numbers;
+    std::vector<std::string> names;
+    std::vector<std::string> types;
+    for (const Field& field : schema) {
+        if (isNumber(field.type.type))
+            numbers.insert(names.size());
+        names.push_back(forTerminal(field.name, widest));
+        types.push_back(typeText(field.type));
+    }
+    TextTable table(numbers);
+    table.add(names);
+    table.add(types);
+    for (const Batch& batch : batches) {
+        for (size_t row = 0; row < batch.rows; ++row) {
+            std::vector<std::string> cells;
+            for (const ColumnPtr& column : batch.columns) {
+                const std::string text = column->isNull(row) ? "" : spell(*column, row);
+                const bool needsQuotes =
+                    text.empty() || text == "NULL" || text.front() == ' ' || text.back() == ' ';
+                cells.push_back(column->isNull(row)
+                                    ? "NULL"
+                                    : forTerminal(needsQuotes ? '"' + text + '"' : text, widest));
+            }
+            table.add(std::move(cells));
+        }
+    }
+    return table.text();
+}
+
+}
+
+int checkCommand(const CommandLine& line, const Registry& registry) {
+    line.expectArguments(1, 1, "check FLOW");
+    const Plan plan = planFor(line, registry);
+    for (const PlannedNode& node : plan.nodes) {
+        for (const std::string& remark : node.remarks)
+            fmt::print(stderr, "{}: {}.\n", node.title(), remark);
+    }
+    if (plan.problems.empty() && !line.quiet)
+        fmt::print(stderr, "{} is ready to run.\n", line.arguments.front());
+    return printProblems(plan.problems);
+}
+
+int explainCommand(const CommandLine& line, const Registry& registry) {
+    line.expectArguments(1, 1, "explain FLOW");
+    const Plan plan = planFor(line, registry);
+    for (const PlannedNode& node : plan.nodes) {
+        if (node.bound)
+            printNode(plan, node);
+    }
+    return printProblems(plan.problems);
+}
+
+int previewCommand(const CommandLine& line, const Registry& registry) {
+    line.expectArguments(2, 2, "preview FLOW NODE[.PORT]");
+    RunWatcher watcher(!line.quiet, [] {});
+    const Plan plan = planFor(line, registry);
+    const auto [index, port] = findOutput(plan, line.arguments[1]);
+    const PlannedNode& node = plan.nodes[index];
+    const PortName tap{node.id, node.type ? node.type->outputs[port].name : ""};
+    // No limit on the rows read: a port that few rows reach should still show them.
+    RunReport report =
+        watcher.execute(plan, {line.tuning, {tap}, line.rows, true, std::numeric_limits<uint64_t>::max()});
+    if (report.status != RunStatus::Succeeded) {
+        const int status = printProblems(report.problems);
+        return report.status == RunStatus::Cancelled ? Interrupted : status;
+    }
+
+    fmt::print("{}", rowsText(node.outputs[port].schema.value_or(Schema()), report.tapped[tap]));
+    std::fflush(stdout);
+    if (!line.quiet) {
+        for (const std::string& text : node.explanation)
+            fmt::print(stderr, "{}: {}\n", node.name, text);
+        const uint64_t rows = report.nodes[index].counts.outputs[port];
+        if (report.nodes[index].sampled || rows > line.rows)
+            fmt::print(stderr, "These are the first {} rows; --rows shows more.\n", countText(line.rows));
+    }
+    for (size_t other = 0; other < plan.nodes.size(); ++other) {
+        if (const std::string& error = report.nodes[other].firstError; !error.empty())
+            fmt::print(stderr, "A run would fail: {}: {}\n", plan.nodes[other].title(), error);
+    }
+    return Success;
+}
+
+}

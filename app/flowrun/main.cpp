@@ -1,0 +1,40 @@
+#include "app/flowrun/commands.h"
+#include "app/process.h"
+#include "nodes/builtins.h"
+
+#include <QCoreApplication>
+
+using namespace rowflow;
+
+namespace {
+
+int dispatch(const CommandLine& line) {
+    if (line.command == "help" || line.command == "version") {
+        fmt::print("{}", line.command == "help"
+                             ? helpText()
+                             : "flowrun " + QCoreApplication::applicationVersion().toStdString() + "\n");
+        return Success;
+    }
+    static const std::map<std::string, int (*)(const CommandLine&, const Registry&)> commands{
+        {"run", runCommand},         {"check", checkCommand}, {"explain", explainCommand},
+        {"preview", previewCommand}, {"nodes", nodesCommand}, {"functions", functionsCommand}};
+    Registry registry;
+    registerBuiltins(registry);
+    return commands.at(line.command)(line, registry);
+}
+
+}
+
+int main(int argc, char** argv) {
+    prepareProcess();
+    try {
+        return dispatch(parseCommandLine(argc, argv));
+    } catch (const UsageError& error) {
+        fmt::print(stderr, "{}\nSee flowrun --help.\n", error.what());
+        return BadUsage;
+    } catch (const FlowError& error) {
+        return printProblems({{.message = error.what()}});
+    } catch (const std::exception& error) {
+        return printProblems({{.message = error.what(), .invalidFlow = false}});
+    }
+}

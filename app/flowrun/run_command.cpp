@@ -1,0 +1,114 @@
+#include "app/flowrun/commands.h"
+#include "app/flowrun/run_watcher.h"
+#include "app/flowrun/text_table.h"
+#include "connections/files/output_file.h"
+
+namespace rowflow {
+namespace {
+
+std::string notesOn(const PlannedNode& node, const NodeReport& report) {
+    const NodeCounts& counts = report.counts;
+    std::vector<std::string> notes;
+    if (const auto rate = counts.matchRate())
+        notes.push_back(fmt::format("{} matched, {} missed", percentText(*rate), countText(counts.missed)));
+    for (size_t port = 0; port < node.type->errorPort(); ++port) {
+        if (node.type->outputs[port].name != "out" && counts.outputs[port] > 0)
+            notes.push_back(
+                fmt::format("{} to {}", countText(counts.outputs[port]), node.type->outputs[port].name));
+    }
+    if (counts.dropped > 0)
+        notes.push_back(countText(counts.dropped) + " dropped");
+    if (counts.skipped > 0)
+        notes.push_back(fmt::format("{} title or empty line{} skipped", countText(counts.skipped),
+                                    counts.skipped == 1 ? "" : "s"));
+    notes.insert(notes.end(), node.remarks.begin(), node.remarks.end());
+    return fmt::to_string(fmt::join(notes, "; "));
+}
+
+std::string closingTable(const Plan& plan, const RunReport& report) {
+    TextTable table({1, 2, 3});
+    table.add({"Node", "In", "Out", "Errors"});
+    for (size_t index = 0; index < plan.nodes.size(); ++index) {
+        const PlannedNode& node = plan.nodes[index];
+        const NodeCounts& counts = report.nodes[index].counts;
+        const uint64_t errors = counts.outputs[node.type->errorPort()];
+        table.add({forTerminal(node.name), node.inputWires.empty() ? "" : countText(counts.rowsIn()),
+                   countText(rowsOut(node, counts)), errors > 0 ? countText(errors) : "",
+                   forTerminal(notesOn(node, report.nodes[index]))});
+    }
+    return table.text() + fmt::format("Finished in {:.2f} s.\n", report.seconds);
+}
+
+void writeReport(const std::string& path, const Plan& plan, const RunReport& report) {
+    if (path.empty())
+        return;
+    OutputFile file(path);
+    file.write(reportJson(plan, report).pretty());
+    file.commit();
+}
+
+int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& report) {
+    if (report.status == RunStatus::Succeeded || report.status == RunStatus::PartlyCommitted) {
+        if (!line.quiet && plan.problems.empty())
+            fmt::print(stderr, "{}", closingTable(plan, report));
+        for (size_t node = 0; node < plan.nodes.size(); ++node) {
+            for (const std::string& warning : report.nodes[node].extras.warnings)
+                fmt::print(stderr, "Warning: {}: {}\n", plan.nodes[node].title(), warning);
+        }
+    }
+    printProblems(report.problems);
+    switch (report.status) {
+    case RunStatus::Succeeded:
+        return Success;
+    case RunStatus::Invalid:
+        return BadUsage;
+    case RunStatus::PartlyCommitted:
+        fmt::print(stderr, "Already committed: {}.\n", fmt::join(report.committed, ", "));
+        return PartlyCommitted;
+    case RunStatus::Cancelled:
+        return Interrupted;
+    default:
+        return RunFailed;
+    }
+}
+
+}
+
+int printProblems(const std::vector<Problem>& problems) {
+    for (const Problem& problem : problems)
+        fmt::print(stderr, "{}\n", problem.message);
+    return problems.empty()                                       ? Success
+           : std::ranges::any_of(problems, &Problem::invalidFlow) ? BadUsage
+                                                                  : RunFailed;
+}
+
+int runCommand(const CommandLine& line, const Registry& registry) {
+    line.expectArguments(1, 1, "FLOW [OPTION]...");
+    if (!line.reportFile.empty())
+        OutputFile::check(line.reportFile);
+    const auto tryReport = [&](const Plan& plan, const RunReport& report) {
+        try {
+            writeReport(line.reportFile, plan, report);
+            return true;
+        } catch (const RunError& error) {
+            fmt::print(stderr, "--report: {}\n", error.what());
+            return false;
+        }
+    };
+    const auto start = std::chrono::steady_clock::now();
+    RunWatcher watcher(!line.quiet, [&] { tryReport({}, {RunStatus::Cancelled}); });
+
+    Plan plan;
+    try {
+        plan = bindFlow(loadFlow(line.arguments.front()), registry, line.environment());
+    } catch (const FlowError& error) {
+        plan.problems.push_back({.message = error.what()});
+    }
+    RunReport report = watcher.execute(plan, {line.tuning});
+    report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const bool reported = tryReport(plan, report);
+    const int status = printOutcome(line, plan, report);
+    return status == Success && !reported ? PartlyCommitted : status;
+}
+
+}

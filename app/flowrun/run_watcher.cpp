@@ -1,0 +1,116 @@
+#include "app/flowrun/run_watcher.h"
+
+#include "app/flowrun/command_line.h"
+#include "app/flowrun/text_table.h"
+
+#include <QScopeGuard>
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace rowflow {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int wakeSignal = SIGUSR2;
+constexpr std::string_view clearLine = "\r\x1b[K";
+
+sigset_t watchedSignals() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGINT, SIGTERM, wakeSignal})
+        sigaddset(&signals, signal);
+    return signals;
+}
+
+size_t terminalWidth() {
+    winsize size{};
+    return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 2 ? size.ws_col : 80;
+}
+
+}
+
+RunWatcher::RunWatcher(bool showsProgress, std::function<void()> beforeForcedExit)
+    : showsProgress_(showsProgress && ::isatty(STDERR_FILENO) != 0),
+      beforeForcedExit_(std::move(beforeForcedExit)) {
+    const sigset_t signals = watchedSignals();
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    thread_ = std::thread([this] { watch(); });
+}
+
+RunWatcher::~RunWatcher() {
+    {
+        const std::lock_guard lock(mutex_);
+        finished_ = true;
+        pthread_kill(thread_.native_handle(), wakeSignal);
+    }
+    thread_.join();
+}
+
+RunReport RunWatcher::execute(const Plan& plan, RunOptions options) {
+    Run run(plan, std::move(options));
+    std::unique_lock lock(mutex_);
+    plan_ = &plan;
+    run_ = &run;
+    // A bar would be drawn through the rows.
+    showsProgress_ = showsProgress_ && !(::isatty(STDOUT_FILENO) != 0 &&
+                                         std::ranges::any_of(plan.nodes, [](const PlannedNode& node) {
+                                             return std::ranges::count(node.claims, "standard output") > 0;
+                                         }));
+    lock.unlock();
+    const auto forget = qScopeGuard([&] {
+        lock.lock();
+        run_ = nullptr;
+        finished_ = true;
+        if (drawn_)
+            fmt::print(stderr, "{}", clearLine);
+    });
+    return run.execute();
+}
+
+void RunWatcher::watch() {
+    // A run notices a cancellation at once unless it is stuck in the system, as on a full pipe. Nothing is
+    // committed by then, so ending the process is as safe as waiting.
+    constexpr std::chrono::milliseconds grace(600);
+    const sigset_t signals = watchedSignals();
+    const Clock::time_point start = Clock::now();
+    std::optional<Clock::time_point> interrupted;
+    for (;;) {
+        const timespec tick{0, 100'000'000};
+        const int signal = sigtimedwait(&signals, nullptr, &tick);
+        const std::lock_guard lock(mutex_);
+        if (finished_)
+            return;
+        if (!interrupted && (signal == SIGINT || signal == SIGTERM))
+            interrupted = Clock::now();
+        if (interrupted && (!run_ || (run_->cancel() && Clock::now() - *interrupted > grace))) {
+            fmt::print(stderr, "{}The run was interrupted.\n", drawn_ ? clearLine : "");
+            beforeForcedExit_();
+            std::_Exit(Interrupted);
+        }
+        if (run_ && showsProgress_)
+            drawProgress(std::chrono::duration<double>(Clock::now() - start).count());
+    }
+}
+
+void RunWatcher::drawProgress(double seconds) const {
+    const RunProgress progress = run_->progress();
+    if (!progress.source || seconds < 0.2)
+        return;
+    const PlannedNode& node = plan_->nodes[*progress.source];
+    std::string line;
+    if (progress.fraction) {
+        constexpr size_t cells = 24;
+        const auto filled = static_cast<size_t>(*progress.fraction * cells);
+        line = fmt::format("[{:<{}}] {:3.0f}%  ", std::string(filled, '#'), cells, *progress.fraction * 100);
+    }
+    line += fmt::format("{}: {} rows, {:.1f} s", node.name,
+                        countText(rowsOut(node, progress.nodes[*progress.source])), seconds);
+    fmt::print(stderr, "{}{}", clearLine, forTerminal(line, terminalWidth() - 2));
+    drawn_ = true;
+}
+
+}

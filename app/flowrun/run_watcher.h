@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runtime/run/run.h"
+
+#include <mutex>
+#include <thread>
+
+namespace rowflow {
+
+/// A thread that turns Ctrl+C and SIGTERM into a cancelled run, and draws the progress on a terminal.
+/// Create it before any other thread.
+class RunWatcher {
+public:
+    /// `beforeForcedExit` runs if the process must end without waiting, as while the flow is still binding.
+    RunWatcher(bool showsProgress, std::function<void()> beforeForcedExit);
+    ~RunWatcher();
+
+    RunReport execute(const Plan& plan, RunOptions options);
+
+private:
+    void watch();
+    void drawProgress(double seconds) const;
+
+    bool showsProgress_;
+    std::function<void()> beforeForcedExit_;
+    std::mutex mutex_;
+    const Plan* plan_ = nullptr;
+    Run* run_ = nullptr;
+    bool finished_ = false;
+    mutable bool drawn_ = false;
+    std::thread thread_;
+};
+
+}

@@ -1,0 +1,87 @@
+#include "connections/sqlite/sqlite_catalogue.h"
+
+#include "runtime/flow/settings.h"
+#include "runtime/text/ascii.h"
+
+namespace rowflow {
+namespace {
+
+bool mentions(std::string_view declaration, std::initializer_list<std::string_view> words) {
+    const std::string lower = lowerAscii(declaration);
+    return std::ranges::any_of(words,
+                               [&](std::string_view word) { return lower.find(word) != std::string::npos; });
+}
+
+std::vector<std::string> firstColumnOf(SqliteStatement& query) {
+    std::vector<std::string> values;
+    while (query.step())
+        values.emplace_back(query.bytesAt(0));
+    return values;
+}
+
+}
+
+Affinity affinityOf(std::string_view declaration) {
+    if (mentions(declaration, {"int"}))
+        return Affinity::Numeric;
+    if (mentions(declaration, {"char", "clob", "text"}))
+        return Affinity::Text;
+    const bool isAny = equalIgnoringAsciiCase(declaration, "ANY");
+    return declaration.empty() || isAny || mentions(declaration, {"blob"}) ? Affinity::None
+                                                                           : Affinity::Numeric;
+}
+
+std::optional<Type> typeDeclaredBy(std::string_view declaration) {
+    if (mentions(declaration, {"decimal", "numeric"}))
+        return Type::Decimal;
+    if (mentions(declaration, {"json"}))
+        return Type::Json;
+    if (mentions(declaration, {"bool"}))
+        return Type::Bool;
+    if (mentions(declaration, {"timestamptz", "with time zone"}))
+        return Type::Instant;
+    if (mentions(declaration, {"timestamp", "datetime"}))
+        return Type::Timestamp;
+    if (mentions(declaration, {"date"}))
+        return Type::Date;
+    if (mentions(declaration, {"int"}) && !mentions(declaration, {"point", "interval"}))
+        return Type::Int;
+    if (mentions(declaration, {"real", "floa", "doub"}))
+        return Type::Float;
+    return affinityOf(declaration) == Affinity::Text ? std::optional(Type::Text) : std::nullopt;
+}
+
+std::string_view declarationFor(Type type) {
+    // Without "TEXT" in them, SQLite would turn 12.50 into 12.5 and round long numbers.
+    static constexpr std::string_view declarations[] = {"TEXT",      "BOOLEAN", "INTEGER",   "DECIMAL_TEXT",
+                                                        "REAL",      "DATE",    "TIMESTAMP", "TIMESTAMPTZ",
+                                                        "JSON_TEXT", "BLOB"};
+    return declarations[static_cast<size_t>(type)];
+}
+
+std::vector<std::string> tablesIn(SqliteDatabase& database) {
+    SqliteStatement query(database, "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') "
+                                    "AND name NOT GLOB 'sqlite_*' ORDER BY name");
+    return firstColumnOf(query);
+}
+
+std::optional<std::string> findTable(SqliteDatabase& database, const std::string& schema,
+                                     const std::string& table) {
+    if (!schema.empty() && !equalIgnoringAsciiCase(schema, "main"))
+        throw SettingError("schema", "a SQLite database has only the schema \"main\". Remove the setting.");
+    for (const std::string& name : tablesIn(database)) {
+        if (equalIgnoringAsciiCase(name, table))
+            return name;
+    }
+    return std::nullopt;
+}
+
+std::vector<std::string> leadingIndexColumns(SqliteDatabase& database, const std::string& table) {
+    SqliteStatement query(
+        database, "SELECT part.name FROM pragma_index_list(?1) AS list, pragma_index_info(list.name) AS part "
+                  "WHERE NOT list.partial AND part.seqno = 0 AND part.name IS NOT NULL "
+                  "UNION SELECT name FROM pragma_table_info(?1) WHERE pk = 1");
+    return firstColumnOf(query.bindText(0, table));
+}
+
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "connections/sqlite/sqlite_database.h"
+#include "runtime/values/type.h"
+
+namespace rowflow {
+
+/// How SQLite itself stores and compares the values of a column.
+enum class Affinity : uint8_t { None, Text, Numeric };
+
+Affinity affinityOf(std::string_view declaration);
+
+/// The type that a declaration such as "VARCHAR(20)" stands for, if it says.
+std::optional<Type> typeDeclaredBy(std::string_view declaration);
+
+/// A declaration under which SQLite keeps every value of the type exactly.
+std::string_view declarationFor(Type type);
+
+/// Tables and views, by name.
+std::vector<std::string> tablesIn(SqliteDatabase& database);
+
+/// The name of the table or view as the database spells it. Throws SettingError for a `schema` other than
+/// "main".
+std::optional<std::string> findTable(SqliteDatabase& database, const std::string& schema,
+                                     const std::string& table);
+
+/// The first column of each index that covers all rows, with the row id's own name if it has one.
+std::vector<std::string> leadingIndexColumns(SqliteDatabase& database, const std::string& table);
+
+}

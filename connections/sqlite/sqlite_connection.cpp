@@ -1,0 +1,52 @@
+#include "connections/sqlite/sqlite_connection.h"
+
+#include "connections/files/input_file.h"
+#include "connections/sqlite/sqlite_catalogue.h"
+#include "connections/sqlite/sqlite_writer.h"
+
+namespace rowflow {
+namespace {
+
+class SqliteConnection : public Connection {
+public:
+    explicit SqliteConnection(const Json& settings)
+        : file_{settings["path"].text(), std::chrono::milliseconds(settings["busyTimeoutMs"].toInt())} {}
+
+    std::string resource() const override { return realPath(file_.path); }
+
+    std::vector<std::string> tables() const override {
+        SqliteDatabase database(file_.path, SqliteDatabase::Access::Read, file_.patience);
+        return tablesIn(database);
+    }
+
+    TablePtr open(const TableRequest& request) const override { return openSqliteTable(file_, request); }
+    void checkWrite(const WriteRequest& request) const override { checkSqliteWrite(file_, request); }
+
+    std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const override {
+        return startSqliteWriter(file_, request, run);
+    }
+
+private:
+    SqliteFile file_;
+};
+
+}
+
+ConnectionType sqliteConnectionType() {
+    return {"sqlite",
+            "SQLite",
+            "A SQLite database file.",
+            {inputPathSetting("The database. Writing creates it; reading never does."),
+             {.key = "busyTimeoutMs",
+              .kind = SettingKind::Integer,
+              .label = "Wait for a lock (ms)",
+              .help = "How long to wait while another program has locked the database.",
+              .defaultValue = std::chrono::milliseconds(SqliteDatabase::usualPatience).count(),
+              .advanced = true,
+              .minimum = 0}},
+            [](const Json& settings, const Environment&) {
+                return std::make_shared<SqliteConnection>(settings);
+            }};
+}
+
+}

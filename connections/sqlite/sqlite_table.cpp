@@ -1,0 +1,342 @@
+#include "connections/sqlite/sqlite_table.h"
+
+#include "connections/sqlite/sqlite_catalogue.h"
+#include "connections/sqlite/sqlite_rows.h"
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+#include "runtime/values/number_text.h"
+
+#include <QByteArray>
+#include <sqlite3.h>
+
+#include <bit>
+#include <mutex>
+#include <numeric>
+#include <variant>
+
+namespace rowflow {
+namespace {
+
+/// A value as SQLite may have stored it; a std::string is a blob.
+using Stored = std::variant<int64_t, double, std::string_view, std::string>;
+
+/// Every stored value that reads as `key`.
+void addStoredForms(std::string_view key, bool numeric, std::vector<Stored>& forms) {
+    if (key.starts_with("\\x"))
+        forms.emplace_back(
+            QByteArray::fromHex(QByteArray::fromRawData(key.data() + 2, std::ssize(key) - 2)).toStdString());
+    Decimal exact{};
+    const std::optional<int64_t> whole =
+        numeric && parseDecimal(key, {}, exact) ? exactInt(exact) : std::nullopt;
+    if (whole)
+        forms.emplace_back(*whole);
+    // Past 2^53, a float's shortest spelling is not the whole number that it equals.
+    constexpr int64_t exactLimit = int64_t{1} << 53;
+    if (whole && *whole > -exactLimit && *whole < exactLimit)
+        return;
+    if (double nearest = 0; numeric && parseFloat(key, {}, nearest))
+        forms.emplace_back(nearest);
+    forms.emplace_back(key);
+}
+
+void bindStored(SqliteStatement& statement, size_t parameter, const Stored& value) {
+    if (const auto* whole = std::get_if<int64_t>(&value))
+        statement.bindInt(parameter, *whole);
+    else if (const auto* real = std::get_if<double>(&value))
+        statement.bindFloat(parameter, *real);
+    else if (const auto* text = std::get_if<std::string_view>(&value))
+        statement.bindText(parameter, *text);
+    else
+        statement.bindBytes(parameter, std::get<std::string>(value));
+}
+
+void bindParameter(SqliteStatement& statement, size_t parameter, const Json& value) {
+    if (value.isNull())
+        statement.bindNull(parameter);
+    else if (value.isString())
+        statement.bindText(parameter, value.text());
+    else if (!value.isNumber())
+        statement.bindInt(parameter, value.isTrue() ? 1 : 0);
+    else if (fmt::to_string(value.toInt()) == value.text())
+        statement.bindInt(parameter, value.toInt());
+    else
+        statement.bindFloat(parameter, value.toDouble());
+}
+
+class SqliteTable : public Table {
+public:
+    SqliteTable(SqliteFile file, TableRequest request)
+        : file_(std::move(file)), request_(std::move(request)) {
+        std::unique_ptr<Session> session = takeSession(nullptr);
+        SqliteDatabase& database = session->database;
+        if (request_.query.empty())
+            request_.table = requireTable(database);
+        SqliteStatement all(database, request_.query.empty() ? "SELECT * FROM " + sqlName(request_.table)
+                                                             : request_.query);
+        checkIsOneQuery(database, all);
+        bindParameters(all);
+        schema_ = sqliteSchema(all);
+        for (size_t column = 0; column < schema_.size(); ++column)
+            traits_.push_back(traitsOf(database, all, static_cast<int>(column)));
+        if (request_.query.empty()) {
+            indexed_ = leadingIndexColumns(database, request_.table);
+            estimatedRows_ = estimateRows(database);
+        }
+    }
+
+    const Schema& schema() const override { return schema_; }
+    std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
+    bool ignoresCase(size_t column) const override { return traits_[column].ignoresCase; }
+    bool canFetchBy(size_t column) const override { return traits_[column].canFetch; }
+
+    std::string title() const override {
+        return request_.query.empty() ? fmt::format("table {} in {}", inQuotes(request_.table), file_.path)
+                                      : "the query on " + file_.path;
+    }
+
+    bool isIndexedBy(const std::vector<size_t>& keyColumns) const override {
+        return std::ranges::any_of(keyColumns, [&](size_t column) {
+            return std::ranges::count(indexed_, schema_[column].name) > 0;
+        });
+    }
+
+    size_t mostKeysPerFetch(size_t keyColumns) const override {
+        return std::max<size_t>(1, mostParameters / keyColumns);
+    }
+
+    std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
+        return std::make_unique<SqliteScan>(*this, columns, run);
+    }
+
+    std::vector<Batch> fetch(const std::vector<size_t>& keyColumns, const Batch& keys,
+                             const std::vector<size_t>& columns, const RunContext& run) const override {
+        const std::vector<Stored> values = storedKeys(keyColumns, keys);
+        // Rounding the count up, by repeating the last key, leaves only a few statements to prepare.
+        const size_t width = keyColumns.size();
+        const size_t tuples = std::bit_ceil(values.size() / width);
+        std::unique_ptr<Session> session = takeSession(&run);
+        auto prepared = session->fetches.find({tuples, keyColumns, columns});
+        if (prepared == session->fetches.end()) {
+            SqliteStatement statement(session->database,
+                                      selectSql(columns) + whereKeysSql(keyColumns, tuples));
+            prepared =
+                session->fetches.emplace(std::tuple(tuples, keyColumns, columns), std::move(statement)).first;
+        }
+        SqliteStatement& statement = prepared->second;
+        for (size_t i = 0; i < tuples * width; ++i)
+            bindStored(statement, i, values[i < values.size() ? i : values.size() - width + i % width]);
+
+        std::vector<Batch> batches;
+        const Schema fields = fieldsAt(columns);
+        for (size_t rows = keys.rows + 1;
+             readSqliteRows(statement, fields, positionsOf(columns), rows, title(), batches.emplace_back());)
+            rows = std::min(rows * 2, Tuning::defaultBatchRows);
+        const std::lock_guard lock(mutex_);
+        idle_.push_back(std::move(session));
+        return batches;
+    }
+
+private:
+    /// Far below SQLite's limit of 32,766, which leaves room for keys that have several stored forms.
+    static constexpr size_t mostParameters = 1024;
+
+    struct ColumnTraits {
+        bool ignoresCase = false;
+        bool canFetch = false;
+    };
+
+    struct Session {
+        explicit Session(const SqliteFile& file)
+            : database(file.path, SqliteDatabase::Access::Read, file.patience) {}
+
+        SqliteDatabase database;
+        std::map<std::tuple<size_t, std::vector<size_t>, std::vector<size_t>>, SqliteStatement> fetches;
+    };
+
+    class SqliteScan : public Scan {
+    public:
+        SqliteScan(const SqliteTable& table, const std::vector<size_t>& columns, const RunContext& run)
+            : table_(table), fields_(table.fieldsAt(columns)), positions_(table.positionsOf(columns)),
+              batchRows_(std::min(run.tuning.batchRows, Tuning::defaultBatchRows)),
+              session_(table.takeSession(&run)), statement_(session_->database, table.selectSql(columns)) {
+            table.bindParameters(statement_);
+        }
+
+        Task next() override {
+            if (!more_)
+                return {};
+            Batch batch{{}, 0, {rowsRead_}};
+            more_ = readSqliteRows(statement_, fields_, positions_, batchRows_, table_.title(), batch);
+            rowsRead_ += batch.rows;
+            return [batch = std::move(batch)] { return ScanResult{batch}; };
+        }
+
+        std::optional<double> progress() const override {
+            if (!table_.estimatedRows_)
+                return std::nullopt;
+            return static_cast<double>(rowsRead_) /
+                   static_cast<double>(std::max({*table_.estimatedRows_, rowsRead_, uint64_t{1}}));
+        }
+
+    private:
+        const SqliteTable& table_;
+        Schema fields_;
+        std::vector<size_t> positions_;
+        size_t batchRows_;
+        std::unique_ptr<Session> session_;
+        SqliteStatement statement_;
+        uint64_t rowsRead_ = 0;
+        bool more_ = true;
+    };
+
+    std::unique_ptr<Session> takeSession(const RunContext* run) const {
+        std::unique_ptr<Session> session;
+        if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+            session = std::move(idle_.back());
+            idle_.pop_back();
+        }
+        if (!session)
+            session = std::make_unique<Session>(file_);
+        session->database.watch(run);
+        return session;
+    }
+
+    std::string requireTable(SqliteDatabase& database) const {
+        if (const auto found = findTable(database, request_.schema, request_.table))
+            return *found;
+        const std::string advice = suggestName(request_.table, tablesIn(database));
+        if (request_.table.empty())
+            throw FlowError("name a table of {}, or give a \"query\". {}", file_.path, advice);
+        throw FlowError("{} has no table {}. {}", file_.path, inQuotes(request_.table), advice);
+    }
+
+    static void checkIsOneQuery(SqliteDatabase& database, const SqliteStatement& statement) {
+        sqlite3_stmt* handle = statement.handle();
+        if (!handle || !sqlite3_stmt_readonly(handle) || sqlite3_column_count(handle) == 0 ||
+            SqliteStatement(database, statement.rest()).handle())
+            throw FlowError("it must be a single statement that only reads rows, such as a SELECT.");
+    }
+
+    void bindParameters(SqliteStatement& statement) const {
+        const size_t marks = sqlite3_bind_parameter_count(statement.handle());
+        if (marks != request_.parameters.size())
+            throw SettingError("parameters",
+                               fmt::format("it has {} values for {} \"?\" marks. Give one for each.",
+                                           request_.parameters.size(), marks));
+        for (size_t i = 0; i < marks; ++i)
+            bindParameter(statement, i, request_.parameters[i]);
+    }
+
+    ColumnTraits traitsOf(SqliteDatabase& database, const SqliteStatement& statement, int column) const {
+        const char* table = sqlite3_column_table_name(statement.handle(), column);
+        const char* declaration = nullptr;
+        const char* collation = nullptr;
+        if (!table ||
+            sqlite3_table_column_metadata(database.handle(), nullptr, table,
+                                          sqlite3_column_origin_name(statement.handle(), column),
+                                          &declaration, &collation, nullptr, nullptr, nullptr) != SQLITE_OK)
+            return {};
+        // Only in a real table's column is it certain how SQLite compares: dates have many spellings, and
+        // a view's or a query's values may never have been through the declared affinity.
+        const Type type = schema_[column].type.type;
+        const Affinity affinity = affinityOf(declaration ? declaration : "");
+        const bool comparesAlike = (affinity == Affinity::Text && type == Type::Text) ||
+                                   (affinity == Affinity::Numeric && isNumber(type));
+        return {type == Type::Text && equalIgnoringAsciiCase(collation, "NOCASE"),
+                comparesAlike && table == request_.table};
+    }
+
+    /// The span of row ids where that is plausible for the file's size, since counting would read the whole
+    /// table.
+    std::optional<uint64_t> estimateRows(SqliteDatabase& database) const {
+        SqliteStatement kind(database, "SELECT 1 FROM pragma_table_list(?) WHERE type = 'table' AND NOT wr");
+        if (!kind.bindText(0, request_.table).step())
+            return std::nullopt;
+        SqliteStatement span(
+            database,
+            fmt::format("SELECT min((SELECT max(_rowid_) FROM {0}) - (SELECT min(_rowid_) FROM {0}) + 1, "
+                        "page_count * page_size / 16) FROM pragma_page_count, pragma_page_size",
+                        sqlName(request_.table)));
+        span.step();
+        return span.intAt(0);
+    }
+
+    Schema fieldsAt(const std::vector<size_t>& columns) const {
+        Schema fields;
+        for (const size_t column : columns)
+            fields.push_back(schema_[column]);
+        return fields;
+    }
+
+    /// Where `columns` are in the result of `selectSql`.
+    std::vector<size_t> positionsOf(std::vector<size_t> columns) const {
+        if (request_.query.empty())
+            std::iota(columns.begin(), columns.end(), 0);
+        return columns;
+    }
+
+    std::string nameList(const std::vector<size_t>& columns) const {
+        std::string list;
+        for (const size_t column : columns)
+            list += (list.empty() ? "" : ", ") + sqlName(schema_[column].name);
+        return list;
+    }
+
+    std::string selectSql(const std::vector<size_t>& columns) const {
+        if (!request_.query.empty())
+            return request_.query;
+        return fmt::format("SELECT {} FROM {}", columns.empty() ? "1" : nameList(columns),
+                           sqlName(request_.table));
+    }
+
+    std::string whereKeysSql(const std::vector<size_t>& keyColumns, size_t tuples) const {
+        const auto repeated = [](const std::string& text, size_t count) {
+            return fmt::to_string(fmt::join(std::vector(count, text), ","));
+        };
+        if (keyColumns.size() == 1)
+            return fmt::format(" WHERE {} IN ({})", nameList(keyColumns), repeated("?", tuples));
+        // SQLite uses an index for a row value against a SELECT, but not against a bare VALUES.
+        return fmt::format(" WHERE ({}) IN (SELECT * FROM (VALUES {}))", nameList(keyColumns),
+                           repeated("(" + repeated("?", keyColumns.size()) + ")", tuples));
+    }
+
+    /// Tuple after tuple: for each key, every combination of its parts' stored forms.
+    std::vector<Stored> storedKeys(const std::vector<size_t>& keyColumns, const Batch& keys) const {
+        std::vector<Stored> values;
+        std::vector<std::vector<Stored>> forms(keyColumns.size());
+        for (size_t row = 0; row < keys.rows; ++row) {
+            size_t combinations = 1;
+            for (size_t part = 0; part < forms.size(); ++part) {
+                forms[part].clear();
+                addStoredForms(keys.columns[part]->texts()[row],
+                               isNumber(schema_[keyColumns[part]].type.type), forms[part]);
+                combinations *= forms[part].size();
+            }
+            for (size_t combination = 0; combination < combinations; ++combination) {
+                size_t rest = combination;
+                for (const std::vector<Stored>& part : forms) {
+                    values.push_back(part[rest % part.size()]);
+                    rest /= part.size();
+                }
+            }
+        }
+        return values;
+    }
+
+    SqliteFile file_;
+    TableRequest request_;
+    Schema schema_;
+    std::vector<ColumnTraits> traits_;
+    std::vector<std::string> indexed_;
+    std::optional<uint64_t> estimatedRows_;
+    mutable std::mutex mutex_;
+    mutable std::vector<std::unique_ptr<Session>> idle_;
+};
+
+}
+
+TablePtr openSqliteTable(const SqliteFile& file, const TableRequest& request) {
+    return std::make_shared<SqliteTable>(file, request);
+}
+
+}

@@ -1,0 +1,48 @@
+#include "connections/sqlite/sqlite_transaction.h"
+
+#include "connections/files/input_file.h"
+
+#include <sqlite3.h>
+
+namespace rowflow {
+
+std::shared_ptr<SqliteTransaction> SqliteTransaction::of(RunContext& run, const SqliteFile& file) {
+    return run.change<SqliteTransaction>("sqlite " + realPath(file.path),
+                                         [&] { return std::make_shared<SqliteTransaction>(file, run); });
+}
+
+SqliteTransaction::~SqliteTransaction() {
+    lastSteps_.clear();
+    database_.reset();
+    // A rollback leaves a new file empty; if it is not, another program has written to it since.
+    if (std::error_code absent; createdFile_ && std::filesystem::file_size(file_.path, absent) == 0)
+        std::filesystem::remove(file_.path, absent);
+}
+
+SqliteDatabase& SqliteTransaction::database() {
+    if (!database_) {
+        std::error_code unreadable;
+        createdFile_ = !std::filesystem::exists(file_.path, unreadable);
+        auto database =
+            std::make_unique<SqliteDatabase>(file_.path, SqliteDatabase::Access::Write, file_.patience);
+        database->watch(&run_);
+        database->execute("BEGIN IMMEDIATE");
+        database_ = std::move(database);
+    }
+    return *database_;
+}
+
+void SqliteTransaction::prepare() {
+    for (const auto& step : lastSteps_)
+        step(database());
+    // Writing the pages out needs the disk space and the lock that the commit needs.
+    if (const int status = sqlite3_db_cacheflush(database().handle()); status != SQLITE_OK)
+        database().fail(status);
+}
+
+void SqliteTransaction::commit() {
+    database().watch(nullptr);
+    database().execute("COMMIT");
+}
+
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "connections/sqlite/sqlite_table.h"
+
+namespace rowflow {
+
+/// All that one run writes to one SQLite file.
+class SqliteTransaction : public Change {
+public:
+    /// The run's transaction on the file.
+    static std::shared_ptr<SqliteTransaction> of(RunContext& run, const SqliteFile& file);
+
+    SqliteTransaction(SqliteFile file, const RunContext& run) : file_(std::move(file)), run_(run) {}
+    ~SqliteTransaction() override;
+
+    /// Opens the file and takes its lock on first use, so that the run's own reads come first.
+    SqliteDatabase& database();
+
+    /// Has `prepare` run `step`, for writes that should hold the lock only briefly.
+    void beforeCommit(std::function<void(SqliteDatabase&)> step) { lastSteps_.push_back(std::move(step)); }
+
+    Kind kind() const override { return Kind::Database; }
+    std::string target() const override { return file_.path; }
+    void prepare() override;
+    void commit() override;
+
+private:
+    SqliteFile file_;
+    const RunContext& run_;
+    std::unique_ptr<SqliteDatabase> database_;
+    std::vector<std::function<void(SqliteDatabase&)>> lastSteps_;
+    bool createdFile_ = false;
+};
+
+}

@@ -1,0 +1,32 @@
+#pragma once
+
+// The flow tests in cases/*.case. A case starts with "=== its name", and has sections that start with "--- ":
+//
+//   file NAME    a file; in.csv, in.json or in.jsonl is read by a first node, "input"
+//   bytes NAME   the same with %XX escapes, and with the section's own line ends left out
+//   sql          a script for the database behind the connection "ref"
+//   connections  more connections, as JSON
+//   nodes        nodes as for chainOf(), without the square brackets
+//   out, json    what the last node gives, as CSV or as JSON Lines
+//   port N.P     what that port gives, as CSV, in the columns that the header names
+//   expect NAME  what a file holds afterwards
+//   query SQL    what the query on "ref" gives afterwards
+//   report       lines such as "find.rows.in 4", each a value under "nodes" in the report
+//   fails        lines that the message of a failed run must hold; "invalid" likewise for a refused flow
+//   then         starts another run in the same folder, with the same nodes unless it has its own
+//
+// Each case runs in several ways, none of which may change its result.
+
+#include <QString>
+
+#include <vector>
+
+namespace rowflow::test {
+
+/// The name and the body of each.
+std::vector<std::pair<QString, QString>> loadCases();
+
+/// Fails the current test if the case does not hold.
+void checkCase(const QString& body);
+
+}
