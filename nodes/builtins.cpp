@@ -8,12 +8,14 @@ namespace rowflow {
 // Each node's file defines a function that gives its type. This list is also the order in the palette.
 #define ROWFLOW_BUILTIN_NODES(NODE)                                                                          \
     NODE(readCsvNode)                                                                                        \
+    NODE(readJsonNode)                                                                                       \
     NODE(readSqlNode)                                                                                        \
     NODE(rowsNode)                                                                                           \
     NODE(computeNode)                                                                                        \
     NODE(filterNode)                                                                                         \
     NODE(selectNode)                                                                                         \
     NODE(writeCsvNode)                                                                                       \
+    NODE(writeJsonNode)                                                                                      \
     NODE(writeSqlNode)
 
 #define ROWFLOW_DECLARE_NODE(function) NodeType function();

@@ -10,33 +10,10 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "connections/files/byte_bits.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace rowflow::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-/// A bit for each of 64 bytes that equals `wanted`.
-HWY_INLINE uint64_t bitsOf(const char* bytes, char wanted) {
-    const hn::CappedTag<uint8_t, 64> tag;
-    uint64_t all = 0;
-    for (size_t at = 0; at < 64; at += hn::Lanes(tag)) {
-        const auto vector = hn::LoadU(tag, reinterpret_cast<const uint8_t*>(bytes) + at);
-        uint64_t bits = 0;
-        hn::StoreMaskBits(tag, hn::Eq(vector, hn::Set(tag, wanted)), reinterpret_cast<uint8_t*>(&bits));
-        all |= bits << at;
-    }
-    return all;
-}
-
-/// Sets the bits from each odd-numbered set bit up to, but without, the next.
-HWY_INLINE uint64_t prefixXor(uint64_t bits) {
-    bits ^= bits << 1;
-    bits ^= bits << 2;
-    bits ^= bits << 4;
-    bits ^= bits << 8;
-    bits ^= bits << 16;
-    return bits ^ (bits << 32);
-}
 
 /// Moves each bit to the following byte, with `carry` linking one word to the next.
 HWY_INLINE uint64_t following(uint64_t bits, uint64_t& carry) {
@@ -69,8 +46,7 @@ bool indexInto(std::string_view text, const CsvSyntax& syntax, CsvIndex& index) 
     uint64_t returnCarry = 0;
     for (size_t at = 0; at < text.size(); at += 64) {
         const char* bytes = text.data() + at;
-        const uint64_t present =
-            text.size() - at >= 64 ? ~uint64_t{0} : (uint64_t{1} << (text.size() - at)) - 1;
+        const uint64_t present = firstBits(text.size() - at);
         const uint64_t quotes = bitsOf(bytes, '"') & present;
         uint64_t rowEnds = bitsOf(bytes, lineEnd) & present;
         uint64_t ends = (bitsOf(bytes, separator) & present) | rowEnds;

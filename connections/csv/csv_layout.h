@@ -24,8 +24,4 @@ CsvLayout findCsvLayout(const InputFile& file, const Json& settings);
 /// The character that the setting `separator` names. Throws SettingError.
 char separatorNamed(const std::string& setting);
 
-/// The message for bytes that are not UTF-8, after the place.
-inline constexpr std::string_view notUtf8Advice =
-    "the bytes are not UTF-8. Set \"encoding\" to the file's own, such as \"windows-1252\" or \"UTF-16\".";
-
 }

@@ -50,6 +50,10 @@ private:
     std::unique_ptr<PipeState> pipe_;
 };
 
+/// The message for bytes that are not UTF-8, after the place.
+inline constexpr std::string_view notUtf8Advice =
+    "the bytes are not UTF-8. Set \"encoding\" to the file's own, such as \"windows-1252\" or \"UTF-16\".";
+
 /// The `path` of a reader.
 Setting inputPathSetting(std::string help);
 Setting encodingSetting();

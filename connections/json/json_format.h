@@ -1,0 +1,25 @@
+#pragma once
+
+#include "connections/files/output_buffer.h"
+#include "runtime/columns/batch.h"
+
+#include <string>
+
+namespace rowflow {
+
+/// Writes rows as compact objects, one to a line.
+class JsonFormat {
+public:
+    /// With `lines` each row ends its line. Without, each starts one, and commas stand between them.
+    JsonFormat(const std::vector<std::string>& names, bool lines);
+
+    /// `batch` has at least one row.
+    OutputBuffer format(const Batch& batch) const;
+
+private:
+    bool lines_;
+    /// The text before each cell of a row, and then that after the last.
+    Column joints_;
+};
+
+}

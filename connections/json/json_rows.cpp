@@ -1,0 +1,185 @@
+#include "connections/json/json_rows.h"
+
+#include "connections/files/bad_rows.h"
+#include "connections/files/cell_types.h"
+#include "connections/json/json_records.h"
+#include "runtime/columns/convert.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+ColumnType typeHolding(uint8_t kinds) {
+    const auto areOnly = [kinds](int allowed) { return (kinds & ~(allowed | JsonNull)) == 0; };
+    if (areOnly(JsonString))
+        return {Type::Text};
+    if (areOnly(JsonBool))
+        return {Type::Bool, Form::Spelled};
+    if (areOnly(JsonInt))
+        return {Type::Int, Form::Spelled};
+    if (areOnly(JsonInt | JsonDecimal))
+        return {Type::Decimal, Form::Spelled};
+    if (areOnly(JsonInt | JsonDecimal | JsonFloat))
+        return {Type::Float, Form::Spelled};
+    return {Type::Json};
+}
+
+std::shared_ptr<Column> startColumn(const ColumnType& type, size_t rows) {
+    auto column = makeColumn(type, rows);
+    std::fill_n(column->texts(), rows, std::string_view());
+    std::fill_n(column->nulls(), rows, true);
+    return column;
+}
+
+}
+
+class JsonRows::BlockReader {
+public:
+    BlockReader(const JsonRows& table, const JsonBlock& block, const std::vector<size_t>& columns, bool quick)
+        : table_(table), block_(block), columns_(columns), records_(block, table.fileName_, quick),
+          isWanted_(table.schema_.size()), cells_(table.schema_.size()) {
+        for (const size_t column : columns)
+            isWanted_[column] = true;
+        origins_.reserve(block.mostRecords);
+    }
+
+    ScanResult read() {
+        uint32_t position = 0;
+        for (; records_.next(); ++position) {
+            if (records_.problem().empty()) [[likely]]
+                addRow(position);
+            else
+                addBadRow({records_.text(), position}, records_.problem());
+        }
+        ScanResult result{.skipped = records_.blankLines()};
+        // No record is shorter than a byte, so these numbers ascend from block to block.
+        result.rows = {{}, origins_.size(), {block_.offset}};
+        if (origins_.size() < position) {
+            auto positions = std::make_shared<RowList>();
+            for (const Origin& origin : origins_)
+                positions->push_back(origin.position);
+            result.rows.numbers.offsets = positions;
+        }
+        RowErrors unconverted;
+        for (const size_t column : columns_)
+            result.rows.columns.push_back(finishColumn(column, unconverted));
+        for (const RowError& error : unconverted.inRowOrder())
+            addBadRow(origins_[error.row], error.message);
+        result.rows = without(result.rows, unconverted.rows());
+        badRows_.moveInto(result, table_.fileName_);
+        return result;
+    }
+
+private:
+    struct Origin {
+        std::string_view text;
+        uint32_t position;
+    };
+
+    /// Where the values of one key go.
+    struct Target {
+        /// Null where nothing wants them.
+        Column* column = nullptr;
+        /// The kinds of value that have been found to fit.
+        uint8_t kinds = 0;
+        bool keepsQuotes = false;
+    };
+
+    void addRow(uint32_t position) {
+        const size_t row = origins_.size();
+        origins_.push_back({records_.text(), position});
+        targets_.resize(records_.keyCount());
+        for (const auto& [value, key] : records_.members()) {
+            const Target& target = targets_[key];
+            if ((target.kinds & value.kind) == 0) [[unlikely]]
+                admit(key, value);
+            Column* column = target.column;
+            if (!column || value.kind == JsonNull)
+                continue;
+            const size_t quote = value.kind == JsonString && !target.keepsQuotes ? 1 : 0;
+            std::string_view cell(value.text.data() + quote, value.text.size() - 2 * quote);
+            if (value.needsRewriting) {
+                char* room = column->startText(value.text.size());
+                cell = column->finishText(quote != 0 ? writeJsonContent(room, value.text)
+                                                     : writeCompactJson(room, value.text));
+            }
+            column->texts()[row] = cell;
+            column->nulls()[row] = false;
+        }
+    }
+
+    /// Prepares for a key, or a kind of value under it, that the block has not had yet.
+    [[gnu::noinline]] void admit(uint32_t key, const JsonToken& value) {
+        const JsonSurvey& survey = table_.survey_;
+        const auto found = survey.positions.find(records_.keyName(key));
+        const uint8_t surveyed = found == survey.positions.end() ? 0 : survey.keys[found->second].kinds;
+        if ((surveyed & value.kind) == 0 && !survey.sampledBytes) {
+            throw RunError(
+                "{}, line {}: the file changed while it was read, and {} now holds something new. Run the "
+                "flow again once the file is complete.",
+                table_.fileName_, records_.lineOf(value.text.data()), inQuotes(records_.keyName(key)));
+        }
+        Target& target = targets_[key];
+        target.kinds |= value.kind;
+        if (target.column || found == survey.positions.end() || !isWanted_[found->second])
+            return;
+        const ColumnType& type = table_.asRead_[found->second];
+        cells_[found->second] = startColumn(type, block_.mostRecords);
+        target.column = cells_[found->second].get();
+        target.column->hold(block_.memory);
+        target.keepsQuotes = type.type == Type::Json;
+    }
+
+    ColumnPtr finishColumn(size_t column, RowErrors& errors) {
+        const auto& [name, type] = table_.schema_[column];
+        const std::shared_ptr<Column>& cells = cells_[column];
+        if (!cells) {
+            ColumnPtr& nulls = absent_[{type.type, type.form}];
+            return nulls ? nulls : nulls = makeNullColumn(type, origins_.size());
+        }
+        cells->shrink(origins_.size());
+        return type == cells->type() ? cells : convert(cells, type.type, errors, name);
+    }
+
+    void addBadRow(const Origin& origin, std::string problem) {
+        badRows_.add(origin.position, records_.lineOf(origin.text.data()), origin.text, std::move(problem));
+    }
+
+    const JsonRows& table_;
+    const JsonBlock& block_;
+    const std::vector<size_t>& columns_;
+    JsonRecords records_;
+    std::vector<bool> isWanted_;
+    /// By the table's columns; null until the block has the key.
+    std::vector<std::shared_ptr<Column>> cells_;
+    /// The keys that the block lacks share a column of each type, which makes sparse keys cheap.
+    std::map<std::pair<Type, Form>, ColumnPtr> absent_;
+    std::vector<Target> targets_;
+    std::vector<Origin> origins_;
+    BadRows badRows_;
+};
+
+JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName)
+    : survey_(std::move(survey)), fileName_(std::move(fileName)) {
+    for (const auto& [name, kinds] : survey_.keys)
+        schema_.push_back({name, typeHolding(kinds)});
+    // Only all of a file's keys can show that a name is misspelt.
+    for (const Json::Member& member : types.members()) {
+        if ((survey_.records == 0 || survey_.sampledBytes) && !findColumn(schema_, member.key))
+            schema_.push_back({survey_.key(member.key).name});
+    }
+    asRead_ = typesOf(schema_);
+    const std::vector<std::optional<Type>> declared = declaredTypes(types, schema_, fileName_);
+    for (size_t column = 0; column < schema_.size(); ++column) {
+        if (const std::optional<Type> type = declared[column]) {
+            schema_[column].type = {*type};
+            asRead_[column] = {type == Type::Json ? Type::Json : Type::Text};
+        }
+    }
+}
+
+ScanResult JsonRows::read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick) const {
+    return BlockReader(*this, block, columns, quick).read();
+}
+
+}

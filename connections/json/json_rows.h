@@ -1,0 +1,30 @@
+#pragma once
+
+#include "connections/json/json_survey.h"
+#include "runtime/tables/table.h"
+
+namespace rowflow {
+
+/// Turns the records of a surveyed file into rows.
+class JsonRows {
+public:
+    /// `types` is the setting. Throws SettingError.
+    JsonRows(JsonSurvey survey, const Json& types, std::string fileName);
+
+    const Schema& schema() const { return schema_; }
+    const JsonSurvey& survey() const { return survey_; }
+
+    /// The batch has only `columns`. `quick` off takes no short cuts.
+    ScanResult read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick) const;
+
+private:
+    class BlockReader;
+
+    JsonSurvey survey_;
+    std::string fileName_;
+    Schema schema_;
+    /// The columns before `types` converts them.
+    std::vector<ColumnType> asRead_;
+};
+
+}

@@ -1,0 +1,36 @@
+#include "connections/json/json_format.h"
+#include "nodes/write/file_sink.h"
+
+namespace rowflow {
+namespace {
+
+BoundNode bindWriteJson(BindContext& node) {
+    const bool lines = node["lines"].isTrue();
+    const auto json = std::make_shared<JsonFormat>(namesOf(node.input()), lines);
+    return bindFileSink(node, {.opening = lines ? "" : "[",
+                               .format = [json](const Batch& batch) { return json->format(batch); },
+                               .between = lines ? "" : ",",
+                               .closing = lines ? "" : "\n]\n"});
+}
+
+}
+
+NodeType writeJsonNode() {
+    return {
+        .type = "writeJson",
+        .title = "Write JSON",
+        .category = "Write",
+        .summary =
+            "Writes an array of objects, or JSON Lines, with the keys in column order and NULL as `null`.",
+        .role = Role::Sink,
+        .inputs = {{"in", "The rows to write."}},
+        .settings = {outputPathSetting(),
+                     {.key = "lines",
+                      .kind = SettingKind::Bool,
+                      .label = "JSON Lines",
+                      .help = "One object to a line, with no array around them.",
+                      .defaultValue = false}},
+        .bind = bindWriteJson};
+}
+
+}
