@@ -1,5 +1,6 @@
 #include "runtime/columns/convert.h"
 
+#include "runtime/columns/short_decimal.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/json.h"
 #include "runtime/values/number_text.h"
@@ -14,8 +15,9 @@ bool parseValue(std::string_view text, const Spelling&, bool& value) {
     return parseBool(text, value);
 }
 
-bool parseValue(std::string_view text, const Spelling& spelling, Decimal& value) {
-    return parseDecimal(text, spelling, value);
+[[gnu::always_inline]] inline bool parseValue(std::string_view text, const Spelling& spelling,
+                                              Decimal& value) {
+    return parseShortDecimal(text, spelling.decimalMark, value) || parseDecimal(text, spelling, value);
 }
 
 bool parseValue(std::string_view text, const Spelling& spelling, double& value) {
@@ -24,7 +26,7 @@ bool parseValue(std::string_view text, const Spelling& spelling, double& value) 
 
 bool parseValue(std::string_view text, const Spelling& spelling, int64_t& value) {
     Decimal number{};
-    const auto whole = parseDecimal(text, spelling, number) ? exactInt(number) : std::nullopt;
+    const auto whole = parseValue(text, spelling, number) ? exactInt(number) : std::nullopt;
     value = whole.value_or(0);
     return whole.has_value();
 }
