@@ -188,6 +188,31 @@ private:
     std::string_view rest_;
 };
 
+/// A short cut for 2026-03-14 and 2026-03-14 09:30:00, with or without T and Z.
+bool parseIsoTime(std::string_view text, ParsedTime& time) {
+    time.hasTime = text.size() != 10;
+    time.hasZone = text.size() == 20 && text[19] == 'Z';
+    if ((time.hasTime && !time.hasZone && text.size() != 19) || text[4] != '-' || text[7] != '-')
+        return false;
+    bool allDigits = true;
+    const auto pairAt = [&](size_t at) {
+        allDigits &= isDigit(text[at]) && isDigit(text[at + 1]);
+        return (text[at] - '0') * 10 + (text[at + 1] - '0');
+    };
+    const std::optional<Date> date = makeDate(pairAt(0) * 100 + pairAt(2), pairAt(5), pairAt(8));
+    if (!date)
+        return false;
+    time.micros = midnightOf(*date);
+    if (!time.hasTime)
+        return allDigits;
+    const int hour = pairAt(11);
+    const int minute = pairAt(14);
+    const int second = pairAt(17);
+    time.micros += (hour * 3600 + minute * 60 + second) * microsPerSecond;
+    return allDigits && (text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':' &&
+           hour < 24 && minute < 60 && second < 60;
+}
+
 }
 
 char* writeValue(char* out, Date value) {
@@ -228,11 +253,13 @@ char* writeValue(char* out, const Interval& value) {
 }
 
 std::optional<ParsedTime> parseTime(std::string_view text, const Spelling& spelling) {
-    if (!spelling.dateFormat.empty()) {
-        if (const auto time = parseWithPattern(trimAscii(text), spelling.dateFormat))
-            return time;
-    }
-    return TimeReader(text).read(spelling.dateOrder, false);
+    // One result, filled in place: copying a struct just written field by field stalls the processor.
+    std::optional<ParsedTime> time;
+    if (!spelling.dateFormat.empty())
+        time = parseWithPattern(trimAscii(text), spelling.dateFormat);
+    if (!time && !parseIsoTime(text, time.emplace()))
+        time = TimeReader(text).read(spelling.dateOrder, false);
+    return time;
 }
 
 bool isAmbiguousDate(std::string_view text) {
