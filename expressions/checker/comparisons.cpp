@@ -82,7 +82,7 @@ TermPtr inTerm(const TermPtr& subject, std::span<const TermPtr> list) {
     for (const TermPtr& item : list) {
         const Type type = comparisonType(shared, item, true);
         const ColumnPtr cell = convertTerm(item, type)->constant();
-        if (cell && !cell->isNull(0))
+        if (cell && !cell->isNull(0) && type != Type::Json)
             sets[type].push_back(cell);
         else
             tests.push_back(compareTerm("=", shared, item));

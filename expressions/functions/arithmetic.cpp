@@ -50,19 +50,26 @@ Overload onInts() {
     });
 }
 
+[[gnu::noinline]] Decimal onAnyDecimals(Call& call, const Decimal& a, char symbol, const Decimal& b) {
+    if (symbol == '/' && b.units == 0)
+        return divisionByZero(call, a);
+    Decimal result{};
+    const bool fits = symbol == '/'   ? decimals::divide(a, b, result)
+                      : symbol == '*' ? decimals::multiplyWide(a, b, result)
+                                      : decimals::addWide(a, symbol == '-' ? decimals::negate(b) : b, result);
+    if (!fits)
+        overflow(call, a, symbol, b);
+    return {fits ? result.units : 0, fits ? result.scale : 0};
+}
+
 template <char Symbol>
 Overload onDecimals() {
-    return rowBody([](Call& call, const Decimal& a, const Decimal& b) -> Decimal {
-        if (Symbol == '/' && b.units == 0)
-            return divisionByZero(call, a);
-        Decimal result{};
-        const bool fits = Symbol == '+'   ? decimals::add(a, b, result)
-                          : Symbol == '-' ? decimals::add(a, decimals::negate(b), result)
-                          : Symbol == '*' ? decimals::multiply(a, b, result)
-                                          : decimals::divide(a, b, result);
-        if (!fits)
-            return overflow(call, a, Symbol, b);
-        return result;
+    return rowBody([](Call& call, const Decimal& a, const Decimal& b) {
+        if (Symbol == '*' && decimals::multiplyNarrowly(a, b))
+            return decimals::multiplyNarrow(a, b);
+        if ((Symbol == '+' || Symbol == '-') && decimals::alignNarrowly(a, b))
+            return decimals::addNarrow(a, b, Symbol == '-');
+        return onAnyDecimals(call, a, Symbol, b);
     });
 }
 

@@ -7,6 +7,10 @@
 /// Walking through valid UTF-8, one code point at a time.
 namespace rowflow {
 
+constexpr bool isAscii(char c) {
+    return (c & 0x80) == 0;
+}
+
 constexpr bool continuesCharacter(char c) {
     return (c & 0xC0) == 0x80;
 }
@@ -29,14 +33,16 @@ constexpr size_t beforeCharacter(std::string_view text, size_t at) {
 
 /// Removes the first character of a text that is not empty, and returns its bytes.
 constexpr std::string_view takeCharacter(std::string_view& text) {
-    const std::string_view first = text.substr(0, afterCharacter(text, 0));
+    const std::string_view first(text.data(), isAscii(text[0]) ? 1 : afterCharacter(text, 0));
     text.remove_prefix(first.size());
     return first;
 }
 
 constexpr char32_t codePointOf(std::string_view character) {
     const auto lead = static_cast<unsigned char>(character[0]);
-    char32_t code = character.size() == 1 ? lead : lead & (0x7F >> (character.size() & 7));
+    if (character.size() == 1)
+        return lead;
+    char32_t code = lead & (0x7F >> (character.size() & 7));
     for (const char c : character.substr(1))
         code = code << 6 | (c & 0x3F);
     return code;

@@ -6,7 +6,9 @@
 #include "runtime/values/decimal_math.h"
 
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <xxhash.h>
 
+#include <bit>
 #include <cmath>
 
 namespace rowflow {
@@ -52,46 +54,46 @@ Overload visitValueType(Type type, Visitor visit) {
     return type == Type::Bytes ? visit(std::type_identity<Bytes>()) : visitStorage(type, visit);
 }
 
+/// The same for two values exactly where they are equal: 2.5 and 2.50, or 0 and -0.
+struct NumericKey {
+    Int128 units;
+    int32_t scale = 0;
+    bool operator==(const NumericKey&) const = default;
+};
+
+template <class T>
+auto keyOf(const T& value) {
+    if constexpr (std::is_same_v<T, Text>) {
+        return value;
+    } else if constexpr (std::is_same_v<T, Decimal>) {
+        const Decimal shortest = value.scale == 0 ? value : withoutTrailingZeros(value);
+        return NumericKey{shortest.units, shortest.scale};
+    } else if constexpr (std::is_same_v<T, double>) {
+        return NumericKey{std::bit_cast<int64_t>(std::isnan(value) ? NAN : value + 0.0)};
+    } else if constexpr (std::is_same_v<T, Interval>) {
+        return NumericKey{nominalMicros(value)};
+    } else if constexpr (std::is_same_v<T, Date>) {
+        return NumericKey{value.days};
+    } else if constexpr (std::is_integral_v<T>) {
+        return NumericKey{value};
+    } else {
+        return NumericKey{value.micros};
+    }
+}
+
+struct KeyHash {
+    size_t operator()(Text text) const { return XXH3_64bits(text.data(), text.size()); }
+    size_t operator()(const NumericKey& key) const {
+        return static_cast<size_t>(key.units ^ key.units >> 64);
+    }
+};
+
 /// A set of keys that may point into `cells`.
 template <class Key>
 struct KeySet {
     std::vector<ColumnPtr> cells;
-    boost::unordered_flat_set<Key> keys;
+    boost::unordered_flat_set<Key, KeyHash> keys;
 };
-
-template <class Key>
-Overload hashedMembership(const std::vector<ColumnPtr>& cells) {
-    auto set = std::make_shared<KeySet<Key>>();
-    set->cells = cells;
-    for (const ColumnPtr& cell : cells)
-        set->keys.insert(cell->values<Key>()[0]);
-    return rowBody([set](Key value) { return set->keys.contains(value); });
-}
-
-/// For the types whose equal values may differ in their bytes, such as 2.5 and 2.50.
-Overload sortedMembership(Type type, std::vector<ColumnPtr> cells) {
-    return visitValueType(type, [&]<class T>(std::type_identity<T>) {
-        using Order = int (*)(const void*, const void*);
-        constexpr Order byValue = [](const void* a, const void* b) {
-            return order(*static_cast<const T*>(a), *static_cast<const T*>(b));
-        };
-        std::vector<T> values;
-        values.reserve(cells.size());
-        for (const ColumnPtr& cell : cells)
-            values.push_back(cell->values<T>()[0]);
-        if constexpr (std::is_same_v<T, bool>) {
-            const bool hasTrue = std::ranges::count(values, true) > 0;
-            const bool hasFalse = std::ranges::count(values, false) > 0;
-            return rowBody([=](bool value) { return value ? hasTrue : hasFalse; });
-        } else {
-            // The C library's sort and search keep this from being compiled once for each type.
-            std::qsort(values.data(), values.size(), sizeof(T), byValue);
-            return rowBody([values, cells](T value) {
-                return std::bsearch(&value, values.data(), values.size(), sizeof(T), byValue) != nullptr;
-            });
-        }
-    });
-}
 
 }
 
@@ -99,14 +101,19 @@ Overload comparison(Type type, Outcomes outcomes) {
     if (type == Type::Text && (outcomes == equal || outcomes == unequal))
         return rowBody([wanted = outcomes == equal](Text a, Text b) { return (a == b) == wanted; });
     return visitValueType(type, [&]<class T>(std::type_identity<T>) {
-        return rowBody([outcomes](T a, T b) { return (outcomes >> (order(a, b) + 1) & 1) != 0; });
+        return rowBody(
+            [outcomes](const T& a, const T& b) { return (outcomes >> (order(a, b) + 1) & 1) != 0; });
     });
 }
 
 Overload membership(Type type, const std::vector<ColumnPtr>& cells) {
-    if (type == Type::Text)
-        return hashedMembership<Text>(cells);
-    return type == Type::Int ? hashedMembership<int64_t>(cells) : sortedMembership(type, cells);
+    return visitStorage(type, [&]<class T>(std::type_identity<T>) {
+        auto set = std::make_shared<KeySet<decltype(keyOf(T{}))>>();
+        set->cells = cells;
+        for (const ColumnPtr& cell : cells)
+            set->keys.insert(keyOf(cell->values<T>()[0]));
+        return rowBody([set](const T& value) { return set->keys.contains(keyOf(value)); });
+    });
 }
 
 }

@@ -10,7 +10,7 @@ using Outcomes = unsigned;
 /// Compares two values of `type`.
 Overload comparison(Type type, Outcomes outcomes);
 
-/// Whether a value of `type` equals the value of any of `cells`, none of which is NULL.
+/// Whether a value of `type`, which is not JSON, equals the value of any of `cells`, none of which is NULL.
 Overload membership(Type type, const std::vector<ColumnPtr>& cells);
 
 }

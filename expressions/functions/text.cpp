@@ -129,18 +129,35 @@ Text replace(Call& call, Text text, Text from, Text to) {
     return call.finishText(copyCell(out, text));
 }
 
-Text translate(Call& call, Text text, Text from, Text to) {
-    std::array<bool, 256> startsOne{};
-    for (const char c : from)
-        startsOne[static_cast<unsigned char>(c)] = true;
+/// The characters that TRANSLATE looks for.
+struct CharacterList {
+    explicit CharacterList(Text text) : characters(text) {
+        for (const char c : text)
+            hasByte[static_cast<unsigned char>(c)] = true;
+    }
+
+    /// How many characters come before this one in the list.
+    std::optional<int64_t> positionOf(Text character) const {
+        const size_t found = characters.find(character);
+        if (found == Text::npos)
+            return std::nullopt;
+        return std::count_if(characters.data(), characters.data() + found, std::not_fn(continuesCharacter));
+    }
+
+    std::string characters;
+    std::array<bool, 256> hasByte{};
+};
+
+Text translate(Call& call, Text text, const CharacterList& from, Text to) {
     char* out = call.startText(text.size() * 4);
     while (!text.empty()) {
-        Text character = takeCharacter(text);
-        const size_t found =
-            startsOne[static_cast<unsigned char>(character[0])] ? from.find(character) : Text::npos;
-        if (found != Text::npos)
-            character = firstCharacters(afterCharacters(to, characterCount(from.substr(0, found))), 1);
-        out = copyCell(out, character);
+        if (isAscii(text[0]) && !from.hasByte[static_cast<unsigned char>(text[0])]) {
+            *out++ = takeCharacter(text)[0];
+            continue;
+        }
+        const Text character = takeCharacter(text);
+        const std::optional<int64_t> position = from.positionOf(character);
+        out = copyCell(out, position ? firstCharacters(afterCharacters(to, *position), 1) : character);
     }
     return call.finishText(out);
 }
@@ -289,7 +306,9 @@ void addBuilding(const Family& family) {
         {"TRANSLATE(text, from, to)",
          "Replaces each character of `from` by the one at its place in `to`, or removes it if there is none.",
          "TRANSLATE('1.234,5', ',.', '.')", "1234.5"},
-        {rowBody([](Call& call, Text text, Text from, Text to) { return translate(call, text, from, to); })});
+        {rowBody([](Call& call, Text text, const CharacterList& from, Text to) {
+            return translate(call, text, from, to);
+        })});
     family.add({"REVERSE(text)", "The characters in the opposite order.", "REVERSE('año')", "oña"},
                {rowBody([](Call& call, Text text) {
                    char* out = call.startText(text.size());

@@ -61,7 +61,7 @@ void appendUnaccented(std::string& out, Text character) {
     const bool isLatinOrGreek =
         code < 0x400 || (code >= 0x1E00 && code < 0x2000) || code == 0x401 || code == 0x451;
     if (code < 0x80) {
-        out += character;
+        out += character[0];
     } else if (const size_t found = plainSpellings.find(character); found != Text::npos) {
         const Text rest = plainSpellings.substr(found + character.size() + 1);
         out += rest.substr(0, rest.find(' '));

@@ -3,6 +3,7 @@
 #include "runtime/functions/function.h"
 
 #include <array>
+#include <new>
 #include <optional>
 
 namespace rowflow {
@@ -122,14 +123,15 @@ struct RowLoop {
             (isRest<Values> ? Argument{} : call.arguments[Index])...};
         const bool* skipped = call.result.nulls();
         Result* results = call.result.values<Result>();
+        // Each result is made in its cell: a copy of a struct just written field by field is slow.
         for (size_t row = 0, rows = call.result.size(); row < rows; ++row) {
             if (skipped[row]) {
                 results[row] = Result{};
             } else if constexpr (TakesCall) {
                 call.row = row;
-                results[row] = body(call, read<Values, Index>(fixed.data(), call, row)...);
+                new (results + row) Result(body(call, read<Values, Index>(fixed.data(), call, row)...));
             } else {
-                results[row] = body(read<Values, Index>(fixed.data(), call, row)...);
+                new (results + row) Result(body(read<Values, Index>(fixed.data(), call, row)...));
             }
         }
     }

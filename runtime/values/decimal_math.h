@@ -31,18 +31,33 @@ constexpr Decimal negate(const Decimal& value) {
     return {-value.units, value.scale};
 }
 
+/// The operands satisfy `alignNarrowly`, so the sum fits.
+constexpr Decimal addNarrow(const Decimal& a, const Decimal& b, bool subtracts = false) {
+    const int32_t scale = a.scale > b.scale ? a.scale : b.scale;
+    const Int128 right = narrowUnitsAt(b, scale);
+    return {narrowUnitsAt(a, scale) + (subtracts ? -right : right), scale};
+}
+
+constexpr bool multiplyNarrowly(const Decimal& a, const Decimal& b) {
+    return isNarrow(a) && isNarrow(b) && a.scale + b.scale <= Decimal::maxScale;
+}
+
+/// The operands satisfy `multiplyNarrowly`, so the product fits.
+constexpr Decimal multiplyNarrow(const Decimal& a, const Decimal& b) {
+    return {Int128{static_cast<int64_t>(a.units)} * static_cast<int64_t>(b.units), a.scale + b.scale};
+}
+
 inline bool add(const Decimal& a, const Decimal& b, Decimal& sum) {
     if (!alignNarrowly(a, b)) [[unlikely]]
         return addWide(a, b, sum);
-    const int32_t scale = a.scale > b.scale ? a.scale : b.scale;
-    sum = {narrowUnitsAt(a, scale) + narrowUnitsAt(b, scale), scale};
+    sum = addNarrow(a, b);
     return true;
 }
 
 inline bool multiply(const Decimal& a, const Decimal& b, Decimal& product) {
-    if (!isNarrow(a) || !isNarrow(b) || a.scale + b.scale > Decimal::maxScale) [[unlikely]]
+    if (!multiplyNarrowly(a, b)) [[unlikely]]
         return multiplyWide(a, b, product);
-    product = {Int128{static_cast<int64_t>(a.units)} * static_cast<int64_t>(b.units), a.scale + b.scale};
+    product = multiplyNarrow(a, b);
     return true;
 }
 
