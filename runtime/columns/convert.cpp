@@ -15,8 +15,7 @@ bool parseValue(std::string_view text, const Spelling&, bool& value) {
     return parseBool(text, value);
 }
 
-[[gnu::always_inline]] inline bool parseValue(std::string_view text, const Spelling& spelling,
-                                              Decimal& value) {
+bool parseValue(std::string_view text, const Spelling& spelling, Decimal& value) {
     return parseShortDecimal(text, spelling.decimalMark, value) || parseDecimal(text, spelling, value);
 }
 
@@ -117,7 +116,26 @@ bool parseInto(Column& result, size_t row, std::string_view text) {
     return bytes.toHex() == hex;
 }
 
+/// The commonest conversion, in a loop of its own. Null unless every cell is NULL or a short plain number.
+[[gnu::noinline]] ColumnPtr parseShortDecimals(const Column& text) {
+    auto result = makeColumn({Type::Decimal}, text.size());
+    const std::string_view* cells = text.texts();
+    const bool* nulls = text.nulls();
+    Decimal* values = result->values<Decimal>();
+    const char mark = text.type().spelling.decimalMark;
+    for (size_t row = 0, size = text.size(); row < size; ++row) {
+        if (nulls[row]) [[unlikely]]
+            values[row] = {};
+        else if (!parseShortDecimal(cells[row], mark, values[row]))
+            return nullptr;
+    }
+    std::copy_n(nulls, text.size(), result->nulls());
+    return result;
+}
+
 ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::string_view columnName) {
+    if (ColumnPtr numbers = target == Type::Decimal ? parseShortDecimals(text) : nullptr)
+        return numbers;
     const std::string_view* cells = text.texts();
     const Spelling& spelling = text.type().spelling;
     const bool refusesCodes = text.type().form == Form::Guessed && isNumber(target);

@@ -9,28 +9,38 @@
 namespace rowflow {
 
 /// Reads a plain number of up to eight characters after its sign, as one word and so without a branch
-/// for each digit. False for any other text, which may still be a number. Reads into the cell's padding.
-inline bool parseShortDecimal(std::string_view cell, char decimalMark, Decimal& value) {
+/// for each digit. False for any other text, such as 007, which may still be a number.
+/// Reads into the cell's padding.
+[[gnu::always_inline]] inline bool parseShortDecimal(std::string_view cell, char decimalMark,
+                                                     Decimal& value) {
     constexpr uint64_t everyByte = 0x0101010101010101;
-    if (std::endian::native != std::endian::little || cell.empty())
+    if (std::endian::native != std::endian::little || cell.empty()) [[unlikely]]
         return false;
     const bool negative = cell[0] == '-';
     const size_t size = cell.size() - negative;
-    if (size - 1 >= 8)
-        return false;
     uint64_t digits = 0;
     std::memcpy(&digits, cell.data() + negative, sizeof digits);
-    digits = (digits ^ everyByte * '0') << (64 - size * 8);
+    digits ^= everyByte * '0';
+    if (size - 1 >= 8) [[unlikely]]
+        return false;
+    if (const bool startsLikeCode = (digits & 0xF0FF) == 0; startsLikeCode) [[unlikely]] {
+        if (size > 1)
+            return false;
+    }
+    digits <<= 64 - size * 8;
 
     int32_t scale = 0;
     if (const uint64_t others = ((digits + everyByte * (0x80 - 10)) | digits) & everyByte * 0x80) {
-        const int markBit = std::countr_zero(others) - 7;
-        const auto mark = static_cast<char>(digits >> markBit ^ '0');
-        if ((others & (others - 1)) != 0 || mark != decimalMark || mark == 0 || size == 1)
+        const uint64_t markPlace = others >> 7;
+        const uint64_t mark = static_cast<uint8_t>(decimalMark ^ '0');
+
+        digits ^= markPlace * mark;
+        const uint64_t faults = (others & (others - 1)) | (digits & markPlace * 0xFF);
+        if (faults != 0 || decimalMark == 0 || size == 1) [[unlikely]]
             return false;
-        const uint64_t beforeMark = (others >> 7) - 1;
-        digits = (digits & beforeMark) << 8 | (digits & ~beforeMark << 8);
-        scale = 7 - markBit / 8;
+        // The digits before the mark move up into its place.
+        digits += (digits & (markPlace - 1)) * 0xFF;
+        scale = 7 - std::countr_zero(others) / 8;
     }
 
     // Neighbours are joined into pairs, fours and then all eight.
