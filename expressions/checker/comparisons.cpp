@@ -42,23 +42,24 @@ Type comparisonType(const TermPtr& left, const TermPtr& right, bool forEquality)
                 adviceOnTypes({left, right}));
 }
 
-/// `extreme` picks cells as they are spelled, by the values in `keys`.
-TermPtr pickExtreme(std::string_view symbol, std::span<const TermPtr> keys, std::span<const TermPtr> cells,
-                    TermPtr& bestKey) {
-    if (keys.size() == 1) {
-        bestKey = keys[0];
-        return cells[0];
-    }
-    // Halving keeps the tree shallow however many values there are.
+/// A cell as it is spelled, and the value that it is ranked by.
+struct Candidate {
+    TermPtr key;
+    TermPtr cell;
+};
+
+/// Halving keeps the tree shallow however many candidates there are.
+Candidate pickExtreme(std::string_view symbol, std::span<const TermPtr> keys,
+                      std::span<const TermPtr> cells) {
+    if (keys.size() == 1)
+        return {keys[0], cells[0]};
     const size_t half = keys.size() / 2;
-    TermPtr leftKey;
-    TermPtr rightKey;
-    const TermPtr left = pickExtreme(symbol, keys.first(half), cells.first(half), leftKey);
-    const TermPtr right = pickExtreme(symbol, keys.subspan(half), cells.subspan(half), rightKey);
+    const Candidate left = pickExtreme(symbol, keys.first(half), cells.first(half));
+    const Candidate right = pickExtreme(symbol, keys.subspan(half), cells.subspan(half));
     const TermPtr rightWins =
-        sharedTerm(coalesceTerm({compareTerm(symbol, rightKey, leftKey), isNullTerm(leftKey)}));
-    bestKey = sharedTerm(caseTerm({rightWins, rightKey, leftKey}));
-    return caseTerm({rightWins, right, left});
+        sharedTerm(coalesceTerm({compareTerm(symbol, right.key, left.key), isNullTerm(left.key)}));
+    return {sharedTerm(caseTerm({rightWins, right.key, left.key})),
+            caseTerm({rightWins, right.cell, left.cell})};
 }
 
 }
@@ -95,8 +96,8 @@ TermPtr inTerm(const TermPtr& subject, std::span<const TermPtr> list) {
 TermPtr isDistinctTerm(const TermPtr& left, const TermPtr& right) {
     const TermPtr a = sharedTerm(left);
     const TermPtr b = sharedTerm(right);
-    const TermPtr eitherIsNull = logicTerm(true, {isNullTerm(a), isNullTerm(b)});
-    return caseTerm({eitherIsNull, compareTerm("<>", isNullTerm(a), isNullTerm(b)), compareTerm("<>", a, b)});
+    const TermPtr oneIsNull = sharedTerm(compareTerm("<>", isNullTerm(a), isNullTerm(b)));
+    return caseTerm({oneIsNull, oneIsNull, coalesceTerm({compareTerm("<>", a, b), oneIsNull})});
 }
 
 TermPtr isNullTerm(const TermPtr& term) {
@@ -124,8 +125,7 @@ TermPtr extremeTerm(std::string_view symbol, const Terms& values) {
         keys.push_back(sharedTerm(convertTerm(shared, widest->type().type)));
         cells.push_back(isUntyped(*value) && !value->constant() ? keys.back() : shared);
     }
-    TermPtr bestKey;
-    return pickExtreme(symbol, keys, inCommonType(cells), bestKey);
+    return pickExtreme(symbol, keys, inCommonType(cells)).cell;
 }
 
 }

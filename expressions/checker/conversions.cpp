@@ -63,6 +63,14 @@ ColumnType commonResultType(const ColumnType& a, const ColumnType& b) {
     return commonType(a, b);
 }
 
+TermPtr widenTerm(const TermPtr& term, const ColumnType& common) {
+    return mapTerm(term, common, [common](const ColumnPtr& column, RowErrors&) -> ColumnPtr {
+        // Text keeps its file's spelling, which must not depend on the branches that a batch takes.
+        const ColumnPtr wide = widen(column, common);
+        return wide->type() == common ? wide : relabel(*wide, common);
+    });
+}
+
 struct TypeAlias {
     std::string_view name;
     Type type;
@@ -206,8 +214,7 @@ Terms inCommonType(const Terms& terms) {
         if (isUntypedNull(*term))
             term = nullTerm(common);
         else if (term->type() != common)
-            term = mapTerm(term, common,
-                           [common](const ColumnPtr& column, RowErrors&) { return widen(column, common); });
+            term = widenTerm(term, common);
     }
     return results;
 }

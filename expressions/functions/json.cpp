@@ -94,8 +94,8 @@ void addBuilding(const Family& family) {
     family.addAlias({"JSON_BUILD_OBJECT(key, value, …)", "The same as JSON_OBJECT.",
                      "JSON_BUILD_OBJECT('a', NULL)", R"({"a":null})"},
                     "JSON_OBJECT");
-    family.add({"JSON_ARRAY(value, …)", "An array of these values.", "JSON_ARRAY(1.50, 'a', TRUE)",
-                R"([1.50,"a",true])"},
+    family.add({"JSON_ARRAY(value, …)", "An array of these values. Also ARRAY[value, …].",
+                "JSON_ARRAY(1.50, 'a', TRUE)", R"([1.50,"a",true])"},
                {rowBody([](Call& call, Rest<AsJson> items) {
                    std::string& json = call.scratch().append("[");
                    for (size_t i = 0; i < items.size(); ++i)
@@ -124,14 +124,15 @@ void addReading(const Family& family) {
                                         inQuotes(json.text));
                    return childCount(json.text);
                })});
-    family.add({"MV_CONTAINS(array, value)",
-                "Whether the array holds the value, or every item of a second array. A lone value counts as "
-                "an array of one.",
-                R"(MV_CONTAINS('["red", "blue"]', 'red'))", "true"},
-               {rowBody([](Call& call, JsonText array, AsJson wanted) {
-                   return !anyItem(wanted.text,
-                                   [&](Text item) { return !holdsItem(array.text, item, call.scratch()); });
-               })});
+    family.add(
+        {"MV_CONTAINS(array, value)",
+         "Whether the array holds the value, or every item of a second array. A lone JSON value counts as "
+         "an array of one.",
+         R"(MV_CONTAINS('["red", "blue"]', 'red'))", "true"},
+        {rowBody([](Call& call, JsonText array, AsJson wanted) {
+            return !anyItem(wanted.text,
+                            [&](Text item) { return !holdsItem(array.text, item, call.scratch()); });
+        })});
     family.add({"MV_OVERLAP(array, other)", "Whether the two arrays have an item in common.",
                 "MV_OVERLAP('[1, 2]', JSON_ARRAY(2.0, 3))", "true"},
                {rowBody([](Call& call, JsonText array, JsonText other) {

@@ -10,6 +10,8 @@
 namespace rowflow {
 namespace {
 
+constexpr char32_t firstAccent = 0x300;
+
 char* writeCodePoint(char* out, utf8proc_int32_t code) {
     return out + utf8proc_encode_char(code, reinterpret_cast<uint8_t*>(out));
 }
@@ -54,20 +56,46 @@ constexpr Text plainSpellings =
     "ı i ŧ t Ŧ T ŋ n Ŋ N ŀ l Ŀ L ĳ ij Ĳ IJ ſ s ﬀ ff ﬁ fi ﬂ fl ﬃ ffi ﬄ ffl "
     "‘ ' ’ ' “ \" ” \" – - — - … ... ";
 
-void appendUnaccented(std::string& out, Text character) {
+/// The result lasts until this thread's next call.
+Text withoutAccent(Text character) {
     const char32_t code = codePointOf(character);
-    const bool isAccent = code >= 0x300 && code < 0x370;
-    // In other scripts marks are part of the spelling, as they are in the Cyrillic й.
-    const bool isLatinOrGreek =
-        code < 0x400 || (code >= 0x1E00 && code < 0x2000) || code == 0x401 || code == 0x451;
-    if (code < 0x80) {
-        out += character[0];
-    } else if (const size_t found = plainSpellings.find(character); found != Text::npos) {
+    if (const size_t found = plainSpellings.find(character); found != Text::npos) {
         const Text rest = plainSpellings.substr(found + character.size() + 1);
-        out += rest.substr(0, rest.find(' '));
-    } else if (!isAccent) {
-        out += isLatinOrGreek ? normalize(character, UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK) : character;
+        return rest.substr(0, rest.find(' '));
     }
+    // In other scripts marks are part of the spelling, as they are in the Cyrillic й.
+    const bool isLatinOrGreek = code < 0x400 || (code >= 0x1E00 && code < 0x2000);
+    const bool isYo = code == 0x401 || code == 0x451;
+    return isLatinOrGreek || isYo ? normalize(character, UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK) : character;
+}
+
+Text unaccent(Call& call, Text text) {
+    constexpr char32_t firstBeyondAscii = 0x80;
+    static const auto commonest = [] {
+        std::array<std::string, firstAccent - firstBeyondAscii> all;
+        char character[4];
+        for (size_t i = 0; i < all.size(); ++i)
+            all[i] = withoutAccent(
+                {character, writeCodePoint(character, static_cast<int32_t>(firstBeyondAscii + i))});
+        return all;
+    }();
+    std::string& plain = call.scratch();
+    while (!text.empty()) {
+        const Text character = takeCharacter(text);
+        const char32_t code = codePointOf(character);
+        if (code < firstBeyondAscii)
+            plain += character[0];
+        else
+            plain += code < firstAccent ? commonest[code - firstBeyondAscii] : withoutAccent(character);
+    }
+    return call.keepText(plain);
+}
+
+/// Text with no character from `firstAccent` on, whose first byte is 0xCC, is already in NFC.
+bool isPlainlyIn(const NormalForm& form, Text text) {
+    const bool isNfc = form.options == (UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+    return isAsciiCell(text) ||
+           (isNfc && std::ranges::all_of(text, [](unsigned char c) { return c < 0xCC; }));
 }
 
 template <LetterCase Wanted>
@@ -117,18 +145,12 @@ void addUnicodeFunctions(FunctionRegistry& functions) {
                 "The text in a Unicode normal form: NFC (the default), NFD, NFKC or NFKD.",
                 "NORMALIZE('ﬁ²', NFKC)", "fi2"},
                {rowBody([](Call& call, Text text, const NormalForm& form) {
-                    return isAsciiCell(text) ? text : call.keepText(normalize(text, form.options));
+                    return isPlainlyIn(form, text) ? text : call.keepText(normalize(text, form.options));
                 }).withDefaults({"NFC"})});
-    family.add({"UNACCENT(text)", "The text without accents on its Latin and Greek letters.",
-                "UNACCENT('Łódź Straße')", "Lodz Strasse"},
-               {rowBody([](Call& call, Text text) {
-                   if (isAsciiCell(text))
-                       return text;
-                   std::string& plain = call.scratch();
-                   while (!text.empty())
-                       appendUnaccented(plain, takeCharacter(text));
-                   return call.keepText(plain);
-               })});
+    family.add(
+        {"UNACCENT(text)", "The text without accents on its Latin and Greek letters.",
+         "UNACCENT('Łódź Straße')", "Lodz Strasse"},
+        {rowBody([](Call& call, Text text) { return isAsciiCell(text) ? text : unaccent(call, text); })});
     family.add(
         {"ASCII(text)", "The code point of the first character; 0 for empty text.", "ASCII('€')", "8364"},
         {rowBody([](Text text) -> int64_t { return text.empty() ? 0 : codePointOf(takeCharacter(text)); })});

@@ -10,10 +10,10 @@ namespace {
 using Kind = Token::Kind;
 
 constexpr std::string_view keywords[] = {
-    "AND",      "AS",       "AT",  "BETWEEN", "CASE",  "CAST", "CURRENT_DATE", "CURRENT_TIMESTAMP",
-    "DISTINCT", "ELSE",     "END", "ESCAPE",  "FALSE", "FOR",  "FROM",         "ILIKE",
-    "IN",       "INTERVAL", "IS",  "LIKE",    "NOT",   "NULL", "OR",           "THEN",
-    "TRUE",     "WHEN",     "ZONE"};
+    "AND",      "ARRAY", "AS",   "AT",     "BETWEEN", "CASE", "CAST", "CURRENT_DATE", "CURRENT_TIMESTAMP",
+    "DISTINCT", "ELSE",  "END",  "ESCAPE", "FALSE",   "FOR",  "FROM", "ILIKE",        "IN",
+    "INTERVAL", "IS",    "LIKE", "NOT",    "NULL",    "OR",   "THEN", "TRUE",         "WHEN",
+    "ZONE"};
 
 struct Character {
     size_t size = 1;

@@ -300,6 +300,8 @@ private:
             return node(Kind::Bool, lowerAscii(token.text), token);
         if (accept("CASE"))
             return parseCase(token);
+        if (accept({"ARRAY", "["}))
+            return parseArray(token);
         if (at("(", 1))
             return parseCall(advance());
         if (accept("CURRENT_DATE") || accept("CURRENT_TIMESTAMP"))
@@ -307,6 +309,14 @@ private:
         if (peek(1).kind == Token::Kind::String || (at("TIMESTAMP") && (at("WITH", 1) || at("WITHOUT", 1))))
             return parseTypedLiteral();
         return node(Kind::Column, advance().text, token);
+    }
+
+    Syntax parseArray(const Token& token) {
+        Syntax array = node(Kind::Call, "JSON_ARRAY", token);
+        if (!at("]"))
+            parseList(array);
+        expect("]");
+        return array;
     }
 
     Syntax parseTypedLiteral() {
