@@ -1,0 +1,228 @@
+#include "expressions/functions/letter_case.h"
+#include "runtime/columns/convert.h"
+#include "runtime/columns/short_decimal.h"
+#include "runtime/values/decimal_math.h"
+#include "runtime/values/number_text.h"
+#include "runtime/values/time_text.h"
+#include "tests/expressions/sample_table.h"
+#include "tests/support/suites.h"
+
+#include <random>
+
+namespace rowflow::test {
+namespace {
+
+using Choices = std::vector<std::string>;
+
+class Dice {
+public:
+    size_t below(size_t count) { return random_() % count; }
+    std::string oneOf(const Choices& choices) { return choices[below(choices.size())]; }
+
+    std::string textOf(const Choices& pieces, size_t mostPieces) {
+        std::string text;
+        for (size_t count = below(mostPieces + 1); count > 0; --count)
+            text += oneOf(pieces);
+        return text;
+    }
+
+    Choices cellsOf(const Choices& choices, size_t count) {
+        Choices cells(count);
+        std::ranges::generate(cells, [&] { return oneOf(choices); });
+        return cells;
+    }
+
+    Decimal narrowDecimal() {
+        const int64_t units = below(8) == 0 ? INT64_MIN : static_cast<int64_t>(random_()) >> below(64);
+        return {units, static_cast<int32_t>(below(19))};
+    }
+
+    /// Replaces each # by a number, $ by a text and ? by a truth, over the columns @a, @b and @t.
+    std::string expand(std::string_view form, int depth) {
+        static const std::map<char, std::pair<Choices, Choices>> grammar = {
+            {'#',
+             {{"@a", "@b", "0", "2.5", "NULL::int"},
+              {"(# + #)", "(# * #)", "(# / #)", "(# % #)", "ROUND(#, 1)", "COALESCE(#, #)", "NULLIF(#, #)",
+               "GREATEST(#, #, #)", "TRY(#)", "LENGTH($)", "CASE WHEN ? THEN # WHEN ? THEN # END",
+               "CASE # WHEN # THEN # ELSE # END", "CAST($ AS decimal)"}}},
+            {'$',
+             {{"@t", "'é'", "''"},
+              {"UPPER($)", "($ || #)", "CONCAT($, $)", "LEFT($, #)", "COALESCE($, $)",
+               "CASE WHEN ? THEN $ ELSE $ END"}}},
+            {'?',
+             {{"(@a > 1)", "(@b IS NULL)", "TRUE"},
+              {"(? AND ?)", "(? OR ? OR ?)", "(NOT ?)", "(# < #)", "(# IN (#, 2.50, 7))",
+               "(# BETWEEN # AND #)", "(# IS DISTINCT FROM #)", "($ LIKE $)", "($ ~ $)", "($ IS NULL)"}}}};
+        std::string text;
+        for (const char c : form) {
+            const auto rule = grammar.find(c);
+            if (rule == grammar.end())
+                text += c;
+            else
+                text += expand(oneOf(depth == 0 || below(4) == 0 ? rule->second.first : rule->second.second),
+                               std::max(depth - 1, 0));
+        }
+        return text;
+    }
+
+private:
+    std::mt19937_64 random_{20260314};
+};
+
+std::string replaced(const std::string& text, const char* from, const std::string& to) {
+    return QString::fromStdString(text).replace(from, QString::fromStdString(to)).toStdString();
+}
+
+bool identical(const Decimal& a, const Decimal& b) {
+    return a.units == b.units && a.scale == b.scale;
+}
+
+const Choices numbers = {"0", "2", "2.50", "-7", "NULL", "99999999999999999999.5"};
+const Choices texts = {"", "3", "é", "NULL", "a%", "Zoë and a text of more than thirty-two bytes"};
+
+}
+
+class FastPathsTest : public QObject {
+    Q_OBJECT
+
+    Dice dice_;
+
+private slots:
+    void init() { dice_ = {}; }
+
+    void batchSizeChangesNothing() {
+        constexpr size_t rows = 24;
+        Choices withStrays = numbers;
+        withStrays.emplace_back("many");
+        const SampleTable table =
+            SampleTable()
+                .add("a", {Type::Decimal, Form::Guessed}, dice_.cellsOf(withStrays, rows))
+                .add("b", {Type::Decimal}, dice_.cellsOf(numbers, rows))
+                .add("t", {}, dice_.cellsOf(texts, rows));
+        for (int round = 0; round < 600; ++round) {
+            const std::string text = replaced(dice_.expand(dice_.oneOf({"#", "$", "?"}), 4), "@", "");
+            const ExpressionPtr expression = table.compile(text);
+            const Choices together = outcomes(*expression, table.batch, true);
+            for (size_t row = 0; row < rows; ++row)
+                QVERIFY2(outcomes(*expression, slice(table.batch, row, 1), true)[0] == together[row],
+                         text.c_str());
+        }
+    }
+
+    void constantsFoldToWhatColumnsGive() {
+        const auto literal = [](const std::string& cell, const char* type) {
+            return fmt::format("CAST({} AS {})", cell == "NULL" ? cell : "'" + cell + "'", type);
+        };
+        for (int round = 0; round < 2000; ++round) {
+            const std::string form = dice_.expand(dice_.oneOf({"#", "$", "?"}), 3);
+            const Choices row = {dice_.oneOf(numbers), dice_.oneOf(numbers), dice_.oneOf(texts)};
+            const SampleTable table = SampleTable()
+                                          .add("a", {Type::Decimal}, {row[0]})
+                                          .add("b", {Type::Decimal}, {row[1]})
+                                          .add("t", {}, {row[2]});
+            std::string constant = replaced(form, "@a", literal(row[0], "decimal"));
+            constant = replaced(constant, "@b", literal(row[1], "decimal"));
+            constant = replaced(constant, "@t", literal(row[2], "text"));
+            COMPARE_TEXT(constant + " is " + table.results(constant),
+                         constant + " is " + table.results(replaced(form, "@", "")));
+        }
+    }
+
+    void asciiShortCutsAgreeWithUnicode() {
+        for (int round = 0; round < 3000; ++round) {
+            const Choices ascii = {"@", "A", "Z", "[", "`", "a", "z", "{", " "};
+            const std::string text = dice_.textOf(ascii, 40) + dice_.textOf({"É", "ß", "Ⱥ", "😀"}, round % 3) +
+                                     dice_.textOf(ascii, 40);
+            // What follows a cell is not part of it, and here is not ASCII.
+            const std::string padded = text + std::string(textPadding, '\xC3');
+            const std::string_view cell(padded.data(), text.size());
+            char fast[256];
+            char plain[256];
+            COMPARE_TEXT(std::string(fast, writeCellInCase<LetterCase::Lower>(fast, cell)),
+                         std::string(plain, writeInCase(plain, text, LetterCase::Lower)));
+            COMPARE_TEXT(std::string(fast, writeCellInCase<LetterCase::Upper>(fast, cell)),
+                         std::string(plain, writeInCase(plain, text, LetterCase::Upper)));
+            const std::u32string codes = QString::fromStdString(text).toStdU32String();
+            const size_t count = dice_.below(90);
+            QCOMPARE(characterCount(cell), std::ssize(codes));
+            QCOMPARE(QString::fromUtf8(firstCharacters(cell, static_cast<int64_t>(count))),
+                     QString::fromStdU32String(codes.substr(0, count)));
+        }
+    }
+
+    void likeAgreesWithRegularExpressions() {
+        for (int round = 0; round < 2000; ++round) {
+            const std::string text = dice_.textOf({"a", "é"}, 7);
+            const std::string pattern = dice_.textOf({"a", "é", "%", "_"}, 6);
+            const std::string regex = replaced(replaced(pattern, "%", ".*"), "_", ".");
+            const std::string both =
+                fmt::format("('{0}' LIKE '{1}') = ('{0}' ~ '^{2}$')", text, pattern, regex);
+            QVERIFY2(SampleTable().results(both) == "true", both.c_str());
+        }
+    }
+
+    void narrowDecimalsAgreeWithWideOnes() {
+        for (int round = 0; round < 50'000; ++round) {
+            const Decimal a = dice_.narrowDecimal();
+            const Decimal b = dice_.narrowDecimal();
+            Decimal wide{};
+            QVERIFY(decimals::addWide(a, b, wide) && identical(wide, decimals::addNarrow(a, b)));
+            QVERIFY(decimals::addWide(a, decimals::negate(b), wide) &&
+                    identical(wide, decimals::addNarrow(a, b, true)));
+            QVERIFY(decimals::multiplyWide(a, b, wide) && identical(wide, decimals::multiplyNarrow(a, b)));
+            QCOMPARE(decimals::compare(a, b), decimals::compareWide(a, b));
+
+            // The same values with nineteen more zeros take the long way through division and rounding.
+            const auto padded = [](const Decimal& value) {
+                return Decimal{value.units * powersOfTen[19], value.scale + 19};
+            };
+            Decimal narrow{};
+            const auto rounding = static_cast<decimals::Rounding>(round % 4);
+            const int64_t places = static_cast<int64_t>(dice_.below(20)) - 5;
+            QVERIFY(decimals::round(a, places, rounding, narrow) &&
+                    decimals::round(padded(a), places, rounding, wide) && identical(narrow, wide));
+            if (b.units != 0)
+                QVERIFY(decimals::divide(a, b, narrow) && decimals::divide(padded(a), padded(b), wide) &&
+                        identical(narrow, wide));
+        }
+    }
+
+    void shortNumbersAreReadLikeAnyOther() {
+        int readQuickly = 0;
+        for (int round = 0; round < 50'000; ++round) {
+            const std::string text =
+                dice_.textOf({"-"}, 1) +
+                dice_.textOf({"0", "1", "5", "9", "37", "82", "46", ".", ",", ":", "/", "é", "-"}, 6);
+            const Spelling spelling{".,"[round % 3]};
+            Decimal fast{};
+            Decimal plain{};
+            if (parseShortDecimal(textCell(text)->texts()[0], spelling.decimalMark, fast)) {
+                QVERIFY2(parseAnyDecimal(text, spelling, plain) && identical(fast, plain) &&
+                             !isDigitCode(text),
+                         text.c_str());
+                ++readQuickly;
+            }
+        }
+        QVERIFY(readQuickly > 5000);
+    }
+
+    void isoTimesAreReadLikeAnyOther() {
+        for (int round = 0; round < 20'000; ++round) {
+            std::string text = dice_.oneOf({"2024-02-29", "2026-12-31 23:59:59", "0001-01-01T00:00:00Z"});
+            text[dice_.below(text.size())] = "0123469-:TZ /"[dice_.below(13)];
+            // Spaces in front keep the text from the short cut.
+            const auto fast = parseTime(text, {});
+            const auto plain = parseTime("            " + text, {});
+            QVERIFY2(fast.has_value() == plain.has_value(), text.c_str());
+            QVERIFY2(!fast || (fast->micros == plain->micros && fast->hasTime == plain->hasTime &&
+                               fast->hasZone == plain->hasZone),
+                     text.c_str());
+        }
+    }
+};
+
+ROWFLOW_SUITE(FastPathsTest)
+
+}
+
+#include "fast_paths_test.moc"
