@@ -4,7 +4,8 @@
 #include "expressions/functions/ordering.h"
 #include "expressions/terms/branches.h"
 #include "runtime/errors.h"
-#include "runtime/functions/row_body.h"
+
+#include <map>
 
 namespace rowflow {
 namespace {
@@ -69,11 +70,16 @@ bool isComparison(std::string_view symbol) {
 }
 
 TermPtr compareTerm(std::string_view symbol, const TermPtr& left, const TermPtr& right) {
-    const Type type = comparisonType(left, right, symbol == "=" || symbol == "<>");
+    const bool forEquality = symbol == "=" || symbol == "<>";
+    const Type type = comparisonType(left, right, forEquality);
+    const Outcomes outcomes = *outcomesOf(symbol);
     if (isUntypedNull(*left) || isUntypedNull(*right))
         return nullTerm({Type::Bool});
-    return callTerm(comparison(type, *outcomesOf(symbol)),
-                    {convertTerm(left, type), convertTerm(right, type)});
+    if (type == Type::Text && !forEquality && left->type().type == Type::Json)
+        return callTerm(jsonAndTextComparison(outcomes), {left, right});
+    if (type == Type::Text && !forEquality && right->type().type == Type::Json)
+        return callTerm(jsonAndTextComparison(mirrored(outcomes)), {right, left});
+    return callTerm(comparison(type, outcomes), {convertTerm(left, type), convertTerm(right, type)});
 }
 
 TermPtr inTerm(const TermPtr& subject, std::span<const TermPtr> list) {

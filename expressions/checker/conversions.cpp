@@ -29,11 +29,12 @@ TermPtr callCast(const Overload& overload, const TermPtr& term) {
     return callTerm(overload, {argumentTerm(term, overload.parameters.front())});
 }
 
-TermPtr castToInstant(const TermPtr& term) {
-    return mapTerm(term, {Type::Instant},
-                   [name = std::string(term->columnName())](const ColumnPtr& column, RowErrors& errors) {
-                       return instantsOf(column, errors, name);
-                   });
+TermPtr castToInstant(const TermPtr& term, Type target) {
+    return mapTerm(
+        term, {Type::Instant},
+        [target, name = std::string(term->columnName())](const ColumnPtr& column, RowErrors& errors) {
+            return instantsOf(column, target, errors, name);
+        });
 }
 
 bool isTextConstant(const Term& term) {
@@ -116,12 +117,12 @@ std::optional<int> conversionCost(const Term& term, Type target, Conversion conv
     if (target == Type::Text)
         return from == Type::Json ? 1 : costOfText;
     if (isUntyped(term))
-        return costOfReading(conversion == Conversion::Cast && isTime(target) ? Type::Timestamp : target);
+        return costOfReading(conversion == Conversion::AsUtc ? Type::Timestamp : target);
     if (isNumber(from) && isNumber(target))
         return costBetweenNumbers(from, target);
     if (from == Type::Date && target == Type::Timestamp)
         return 2;
-    if (isTime(from) && target == Type::Instant && (term.constant() || conversion == Conversion::Cast))
+    if (isTime(from) && target == Type::Instant && (term.constant() || conversion == Conversion::AsUtc))
         return 3;
     // Files and SQLite write flags as 0 and 1.
     const bool mayBeFlag = target == Type::Bool && isNumber(from) && term.type().form != Form::Value;
@@ -141,7 +142,7 @@ TermPtr convertTerm(const TermPtr& term, Type target) {
     if (target == Type::Interval)
         return callCast(*castOverload(Type::Text, target), term);
     if (target == Type::Instant && term->constant())
-        return castToInstant(term);
+        return castToInstant(term, target);
     const auto exactly = [target, name = std::string(term->columnName())](const ColumnPtr& column,
                                                                           RowErrors& errors) {
         return convert(column, target, errors, name);
@@ -155,7 +156,7 @@ TermPtr castTerm(const TermPtr& term, Type target) {
     if (from == target || isUntypedNull(*term))
         return convertTerm(term, target);
     if (isTime(target) && (isTime(from) || isUntyped(*term))) {
-        const TermPtr instant = castToInstant(term);
+        const TermPtr instant = castToInstant(term, target);
         return target == Type::Instant ? instant : callCast(*castOverload(Type::Instant, target), instant);
     }
     if (const Overload* overload =
@@ -188,8 +189,9 @@ TermPtr argumentTerm(const TermPtr& term, const Parameter& parameter) {
     if (parameter.conversion == Conversion::Encode)
         return mapTerm(term, {Type::Json},
                        [](const ColumnPtr& column, RowErrors&) { return asJson(column); });
-    return parameter.conversion == Conversion::Cast ? castTerm(term, parameter.type)
-                                                    : convertTerm(term, parameter.type);
+    if (parameter.conversion == Conversion::Exact)
+        return convertTerm(term, parameter.type);
+    return castToInstant(term, isTime(term->type().type) ? term->type().type : Type::Date);
 }
 
 Terms inCommonType(const Terms& terms) {

@@ -7,6 +7,7 @@
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"
+#include "runtime/values/time_pattern.h"
 
 #include <charconv>
 #include <cmath>
@@ -55,21 +56,41 @@ std::vector<Overload> makeCasts() {
     };
 }
 
+/// Spellings that only CAST reads: 20260314, and a fraction finer than microseconds, which it rounds.
+std::optional<ParsedTime> parseRareTime(Text text, const Spelling& spelling) {
+    const size_t point = text.find('.', text.find(':'));
+    if (point == Text::npos)
+        return text.size() == 8 ? parseWithPattern(text, "YYYYMMDD") : std::nullopt;
+    const size_t excess = point + 7;
+    const size_t end = std::min(text.find_first_not_of("0123456789", point + 1), text.size());
+    if (end <= excess)
+        return std::nullopt;
+    auto time = parseTime(std::string(text).erase(excess, end - excess), spelling);
+    if (time && text[excess] >= '5' && isInCalendar(time->micros + 1))
+        ++time->micros;
+    return time;
+}
+
 /// Reads each cell, and leaves it to `convert` to explain the ones that are no time at all.
-ColumnPtr parseInstants(const ColumnPtr& text, RowErrors& errors, std::string_view columnName) {
+ColumnPtr parseInstants(const ColumnPtr& text, Type target, RowErrors& errors, std::string_view columnName) {
     auto result = makeColumn({Type::Instant}, text->size());
+    const Spelling& spelling = text->type().spelling;
     RowList failed;
     for (uint32_t row = 0; row < text->size(); ++row) {
-        const auto time =
-            text->isNull(row) ? std::nullopt : parseTime(text->texts()[row], text->type().spelling);
-        result->values<Instant>()[row] = {time ? time->micros : 0};
-        result->nulls()[row] = !time;
-        if (!time && !text->isNull(row))
+        if (text->isNull(row)) {
+            result->setNull(row);
+        } else if (const auto time = parseTime(text->texts()[row], spelling)) {
+            result->values<Instant>()[row] = {time->micros};
+        } else if (const auto rare = parseRareTime(text->texts()[row], spelling)) {
+            result->values<Instant>()[row] = {rare->micros};
+        } else {
+            result->setNull(row);
             failed.push_back(row);
+        }
     }
     if (!failed.empty()) {
         RowErrors reasons;
-        convert(take(*text, failed), Type::Date, reasons, columnName);
+        convert(take(*text, failed), target, reasons, columnName);
         errors.addFromTaken(reasons, failed);
     }
     return result;
@@ -85,10 +106,10 @@ const Overload* castOverload(Type from, Type to) {
     return found == casts.end() ? nullptr : &*found;
 }
 
-ColumnPtr instantsOf(const ColumnPtr& column, RowErrors& errors, std::string_view columnName) {
+ColumnPtr instantsOf(const ColumnPtr& column, Type target, RowErrors& errors, std::string_view columnName) {
     const Type stored = column->type().storage();
     if (isStoredAsView(stored))
-        return parseInstants(stored == Type::Text ? column : asText(column), errors, columnName);
+        return parseInstants(stored == Type::Text ? column : asText(column), target, errors, columnName);
     // A timestamp and an instant are stored alike.
     return relabel(*(stored == Type::Date ? convert(column, Type::Timestamp, errors) : column),
                    {Type::Instant});

@@ -8,7 +8,8 @@ namespace rowflow {
 const Overload* castOverload(Type from, Type to);
 
 /// Times, or text that spells them, as instants. One without a zone is taken as UTC.
-ColumnPtr instantsOf(const ColumnPtr& column, RowErrors& errors, std::string_view columnName);
+/// `target` is the type that the user asked for, which errors name.
+ColumnPtr instantsOf(const ColumnPtr& column, Type target, RowErrors& errors, std::string_view columnName);
 
 /// The last step of a cast to varchar(length).
 Overload cutToLength(int64_t length);

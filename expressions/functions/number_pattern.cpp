@@ -117,7 +117,7 @@ void NumberPattern::write(std::string& out, const Decimal& number) const {
                                               : ' ';
         if (part.role == 0 || shown != ' ' || !unpadded_)
             out += part.role == 0 ? part.literal : shown;
-        if (!isDigitPlace || next != static_cast<size_t>(wholeDigits_ + places_))
+        if (!isDigitPlace || next != static_cast<size_t>(wholeDigits_) + places_)
             continue;
         if (sign_ == Sign::Trailing)
             out += negative ? '-' : '+';

@@ -3,7 +3,9 @@
 #include "expressions/functions/intervals.h"
 #include "expressions/functions/json_scan.h"
 #include "runtime/functions/row_body.h"
+#include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"
+#include "runtime/values/number_text.h"
 
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <xxhash.h>
@@ -16,6 +18,10 @@ namespace {
 
 constexpr Outcomes equal = 2;
 constexpr Outcomes unequal = 5;
+
+bool holds(Outcomes outcomes, int order) {
+    return (outcomes >> (order + 1) & 1) != 0;
+}
 
 template <class T>
 int order(const T& a, const T& b) {
@@ -101,8 +107,22 @@ Overload comparison(Type type, Outcomes outcomes) {
     if (type == Type::Text && (outcomes == equal || outcomes == unequal))
         return rowBody([wanted = outcomes == equal](Text a, Text b) { return (a == b) == wanted; });
     return visitValueType(type, [&]<class T>(std::type_identity<T>) {
-        return rowBody(
-            [outcomes](const T& a, const T& b) { return (outcomes >> (order(a, b) + 1) & 1) != 0; });
+        return rowBody([outcomes](const T& a, const T& b) { return holds(outcomes, order(a, b)); });
+    });
+}
+
+Overload jsonAndTextComparison(Outcomes outcomes) {
+    return rowBody([outcomes](Call& call, JsonText json, Text text) -> bool {
+        Decimal left{};
+        Decimal right{};
+        if (json.text == "null")
+            return call.null();
+        if (!isJsonNumber(json.text))
+            return holds(outcomes, order(jsonContent(json.text, call.scratch()), text));
+        if (!parseDecimal(json.text, {}, left) || !parseDecimal(text, {}, right))
+            return call.fail("The JSON number {} cannot be compared with {}. Cast it to text.", json.text,
+                             inQuotes(text));
+        return holds(outcomes, order(left, right));
     });
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
+#include <functional>
 #include <numeric>
 
 namespace rowflow {

@@ -5,14 +5,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace rowflow {
 
 /// How an argument of another type reaches a parameter.
 enum class Conversion : uint8_t {
     /// By `convert`, which neither rounds nor cuts.
     Exact,
-    /// As by CAST.
-    Cast,
+    /// To an instant as by CAST, which takes a time without a zone as UTC.
+    AsUtc,
     /// By `asJson`, so that text becomes a JSON string and is not parsed.
     Encode,
 };

@@ -66,7 +66,7 @@ template <> struct Binding<Interval> : ValueBinding<Interval, Type::Interval> {}
 template <> struct Binding<JsonText> : ValueBinding<JsonText, Type::Json, Text> {};
 template <> struct Binding<AsJson> : ValueBinding<AsJson, Type::Json, Text, Conversion::Encode> {};
 template <> struct Binding<Bytes> : ValueBinding<Bytes, Type::Bytes, Text> {};
-template <> struct Binding<Clock> : ValueBinding<Clock, Type::Instant, int64_t, Conversion::Cast> {};
+template <> struct Binding<Clock> : ValueBinding<Clock, Type::Instant, int64_t, Conversion::AsUtc> {};
 // clang-format on
 
 template <class T>

@@ -123,6 +123,8 @@ private slots:
                               {"{\"age\": 9, \"limit\": 10.0, \"tags\": [\"a\", \"\\u00e9\"], \"on\": true}",
                                "{\"age\": null}", "null"});
         COMPARE_TEXT(table.results("user.age + 1"), "10|NULL|NULL");
+        COMPARE_TEXT(table.results("user.age < '10' AND 'b' > user.tags[0]"), "true|NULL|NULL");
+        COMPARE_TEXT(table.results("'many' > user.age"), "ERROR|NULL|NULL");
         COMPARE_TEXT(table.results("user.age < user.\"limit\" AND user.on"), "true|NULL|NULL");
         COMPARE_TEXT(table.results("UPPER(user.tags[1]) || user['tags'][-2]"), "Éa|NULL|NULL");
         COMPARE_TEXT(table.results("user.tags[0] IN ('a', 'b')"), "true|NULL|NULL");
