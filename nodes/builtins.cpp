@@ -10,6 +10,9 @@ namespace rowflow {
     NODE(readCsvNode)                                                                                        \
     NODE(readSqlNode)                                                                                        \
     NODE(rowsNode)                                                                                           \
+    NODE(lookupNode)                                                                                         \
+    NODE(joinNode)                                                                                           \
+    NODE(cacheNode)                                                                                          \
     NODE(computeNode)                                                                                        \
     NODE(filterNode)                                                                                         \
     NODE(selectNode)                                                                                         \

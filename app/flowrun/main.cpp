@@ -17,7 +17,8 @@ int dispatch(const CommandLine& line) {
     }
     static const std::map<std::string, int (*)(const CommandLine&, const Registry&)> commands{
         {"run", runCommand},         {"check", checkCommand}, {"explain", explainCommand},
-        {"preview", previewCommand}, {"nodes", nodesCommand}, {"functions", functionsCommand}};
+        {"preview", previewCommand}, {"nodes", nodesCommand}, {"functions", functionsCommand},
+        {"cache", cacheCommand}};
     Registry registry;
     registerBuiltins(registry);
     return commands.at(line.command)(line, registry);

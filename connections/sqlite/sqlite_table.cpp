@@ -76,8 +76,11 @@ public:
         checkIsOneQuery(database, all);
         bindParameters(all);
         schema_ = sqliteSchema(all);
-        for (size_t column = 0; column < schema_.size(); ++column)
-            traits_.push_back(traitsOf(database, all, static_cast<int>(column)));
+        for (size_t column = 0; column < schema_.size(); ++column) {
+            const ColumnTraits traits = traitsOf(database, all, static_cast<int>(column));
+            schema_[column].type.ignoresCase = traits.ignoresCase;
+            fetchable_.push_back(traits.canFetch);
+        }
         if (request_.query.empty()) {
             indexed_ = leadingIndexColumns(database, request_.table);
             estimatedRows_ = estimateRows(database);
@@ -86,8 +89,8 @@ public:
 
     const Schema& schema() const override { return schema_; }
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
-    bool ignoresCase(size_t column) const override { return traits_[column].ignoresCase; }
-    bool canFetchBy(size_t column) const override { return traits_[column].canFetch; }
+    bool hasOwnOrder() const override { return false; }
+    bool canFetchBy(size_t column) const override { return fetchable_[column]; }
 
     std::string title() const override {
         return request_.query.empty() ? fmt::format("table {} in {}", inQuotes(request_.table), file_.path)
@@ -326,7 +329,7 @@ private:
     SqliteFile file_;
     TableRequest request_;
     Schema schema_;
-    std::vector<ColumnTraits> traits_;
+    std::vector<bool> fetchable_;
     std::vector<std::string> indexed_;
     std::optional<uint64_t> estimatedRows_;
     mutable std::mutex mutex_;

@@ -219,14 +219,12 @@ private:
         if ((status != SQLITE_CONSTRAINT && status != SQLITE_MISMATCH) ||
             sqlite3_get_autocommit(database.handle()))
             database.fail(status);
-        std::string cells;
-        for (const ColumnPtr& column : rows.columns)
-            cells += (cells.empty() ? "" : ", ") + (column->isNull(row) ? "NULL" : spell(*column, row));
         errors.add(
-            row, fmt::format(
-                     "table {} refuses the row {}: {}. Correct the row, or use the mode \"upsert\" for rows "
-                     "that are already there.",
-                     inQuotes(request_.table), inQuotes(cells), sqlite3_errmsg(database.handle())));
+            row,
+            fmt::format(
+                "table {} refuses the row ({}): {}. Correct the row, or use the mode \"upsert\" for rows "
+                "that are already there.",
+                inQuotes(request_.table), describeRow(rows.columns, row), sqlite3_errmsg(database.handle())));
     }
 
     std::shared_ptr<SqliteTransaction> transaction_;

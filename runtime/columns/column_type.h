@@ -28,6 +28,8 @@ struct ColumnType {
     bool hasStrays = false;
     /// Every number in the sample was whole.
     bool whole = false;
+    /// Its database declares that, as a key, the text matches ignoring ASCII case.
+    bool ignoresCase = false;
 
     /// The type of the cells as they are stored.
     Type storage() const { return form == Form::Value ? type : Type::Text; }

@@ -288,6 +288,14 @@ bool isAmbiguous(std::string_view text, Type target, const Spelling& spelling) {
            parseDecimal(text, {'.', true}, number);
 }
 
+std::string describeRow(std::span<const ColumnPtr> columns, size_t row) {
+    constexpr size_t mostShown = 12;
+    std::string text;
+    for (const ColumnPtr& column : columns.first(std::min(columns.size(), mostShown)))
+        text += (text.empty() ? "" : ", ") + (column->isNull(row) ? "NULL" : inQuotes(spell(*column, row)));
+    return columns.size() > mostShown ? text + ", …" : text;
+}
+
 ColumnPtr textCell(std::string_view text) {
     auto cell = makeColumn({Type::Text}, 1);
     cell->setText(0, text);

@@ -24,6 +24,9 @@ std::string spell(const Column& column, size_t row);
 /// Whether a cell has no value only because the file leaves open how to read it, as in 01/02/2026.
 bool isAmbiguous(std::string_view text, Type target, const Spelling& spelling);
 
+/// One row for a message, such as `"Ana", NULL`.
+std::string describeRow(std::span<const ColumnPtr> columns, size_t row);
+
 /// A column of one cell.
 ColumnPtr textCell(std::string_view text);
 

@@ -81,13 +81,14 @@ std::shared_ptr<Column> packed::read(const ColumnType& type, std::span<const cha
     return column;
 }
 
-PackedRows packRows(std::span<const ColumnPtr> columns, size_t rows, size_t headerSize) {
+PackedRows packRows(std::span<const ColumnPtr> columns, size_t rows, size_t headerSize,
+                    const std::function<std::shared_ptr<char[]>(size_t)>& allocate) {
     PackedRows result{nullptr, std::vector<size_t>(rows + 1)};
     for (const ColumnPtr& column : columns)
         packed::addSizes(*column, result.offsets.data() + 1);
     for (size_t row = 0; row < rows; ++row)
         result.offsets[row + 1] += result.offsets[row] + headerSize;
-    result.bytes = allocateText(result.offsets.back());
+    result.bytes = allocate(result.offsets.back());
     std::vector<char*> cursors(rows);
     for (size_t row = 0; row < rows; ++row)
         cursors[row] = result.bytes.get() + result.offsets[row] + headerSize;

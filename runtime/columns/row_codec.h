@@ -2,6 +2,8 @@
 
 #include "runtime/columns/batch.h"
 
+#include <functional>
+
 namespace rowflow {
 
 /// Rows as bytes, each cell after the last, for whatever keeps rows: lookup tables, spools and cache
@@ -51,7 +53,9 @@ struct PackedRows {
     }
 };
 
-PackedRows packRows(std::span<const ColumnPtr> columns, size_t rows, size_t headerSize = 0);
+/// `allocate` must leave `textPadding` readable bytes after the size that it is asked for.
+PackedRows packRows(std::span<const ColumnPtr> columns, size_t rows, size_t headerSize = 0,
+                    const std::function<std::shared_ptr<char[]>(size_t)>& allocate = allocateText);
 
 /// A column for each of `types` from the rows at `cursors`. They hold `memory`.
 std::vector<ColumnPtr> unpackRows(std::span<const ColumnType> types, std::span<const char*> cursors,

@@ -44,11 +44,12 @@ public:
     virtual std::vector<std::string> decisions() const { return {}; }
     virtual std::optional<uint64_t> estimatedRows() const { return std::nullopt; }
 
+    /// Whether its rows always come in the same order, as a file's do.
+    virtual bool hasOwnOrder() const { return true; }
+
     /// The batches have only `columns`, in that order. The scan does not outlive the table.
     virtual std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const = 0;
 
-    /// Whether the table declares that the column's text matches ignoring ASCII case.
-    virtual bool ignoresCase(size_t /*column*/) const { return false; }
     /// Whether `fetch` is certain to return every row that matches on this column.
     virtual bool canFetchBy(size_t /*column*/) const { return false; }
     /// Whether `fetch` by these columns is much cheaper than a scan.

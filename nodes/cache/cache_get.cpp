@@ -1,0 +1,145 @@
+#include "nodes/cache/cache_modes.h"
+#include "nodes/expression_setting.h"
+#include "nodes/lookup/answer.h"
+#include "nodes/matching/fetched_fields.h"
+#include "nodes/matching/merge.h"
+#include "runtime/columns/convert.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+struct GetPlan {
+    StoreName store;
+    ExpressionPtr key;
+    /// The columns of all that is in the store.
+    Schema stored;
+    FetchedFields fields;
+    Merge merge;
+    std::optional<int64_t> ttlMs;
+};
+
+/// Entries may have been put with different columns; a column that an entry lacks is NULL in it.
+Schema storedColumns(const StoreName& store) {
+    Schema all;
+    const std::unique_ptr<SqliteDatabase> database = CacheFile::openExisting(store.path);
+    if (!database)
+        return all;
+    for (const auto& [id, layout] : CacheFile(*database).layouts(store.name, true)) {
+        for (Field field : layout.columns) {
+            field.type.spelling.grouped = field.type.form != Form::Value;
+            if (const auto same = std::ranges::find(all, field.name, &Field::name); same != all.end())
+                same->type = commonType(same->type, field.type);
+            else
+                all.push_back(field);
+        }
+    }
+    return all;
+}
+
+class CacheGet : public Operator {
+public:
+    explicit CacheGet(std::shared_ptr<const GetPlan> plan)
+        : plan_(std::move(plan)), database_(CacheFile::openExisting(plan_->store.path)) {
+        if (!database_)
+            return;
+        // One snapshot serves the whole run, whatever other runs put meanwhile.
+        database_->execute("BEGIN");
+        file_ = std::make_unique<CacheFile>(*database_);
+        layouts_ = file_->layouts(plan_->store.name, true);
+    }
+
+    void process(size_t, const Batch& batch, Output& output) override {
+        RowErrors errors;
+        const ColumnPtr keys = plan_->key->evaluate(batch, errors);
+        Hits hits = find(*keys);
+        RowList misses = otherRows(hits.rows, batch.rows);
+        std::erase_if(misses, [&](uint32_t row) { return errors.has(row); });
+        output.countMatches(hits.rows.size(), misses.size());
+
+        std::vector<ColumnPtr> fields = fieldsOf(hits);
+        RowErrors unconverted;
+        plan_->fields.finish(fields, {}, unconverted);
+        errors.addFromTaken(unconverted, hits.rows);
+        output.fail(batch, errors);
+        output.send(0, without(plan_->merge.apply(take(batch, hits.rows), fields, {}), unconverted.rows()));
+        output.send(1, batch, misses);
+    }
+
+    void finish() override {
+        file_.reset();
+        database_.reset();
+    }
+
+private:
+    struct Hits {
+        RowList rows;
+        /// One for each of `rows`.
+        Answers values;
+        /// Positions in `rows`.
+        std::map<int64_t, RowList> byLayout;
+    };
+
+    Hits find(const Column& keys) {
+        Hits hits{{}, makeAnswers(keys.size())};
+        const std::lock_guard lock(mutex_);
+        for (uint32_t row = 0; file_ && row < keys.size(); ++row) {
+            const auto entry =
+                keys.isNull(row) ? std::nullopt : file_->find(plan_->store.name, {}, keys.texts()[row], now_);
+            if (!entry || (plan_->ttlMs && now_ - entry->savedMs >= *plan_->ttlMs))
+                continue;
+            hits.byLayout[entry->layout].push_back(static_cast<uint32_t>(hits.rows.size()));
+            hits.values->setText(hits.rows.size(), entry->value);
+            hits.rows.push_back(row);
+        }
+        return hits;
+    }
+
+    std::vector<ColumnPtr> fieldsOf(const Hits& hits) const {
+        std::vector<std::shared_ptr<Column>> fields;
+        for (const size_t column : plan_->fields.columns())
+            fields.push_back(makeNullColumn(plan_->stored[column].type, hits.rows.size()));
+        for (const auto& [id, positions] : hits.byLayout) {
+            const Schema& columns = layouts_.at(id).columns;
+            std::vector<const char*> cursors;
+            for (const uint32_t position : positions)
+                cursors.push_back(hits.values->texts()[position].data() + 1);
+            const std::vector<ColumnPtr> cells = unpackRows(typesOf(columns), cursors, hits.values);
+            for (size_t index = 0; index < fields.size(); ++index) {
+                const Field& wanted = plan_->stored[plan_->fields.columns()[index]];
+                if (const std::optional<size_t> found = findColumn(columns, wanted.name))
+                    scatter(*fields[index], *widen(cells[*found], wanted.type), positions);
+            }
+        }
+        return {fields.begin(), fields.end()};
+    }
+
+    std::shared_ptr<const GetPlan> plan_;
+    int64_t now_ = CacheFile::nowMs();
+    std::mutex mutex_;
+    std::unique_ptr<SqliteDatabase> database_;
+    std::unique_ptr<CacheFile> file_;
+    std::map<int64_t, StoredLayout> layouts_;
+};
+
+}
+
+BoundNode bindCacheGet(BindContext& node, const StoreName& store) {
+    Schema stored = storedColumns(store);
+    node.offerColumns("store", stored);
+    // An empty store cannot tell a misspelt field from one that is still to come.
+    for (const Json& field : stored.empty() ? node["fields"].items() : std::vector<Json>()) {
+        if (!findColumn(stored, field["column"].text()))
+            stored.push_back({field["column"].text()});
+    }
+    const ExpressionPtr key = compileSetting(node, "key", node["key"].text(), node.input(), Type::Text);
+    const FetchedFields fields(node["fields"], stored, "the store " + inQuotes(store.name));
+    const Merge merge(node, node.input(), fields.schema(), {mergePolicyOf(node)});
+    const auto ttlMs = node["ttlMs"].isNull() ? std::nullopt : std::optional(node["ttlMs"].toInt());
+    const auto plan = std::make_shared<const GetPlan>(GetPlan{store, key, stored, fields, merge, ttlMs});
+    node.setOutput("out", merge.schema());
+    node.setOutput("miss", node.input());
+    return {[plan](RunContext&) { return std::make_unique<CacheGet>(plan); }};
+}
+
+}

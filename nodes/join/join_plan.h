@@ -1,0 +1,27 @@
+#pragma once
+
+#include "nodes/matching/key_matcher.h"
+#include "nodes/matching/merge.h"
+
+namespace rowflow {
+
+/// What a Join decided while binding.
+struct JoinPlan {
+    enum Input : uint8_t { Left, Right };
+    enum Port : uint8_t { Out, UnmatchedLeft, UnmatchedRight };
+
+    KeyMatcher matcher;
+    /// Absent for `semi` and `anti`, whose rows have only the left columns.
+    std::optional<Merge> merge;
+    /// Gives error rows the columns of both sides.
+    Merge errorLayout;
+    std::vector<ColumnType> rightTypes;
+
+    bool sendsMatched;
+    bool sendsUnmatchedLeft;
+    bool sendsUnmatchedRight;
+};
+
+std::unique_ptr<Operator> startJoin(std::shared_ptr<const JoinPlan> plan, const RunContext& run);
+
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "runtime/flow/settings.h"
+
+namespace rowflow {
+
+Settings lookupSettings();
+
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/plan/bind_context.h"
+
+namespace rowflow {
+
+/// The setting `fields` of a Lookup or Cache: which columns a match brings, and under what names and types.
+class FetchedFields {
+public:
+    /// `available` has all columns that could be fetched, and `owner` names where they are.
+    FetchedFields(const Json& fields, const Schema& available, std::string_view owner);
+
+    /// Positions in `available`, one for each field.
+    const std::vector<size_t>& columns() const { return columns_; }
+    const Schema& schema() const { return schema_; }
+
+    /// Converts the fetched columns and puts the defaults into the `misses`. Gives how many values were
+    /// made NULL for a lenient field.
+    size_t finish(std::vector<ColumnPtr>& fetched, std::span<const uint32_t> misses, RowErrors& errors) const;
+
+private:
+    struct Treatment {
+        std::optional<Type> type;
+        bool lenient;
+        /// One cell, or null.
+        ColumnPtr fallback;
+    };
+
+    std::vector<size_t> columns_;
+    Schema schema_;
+    std::vector<Treatment> treatments_;
+};
+
+/// `scope` names the columns to choose from.
+Setting fieldsSetting(const std::string& scope, std::string help);
+
+}

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "expressions/expression.h"
+#include "nodes/matching/number_spellings.h"
+
+namespace rowflow {
+
+/// One condition of a key: the probe, over the incoming row, equals the target, over the table's.
+struct KeyPart {
+    ExpressionPtr probe;
+    ExpressionPtr target;
+    /// For messages: the expressions as the user wrote them.
+    std::string probeText;
+    std::string targetText;
+};
+
+/// The keys of a batch. Two keys match exactly when their bytes are equal.
+struct Keys {
+    /// NULL where the row has no key: a part is NULL, or has an error.
+    ColumnPtr bytes;
+    std::vector<uint64_t> hashes;
+    /// What each part's expression gave.
+    std::vector<ColumnPtr> values;
+
+    Keys taken(std::span<const uint32_t> rows) const;
+};
+
+uint64_t hashKey(std::string_view key);
+
+/// The one definition of when keys match, for every connection, every strategy and Join.
+///
+/// Each part becomes one canonical text by the target's type: 2.50 and 2.5 both become "2.5" against
+/// numbers, and a midnight becomes its date. What does not convert matches only the same spelling.
+class KeyMatcher {
+public:
+    explicit KeyMatcher(std::vector<KeyPart> parts);
+
+    const std::vector<KeyPart>& parts() const { return parts_; }
+
+    Keys probeKeys(const Batch& rows, RowErrors& errors) const;
+    /// `spellings` learns how a guessed column writes its numbers.
+    Keys targetKeys(const Batch& rows, RowErrors& errors, NumberSpellings& spellings) const;
+
+    /// For each part, a text column in the standard spelling, to ask a table for.
+    Batch standardKeys(const Keys& keys) const;
+
+    /// How a part is compared, such as "numbers". Cache stores file answers under these words.
+    std::string_view comparison(size_t part) const;
+    /// A line for each part.
+    std::vector<std::string> explanation() const;
+
+private:
+    Keys keysOf(const Batch& rows, RowErrors& errors, NumberSpellings* spellings) const;
+
+    std::vector<KeyPart> parts_;
+    /// For each part, the type by which both sides are compared.
+    std::vector<Type> comparedAs_;
+};
+
+/// The canonical text of one part of a key.
+std::string_view keyPart(std::string_view key, size_t part, size_t parts);
+
+/// For people: the parts joined by commas.
+std::string keyText(std::string_view key, size_t parts);
+
+}

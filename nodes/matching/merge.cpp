@@ -1,0 +1,100 @@
+#include "nodes/matching/merge.h"
+
+#include "runtime/columns/convert.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+
+Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Options& options)
+    : schema_(row) {
+    std::map<std::string, size_t> rowPositions;
+    std::set<std::string> taken;
+    for (const Field& field : row)
+        rowPositions.emplace(*taken.insert(field.name).first, rowPositions.size());
+    for (const Field& field : added)
+        taken.insert(field.name);
+
+    std::vector<std::string> overwritten;
+    for (size_t index = 0; index < added.size(); ++index) {
+        Field field = added[index];
+        const Policy policy =
+            std::ranges::count(options.sharedKeys, index) > 0 ? Policy::PreserveRow : options.policy;
+        const auto own = rowPositions.find(field.name);
+        if (own == rowPositions.end() || policy == Policy::Suffix) {
+            while (own != rowPositions.end() && !taken.insert(field.name += "_right").second) {
+            }
+            placements_.push_back({schema_.size(), false, false});
+            schema_.push_back(field);
+            continue;
+        }
+        if (policy == Policy::Refuse) {
+            throw SettingError(
+                "mergePolicy",
+                fmt::format("both sides have a column {}. Rename one or leave it out, or choose "
+                            "another policy.",
+                            inQuotes(field.name)));
+        }
+        const bool overwrites = policy == Policy::Spread;
+        placements_.push_back({own->second, true, overwrites});
+        if (overwrites || options.rowMayBeAbsent)
+            schema_[own->second].type = commonType(row[own->second].type, field.type);
+        if (overwrites) {
+            node.overwrites(field.name);
+            overwritten.push_back(inQuotes(field.name));
+        }
+    }
+    if (!overwritten.empty())
+        node.remark(fmt::format("overwrites {}", fmt::join(overwritten, ", ")));
+}
+
+Batch Merge::apply(const Batch& rows, const std::vector<ColumnPtr>& added,
+                   std::span<const uint32_t> misses) const {
+    Batch merged = rows;
+    merged.columns.resize(schema_.size());
+    for (size_t index = 0; index < placements_.size(); ++index) {
+        const Placement& placement = placements_[index];
+        const ColumnType& type = schema_[placement.position].type;
+        ColumnPtr& column = merged.columns[placement.position];
+        if (!placement.collides) {
+            column = added[index];
+        } else if (!placement.overwrites) {
+            column = widen(column, type);
+        } else {
+            auto cells = relabel(*widen(added[index], type), type);
+            scatter(*cells, *widen(take(*column, misses), type), misses);
+            column = std::move(cells);
+        }
+    }
+    return merged;
+}
+
+Batch Merge::withoutRow(const Batch& added) const {
+    Batch merged{std::vector<ColumnPtr>(schema_.size()), added.rows, added.numbers};
+    for (size_t index = 0; index < placements_.size(); ++index)
+        merged.columns[placements_[index].position] =
+            widen(added.columns[index], schema_[placements_[index].position].type);
+    for (size_t position = 0; position < schema_.size(); ++position) {
+        if (!merged.columns[position])
+            merged.columns[position] = makeNullColumn(schema_[position].type, added.rows);
+    }
+    return merged;
+}
+
+Setting mergePolicySetting(std::vector<std::string> choices, std::string help) {
+    return {.key = "mergePolicy",
+            .kind = SettingKind::Choice,
+            .label = "On equal names",
+            .help = std::move(help),
+            .defaultValue = choices.front(),
+            .choices = std::move(choices)};
+}
+
+Merge::Policy mergePolicyOf(const BindContext& node) {
+    const std::string& name = node["mergePolicy"].text();
+    return name == "spread"        ? Merge::Policy::Spread
+           : name == "preserveRow" ? Merge::Policy::PreserveRow
+           : name == "refuse"      ? Merge::Policy::Refuse
+                                   : Merge::Policy::Suffix;
+}
+
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "nodes/expression_setting.h"
+
+namespace rowflow {
+
+/// An order of rows, such as "valid_from DESC, id". NULLs come last in either direction.
+class RowOrder {
+public:
+    /// From the text of the node's setting `orderBy`, which may be empty. Throws SettingError.
+    RowOrder(const BindContext& node, const Schema& columns);
+
+    bool empty() const { return terms_.empty(); }
+    std::vector<size_t> columnsUsed() const;
+    bool usesContext() const;
+
+    /// The rows of the batch in this order; ties go by the values of `tieBreakers`, and then stay as they
+    /// are. A row whose place cannot be told is added to `errors`.
+    RowList sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const;
+
+private:
+    struct Term {
+        ExpressionPtr expression;
+        std::string text;
+        bool descending;
+    };
+
+    std::vector<Term> terms_;
+};
+
+}

@@ -1,0 +1,230 @@
+#include "nodes/matching/row_table.h"
+
+#include "nodes/matching/large_memory.h"
+#include "runtime/run/in_order.h"
+#include "runtime/text/utf8.h"
+
+#include <bit>
+
+namespace rowflow {
+namespace {
+
+constexpr uint64_t addressMask = (uint64_t{1} << 48) - 1;
+constexpr uint8_t noPartition = 0xFF;
+
+char* addressIn(uint64_t slot) {
+    return reinterpret_cast<char*>(slot & addressMask); // NOLINT(performance-no-int-to-ptr)
+}
+
+uint64_t slotFor(const char* row, uint64_t hash) {
+    return (hash & ~addressMask) | reinterpret_cast<uint64_t>(row);
+}
+
+bool mayHold(uint64_t slot, uint64_t hash) {
+    return (slot ^ hash) <= addressMask;
+}
+
+/// Both are followed by padding, so the short keys that most are need no call and no loop.
+bool isSameKey(std::string_view a, std::string_view b) {
+    if (a.size() != b.size())
+        return false;
+    if (a.empty() || a.size() > 8)
+        return a == b;
+    uint64_t first = 0;
+    uint64_t second = 0;
+    std::memcpy(&first, a.data(), 8);
+    std::memcpy(&second, b.data(), 8);
+    return (first ^ second) << (64 - 8 * a.size()) == 0;
+}
+
+}
+
+char* RowTable::allocate(size_t size) {
+    const std::lock_guard lock(mutex_);
+    if (size > roomLeft_) {
+        roomLeft_ = std::max(size, std::min<size_t>(allocated_, (16 << 20) - textPadding));
+        allocated_ += roomLeft_;
+        room_ = memory_.emplace_back(allocateLarge(roomLeft_)).get();
+    }
+    roomLeft_ -= size;
+    room_ += size;
+    return room_ - size;
+}
+
+RowTable::Chunk RowTable::pack(const Batch& batch, std::vector<ColumnPtr> cells, RowErrors& errors) {
+    Keys keys = matcher_.targetKeys(batch, errors, spellings_);
+    if (!errors.empty()) {
+        const RowList kept = otherRows(errors.rows(), batch.rows);
+        keys = keys.taken(kept);
+        for (ColumnPtr& column : cells)
+            column = take(*column, kept);
+    }
+    const size_t rows = keys.hashes.size();
+    cells.insert(cells.begin(), keys.bytes);
+    const PackedRows packed = packRows(cells, rows, StoredRow::headerSize, [&](size_t size) {
+        return std::shared_ptr<char[]>(std::shared_ptr<char[]>(), allocate(size));
+    });
+
+    std::array<size_t, mostPartitions> keysIn{};
+    for (size_t index = 0; index < rows; ++index) {
+        const StoredRow row(packed.bytes.get() + packed.offsets[index]);
+        const bool hasKey = !keys.bytes->isNull(index);
+        const uint64_t hash = keys.hashes[index];
+        row.setField(StoredRow::linkAt, hasKey ? hash : 0);
+        row.setField(StoredRow::sizeAt, static_cast<uint32_t>(packed.row(index).size()));
+        row.setField(StoredRow::partitionAt,
+                     hasKey ? static_cast<uint8_t>(hash % mostPartitions) : noPartition);
+        keysIn[hash % mostPartitions] += hasKey ? 1 : 0;
+    }
+    const std::lock_guard lock(mutex_);
+    std::ranges::transform(keysIn_, keysIn, keysIn_.begin(), std::plus());
+    return {packed.bytes.get(), packed.offsets.back(), rows};
+}
+
+void RowTable::append(const Chunk& chunk) {
+    chunks_.push_back(chunk);
+    rows_ += chunk.rows;
+}
+
+std::vector<StoredRow> RowTable::rowsOf(size_t chunk) const {
+    std::vector<StoredRow> rows(chunks_[chunk].rows);
+    char* bytes = chunks_[chunk].bytes;
+    for (StoredRow& row : rows) {
+        row = StoredRow(bytes);
+        bytes += row.size();
+    }
+    return rows;
+}
+
+void RowTable::build(const RunContext& run, unsigned threads) {
+    size_t total = 0;
+    for (size_t index = 0; index < mostPartitions; ++index)
+        total += partitions_[index].size = keysIn_[index] * 2 + 1;
+    auto* slots =
+        reinterpret_cast<uint64_t*>(memory_.emplace_back(allocateLarge(total * sizeof(uint64_t))).get());
+    for (Partition& partition : partitions_) {
+        partition.slots = slots;
+        slots += partition.size;
+    }
+
+    constexpr size_t rowsWorthThreads = 20'000;
+    const unsigned shares =
+        rows_ < rowsWorthThreads ? 1 : std::bit_floor(std::min<unsigned>(threads, mostPartitions));
+    unsigned started = 0;
+    runInOrder(shares, [&]() -> Work {
+        if (started == shares)
+            return {};
+        return [&, share = started++](const auto&) {
+            insertShare(share, shares, run);
+            return Completion();
+        };
+    });
+    checkSpellings();
+}
+
+void RowTable::insertShare(unsigned share, unsigned shares, const RunContext& run) {
+    for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
+        run.throwIfStopping();
+        std::vector<StoredRow> rows = rowsOf(chunk);
+        size_t count = 0;
+        for (const StoredRow row : rows) {
+            const auto partition = row.field<uint8_t>(StoredRow::partitionAt);
+            rows[count] = row;
+            count += static_cast<size_t>(partition != noPartition) &
+                     static_cast<size_t>((partition & (shares - 1)) == share);
+        }
+        constexpr size_t ahead = 24;
+        for (size_t index = 0; index < count; ++index) {
+            const auto later = rows[std::min(index + ahead, count - 1)].field<uint64_t>(StoredRow::linkAt);
+            __builtin_prefetch(partitionOf(later).home(later), 1);
+
+            const StoredRow row = rows[index];
+            const auto hash = row.field<uint64_t>(StoredRow::linkAt);
+            uint64_t* slot = slotOf(row.key(), hash, partitionOf(hash).home(hash));
+            const StoredRow last(addressIn(*slot));
+            row.setField(StoredRow::linkAt, last && last.next() ? last.next().bytes_ : last.bytes_);
+            if (last) {
+                last.setField(StoredRow::linkAt, row.bytes_);
+                hasRepeats_.store(true, std::memory_order_relaxed);
+            }
+            *slot = slotFor(row.bytes_, hash);
+        }
+    }
+}
+
+uint64_t* RowTable::slotOf(std::string_view key, uint64_t hash, uint64_t* slot) const {
+    while (*slot != 0 && !(mayHold(*slot, hash) && isSameKey(StoredRow(addressIn(*slot)).key(), key)))
+        slot = partitionOf(hash).after(slot);
+    return slot;
+}
+
+std::vector<StoredRow> RowTable::find(const Keys& keys) const {
+    const size_t count = keys.hashes.size();
+    const uint64_t* hashes = keys.hashes.data();
+    const std::string_view* bytes = keys.bytes->texts();
+    const bool* nulls = keys.bytes->nulls();
+    std::vector<StoredRow> found(count);
+
+    // Three steps run some keys apart, so that the memory for many keys is on its way at once: fetch the
+    // slot; find the likely row and fetch that; compare the keys.
+    constexpr size_t lag = 16;
+    std::array<uint64_t*, lag> likely{};
+    for (size_t step = 0; step < count + 2 * lag; ++step) {
+        if (step < count)
+            __builtin_prefetch(partitionOf(hashes[step]).home(hashes[step]));
+        if (const size_t row = step - 2 * lag; row < count && !nulls[row])
+            found[row] = StoredRow(addressIn(*slotOf(bytes[row], hashes[row], likely[row % lag])));
+        if (const size_t row = step - lag; row < count) {
+            const Partition& partition = partitionOf(hashes[row]);
+            uint64_t* slot = partition.home(hashes[row]);
+            while (*slot != 0 && !mayHold(*slot, hashes[row]))
+                slot = partition.after(slot);
+            __builtin_prefetch(addressIn(*slot));
+            __builtin_prefetch(addressIn(*slot + 64));
+            likely[row % lag] = slot;
+        }
+    }
+    return found;
+}
+
+void RowTable::settleRepeats(const RunContext& run, const std::function<std::string(StoredRow)>& settle) {
+    if (!hasRepeats_)
+        return;
+    for (const Partition& partition : partitions_) {
+        for (uint64_t& slot : std::span(partition.slots, partition.size)) {
+            const StoredRow last(addressIn(slot));
+            if (!last || !last.next())
+                continue;
+            run.throwIfStopping();
+            const std::string cells = settle(last);
+            const size_t beforeCells = last.cells().data() - last.bytes_;
+            const StoredRow settled(allocate(beforeCells + cells.size()));
+            std::ranges::copy(cells, std::copy_n(last.bytes_, beforeCells, settled.bytes_));
+            settled.setField<char*>(StoredRow::linkAt, nullptr);
+            settled.setField(StoredRow::sizeAt, static_cast<uint32_t>(beforeCells + cells.size()));
+            slot = slotFor(settled.bytes_, slot);
+        }
+    }
+}
+
+void RowTable::checkSpellings() {
+    if (spellings_.empty())
+        return;
+    const size_t parts = matcher_.parts().size();
+    for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
+        for (const StoredRow row : rowsOf(chunk)) {
+            for (size_t part = 0; part < parts && row.field<uint8_t>(StoredRow::partitionAt) != noPartition;
+                 ++part)
+                spellings_.count(part, keyPart(row.key(), part, parts));
+        }
+    }
+    if (const auto clash = spellings_.clash()) {
+        throw RunError(
+            "the key column {} has both {} and {}, which are one number but may be two codes. Say which with "
+            "\"types\" on its reader or connection: \"text\" keeps them apart, \"decimal\" makes them equal.",
+            inQuotes(matcher_.parts()[clash->part].targetText), inQuotes(clash->first),
+            inQuotes(clash->second));
+    }
+}
+
+}

@@ -1,0 +1,139 @@
+#pragma once
+
+#include "nodes/matching/key_matcher.h"
+#include "runtime/columns/row_codec.h"
+#include "runtime/run/run_context.h"
+
+namespace rowflow {
+
+/// A row in a RowTable: a small header, then its key and its cells side by side, so that a match costs
+/// one cache miss for the slot and one for the row.
+class StoredRow {
+public:
+    static constexpr size_t headerSize = 14;
+
+    StoredRow() = default;
+    explicit StoredRow(char* bytes) : bytes_(bytes) {}
+
+    explicit operator bool() const { return bytes_ != nullptr; }
+    bool operator==(const StoredRow&) const = default;
+
+    std::string_view key() const {
+        const char* cursor = bytes_ + headerSize;
+        return packed::readText(cursor);
+    }
+    /// The packed cells.
+    std::string_view cells() const {
+        const char* cursor = bytes_ + headerSize;
+        packed::readText(cursor);
+        return {cursor, bytes_ + size()};
+    }
+
+    /// Rows with one key form a ring in their order, and a search gives the last. A lone row has no next.
+    StoredRow next() const { return StoredRow(field<char*>(linkAt)); }
+    template <class Visit>
+    void forEachWithKey(Visit visit) const {
+        for (StoredRow row = next(); row && row != *this; row = row.next())
+            visit(row);
+        visit(*this);
+    }
+
+    /// From any thread.
+    bool isMarked() const { return std::atomic_ref(bytes_[markAt]).load(std::memory_order_relaxed) != 0; }
+    void mark() const { std::atomic_ref(bytes_[markAt]).store(1, std::memory_order_relaxed); }
+
+private:
+    friend class RowTable;
+
+    /// Until the table is built, the link holds the key's hash.
+    static constexpr size_t linkAt = 0;
+    static constexpr size_t sizeAt = 8;
+    static constexpr size_t partitionAt = 12;
+    static constexpr size_t markAt = 13;
+
+    template <class T>
+    T field(size_t offset) const {
+        T value;
+        std::memcpy(&value, bytes_ + offset, sizeof value);
+        return value;
+    }
+    template <class T>
+    void setField(size_t offset, T value) const {
+        std::memcpy(bytes_ + offset, &value, sizeof value);
+    }
+    uint32_t size() const { return field<uint32_t>(sizeAt); }
+
+    char* bytes_ = nullptr;
+};
+
+/// Rows by their keys, for Join's right side and a Lookup's table. Rows are added, the table is built
+/// once, and then any thread may search it.
+class RowTable {
+public:
+    /// The rows of one batch, packed.
+    struct Chunk {
+        char* bytes = nullptr;
+        size_t size = 0;
+        size_t rows = 0;
+    };
+
+    explicit RowTable(const KeyMatcher& matcher) : matcher_(matcher) {}
+
+    /// From any thread. `cells` are the columns to keep, for the rows of `batch`. A row with an error is left
+    /// out; one without a key is kept but never found.
+    Chunk pack(const Batch& batch, std::vector<ColumnPtr> cells, RowErrors& errors);
+    /// In row order.
+    void append(const Chunk& chunk);
+
+    /// Throws RunError if a guessed key column turns out to hold codes.
+    void build(const RunContext& run, unsigned threads);
+
+    /// For each key that several rows have, replaces them by one row with the cells that `settle` gives.
+    void settleRepeats(const RunContext& run, const std::function<std::string(StoredRow)>& settle);
+
+    /// For each key the last row that has it, if any.
+    std::vector<StoredRow> find(const Keys& keys) const;
+
+    size_t rows() const { return rows_; }
+    size_t chunks() const { return chunks_.size(); }
+    /// In order.
+    std::vector<StoredRow> rowsOf(size_t chunk) const;
+
+private:
+    /// Each is filled by one thread, without locks.
+    static constexpr size_t mostPartitions = 8;
+
+    struct Partition {
+        /// A row's address, with 16 bits of its hash on top; 0 where empty.
+        uint64_t* slots = nullptr;
+        size_t size = 0;
+
+        uint64_t* home(uint64_t hash) const {
+            return slots + static_cast<size_t>((static_cast<unsigned __int128>(hash << 16) * size) >> 64);
+        }
+        uint64_t* after(uint64_t* slot) const { return slot + 1 == slots + size ? slots : slot + 1; }
+    };
+
+    const Partition& partitionOf(uint64_t hash) const { return partitions_[hash % mostPartitions]; }
+    char* allocate(size_t size);
+    void insertShare(unsigned share, unsigned shares, const RunContext& run);
+    /// The slot of the key, or else the empty one where it belongs, searching from `slot`.
+    uint64_t* slotOf(std::string_view key, uint64_t hash, uint64_t* slot) const;
+    void checkSpellings();
+
+    const KeyMatcher& matcher_;
+    NumberSpellings spellings_;
+    std::vector<Chunk> chunks_;
+    size_t rows_ = 0;
+    std::array<Partition, mostPartitions> partitions_{};
+    std::atomic<bool> hasRepeats_ = false;
+
+    std::mutex mutex_;
+    std::array<size_t, mostPartitions> keysIn_{};
+    std::vector<std::shared_ptr<char[]>> memory_;
+    char* room_ = nullptr;
+    size_t roomLeft_ = 0;
+    size_t allocated_ = 0;
+};
+
+}
