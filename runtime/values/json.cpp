@@ -49,10 +49,20 @@ void appendPretty(std::string& out, const Json& json, size_t indent) {
 
 }
 
+Json::Json() = default;
+Json::Json(bool value) : kind_(Kind::Bool), text_(value ? "true" : "false") {}
+Json::Json(std::string text) : kind_(Kind::String), text_(std::move(text)) {}
+Json::Json(std::string_view text) : Json(std::string(text)) {}
+Json::Json(const char* text) : Json(std::string(text)) {}
+
 Json Json::number(std::string spelling) {
     Json json(std::move(spelling));
     json.kind_ = Kind::Number;
     return json;
+}
+
+Json Json::array() {
+    return array({});
 }
 
 Json Json::array(std::vector<Json> items) {

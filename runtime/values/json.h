@@ -16,16 +16,18 @@ public:
 
     static constexpr int maxDepth = 512;
 
-    Json() = default;
-    Json(bool value) : kind_(Kind::Bool), text_(value ? "true" : "false") {}
-    Json(std::string text) : kind_(Kind::String), text_(std::move(text)) {}
-    Json(std::string_view text) : Json(std::string(text)) {}
-    Json(const char* text) : Json(std::string(text)) {}
+    // Not inline: Clang would then need Member before it is complete.
+    Json();
+    Json(bool value);
+    Json(std::string text);
+    Json(std::string_view text);
+    Json(const char* text);
     template <class T>
-    requires std::is_arithmetic_v<T> Json(T value) : kind_(Kind::Number), text_(fmt::to_string(value)) {}
+    requires std::is_arithmetic_v<T> Json(T value) : Json(fmt::to_string(value)) { kind_ = Kind::Number; }
 
     static Json number(std::string spelling);
-    static Json array(std::vector<Json> items = {});
+    static Json array();
+    static Json array(std::vector<Json> items);
     static Json object();
     static Json object(std::vector<Member> members);
 
