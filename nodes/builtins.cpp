@@ -11,6 +11,9 @@ namespace rowflow {
     NODE(readJsonNode)                                                                                       \
     NODE(readSqlNode)                                                                                        \
     NODE(rowsNode)                                                                                           \
+    NODE(lookupNode)                                                                                         \
+    NODE(joinNode)                                                                                           \
+    NODE(cacheNode)                                                                                          \
     NODE(computeNode)                                                                                        \
     NODE(filterNode)                                                                                         \
     NODE(selectNode)                                                                                         \
