@@ -36,7 +36,7 @@ TablePtr openFile(const Json& settings, const Environment& environment) {
                             settings["path"].text(), isJson ? "JSON" : "CSV", setting.key);
         }
     }
-    return isJson ? openJson(settings, environment) : openCsv(settings);
+    return isJson ? openJson(settings, environment).table : openCsv(settings);
 }
 
 class FileConnection : public Connection {

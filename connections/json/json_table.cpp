@@ -49,6 +49,10 @@ public:
         return std::make_unique<JsonScan>(*this, columns, run);
     }
 
+    std::optional<std::string> wrappingKey() const {
+        return isOneObject() ? rows_.survey().wrappingKey : std::nullopt;
+    }
+
 private:
     class JsonScan : public Scan {
     public:
@@ -73,19 +77,21 @@ private:
         JsonBlockReader blocks_;
     };
 
+    bool isOneObject() const {
+        return layout_ != JsonLayout::Array && rows_.survey().records == 1 && rows_.survey().badRecords == 0;
+    }
+
     std::string describeLayout() const {
-        const JsonSurvey& survey = rows_.survey();
-        if (!recordPath_.empty())
-            return "the records are at " + inQuotes(recordPath_);
-        if (layout_ == JsonLayout::Array)
-            return "an array of records";
-        if (survey.records != 1 || survey.badRecords > 0)
-            return layout_ == JsonLayout::Lines ? "JSON Lines" : "objects one after another";
-        if (!survey.wrappingKey)
+        if (const std::optional<std::string> key = wrappingKey())
+            return fmt::format(
+                "one object, read as one row; for a row from each item of {}, set \"recordPath\" to it",
+                inQuotes(*key));
+        if (isOneObject())
             return "one object, read as one row";
-        return fmt::format(
-            "one object, read as one row; for a row from each item of {}, set \"recordPath\" to it",
-            inQuotes(*survey.wrappingKey));
+        if (layout_ == JsonLayout::Array)
+            return recordPath_.empty() ? "an array of records"
+                                       : "the records are at " + inQuotes(recordPath_);
+        return layout_ == JsonLayout::Lines ? "JSON Lines" : "objects one after another";
     }
 
     InputFile file_;
@@ -103,8 +109,9 @@ Setting recordPathSetting() {
                     "picks an item of an array."};
 }
 
-TablePtr openJson(const Json& settings, const Environment& environment) {
-    return std::make_shared<JsonTable>(settings, environment.sampleOnly);
+OpenedJson openJson(const Json& settings, const Environment& environment) {
+    const auto table = std::make_shared<JsonTable>(settings, environment.sampleOnly);
+    return {table, table->wrappingKey()};
 }
 
 }

@@ -7,8 +7,14 @@ namespace rowflow {
 
 Setting recordPathSetting();
 
+struct OpenedJson {
+    TablePtr table;
+    /// Where the file is one object that seems only to wrap the records: their key.
+    std::optional<std::string> wrappingKey;
+};
+
 /// Reads through the file at `path` to find its columns, by `recordPath`, `types` and `encoding`.
 /// Throws an Error.
-TablePtr openJson(const Json& settings, const Environment& environment);
+OpenedJson openJson(const Json& settings, const Environment& environment);
 
 }
