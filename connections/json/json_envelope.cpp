@@ -76,11 +76,31 @@ bool JsonEnvelope::enterValue(std::optional<std::string_view> wanted) {
     }
     if (wanted && wanted->empty())
         return true;
+    if (!wanted && skipAtOnce())
+        return false;
     if (levels_.size() == JsonSyntax::mostDepth)
         JsonSyntax::failOnDepth(input_.rest().text.data());
     levels_.push_back({first == '[' ? ']' : '}', wanted});
     input_.take(1);
     return false;
+}
+
+/// Takes the array or object ahead if it is sound and already read, which is far quicker than steps.
+bool JsonEnvelope::skipAtOnce() {
+    // A failed try may pass over all that has been read, so not every level gets one.
+    constexpr size_t mostLevels = 8;
+    if (levels_.size() > mostLevels)
+        return false;
+    JsonToken token;
+    try {
+        JsonSyntax().value(input_.rest().text.data(), token, static_cast<int>(levels_.size()));
+    } catch (const JsonFault&) {
+        return false;
+    }
+    if (firstInvalidUtf8(token.text))
+        return false;
+    input_.take(token.text.size());
+    return true;
 }
 
 void JsonEnvelope::close(const Level& level) {

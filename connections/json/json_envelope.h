@@ -29,6 +29,7 @@ private:
     bool step();
     std::optional<std::string_view> enterChild(Level& level);
     bool enterValue(std::optional<std::string_view> wanted);
+    bool skipAtOnce();
     void close(const Level& level);
     char peek();
     std::string takeScalar();

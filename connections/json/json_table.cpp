@@ -6,10 +6,11 @@
 namespace rowflow {
 namespace {
 
-/// A block stays in a core's own cache, and has fewer rows where there are very many columns.
+/// A block of narrow rows stays in a core's own cache. One of wide rows is larger, to spread the cost
+/// of each column, and has a bounded number of cells however sparse its keys are.
 JsonBlockSize blockSizeFor(size_t batchRows, size_t columns) {
     constexpr size_t mostCells = 256 << 10;
-    return {std::clamp<size_t>(batchRows * 64, 64, 256 << 10),
+    return {std::clamp<size_t>(batchRows * 64, 64, 256 << 10) * std::clamp<size_t>(columns / 64, 1, 8),
             std::max<size_t>(std::min(batchRows, mostCells / (columns + 1)), 1)};
 }
 
