@@ -4,6 +4,8 @@
 
 #include "runtime/columns/convert.h"
 
+#include <bit>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "connections/csv/csv_format.cpp"
 #include <hwy/foreach_target.h>
@@ -14,55 +16,82 @@ namespace rowflow::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-HWY_NOINLINE char* writeQuoted(char* out, std::string_view text) {
+using Tag = hn::CappedTag<uint8_t, 32>;
+
+/// A bit for each lane that is set, among the first `count`, which is at most 32.
+template <class Mask>
+HWY_INLINE uint64_t bitsOf(Mask mask, size_t count) {
+    uint64_t bits = 0;
+    hn::StoreMaskBits(Tag(), mask, reinterpret_cast<uint8_t*>(&bits));
+    return bits & ((uint64_t{1} << count) - 1);
+}
+
+/// Copies a whole vector, which may reach past the end of the text.
+HWY_INLINE auto copyVector(const char* from, char* to) {
+    const auto bytes = hn::LoadU(Tag(), reinterpret_cast<const uint8_t*>(from));
+    hn::StoreU(bytes, Tag(), reinterpret_cast<uint8_t*>(to));
+    return bytes;
+}
+
+/// The lanes that hold a quote, a line end or the separator.
+HWY_INLINE auto needingQuotes(hn::Vec<Tag> bytes, hn::Vec<Tag> separators) {
+    // Each of the three sits at the index of its own low four bits, so one shuffle finds them all.
+    HWY_ALIGN static constexpr uint8_t byLowBits[16] = {1, 0, '"',  0, 0, 0,    0, 0,
+                                                        0, 0, '\n', 0, 0, '\r', 0, 0};
+    const auto candidates =
+        hn::TableLookupBytes(hn::LoadDup128(Tag(), byLowBits), hn::And(bytes, hn::Set(Tag(), 0x0F)));
+    return hn::Or(hn::Eq(bytes, candidates), hn::Eq(bytes, separators));
+}
+
+HWY_INLINE char* writeQuoted(char* out, std::string_view text) {
     *out++ = '"';
-    for (size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;
-         text.remove_prefix(quote + 1)) {
-        out = std::copy_n(text.data(), quote + 1, out);
-        *out++ = '"';
+    while (!text.empty()) {
+        const size_t count = std::min(text.size(), hn::Lanes(Tag()));
+        const uint64_t quotes = bitsOf(hn::Eq(copyVector(text.data(), out), hn::Set(Tag(), '"')), count);
+        const size_t size = quotes != 0 ? std::countr_zero(quotes) + 1 : count;
+        out[size] = '"';
+        out += size + (quotes != 0 ? 1 : 0);
+        text.remove_prefix(size);
     }
-    out = std::copy(text.begin(), text.end(), out);
     *out++ = '"';
     return out;
 }
 
+HWY_INLINE char* writeAnyText(char* out, std::string_view text, hn::Vec<Tag> separators) {
+    for (size_t at = 0; at < text.size(); at += hn::Lanes(Tag())) {
+        const size_t count = std::min(text.size() - at, hn::Lanes(Tag()));
+        if (bitsOf(needingQuotes(copyVector(text.data() + at, out + at), separators), count) != 0)
+            return writeQuoted(out, text);
+    }
+    return out + text.size();
+}
+
 void writeRows(const std::vector<ColumnPtr>& columns, size_t rows, const CsvStyle& style,
                OutputBuffer& buffer) {
-    const hn::CappedTag<uint8_t, 32> tag;
+    const size_t lanes = hn::Lanes(Tag());
     const char separator = style.separator;
-    const auto separators = hn::Set(tag, separator);
-    const auto quotes = hn::Set(tag, '"');
-    const auto lineFeeds = hn::Set(tag, '\n');
-    const auto returns = hn::Set(tag, '\r');
+    const auto separators = hn::Set(Tag(), separator);
     const size_t lineEndSize = style.lineEnd.size();
     const char lineEnd[2] = {style.lineEnd.front(), style.lineEnd.back()};
+    // Enough for a row of short cells, so that only the others need to check for room.
+    const size_t rowRoom = columns.size() * (lanes + 3) + textPadding;
 
-    std::vector<const std::string_view*> texts;
-    texts.reserve(columns.size());
-    for (const ColumnPtr& column : columns)
-        texts.push_back(column->texts());
-    const size_t width = texts.size();
-    const std::string_view* const* const cells = texts.data();
+    std::vector<const std::string_view*> texts(columns.size());
+    std::ranges::transform(columns, texts.begin(), [](const ColumnPtr& column) { return column->texts(); });
+    const std::span<const std::string_view* const> cells = texts;
 
     char* out = buffer.begin();
-    const char* limit = buffer.limit();
     for (size_t row = 0; row < rows; ++row) {
-        for (size_t column = 0; column < width; ++column) {
-            const std::string_view text = cells[column][row];
-            if (HWY_UNLIKELY(text.size() * 2 + textPadding > static_cast<size_t>(limit - out))) {
-                out = buffer.reserve(out, text.size() * 2 + textPadding);
-                limit = buffer.limit();
-            }
-            // Copies whole vectors, past the end of the cell, and looks for what needs quotes on the way.
-            bool needsQuotes = text.empty() && (width == 1 || !columns[column]->isNull(row));
-            for (size_t at = 0; at < text.size(); at += hn::Lanes(tag)) {
-                const auto bytes = hn::LoadU(tag, reinterpret_cast<const uint8_t*>(text.data()) + at);
-                hn::StoreU(bytes, tag, reinterpret_cast<uint8_t*>(out) + at);
-                const auto special = hn::Or(hn::Or(hn::Eq(bytes, separators), hn::Eq(bytes, quotes)),
-                                            hn::Or(hn::Eq(bytes, lineFeeds), hn::Eq(bytes, returns)));
-                needsQuotes |= static_cast<size_t>(hn::FindFirstTrue(tag, special)) < text.size() - at;
-            }
-            out = HWY_UNLIKELY(needsQuotes) ? writeQuoted(out, text) : out + text.size();
+        out = buffer.reserve(out, rowRoom);
+        for (const std::string_view* const& column : cells) {
+            const std::string_view text = column[row];
+            if (HWY_LIKELY(text.size() - 1 < lanes &&
+                           bitsOf(needingQuotes(copyVector(text.data(), out), separators), text.size()) == 0))
+                out += text.size();
+            else if (!text.empty())
+                out = writeAnyText(buffer.reserve(out, text.size() * 2 + rowRoom), text, separators);
+            else if (cells.size() == 1 || !columns[&column - cells.data()]->isNull(row))
+                out = writeQuoted(out, {});
             *out++ = separator;
         }
         std::memcpy(out - 1, lineEnd, 2);

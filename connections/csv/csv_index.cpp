@@ -1,7 +1,6 @@
 #include "connections/csv/csv_index.h"
 
 #include <algorithm>
-#include <string>
 
 namespace rowflow {
 namespace {
@@ -61,16 +60,20 @@ CsvIndex indexCsvPlainly(std::string_view text, const CsvSyntax& syntax) {
     return index;
 }
 
-std::string decodeCsvCell(std::string_view cell, const CsvSyntax& syntax) {
+char* decodeCsvCell(std::string_view cell, const CsvSyntax& syntax, char* out) {
     const size_t open = afterSpaces(cell, 0, syntax.separator);
-    const size_t close =
-        open < cell.size() && cell[open] == '"' ? closingQuote(cell, open) : std::string_view::npos;
-    if (close == std::string_view::npos || afterSpaces(cell, close + 1, syntax.separator) < cell.size())
-        return std::string(cell.substr(syntax.padded ? open : 0));
-    std::string value;
-    for (size_t at = open + 1; at < close; at += cell[at] == '"' ? 2 : 1)
-        value += cell[at];
-    return value;
+    if (open < cell.size() && cell[open] == '"') {
+        char* end = out;
+        size_t at = open + 1;
+        for (; at < cell.size(); ++at) {
+            if (cell[at] == '"' && (++at == cell.size() || cell[at] != '"'))
+                break;
+            *end++ = cell[at];
+        }
+        if (cell[at - 1] == '"' && afterSpaces(cell, at, syntax.separator) == cell.size())
+            return end;
+    }
+    return std::copy(cell.begin() + (syntax.padded ? open : 0), cell.end(), out);
 }
 
 }

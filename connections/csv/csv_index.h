@@ -44,7 +44,8 @@ CsvIndex indexCsvPlainly(std::string_view text, const CsvSyntax& syntax);
 /// The text must be followed by 64 readable bytes.
 std::optional<CsvIndex> indexCsvQuickly(std::string_view text, const CsvSyntax& syntax);
 
-/// The value of a cell, from its text between the separators.
-std::string decodeCsvCell(std::string_view cell, const CsvSyntax& syntax);
+/// Writes the value of a cell, given its text between the separators, and returns its end. The value is
+/// never the longer of the two.
+char* decodeCsvCell(std::string_view cell, const CsvSyntax& syntax, char* out);
 
 }

@@ -50,7 +50,7 @@ HWY_INLINE void writeOffsets(uint64_t bits, int32_t base, int32_t* out) {
     do {
         HWY_UNROLL(8)
         for (int i = 0; i < 8; ++i) {
-            out[i] = base + std::countr_zero(bits);
+            out[i] = base + __builtin_ctzll(bits | uint64_t{1} << 63);
             bits &= bits - 1;
         }
         out += 8;

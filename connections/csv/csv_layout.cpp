@@ -53,7 +53,8 @@ std::vector<Row> splitRows(std::string_view text, const CsvSyntax& syntax) {
             cell.remove_suffix(entry + 1 == last && cell.ends_with('\r') ? 1 : 0);
             if (entry > first && !cell.empty())
                 ++(cell[0] == ' ' ? row.spacedCells : row.tightCells);
-            row.cells.push_back(decodeCsvCell(cell, syntax));
+            std::string& value = row.cells.emplace_back(cell);
+            value.resize(decodeCsvCell(cell, syntax, value.data()) - value.data());
         }
         afterBlank = row.filled() == 0;
         if (!afterBlank)

@@ -123,30 +123,42 @@ private:
 
     void fill(Column& cells, size_t column) {
         cells.hold(block_.bytes);
+        if (layout_.syntax.padded)
+            fillViews<true, true>(cells, column);
+        else if (column + 1 == layout_.names.size())
+            fillViews<true, false>(cells, column);
+        else
+            fillViews<false, false>(cells, column);
+        if (const auto odd = oddRows_.find(column); odd != oddRows_.end()) {
+            for (const uint32_t row : odd->second) {
+                const std::string_view cell = block_.cellText(good_[row], column);
+                cells.texts()[row] =
+                    cells.finishText(decodeCsvCell(cell, layout_.syntax, cells.startText(cell.size())));
+                cells.nulls()[row] = cells.texts()[row].empty();
+            }
+        }
+    }
+
+    /// Without a branch on the data, unless the cells are padded.
+    template <bool mayEndRow, bool padded>
+    void fillViews(Column& cells, size_t column) const {
         const char* bytes = block_.bytes.get();
         const int32_t* ends = index_.cellEnds.get() + column;
         const uint32_t* starts = starts_.data();
         std::string_view* texts = cells.texts();
         bool* nulls = cells.nulls();
-        const bool mayEndRow = column + 1 == layout_.names.size();
-        const bool padded = layout_.syntax.padded;
         for (size_t row = 0, rows = starts_.size(); row < rows; ++row) {
             const char* begin = bytes + ends[starts[row]] + 1;
             const char* end = bytes + ends[starts[row] + 1];
-            if (mayEndRow && end > begin && end[-1] == '\r' && *end == '\n')
-                --end;
+            if constexpr (mayEndRow)
+                end -=
+                    static_cast<int>(*(end - (end > begin ? 1 : 0)) == '\r') & static_cast<int>(*end == '\n');
             while (padded && begin < end && *begin == ' ')
                 ++begin;
             const size_t quoted = *begin == '"' ? 1 : 0;
             const size_t size = end - begin - 2 * quoted;
             texts[row] = {begin + quoted, size};
             nulls[row] = size == 0;
-        }
-        if (const auto odd = oddRows_.find(column); odd != oddRows_.end()) {
-            for (const uint32_t row : odd->second) {
-                cells.setText(row, decodeCsvCell(block_.cellText(good_[row], column), layout_.syntax));
-                nulls[row] = texts[row].empty();
-            }
         }
     }
 

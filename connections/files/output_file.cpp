@@ -39,7 +39,11 @@ OutputFile::OutputFile(const std::string& path, const std::string& encoding)
     bool opened = false;
     if (inPlace_) {
         auto file = std::make_unique<QFile>(QFile::decodeName(path.c_str()));
-        opened = path == "-" ? file->open(STDOUT_FILENO, mode) : file->open(mode | QIODevice::Append);
+        // The standard streams may be files that the shell has opened, which must not be truncated.
+        const int stream = path == "/dev/stderr"                  ? STDERR_FILENO
+                           : path == "-" || path == "/dev/stdout" ? STDOUT_FILENO
+                                                                  : -1;
+        opened = stream >= 0 ? file->open(stream, mode) : file->open(mode);
         file_ = std::move(file);
     } else {
         file_ = std::make_unique<QSaveFile>(QFile::decodeName(path.c_str()));
