@@ -9,3 +9,4 @@ add_library(rowflow_flow_support STATIC support/flow_folder.cpp)
 target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Core PRIVATE SQLite::SQLite3)
 
 rowflow_test(nodes rowflow_flow_support)
+add_dependencies(nodes_tests flowrun)
