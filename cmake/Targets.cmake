@@ -1,14 +1,28 @@
 set(ROWFLOW_STANDARD_HEADERS <algorithm> <atomic> <chrono> <filesystem> <functional> <map> <memory> <mutex>
     <optional> <span> <string> <variant> <vector> <fmt/format.h>)
 
-# A static library of every source under the current folder.
+# A static library of every source under the current folder, apart from those of modules.
 function(rowflow_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/module/[^/]+$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARGN})
   target_precompile_headers(${name} PRIVATE ${ROWFLOW_STANDARD_HEADERS})
 endfunction()
+
+# The back end in <name>/module, which programs load on first use. The rest are the libraries that it needs.
+function(rowflow_back_end name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/module/*.cpp)
+  add_library(rowflow_${name} MODULE ${sources})
+  set_target_properties(rowflow_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} CXX_VISIBILITY_PRESET hidden
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rowflow)
+  target_link_libraries(rowflow_${name} PRIVATE rowflow_connections ${ARGN})
+  target_link_options(rowflow_${name} PRIVATE -Wl,--exclude-libs,ALL)
+  target_precompile_headers(rowflow_${name} PRIVATE ${ROWFLOW_STANDARD_HEADERS})
+  add_dependencies(rowflow_back_ends rowflow_${name})
+endfunction()
+add_custom_target(rowflow_back_ends)
 
 # One test program for all the suites in tests/<folder>.
 function(rowflow_test folder)

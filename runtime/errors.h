@@ -26,4 +26,10 @@ public:
     using Error::Error;
 };
 
+/// A database or service did not answer, even after any retries. A Lookup's `onBackendError` applies.
+class BackendError : public RunError {
+public:
+    using RunError::RunError;
+};
+
 }

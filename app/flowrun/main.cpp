@@ -33,6 +33,11 @@ int main(int argc, char** argv) {
     } catch (const UsageError& error) {
         fmt::print(stderr, "{}\nSee flowrun --help.\n", error.what());
         return BadUsage;
+    } catch (const std::system_error& error) {
+        // Whoever reads a listing through `head` has seen enough.
+        return error.code() == std::errc::broken_pipe
+                   ? Success
+                   : printProblems({{.message = error.what(), .invalidFlow = false}});
     } catch (const FlowError& error) {
         return printProblems({{.message = error.what()}});
     } catch (const std::exception& error) {

@@ -8,6 +8,8 @@
 
 #include <QString>
 
+#include <span>
+
 namespace rowflow {
 namespace {
 
@@ -211,11 +213,14 @@ void countColumns(CsvLayout& layout, std::span<const Row> table, bool hasHeader)
     const std::span<const Row> data = table.subspan(hasHeader ? 1 : 0);
     const size_t usual = data.empty() ? table[0].cells.size() : commonestShape(data).cells;
     size_t widest = table[0].width();
-    for (const Row& row : data)
+    size_t overflowing = 0;
+    for (const Row& row : data) {
         widest = std::max(widest, row.cells.size() == usual ? row.width() : 0);
+        overflowing += row.width() > table[0].cells.size() ? 1 : 0;
+    }
     // Nameless columns at the end with nothing in them are only trailing separators.
     const size_t columns = hasHeader ? std::min(widest, table[0].cells.size()) : usual;
-    layout.cellsPerRow = widest <= columns && usual > columns ? usual : columns;
+    layout.cellsPerRow = usual > columns && overflowing * 2 < data.size() ? usual : columns;
     layout.names = columnNames(table[0], columns, hasHeader);
 }
 

@@ -78,7 +78,7 @@ public:
         schema_ = sqliteSchema(all);
         for (size_t column = 0; column < schema_.size(); ++column) {
             const ColumnTraits traits = traitsOf(database, all, static_cast<int>(column));
-            schema_[column].type.ignoresCase = traits.ignoresCase;
+            schema_[column].type.keyForm = traits.ignoresCase ? &ignoringAsciiCase : nullptr;
             fetchable_.push_back(traits.canFetch);
         }
         if (request_.query.empty()) {
@@ -258,7 +258,7 @@ private:
         SqliteStatement span(
             database,
             fmt::format("SELECT min((SELECT max(_rowid_) FROM {0}) - (SELECT min(_rowid_) FROM {0}) + 1, "
-                        "page_count * page_size / 16) FROM pragma_page_count, pragma_page_size",
+                        "page_count * page_size / 6) FROM pragma_page_count, pragma_page_size",
                         sqlName(request_.table)));
         span.step();
         return span.intAt(0);

@@ -143,11 +143,15 @@ TermPtr convertTerm(const TermPtr& term, Type target) {
         return callCast(*castOverload(Type::Text, target), term);
     if (target == Type::Instant && term->constant())
         return castToInstant(term, target);
-    const auto exactly = [target, name = std::string(term->columnName())](const ColumnPtr& column,
-                                                                          RowErrors& errors) {
-        return convert(column, target, errors, name);
+    // The text of a local number remembers how to read it.
+    const bool isLocalText = target == Type::Text && from.spelling.decimalMark != '.';
+    const ColumnType type{target, Form::Value, isLocalText ? from.spelling : Spelling()};
+    const auto exactly = [type, isLocalText, name = std::string(term->columnName())](const ColumnPtr& column,
+                                                                                     RowErrors& errors) {
+        const ColumnPtr converted = convert(column, type.type, errors, name);
+        return isLocalText ? relabel(*converted, type) : converted;
     };
-    const TermPtr conversion = mapTerm(term, {target}, exactly);
+    const TermPtr conversion = mapTerm(term, type, exactly);
     return term->columnName().empty() ? conversion : sharedConversion(conversion, term);
 }
 

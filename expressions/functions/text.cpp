@@ -187,17 +187,23 @@ int64_t levenshtein(Text a, Text b) {
     return distances.back();
 }
 
+std::vector<Overload> trimming(Ends ends) {
+    std::vector<Overload> overloads{trimSpace(ends), trimCharacters(ends)};
+    overloads.front().keepsSpelling = true;
+    return overloads;
+}
+
 void addTrimming(const Family& family) {
     family.add({"TRIM(text [, characters])",
                 "The text without white space of any kind, or without these characters, at its ends. Also "
                 "TRIM(LEADING | TRAILING | BOTH characters FROM text).",
                 "TRIM('  a b ')", "a b"},
-               {trimSpace({true, true}), trimCharacters({true, true})});
+               trimming({true, true}));
     family.addAlias({"BTRIM(text [, characters])", "The same as TRIM.", "BTRIM('[a]', '[]')", "a"}, "TRIM");
     family.add({"LTRIM(text [, characters])", "As TRIM, at the start only.", "LTRIM('00420', '0')", "420"},
-               {trimSpace({true, false}), trimCharacters({true, false})});
+               trimming({true, false}));
     family.add({"RTRIM(text [, characters])", "As TRIM, at the end only.", "RTRIM('/a/b//', '/')", "/a/b"},
-               {trimSpace({false, true}), trimCharacters({false, true})});
+               trimming({false, true}));
 }
 
 void addParts(const Family& family) {

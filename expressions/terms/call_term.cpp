@@ -54,10 +54,23 @@ void skipNulls(const Column& column, Column& result) {
         skipped[row] |= nulls[row];
 }
 
+/// Text made from a column of local numbers must not then be read as standard: 1.234 may be a thousand.
+/// Trimming keeps the column's spelling; anything else may have changed the mark, and leaves it open.
+ColumnType resultType(const Overload& overload, const Terms& arguments) {
+    ColumnType type{overload.result};
+    for (const TermPtr& argument : arguments) {
+        const Spelling& spelling = argument->type().spelling;
+        if (type.type == Type::Text && spelling.decimalMark != '.')
+            type.spelling = overload.keepsSpelling ? spelling : Spelling{0, true};
+    }
+    return type;
+}
+
 class CallTerm : public Term {
 public:
     CallTerm(const Overload& overload, const Terms& arguments)
-        : Term({overload.result}), overload_(overload), arguments_(arguments), constants_(arguments.size()) {
+        : Term(resultType(overload, arguments)), overload_(overload), arguments_(arguments),
+          constants_(arguments.size()) {
         for (size_t i = 0; i < arguments.size(); ++i) {
             Input& input = constants_[i];
             input.column = arguments[i]->constant();

@@ -54,12 +54,11 @@ char* writeCanonical(char* out, std::string_view text, Type type, const Spelling
                                             : writeValue(out, Timestamp{time->micros});
 }
 
-ColumnPtr foldedText(const Column& text) {
-    auto folded = relabel(text, {Type::Text});
-    for (std::string_view& cell : std::span(folded->texts(), folded->size()))
-        cell = folded->finishText(std::transform(cell.begin(), cell.end(), folded->startText(cell.size()),
-                                                 [](char c) { return lowerAscii(c); }));
-    return folded;
+ColumnPtr inKeyForm(const Column& text, const KeyForm& form) {
+    auto keys = relabel(text, {Type::Text});
+    for (std::string_view& cell : std::span(keys->texts(), keys->size()))
+        cell = keys->finishText(form.write(cell, keys->startText(cell.size() * 2 + 64)));
+    return keys;
 }
 
 /// `codesStray`: 007 is no number, as against a guessed column. `name` is the expression, for messages.
@@ -147,7 +146,7 @@ Keys KeyMatcher::keysOf(const Batch& rows, RowErrors& errors, NumberSpellings* s
             keys.values.emplace_back((spellings ? part.target : part.probe)->evaluate(rows, errors));
         if (comparedAs_[index] == Type::Text) {
             const ColumnPtr text = values->type().storage() == Type::Text ? values : asText(values);
-            canonical.push_back(target.ignoresCase ? foldedText(*text) : text);
+            canonical.push_back(target.keyForm ? inKeyForm(*text, *target.keyForm) : text);
             continue;
         }
         const bool guessed = target.form == Form::Guessed;
@@ -179,9 +178,9 @@ Batch KeyMatcher::standardKeys(const Keys& keys) const {
     return batch;
 }
 
-std::string_view KeyMatcher::comparison(size_t part) const {
-    if (comparedAs_[part] == Type::Text)
-        return parts_[part].target->type().ignoresCase ? "text, ignoring case" : "text";
+std::string KeyMatcher::comparison(size_t part) const {
+    if (const KeyForm* form = parts_[part].target->type().keyForm; comparedAs_[part] == Type::Text)
+        return form ? fmt::format("text, {}", form->description) : "text";
     return comparedAs_[part] == Type::Decimal ? "numbers"
            : comparedAs_[part] == Type::Bool  ? "bools"
                                               : "times";

@@ -45,7 +45,7 @@ public:
     Batch standardKeys(const Keys& keys) const;
 
     /// How a part is compared, such as "numbers". Cache stores file answers under these words.
-    std::string_view comparison(size_t part) const;
+    std::string comparison(size_t part) const;
     /// A line for each part.
     std::vector<std::string> explanation() const;
 

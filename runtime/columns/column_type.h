@@ -5,6 +5,7 @@
 #include "runtime/values/spelling.h"
 #include "runtime/values/type.h"
 
+#include <string_view>
 #include <type_traits>
 
 namespace rowflow {
@@ -20,6 +21,18 @@ enum class Form : uint8_t {
     Guessed,
 };
 
+/// Which texts a database takes for one key: those that `write` makes equal.
+struct KeyForm {
+    /// To follow "as text, ", such as "ignoring case". Cache stores file answers under it.
+    std::string_view description;
+    /// Writes at most `text.size() * 2 + 64` bytes, and returns their end.
+    char* (*write)(std::string_view text, char* out);
+};
+
+/// SQLite's NOCASE, and the same for all of Unicode.
+extern const KeyForm ignoringAsciiCase;
+extern const KeyForm ignoringCase;
+
 struct ColumnType {
     Type type = Type::Text;
     Form form = Form::Value;
@@ -28,8 +41,8 @@ struct ColumnType {
     bool hasStrays = false;
     /// Every number in the sample was whole.
     bool whole = false;
-    /// Its database declares that, as a key, the text matches ignoring ASCII case.
-    bool ignoresCase = false;
+    /// For text that its database does not compare byte by byte.
+    const KeyForm* keyForm = nullptr;
 
     /// The type of the cells as they are stored.
     Type storage() const { return form == Form::Value ? type : Type::Text; }

@@ -36,6 +36,9 @@ public:
 private:
     Json value(const Setting& setting, const Json& given, const std::string& place) {
         return inSetting(place, [&]() -> Json {
+            if (setting.perRow && given.isObject())
+                return record({{.key = "expression", .kind = SettingKind::Expression, .required = true}},
+                              given, place);
             switch (setting.kind) {
             case SettingKind::List:
                 return list(setting.parts.front(), given, place);

@@ -62,6 +62,10 @@ struct Setting {
     std::string shorthand;
     std::optional<Condition> onlyWhen;
     std::vector<Setting> parts;
+    /// It may also be `{"expression": …}`, which is evaluated for each row.
+    bool perRow = false;
+    /// It matters only where the node's connection has one of these types.
+    std::vector<std::string> forConnections;
 };
 
 using Settings = std::vector<Setting>;

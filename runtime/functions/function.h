@@ -100,6 +100,8 @@ struct Overload {
     void (*run)(const void* body, Call& call);
     std::shared_ptr<const void> body;
     std::vector<std::string> defaults;
+    /// A number in its text is still spelled as in the file that it came from.
+    bool keepsSpelling = false;
 
     const Parameter& parameterFor(size_t argument) const {
         return parameters[std::min(argument, parameters.size() - 1)];

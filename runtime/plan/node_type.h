@@ -34,6 +34,8 @@ struct BoundNode {
     std::function<std::unique_ptr<Operator>(RunContext&)> start;
     /// `process` must see the batches one at a time and in order.
     bool sequential = false;
+    /// It is sequential, and may send the rows of one batch while it has a later one in hand.
+    bool holdsRows = false;
     /// The input to read to its end before any other; the rest follow in the order of their declaration.
     size_t firstInput = 0;
 };

@@ -58,6 +58,9 @@ public:
     virtual ~Operator() = default;
 
     virtual void process(size_t /*input*/, const Batch&, Output&) {}
+    /// Sends on any rows that `process` has held back. Called after an input's last batch, and before the
+    /// run fails for a later row, since an error in those held would be the earlier one.
+    virtual void flush(Output&) {}
     virtual void inputEnded(size_t /*input*/) {}
 
     /// Called by one thread at a time, so it should be quick; the tasks run in parallel.

@@ -103,6 +103,7 @@ private:
             std::ranges::all_of(nodes, [&](size_t node) { return plan().nodes[node].bound.has_value(); });
         if (canRun) {
             RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
+            run.previewMemory = run.dryRun ? state_.options.previewMemory : nullptr;
             guarded([&] {
                 for (const size_t node : nodes)
                     start(node, run);

@@ -19,6 +19,9 @@ struct RunOptions {
     /// could show false results, as a part of a Join's right side would.
     std::optional<uint64_t> sampleRows;
 
+    /// For dry runs.
+    std::shared_ptr<PreviewMemory> previewMemory;
+
     static Tuning defaultTuning();
 };
 

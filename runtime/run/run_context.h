@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -36,6 +38,25 @@ public:
 /// Thrown to unwind work that is no longer wanted.
 struct Stopped {};
 
+/// What the previews of one editor remember, so that none repeats a request that an earlier one made.
+/// Any thread may use it.
+class PreviewMemory {
+public:
+    /// The object under `key`, which `create` makes the first time. It must be safe for many threads.
+    template <class T, class Create>
+    std::shared_ptr<T> get(const std::string& key, Create create) {
+        const std::lock_guard lock(mutex_);
+        std::shared_ptr<void>& object = objects_[key];
+        if (!object)
+            object = create();
+        return std::static_pointer_cast<T>(object);
+    }
+
+private:
+    std::mutex mutex_;
+    std::map<std::string, std::shared_ptr<void>> objects_;
+};
+
 /// What the operators of one run share.
 class RunContext {
 public:
@@ -51,6 +72,8 @@ public:
     const Tuning tuning;
     /// A preview: nothing may be written or sent.
     const bool dryRun;
+    /// Null unless the previews of an editor are running.
+    std::shared_ptr<PreviewMemory> previewMemory;
 
     /// Anything that loops or waits for long asks this several times a second.
     bool isStopping() const {

@@ -10,8 +10,22 @@ struct TableRequest {
     std::string schema;
     std::string table;
     std::string query;
-    /// Scalars for the query's `?` marks.
+    /// Scalars for the `?` marks of the query and then of the filter.
     std::vector<Json> parameters;
+    /// A predicate in the database's own SQL: the table has only the rows that meet it.
+    std::string filter;
+    /// Expressions in the database's own SQL. Each is one more column, after the table's own, whose values
+    /// the database computes and by which it can be asked.
+    std::vector<std::string> computed;
+
+    // For a connection that has no catalogue:
+
+    /// The table's columns, all text: first a path in a record for each part of the key (empty where the
+    /// key is only sent), then one for each field. They are named by their paths, made unique.
+    std::vector<std::string> paths;
+    size_t keyParts = 0;
+    /// All the settings of the Lookup.
+    Json settings;
 };
 
 enum class WriteMode : uint8_t { Append, Replace, Upsert };
@@ -45,6 +59,8 @@ public:
     /// None where the connection is itself the one table.
     virtual std::vector<std::string> tables() const = 0;
     virtual TablePtr open(const TableRequest& request) const = 0;
+    /// False for an API, whose columns are whichever paths are asked for.
+    virtual bool hasCatalogue() const { return true; }
 
     /// Checks that the rows could be written, changing nothing.
     virtual void checkWrite(const WriteRequest& request) const;

@@ -4,6 +4,9 @@
 #include "runtime/columns/schema.h"
 #include "runtime/run/run_context.h"
 
+#include <future>
+#include <stop_token>
+
 namespace rowflow {
 
 /// One stretch of a table.
@@ -57,10 +60,24 @@ public:
     /// The most keys for one call of `fetch`.
     virtual size_t mostKeysPerFetch(size_t /*keyColumns*/) const { return 1; }
 
-    /// At least the rows whose `keyColumns` equal one of `keys`, in one request. `keys` has a text
-    /// column for each key column, in the standard spelling. The caller does the matching.
+    /// What asking for one key by an index costs, in units of scanning one row.
+    virtual uint64_t costOfKey() const { return 8; }
+    virtual bool canScan() const { return true; }
+
+    /// At least the rows whose `keyColumns` equal one of `keys`, in one request, each row once. The caller
+    /// does the matching. `keys` has a text column for each key column and no NULL; the keys are distinct,
+    /// in the standard spelling or the column's key form, and may be ones that the column cannot hold.
+    /// Called from many threads at once. Throws BackendError.
     virtual std::vector<Batch> fetch(const std::vector<size_t>& keyColumns, const Batch& keys,
                                      const std::vector<size_t>& columns, const RunContext& run) const;
+
+    /// Above 0 for a service that takes long to answer: how many requests it serves at once. A Lookup then
+    /// uses `startFetch`, keeps at least that many under way, and fills each of them across batches.
+    virtual size_t concurrency() const { return 0; }
+    /// As `fetch`, without waiting. Once `unwanted` is signalled, the work may be dropped.
+    virtual std::future<std::vector<Batch>> startFetch(const std::vector<size_t>& keyColumns,
+                                                       const Batch& keys, const std::vector<size_t>& columns,
+                                                       std::stop_token unwanted) const;
 };
 
 using TablePtr = std::shared_ptr<const Table>;
