@@ -1,11 +1,13 @@
 #include "runtime/flow/document.h"
 
+#include "runtime/flow/json_rewrite.h"
 #include "runtime/flow/settings.h"
 #include "runtime/text/utf8.h"
 
 #include <QFile>
 
 #include <set>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -33,18 +35,33 @@ std::string textIn(const Json& object, const char* key, const std::string& what,
     return object[key].text();
 }
 
+Position pairIn(const Json& object, const char* key, const std::string& what) {
+    const std::vector<Json>& xy = object[key].items();
+    if (xy.size() != 2 || !xy[0].isNumber() || !xy[1].isNumber())
+        throw FlowError("{}: \"{}\" must be two numbers, such as [240, 80].", what, key);
+    return {xy[0].toDouble(), xy[1].toDouble()};
+}
+
+Note parseNote(const Json& json, size_t number) {
+    const std::string what = fmt::format("Note {}", number);
+    requireObject(json, what, {"text", "position", "size"});
+    Note note{textIn(json, "text", what, false), pairIn(json, "position", what)};
+    if (json.has("size")) {
+        const Position size = pairIn(json, "size", what);
+        note.width = size.x;
+        note.height = size.y;
+    }
+    return note;
+}
+
 NodeEntry parseNode(const Json& json, size_t number) {
     const std::string what =
         json["id"].isString() ? "Node " + inQuotes(json["id"].text()) : fmt::format("Node {}", number);
     requireObject(json, what, {"id", "type", "name", "position", "config"});
     NodeEntry node{textIn(json, "id", what, true), textIn(json, "type", what, true),
                    textIn(json, "name", what, false)};
-    if (json.has("position")) {
-        const std::vector<Json>& xy = json["position"].items();
-        if (xy.size() != 2 || !xy[0].isNumber() || !xy[1].isNumber())
-            throw FlowError("{}: \"position\" must be two numbers, such as [240, 0].", what);
-        node.position = Position{xy[0].toDouble(), xy[1].toDouble()};
-    }
+    if (json.has("position"))
+        node.position = pairIn(json, "position", what);
     if (json.has("config")) {
         requireObject(json["config"], what + ": \"config\"");
         node.config = json["config"];
@@ -82,6 +99,45 @@ Json nodeJson(const NodeEntry& node) {
     return json;
 }
 
+Json flowJson(const FlowDocument& flow) {
+    Json json = Json::object({{"version", FlowDocument::version}});
+    if (!flow.description.empty())
+        json.set("description", flow.description);
+    if (!flow.parameters.members().empty())
+        json.set("parameters", flow.parameters);
+    if (!flow.connections.members().empty())
+        json.set("connections", flow.connections);
+    Json nodes = Json::array();
+    for (const NodeEntry& node : flow.nodes)
+        nodes.items().push_back(nodeJson(node));
+    Json edges = Json::array();
+    for (const Edge& edge : flow.edges)
+        edges.items().push_back(Json::object({{"from", edge.from.text()}, {"to", edge.to.text()}}));
+    json.set("nodes", std::move(nodes));
+    json.set("edges", std::move(edges));
+    Json notes = Json::array();
+    for (const Note& note : flow.notes) {
+        notes.items().push_back(Json::object({{"text", note.text},
+                                              {"position", Json::array({note.position.x, note.position.y})},
+                                              {"size", Json::array({note.width, note.height})}}));
+    }
+    if (!flow.notes.empty())
+        json.set("notes", std::move(notes));
+    return json;
+}
+
+Json parseJsonText(std::string_view text, const std::filesystem::path& path) {
+    try {
+        return Json::parse(text);
+    } catch (const JsonSyntaxError& error) {
+        throw FlowError("Cannot read {} as JSON: {}. Correct the file.", path.string(), error.what());
+    }
+}
+
+}
+
+NodeEntry* FlowDocument::findNode(std::string_view id) {
+    return const_cast<NodeEntry*>(std::as_const(*this).findNode(id));
 }
 
 const NodeEntry* FlowDocument::findNode(std::string_view id) const {
@@ -92,7 +148,7 @@ const NodeEntry* FlowDocument::findNode(std::string_view id) const {
 FlowDocument parseFlow(const Json& json) {
     checkVersion(json["version"]);
     requireObject(json, "The flow",
-                  {"$schema", "version", "description", "parameters", "connections", "nodes", "edges"});
+                  {"$schema", "version", "description", "parameters", "connections", "nodes", "edges", "notes"});
     FlowDocument flow;
     flow.description = textIn(json, "description", "The flow", false);
     for (const auto& [key, part] :
@@ -125,10 +181,12 @@ FlowDocument parseFlow(const Json& json) {
         requireObject(item, what, {"from", "to"});
         flow.edges.push_back({parsePort(item, "from", what), parsePort(item, "to", what)});
     }
+    for (const Json& item : listIn(json, "notes"))
+        flow.notes.push_back(parseNote(item, flow.notes.size() + 1));
     return flow;
 }
 
-Json loadJsonFile(const std::filesystem::path& path) {
+std::string readJsonText(const std::filesystem::path& path) {
     constexpr qint64 mostMegabytes = 64;
     QFile file(path);
     if (!file.open(QIODevice::ReadOnly))
@@ -137,15 +195,15 @@ Json loadJsonFile(const std::filesystem::path& path) {
     if (file.size() > mostMegabytes << 20)
         throw FlowError("{} is larger than {} MB. Is it a data file?", path.string(), mostMegabytes);
     const QByteArray bytes = file.readAll();
-    try {
-        return Json::parse(bytes.mid(bytes.startsWith("\xEF\xBB\xBF") ? 3 : 0).toStdString());
-    } catch (const JsonSyntaxError& error) {
-        throw FlowError("Cannot read {} as JSON: {}. Correct the file.", path.string(), error.what());
-    }
+    return bytes.mid(bytes.startsWith("\xEF\xBB\xBF") ? 3 : 0).toStdString();
 }
 
-FlowDocument loadFlow(const std::filesystem::path& path) {
-    const Json json = loadJsonFile(path);
+Json loadJsonFile(const std::filesystem::path& path) {
+    return parseJsonText(readJsonText(path), path);
+}
+
+FlowDocument parseFlowText(std::string_view text, const std::filesystem::path& path) {
+    const Json json = parseJsonText(text, path);
     try {
         return parseFlow(json);
     } catch (const FlowError& error) {
@@ -153,23 +211,17 @@ FlowDocument loadFlow(const std::filesystem::path& path) {
     }
 }
 
+FlowDocument loadFlow(const std::filesystem::path& path) {
+    return parseFlowText(readJsonText(path), path);
+}
+
 std::string formatFlow(const FlowDocument& flow) {
-    Json json = Json::object({{"version", FlowDocument::version}});
-    if (!flow.description.empty())
-        json.set("description", flow.description);
-    if (!flow.parameters.members().empty())
-        json.set("parameters", flow.parameters);
-    if (!flow.connections.members().empty())
-        json.set("connections", flow.connections);
-    Json nodes = Json::array();
-    for (const NodeEntry& node : flow.nodes)
-        nodes.items().push_back(nodeJson(node));
-    Json edges = Json::array();
-    for (const Edge& edge : flow.edges)
-        edges.items().push_back(Json::object({{"from", edge.from.text()}, {"to", edge.to.text()}}));
-    json.set("nodes", std::move(nodes));
-    json.set("edges", std::move(edges));
-    return json.pretty();
+    return flowJson(flow).pretty();
+}
+
+std::string formatFlow(const FlowDocument& flow, std::string_view previous) {
+    const Json before = flowJson(parseFlow(Json::parse(previous)));
+    return before.pretty() == previous ? formatFlow(flow) : rewriteJson(previous, before, flowJson(flow));
 }
 
 }

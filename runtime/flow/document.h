@@ -40,6 +40,15 @@ struct Edge {
     auto operator<=>(const Edge&) const = default;
 };
 
+/// A remark on the editor's canvas. It has no effect on a run.
+struct Note {
+    std::string text;
+    Position position;
+    double width = 240;
+    double height = 96;
+    bool operator==(const Note&) const = default;
+};
+
 /// A flow file's content, checked for its shape only: types, settings and wires are the binder's job.
 struct FlowDocument {
     static constexpr int version = 1;
@@ -52,8 +61,10 @@ struct FlowDocument {
     Json connections = Json::object();
     std::vector<NodeEntry> nodes;
     std::vector<Edge> edges;
+    std::vector<Note> notes;
 
     const NodeEntry* findNode(std::string_view id) const;
+    NodeEntry* findNode(std::string_view id);
     bool operator==(const FlowDocument&) const = default;
 };
 
@@ -61,8 +72,15 @@ struct FlowDocument {
 FlowDocument parseFlow(const Json& json);
 FlowDocument loadFlow(const std::filesystem::path& path);
 
+/// The two steps of `loadFlow`, for a caller that keeps the text. `path` is for messages.
+std::string readJsonText(const std::filesystem::path& path);
+FlowDocument parseFlowText(std::string_view text, const std::filesystem::path& path);
+
 /// The text of the flow file. The same document always gives the same text.
 std::string formatFlow(const FlowDocument& flow);
+
+/// As above, but what has not changed since the flow file `previous` keeps its layout and spelling.
+std::string formatFlow(const FlowDocument& flow, std::string_view previous);
 
 /// Reads a JSON file of settings. Throws FlowError.
 Json loadJsonFile(const std::filesystem::path& path);

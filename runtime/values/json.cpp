@@ -131,6 +131,16 @@ std::string Json::pretty() const {
     return out + '\n';
 }
 
+void Json::appendIndented(std::string& out, size_t indent) const {
+    appendPretty(out, *this, indent);
+}
+
+std::string Json::spaced() const {
+    std::string out;
+    appendInline(out, *this, true, std::string::npos);
+    return out;
+}
+
 bool Json::operator==(const Json& other) const = default;
 
 char* writeJsonString(char* out, std::string_view text) {

@@ -63,6 +63,10 @@ public:
     std::string compact() const;
     /// Indented, with whatever fits in 100 columns kept on one line.
     std::string pretty() const;
+    /// As `pretty` would write it inside a larger text, on a line that is indented by `indent`.
+    void appendIndented(std::string& out, size_t indent) const;
+    /// On one line, with a space after each comma and colon.
+    std::string spaced() const;
 
     bool operator==(const Json& other) const;
 
