@@ -33,9 +33,12 @@ private:
 
 ConnectionType fileConnectionType() {
     return {
-        "file", "File", "A CSV or JSON file as a lookup table.",
+        "file",
+        "File",
+        "A CSV or JSON file as a lookup table.",
         Settings{inputPathSetting("The CSV or JSON file.")} + csvSettings(),
-        [](const Json& settings, const Environment&) { return std::make_shared<FileConnection>(settings); }};
+        [](const Json& settings, const Environment&) { return std::make_shared<FileConnection>(settings); },
+        true};
 }
 
 }

@@ -33,20 +33,21 @@ private:
 }
 
 ConnectionType sqliteConnectionType() {
-    return {"sqlite",
-            "SQLite",
-            "A SQLite database file.",
-            {inputPathSetting("The database. Writing creates it; reading never does."),
-             {.key = "busyTimeoutMs",
-              .kind = SettingKind::Integer,
-              .label = "Wait for a lock (ms)",
-              .help = "How long to wait while another program has locked the database.",
-              .defaultValue = std::chrono::milliseconds(SqliteDatabase::usualPatience).count(),
-              .advanced = true,
-              .minimum = 0}},
-            [](const Json& settings, const Environment&) {
-                return std::make_shared<SqliteConnection>(settings);
-            }};
+    return {
+        "sqlite",
+        "SQLite",
+        "A SQLite database file.",
+        {inputPathSetting("The database. Writing creates it; reading never does."),
+         {.key = "busyTimeoutMs",
+          .kind = SettingKind::Integer,
+          .label = "Wait for a lock (ms)",
+          .help = "How long to wait while another program has locked the database.",
+          .defaultValue = std::chrono::milliseconds(SqliteDatabase::usualPatience).count(),
+          .advanced = true,
+          .minimum = 0}},
+        [](const Json& settings, const Environment&) { return std::make_shared<SqliteConnection>(settings); },
+        true,
+        {"db", "sqlite", "sqlite3"}};
 }
 
 }

@@ -95,6 +95,7 @@ NodeType rowsNode() {
                           .kind = SettingKind::List,
                           .label = "Rows",
                           .help = "For each row, a list with one cell for each column.",
+                          .scope = "columns",
                           .parts = {{.kind = SettingKind::List, .parts = {{.kind = SettingKind::Scalar}}}}}} +
                 cellSettings(),
             .bind = [](BindContext& node) {

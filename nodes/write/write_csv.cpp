@@ -59,7 +59,8 @@ NodeType writeCsvNode() {
                           .defaultValue = "LF",
                           .advanced = true,
                           .choices = {"LF", "CRLF"}}},
-            .bind = bindWriteCsv};
+            .bind = bindWriteCsv,
+            .fileExtensions = {"csv", "tsv", "txt"}};
 }
 
 }

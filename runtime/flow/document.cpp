@@ -147,8 +147,9 @@ const NodeEntry* FlowDocument::findNode(std::string_view id) const {
 
 FlowDocument parseFlow(const Json& json) {
     checkVersion(json["version"]);
-    requireObject(json, "The flow",
-                  {"$schema", "version", "description", "parameters", "connections", "nodes", "edges", "notes"});
+    requireObject(
+        json, "The flow",
+        {"$schema", "version", "description", "parameters", "connections", "nodes", "edges", "notes"});
     FlowDocument flow;
     flow.description = textIn(json, "description", "The flow", false);
     for (const auto& [key, part] :

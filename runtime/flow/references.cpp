@@ -79,6 +79,8 @@ std::string References::valueOf(std::string_view reference) {
         throw FlowError("there is no parameter {} under \"parameters\". {}", inQuotes(name),
                         suggestName(name, declared_));
     }
+    if (!environment_.trusted && (kind == "env:" || kind == "file:" || kind == "secret:"))
+        throw RunError("${{{}}} is not read until you trust this flow.", reference);
     if (kind == "env:")
         return variableValue(name);
     if (kind == "file:")

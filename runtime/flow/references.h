@@ -5,10 +5,13 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 
 namespace rowflow {
+
+class Connection;
 
 /// What a flow is run with, apart from its file.
 struct Environment {
@@ -27,6 +30,11 @@ struct Environment {
     bool sampleOnly = false;
     /// Whether the path "-" may stand for standard input and output.
     bool hasStandardStreams = true;
+    /// Off, the flow may read no secret, variable or `${file:…}`, and use only local connections.
+    bool trusted = true;
+    /// If set, gives what to use in place of a connection that is not local. `settings` are resolved.
+    std::function<std::shared_ptr<const Connection>(std::shared_ptr<const Connection>, const Json& settings)>
+        wrapRemote;
 };
 
 /// Expands `${param:…}`, `${env:…}`, `${file:…}` and `${secret:…}` in settings.

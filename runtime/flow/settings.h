@@ -56,7 +56,7 @@ struct Setting {
     std::optional<double> minimum;
     std::optional<double> maximum;
     /// Whose columns are meant: an input port, or a set that the node offers while it binds. By default
-    /// the node's first input.
+    /// the node's first input. For a List of Lists: the sibling setting that names its columns.
     std::string scope;
     /// For a Record: the member that a bare text stands for.
     std::string shorthand;

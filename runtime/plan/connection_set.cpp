@@ -24,11 +24,15 @@ const ResolvedConnection& ConnectionSet::resolve(const std::string& id) {
     try {
         Json config = replaced ? environment.connections[id] : declared_[id];
         const ConnectionType& type = registry_.connectionType(config["type"].text());
+        if (!type.isLocal && !environment.trusted)
+            throw RunError("connection {} is not used until you trust this flow.", inQuotes(id));
         config.remove("type");
         Json settings = resolveSettings(type.settings, config, references_,
                                         replaced ? environment.connectionsFolder : environment.folder);
         settings.set("type", type.type);
         ConnectionPtr connection = type.create(settings, environment);
+        if (!type.isLocal && environment.wrapRemote)
+            connection = environment.wrapRemote(std::move(connection), settings);
         return resolved_[id] = {std::move(connection), std::move(settings)};
     } catch (const FlowError& error) {
         throw FlowError("connection {}: {}", inQuotes(id), error.what());

@@ -58,6 +58,10 @@ struct NodeType {
     std::function<void(const Json& config)> checkFirst;
     /// Throws an Error if the node cannot run.
     std::function<BoundNode(BindContext&)> bind;
+    /// The endings of the files that it reads or writes, such as "csv".
+    std::vector<std::string> fileExtensions;
+    /// The settings that an editor sets when `error` is wired, so that rows do arrive there.
+    Json whenErrorWired = Json::object();
 
     size_t errorPort() const { return outputs.size() - 2; }
     size_t notifyPort() const { return outputs.size() - 1; }

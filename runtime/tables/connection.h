@@ -59,6 +59,10 @@ struct ConnectionType {
     std::string summary;
     Settings settings;
     std::function<ConnectionPtr(const Json& settings, const Environment& environment)> create;
+    /// It uses only files, and contacts no server.
+    bool isLocal = false;
+    /// The endings of the files that it opens, such as "db".
+    std::vector<std::string> fileExtensions;
 };
 
 }
