@@ -134,7 +134,8 @@ NodeType lookupNode() {
                     if (id.text().empty() && !id.isObject())
                         throw FlowError("lookup connection is not configured.");
                 },
-            .bind = bindLookup};
+            .bind = bindLookup,
+            .whenErrorWired = Json::object({{"onFailure", "error"}})};
 }
 
 }
