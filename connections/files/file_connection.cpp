@@ -67,12 +67,15 @@ private:
 }
 
 ConnectionType fileConnectionType() {
-    return {"file", "File", "A CSV or JSON file as a lookup table.",
+    return {"file",
+            "File",
+            "A CSV or JSON file as a lookup table.",
             Settings{inputPathSetting("The CSV or JSON file."), formatSetting(), recordPathSetting()} +
                 csvSettings(),
             [](const Json& settings, const Environment& environment) {
                 return std::make_shared<FileConnection>(settings, environment);
-            }};
+            },
+            true};
 }
 
 }

@@ -42,11 +42,13 @@ Text trim(Text text, Ends ends, Predicate isTrimmed) {
 }
 
 Overload trimSpace(Ends ends) {
-    return rowBody([ends](Text text) {
+    Overload overload = rowBody([ends](Text text) {
         const auto isVisibleAscii = [](char c) { return static_cast<signed char>(c) > ' '; };
         const bool isTrim = text.empty() || (isVisibleAscii(text.front()) && isVisibleAscii(text.back()));
         return isTrim ? text : trim(text, ends, isWhiteSpace);
     });
+    overload.keepsSpelling = true;
+    return overload;
 }
 
 Overload trimCharacters(Ends ends) {
@@ -187,23 +189,17 @@ int64_t levenshtein(Text a, Text b) {
     return distances.back();
 }
 
-std::vector<Overload> trimming(Ends ends) {
-    std::vector<Overload> overloads{trimSpace(ends), trimCharacters(ends)};
-    overloads.front().keepsSpelling = true;
-    return overloads;
-}
-
 void addTrimming(const Family& family) {
     family.add({"TRIM(text [, characters])",
                 "The text without white space of any kind, or without these characters, at its ends. Also "
                 "TRIM(LEADING | TRAILING | BOTH characters FROM text).",
                 "TRIM('  a b ')", "a b"},
-               trimming({true, true}));
+               {trimSpace({true, true}), trimCharacters({true, true})});
     family.addAlias({"BTRIM(text [, characters])", "The same as TRIM.", "BTRIM('[a]', '[]')", "a"}, "TRIM");
     family.add({"LTRIM(text [, characters])", "As TRIM, at the start only.", "LTRIM('00420', '0')", "420"},
-               trimming({true, false}));
+               {trimSpace({true, false}), trimCharacters({true, false})});
     family.add({"RTRIM(text [, characters])", "As TRIM, at the end only.", "RTRIM('/a/b//', '/')", "/a/b"},
-               trimming({false, true}));
+               {trimSpace({false, true}), trimCharacters({false, true})});
 }
 
 void addParts(const Family& family) {
