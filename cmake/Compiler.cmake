@@ -32,3 +32,10 @@ add_link_options(-Wl,--as-needed)
 
 # Qt 6.4's moc cannot parse libstdc++'s <concepts>, so it is told that the header was already read.
 set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS)
+
+option(ROWFLOW_FOR_LINT "Configure only for clang-tidy, which needs each file to stand alone" OFF)
+if(ROWFLOW_FOR_LINT)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+  # Otherwise running moc would first build all the libraries.
+  set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF)
+endif()

@@ -2,6 +2,7 @@
 
 #include "runtime/text/ascii.h"
 
+#include <QList>
 #include <QString>
 
 #include <algorithm>
