@@ -4,7 +4,15 @@ namespace rowflow {
 
 ExpressionPtr compileSetting(const BindContext& node, const std::string& place, const std::string& text,
                              const Schema& columns, std::optional<Type> wanted) {
-    const ExpressionContext context{node.registry.functions, node.references().parameters(), node.now};
+    return compileSetting(expressionContextOf(node), place, text, columns, wanted);
+}
+
+ExpressionContext expressionContextOf(const BindContext& node) {
+    return {node.registry.functions, node.references().parameters(), node.now};
+}
+
+ExpressionPtr compileSetting(const ExpressionContext& context, const std::string& place,
+                             const std::string& text, const Schema& columns, std::optional<Type> wanted) {
     return inSetting(place, [&] {
         try {
             return compileExpression(text, columns, context, wanted);

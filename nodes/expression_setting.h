@@ -10,4 +10,10 @@ namespace rowflow {
 ExpressionPtr compileSetting(const BindContext& node, const std::string& place, const std::string& text,
                              const Schema& columns, std::optional<Type> wanted = std::nullopt);
 
+/// The same for what is compiled during a run. The context lasts as long as the plan.
+ExpressionPtr compileSetting(const ExpressionContext& context, const std::string& place,
+                             const std::string& text, const Schema& columns,
+                             std::optional<Type> wanted = std::nullopt);
+ExpressionContext expressionContextOf(const BindContext& node);
+
 }

@@ -1,7 +1,5 @@
 #include "nodes/table_settings.h"
 
-#include "connections/resolve_connection.h"
-
 namespace rowflow {
 
 Setting connectionSetting(const std::string& key, std::string help) {
@@ -39,13 +37,15 @@ Settings querySettings() {
          .parts = {{.kind = SettingKind::Scalar}}}};
 }
 
-TablePtr openTable(BindContext& node, const std::string& connectionKey) {
-    const TableRequest request{node["schema"].text(), node["table"].text(), node["query"].text(),
-                               node["parameters"].items()};
-    if (!request.table.empty() && !request.query.empty())
+TableRequest tableRequestOf(const Json& settings) {
+    if (!settings["query"].text().empty() &&
+        (settings["table"].isObject() || !settings["table"].text().empty()))
         throw SettingError("query", "it stands in place of \"table\". Remove one of the two.");
-    const Connection& connection = *resolveConnection(node, connectionKey).connection;
-    node.reads(connection.resource());
+    return {settings["schema"].text(), settings["table"].text(), settings["query"].text(),
+            settings["parameters"].items()};
+}
+
+TablePtr openTable(const Connection& connection, const TableRequest& request) {
     return inSetting(request.query.empty() ? "table" : "query", [&] { return connection.open(request); });
 }
 

@@ -13,7 +13,10 @@ Settings tableSettings(const std::string& connectionKey, std::string help, bool 
 /// `query` and `parameters`.
 Settings querySettings();
 
-/// Opens what `table`, `schema`, `query` and `parameters` name, and records that the node reads it.
-TablePtr openTable(BindContext& node, const std::string& connectionKey);
+/// Opens the request's table or query. Throws a SettingError about whichever is wrong.
+TablePtr openTable(const Connection& connection, const TableRequest& request);
+
+/// From `table`, `schema`, `query` and `parameters`.
+TableRequest tableRequestOf(const Json& settings);
 
 }

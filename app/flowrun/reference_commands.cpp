@@ -66,9 +66,14 @@ void addSettingRows(Rows& rows, std::span<const Setting> settings, const std::st
             fallback.isNull() || fallback.isObject()
                 ? ""
                 : '`' + (fallback.isString() ? fallback.text() : fallback.compact()) + '`';
-        rows.push_back({'`' + prefix + setting.key + '`', kindText(setting),
+        rows.push_back({'`' + prefix + setting.key + '`',
+                        kindText(setting) + (setting.perRow ? ", or `{\"expression\": …}` for each row" : ""),
                         setting.required ? "required" : defaultText,
-                        setting.help + conditionText(setting.onlyWhen)});
+                        setting.help + conditionText(setting.onlyWhen) +
+                            (setting.forConnections.empty()
+                                 ? ""
+                                 : fmt::format(" Only for `{}` connections.",
+                                               fmt::join(setting.forConnections, "` and `")))});
         if (setting.kind == SettingKind::Record)
             addSettingRows(rows, setting.parts, prefix + setting.key + '.');
         else if (setting.kind == SettingKind::List)

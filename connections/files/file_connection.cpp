@@ -51,6 +51,9 @@ public:
         if (!request.query.empty())
             throw SettingError(
                 "query", "a file cannot be queried. Remove the query, or choose a database connection.");
+        if (!request.computed.empty())
+            throw SettingError("keys",
+                               "a file has no server to evaluate anything. Remove \"evaluateOnServer\".");
         const std::lock_guard lock(mutex_);
         if (!table_)
             table_ = openFile(settings_, environment_);

@@ -117,26 +117,28 @@ void SqliteDatabase::fail(int status) const {
         sqlite3_errcode(handle()) == status ? sqlite3_errmsg(handle()) : sqlite3_errstr(status);
     switch (status) {
     case SQLITE_CANTOPEN:
-        throw RunError("cannot open the database {}: {}. Check its \"path\"; a relative one starts from the "
-                       "flow file's folder.",
-                       path_, std::strerror(sqlite3_system_errno(handle())));
+        throw BackendError(
+            "cannot open the database {}: {}. Check its \"path\"; a relative one starts from the "
+            "flow file's folder.",
+            path_, std::strerror(sqlite3_system_errno(handle())));
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
-        throw RunError(
+        throw BackendError(
             "the database {} is locked by another program. Let that finish and run again, or raise the "
             "connection's \"busyTimeoutMs\".",
             path_);
     case SQLITE_NOTADB:
-        throw RunError("{} is not a SQLite database. Check its \"path\".", path_);
+        throw BackendError("{} is not a SQLite database. Check its \"path\".", path_);
     case SQLITE_FULL:
     case SQLITE_IOERR:
-        throw RunError("cannot use the database {}: {}. Check the disk and its free space.", path_, reason);
+        throw BackendError("cannot use the database {}: {}. Check the disk and its free space.", path_,
+                           reason);
     case SQLITE_READONLY:
-        throw RunError(
+        throw BackendError(
             "cannot write the database {}: it is read-only. Check the permissions of it and its folder.",
             path_);
     default:
-        throw RunError("SQLite says of {}: {}.", path_, reason);
+        throw BackendError("SQLite says of {}: {}.", path_, reason);
     }
 }
 

@@ -71,15 +71,14 @@ public:
         SqliteDatabase& database = session->database;
         if (request_.query.empty())
             request_.table = requireTable(database);
-        SqliteStatement all(database, request_.query.empty() ? "SELECT * FROM " + sqlName(request_.table)
-                                                             : request_.query);
+        SqliteStatement all(database, isPlainQuery() ? request_.query : selectFrom("*" + computedList()));
         checkIsOneQuery(database, all);
         bindParameters(all);
         schema_ = sqliteSchema(all);
         for (size_t column = 0; column < schema_.size(); ++column) {
             const ColumnTraits traits = traitsOf(database, all, static_cast<int>(column));
             schema_[column].type.keyForm = traits.ignoresCase ? &ignoringAsciiCase : nullptr;
-            fetchable_.push_back(traits.canFetch);
+            fetchable_.push_back(traits.canFetch || isComputed(column));
         }
         if (request_.query.empty()) {
             indexed_ = leadingIndexColumns(database, request_.table);
@@ -99,7 +98,8 @@ public:
 
     bool isIndexedBy(const std::vector<size_t>& keyColumns) const override {
         return std::ranges::any_of(keyColumns, [&](size_t column) {
-            return std::ranges::count(indexed_, schema_[column].name) > 0;
+            // An expression is sent to the database in order to use an index on it.
+            return isComputed(column) || std::ranges::count(indexed_, schema_[column].name) > 0;
         });
     }
 
@@ -120,14 +120,15 @@ public:
         std::unique_ptr<Session> session = takeSession(&run);
         auto prepared = session->fetches.find({tuples, keyColumns, columns});
         if (prepared == session->fetches.end()) {
-            SqliteStatement statement(session->database,
-                                      selectSql(columns) + whereKeysSql(keyColumns, tuples));
+            SqliteStatement statement(session->database, selectSql(columns) + andKeysSql(keyColumns, tuples));
             prepared =
                 session->fetches.emplace(std::tuple(tuples, keyColumns, columns), std::move(statement)).first;
         }
         SqliteStatement& statement = prepared->second;
+        bindOwnParameters(statement);
         for (size_t i = 0; i < tuples * width; ++i)
-            bindStored(statement, i, values[i < values.size() ? i : values.size() - width + i % width]);
+            bindStored(statement, request_.parameters.size() + i,
+                       values[i < values.size() ? i : values.size() - width + i % width]);
 
         std::vector<Batch> batches;
         const Schema fields = fieldsAt(columns);
@@ -226,7 +227,11 @@ private:
             throw SettingError("parameters",
                                fmt::format("it has {} values for {} \"?\" marks. Give one for each.",
                                            request_.parameters.size(), marks));
-        for (size_t i = 0; i < marks; ++i)
+        bindOwnParameters(statement);
+    }
+
+    void bindOwnParameters(SqliteStatement& statement) const {
+        for (size_t i = 0; i < request_.parameters.size(); ++i)
             bindParameter(statement, i, request_.parameters[i]);
     }
 
@@ -273,33 +278,56 @@ private:
 
     /// Where `columns` are in the result of `selectSql`.
     std::vector<size_t> positionsOf(std::vector<size_t> columns) const {
-        if (request_.query.empty())
+        if (!isPlainQuery())
             std::iota(columns.begin(), columns.end(), 0);
         return columns;
     }
 
-    std::string nameList(const std::vector<size_t>& columns) const {
+    /// Such a query is sent as it is written, since inside another its ORDER BY would not be certain to hold.
+    bool isPlainQuery() const {
+        return !request_.query.empty() && request_.filter.empty() && request_.computed.empty();
+    }
+    bool isComputed(size_t column) const { return column + request_.computed.size() >= schema_.size(); }
+
+    /// The line end closes any comment in the user's SQL.
+    static std::string bracketed(std::string_view sql) {
+        return fmt::format("({}\n)", sql.substr(0, sql.find_last_not_of("; \t\r\n") + 1));
+    }
+
+    std::string computedList() const {
         std::string list;
-        for (const size_t column : columns)
-            list += (list.empty() ? "" : ", ") + sqlName(schema_[column].name);
+        for (const std::string& expression : request_.computed)
+            list += ", " + bracketed(expression);
         return list;
     }
 
-    std::string selectSql(const std::vector<size_t>& columns) const {
-        if (!request_.query.empty())
-            return request_.query;
-        return fmt::format("SELECT {} FROM {}", columns.empty() ? "1" : nameList(columns),
-                           sqlName(request_.table));
+    std::string nameList(const std::vector<size_t>& columns) const {
+        const size_t own = schema_.size() - request_.computed.size();
+        std::string list;
+        for (const size_t column : columns)
+            list += (list.empty() ? "" : ", ") + (column < own ? sqlName(schema_[column].name)
+                                                               : bracketed(request_.computed[column - own]));
+        return list;
     }
 
-    std::string whereKeysSql(const std::vector<size_t>& keyColumns, size_t tuples) const {
+    std::string selectFrom(const std::string& list) const {
+        return fmt::format("SELECT {} FROM {} WHERE {}", list,
+                           request_.query.empty() ? sqlName(request_.table) : bracketed(request_.query),
+                           request_.filter.empty() ? "1" : bracketed(request_.filter));
+    }
+
+    std::string selectSql(const std::vector<size_t>& columns) const {
+        return isPlainQuery() ? request_.query : selectFrom(columns.empty() ? "1" : nameList(columns));
+    }
+
+    std::string andKeysSql(const std::vector<size_t>& keyColumns, size_t tuples) const {
         const auto repeated = [](const std::string& text, size_t count) {
             return fmt::to_string(fmt::join(std::vector(count, text), ","));
         };
         if (keyColumns.size() == 1)
-            return fmt::format(" WHERE {} IN ({})", nameList(keyColumns), repeated("?", tuples));
+            return fmt::format(" AND {} IN ({})", nameList(keyColumns), repeated("?", tuples));
         // SQLite uses an index for a row value against a SELECT, but not against a bare VALUES.
-        return fmt::format(" WHERE ({}) IN (SELECT * FROM (VALUES {}))", nameList(keyColumns),
+        return fmt::format(" AND ({}) IN (SELECT * FROM (VALUES {}))", nameList(keyColumns),
                            repeated("(" + repeated("?", keyColumns.size()) + ")", tuples));
     }
 
@@ -312,7 +340,8 @@ private:
             for (size_t part = 0; part < forms.size(); ++part) {
                 forms[part].clear();
                 addStoredForms(keys.columns[part]->texts()[row],
-                               isNumber(schema_[keyColumns[part]].type.type), forms[part]);
+                               isNumber(schema_[keyColumns[part]].type.type) || isComputed(keyColumns[part]),
+                               forms[part]);
                 combinations *= forms[part].size();
             }
             for (size_t combination = 0; combination < combinations; ++combination) {

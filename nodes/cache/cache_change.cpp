@@ -69,12 +69,10 @@ private:
         plan_->fields->finish(cells, {}, errors);
         for (size_t index = 0; index < cells.size(); ++index)
             cells[index] = widen(cells[index], plan_->layout.columns[index].type);
-        const PackedRows packed = packRows(cells, batch.rows, 1);
+        const PackedRows packed = packAnswers(cells, batch.rows);
         values->hold(packed.bytes);
-        for (size_t row = 0; row < batch.rows; ++row) {
-            packed.bytes[static_cast<ptrdiff_t>(packed.offsets[row])] = static_cast<char>(AnswerKind::One);
+        for (size_t row = 0; row < batch.rows; ++row)
             values->texts()[row] = packed.row(row);
-        }
         return values;
     }
 

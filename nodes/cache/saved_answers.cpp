@@ -8,11 +8,6 @@ namespace {
 
 constexpr size_t mostHeldMisses = 1'000'000;
 
-std::string scopeOf(const SavedAnswers::Place& place) {
-    const std::string shape = Json::array({place.shape, place.layout.toJson()}).compact();
-    return QCryptographicHash::hash(QByteArrayView(shape), QCryptographicHash::Sha256).left(16).toStdString();
-}
-
 /// Rolls back unless it is committed, so that a failure in one thread leaves the file usable.
 class Transaction {
 public:
@@ -38,6 +33,11 @@ private:
 
 }
 
+std::string SavedAnswers::scopeOf(const Place& place) {
+    const std::string shape = Json::array({place.shape, place.layout.toJson()}).compact();
+    return QCryptographicHash::hash(QByteArrayView(shape), QCryptographicHash::Sha256).left(16).toStdString();
+}
+
 SavedAnswers::SavedAnswers(const Place& place, const RunContext& run)
     : place_(place), scope_(scopeOf(place)), saves_(!run.dryRun) {
     if (saves_) {
@@ -58,23 +58,9 @@ SavedAnswers::SavedAnswers(const Place& place, const RunContext& run)
     }
 }
 
-Answers SavedAnswers::find(const Keys& keys, const AnswerCache::Source& source) {
+RowList SavedAnswers::recall(const Keys& keys, Column& answers) {
     if (!file_)
-        return source(keys);
-    Answers answers = makeAnswers(keys.hashes.size());
-    const RowList unsaved = findSaved(keys, *answers);
-    keysFound_ += answers->size() - unsaved.size();
-    if (unsaved.empty())
-        return answers;
-    const Keys asked = keys.taken(unsaved);
-    const Answers fetched = source(asked);
-    scatter(*answers, *fetched, unsaved);
-    if (saves_)
-        save(asked, *fetched);
-    return answers;
-}
-
-RowList SavedAnswers::findSaved(const Keys& keys, Column& answers) {
+        return allRows(answers.size());
     const std::lock_guard lock(mutex_);
     const int64_t now = CacheFile::nowMs();
     Transaction reading(*database_, "BEGIN");
@@ -99,17 +85,26 @@ RowList SavedAnswers::findSaved(const Keys& keys, Column& answers) {
     return unsaved;
 }
 
-void SavedAnswers::save(const Keys& keys, const Column& answers) {
+bool SavedAnswers::isWorthSaving(std::string_view answer) const {
+    if (answer.empty() || isError(answer))
+        return false;
+    const auto isNull = [](char header) { return static_cast<uint8_t>(header) == packed::plainNull; };
+    return !place_.skipsEmptyRecords || !std::ranges::all_of(answer.substr(1), isNull);
+}
+
+void SavedAnswers::remember(const Keys& keys, const Column& answers) {
+    if (!saves_)
+        return;
     const std::lock_guard lock(mutex_);
     const int64_t now = CacheFile::nowMs();
     Transaction writing(*database_, "BEGIN IMMEDIATE");
     for (size_t row = 0; row < answers.size(); ++row) {
         const std::string_view key = keys.bytes->texts()[row];
         const std::string_view answer = answers.texts()[row];
-        hasMatched_ = hasMatched_ || !answer.empty();
+        hasMatched_ = hasMatched_ || (!answer.empty() && !isBackendError(answer));
         if (answer.empty() && heldMisses_.size() < mostHeldMisses)
             heldMisses_.emplace_back(key);
-        if (!answer.empty() && !isError(answer))
+        if (isWorthSaving(answer))
             file_->put(place_.store.name, scope_, {key, layout_, answer, now, now + place_.store.hitTtlMs});
     }
     if (hasMatched_)

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "nodes/cache/cache_file.h"
-#include "nodes/lookup/answer_cache.h"
+#include "nodes/lookup/answer.h"
+#include "nodes/matching/key_matcher.h"
 
 namespace rowflow {
 
 /// What a Cache lends to a Lookup.
 struct AnswerStore : StoreName {
-    int64_t hitTtlMs;
-    int64_t missTtlMs;
+    int64_t hitTtlMs = 0;
+    int64_t missTtlMs = 0;
 };
 
 /// A Lookup's answers in a cache store. They are saved as they arrive, so a run that fails keeps what it
@@ -20,25 +21,27 @@ public:
         /// Everything that shaped the answers. It may hold secrets: only its hash is stored.
         Json shape;
         StoredLayout layout;
+        /// An API's reply with none of the wanted fields is more likely a notice than a record.
+        bool skipsEmptyRecords;
     };
 
     /// A dry run only reads.
     SavedAnswers(const Place& place, const RunContext& run);
 
-    /// Asks `source` for the keys that are not saved. The keys are distinct, and none is NULL.
-    Answers find(const Keys& keys, const AnswerCache::Source& source);
+    /// Sets the answers that are saved, and gives the rows of the other keys. No key is NULL.
+    RowList recall(const Keys& keys, Column& answers);
+    void remember(const Keys& keys, const Column& answers);
 
-    uint64_t keysFound() const { return keysFound_; }
+    /// The hash under which the answers are filed.
+    static std::string scopeOf(const Place& place);
 
 private:
-    RowList findSaved(const Keys& keys, Column& answers);
-    void save(const Keys& keys, const Column& answers);
+    bool isWorthSaving(std::string_view answer) const;
     void saveHeldMisses(int64_t now);
 
     const Place& place_;
     std::string scope_;
     bool saves_;
-    std::atomic<uint64_t> keysFound_ = 0;
 
     std::mutex mutex_;
     std::unique_ptr<SqliteDatabase> database_;

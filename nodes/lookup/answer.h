@@ -17,10 +17,20 @@ enum class AnswerKind : char {
     Conflict = 2,
     /// The message of a `bad_value` error, to follow the key.
     Failure = 3,
+    /// Why the table could not be asked. It is never cached.
+    Backend = 4,
 };
 
 inline AnswerKind kindOf(std::string_view answer) {
     return static_cast<AnswerKind>(answer.front());
+}
+
+inline std::string answerOf(AnswerKind kind, std::string_view content) {
+    return static_cast<char>(kind) + std::string(content);
+}
+
+inline bool isBackendError(std::string_view answer) {
+    return !answer.empty() && kindOf(answer) == AnswerKind::Backend;
 }
 
 inline bool isError(std::string_view answer) {
@@ -44,6 +54,29 @@ inline Answers makeAnswers(size_t count) {
     Answers answers = makeColumn({Type::Bytes}, count);
     std::fill_n(answers->texts(), count, std::string_view());
     return answers;
+}
+
+/// The same answer for each of `count` keys.
+inline Answers makeAnswers(size_t count, AnswerKind kind, std::string_view content) {
+    Answers answers = makeColumn({Type::Bytes}, count);
+    std::fill_n(answers->texts(), count, answers->keepText(answerOf(kind, content)));
+    return answers;
+}
+
+/// For each row, the answer of the kind One that has its fields.
+inline PackedRows packAnswers(std::span<const ColumnPtr> fields, size_t rows) {
+    PackedRows packed = packRows(fields, rows, 1);
+    for (size_t row = 0; row < rows; ++row)
+        packed.bytes.get()[packed.offsets[row]] = static_cast<char>(AnswerKind::One);
+    return packed;
+}
+
+/// The answer for rows whose packed fields these are.
+inline std::string answerOfMany(const std::vector<std::string_view>& matches) {
+    auto cells = makeColumn({Type::Bytes}, matches.size());
+    std::ranges::copy(matches, cells->texts());
+    const PackedRows all = packRows(std::vector<ColumnPtr>{cells}, matches.size());
+    return answerOf(AnswerKind::Many, {all.bytes.get(), all.offsets.back()});
 }
 
 }

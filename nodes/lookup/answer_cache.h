@@ -1,6 +1,7 @@
 #pragma once
 
 #include "nodes/lookup/answer.h"
+#include "nodes/lookup/fetch_policy.h"
 #include "nodes/matching/key_matcher.h"
 
 #include <condition_variable>
@@ -9,23 +10,43 @@
 namespace rowflow {
 
 /// The answers that a Lookup has had in this run, hits and misses alike. Any thread may use it.
+/// Past the policy's size, expired answers leave first and then the least recently used.
+/// The keys given to it are distinct, and none is NULL.
 class AnswerCache {
 public:
     using Source = std::function<Answers(const Keys&)>;
 
-    /// Past `capacity` answers, unless that is 0, the least recently used leave.
-    explicit AnswerCache(size_t capacity) : capacity_(capacity) {}
+    explicit AnswerCache(const FetchPolicy& policy)
+        : capacity_(policy.cacheSize), ttls_{policy.hitTtl, policy.missTtl} {}
 
     /// Asks `source` for the keys that are not here and that no other thread is asking for, and waits for
-    /// the rest. The keys are distinct, and none is NULL.
+    /// the rest.
     Answers find(const Keys& keys, const Source& source);
 
+    /// Sets the answers that are here, and gives the rows of the other keys.
+    RowList recall(const Keys& keys, Column& answers);
+    void remember(const Keys& keys, const Column& answers);
+
 private:
+    using Clock = std::chrono::steady_clock;
+    struct Entry;
+    using Entries = std::list<Entry>;
+
+    struct Expiry {
+        Clock::time_point at;
+        Entries::iterator entry;
+    };
+
     struct Entry {
         /// The key, then the answer.
         std::string bytes;
         size_t keySize;
+        /// Only where its kind of answer expires.
+        std::list<Expiry>::iterator expiry;
+
         std::string_view key() const { return std::string_view(bytes).substr(0, keySize); }
+        std::string_view answer() const { return std::string_view(bytes).substr(keySize); }
+        size_t kind() const { return answer().empty() ? 1 : 0; }
     };
 
     struct KeyHash {
@@ -33,18 +54,31 @@ private:
         size_t operator()(std::string_view key) const { return hashKey(key); }
     };
 
-    void publish(const Keys& asked, const Column* answers);
+    void use(Entries::iterator entry, Column& answers, size_t row);
+    void add(const Keys& keys, const Column& answers);
+    void remove(Entries::iterator entry);
+    void removeExpired();
 
     size_t capacity_;
+    /// For hits and for misses.
+    std::array<std::chrono::milliseconds, 2> ttls_;
+    std::array<std::list<Expiry>, 2> expiries_;
+
     std::mutex mutex_;
     std::condition_variable published_;
     /// The most recently used first.
-    std::list<Entry> entries_;
+    Entries entries_;
     /// A key that is being asked for has the list's end.
-    boost::unordered_flat_map<std::string_view, std::list<Entry>::iterator, KeyHash> index_;
+    boost::unordered_flat_map<std::string_view, Entries::iterator, KeyHash> index_;
 };
 
-/// Calls `source` with each key once and none that is NULL, and gives its answers for all the rows.
-Answers findDistinct(const Keys& keys, const AnswerCache::Source& source);
+struct DistinctRows {
+    /// The first row of each key that is not NULL.
+    RowList rows;
+    /// For every row, the position of its key in `rows`, or `noRow`.
+    RowList positions;
+};
+
+DistinctRows distinctRows(const Keys& keys);
 
 }

@@ -1,119 +1,140 @@
 #include "connections/resolve_connection.h"
-#include "nodes/expression_setting.h"
 #include "nodes/lookup/lookup_plan.h"
 #include "nodes/lookup/lookup_settings.h"
-#include "nodes/table_settings.h"
 
 namespace rowflow {
 namespace {
 
-using Strategy = LookupPlan::Strategy;
 using OnMiss = LookupPlan::OnMiss;
+using OnOutage = LookupPlan::OnOutage;
 
-KeyMatcher bindKeys(const BindContext& node, const Schema& table) {
-    std::vector<KeyPart> parts;
-    for (const Json& key : node["keys"].items()) {
-        const auto compile = [&](const char* side, const Schema& columns) {
-            return compileSetting(node, fmt::format("keys[{}].{}", parts.size(), side), key[side].text(),
-                                  columns);
-        };
-        parts.push_back({compile("expression", node.input()), compile("column", table),
-                         key["expression"].text(), key["column"].text()});
-    }
-    return KeyMatcher(std::move(parts));
+LookupTarget targetOn(BindContext& node, const ResolvedConnection& connection) {
+    node.reads(connection.connection->resource());
+    return {connection, node.registry.connectionType(connection.settings["type"].text()).isLocal,
+            node["schema"].text(), node["table"].text()};
 }
 
-/// The table's column for each part of the key; none if asking by key might miss a match.
-std::vector<size_t> bindFetching(BindContext& node, const Table& table, const KeyMatcher& matcher) {
-    std::vector<size_t> columns;
-    for (const KeyPart& part : matcher.parts()) {
-        const std::optional<size_t> column = part.target->plainColumn();
-        if (!column || !table.canFetchBy(*column)) {
-            node.explain(fmt::format("scans {} once into memory, since it cannot be asked for {} by key",
-                                     table.title(), part.targetText));
-            return {};
+/// Those that are chosen for each row are left out.
+std::optional<std::vector<std::string>> fixedFieldNames(const Json& fields) {
+    if (!fields.isArray())
+        return std::nullopt;
+    std::vector<std::string> names;
+    for (const Json& field : fields.items()) {
+        if (!field["column"].isObject())
+            names.push_back(field["column"].text());
+    }
+    return names;
+}
+
+/// Null unless some name is chosen for each row.
+std::shared_ptr<LookupRoutes> bindRoutes(BindContext& node, const LookupSetup& setup) {
+    std::vector<LookupRoutes::Name> names;
+    const auto add = [&](const Json& value, const std::string& place) {
+        names.push_back({value.text(), value.isObject() ? compileSetting(node, place + ".expression",
+                                                                         value["expression"].text(),
+                                                                         node.input(), Type::Text)
+                                                        : nullptr});
+    };
+    for (const char* key : {"lookupConnectionId", "schema", "table"})
+        add(node[key], key);
+    for (const Json& field : node["fields"].items())
+        add(field["column"], fmt::format("fields[{}].column", names.size() - 3));
+    if (std::ranges::none_of(names, [](const LookupRoutes::Name& name) { return name.perRow != nullptr; }))
+        return nullptr;
+    if (!node["fields"].isArray())
+        throw SettingError("fields",
+                           "the table is not known until the rows come. List the columns to fetch.");
+
+    auto routes = std::make_shared<LookupRoutes>(LookupRoutes{setup, names});
+    if (!names.front().perRow) {
+        routes->connections.emplace(names.front().fixed,
+                                    targetOn(node, resolveConnection(node, "lookupConnectionId")));
+        return routes;
+    }
+    for (const std::string& id : node.connections.ids()) {
+        try {
+            routes->connections.emplace(id, targetOn(node, node.connections.resolve(id)));
+        } catch (const Error& error) {
+            routes->connections.emplace(id, error.what());
         }
-        columns.push_back(*column);
     }
-    const std::string& strategy = node["strategy"].text();
-    if (strategy == "preload") {
-        node.explain(fmt::format("loads {} into memory", table.title()));
-        return columns;
-    }
-    node.explain(fmt::format("asks {} for {}{}", table.title(),
-                             strategy == "perKey" ? "one key at a time" : "batches of keys",
-                             strategy == "auto" ? ", and loads it once that is cheaper" : ""));
-    if (!table.isIndexedBy(columns))
-        node.explain("no index starts with a key column, so each request searches the whole table");
-    return columns;
+    return routes;
 }
 
-/// Everything that shapes an answer. What happens to it afterwards, and how it is fetched, does not.
-Json shapeOfAnswers(BindContext& node, const LookupPlan& plan) {
-    const ResolvedConnection& connection = resolveConnection(node, "lookupConnectionId");
-    Json settings = connection.settings;
-    // A relative path means another file from another folder.
-    if (settings.has("path"))
-        settings.set("path", connection.connection->resource());
-    Json shape = Json::array({settings, node["schema"], node["table"], node["query"], node["parameters"],
-                              node["onMultiple"], node["orderBy"]});
-    bool usesContext = plan.chooser.usesContext();
-    for (size_t index = 0; index < plan.matcher.parts().size(); ++index) {
-        const KeyPart& part = plan.matcher.parts()[index];
-        shape.items().push_back(Json::array({part.targetText, plan.matcher.comparison(index)}));
-        usesContext = usesContext || part.target->usesContext();
+/// A field whose column or table is chosen for each row is text, unless it has a type of its own.
+FetchedFields bindFields(const BindContext& node, const LookupTable* table, bool lenient,
+                         std::vector<ColumnType>& answerTypes) {
+    Schema available = table ? table->columns : Schema();
+    Json fields = node["fields"];
+    for (size_t index = 0; index < fields.items().size(); ++index) {
+        Json& field = fields.items()[index];
+        const bool perRow = field["column"].isObject();
+        if (perRow && field["as"].text().empty())
+            throw SettingError(fmt::format("fields[{}].as", index),
+                               "its column is chosen for each row, so it needs a name of its own.");
+        if (perRow)
+            field.set("column", fmt::format("\nfield {}", index));
+        if ((perRow || !table) && std::ranges::count(available, field["column"].text(), &Field::name) == 0)
+            available.push_back({field["column"].text()});
     }
-    // An answer that may rest on the clock or a parameter holds only for this run.
-    if (usesContext)
-        shape.items().emplace_back(node.now.micros);
-    return shape;
+    FetchedFields fetched(fields, available, "the table", lenient);
+    for (const size_t column : fetched.columns())
+        answerTypes.push_back(available[column].type);
+    return fetched;
 }
 
 BoundNode bindLookup(BindContext& node) {
-    const TablePtr table = openTable(node, "lookupConnectionId");
-    node.offerColumns("table", table->schema());
-    const KeyMatcher matcher = bindKeys(node, table->schema());
-    const FetchedFields fields(node["fields"], table->schema(), table->title());
-    const MatchChooser chooser(node, *table, fields);
+    LookupSetup setup{expressionContextOf(node), node.settings(), node.input()};
+    if (const std::any lent = node.service("cache"); lent.has_value())
+        node.explain("first asks the cache store " +
+                     setup.store.emplace(std::any_cast<const AnswerStore&>(lent)).name);
+
+    const std::shared_ptr<const LookupRoutes> routes = bindRoutes(node, setup);
+    std::shared_ptr<const LookupTable> table;
+    bool isApi = false;
+    if (!node["lookupConnectionId"].isObject()) {
+        LookupTarget target = targetOn(node, resolveConnection(node, "lookupConnectionId"));
+        target.fields = fixedFieldNames(node["fields"]);
+        isApi = !target.connection.connection->hasCatalogue();
+        if (!node["schema"].isObject() && !node["table"].isObject() && !(isApi && routes))
+            table = bindLookupTable(setup, target,
+                                    [&](const Schema& columns) { node.offerColumns("table", columns); });
+    }
+    for (const std::string& line :
+         table ? table->explanation : std::vector<std::string>{"binds each table when a row first names it"})
+        node.explain(line);
+
+    std::vector<ColumnType> answerTypes;
+    const FetchedFields fields = bindFields(node, table.get(), isApi, answerTypes);
+    const bool addsList = node["onMultiple"].text() == "list";
     Schema added = fields.schema();
-    if (chooser.rule() == MatchChooser::Rule::List)
+    if (addsList)
         added.push_back({"lookup_rows", {Type::Json}});
     const Merge merge(node, node.input(), added, {mergePolicyOf(node)});
     node.setOutput("out", merge.schema());
 
-    const std::string& strategy = node["strategy"].text();
     const std::string& onFailure = node["onFailure"].text();
-    const auto plan = std::make_shared<LookupPlan>(
-        LookupPlan{.table = table,
-                   .matcher = matcher,
+    const std::string& onBackendError = node["onBackendError"].text();
+    const auto plan = std::make_shared<const LookupPlan>(
+        LookupPlan{.table = routes ? nullptr : table,
+                   .routes = routes,
+                   .tableTitle = table ? table->table->title() : "the table that the row names",
+                   .probes = bindProbes(setup),
+                   .answerTypes = answerTypes,
                    .fields = fields,
-                   .chooser = chooser,
                    .merge = merge,
-                   .keyColumns = bindFetching(node, *table, matcher),
-                   .strategy = strategy == "auto"      ? Strategy::Auto
-                               : strategy == "batch"   ? Strategy::Batch
-                               : strategy == "preload" ? Strategy::Preload
-                                                       : Strategy::PerKey,
+                   .addsList = addsList,
                    .onMiss = onFailure == "emit"   ? OnMiss::Emit
                              : onFailure == "drop" ? OnMiss::Drop
                                                    : OnMiss::Error,
-                   .cacheWithinRun = node["cacheWithinRun"].isTrue(),
-                   .cacheSize = static_cast<size_t>(node["cacheSize"].toInt()),
-                   .bloomFilter = node["bloomFilter"].isTrue(),
-                   .bloomFilterSize = static_cast<size_t>(node["bloomFilterSize"].toInt())});
-    for (const std::vector<std::string>& lines : {table->decisions(), matcher.explanation()}) {
-        for (const std::string& line : lines)
-            node.explain(line);
-    }
-
-    if (const std::any lent = node.service("cache"); lent.has_value()) {
-        StoredLayout layout{{}, matcher.parts().size()};
-        for (const size_t column : fields.columns())
-            layout.columns.push_back(table->schema()[column]);
-        plan->savedAnswers = {std::any_cast<const AnswerStore&>(lent), shapeOfAnswers(node, *plan), layout};
-        node.explain("first asks the cache store " + plan->savedAnswers->store.name);
-    }
-    return {[plan](RunContext& run) { return startLookup(plan, run); }};
+                   .onOutage = onBackendError == "fail"    ? OnOutage::Fail
+                               : onBackendError == "error" ? OnOutage::Error
+                                                           : OnOutage::Miss,
+                   .policy = FetchPolicy(node.settings()),
+                   .hasStore = setup.store.has_value()});
+    const bool isService = !routes && table->table->concurrency() > 0 && !table->keyColumns.empty();
+    const auto start = routes ? startRoutedLookup : isService ? startServiceLookup : startDirectLookup;
+    return {.start = [plan, start](RunContext& run) { return start(plan, run); }, .holdsRows = isService};
 }
 
 }

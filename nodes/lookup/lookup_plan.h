@@ -1,36 +1,56 @@
 #pragma once
 
-#include "nodes/cache/saved_answers.h"
-#include "nodes/lookup/match_chooser.h"
+#include "nodes/lookup/fetch_policy.h"
+#include "nodes/lookup/lookup_table.h"
+#include "nodes/matching/fetched_fields.h"
 #include "nodes/matching/merge.h"
+
+#include <variant>
 
 namespace rowflow {
 
-/// What a Lookup decided while binding.
-struct LookupPlan {
-    enum class Strategy : uint8_t { Auto, Batch, Preload, PerKey };
-    enum class OnMiss : uint8_t { Emit, Drop, Error };
+/// For a Lookup whose rows choose their own connection, schema, table or columns.
+struct LookupRoutes {
+    /// A name that is fixed, or an expression that gives it.
+    struct Name {
+        std::string fixed;
+        ExpressionPtr perRow;
+    };
 
-    TablePtr table;
-    KeyMatcher matcher;
-    FetchedFields fields;
-    MatchChooser chooser;
-    Merge merge;
-    /// The table's column for each part of the key; empty where it cannot be asked by key.
-    std::vector<size_t> keyColumns;
-
-    Strategy strategy;
-    OnMiss onMiss;
-    bool cacheWithinRun;
-    /// 0 for no bound.
-    size_t cacheSize;
-    bool bloomFilter;
-    /// 0 to size it from the table.
-    size_t bloomFilterSize;
-    /// Where answers outlive the run.
-    std::optional<SavedAnswers::Place> savedAnswers;
+    LookupSetup setup;
+    /// The connection, the schema, the table, and then the column of each field.
+    std::vector<Name> names;
+    /// By id; or why it cannot be used.
+    std::map<std::string, std::variant<LookupTarget, std::string>> connections;
 };
 
-std::unique_ptr<Operator> startLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run);
+/// What a Lookup decided while binding.
+struct LookupPlan {
+    enum class OnMiss : uint8_t { Emit, Drop, Error };
+    enum class OnOutage : uint8_t { Fail, Error, Miss };
+
+    /// One of these two.
+    std::shared_ptr<const LookupTable> table;
+    std::shared_ptr<const LookupRoutes> routes;
+    /// For messages.
+    std::string tableTitle;
+    std::vector<ExpressionPtr> probes;
+
+    /// Of the fields in an answer.
+    std::vector<ColumnType> answerTypes;
+    FetchedFields fields;
+    Merge merge;
+    bool addsList;
+    OnMiss onMiss;
+    OnOutage onOutage;
+    FetchPolicy policy;
+    bool hasStore;
+};
+
+/// For one table that answers quickly.
+std::unique_ptr<Operator> startDirectLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run);
+/// For a service. It holds rows.
+std::unique_ptr<Operator> startServiceLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run);
+std::unique_ptr<Operator> startRoutedLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run);
 
 }

@@ -8,6 +8,9 @@ namespace rowflow {
 namespace {
 
 Settings matchingSettings() {
+    Setting fields = fieldsSetting("table", "The columns to fetch; by default, all of them. For an API, "
+                                            "paths in a record, such as `profile.tags.0`.");
+    fields.parts.front().parts.front().perRow = true;
     return {
         {.key = "keys",
          .kind = SettingKind::List,
@@ -18,22 +21,35 @@ Settings matchingSettings() {
                     .parts = {{.key = "expression",
                                .kind = SettingKind::Expression,
                                .label = "From the row",
-                               .help = "A column of the row, or an expression such as `LOWER(TRIM(email))`.",
-                               .required = true},
+                               .help = "A column of the row, or an expression such as `LOWER(TRIM(email))`. "
+                                       "`IS NULL` and `IS NOT NULL` need none."},
                               {.key = "column",
                                .kind = SettingKind::Expression,
                                .label = "In the table",
-                               .help = "A column of the table, or an expression over it.",
-                               .required = true,
+                               .help = "A column of the table, or an expression over it. For an API that "
+                                       "takes many keys at once, the key's path in a record.",
                                .scope = "table"},
                               {.key = "operator",
                                .kind = SettingKind::Choice,
                                .label = "Operator",
-                               .help = "How the two are compared.",
+                               .help = "The condition reads: `column`, `operator`, `expression`.",
                                .defaultValue = "=",
-                               .advanced = true,
-                               .choices = {"="}}}}}},
-        fieldsSetting("table", "The columns to fetch. By default, all of them."),
+                               .choices = {"=", "<>", "<", "<=", ">", ">=", "LIKE", "BETWEEN", "IS NULL",
+                                           "IS NOT NULL"}},
+                              {.key = "upper",
+                               .kind = SettingKind::Expression,
+                               .label = "Up to",
+                               .help = "The upper bound, over the row. Both bounds are included.",
+                               .required = true,
+                               .onlyWhen = {{"operator", {"BETWEEN"}}}},
+                              {.key = "evaluateOnServer",
+                               .kind = SettingKind::Bool,
+                               .label = "On the server",
+                               .help = "Sends `column` to the database as its own SQL, so that it can use an "
+                                       "index on that expression.",
+                               .defaultValue = false,
+                               .advanced = true}}}}},
+        fields,
         mergePolicySetting(
             {"spread", "preserveRow", "refuse"},
             "For a field whose name the row already has: with `spread` the fetched value wins, even a NULL; "
@@ -89,6 +105,42 @@ Settings fetchingSettings() {
              .advanced = true,
              .minimum = 0,
              .onlyWhen = {{"cacheWithinRun", {true}}}},
+            {.key = "ttlMs",
+             .kind = SettingKind::Integer,
+             .label = "Time to live (ms)",
+             .help = "How long an answer, or a loaded table, holds within the run. By default, to its end.",
+             .advanced = true,
+             .minimum = 0,
+             .maximum = 1e12},
+            {.key = "negativeTtlMs",
+             .kind = SettingKind::Integer,
+             .label = "For a miss (ms)",
+             .help = "How long a miss holds within the run. By default, `ttlMs`.",
+             .advanced = true,
+             .minimum = 0,
+             .maximum = 1e12},
+            {.key = "preloadFilter",
+             .kind = SettingKind::Sql,
+             .label = "Preload where",
+             .help = "A predicate in the database's SQL, with `?` marks. The keys of the rows that meet it "
+                     "are fetched first. "
+                     "Other keys are still fetched, and no answer changes.",
+             .advanced = true},
+            {.key = "preloadParameters",
+             .kind = SettingKind::List,
+             .label = "Preload parameters",
+             .help = "The values for the `?` marks of `preloadFilter`.",
+             .advanced = true,
+             .parts = {{.kind = SettingKind::Scalar}}},
+            {.key = "onBackendError",
+             .kind = SettingKind::Choice,
+             .label = "On an outage",
+             .help = "When the database or service fails, after any retries: `fail` the run; send the rows "
+                     "to `error`; or "
+                     "treat them as a `miss` that is not cached.",
+             .defaultValue = "fail",
+             .advanced = true,
+             .choices = {"fail", "error", "miss"}},
             {.key = "bloomFilter",
              .kind = SettingKind::Bool,
              .label = "Bloom filter",
@@ -112,9 +164,12 @@ Settings fetchingSettings() {
 }
 
 Settings lookupSettings() {
-    return Settings{connectionSetting("lookupConnectionId", "Where to look.")} +
-           tableSettings("lookupConnectionId", "The table or view to look in. A file needs none.", false) +
-           matchingSettings() + querySettings() + fetchingSettings();
+    Settings where = Settings{connectionSetting("lookupConnectionId", "Where to look.")} +
+                     tableSettings("lookupConnectionId",
+                                   "The table or view to look in. A file or an API needs none.", false);
+    for (Setting& setting : where)
+        setting.perRow = true;
+    return where + matchingSettings() + querySettings() + fetchingSettings();
 }
 
 }

@@ -16,22 +16,31 @@ MatchChooser::Rule ruleNamed(const std::string& name, bool hasOrder) {
                              : Rule::List;
 }
 
-std::string answerOf(AnswerKind kind, std::string_view content) {
-    return static_cast<char>(kind) + std::string(content);
 }
 
-}
-
-MatchChooser::MatchChooser(const BindContext& node, const Table& table, const FetchedFields& fields)
-    : order_(node, table.schema()), rule_(ruleNamed(node["onMultiple"].text(), !order_.empty())),
-      tiesGoByValue_(!table.hasOwnOrder()), tableWidth_(table.schema().size()),
-      fieldCount_(fields.columns().size()), storedColumns_(fields.columns()) {
+MatchChooser::MatchChooser(const ExpressionContext& context, const Json& settings, const Schema& columns,
+                           const std::vector<size_t>& fieldColumns, bool hasOwnOrder)
+    : order_(context, settings["orderBy"].text(), columns),
+      rule_(ruleNamed(settings["onMultiple"].text(), !order_.empty())), tiesGoByValue_(!hasOwnOrder),
+      tableWidth_(columns.size()), fieldCount_(fieldColumns.size()), storedColumns_(fieldColumns) {
     for (const size_t column : order_.columnsUsed()) {
         if (std::ranges::count(storedColumns_, column) == 0)
             storedColumns_.push_back(column);
     }
     for (const size_t column : storedColumns_)
-        storedTypes_.push_back(table.schema()[column].type);
+        storedTypes_.push_back(columns[column].type);
+}
+
+MatchChooser::Ranking MatchChooser::rank(std::vector<const char*> cursors) const {
+    Ranking ranking{.fields = unpackRows(storedTypes_, cursors, nullptr)};
+    Batch rows{std::vector<ColumnPtr>(tableWidth_), cursors.size()};
+    for (size_t index = 0; index < storedColumns_.size(); ++index)
+        rows.columns[storedColumns_[index]] = ranking.fields[index];
+    ranking.fields.resize(fieldCount_);
+    ranking.order =
+        order_.sorted(rows, tiesGoByValue_ ? ranking.fields : std::span<const ColumnPtr>(), ranking.errors);
+    ranking.answers = packAnswers(ranking.fields, rows.rows);
+    return ranking;
 }
 
 std::string MatchChooser::choose(StoredRow last) const {
@@ -44,39 +53,39 @@ std::string MatchChooser::choose(StoredRow last) const {
     if (allSame && (rule_ == Rule::MustAgree || rule_ == Rule::First))
         return std::string(last.cells());
 
-    const size_t count = cursors.size();
-    std::vector<ColumnPtr> fields = unpackRows(storedTypes_, cursors, nullptr);
-    Batch rows{std::vector<ColumnPtr>(tableWidth_), count};
-    for (size_t index = 0; index < storedColumns_.size(); ++index)
-        rows.columns[storedColumns_[index]] = fields[index];
-    fields.resize(fieldCount_);
-
-    RowErrors errors;
-    const RowList order = order_.sorted(rows, tiesGoByValue_ ? fields : std::span<const ColumnPtr>(), errors);
-    if (!errors.empty()) {
-        const std::vector<RowError> all = errors.inRowOrder();
-        return answerOf(AnswerKind::Failure, "has matches that \"orderBy\" cannot order: " +
-                                                 std::ranges::min(all, {}, &RowError::message).message);
-    }
-    const PackedRows packed = packRows(fields, count);
+    const Ranking ranking = rank(std::move(cursors));
+    const RowList& order = ranking.order;
+    if (!ranking.errors.empty())
+        return orderFailure(std::ranges::min(ranking.errors.inRowOrder(), {}, &RowError::message).message);
     if (rule_ == Rule::First)
-        return answerOf(AnswerKind::One, packed.row(order.front()));
-    if (rule_ == Rule::All || rule_ == Rule::List) {
-        auto matches = makeColumn({Type::Bytes}, count);
-        for (size_t index = 0; index < count; ++index)
-            matches->texts()[index] = packed.row(order[index]);
-        const PackedRows all = packRows(std::vector<ColumnPtr>{matches}, count);
-        return answerOf(AnswerKind::Many, {all.bytes.get(), all.offsets.back()});
-    }
+        return std::string(ranking.answers.row(order.front()));
+    if (rule_ == Rule::All || rule_ == Rule::List)
+        return answerOfAll(ranking, order);
     const auto different = std::ranges::find_if(
-        order, [&](uint32_t row) { return packed.row(row) != packed.row(order.front()); });
-    return answerOf(
-        AnswerKind::Conflict,
-        fmt::format(
-            "has {} matches, among them ({}) and ({}). Set \"orderBy\" to choose one, or \"onMultiple\" to "
-            "\"first\", \"all\" or \"list\".",
-            count, describeRow(fields, order.front()),
-            describeRow(fields, different == order.end() ? order[1] : *different)));
+        order, [&](uint32_t row) { return ranking.answers.row(row) != ranking.answers.row(order.front()); });
+    return conflictBetween(ranking, order.front(), different == order.end() ? order[1] : *different,
+                           fmt::to_string(order.size()));
+}
+
+std::string MatchChooser::answerOfAll(const Ranking& ranking, std::span<const uint32_t> rowsInOrder) {
+    std::vector<std::string_view> matches;
+    for (const uint32_t row : rowsInOrder)
+        matches.push_back(ranking.answers.row(row).substr(1));
+    return answerOfMany(matches);
+}
+
+std::string MatchChooser::conflictBetween(const Ranking& ranking, uint32_t first, uint32_t second,
+                                          std::string_view count) {
+    return answerOf(AnswerKind::Conflict,
+                    fmt::format("has {} matches, among them ({}) and ({}). Set \"orderBy\" to choose one, or "
+                                "\"onMultiple\" to \"first\", \"all\" or \"list\".",
+                                count, describeRow(ranking.fields, first),
+                                describeRow(ranking.fields, second)));
+}
+
+std::string MatchChooser::orderFailure(std::string_view message) {
+    return answerOf(AnswerKind::Failure,
+                    fmt::format("has matches that \"orderBy\" cannot order: {}", message));
 }
 
 }

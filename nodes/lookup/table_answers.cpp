@@ -1,6 +1,6 @@
 #include "nodes/lookup/table_answers.h"
 
-#include "runtime/columns/convert.h"
+#include "nodes/lookup/answer_cache.h"
 #include "runtime/run/in_order.h"
 
 #include <unistd.h>
@@ -8,18 +8,12 @@
 namespace rowflow {
 namespace {
 
-using Strategy = LookupPlan::Strategy;
+using Strategy = FetchPolicy::Strategy;
 
 /// A rough bound on the rows that `auto` loads: a quarter of the machine's memory, at 64 bytes a cell.
 uint64_t mostRowsToLoad(size_t columns) {
-    return static_cast<uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::sysconf(_SC_PAGESIZE) / 4 /
-           (64 * (columns + 1));
-}
-
-/// The table has no `error` port, and skipping a row of it could turn a match into a miss.
-void failOnRowErrors(const RowErrors& errors, std::string_view context) {
-    if (!errors.empty())
-        throw RunError("{}{}", context, errors.inRowOrder().front().message);
+    static const uint64_t memory = static_cast<uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::sysconf(_SC_PAGESIZE);
+    return memory / 4 / (64 * (columns + 1));
 }
 
 /// Runs `step` on the rows of each stretch of the table, and then what it gives, in order.
@@ -33,162 +27,189 @@ void scanInParallel(const Table& table, const std::vector<size_t>& columns, cons
             return {};
         return [&step, read = std::move(read)](const auto&) {
             const ScanResult result = read();
-            Completion completion = result.rows.rows > 0 ? step(result.rows) : nullptr;
-            failOnRowErrors(result.errors, "");
-            return completion;
+            if (!result.errors.empty())
+                throw RunError("{}", result.errors.inRowOrder().front().message);
+            return result.rows.rows > 0 ? step(result.rows) : nullptr;
         };
     });
 }
 
+/// A NULL key is a miss whatever the back end does.
+Answers outage(const Keys& keys, const BackendError& error) {
+    Answers answers = makeAnswers(keys.hashes.size(), AnswerKind::Backend, error.what());
+    for (size_t row = 0; row < answers->size(); ++row) {
+        if (keys.bytes->isNull(row))
+            answers->texts()[row] = {};
+    }
+    return answers;
 }
 
-TableAnswers::TableAnswers(const LookupPlan& plan, const RunContext& run) : plan_(plan), run_(run) {
-    std::set<size_t> columns(plan.chooser.storedColumns().begin(), plan.chooser.storedColumns().end());
-    for (const KeyPart& part : plan.matcher.parts())
-        std::ranges::copy(part.target->columnsUsed(), std::inserter(columns, columns.end()));
-    columns_.assign(columns.begin(), columns.end());
-}
-
-bool TableAnswers::loadIfDue(std::optional<uint64_t> expectedRows) {
-    if (!isLoaded_ && isLoadDue(expectedRows))
-        once(isLoaded_, [this] { load(); });
-    return isLoaded_;
 }
 
 /// `auto` loads the table once its keys have cost as much as that would, which is never worse than twice
 /// the best choice; or at once, where the size of the input shows that it will come to that.
 bool TableAnswers::isLoadDue(std::optional<uint64_t> expectedRows) const {
-    if (plan_.keyColumns.empty() || plan_.strategy != Strategy::Auto)
-        return plan_.keyColumns.empty() || plan_.strategy == Strategy::Preload;
-    // Costs in units of loading one row.
-    constexpr uint64_t perIndexedKey = 8;
-    constexpr uint64_t rowsSearchedPerUnit = 3;
+    const Table& table = *lookup_.table;
+    if (lookup_.keyColumns.empty() || policy_.strategy != Strategy::Auto)
+        return lookup_.keyColumns.empty() || (policy_.strategy == Strategy::Preload && !lookup_.preloaded);
+    constexpr uint64_t searchesPerLoad = 3;
     constexpr uint64_t rowsIfUnknown = 1'000'000;
-    const uint64_t tableRows = plan_.table->estimatedRows().value_or(rowsIfUnknown);
-    const uint64_t keysPerRequest = plan_.table->mostKeysPerFetch(plan_.keyColumns.size());
-    if (tableRows > mostRowsToLoad(columns_.size()) ||
-        expectedRows.value_or(keysPerRequest + 1) <= keysPerRequest)
+    const uint64_t tableRows = table.estimatedRows().value_or(rowsIfUnknown);
+    const uint64_t inputRows = expectedRows.value_or(0);
+    if (!table.canScan() || std::min(policy_.hitTtl, policy_.missTtl) < FetchPolicy::forEver ||
+        tableRows > mostRowsToLoad(lookup_.columnsRead.size()) ||
+        (expectedRows && inputRows <= keysPerRequest()))
         return false;
-    if (!plan_.table->isIndexedBy(plan_.keyColumns))
-        return std::max(requests_.load(), expectedRows.value_or(0) / keysPerRequest) >= rowsSearchedPerUnit;
+    if (table.concurrency() == 0 && !table.isIndexedBy(lookup_.keyColumns))
+        return std::max(requests_.load(), inputRows / keysPerRequest()) >= searchesPerLoad;
     // With a store, most of the input may never get as far as the table.
-    const bool inputIsLarger = !plan_.savedAnswers && expectedRows.value_or(0) >= tableRows / 2;
-    return inputIsLarger || keysFetched_ * perIndexedKey > tableRows;
+    const bool inputIsLarger =
+        lookup_.identity.store.name.empty() && inputRows >= tableRows / 2 && expectedRows;
+    return inputIsLarger || keysFetched_ * table.costOfKey() > tableRows;
 }
 
-void TableAnswers::once(std::atomic<bool>& done, const std::function<void()>& step) {
-    const std::lock_guard lock(onceMutex_);
+Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> expectedRows) {
+    std::unique_lock lock(mutex_);
+    if (!loaded_ && !isLoadDue(expectedRows))
+        return nullptr;
     try {
-        if (!done && !failure_)
-            step();
+        if (loadFailure_)
+            std::rethrow_exception(loadFailure_);
+        if (!loaded_ || hasExpired(loadedAt_, std::min(policy_.hitTtl, policy_.missTtl))) {
+            loaded_ = load();
+            loadedAt_ = Clock::now();
+        }
+    } catch (const BackendError& error) {
+        loadFailure_ = std::current_exception();
+        // Where `auto` chose to load, asking by key may still work.
+        const bool mayFetch = !lookup_.keyColumns.empty() && policy_.strategy == Strategy::Auto;
+        return mayFetch ? nullptr : outage(keys, error);
     } catch (...) {
-        failure_ = std::current_exception();
+        loadFailure_ = std::current_exception();
+        throw;
     }
-    if (failure_)
-        std::rethrow_exception(failure_);
-    done = true;
+    const std::shared_ptr<const MatchTable> table = loaded_;
+    lock.unlock();
+    return table->answer(keys);
 }
 
-void TableAnswers::load() {
-    ++requests_;
-    auto table = std::make_shared<RowTable>(plan_.matcher);
-    scanInParallel(*plan_.table, columns_, run_, [&](const Batch& rows) -> Completion {
-        return [&table, chunk = pack(*table, rows)] { table->append(chunk); };
+std::shared_ptr<const MatchTable> TableAnswers::load() {
+    ++counts_.requests;
+    auto table = std::make_shared<MatchTable>(lookup_);
+    scanInParallel(*lookup_.table, lookup_.columnsRead, run_, [&](const Batch& rows) -> Completion {
+        return [&table, chunk = table->pack(rows)] { table->append(chunk); };
     });
-    finishTable(*table, run_.tuning.threads);
-    loaded_ = std::move(table);
+    table->build(run_, run_.tuning.threads);
+    counts_.rowsLoaded += table->rows();
+    counts_.hasLoaded = true;
+    return table;
+}
+
+void TableAnswers::scanKeys(const Table& table, const std::function<void(const Keys&)>& visit) {
+    ++counts_.requests;
+    scanInParallel(table, lookup_.keyColumns, run_, [&](const Batch& rows) -> Completion {
+        RowErrors errors;
+        NumberSpellings spellings;
+        return [&visit, keys = lookup_.equalMatcher.targetKeys(inTableLayout(table, rows, lookup_.keyColumns),
+                                                               errors, spellings)] { visit(keys); };
+    });
+}
+
+void TableAnswers::forEachPreloadedKey(const std::function<void(const Keys&)>& visit) {
+    scanKeys(*lookup_.preloaded, visit);
 }
 
 void TableAnswers::buildBloomFilter() {
-    ++requests_;
     std::vector<uint64_t> hashes;
-    scanInParallel(*plan_.table, plan_.keyColumns, run_, [&](const Batch& rows) -> Completion {
-        RowErrors errors;
-        NumberSpellings spellings;
-        return
-            [&hashes,
-             more =
-                 plan_.matcher.targetKeys(inTableLayout(rows, plan_.keyColumns), errors, spellings).hashes] {
-                hashes.insert(hashes.end(), more.begin(), more.end());
-            };
-    });
-    bloomFilter_ = BloomFilter(plan_.bloomFilterSize > 0 ? plan_.bloomFilterSize : hashes.size());
+    scanKeys(*lookup_.table,
+             [&](const Keys& keys) { hashes.insert(hashes.end(), keys.hashes.begin(), keys.hashes.end()); });
+    BloomFilter& filter =
+        bloomFilter_.emplace(policy_.bloomFilterSize > 0 ? policy_.bloomFilterSize : hashes.size());
     for (const uint64_t hash : hashes)
-        bloomFilter_.add(hash);
+        filter.add(hash);
+    bloomFilterAt_ = Clock::now();
 }
 
-Answers TableAnswers::find(const Keys& keys) {
-    if (isLoaded_)
-        return answersIn(loaded_, keys);
-    RowList wanted = allRows(keys.hashes.size());
-    if (plan_.bloomFilter) {
-        once(hasBloomFilter_, [this] { buildBloomFilter(); });
-        keysFiltered_ +=
-            std::erase_if(wanted, [&](uint32_t row) { return !bloomFilter_.mayContain(keys.hashes[row]); });
+RowList TableAnswers::worthAsking(const Keys& keys) {
+    RowList rows = allRows(keys.hashes.size());
+    if (!policy_.bloomFilter)
+        return rows;
+    const std::vector<uint64_t> hashes = lookup_.matcher.equalPartsOf(keys).hashes;
+    const std::lock_guard lock(mutex_);
+    try {
+        if (!bloomFilter_ || hasExpired(bloomFilterAt_, policy_.missTtl))
+            buildBloomFilter();
+    } catch (const BackendError&) {
+        // Asking for the keys themselves reports the outage, if it lasts.
+        return rows;
     }
-    Answers answers = makeAnswers(keys.hashes.size());
-    const size_t perRequest =
-        plan_.strategy == Strategy::PerKey ? 1 : plan_.table->mostKeysPerFetch(plan_.keyColumns.size());
-    for (size_t first = 0; first < wanted.size(); first += perRequest) {
+    counts_.keysFiltered += std::erase_if(
+        rows, [&](uint32_t row) { return bloomFilter_ && !bloomFilter_->mayContain(hashes[row]); });
+    return rows;
+}
+
+size_t TableAnswers::keysPerRequest() const {
+    return policy_.strategy == Strategy::PerKey ? 1
+                                                : lookup_.table->mostKeysPerFetch(lookup_.keyColumns.size());
+}
+
+TableAnswers::Request TableAnswers::start(const Keys& keys) {
+    Keys equal = lookup_.matcher.equalPartsOf(keys);
+    if (lookup_.hasRanges())
+        equal = equal.taken(distinctRows(equal).rows);
+    ++requests_;
+    ++counts_.requests;
+    keysFetched_ += equal.hashes.size();
+    counts_.keysFetched += equal.hashes.size();
+    const Batch asked = lookup_.equalMatcher.standardKeys(equal);
+    const Table& table = *lookup_.table;
+    if (table.concurrency() > 0)
+        return {keys,
+                table.startFetch(lookup_.keyColumns, asked, lookup_.columnsRead, unwanted_.get_token())};
+    return {keys, std::async(std::launch::deferred, [this, &table, asked] {
+                return table.fetch(lookup_.keyColumns, asked, lookup_.columnsRead, run_);
+            })};
+}
+
+Answers TableAnswers::finish(Request& request) {
+    do
         run_.throwIfStopping();
-        const auto rows = std::span(wanted).subspan(first, std::min(perRequest, wanted.size() - first));
-        scatter(*answers, *fetch(keys.taken(rows)), rows);
+    while (request.candidates.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout);
+    auto table = std::make_shared<MatchTable>(lookup_);
+    try {
+        for (const Batch& candidates : request.candidates.get()) {
+            if (candidates.rows > 0)
+                table->append(table->pack(candidates));
+        }
+    } catch (const BackendError& error) {
+        return outage(request.keys, error);
     }
-    return answers;
+    table->build(run_, 1);
+    return table->answer(request.keys);
 }
 
 Answers TableAnswers::fetch(const Keys& keys) {
-    ++requests_;
-    keysFetched_ += keys.hashes.size();
-    auto table = std::make_shared<RowTable>(plan_.matcher);
-    for (const Batch& candidates :
-         plan_.table->fetch(plan_.keyColumns, plan_.matcher.standardKeys(keys), columns_, run_))
-        table->append(pack(*table, candidates));
-    finishTable(*table, 1);
-    return answersIn(table, keys);
-}
-
-Answers TableAnswers::answersIn(const std::shared_ptr<const RowTable>& table, const Keys& keys) const {
-    const std::vector<StoredRow> found = table->find(keys);
-    Answers answers = makeColumn({Type::Bytes}, found.size());
-    answers->hold(table);
-    std::ranges::transform(found, answers->texts(),
-                           [](StoredRow row) { return row ? row.cells() : std::string_view(); });
+    const RowList wanted = worthAsking(keys);
+    const size_t perRequest = keysPerRequest();
+    const auto rowsFrom = [&](size_t first) {
+        return std::span(wanted).subspan(first, std::min(perRequest, wanted.size() - first));
+    };
+    Answers answers = makeAnswers(keys.hashes.size());
+    std::deque<Request> underWay;
+    for (size_t started = 0, finished = 0; finished < wanted.size(); finished += perRequest) {
+        for (; started < wanted.size() && underWay.size() <= lookup_.table->concurrency() * 2;
+             started += perRequest)
+            underWay.push_back(start(keys.taken(rowsFrom(started))));
+        const Answers fetched = finish(underWay.front());
+        underWay.pop_front();
+        if (policy_.stopsAtOutage && isBackendError(fetched->texts()[0])) {
+            scatter(*answers, *repeat(*fetched, wanted.size() - finished),
+                    std::span(wanted).subspan(finished));
+            break;
+        }
+        scatter(*answers, *fetched, rowsFrom(finished));
+    }
     return answers;
-}
-
-Batch TableAnswers::inTableLayout(const Batch& rows, const std::vector<size_t>& columns) const {
-    Batch placed{std::vector<ColumnPtr>(plan_.table->schema().size()), rows.rows};
-    for (size_t index = 0; index < columns.size(); ++index)
-        placed.columns[columns[index]] = rows.columns[index];
-    return placed;
-}
-
-RowTable::Chunk TableAnswers::pack(RowTable& table, const Batch& candidates) const {
-    const Batch rows = inTableLayout(candidates, columns_);
-    std::vector<ColumnPtr> cells = withColumns(rows, plan_.chooser.storedColumns()).columns;
-    // Packed, this empty text is the AnswerKind::One that makes the row an answer.
-    cells.insert(cells.begin(), makeAnswers(rows.rows));
-    RowErrors errors;
-    const RowTable::Chunk chunk = table.pack(rows, std::move(cells), errors);
-    failOnRowErrors(errors, fmt::format("a key in {}: ", plan_.table->title()));
-    return chunk;
-}
-
-void TableAnswers::finishTable(RowTable& table, unsigned threads) const {
-    table.build(run_, threads);
-    table.settleRepeats(run_, [this](StoredRow last) { return plan_.chooser.choose(last); });
-}
-
-void TableAnswers::report(Json& details) const {
-    const bool loads = isLoaded_ || plan_.keyColumns.empty() || plan_.strategy == Strategy::Preload;
-    details.set("keysFetched", keysFetched_.load());
-    details.set("requests", requests_.load());
-    details.set("strategy", loads ? "preload" : plan_.strategy == Strategy::PerKey ? "perKey" : "batch");
-    if (isLoaded_)
-        details.set("rowsLoaded", loaded_->rows());
-    if (hasBloomFilter_)
-        details.set("keysFiltered", keysFiltered_.load());
 }
 
 }

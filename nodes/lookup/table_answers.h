@@ -1,52 +1,79 @@
 #pragma once
 
-#include "nodes/lookup/answer.h"
 #include "nodes/lookup/bloom_filter.h"
-#include "nodes/lookup/lookup_plan.h"
+#include "nodes/lookup/fetch_policy.h"
+#include "nodes/lookup/match_table.h"
 
 namespace rowflow {
 
-/// Gets a Lookup's answers from its table, by asking for keys or by loading it once. Both ways go through
-/// the same RowTable, so they cannot disagree. Any thread may use it.
+/// What a Lookup has asked of its tables.
+struct FetchCounts {
+    std::atomic<uint64_t> keysFetched = 0;
+    std::atomic<uint64_t> requests = 0;
+    std::atomic<uint64_t> keysFiltered = 0;
+    std::atomic<uint64_t> keysFromStore = 0;
+    std::atomic<uint64_t> rowsLoaded = 0;
+    std::atomic<bool> hasLoaded = false;
+};
+
+/// Gets a Lookup's answers from its table, by asking for keys or by loading it. A failure of the back end
+/// comes as answers of that kind. Any thread may use it.
 class TableAnswers {
 public:
-    TableAnswers(const LookupPlan& plan, const RunContext& run);
+    /// One request that may still be under way.
+    struct Request {
+        Keys keys;
+        std::future<std::vector<Batch>> candidates;
+    };
 
-    /// Whether the table is loaded. Loads it first if the strategy calls for that by now.
-    bool loadIfDue(std::optional<uint64_t> expectedRows);
+    TableAnswers(const LookupTable& lookup, const FetchPolicy& policy, const RunContext& run,
+                 FetchCounts& counts)
+        : lookup_(lookup), policy_(policy), run_(run), counts_(counts) {}
+    ~TableAnswers() { unwanted_.request_stop(); }
 
-    /// Unless the table is loaded, the keys are distinct and none is NULL.
-    Answers find(const Keys& keys);
+    /// Null unless the strategy calls for the loaded table by now. `keys` may repeat and be NULL.
+    Answers fromLoadedTable(const Keys& keys, std::optional<uint64_t> expectedRows);
 
-    void report(Json& details) const;
+    /// By key. The keys are distinct, and none is NULL.
+    Answers fetch(const Keys& keys);
+
+    // The steps of `fetch`, for a caller that does not wait.
+
+    /// The rows whose keys may be in the table.
+    RowList worthAsking(const Keys& keys);
+    size_t keysPerRequest() const;
+    Request start(const Keys& keys);
+    Answers finish(Request& request);
+
+    /// The keys of the rows that `preloadFilter` chooses, a batch at a time.
+    void forEachPreloadedKey(const std::function<void(const Keys&)>& visit);
 
 private:
+    using Clock = std::chrono::steady_clock;
+
     bool isLoadDue(std::optional<uint64_t> expectedRows) const;
-    void load();
+    bool hasExpired(Clock::time_point since, std::chrono::milliseconds ttl) const {
+        return Clock::now() - since >= ttl;
+    }
+    std::shared_ptr<const MatchTable> load();
     void buildBloomFilter();
-    Answers fetch(const Keys& keys);
-    Answers answersIn(const std::shared_ptr<const RowTable>& table, const Keys& keys) const;
-    RowTable::Chunk pack(RowTable& table, const Batch& candidates) const;
-    void finishTable(RowTable& table, unsigned threads) const;
-    Batch inTableLayout(const Batch& rows, const std::vector<size_t>& columns) const;
-    /// Runs `step` once. Its exception is every caller's.
-    void once(std::atomic<bool>& done, const std::function<void()>& step);
+    void scanKeys(const Table& table, const std::function<void(const Keys&)>& visit);
 
-    const LookupPlan& plan_;
+    const LookupTable& lookup_;
+    const FetchPolicy& policy_;
     const RunContext& run_;
-    /// What is read of the table: the columns of the key, and the stored ones.
-    std::vector<size_t> columns_;
-
-    std::mutex onceMutex_;
-    std::exception_ptr failure_;
-    std::atomic<bool> isLoaded_ = false;
-    std::shared_ptr<const RowTable> loaded_;
-    std::atomic<bool> hasBloomFilter_ = false;
-    BloomFilter bloomFilter_{0};
-
+    FetchCounts& counts_;
     std::atomic<uint64_t> keysFetched_ = 0;
-    std::atomic<uint64_t> keysFiltered_ = 0;
     std::atomic<uint64_t> requests_ = 0;
+    std::stop_source unwanted_;
+
+    std::mutex mutex_;
+    std::shared_ptr<const MatchTable> loaded_;
+    Clock::time_point loadedAt_;
+    /// So that every thread meets the same fault, and none loads again to find it.
+    std::exception_ptr loadFailure_;
+    std::optional<BloomFilter> bloomFilter_;
+    Clock::time_point bloomFilterAt_;
 };
 
 }

@@ -24,7 +24,8 @@ ColumnPtr defaultCell(const Json& value, ColumnType& type) {
 
 }
 
-FetchedFields::FetchedFields(const Json& fields, const Schema& available, std::string_view owner) {
+FetchedFields::FetchedFields(const Json& fields, const Schema& available, std::string_view owner,
+                             bool lenient) {
     for (size_t column = 0; !fields.isArray() && column < available.size(); ++column) {
         columns_.push_back(column);
         schema_.push_back(available[column]);
@@ -41,8 +42,9 @@ FetchedFields::FetchedFields(const Json& fields, const Schema& available, std::s
         if (!names.insert(result.name).second)
             throw SettingError(place, fmt::format("two fields would be named {}. Rename one with \"as\".",
                                                   inQuotes(result.name)));
-        Treatment& treatment =
-            treatments_.emplace_back(Treatment{typeNamed(field["type"].text()), field["lenient"].isTrue()});
+        Treatment& treatment = treatments_.emplace_back(
+            Treatment{typeNamed(field["type"].text()),
+                      field["lenient"].isNull() ? lenient : field["lenient"].isTrue()});
         if (treatment.type)
             result.type = {*treatment.type};
         if (!field["default"].isNull())
@@ -104,8 +106,8 @@ Setting fieldsSetting(const std::string& scope, std::string help) {
                  {.key = "lenient",
                   .kind = SettingKind::Bool,
                   .label = "Lenient",
-                  .help = "Makes a value that does not convert NULL, and counts it, in place of an error.",
-                  .defaultValue = false,
+                  .help = "Makes a value that does not convert NULL, and counts it, in place of an error. "
+                          "That is the default for an API.",
                   .advanced = true}}}}};
 }
 

@@ -8,7 +8,8 @@ namespace rowflow {
 class FetchedFields {
 public:
     /// `available` has all columns that could be fetched, and `owner` names where they are.
-    FetchedFields(const Json& fields, const Schema& available, std::string_view owner);
+    /// `lenient` holds for the fields that do not say.
+    FetchedFields(const Json& fields, const Schema& available, std::string_view owner, bool lenient = false);
 
     /// Positions in `available`, one for each field.
     const std::vector<size_t>& columns() const { return columns_; }

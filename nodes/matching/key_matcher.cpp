@@ -12,19 +12,27 @@
 namespace rowflow {
 namespace {
 
-/// Starts a part that is not of the compared type. No UTF-8 text holds this byte.
-constexpr char strayMark = '\xFF';
-
 std::string_view withoutStrayMark(std::string_view part) {
     return part.substr(part.starts_with(strayMark) ? 1 : 0);
 }
 
-Type comparedType(const ColumnType& probe, const ColumnType& target) {
+Type comparedType(const KeyPart& part) {
+    const ColumnType& probe = part.probe->type();
+    const ColumnType& target = part.target->type();
+    const auto byValueOf = [](Type type) {
+        return isNumber(type)       ? Type::Decimal
+               : isTime(type)       ? Type::Timestamp
+               : type == Type::Bool ? Type::Bool
+                                    : Type::Text;
+    };
+    if (part.op == KeyOperator::Like)
+        return Type::Text;
+    // In an order, spellings would put 10 before 9, so text on either side is read as the other's type.
+    if (part.op != KeyOperator::Equal && part.op != KeyOperator::NotEqual)
+        return byValueOf(isStoredAsView(target.type) ? probe.type : target.type);
     if (target.type == Type::Json)
         return isNumber(probe.type) ? Type::Decimal : Type::Text;
-    if (isStoredAsView(target.type) || (target.form == Form::Guessed && probe.type == Type::Text))
-        return Type::Text;
-    return isNumber(target.type) ? Type::Decimal : isTime(target.type) ? Type::Timestamp : Type::Bool;
+    return target.form == Form::Guessed && probe.type == Type::Text ? Type::Text : byValueOf(target.type);
 }
 
 bool isPlainWhole(std::string_view text) {
@@ -91,10 +99,14 @@ ColumnPtr canonicalValues(const ColumnPtr& values, Type type, bool codesStray, s
     return canonical ? canonical : text;
 }
 
-ColumnPtr joinedParts(const std::vector<ColumnPtr>& parts, const RowErrors& errors) {
+}
+
+ColumnPtr joinedParts(const std::vector<ColumnPtr>& parts, size_t rows, const RowErrors& errors) {
+    if (parts.empty())
+        return repeat(*textCell(""), rows);
     if (parts.size() == 1 && errors.empty())
         return parts.front();
-    const size_t rows = parts.front()->size();
+
     auto keys = relabel(*parts.front(), {Type::Text});
     if (parts.size() > 1) {
         const PackedRows packed = packRows(parts, rows);
@@ -110,8 +122,6 @@ ColumnPtr joinedParts(const std::vector<ColumnPtr>& parts, const RowErrors& erro
     return keys;
 }
 
-}
-
 Keys Keys::taken(std::span<const uint32_t> rows) const {
     Keys chosen{take(*bytes, rows)};
     for (const uint32_t row : rows)
@@ -123,9 +133,17 @@ uint64_t hashKey(std::string_view key) {
     return XXH3_64bits(key.data(), key.size());
 }
 
+Keys hashedKeys(ColumnPtr bytes) {
+    std::vector<uint64_t> hashes(bytes->size());
+    const std::string_view* texts = bytes->texts();
+    for (size_t row = 0; row < hashes.size(); ++row)
+        hashes[row] = XXH3_64bits(texts[row].data(), texts[row].size());
+    return {std::move(bytes), std::move(hashes)};
+}
+
 KeyMatcher::KeyMatcher(std::vector<KeyPart> parts) : parts_(std::move(parts)) {
     for (const KeyPart& part : parts_)
-        comparedAs_.push_back(comparedType(part.probe->type(), part.target->type()));
+        comparedAs_.push_back(comparedType(part));
 }
 
 Keys KeyMatcher::probeKeys(const Batch& rows, RowErrors& errors) const {
@@ -137,13 +155,13 @@ Keys KeyMatcher::targetKeys(const Batch& rows, RowErrors& errors, NumberSpelling
 }
 
 Keys KeyMatcher::keysOf(const Batch& rows, RowErrors& errors, NumberSpellings* spellings) const {
-    Keys keys;
+    std::vector<ColumnPtr> evaluated;
     std::vector<ColumnPtr> canonical;
     for (size_t index = 0; index < parts_.size(); ++index) {
         const KeyPart& part = parts_[index];
         const ColumnType& target = part.target->type();
         const ColumnPtr& values =
-            keys.values.emplace_back((spellings ? part.target : part.probe)->evaluate(rows, errors));
+            evaluated.emplace_back((spellings ? part.target : part.probe)->evaluate(rows, errors));
         if (comparedAs_[index] == Type::Text) {
             const ColumnPtr text = values->type().storage() == Type::Text ? values : asText(values);
             canonical.push_back(target.keyForm ? inKeyForm(*text, *target.keyForm) : text);
@@ -153,18 +171,36 @@ Keys KeyMatcher::keysOf(const Batch& rows, RowErrors& errors, NumberSpellings* s
         canonical.push_back(canonicalValues(values, comparedAs_[index], guessed,
                                             spellings ? part.targetText : part.probeText, errors));
     }
-    keys.bytes = joinedParts(canonical, errors);
+    const ColumnPtr bytes = joinedParts(canonical, rows.rows, errors);
     for (size_t index = 0; spellings && index < parts_.size(); ++index) {
-        const ColumnPtr& values = keys.values[index];
+        const ColumnPtr& values = evaluated[index];
         if (values->type().form == Form::Guessed && comparedAs_[index] == Type::Decimal &&
             canonical[index] != values)
-            spellings->add(index, *values, *canonical[index], *keys.bytes);
+            spellings->add(index, *values, *canonical[index], *bytes);
     }
-    keys.hashes.resize(rows.rows);
-    const std::string_view* bytes = keys.bytes->texts();
-    for (size_t row = 0; row < rows.rows; ++row)
-        keys.hashes[row] = hashKey(bytes[row]);
-    return keys;
+    return hashedKeys(bytes);
+}
+
+size_t KeyMatcher::equalParts() const {
+    return std::ranges::count(parts_, KeyOperator::Equal, &KeyPart::op);
+}
+
+KeyMatcher KeyMatcher::withEqualPartsOnly() const {
+    return KeyMatcher({parts_.begin(), parts_.begin() + static_cast<ptrdiff_t>(equalParts())});
+}
+
+Keys KeyMatcher::equalPartsOf(const Keys& keys) const {
+    const size_t equal = equalParts();
+    if (equal == parts_.size())
+        return keys;
+    auto bytes = relabel(*keys.bytes, {Type::Text});
+    for (size_t row = 0; row < bytes->size(); ++row) {
+        std::string_view& key = bytes->texts()[row];
+        const std::string_view last =
+            equal == 0 || bytes->isNull(row) ? std::string_view() : keyPart(key, equal - 1, parts_.size());
+        key = equal > 1 && !bytes->isNull(row) ? std::string_view(key.begin(), last.end()) : last;
+    }
+    return hashedKeys(bytes);
 }
 
 Batch KeyMatcher::standardKeys(const Keys& keys) const {
@@ -189,8 +225,9 @@ std::string KeyMatcher::comparison(size_t part) const {
 std::vector<std::string> KeyMatcher::explanation() const {
     std::vector<std::string> lines;
     for (size_t part = 0; part < parts_.size(); ++part)
-        lines.push_back(fmt::format("matches {} with {} as {}", parts_[part].probeText,
-                                    parts_[part].targetText, comparison(part)));
+        lines.push_back(fmt::format("compares {} {} {} as {}", parts_[part].targetText,
+                                    keyOperatorNames[static_cast<size_t>(parts_[part].op)],
+                                    parts_[part].probeText, comparison(part)));
     return lines;
 }
 

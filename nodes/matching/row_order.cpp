@@ -51,8 +51,7 @@ std::vector<std::string_view> splitTerms(std::string_view text) {
 
 }
 
-RowOrder::RowOrder(const BindContext& node, const Schema& columns) {
-    const std::string& setting = node["orderBy"].text();
+RowOrder::RowOrder(const ExpressionContext& context, const std::string& setting, const Schema& columns) {
     if (trimAscii(setting).empty())
         return;
     for (std::string_view text : splitTerms(setting)) {
@@ -62,7 +61,7 @@ RowOrder::RowOrder(const BindContext& node, const Schema& columns) {
         if (descending || equalIgnoringAsciiCase(last.text, "ASC"))
             text = trimAscii(text.substr(0, last.offset));
         terms_.push_back(
-            {compileSetting(node, "orderBy", std::string(text), columns), std::string(text), descending});
+            {compileSetting(context, "orderBy", std::string(text), columns), std::string(text), descending});
     }
 }
 

@@ -7,8 +7,8 @@ namespace rowflow {
 /// An order of rows, such as "valid_from DESC, id". NULLs come last in either direction.
 class RowOrder {
 public:
-    /// From the text of the node's setting `orderBy`, which may be empty. Throws SettingError.
-    RowOrder(const BindContext& node, const Schema& columns);
+    /// From the text of a setting `orderBy`, which may be empty. Throws SettingError.
+    RowOrder(const ExpressionContext& context, const std::string& setting, const Schema& columns);
 
     bool empty() const { return terms_.empty(); }
     std::vector<size_t> columnsUsed() const;

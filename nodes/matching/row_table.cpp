@@ -207,6 +207,15 @@ void RowTable::settleRepeats(const RunContext& run, const std::function<std::str
     }
 }
 
+void RowTable::forEachKey(const std::function<void(StoredRow)>& visit) const {
+    for (const Partition& partition : partitions_) {
+        for (const uint64_t slot : std::span(partition.slots, partition.size)) {
+            if (slot != 0)
+                visit(StoredRow(addressIn(slot)));
+        }
+    }
+}
+
 void RowTable::checkSpellings() {
     if (spellings_.empty())
         return;

@@ -91,6 +91,9 @@ public:
     /// For each key that several rows have, replaces them by one row with the cells that `settle` gives.
     void settleRepeats(const RunContext& run, const std::function<std::string(StoredRow)>& settle);
 
+    /// Calls `visit` with the last row of each key.
+    void forEachKey(const std::function<void(StoredRow)>& visit) const;
+
     /// For each key the last row that has it, if any.
     std::vector<StoredRow> find(const Keys& keys) const;
 

@@ -3,24 +3,27 @@
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
-#include <utility>
-
 namespace rowflow {
+
+std::vector<std::string> ConnectionSet::ids() const {
+    std::vector<std::string> all;
+    for (const Json* connections : {&declared_, &references_.environment().connections}) {
+        for (const Json::Member& member : connections->members()) {
+            if (std::ranges::count(all, member.key) == 0)
+                all.push_back(member.key);
+        }
+    }
+    return all;
+}
 
 const ResolvedConnection& ConnectionSet::resolve(const std::string& id) {
     if (const auto found = resolved_.find(id); found != resolved_.end())
         return found->second;
     const Environment& environment = references_.environment();
     const bool replaced = environment.connections.has(id);
-    if (!replaced && !declared_.has(id)) {
-        std::vector<std::string> known;
-        for (const Json* all : {&std::as_const(declared_), &environment.connections}) {
-            for (const Json::Member& member : all->members())
-                known.push_back(member.key);
-        }
+    if (!replaced && !declared_.has(id))
         throw FlowError("there is no connection {} under \"connections\". {}", inQuotes(id),
-                        suggestName(id, known));
-    }
+                        suggestName(id, ids()));
     try {
         Json config = replaced ? environment.connections[id] : declared_[id];
         const ConnectionType& type = registry_.connectionType(config["type"].text());

@@ -19,6 +19,8 @@ public:
     /// Throws an Error that names the connection.
     const ResolvedConnection& resolve(const std::string& id);
 
+    std::vector<std::string> ids() const;
+
 private:
     Json declared_;
     const Registry& registry_;

@@ -140,13 +140,36 @@ void Journey::tap(std::vector<Batch>& tapped, const Batch& batch) {
                                              [&](const auto& port) { return rowsIn(port.second) >= wanted; });
 }
 
+void Journey::takeTurn() {
+    innerSeconds_ += secondsFor(*waitForTurn_);
+    runActions();
+}
+
 void Journey::deliver(const Wire& wire, const Batch& batch) {
-    if (const auto& bound = state_.plan.nodes[wire.to].bound; bound && bound->sequential) {
-        innerSeconds_ += secondsFor(*waitForTurn_);
-        runActions();
-    }
+    NodeState& node = state_.nodes[wire.to];
+    if (node.sequential)
+        takeTurn();
+    if (node.holdsRows && state_.sampling)
+        return deliverSample(wire, batch);
     counts(wire.to).inputs[wire.toPort] += batch.rows;
-    call(wire.to, [&](Output& output) { state_.nodes[wire.to].op->process(wire.toPort, batch, output); });
+    call(wire.to, [&](Output& output) { node.op->process(wire.toPort, batch, output); });
+}
+
+/// A node that holds rows waits on a service, so a preview gives it no more rows than it can show.
+void Journey::deliverSample(const Wire& wire, const Batch& batch) {
+    NodeState& node = state_.nodes[wire.to];
+    const Batch rows = slice(batch, 0, state_.options.tapRows - node.rowsSampled);
+    node.rowsSampled += rows.rows;
+    counts(wire.to).inputs[wire.toPort] += rows.rows;
+    call(wire.to, [&](Output& output) {
+        if (rows.rows > 0)
+            node.op->process(wire.toPort, rows, output);
+        node.op->flush(output);
+    });
+    if (rows.rows < batch.rows) {
+        state_.report.nodes[wire.to].sampled = true;
+        addAction(wire.to, 0, [this] { state_.tapsAreFull = true; });
+    }
 }
 
 void Journey::fail(size_t node, const Batch& batch, const RowErrors& errors) {
@@ -176,10 +199,8 @@ void Journey::fail(size_t node, const Batch& batch, const RowErrors& errors) {
 void Journey::addAction(size_t node, size_t bytes, std::function<void()> action) {
     actions_.push_back({node, std::move(action)});
     actionBytes_ += bytes;
-    if (actionBytes_ > mostBytesHeld) {
-        innerSeconds_ += secondsFor(*waitForTurn_);
-        runActions();
-    }
+    if (actionBytes_ > mostBytesHeld)
+        takeTurn();
 }
 
 void Journey::runActions() {
@@ -211,7 +232,27 @@ void Journey::judgeErrors() {
     }
 }
 
+bool Journey::willFail() const {
+    std::map<size_t, uint64_t> errorsOf;
+    const auto isOneTooMany = [&](const CountedError& error) {
+        const NodeState& node = state_.nodes[error.node];
+        return node.errorsSeen + errorsOf[error.node]++ == node.allowedErrors;
+    };
+    return !run_.dryRun && !exception_ && std::ranges::any_of(errors_, isOneTooMany);
+}
+
 void Journey::complete() {
+    // Rows that a node still holds may be earlier than the one that fails, and may fail too.
+    if (willFail()) {
+        attempt([] {},
+                [this] {
+                    for (size_t index = 0; index < state_.nodes.size(); ++index) {
+                        if (const NodeState& node = state_.nodes[index];
+                            node.holdsRows && node.op && !node.finished)
+                            call(index, [&](Output& output) { node.op->flush(output); });
+                    }
+                });
+    }
     const auto addCounts = [this] {
         const std::lock_guard lock(state_.progressMutex);
         for (const auto& [node, counts] : std::exchange(counts_, {}))

@@ -37,6 +37,9 @@ private:
     void call(size_t node, const Operator::Task& task);
     void send(size_t node, size_t port, const Batch& batch);
     void deliver(const Wire& wire, const Batch& batch);
+    void deliverSample(const Wire& wire, const Batch& batch);
+    void takeTurn();
+    bool willFail() const;
     void fail(size_t node, const Batch& batch, const RowErrors& errors);
     void tap(std::vector<Batch>& tapped, const Batch& batch);
     bool isRead(size_t node, size_t port) const;

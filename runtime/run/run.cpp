@@ -155,6 +155,8 @@ private:
                     state.waitsFor.push_back(other);
             }
         }
+        state.sequential = node.bound->sequential || node.bound->holdsRows;
+        state.holdsRows = node.bound->holdsRows;
         run.startingNode = index;
         state.op = asNode(index, [&] { return node.bound->start(run); });
     }

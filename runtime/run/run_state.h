@@ -46,6 +46,11 @@ struct NodeState {
     /// How many row errors it may have without failing the run; absent for any number.
     std::optional<uint64_t> allowedErrors;
     uint64_t errorsSeen = 0;
+    /// As in its BoundNode.
+    bool sequential = false;
+    bool holdsRows = false;
+    /// The rows that it was given while sampling, if it holds rows.
+    uint64_t rowsSampled = 0;
     /// For each output, where its tapped rows go, or null.
     std::vector<std::vector<Batch>*> taps;
 };
@@ -57,6 +62,8 @@ struct RunState {
     std::vector<NodeState> nodes;
     std::vector<WireState> wires;
     std::optional<uint64_t> expectedSourceRows;
+    /// The current stage may stop early.
+    bool sampling = false;
     std::atomic<bool> tapsAreFull = false;
 
     /// Guards the counts in `report`, and the next two, against readers of the progress.

@@ -70,6 +70,8 @@ bool Stages::advance(size_t node) {
         if (!isNextFor(wire) || !state_.wires[wire].complete)
             return state.wiresRead > before;
         replay(wire);
+        if (state.holdsRows)
+            runAlone(node, [&](Output& output) { state.op->flush(output); });
         ++state.wiresRead;
         const Wire& ends = state_.plan.wires[wire];
         state_.report.nodes[node].sampled |= state_.report.nodes[ends.from].sampled;
@@ -137,6 +139,7 @@ void Stages::produce(size_t node) {
     // What a node gives after a mere sample of its input, such as unmatched rows, would be false.
     if (!report.sampled) {
         const uint64_t mostRows = maySample(node) ? state_.options.sampleRows.value_or(0) : 0;
+        state_.sampling = mostRows > 0;
         state_.expectedSourceRows = op.expectedRows();
         if (mostRows > 0)
             state_.expectedSourceRows = std::min(mostRows, state_.expectedSourceRows.value_or(mostRows));
@@ -174,6 +177,7 @@ void Stages::replay(size_t wire) {
     const std::unique_ptr<Spool>& spool = state_.wires[wire].spool;
     if (!spool || spool->batches() == 0)
         return;
+    state_.sampling = false;
     state_.expectedSourceRows = spool->rows();
     size_t next = 0;
     runStage(state_.plan.wires[wire].to, [&]() -> Work {
@@ -190,10 +194,13 @@ void Stages::replay(size_t wire) {
 }
 
 void Stages::inject(size_t node, size_t port, const Batch& rows) {
+    runAlone(node, [&](Output& output) { output.send(port, rows); });
+}
+
+void Stages::runAlone(size_t node, const Operator::Task& task) {
     openWires();
     Journey journey(state_, run_);
-    journey.start(
-        node, [&](Output& output) { output.send(port, rows); }, [] {});
+    journey.start(node, task, [] {});
     journey.complete();
 }
 

@@ -26,6 +26,7 @@ private:
     void produce(size_t node);
     void replay(size_t wire);
     void runStage(size_t node, const std::function<Work()>& next);
+    void runAlone(size_t node, const Operator::Task& task);
     void openWires();
     bool maySample(size_t source) const;
 
