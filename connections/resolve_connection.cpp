@@ -1,6 +1,8 @@
 #include "connections/resolve_connection.h"
 
 #include "connections/files/file_connection.h"
+#include "connections/http/http_type.h"
+#include "connections/salesforce/salesforce_type.h"
 #include "connections/sqlite/sqlite_connection.h"
 
 namespace rowflow {
@@ -14,6 +16,8 @@ const ResolvedConnection& resolveConnection(BindContext& node, const std::string
 void registerBuiltinConnections(Registry& registry) {
     registry.add(sqliteConnectionType());
     registry.add(fileConnectionType());
+    registry.add(httpConnectionType());
+    registry.add(salesforceConnectionType());
 }
 
 }

@@ -10,6 +10,7 @@ namespace rowflow {
     NODE(readCsvNode)                                                                                        \
     NODE(readJsonNode)                                                                                       \
     NODE(readSqlNode)                                                                                        \
+    NODE(readHttpNode)                                                                                       \
     NODE(rowsNode)                                                                                           \
     NODE(lookupNode)                                                                                         \
     NODE(joinNode)                                                                                           \
@@ -19,7 +20,8 @@ namespace rowflow {
     NODE(selectNode)                                                                                         \
     NODE(writeCsvNode)                                                                                       \
     NODE(writeJsonNode)                                                                                      \
-    NODE(writeSqlNode)
+    NODE(writeSqlNode)                                                                                       \
+    NODE(notifyNode)
 
 #define ROWFLOW_DECLARE_NODE(function) NodeType function();
 ROWFLOW_BUILTIN_NODES(ROWFLOW_DECLARE_NODE)

@@ -10,3 +10,15 @@ target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Core PRIVAT
 
 rowflow_test(nodes rowflow_flow_support)
 add_dependencies(nodes_tests flowrun)
+
+find_package(Qt6 REQUIRED COMPONENTS Network)
+add_library(rowflow_web_server STATIC support/web_server.cpp)
+target_include_directories(rowflow_web_server PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(rowflow_web_server PUBLIC Qt6::Core PRIVATE Qt6::Network)
+
+rowflow_test(services rowflow_flow_support rowflow_web_server)
+add_dependencies(services_tests flowrun)
+
+add_executable(slow_api EXCLUDE_FROM_ALL benchmarks/slow_api.cpp)
+target_link_libraries(slow_api PRIVATE rowflow_web_server)
+set_target_properties(slow_api PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -93,4 +93,10 @@ JsonSurvey surveyJson(const InputFile& file, JsonLayout layout, const std::strin
     return survey;
 }
 
+JsonSurvey surveyJson(const JsonBlock& block, const std::string& fileName) {
+    JsonSurvey survey;
+    append(survey, surveyBlock(block, fileName), fileName);
+    return survey;
+}
+
 }

@@ -32,5 +32,6 @@ struct JsonSurvey {
 /// document.
 JsonSurvey surveyJson(const InputFile& file, JsonLayout layout, const std::string& recordPath,
                       bool sampleOnly);
+JsonSurvey surveyJson(const JsonBlock& block, const std::string& fileName);
 
 }

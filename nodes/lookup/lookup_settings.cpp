@@ -1,5 +1,6 @@
 #include "nodes/lookup/lookup_settings.h"
 
+#include "connections/http/http_settings.h"
 #include "nodes/matching/fetched_fields.h"
 #include "nodes/matching/merge.h"
 #include "nodes/table_settings.h"
@@ -169,7 +170,7 @@ Settings lookupSettings() {
                                    "The table or view to look in. A file or an API needs none.", false);
     for (Setting& setting : where)
         setting.perRow = true;
-    return where + matchingSettings() + querySettings() + fetchingSettings();
+    return where + matchingSettings() + httpLookupSettings() + querySettings() + fetchingSettings();
 }
 
 }

@@ -228,8 +228,13 @@ private:
             connection.set("path", connection_.resource());
         Json shape = Json::array({connection, target_.schema, target_.table});
         for (const char* key : {"query", "parameters", "onMultiple", "orderBy", "path", "method", "body",
-                                "encodeKey", "recordPath", "paging"})
+                                "encodeKey", "keysAsNumbers", "recordPath", "paging"})
             shape.items().push_back(settings_[key]);
+        // An API gives a string with its quotes where it is to be read as JSON.
+        for (const Json& field : settings_["fields"].items()) {
+            if (!connection_.hasCatalogue() && field["type"].text() == "json")
+                shape.items().push_back(field["column"]);
+        }
         for (const Json& key : keys_)
             shape.items().push_back(Json::array({key["column"], key["operator"], key["evaluateOnServer"]}));
         bool usesContext = bound.chooser.usesContext();

@@ -1,0 +1,120 @@
+#include "connections/http/http_type.h"
+#include "connections/http/module/keyed_table.h"
+#include "connections/http/module/paged_table.h"
+#include "connections/http/module/request_template.h"
+#include "connections/http/module/urls.h"
+#include "connections/salesforce/module/salesforce_connection.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+void addHeader(HttpHeaders& headers, const std::string& name, const std::string& value,
+               const std::string& setting) {
+    if (name.empty() || percentEncoded(name, "!#$&'*+^`|") != name)
+        throw SettingError(setting, "a header's name may hold only letters, digits and signs such as -.");
+    if (!fitsInHeader(value))
+        throw SettingError(
+            setting,
+            fmt::format("the value for the header {} holds a line break or control character. Remove it.",
+                        inQuotes(name)));
+    headers.emplace_back(name, value);
+}
+
+std::string basicCredentials(const std::string& user, const std::string& password) {
+    return "Basic " + QByteArray::fromStdString(user + ':' + password).toBase64().toStdString();
+}
+
+Login clientCredentials(const Json& auth) {
+    const std::string& id = auth["clientId"].text();
+    const std::string& secret = auth["clientSecret"].text();
+    const bool inBody = auth["credentialsIn"].text() == "body";
+    HttpRequest request = formRequest(webAddress(auth["tokenUrl"].text(), "auth.tokenUrl"),
+                                      {{"grant_type", "client_credentials"},
+                                       {"scope", auth["scope"].text()},
+                                       {"audience", auth["audience"].text()},
+                                       {"client_id", inBody ? id : ""},
+                                       {"client_secret", inBody ? secret : ""}});
+    if (!inBody)
+        request.headers.emplace_back("Authorization",
+                                     basicCredentials(percentEncoded(id), percentEncoded(secret)));
+    request.onlyAsks = true;
+    return {auth.compact(), [request](const Token&) { return request; }};
+}
+
+ServiceProfile profileOf(const QUrl& baseUrl, const Json& settings) {
+    ServiceProfile profile{baseUrl};
+    for (const Json::Member& header : settings["headers"].members())
+        addHeader(profile.headers, header.key, header.value.text(), "headers");
+    const Json& auth = settings["auth"];
+    const std::string& type = auth["type"].text();
+    if (type == "basic")
+        profile.headers.emplace_back("Authorization",
+                                     basicCredentials(auth["user"].text(), auth["password"].text()));
+    else if (type == "bearer")
+        addHeader(profile.headers, "Authorization", "Bearer " + auth["token"].text(), "auth.token");
+    else if (type == "apiKey" && auth["in"].text() == "query")
+        profile.parameters.emplace_back(auth["name"].text(), auth["key"].text());
+    else if (type == "apiKey")
+        addHeader(profile.headers, auth["name"].text(), auth["key"].text(), "auth");
+    else if (type == "oauth2")
+        profile.login = clientCredentials(auth);
+    return profile;
+}
+
+class HttpConnection : public HttpApi {
+public:
+    HttpConnection(const Json& settings, const Environment& environment)
+        : baseUrl_(webAddress(settings["baseUrl"].text(), "baseUrl")),
+          service_(profileOf(baseUrl_, settings), settings, environment) {}
+
+    std::string resource() const override { return service_.origin(); }
+    std::vector<std::string> tables() const override { return {}; }
+    bool hasCatalogue() const override { return false; }
+
+    TablePtr open(const TableRequest& request) const override {
+        if (request.keyParts == 0)
+            throw FlowError("an HTTP connection has no tables. Read it with Read HTTP.");
+        return openKeyedTable(service_, baseUrl_, request);
+    }
+
+    TablePtr openPages(const Json& settings) const override {
+        const HttpRequest first = RequestTemplate(baseUrl_, settings, "key", 0).request({});
+        return openPagedTable(service_, Pager(first, settings["paging"], settings["recordPath"].text()),
+                              settings["types"]);
+    }
+
+    Webhook openWebhook(const Json& settings) const override {
+        const RequestTemplate post(
+            baseUrl_,
+            Json::object({{"method", "POST"}, {"path", settings["path"]}, {"body", settings["body"]}}),
+            "message", 1);
+        if (!post.sends(0))
+            throw SettingError("body", "it does not send the message. Add {{message}}.");
+        return [post, service = service_](std::string_view message, const RunContext& run) {
+            const KeyTexts text{std::string(message)};
+            if (!post.canSend(text))
+                throw BackendError("the message {} cannot be a part of a path. Send it in \"body\".",
+                                   inQuotes(message));
+            service.ask(post.request({&text, 1}), run);
+        };
+    }
+
+private:
+    QUrl baseUrl_;
+    Service service_;
+};
+
+}
+
+}
+
+/// One module serves both types, since they share the client.
+extern "C" [[gnu::visibility("default")]] void rowflowConnect(const rowflow::Json& settings,
+                                                              const rowflow::Environment& environment,
+                                                              rowflow::ConnectionPtr& connection) {
+    if (settings["type"].text() == "salesforce")
+        connection = rowflow::connectToSalesforce(settings, environment);
+    else
+        connection = std::make_shared<rowflow::HttpConnection>(settings, environment);
+}

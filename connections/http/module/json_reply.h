@@ -1,0 +1,37 @@
+#pragma once
+
+#include "connections/http/module/http_message.h"
+#include "connections/json/json_input.h"
+#include "runtime/columns/column.h"
+
+namespace rowflow {
+
+/// The checked JSON of a reply, read in place so that numbers keep their digits and keys their order.
+class JsonReply {
+public:
+    /// Throws BackendError if it is not JSON.
+    explicit JsonReply(const HttpReply& reply);
+
+    const JsonText& text() const { return text_; }
+    const JsonToken& root() const { return root_; }
+    /// Empty for null, or where there is nothing.
+    std::string textAt(std::string_view path) const;
+
+    /// As `textAt`, but also empty for a reply that is not JSON.
+    static std::string textIfJson(const HttpReply& reply, std::string_view path);
+
+private:
+    JsonText text_;
+    JsonToken root_;
+};
+
+/// The value at a path such as `tags.0.name`. A key may hold dots. The empty path is the value itself.
+std::optional<JsonToken> jsonAt(const JsonToken& value, std::string_view path);
+/// The items of an array, none for null, or else the value itself.
+std::vector<JsonToken> jsonItems(const JsonToken& value);
+
+/// The values at `path` in each record, NULL where there is none. Strings lose their quotes, unless the
+/// type is JSON.
+std::shared_ptr<Column> jsonCells(const std::vector<JsonToken>& records, std::string_view path, Type type);
+
+}

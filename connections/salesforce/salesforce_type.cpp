@@ -1,0 +1,62 @@
+#include "connections/salesforce/salesforce_type.h"
+
+#include "connections/back_end_module.h"
+#include "connections/http/http_settings.h"
+
+namespace rowflow {
+namespace {
+
+Settings logInSettings() {
+    using enum SettingKind;
+    return {{.key = "type",
+             .kind = Choice,
+             .label = "Flow",
+             .help = "The OAuth flow that the connected app allows.",
+             .defaultValue = "clientCredentials",
+             .choices = {"clientCredentials", "refreshToken", "jwt"}},
+            {.key = "clientId", .label = "Consumer key", .help = "The app's consumer key.", .required = true},
+            {.key = "clientSecret",
+             .kind = Secret,
+             .label = "Consumer secret",
+             .help = "The app's consumer secret.",
+             .onlyWhen = {{"type", {"clientCredentials", "refreshToken"}}}},
+            credentialSetting("refreshToken", Secret, "Refresh token", "From an earlier log-in.",
+                              {"refreshToken"}),
+            credentialSetting("user", Text, "User", "The name of the user to act as.", {"jwt"}),
+            credentialSetting("privateKey", Secret, "Private key",
+                              "The RSA key of the app's certificate in PEM, such as `${file:app.key}`.",
+                              {"jwt"}),
+            {.key = "audience",
+             .label = "Audience",
+             .help = "Whom the JWT addresses. By default the origin of `loginUrl`.",
+             .advanced = true,
+             .onlyWhen = {{"type", {"jwt"}}}}};
+}
+
+}
+
+ConnectionType salesforceConnectionType() {
+    return {
+        "salesforce", "Salesforce", "The objects of a Salesforce org, read through its REST API.",
+        Settings{
+            {.key = "loginUrl",
+             .label = "Log-in URL",
+             .help =
+                 "For client credentials it must be the org's own, such as `https://acme.my.salesforce.com`.",
+             .defaultValue = "https://login.salesforce.com"},
+            {.key = "auth",
+             .kind = SettingKind::Record,
+             .label = "Log-in",
+             .help = "The connected app and its credentials.",
+             .required = true,
+             .parts = logInSettings()},
+            {.key = "apiVersion",
+             .label = "API version",
+             .help = "The version of the REST API.",
+             .defaultValue = "60.0",
+             .advanced = true}} +
+            trafficSettings(4, 120'000),
+        createdByModule("http")};
+}
+
+}
