@@ -4,6 +4,9 @@
 namespace rowflow {
 namespace {
 
+/// Each takes a copy of all the columns before it, which only an editor's completion needs.
+constexpr size_t mostFieldsWithOwnScope = 300;
+
 struct ComputedField {
     ExpressionPtr expression;
     size_t position;
@@ -15,7 +18,8 @@ BoundNode bindCompute(BindContext& node) {
     std::vector<ComputedField> fields;
     for (const Json& field : node["fields"].items()) {
         const std::string place = fmt::format("fields[{}].expression", fields.size());
-        node.offerColumns(place, columns);
+        if (fields.size() < mostFieldsWithOwnScope)
+            node.offerColumns(place, columns);
         const std::string& name = field["name"].text();
         const ExpressionPtr expression = compileSetting(node, place, field["expression"].text(), columns);
         const size_t position = std::ranges::find(columns, name, &Field::name) - columns.begin();

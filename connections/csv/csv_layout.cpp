@@ -88,10 +88,47 @@ bool isValue(std::string_view cell) {
            parseTime(cell, {}) || isAmbiguousDate(cell) || isBoolWord(trimAscii(cell));
 }
 
-bool looksLikeNames(const Row& row) {
-    const auto named = std::span(row.cells).first(row.width()).subspan(row.cells[0].empty() ? 1 : 0);
-    return std::ranges::none_of(
-        named, [](const std::string& cell) { return isUsualNullWord(cell) || isValue(cell); });
+/// Letters as a and digits as 9, each run once: A-12 becomes a-9.
+std::string shapeOf(std::string_view cell) {
+    std::string shape;
+    for (const char c : cell) {
+        const char kind = isDigit(c) ? '9' : isAsciiLetter(c) ? 'a' : c;
+        if (!shape.ends_with(kind))
+            shape += kind;
+    }
+    return shape;
+}
+
+/// Whether the first row has only words that are unlike the cells below them.
+bool looksLikeNames(std::span<const Row> rows) {
+    for (size_t column = rows[0].cells[0].empty() ? 1 : 0; column < rows[0].width(); ++column) {
+        const std::string& name = rows[0].cells[column];
+        const auto resembles = [&](const Row& row) {
+            return column < row.cells.size() &&
+                   (row.cells[column] == name ||
+                    (std::ranges::any_of(name, isDigit) && shapeOf(row.cells[column]) == shapeOf(name)));
+        };
+        if (isUsualNullWord(name) || isValue(name) || name.find('@') != std::string::npos ||
+            name.find("://") != std::string::npos || std::ranges::any_of(rows.subspan(1), resembles))
+            return false;
+    }
+    return true;
+}
+
+/// Whether the row reads as a title, a comment or a detail of the export, above a table of `cells` columns.
+bool readsAsTitle(const Row& row, const Row& header, size_t cells) {
+    const std::string_view first = trimAscii(row.cells[0]);
+    const bool isIdentifier =
+        std::ranges::all_of(first, [](char c) { return c == '_' || (c >= 'a' && c <= 'z'); });
+    const bool isProse = row.spacedCells > 0 && row.tightCells == 0 && header.spacedCells == 0;
+    const auto holdsDate = [](std::string_view cell) {
+        const std::string_view last = cell.substr(cell.rfind(' ') + 1);
+        return parseTime(cell, {}) || parseTime(last, {}) || isAmbiguousDate(last);
+    };
+    if (row.filled() == 1)
+        return !isIdentifier && header.spacedCells <= header.tightCells;
+    return isProse || first.starts_with("# ") || first.ends_with(':') ||
+           ((row.filled() < cells || cells == 2) && std::ranges::any_of(row.cells, holdsDate));
 }
 
 /// Whether some column has a word in the first row and mostly numbers or dates below it.
@@ -111,27 +148,30 @@ bool standsOutAsHeader(std::span<const Row> rows) {
 /// that do not fit it are errors, so nothing is lost unnoticed.
 size_t findHeader(std::span<const Row> rows) {
     const size_t cells = commonestShape(rows, 2).cells;
-    size_t mostFilledAbove = 0;
-    for (size_t at = 0; at < std::min(rows.size(), mostTitleRows); ++at) {
+    for (size_t at = 1; at < std::min(rows.size(), mostTitleRows); ++at) {
         const Row& row = rows[at];
-        const bool fits = row.cells.size() == cells || (row.cells.size() + 1 == cells &&
-                                                        at + 1 < rows.size() && rows[at + 1].width() < cells);
-        if (at > 0 && fits && row.filled() > 1) {
-            const bool typed = standsOutAsHeader(rows.subspan(at));
-            const bool names = looksLikeNames(row);
-            const bool wider = row.filled() > mostFilledAbove;
-            const bool belowTitle =
-                mostFilledAbove == 1 && row.spacedCells == 0 && commonestShape(rows).cells > 1;
-            if (wider &&
-                (names ? typed || row.afterBlank || belowTitle : typed && (row.afterBlank || belowTitle)))
-                return at;
-            if (names && typed && row.afterBlank && !standsOutAsHeader(rows))
-                return at;
-        }
-        if (fits && row.filled() * 2 > cells && (at > 0 || looksLikeNames(row)) &&
-            !(at + 1 < rows.size() && rows[at + 1].afterBlank))
+        const auto table = rows.subspan(at);
+        const auto above = rows.first(at);
+        const bool lacksTrailing =
+            row.cells.size() + 1 == cells && table.size() > 1 && table[1].width() < cells;
+        if ((row.cells.size() != cells && !lacksTrailing) || row.filled() < 2 || row.filled() * 2 <= cells)
+            continue;
+        const bool typed = standsOutAsHeader(table);
+        const bool names = looksLikeNames(table);
+        const auto isTitle = [&](const Row& other) { return readsAsTitle(other, row, cells); };
+        const auto isNarrow = [&](const Row& other) { return isTitle(other) || other.filled() * 2 <= cells; };
+        if (std::ranges::all_of(above, isTitle)
+                ? names || typed || row.afterBlank
+                : names && (typed || row.afterBlank) && std::ranges::all_of(above, isNarrow))
+            return at;
+        // Details of two or three cells are told from a header by the typed table that follows them.
+        const auto isShorter = [&](const Row& other) {
+            return isTitle(other) || other.filled() < row.filled();
+        };
+        if (names && typed && row.afterBlank && std::ranges::all_of(above, isShorter))
+            return at;
+        if (row.filled() == cells && !isTitle(row))
             return 0;
-        mostFilledAbove = std::max(mostFilledAbove, row.filled());
     }
     return 0;
 }
@@ -147,7 +187,11 @@ char findSeparator(std::string_view text, CsvSyntax syntax, bool hasHeader) {
             continue;
         const auto table = std::span(rows).subspan(hasHeader ? findHeader(rows) : 0);
         const Shape shape = commonestShape(table, 2);
-        if (table[0].cells.size() > 1 && shape > bestShape) {
+        // Cells often hold commas and seldom semicolons or tabs, so those two win a tie with the comma.
+        const bool winsTie = best == ',' && candidate != '|' && shape.rows == bestShape.rows;
+        const bool needsEvidence = candidate == '|' && table.size() < rows.size() &&
+                                   !standsOutAsHeader(table) && !table[0].afterBlank;
+        if (table[0].cells.size() > 1 && (shape > bestShape || winsTie) && !needsEvidence) {
             best = candidate;
             bestShape = shape;
         }

@@ -4,6 +4,8 @@
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
+#include <utility>
+
 namespace rowflow {
 namespace {
 
@@ -19,8 +21,13 @@ public:
         Batch& rows = result_.rows;
         rows.rows = good_.size();
         rows.numbers.first = block_.firstLine;
-        if (good_.size() < block_.rows())
-            rows.numbers.offsets = std::make_shared<RowList>(good_);
+        // A row's number is its line.
+        if (good_.size() < index_.lines) {
+            auto offsets = std::make_shared<RowList>(good_);
+            for (uint32_t& offset : *offsets)
+                offset = linesBefore(offset);
+            rows.numbers.offsets = std::move(offsets);
+        }
 
         RowErrors unconverted;
         for (const size_t column : columns) {
@@ -87,15 +94,22 @@ private:
                                   inQuotes(text)));
     }
 
-    bool addBadRow(uint32_t row, std::string problem) {
-        const std::string_view text = block_.rowText(row);
-        if (text.data() < counted_) {
+    /// Quick while the rows ascend.
+    uint32_t linesBefore(uint32_t row) {
+        if (index_.lines == block_.rows())
+            return row;
+        const char* start = block_.rowText(row).data();
+        if (start < counted_) {
             counted_ = block_.bytes.get();
-            line_ = block_.firstLine;
+            linesCounted_ = 0;
         }
-        line_ += std::count(counted_, text.data(), layout_.syntax.lineEnd);
-        counted_ = text.data();
-        badRows_.add(row, line_, text, std::move(problem));
+        linesCounted_ += std::count(std::exchange(counted_, start), start, layout_.syntax.lineEnd);
+        return linesCounted_;
+    }
+
+    bool addBadRow(uint32_t row, std::string problem) {
+        const uint32_t lines = linesBefore(row);
+        badRows_.add(lines, block_.firstLine + lines, block_.rowText(row), std::move(problem));
         return false;
     }
 
@@ -172,7 +186,7 @@ private:
     RowList starts_;
     std::map<size_t, RowList> oddRows_;
     const char* counted_ = block_.bytes.get();
-    uint64_t line_ = block_.firstLine;
+    uint32_t linesCounted_ = 0;
 };
 
 }

@@ -25,12 +25,18 @@ public:
     std::string title() const override { return file_.name(); }
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
 
+    std::string placeOf(uint64_t rowNumber) const override { return fmt::format("line {}", rowNumber); }
+
+    std::vector<std::string> omissions() const override {
+        if (layout_.title.empty())
+            return {};
+        return {fmt::format("takes line {} as the header and skips {} above it, unless \"skipRows\" is set",
+                            layout_.skippedLines + 1, inQuotes(layout_.title))};
+    }
+
     std::vector<std::string> decisions() const override {
         std::vector<std::string> lines{fmt::format("separator {}{}", inQuotes({&layout_.syntax.separator, 1}),
                                                    layout_.syntax.padded ? ", with spaces after it" : "")};
-        if (!layout_.title.empty())
-            lines.push_back(fmt::format("the header is on line {}, below {}", layout_.skippedLines + 1,
-                                        inQuotes(layout_.title)));
         for (const auto& [name, type] : schema()) {
             if (type.spelling.decimalMark == ',')
                 lines.push_back(inQuotes(name) + " has decimal commas");

@@ -7,7 +7,7 @@ namespace rowflow {
 /// Collects the records of one stretch of a file that could not be read.
 class BadRows {
 public:
-    /// `position` counts good and bad records alike, from the start of the stretch.
+    /// `position` is the record's row number, less the first of the stretch.
     void add(uint32_t position, uint64_t line, std::string_view text, std::string problem);
     bool empty() const { return rows_.empty(); }
 

@@ -32,8 +32,11 @@ bool ColumnEvidence::addNumber(std::string_view cell) {
     const bool withComma = hasMark && given_.decimalMark != '.' && parseDecimal(cell, commaSpelling, value);
     const bool withPoint =
         (!hasMark || given_.decimalMark != ',') && parseDecimal(cell, pointSpelling, value);
-    if (!withPoint && !withComma)
+    // Four groups with points between them are far more often an IP address than some billions.
+    if ((!withPoint && !withComma) ||
+        (std::ranges::count(cell, '.') == 3 && cell.find(',') == std::string_view::npos))
         return false;
+    spaced_ += !hasMark && cell.find(' ') != std::string_view::npos ? 1 : 0;
     ++numbers_;
     Decimal plain{};
     grouped_ += !hasMark && !parseDecimal(cell, {}, plain) ? 1 : 0;
@@ -64,7 +67,8 @@ void ColumnEvidence::addTime(std::string_view cell) {
 
 Type ColumnEvidence::likelyType() const {
     if (numbers_ * 2 > cells_)
-        return codes_ > 0 ? Type::Text : Type::Decimal;
+        // 612 345 678 all the way down is a column of telephone or account numbers.
+        return codes_ > 0 || spaced_ == numbers_ ? Type::Text : Type::Decimal;
     if (times_ * 2 > cells_)
         return withZone_ * 2 > times_ ? Type::Instant : withClock_ > withZone_ ? Type::Timestamp : Type::Date;
     return cells_ > 0 && bools_ == cells_ ? Type::Bool : Type::Text;
@@ -81,7 +85,10 @@ char ColumnEvidence::markFor(char fileMark, bool semicolons) const {
         return given_.decimalMark;
     if (onlyWithPoint_ + onlyWithComma_ > 0)
         return provenMark();
-    if (semicolons || openCommas_ > 0)
+    // Other columns settle it only where they agree with the custom that goes with the separator.
+    if (openPoints_ + openCommas_ > 0 && (semicolons || openCommas_ > 0))
+        return fileMark == (semicolons ? ',' : '.') ? fileMark : '\0';
+    if (semicolons)
         return fileMark;
     // 1.234 is a standard spelling, which another column's commas put in doubt but do not overrule.
     return fileMark == ',' ? 0 : '.';

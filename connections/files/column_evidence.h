@@ -39,6 +39,7 @@ private:
     size_t notInts_ = 0;
     /// With spaces or apostrophes between the thousands.
     size_t grouped_ = 0;
+    size_t spaced_ = 0;
     size_t onlyWithPoint_ = 0;
     size_t onlyWithComma_ = 0;
     /// Like 1.234 and like 1,234.

@@ -9,24 +9,26 @@
 
 #include <sqlite3.h>
 
-#include <bitset>
+#include <array>
 
 namespace rowflow {
 namespace {
 
 struct Sample {
-    std::bitset<SQLITE_NULL + 1> classes;
+    /// How many values of each storage class.
+    std::array<size_t, SQLITE_NULL + 1> classes{};
     bool hasZone = false;
 
+    size_t others() const { return classes[SQLITE_TEXT] + classes[SQLITE_BLOB]; }
+
     Type type(std::string_view declaration) const {
-        const bool hasText = classes[SQLITE_TEXT];
-        const bool hasNumber = classes[SQLITE_INTEGER] || classes[SQLITE_FLOAT];
-        if (!hasText && !hasNumber && (classes[SQLITE_BLOB] || equalIgnoringAsciiCase(declaration, "BLOB")))
-            return Type::Bytes;
-        if (hasText || classes[SQLITE_BLOB] || !hasNumber)
-            return Type::Text;
+        const size_t numbers = classes[SQLITE_INTEGER] + classes[SQLITE_FLOAT];
         // A later row may well have a fraction where the first ones have none.
-        return classes[SQLITE_INTEGER] ? Type::Decimal : Type::Float;
+        if (numbers > others())
+            return classes[SQLITE_INTEGER] > 0 ? Type::Decimal : Type::Float;
+        const bool onlyBlobs = numbers + classes[SQLITE_TEXT] == 0;
+        return onlyBlobs && (others() > 0 || equalIgnoringAsciiCase(declaration, "BLOB")) ? Type::Bytes
+                                                                                          : Type::Text;
     }
 };
 
@@ -107,7 +109,7 @@ Schema sqliteSchema(SqliteStatement& statement) {
     for (int row = 0; row < rowsSampled && !samples.empty() && statement.step(); ++row) {
         for (auto& [column, sample] : samples) {
             const int storageClass = sqlite3_column_type(handle, column);
-            sample.classes.set(storageClass);
+            ++sample.classes[storageClass];
             if (storageClass == SQLITE_TEXT)
                 sample.hasZone |= parseTime(statement.bytesAt(column), {}).value_or(ParsedTime()).hasZone;
         }
@@ -121,10 +123,12 @@ Schema sqliteSchema(SqliteStatement& statement) {
         Type type = typeDeclaredBy(declarations[column]).value_or(sample.type(declarations[column]));
         type = type == Type::Timestamp && sample.hasZone ? Type::Instant : type;
         const bool whole =
-            sample.classes[SQLITE_INTEGER] && !sample.classes[SQLITE_FLOAT] && type == Type::Decimal;
-        schema.push_back(
-            {names[column],
-             {.type = type, .form = isStoredAsView(type) ? Form::Value : Form::Spelled, .whole = whole}});
+            sample.classes[SQLITE_INTEGER] > 0 && sample.classes[SQLITE_FLOAT] == 0 && type == Type::Decimal;
+        schema.push_back({names[column],
+                          {.type = type,
+                           .form = isStoredAsView(type) ? Form::Value : Form::Spelled,
+                           .hasStrays = isNumber(type) && sample.others() > 0,
+                           .whole = whole}});
     }
     return schema;
 }

@@ -88,6 +88,7 @@ public:
 
     const Schema& schema() const override { return schema_; }
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
+    std::string placeOf(uint64_t rowNumber) const override { return fmt::format("row {}", rowNumber + 1); }
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return fetchable_[column]; }
 

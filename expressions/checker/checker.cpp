@@ -152,7 +152,10 @@ TermPtr Checker::build(const Syntax& syntax, const Terms& inputs) {
 }
 
 TermPtr Checker::column(std::string_view name) {
-    const size_t position = requireColumn(schema_, name, "The input");
+    const std::optional<size_t> found = findColumn(schema_, name);
+    if (!found)
+        throw FlowError("There is no column {}. {}", inQuotes(name), suggestName(name, namesOf(schema_)));
+    const size_t position = *found;
     TermPtr& term = columns_[position];
     if (!term)
         term = columnTerm(position, schema_[position].name, schema_[position].type);

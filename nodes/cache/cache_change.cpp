@@ -19,10 +19,13 @@ struct ChangePlan {
 };
 
 /// Cells are stored as text in a spelling that needs no settings to read, whatever file they came from.
+/// Only a decimal mark that the file left open stays open.
 ColumnType storedType(const ColumnType& type) {
     if (isStoredAsView(type.type))
         return {type.type};
-    return {type.type, type.form == Form::Guessed ? Form::Guessed : Form::Spelled, {'.', true}};
+    return {type.type,
+            type.form == Form::Guessed ? Form::Guessed : Form::Spelled,
+            {type.spelling.decimalMark == 0 ? '\0' : '.', true}};
 }
 
 /// Keeps the keys and values in a spool, and writes them only once the run has succeeded.

@@ -52,7 +52,8 @@ bool isCacheFile(SqliteDatabase& database) {
 Json StoredLayout::toJson() const {
     Json list = Json::array();
     for (const auto& [name, type] : columns)
-        list.items().push_back(Json::array({name, typeName(type.type), static_cast<int>(type.form)}));
+        list.items().push_back(Json::array({name, typeName(type.type), static_cast<int>(type.form),
+                                            static_cast<int>(type.spelling.decimalMark)}));
     return Json::object({{"columns", list}, {"keyParts", keyParts}});
 }
 
@@ -60,9 +61,10 @@ StoredLayout StoredLayout::fromJson(const Json& json) {
     StoredLayout layout{{}, static_cast<size_t>(json["keyParts"].toInt())};
     for (const Json& column : json["columns"].items()) {
         const std::vector<Json>& parts = column.items();
-        layout.columns.push_back(
-            {parts.at(0).text(),
-             {typeNamed(parts.at(1).text()).value_or(Type::Text), static_cast<Form>(parts.at(2).toInt())}});
+        layout.columns.push_back({parts.at(0).text(),
+                                  {typeNamed(parts.at(1).text()).value_or(Type::Text),
+                                   static_cast<Form>(parts.at(2).toInt()),
+                                   {static_cast<char>(parts.at(3).toInt())}}});
     }
     return layout;
 }

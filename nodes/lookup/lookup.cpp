@@ -104,6 +104,9 @@ BoundNode bindLookup(BindContext& node) {
          table ? table->explanation : std::vector<std::string>{"binds each table when a row first names it"})
         node.explain(line);
 
+    for (const std::string& omission : table ? table->table->omissions() : std::vector<std::string>())
+        node.remark(fmt::format("in {}, {}", table->table->title(), omission));
+
     std::vector<ColumnType> answerTypes;
     const FetchedFields fields = bindFields(node, table.get(), isApi, answerTypes);
     const bool addsList = node["onMultiple"].text() == "list";

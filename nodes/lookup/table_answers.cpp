@@ -79,13 +79,13 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
             loaded_ = load();
             loadedAt_ = Clock::now();
         }
-    } catch (const BackendError& error) {
+    } catch (const RunError& error) {
         loadFailure_ = std::current_exception();
-        // Where `auto` chose to load, asking by key may still work.
-        const bool mayFetch = !lookup_.keyColumns.empty() && policy_.strategy == Strategy::Auto;
-        return mayFetch ? nullptr : outage(keys, error);
-    } catch (...) {
-        loadFailure_ = std::current_exception();
+        // Where `auto` chose to load, asking by key may still work, as it would have for a smaller input.
+        if (!lookup_.keyColumns.empty() && policy_.strategy == Strategy::Auto)
+            return nullptr;
+        if (const auto* failure = dynamic_cast<const BackendError*>(&error))
+            return outage(keys, *failure);
         throw;
     }
     const std::shared_ptr<const MatchTable> table = loaded_;
@@ -137,10 +137,13 @@ RowList TableAnswers::worthAsking(const Keys& keys) {
     const std::vector<uint64_t> hashes = lookup_.matcher.equalPartsOf(keys).hashes;
     const std::lock_guard lock(mutex_);
     try {
+        if (bloomFilterFailed_)
+            return rows;
         if (!bloomFilter_ || hasExpired(bloomFilterAt_, policy_.missTtl))
             buildBloomFilter();
-    } catch (const BackendError&) {
-        // Asking for the keys themselves reports the outage, if it lasts.
+    } catch (const RunError&) {
+        // Asking for the keys themselves reports the fault, if it concerns them.
+        bloomFilterFailed_ = true;
         return rows;
     }
     counts_.keysFiltered += std::erase_if(

@@ -74,6 +74,7 @@ private:
     std::exception_ptr loadFailure_;
     std::optional<BloomFilter> bloomFilter_;
     Clock::time_point bloomFilterAt_;
+    bool bloomFilterFailed_ = false;
 };
 
 }

@@ -30,7 +30,8 @@ public:
           types_(namesIn(settings), {asText(namesIn(settings).size())}, settings, false, "the table") {}
 
     const Schema& schema() const override { return types_.schema(); }
-    std::string title() const override { return "its own rows"; }
+    std::string title() const override { return "the rows in the flow"; }
+    std::string placeOf(uint64_t rowNumber) const override { return fmt::format("row {}", rowNumber + 1); }
     std::optional<uint64_t> estimatedRows() const override { return rows_.size(); }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext&) const override {

@@ -24,6 +24,11 @@ public:
     std::optional<double> progress() const override { return scan_->progress(); }
     std::optional<uint64_t> expectedRows() const override { return table_->estimatedRows(); }
 
+    std::string placeOf(uint64_t rowNumber) const override {
+        const std::string place = table_->placeOf(rowNumber);
+        return place.empty() ? place : fmt::format("{} of {}", place, table_->title());
+    }
+
     /// Releases any lock that the scan holds.
     void finish() override { scan_.reset(); }
 
@@ -42,6 +47,8 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table) {
     node.explain("reads " + table->title());
     for (std::string& decision : table->decisions())
         node.explain(std::move(decision));
+    for (std::string& omission : table->omissions())
+        node.remark(std::move(omission));
     return {[table](RunContext& run) { return std::make_unique<TableSource>(table, run); }};
 }
 

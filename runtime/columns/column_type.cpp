@@ -8,14 +8,6 @@
 #include <algorithm>
 
 namespace rowflow {
-namespace {
-
-bool isStandard(const Spelling& spelling) {
-    return spelling.decimalMark == '.' && spelling.dateOrder == DateOrder::Unknown &&
-           spelling.dateFormat.empty();
-}
-
-}
 
 const KeyForm ignoringAsciiCase{
     "ignoring ASCII case", [](std::string_view text, char* out) {
@@ -53,10 +45,10 @@ ColumnType commonType(const ColumnType& a, const ColumnType& b) {
     common.hasStrays = a.hasStrays || b.hasStrays;
     common.whole =
         (a.whole || a.type == Type::Int) && (b.whole || b.type == Type::Int) && common.form != Form::Value;
-    if (a.spelling == b.spelling)
-        common.spelling = a.spelling;
-    else if (isStandard(a.spelling) && isStandard(b.spelling))
-        common.spelling.grouped = true;
+    // The first's spelling stays, so that a row's own cells keep their text. An open mark stays open.
+    common.spelling = a.spelling;
+    common.spelling.decimalMark = b.spelling.decimalMark == 0 ? '\0' : common.spelling.decimalMark;
+    common.spelling.grouped = a.spelling.grouped || b.spelling.grouped;
     return common;
 }
 

@@ -53,7 +53,7 @@ std::string whyNot(std::string_view text, const ColumnType& from, Type target, s
                    " could have a decimal mark or a thousands separator. Set \"decimalMark\" on the reader.";
         return cell +
                " could be more than one date. Set \"dateFormat\" on the reader, such as \"DD/MM/YYYY\", "
-               "or use TO_DATE.";
+               "or if it is no date, make the column text with \"types\".";
     }
     if (const auto time = isTime(target) ? parseTime(text, from.spelling) : std::nullopt) {
         if (time->hasZone != (target == Type::Instant))
@@ -61,6 +61,11 @@ std::string whyNot(std::string_view text, const ColumnType& from, Type target, s
                    " time zone. Convert it with AT TIME ZONE.";
         return cell + " has a time of day, so it is not a date.";
     }
+    if (const size_t point = text.rfind('.'); isTime(target) && point != std::string_view::npos &&
+                                              point + 7 < text.size() && isDigit(text[point + 7]) &&
+                                              parseTime(text.substr(0, point + 7), from.spelling))
+        return cell +
+               " is finer than a microsecond. Cut it first, as with CAST(LEFT(column, 26) AS timestamp).";
     const std::string wanted = target == Type::Int ? "a whole number of at most 64 bits"
                                : isNumber(target)  ? "a number"
                                : target == Type::Json || target == Type::Bytes
@@ -173,13 +178,17 @@ ColumnPtr jsonAsText(const Column& json) {
     });
 }
 
-/// The same text column with each cell that has a value in the standard spelling.
-ColumnPtr inStandardSpelling(const ColumnPtr& column) {
+/// The column as text in which each cell that has a value is spelled as `target` reads it.
+ColumnPtr respelled(const ColumnPtr& column, const ColumnType& target) {
     RowErrors strays;
-    const ColumnPtr standard = asText(convert(column, column->type().type, strays));
-    auto result = relabel(*standard, column->type());
-    const RowList rows = strays.rows();
-    scatter(*result, *take(*column, rows), rows);
+    auto result = relabel(*asText(convert(column, column->type().type, strays)), target);
+    if (target.spelling.decimalMark == ',') {
+        for (std::string_view& cell : std::span(result->texts(), result->size()))
+            cell = result->finishText(
+                std::replace_copy(cell.begin(), cell.end(), result->startText(cell.size()), '.', ','));
+    }
+    if (const RowList rows = strays.rows(); !rows.empty())
+        scatter(*result, *take(*column, rows), rows);
     return result;
 }
 
@@ -217,12 +226,12 @@ ColumnPtr widen(const ColumnPtr& column, const ColumnType& target) {
         RowErrors none;
         return convert(column, target.type, none);
     }
-    if (from.form == Form::Value)
-        return relabel(*asText(column), target);
-    const bool readsTheSame = from.spelling.decimalMark == target.spelling.decimalMark &&
+
+    const bool readsTheSame = from.form != Form::Value &&
+                              from.spelling.decimalMark == target.spelling.decimalMark &&
                               from.spelling.dateOrder == target.spelling.dateOrder &&
                               from.spelling.dateFormat == target.spelling.dateFormat;
-    return relabel(*(readsTheSame ? column : inStandardSpelling(column)), target);
+    return readsTheSame ? relabel(*column, target) : respelled(column, target);
 }
 
 ColumnPtr asText(const ColumnPtr& column) {

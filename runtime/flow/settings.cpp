@@ -20,11 +20,15 @@ public:
 
         Json resolved = Json::object();
         for (const Setting& setting : declared) {
-            if (!applies(setting, declared, resolved))
-                continue;
             const std::string inner = place.empty() ? setting.key : place + '.' + setting.key;
             const Json& given = config[setting.key].isNull() ? setting.defaultValue : config[setting.key];
-            Json result = given.isNull() ? Json() : value(setting, given, inner);
+            const bool doesApply = applies(setting, declared, resolved);
+            // What does not apply may refer to a secret that nobody has set, so only plain numbers are
+            // checked.
+            Json result =
+                !given.isNull() && (doesApply || given.isNumber()) ? value(setting, given, inner) : Json();
+            if (!doesApply)
+                continue;
             const bool isEmpty = result.text().empty() && result.items().empty() && result.members().empty();
             if (setting.required && isEmpty)
                 throw SettingError(inner, "it needs a value. " + setting.help);

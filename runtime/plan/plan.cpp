@@ -53,6 +53,12 @@ private:
             return;
 
         BindContext context(plan_, node, registry_, connections_, now_);
+        for (const Setting& setting : type.settings) {
+            if (setting.onlyWhen && entry.config.has(setting.key) &&
+                !applies(setting, type.settings, node.settings))
+                context.remark(
+                    fmt::format("ignores \"{}\" with this \"{}\"", setting.key, setting.onlyWhen->key));
+        }
         const auto firstInput =
             type.inputs.empty() ? node.scopes.end() : node.scopes.find(type.inputs.front().name);
         context.setErrorColumns(firstInput == node.scopes.end() ? Schema() : firstInput->second);

@@ -67,12 +67,15 @@ private:
     NodeCounts& counts_;
 };
 
-void Journey::start(size_t node, const Operator::Task& task, const std::function<void()>& waitForTurn) {
+void Journey::start(size_t node, size_t origin, const Operator::Task& task,
+                    const std::function<void()>& waitForTurn) {
+    origin_ = origin;
     attempt(waitForTurn, [&] { call(node, task); });
 }
 
 void Journey::replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn) {
     const Wire& ends = state_.plan.wires[wire];
+    origin_ = state_.wires[wire].origins[batch];
     attempt(waitForTurn,
             [&] { deliver(ends, asNode(ends.to, [&] { return state_.wires[wire].spool->read(batch); })); });
 }
@@ -114,12 +117,15 @@ void Journey::send(size_t node, size_t port, const Batch& batch) {
         addAction(node, batch.rows * batch.columns.size() * 32,
                   [this, tapped, batch] { tap(*tapped, batch); });
     for (const size_t index : state_.plan.nodes[node].outputs[port].wires) {
-        const WireState& wire = state_.wires[index];
+        WireState& wire = state_.wires[index];
         if (wire.direct) {
             deliver(state_.plan.wires[index], batch);
         } else if (wire.active) {
             const Spool::Block block = Spool::pack(batch);
-            addAction(node, block.size, [&wire, block] { wire.spool->append(block); });
+            addAction(node, block.size, [this, &wire, block] {
+                wire.spool->append(block);
+                wire.origins.push_back(origin_);
+            });
         }
     }
 }
@@ -177,7 +183,7 @@ void Journey::fail(size_t node, const Batch& batch, const RowErrors& errors) {
     const std::vector<RowError> sorted = errors.inRowOrder();
     if (const std::optional<uint64_t> allowed = state_.nodes[node].allowedErrors) {
         for (size_t i = 0; i < sorted.size() && i <= *allowed; ++i)
-            errors_.push_back({batch.numbers[sorted[i].row], node, sorted[i].message});
+            errors_.push_back({batch.numbers[sorted[i].row], node, sorted[i].message, sorted[i].code});
     }
     const size_t port = planned.type->errorPort();
     if (!isRead(node, port)) {
@@ -221,6 +227,11 @@ void Journey::judgeErrors() {
             continue;
         const PlannedNode& planned = state_.plan.nodes[error.node];
         std::string message = error.message;
+        // A reader's own errors already say where they are.
+        if (const auto& source = state_.nodes[origin_].op; source && error.code != ErrorCode::BadRow) {
+            if (const std::string place = source->placeOf(error.row); !place.empty())
+                message += fmt::format(" The row is from {}.", place);
+        }
         if (planned.outputs[planned.type->errorPort()].wires.empty())
             message += " To set such rows aside and go on, wire the node's \"error\" port.";
         else

@@ -10,8 +10,10 @@ class Journey {
 public:
     Journey(RunState& state, const RunContext& run) : state_(state), run_(run) {}
 
-    /// Runs a task of `node`. Keeps any exception for `complete`.
-    void start(size_t node, const Operator::Task& task, const std::function<void()>& waitForTurn);
+    /// Runs a task of `node`, whose rows are its own or have their numbers from `origin`. Keeps any exception
+    /// for `complete`.
+    void start(size_t node, size_t origin, const Operator::Task& task,
+               const std::function<void()>& waitForTurn);
 
     /// The same for a batch from the spool of `wire`.
     void replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn);
@@ -31,6 +33,7 @@ private:
         uint64_t row;
         size_t node;
         std::string message;
+        ErrorCode code;
     };
 
     void attempt(const std::function<void()>& waitForTurn, const std::function<void()>& step);
@@ -51,6 +54,8 @@ private:
     RunState& state_;
     const RunContext& run_;
     const std::function<void()>* waitForTurn_ = nullptr;
+    /// The node that gave these rows their numbers.
+    size_t origin_ = 0;
     std::map<size_t, NodeCounts> counts_;
     std::vector<Action> actions_;
     size_t actionBytes_ = 0;

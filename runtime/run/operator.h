@@ -69,6 +69,9 @@ public:
     virtual std::optional<double> progress() const { return std::nullopt; }
     virtual std::optional<uint64_t> expectedRows() const { return std::nullopt; }
 
+    /// For a source: where its row with this number is, such as "line 7 of orders.csv"; or empty.
+    virtual std::string placeOf(uint64_t /*rowNumber*/) const { return {}; }
+
     virtual void finish() {}
     virtual void report(OperatorReport&) const {}
 };

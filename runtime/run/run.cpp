@@ -149,9 +149,14 @@ private:
         if (!node.writes.empty()) {
             const std::vector<bool> later = downstreamOf(plan(), {index});
             for (size_t other = 0; other < later.size(); ++other) {
-                const PlannedNode& reader = plan().nodes[other];
-                if (!later[other] && reader.phase == node.phase && state_.nodes[other].active &&
-                    std::ranges::find_first_of(reader.reads, node.writes) != reader.reads.end())
+                const PlannedNode& user = plan().nodes[other];
+                const auto touches = [&](const std::vector<std::string>& resources) {
+                    return std::ranges::find_first_of(resources, node.writes) != resources.end();
+                };
+                // Writers take turns in the flow's order, or the last word on a row would depend on the
+                // batches.
+                if (!later[other] && user.phase == node.phase && state_.nodes[other].active &&
+                    (touches(user.reads) || (other < index && touches(user.writes))))
                     state.waitsFor.push_back(other);
             }
         }
@@ -199,8 +204,10 @@ private:
             for (const PlannedPort& port : node.outputs) {
                 for (const size_t wire : port.wires) {
                     // How far a failed phase got is chance, so later ones see none of its rows.
-                    if (failed && port.schema)
+                    if (failed && port.schema) {
                         state_.wires[wire].spool = std::make_unique<Spool>(typesOf(*port.schema));
+                        state_.wires[wire].origins.clear();
+                    }
                     state_.wires[wire].complete = true;
                 }
             }

@@ -8,15 +8,19 @@
 namespace rowflow {
 namespace {
 
-/// `begin` starts the journey on a worker; its completion follows in order.
+/// `begin` starts the journey on a worker; its completion follows in order, and the stage has then come as
+/// far as `fraction`.
 template <class Begin>
-Work journeyWork(RunState& state, RunContext& run, Begin begin) {
-    return [&state, &run, begin = std::move(begin)](const std::function<void()>& waitForTurn) -> Completion {
+Work journeyWork(RunState& state, RunContext& run, std::optional<double> fraction, Begin begin) {
+    return [&state, &run, fraction,
+            begin = std::move(begin)](const std::function<void()>& waitForTurn) -> Completion {
         auto journey = std::make_shared<Journey>(state, run);
         begin(*journey, waitForTurn);
-        return [&run, journey] {
+        return [&state, &run, fraction, journey] {
             try {
                 journey->complete();
+                const std::lock_guard lock(state.progressMutex);
+                state.fraction = fraction;
             } catch (...) {
                 run.failed = true;
                 throw;
@@ -71,7 +75,7 @@ bool Stages::advance(size_t node) {
             return state.wiresRead > before;
         replay(wire);
         if (state.holdsRows)
-            runAlone(node, [&](Output& output) { state.op->flush(output); });
+            runAlone(node, origin_, [&](Output& output) { state.op->flush(output); });
         ++state.wiresRead;
         const Wire& ends = state_.plan.wires[wire];
         state_.report.nodes[node].sampled |= state_.report.nodes[ends.from].sampled;
@@ -152,15 +156,16 @@ void Stages::produce(size_t node) {
             const std::lock_guard lock(state_.progressMutex);
             report.counts.seconds +=
                 std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-            state_.source = node;
-            state_.fraction = op.progress();
+            origin_ = node;
+            if (std::exchange(state_.source, node) != node)
+                state_.fraction.reset();
             report.sampled =
                 mostRows > 0 && (state_.tapsAreFull || report.counts.outputs.front() >= mostRows);
             if (report.sampled)
                 return {};
-            return journeyWork(state_, run_,
+            return journeyWork(state_, run_, op.progress(),
                                [node, task = std::move(task)](Journey& journey, const auto& waitForTurn) {
-                                   journey.start(node, task, waitForTurn);
+                                   journey.start(node, node, task, waitForTurn);
                                });
         });
     }
@@ -185,22 +190,24 @@ void Stages::replay(size_t wire) {
             return {};
         const std::lock_guard lock(state_.progressMutex);
         state_.source = state_.plan.wires[wire].from;
-        state_.fraction = static_cast<double>(next) / static_cast<double>(spool->batches());
-        return journeyWork(state_, run_, [wire, batch = next++](Journey& journey, const auto& waitForTurn) {
-            journey.replay(wire, batch, waitForTurn);
-        });
+        origin_ = state_.wires[wire].origins[next];
+        const double fraction = static_cast<double>(next + 1) / static_cast<double>(spool->batches());
+        return journeyWork(state_, run_, fraction,
+                           [wire, batch = next++](Journey& journey, const auto& waitForTurn) {
+                               journey.replay(wire, batch, waitForTurn);
+                           });
     });
     state_.wires[wire].spool.reset();
 }
 
 void Stages::inject(size_t node, size_t port, const Batch& rows) {
-    runAlone(node, [&](Output& output) { output.send(port, rows); });
+    runAlone(node, node, [&](Output& output) { output.send(port, rows); });
 }
 
-void Stages::runAlone(size_t node, const Operator::Task& task) {
+void Stages::runAlone(size_t node, size_t origin, const Operator::Task& task) {
     openWires();
     Journey journey(state_, run_);
-    journey.start(node, task, [] {});
+    journey.start(node, origin, task, [] {});
     journey.complete();
 }
 

@@ -26,13 +26,15 @@ private:
     void produce(size_t node);
     void replay(size_t wire);
     void runStage(size_t node, const std::function<Work()>& next);
-    void runAlone(size_t node, const Operator::Task& task);
+    void runAlone(size_t node, size_t origin, const Operator::Task& task);
     void openWires();
     bool maySample(size_t source) const;
 
     RunState& state_;
     RunContext& run_;
     size_t phase_;
+    /// The node that numbered the rows of the latest stage.
+    size_t origin_ = 0;
 };
 
 }

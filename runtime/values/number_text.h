@@ -52,7 +52,8 @@ inline bool isBoolWord(std::string_view text) {
 inline bool isDigitCode(std::string_view text) {
     while (text.starts_with(' '))
         text.remove_prefix(1);
-    return text.size() > 1 && (text[0] == '0' || text[0] == '+') && isDigit(text[1]);
+    return text.size() > 1 && isDigit(text[1]) &&
+           (text[0] == '0' || (text[0] == '+' && text.find_first_of(".,") == std::string_view::npos));
 }
 
 /// Whether the text is a number by JSON's grammar.

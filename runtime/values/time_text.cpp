@@ -127,7 +127,8 @@ private:
             else
                 return std::nullopt;
         }
-        if (!first.isSmall())
+        // 1.2.10 is a version.
+        if (!first.isSmall() || (anyCentury && mark == "." && first.digits + second.digits < 4))
             return std::nullopt;
         return order == DateOrder::DayFirst ? withYear(second.value, first.value, anyCentury)
                                             : withYear(first.value, second.value, anyCentury);

@@ -79,6 +79,17 @@ private:
     std::mt19937 random_;
 };
 
+std::string lookupNodes(const std::string& keys, const char* rule, const char* way) {
+    return fmt::format("{{\"id\": \"x\", \"type\": \"lookup\", \"lookupConnectionId\": \"ref\", "
+                       "\"table\": \"r\", \"keys\": {}, "
+                       "\"fields\": [\"rid\"], {}, \"strategy\": {}}}, "
+                       "{{\"type\": \"writeCsv\", \"path\": \"/dev/null\", \"from\": {{\"in\": "
+                       "\"x.error\"}}}}, "
+                       "{{\"type\": \"select\", \"columns\": [\"lid\", \"rid\"], \"from\": "
+                       "{{\"in\": \"x.out\"}}}}",
+                       keys, rule, way);
+}
+
 }
 
 class RandomTablesTest : public QObject {
@@ -99,15 +110,41 @@ private slots:
                 for (const char* way :
                      {"\"auto\"", "\"batch\"", "\"preload\"", "\"perKey\"", "\"batch\", \"cacheSize\": 3",
                       "\"batch\", \"cacheWithinRun\": false, \"bloomFilter\": true"}) {
-                    const std::string nodes =
-                        fmt::format("{{\"id\": \"x\", \"type\": \"lookup\", \"lookupConnectionId\": \"ref\", "
-                                    "\"table\": \"r\", \"keys\": {}, "
-                                    "\"fields\": [\"rid\"], {}, \"strategy\": {}}}, "
-                                    "{{\"type\": \"writeCsv\", \"path\": \"/dev/null\", \"from\": {{\"in\": "
-                                    "\"x.error\"}}}}, "
-                                    "{{\"type\": \"select\", \"columns\": [\"lid\", \"rid\"], \"from\": "
-                                    "{{\"in\": \"x.out\"}}}}",
-                                    tables.keys("expression", "column"), rule, way);
+                    const std::string nodes = lookupNodes(tables.keys("expression", "column"), rule, way);
+                    QVERIFY2(tables.run(nodes, tables.tuning()) == expected,
+                             fmt::format("seed {}: {}", seed, nodes).c_str());
+                }
+            }
+        }
+    }
+
+    void rangesAgreeWithSqlite() {
+        static constexpr const char* operators[] = {"=", "<>", "<", "<=", ">", ">="};
+        std::mt19937 random(1);
+        for (unsigned seed = 0; seed < 40; ++seed) {
+            RandomTables tables(seed);
+            Json keys = Json::array();
+            std::string join = "FROM l LEFT JOIN r ON 1";
+            for (size_t count = 1 + random() % 3; count > 0; --count) {
+                static constexpr std::pair<const char*, const char*> sides[] = {
+                    {"a", "a"}, {"b", "b"}, {"rid", "lid - 100"}, {"a + 2", "a"}};
+                const auto [column, expression] = sides[random() % std::size(sides)];
+                const char* op = operators[random() % std::size(operators)];
+                keys.items().push_back(
+                    Json::object({{"column", column}, {"operator", op}, {"expression", expression}}));
+                join += fmt::format(" AND r.{} {} l.{}", column, op, expression);
+            }
+            const std::pair<const char*, std::string> rules[] = {
+                {"\"onMultiple\": \"all\"", "SELECT lid, coalesce(rid, '') " + join + " ORDER BY lid, rid"},
+                {"\"orderBy\": \"rid % 7 DESC\"",
+                 "SELECT lid, coalesce(min((6 - rid % 7) * 1000 + rid) % 1000, '') " + join +
+                     " GROUP BY lid"},
+                {"\"onFailure\": \"drop\"",
+                 "SELECT lid, max(rid) " + join + " GROUP BY lid HAVING count(rid) = 1"}};
+            for (const auto& [rule, query] : rules) {
+                const std::string expected = tables.folder.sql("ref.db", query);
+                for (const char* way : {"\"batch\"", "\"preload\""}) {
+                    const std::string nodes = lookupNodes(keys.compact(), rule, way);
                     QVERIFY2(tables.run(nodes, tables.tuning()) == expected,
                              fmt::format("seed {}: {}", seed, nodes).c_str());
                 }

@@ -107,7 +107,10 @@ private slots:
     void mixedColumnsKeepTheirValues() {
         const ColumnType german{Type::Decimal, Form::Guessed, {',', true}};
         const ColumnType common = commonType(german, {Type::Int});
-        COMPARE_TEXT(cellsOf(*widen(columnOf(german, {"1.234,5", "tbd"}), common)), "1234.5|tbd");
+        COMPARE_TEXT(cellsOf(*widen(columnOf(german, {"1.234,5", "tbd"}), common)), "1.234,5|tbd");
+        COMPARE_TEXT(cellsOf(*widen(columnOf({Type::Decimal}, {"2.125"}), common)), "2,125");
+        COMPARE_TEXT(cellsOf(*widen(columnOf(german, {"1.234,5", "tbd"}), commonType({Type::Int}, german))),
+                     "1234.5|tbd");
         COMPARE_TEXT(cellsOf(*widen(columnOf({Type::Int}, {"7", "NULL"}), common)), "7|NULL");
         QCOMPARE(commonType({Type::Date}, {Type::Int}).type, Type::Text);
     }
