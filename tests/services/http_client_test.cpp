@@ -263,6 +263,21 @@ private slots:
         COMPARE_TEXT(server.targets(), "/a /c");
     }
 
+    void aPostPassesAProxyThatWantsAPassword() {
+        const WebServer proxy([](const WebRequest& request) {
+            return request.header("proxy-authorization") == "Basic YW5hOnA6dw=="
+                       ? ok(request)
+                       : WebReply{407, "", {"Proxy-Authenticate: Basic realm=x"}};
+        });
+        const auto post = [&](const std::string& password) {
+            return ServiceFlow("'type': 'http', 'baseUrl': 'http://api.invalid', 'proxy': 'http://ana@" +
+                               proxy.url().substr(7) + "', 'proxyPassword': '" + password + "'")
+                .lookUpKeys("a\n", "'method': 'POST', 'body': '{{key}}'");
+        };
+        COMPARE_TEXT(post("p:w"), "k,v\na,ok\n");
+        VERIFY_SAYS(post("mistyped"), "proxyPassword");
+    }
+
     void cancellingDropsWhatIsQueued() {
         WebServer server(ok);
         server.holdUntil(1000);

@@ -57,8 +57,9 @@ private slots:
         const WebServer server(serving({}));
         const std::string host = other.url().substr(5);
         ServiceFlow(server, "'concurrency': 1")
-            .lookUpKeys("a/b?c=d e#f\n../x\na/%2e%2E/x\n50%\n" + host + '\n', "'encodeKey': false");
-        COMPARE_TEXT(server.targets(), "/a/b?c=d%20e%23f /50%25 /" + host);
+            .lookUpKeys("a/b?c=d e#f\n../x\na/%2e%2E/x\n50%\n/own/a%20b/\n" + host + '\n',
+                        "'encodeKey': false");
+        COMPARE_TEXT(server.targets(), "/a/b?c=d%20e%23f /50%25 /own/a%20b/");
         COMPARE_TEXT(other.targets(), "");
     }
 
@@ -105,6 +106,7 @@ private slots:
                      "k,v\n1,\n\"a,b\",b\n1,\n3,c\n9,\n");
         QCOMPARE(server.requests().size(), 3U);
         VERIFY_SAYS(flow.lookUp("k\n4\n", members), "status 404");
+        VERIFY_SAYS(flow.lookUp("k\n4\n", byId + "'path': '/u?ids={{keys}}'"), "only a part of the records");
         VERIFY_SAYS(flow.lookUp("k\n5\n", members), "has the key's \"id\"");
     }
 
@@ -132,7 +134,7 @@ private slots:
                  {"'method': 'POST', 'body': 'id={{key}}'", "must be JSON"}})
             VERIFY_SAYS(ServiceFlow(server).lookUp("k\na\n", byKey + members), words);
         VERIFY_SAYS(ServiceFlow(server).csv("{'type': 'readSql', 'connectionId': 'api', 'table': 't'}"),
-                    "Read HTTP");
+                    "has no tables");
         VERIFY_SAYS(ServiceFlow(server).csv("{'type': 'readHttp', 'connectionId': 'ref'}"),
                     "is a sqlite connection");
         COMPARE_TEXT(server.targets(), "");
@@ -179,6 +181,21 @@ private slots:
         VERIFY_SAYS(read("'page'"), "seems to ignore the parameter \"page\"");
         VERIFY_SAYS(read("{'type': 'cursor', 'nextPath': 'at', 'maxPages': 3}"), "more than 3 pages");
         COMPARE_TEXT(other.targets(), "");
+    }
+
+    void aFirstPageThatMayNotBeTheLastIsRemarkedOn() {
+        const WebServer server(serving(
+            {{"/r?q=a%20b", {200, "[{'a': 1}]", {"Link: <more>; rel=next"}}}, {"/r", {200, "[{'a': 1}]"}}}));
+        const ServiceFlow flow(server);
+        const auto closingTable = [&](const std::string& node) {
+            flow.write("f.flow.json",
+                       formatFlow(flow.flowOf(node + ", {'type': 'writeCsv', 'path': 'out'}")));
+            return flow.shell("flowrun f.flow.json");
+        };
+        VERIFY_SAYS(closingTable("{'type': 'readHttp', 'connectionId': 'api', 'path': '/r?q=a%20b'}"),
+                    "leads to another page");
+        VERIFY_SAYS(closingTable(reading("'paging': {'type': 'cursor', 'nextPath': 'nxt'}")),
+                    "nothing at \"nxt\"");
     }
 
     void whatFirstAppearsOnALaterPageIsNotLost() {

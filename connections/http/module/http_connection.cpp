@@ -21,10 +21,6 @@ void addHeader(HttpHeaders& headers, const std::string& name, const std::string&
     headers.emplace_back(name, value);
 }
 
-std::string basicCredentials(const std::string& user, const std::string& password) {
-    return "Basic " + QByteArray::fromStdString(user + ':' + password).toBase64().toStdString();
-}
-
 Login clientCredentials(const Json& auth) {
     const std::string& id = auth["clientId"].text();
     const std::string& secret = auth["clientSecret"].text();

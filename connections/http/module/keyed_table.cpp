@@ -89,6 +89,9 @@ public:
             HttpRequest request = template_.request(asked);
             request.acceptsNotFound = true;
             pagers.emplace_back(std::move(request), settings_["paging"], settings_["recordPath"].text());
+            // The keys on a page that is left unread would pass for misses.
+            if (template_.takesMany())
+                pagers.back().requireAllPages();
         }
         std::vector<Source> sources;
         sources.reserve(columns.size());

@@ -66,6 +66,10 @@ HttpRequest formRequest(const QUrl& url, const HttpHeaders& fields) {
     return request;
 }
 
+std::string basicCredentials(const std::string& user, const std::string& password) {
+    return "Basic " + QByteArray::fromStdString(user + ':' + password).toBase64().toStdString();
+}
+
 bool fitsInHeader(std::string_view value) {
     return std::ranges::none_of(value, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; });
 }

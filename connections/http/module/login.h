@@ -32,6 +32,9 @@ struct Login {
 /// A POST of the fields that have a value.
 HttpRequest formRequest(const QUrl& url, const HttpHeaders& fields);
 
+/// The value of an Authorization header.
+std::string basicCredentials(const std::string& user, const std::string& password);
+
 /// Whether the text can stand in a header without ending it.
 bool fitsInHeader(std::string_view value);
 

@@ -47,11 +47,14 @@ public:
     std::string title() const override { return title_; }
 
     std::vector<std::string> decisions() const override {
-        const std::optional<std::string>& key = rows_.survey().wrappingKey;
-        if (first_.records.size() == 1 && key)
-            return {fmt::format("one record; for a row from each item of {}, add it to \"recordPath\"",
-                                inQuotes(*key))};
-        return {};
+        std::vector<std::string> lines;
+        if (const std::optional<std::string>& key = rows_.survey().wrappingKey;
+            key && first_.records.size() == 1)
+            lines.push_back(fmt::format(
+                "one record; for a row from each item of {}, add it to \"recordPath\"", inQuotes(*key)));
+        if (!pager_.doubt().empty())
+            lines.push_back(fmt::format("only one page was read, and {}; see \"paging\"", pager_.doubt()));
+        return lines;
     }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {

@@ -73,6 +73,12 @@ Page Pager::read(const HttpReply& reply) {
     const JsonReply json(reply);
     Page page{json.text(), recordsIn(json, origin)};
     const std::optional<QUrl> next = nextUrl(reply, json, page.records.size());
+    if (!next && pagesRead_ == 1)
+        doubt_ = doubtAbout(reply, json);
+    if (!doubt_.empty() && type_.empty() && needsAllPages_)
+        throw BackendError("{} gives only a part of the records: {}. Set \"paging\" to \"link\", or to "
+                           "\"none\" to leave the rest.",
+                           origin, doubt_);
     // Some services end by giving the last cursor again, with nothing behind it.
     if (!next || (page.records.empty() && *next == request_.url))
         return page;
@@ -94,6 +100,14 @@ std::vector<JsonToken> Pager::recordsIn(const JsonReply& json, const std::string
         return {};
     throw BackendError("the reply from {} has nothing at {}. Check \"recordPath\".", origin,
                        inQuotes(recordPath_));
+}
+
+std::string Pager::doubtAbout(const HttpReply& reply, const JsonReply& json) const {
+    if (!nextLink(reply.link).empty())
+        return "its Link header leads to another page";
+    if (!nextPath_.empty() && !jsonAt(json.root(), nextPath_))
+        return "it has nothing at " + inQuotes(nextPath_);
+    return "";
 }
 
 std::optional<QUrl> Pager::nextUrl(const HttpReply& reply, const JsonReply& json, size_t records) {

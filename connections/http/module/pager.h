@@ -25,12 +25,18 @@ public:
     const HttpRequest& request() const { return request_; }
     int64_t pagesRead() const { return pagesRead_; }
 
+    /// Where it ended after one page: why there may be more. Usually empty.
+    const std::string& doubt() const { return doubt_; }
+    /// Makes it a failure that a reply links to more pages while `paging` is not set.
+    void requireAllPages() { needsAllPages_ = true; }
+
     /// Takes the reply to `request`, and moves on. Throws BackendError.
     Page read(const HttpReply& reply);
 
 private:
     bool counts() const { return type_ == "page" || type_ == "offset"; }
     std::vector<JsonToken> recordsIn(const JsonReply& json, const std::string& origin) const;
+    std::string doubtAbout(const HttpReply& reply, const JsonReply& json) const;
     std::optional<QUrl> nextUrl(const HttpReply& reply, const JsonReply& json, size_t records);
     void checkProgress(const Page& page, const QUrl& next, const std::string& origin);
 
@@ -42,6 +48,8 @@ private:
     int64_t number_;
     int64_t mostPages_;
 
+    bool needsAllPages_ = false;
+    std::string doubt_;
     bool isDone_ = false;
     int64_t pagesRead_ = 0;
     std::set<QUrl> visited_;

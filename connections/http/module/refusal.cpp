@@ -17,7 +17,7 @@ Refusal usualRefusal(const HttpReply& reply) {
     case 410:
         return {"", "Check the base URL, the path and the method."};
     case 407:
-        return {"", "Put the proxy's user and password in \"proxy\"."};
+        return {"", "Check the user in \"proxy\", and \"proxyPassword\"."};
     case 413:
     case 414:
     case 431:

@@ -125,8 +125,8 @@ bool RequestTemplate::canSend(const KeyTexts& key) const {
     const auto isBent = [&](const Pieces& segment) {
         if (segment.size() == 1)
             return false;
-        const std::string text = inUrl(segment, {&key, 1});
-        return text.empty() || text.starts_with('?') || hasDotSegment(text);
+        const std::string text = inPath(segment, {&key, 1});
+        return text.empty() || text.starts_with('/') || text.starts_with('?') || hasDotSegment(text);
     };
     const auto lacksNumber = [&](const Piece& piece) {
         return keysAsNumbers_ && piece.mark && !piece.mark->isInString &&
@@ -138,12 +138,18 @@ bool RequestTemplate::canSend(const KeyTexts& key) const {
 HttpRequest RequestTemplate::request(std::span<const KeyTexts> keys) const {
     std::string url = base_;
     for (const Pieces& segment : segments_)
-        url += '/' + inUrl(segment, keys);
+        url += '/' + inPath(segment, keys);
     for (const std::string& query : {baseQuery_, inUrl(query_, keys)}) {
         if (!query.empty())
             url += (url.find('?') == std::string::npos ? '?' : '&') + query;
     }
     return {method_, urlFromEncoded(url), inBody(keys)};
+}
+
+std::string RequestTemplate::inPath(const Pieces& segment, std::span<const KeyTexts> keys) const {
+    const std::string text = inUrl(segment, keys);
+    // A key that is not encoded may be a whole path, with its own first slash.
+    return text.substr(&segment == segments_.data() && text.starts_with('/') ? 1 : 0);
 }
 
 std::string RequestTemplate::inUrl(const Pieces& pieces, std::span<const KeyTexts> keys) const {

@@ -42,6 +42,7 @@ private:
     Pieces parse(const std::string& text, const std::string& setting);
     Pieces parseUrlPart(const std::string& text);
     void parseBody(const std::string& text);
+    std::string inPath(const Pieces& segment, std::span<const KeyTexts> keys) const;
     std::string inUrl(const Pieces& pieces, std::span<const KeyTexts> keys) const;
     std::string inBody(std::span<const KeyTexts> keys) const;
 

@@ -1,5 +1,6 @@
 #include "connections/http/module/transport.h"
 
+#include "connections/http/module/login.h"
 #include "connections/http/module/urls.h"
 #include "runtime/flow/settings.h"
 
@@ -32,34 +33,39 @@ private:
     std::string bytes_;
 };
 
-class ProxyChoice : public QNetworkProxyFactory {
+/// Qt would wait to be asked and then send the request again, which a body here does not allow. With TLS it
+/// is the tunnel that logs in.
+bool logsInByHeader(const QNetworkProxy& proxy, const QUrl& url) {
+    return url.scheme() == "http" && proxy.type() == QNetworkProxy::HttpProxy && !proxy.user().isEmpty();
+}
+
+class ProxyFactory : public QNetworkProxyFactory {
 public:
-    explicit ProxyChoice(std::optional<QNetworkProxy> fixed) : fixed_(std::move(fixed)) {}
+    explicit ProxyFactory(std::function<QNetworkProxy(const QUrl&)> choose) : choose_(std::move(choose)) {}
 
     QList<QNetworkProxy> queryProxy(const QNetworkProxyQuery& query) override {
-        QList<QNetworkProxy>& choice = byOrigin_[originOf(query.url())];
-        if (choice.isEmpty()) {
-            choice = isLoopback(query.url()) ? QList{QNetworkProxy(QNetworkProxy::NoProxy)}
-                     : fixed_                ? QList{*fixed_}
-                                             : systemProxyForQuery(query);
-        }
-        return choice;
+        QNetworkProxy proxy = choose_(query.url());
+        if (logsInByHeader(proxy, query.url()))
+            proxy = {proxy.type(), proxy.hostName(), proxy.port()};
+        return {proxy};
     }
 
 private:
-    std::optional<QNetworkProxy> fixed_;
-    std::map<std::string, QList<QNetworkProxy>> byOrigin_;
+    std::function<QNetworkProxy(const QUrl&)> choose_;
 };
 
-std::optional<QNetworkProxy> proxyNamed(const std::string& text) {
+std::optional<QNetworkProxy> proxyIn(const Json& settings) {
+    const std::string& text = settings["proxy"].text();
     if (text.empty())
         return std::nullopt;
     if (text == "none")
         return QNetworkProxy(QNetworkProxy::NoProxy);
     const QUrl url(QString::fromStdString(text));
-    if (url.scheme() != "http" || url.host().isEmpty())
-        throw SettingError("proxy", "it must be like http://host:port, or be the word for no proxy.");
-    return QNetworkProxy(QNetworkProxy::HttpProxy, url.host(), url.port(80), url.userName(), url.password());
+    if (url.scheme() != "http" || url.host().isEmpty() || !url.password().isEmpty())
+        throw SettingError(
+            "proxy", "it must be like http://user@host:port, or none. A password goes in \"proxyPassword\".");
+    return QNetworkProxy(QNetworkProxy::HttpProxy, url.host(), url.port(80), url.userName(),
+                         QString::fromStdString(settings["proxyPassword"].text()));
 }
 
 std::optional<QSslConfiguration> trusting(const std::string& caFile) {
@@ -73,6 +79,13 @@ std::optional<QSslConfiguration> trusting(const std::string& caFile) {
     QSslConfiguration tls = QSslConfiguration::defaultConfiguration();
     tls.setCaCertificates(authorities);
     return tls;
+}
+
+/// Qt misses this where the last bytes and the end of the connection arrive together.
+bool isShorterThanPromised(const QNetworkReply& source, const HttpReply& reply) {
+    return reply.status != 204 && !source.hasRawHeader("Content-Encoding") &&
+           !source.hasRawHeader("Transfer-Encoding") &&
+           std::ssize(reply.body) < source.header(QNetworkRequest::ContentLengthHeader).toLongLong();
 }
 
 /// In words of our own, since Qt's may hold the URL.
@@ -89,7 +102,7 @@ void explain(QNetworkReply::NetworkError error, Attempt& attempt) {
     case QNetworkReply::SslHandshakeFailedError:
         return neverArrived("could not agree on TLS", "Check that the address serves https.", false);
     case QNetworkReply::ProxyAuthenticationRequiredError:
-        return neverArrived("lies behind a proxy that wants a password", "Put it in \"proxy\".", false);
+        return neverArrived("lies behind a proxy that wants a password", "Check \"proxyPassword\".", false);
     case QNetworkReply::ProxyConnectionRefusedError:
     case QNetworkReply::ProxyNotFoundError:
         return neverArrived("lies behind a proxy that does not answer", "Check \"proxy\" or the system's.",
@@ -109,7 +122,7 @@ void explain(QNetworkReply::NetworkError error, Attempt& attempt) {
 
 Transport::Transport(const Json& settings)
     : timeout_(settings["timeoutMs"].toInt()), mostReplyBytes_(settings["maxReplyMb"].toInt() << 20),
-      proxy_(proxyNamed(settings["proxy"].text())), tls_(trusting(settings["caFile"].text())) {}
+      proxy_(proxyIn(settings)), tls_(trusting(settings["caFile"].text())) {}
 
 Transport::~Transport() {
     for (const Exchange& exchange : exchanges_) {
@@ -124,11 +137,21 @@ Transport::Lane& Transport::freeLane() {
             return lane;
     }
     Lane& lane = lanes_.emplace_back(Lane{std::make_unique<QNetworkAccessManager>()});
-    lane.manager->setProxyFactory(new ProxyChoice(proxy_));
+    lane.manager->setProxyFactory(new ProxyFactory([this](const QUrl& url) { return proxyFor(url); }));
     return lane;
 }
 
-QNetworkRequest Transport::prepare(const HttpRequest& request) const {
+const QNetworkProxy& Transport::proxyFor(const QUrl& url) {
+    const auto [known, isNew] = proxiesByOrigin_.try_emplace(originOf(url), QNetworkProxy::NoProxy);
+    if (isNew && !isLoopback(url))
+        known->second =
+            proxy_
+                ? *proxy_
+                : QNetworkProxyFactory::systemProxyForQuery(QNetworkProxyQuery(url)).value(0, known->second);
+    return known->second;
+}
+
+QNetworkRequest Transport::prepare(const HttpRequest& request) {
     QNetworkRequest prepared(request.url);
     prepared.setAttribute(QNetworkRequest::RedirectPolicyAttribute, QNetworkRequest::ManualRedirectPolicy);
     prepared.setAttribute(QNetworkRequest::CookieLoadControlAttribute, QNetworkRequest::Manual);
@@ -143,6 +166,10 @@ QNetworkRequest Transport::prepare(const HttpRequest& request) const {
     prepared.setRawHeader("Accept-Language", "*");
     if (request.method != "GET")
         prepared.setRawHeader("Content-Type", "application/json");
+    if (const QNetworkProxy& proxy = proxyFor(request.url); logsInByHeader(proxy, request.url))
+        prepared.setRawHeader(
+            "Proxy-Authorization",
+            basicCredentials(proxy.user().toStdString(), proxy.password().toStdString()).c_str());
     for (const auto& [name, value] : request.headers)
         prepared.setRawHeader(QByteArray::fromStdString(name), QByteArray::fromStdString(value));
     return prepared;
@@ -221,6 +248,8 @@ void Transport::finish(std::list<Exchange>::iterator exchange) {
         // A body that was cut short still has its status of 200.
         if (attempt.reply.status < 300 && reply->error() != QNetworkReply::NoError)
             explain(reply->error(), attempt);
+        else if (attempt.reply.status < 300 && isShorterThanPromised(*reply, attempt.reply))
+            explain(QNetworkReply::RemoteHostClosedError, attempt);
     }
     if (reply->isRunning())
         reply->abort();

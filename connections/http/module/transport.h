@@ -54,13 +54,15 @@ private:
     };
 
     Lane& freeLane();
-    QNetworkRequest prepare(const HttpRequest& request) const;
+    const QNetworkProxy& proxyFor(const QUrl& url);
+    QNetworkRequest prepare(const HttpRequest& request);
     void receive(Exchange& exchange) const;
     void finish(std::list<Exchange>::iterator exchange);
 
     std::chrono::milliseconds timeout_;
     size_t mostReplyBytes_;
     std::optional<QNetworkProxy> proxy_;
+    std::map<std::string, QNetworkProxy> proxiesByOrigin_;
     std::optional<QSslConfiguration> tls_;
     std::list<Exchange> exchanges_;
     std::list<Lane> lanes_;

@@ -35,10 +35,9 @@ std::string percentEncoded(std::string_view text, const char* kept) {
 }
 
 std::string looselyEncoded(std::string_view text) {
-    // QUrl answers one stray percent sign by encoding all of them again.
-    static const QRegularExpression strayPercent("%(?![0-9A-Fa-f]{2})");
-    return QString::fromStdString(percentEncoded(text, "/?&=%+,;:@!$'()*"))
-        .replace(strayPercent, "%25")
+    static const QRegularExpression encodedTwice("%25(?=[0-9A-Fa-f]{2})");
+    return QString::fromStdString(percentEncoded(text, "/?&=+,;:@!$'()*"))
+        .replace(encodedTwice, "%")
         .toStdString();
 }
 

@@ -15,7 +15,7 @@ bool isLoopback(const QUrl& url);
 
 /// Encodes all but letters, digits, `-._~` and the characters in `kept`.
 std::string percentEncoded(std::string_view text, const char* kept = "");
-/// Encodes only what no URL can hold, and `#`.
+/// Encodes only what no URL can hold, and `#`. What is encoded already stays as it is.
 std::string looselyEncoded(std::string_view text);
 QUrl urlFromEncoded(std::string_view text);
 
