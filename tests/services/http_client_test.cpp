@@ -25,6 +25,11 @@ WebServer::Handler inTurn(const std::vector<WebReply>& replies) {
     };
 }
 
+void awaitRequests(const WebServer& server, size_t open, const std::stop_token& over) {
+    while (server.mostAtOnce() < open && !over.stop_requested())
+        QThread::msleep(5);
+}
+
 std::string oauthAt(const WebServer& issuer, const std::string& id) {
     return "'auth': {'type': 'oauth2', 'tokenUrl': '" + issuer.url() + "/token', 'clientId': '" + id +
            "', 'clientSecret': 'a b+c', 'scope': 'x y'}";
@@ -130,6 +135,24 @@ private slots:
         const std::string gone = WebServer(ok).url();
         VERIFY_SAYS(ServiceFlow("'type': 'http', 'retries': 1, 'baseUrl': '" + gone + "'").lookUpKeys("a\n"),
                     "refused the connection, after 2 tries");
+    }
+
+    void anOutageInMidRunIsOutlastedOrFailsTheRun() {
+        const WebServer flaky([](const WebRequest& request) {
+            return request.number >= 20 && request.number < 30 ? WebReply{.fault = Fault::Drop} : ok(request);
+        });
+        QCOMPARE(QString::fromStdString(ServiceFlow(flaky, "'retries': 10").lookUpKeys(numberLines(60)))
+                     .count(",ok\n"),
+                 60);
+
+        auto server = std::make_unique<WebServer>(ok);
+        server->holdUntil(1000);
+        const ServiceFlow flow(*server, "'retries': 1");
+        const std::jthread killer([&](const std::stop_token& over) {
+            awaitRequests(*server, 8, over);
+            server.reset();
+        });
+        VERIFY_SAYS(flow.lookUpKeys(numberLines(60)), "after 2 tries");
     }
 
     void eachKindOfCredentialIsSent() {
@@ -287,8 +310,7 @@ private slots:
                                    builtinRegistry(), flow.environment());
         Run run(plan, {});
         const std::jthread canceller([&](const std::stop_token& over) {
-            while (server.mostAtOnce() < 2 && !over.stop_requested())
-                QThread::msleep(5);
+            awaitRequests(server, 2, over);
             run.cancel();
         });
         QCOMPARE(run.execute().status, RunStatus::Cancelled);

@@ -265,7 +265,7 @@ private:
             job->failures > 1 ? fmt::format(", after {} tries", job->failures) : "", refusal.remedy);
         if (!job->token.empty())
             message = QByteArray::fromStdString(message).replace(job->token, "***").toStdString();
-        throw HttpStatusError(job->isLogin ? 0 : reply.status, message);
+        throw BackendError("{}", message);
     }
 
     const ServiceProfile profile_;

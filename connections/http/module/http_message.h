@@ -38,12 +38,4 @@ struct HttpRequest {
     std::function<void(HttpReply&)> unwrap;
 };
 
-/// A reply whose status is a failure.
-class HttpStatusError : public BackendError {
-public:
-    HttpStatusError(int status, const std::string& message) : BackendError("{}", message), status(status) {}
-
-    int status;
-};
-
 }

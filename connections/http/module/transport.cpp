@@ -241,7 +241,6 @@ void Transport::finish(std::list<Exchange>::iterator exchange) {
     Attempt attempt = std::move(exchange->attempt);
     if (attempt.problem.empty()) {
         attempt.reply.status = reply->attribute(QNetworkRequest::HttpStatusCodeAttribute).toInt();
-        attempt.reply.url = reply->url();
         attempt.reply.link = reply->rawHeader("Link").toStdString();
         attempt.reply.location = reply->rawHeader("Location").toStdString();
         attempt.reply.retryAfter = reply->rawHeader("Retry-After").toStdString();
