@@ -16,7 +16,22 @@ struct RangeIndex::Search {
     /// Otherwise the best place so far, among the rows that are not of `unwantedVariant`.
     uint32_t best = none;
     uint32_t unwantedVariant = none;
+    /// At most 1 if no second row can have met the conditions.
+    size_t matchesSeen = 0;
 };
+
+std::pair<uint32_t, uint32_t> RangeIndex::Condition::positionsOf(const OrderedKey& value) const {
+    // Without a branch, since each step of the search goes either way.
+    size_t first = 0;
+    for (size_t count = heads.size(); count > 0; count /= 2)
+        first += heads[first + count / 2 - (count % 2 == 0 ? 1 : 0)] < value.head ? (count + 1) / 2 : 0;
+    if (first == heads.size() || heads[first] != value.head)
+        return {first, first};
+    const auto start = values.begin() + static_cast<ptrdiff_t>(first);
+    const auto found = *start < value ? std::lower_bound(start, values.end(), value) : start;
+    const size_t less = found - values.begin();
+    return {less, less + (found != values.end() && *found == value ? 1 : 0)};
+}
 
 RangeIndex::RangeIndex(const RowTable& table, const KeyMatcher& matcher, const MatchChooser& chooser)
     : matcher_(matcher), rule_(chooser.rule()) {
@@ -95,8 +110,10 @@ std::vector<uint32_t> RangeIndex::numberValues() {
         }
         std::ranges::sort(sorted);
         for (auto& [value, index] : sorted) {
-            if (condition.values.empty() || condition.values.back() != value)
+            if (condition.values.empty() || condition.values.back() != value) {
+                condition.heads.push_back(value.head);
                 condition.values.push_back(std::move(value));
+            }
             numbers[index * width + slot] = static_cast<uint32_t>(condition.values.size() - 1);
         }
     }
@@ -138,9 +155,7 @@ bool RangeIndex::accept(std::string_view key, Search& search) const {
         if (!value)
             return false;
         const auto count = static_cast<uint32_t>(condition.values.size());
-        const auto less = static_cast<uint32_t>(std::ranges::lower_bound(condition.values, *value) -
-                                                condition.values.begin());
-        const uint32_t notGreater = less + (less < count && condition.values[less] == *value ? 1 : 0);
+        const auto [less, notGreater] = condition.positionsOf(*value);
         switch (condition.op) {
         case KeyOperator::Less:
         case KeyOperator::LessOrEqual:
@@ -175,42 +190,71 @@ bool RangeIndex::meets(uint32_t position, const Search& search) const {
     return true;
 }
 
-void RangeIndex::descend(size_t node, uint32_t begin, uint32_t end, Search& search) const {
-    const Node& summary = nodes_[node];
-    const bool excludes = search.unwantedVariant != none;
-    if (end <= search.group.begin || begin >= search.group.end || summary.bestPlace >= search.best ||
-        (excludes && summary.variant == search.unwantedVariant))
-        return;
-    bool allMeet = begin >= search.group.begin && end <= search.group.end && likeParts_.empty();
+inline bool RangeIndex::mayMeet(size_t node, uint32_t begin, uint32_t end, const Search& search) const {
+    bool may = (end > search.group.begin) & (begin < search.group.end);
     for (size_t slot = 0; slot < search.accepted.size(); ++slot) {
         const Span span = nodeSpans_[node * search.accepted.size() + slot];
         const Accepted& accepted = search.accepted[slot];
-        if (span.greatest < accepted.begin || span.least >= accepted.end ||
-            (span.least == accepted.excluded && span.greatest == span.least))
-            return;
-        allMeet = allMeet && span.least >= accepted.begin && span.greatest < accepted.end &&
-                  (accepted.excluded < span.least || accepted.excluded > span.greatest);
+        may &= (span.greatest >= accepted.begin) & (span.least < accepted.end) &
+               ((span.least != accepted.excluded) | (span.greatest != span.least));
     }
-    if (allMeet && !search.all && variantAt_[summary.bestPlace] != search.unwantedVariant) {
-        search.best = summary.bestPlace;
-    } else if (end - begin > rowsInLeaf) {
-        // The half with the better row goes first, so that the other can mostly be skipped.
+    return may;
+}
+
+inline bool RangeIndex::allMeet(size_t node, uint32_t begin, uint32_t end, const Search& search) const {
+    bool all = (begin >= search.group.begin) & (end <= search.group.end) & likeParts_.empty();
+    for (size_t slot = 0; slot < search.accepted.size(); ++slot) {
+        const Span span = nodeSpans_[node * search.accepted.size() + slot];
+        const Accepted& accepted = search.accepted[slot];
+        all &= (span.least >= accepted.begin) & (span.greatest < accepted.end) &
+               ((accepted.excluded < span.least) | (accepted.excluded > span.greatest));
+    }
+    return all;
+}
+
+/// Some row below `node` may meet the conditions.
+void RangeIndex::descend(size_t node, uint32_t begin, uint32_t end, Search& search) const {
+    // Mostly just one half can hold a match, and following it takes no unpredictable branch.
+    while (end - begin > rowsInLeaf) {
         const uint32_t split = begin + (end - begin) / 2;
-        const bool rightFirst = nodes_[node * 2 + 1].bestPlace < nodes_[node * 2].bestPlace;
-        for (const bool right : {rightFirst, !rightFirst})
-            descend(node * 2 + (right ? 1 : 0), right ? split : begin, right ? end : split, search);
-    } else {
-        for (uint32_t position = std::max(begin, search.group.begin);
-             position < std::min(end, search.group.end); ++position) {
-            const Row& row = rows_[position];
-            if (row.place >= search.best || row.variant == search.unwantedVariant || !meets(position, search))
-                continue;
-            if (search.all)
-                search.all->push_back(row.place);
-            else
-                search.best = row.place;
+        const bool left = mayMeet(node * 2, begin, split, search);
+        const bool right = mayMeet(node * 2 + 1, split, end, search);
+        if (left == right) {
+            if (left)
+                descendBoth(node, begin, end, search);
+            return;
         }
+        node = node * 2 + static_cast<size_t>(right);
+        begin += (split - begin) * static_cast<uint32_t>(right);
+        end -= (end - split) * static_cast<uint32_t>(left);
     }
+    for (uint32_t position = std::max(begin, search.group.begin); position < std::min(end, search.group.end);
+         ++position) {
+        if (!meets(position, search) || rows_[position].variant == search.unwantedVariant)
+            continue;
+        ++search.matchesSeen;
+        if (search.all)
+            search.all->push_back(rows_[position].place);
+        else
+            search.best = std::min(search.best, rows_[position].place);
+    }
+}
+
+void RangeIndex::descendBoth(size_t node, uint32_t begin, uint32_t end, Search& search) const {
+    const Node& summary = nodes_[node];
+    if (search.unwantedVariant != none && summary.variant == search.unwantedVariant)
+        return;
+    if (summary.bestPlace >= search.best || (!search.all && allMeet(node, begin, end, search) &&
+                                             variantAt_[summary.bestPlace] != search.unwantedVariant)) {
+        search.best = std::min(search.best, summary.bestPlace);
+        search.matchesSeen += 2;
+        return;
+    }
+    // The half with the better row goes first, so that the other can mostly be skipped.
+    const uint32_t split = begin + (end - begin) / 2;
+    const bool rightFirst = nodes_[node * 2 + 1].bestPlace < nodes_[node * 2].bestPlace;
+    for (const bool right : {rightFirst, !rightFirst})
+        descend(node * 2 + (right ? 1 : 0), right ? split : begin, right ? end : split, search);
 }
 
 std::string_view RangeIndex::answer(StoredRow last, std::string_view key, Column& answers) const {
@@ -241,7 +285,7 @@ std::string_view RangeIndex::answer(StoredRow last, std::string_view key, Column
         return answers.keepText(MatchChooser::answerOfAll(ranking_, matches));
     }
     search.unwantedVariant = variantAt_[first];
-    if (const uint32_t second = rule_ == Rule::First ? none : run(); second != none)
+    if (const uint32_t second = rule_ == Rule::First || search.matchesSeen < 2 ? none : run(); second != none)
         return answers.keepText(MatchChooser::conflictBetween(ranking_, ranking_.order[first],
                                                               ranking_.order[second], "several"));
     return ranking_.answers.row(ranking_.order[first]);

@@ -30,6 +30,11 @@ private:
         bool zoned;
         /// Distinct and ascending. A row's value is its position here.
         std::vector<OrderedKey> values;
+        /// The values' heads by themselves, of which far more fit in the processor's cache.
+        std::vector<uint64_t> heads;
+
+        /// How many values are less than `value`, and how many are not greater.
+        std::pair<uint32_t, uint32_t> positionsOf(const OrderedKey& value) const;
     };
 
     struct Group {
@@ -73,6 +78,9 @@ private:
     void summarise(size_t node, uint32_t begin, uint32_t end);
     bool accept(std::string_view key, Search& search) const;
     void descend(size_t node, uint32_t begin, uint32_t end, Search& search) const;
+    void descendBoth(size_t node, uint32_t begin, uint32_t end, Search& search) const;
+    bool mayMeet(size_t node, uint32_t begin, uint32_t end, const Search& search) const;
+    bool allMeet(size_t node, uint32_t begin, uint32_t end, const Search& search) const;
     bool meets(uint32_t position, const Search& search) const;
 
     const KeyMatcher& matcher_;
