@@ -112,7 +112,7 @@ private slots:
 
     void manyKeysInABodyAreAnArray() {
         const WebServer server(serving({}));
-        for (const std::string numbers : {"false", "true"})
+        for (const char* numbers : {"false", "true"})
             ServiceFlow(server).lookUp(
                 "k\n1\n007\n2\n",
                 byId + "'method': 'POST', 'body': '{`ids`:{{keys}}}', 'keysAsNumbers': " + numbers);
