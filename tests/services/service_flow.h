@@ -47,6 +47,6 @@ std::string numberLines(int count);
 
 #define VERIFY_SAYS(text, words)                                                                             \
     do {                                                                                                     \
-        const std::string& said = (text);                                                                    \
+        const auto said = std::string(text);                                                                 \
         QVERIFY2(said.find(words) != std::string::npos, said.c_str());                                       \
     } while (false)
