@@ -2,18 +2,21 @@
 
 namespace rowflow {
 
+ExpressionPtr compileExpressionOrName(const std::string& text, const Schema& columns,
+                                      const ExpressionContext& context, std::optional<Type> wanted) {
+    try {
+        return compileExpression(text, columns, context, wanted);
+    } catch (const ExpressionError&) {
+        if (!findColumn(columns, text))
+            throw;
+        return compileExpression(quoteName(text), columns, context, wanted);
+    }
+}
+
 ExpressionPtr compileSetting(const BindContext& node, const std::string& place, const std::string& text,
                              const Schema& columns, std::optional<Type> wanted) {
     const ExpressionContext context{node.registry.functions, node.references().parameters(), node.now};
-    return inSetting(place, [&] {
-        try {
-            return compileExpression(text, columns, context, wanted);
-        } catch (const ExpressionError&) {
-            if (!findColumn(columns, text))
-                throw;
-            return compileExpression(quoteName(text), columns, context, wanted);
-        }
-    });
+    return inSetting(place, [&] { return compileExpressionOrName(text, columns, context, wanted); });
 }
 
 }
