@@ -3,3 +3,4 @@ target_link_libraries(rowflow_process PUBLIC rowflow_nodes Qt6::Core)
 target_compile_definitions(rowflow_process PRIVATE ROWFLOW_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(flowrun)
+add_subdirectory(editor)

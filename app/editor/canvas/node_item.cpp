@@ -1,0 +1,163 @@
+#include "app/editor/canvas/node_item.h"
+
+#include "app/editor/look/icons.h"
+#include "app/editor/model/wording.h"
+
+#include <QGraphicsScene>
+#include <QGraphicsSceneHoverEvent>
+#include <QPainter>
+#include <QStyleOptionGraphicsItem>
+
+namespace rowflow {
+namespace {
+
+constexpr double portReach = 12;
+
+/// Each kind has a shape of its own, so that colour is not the only difference.
+void drawPortShape(QPainter& painter, PortKind kind, QPointF centre) {
+    switch (kind) {
+    case PortKind::Rows:
+        return painter.drawEllipse(centre, 4.75, 4.75);
+    case PortKind::Error:
+        return painter.drawPolygon(QPolygonF({{-4, -5}, {5.5, 0}, {-4, 5}}).translated(centre));
+    case PortKind::Notify:
+        return painter.drawPolygon(
+            QPolygonF({{-5.25, 0}, {0, -5.25}, {5.25, 0}, {0, 5.25}}).translated(centre));
+    case PortKind::Service:
+        return painter.drawRect(QRectF(-4.25, -4.25, 8.5, 8.5).translated(centre));
+    }
+}
+
+void drawLine(QPainter& painter, const QRectF& rect, const QString& text, const QFont& font,
+              const QColor& colour, Qt::Alignment side = Qt::AlignLeft) {
+    painter.setFont(font);
+    painter.setPen(colour);
+    painter.drawText(rect, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextSingleLine | Qt::TextDontClip,
+                     QFontMetricsF(font).elidedText(text, Qt::ElideRight, rect.width()));
+}
+
+}
+
+MovableItem::MovableItem() {
+    setFlags(ItemIsMovable | ItemIsSelectable | ItemSendsGeometryChanges);
+}
+
+QVariant MovableItem::itemChange(GraphicsItemChange change, const QVariant& value) {
+    if (change == ItemPositionChange && scene() && scene()->mouseGrabberItem()) {
+        const Position position = snapped(value.toPointF());
+        return QPointF(position.x, position.y);
+    }
+    if (change == ItemPositionHasChanged && moved)
+        moved();
+    return value;
+}
+
+NodeItem::NodeItem(std::string id) : id(std::move(id)) {
+    setAcceptHoverEvents(true);
+    setZValue(2);
+}
+
+void NodeItem::restyle(const std::function<void(Look&)>& change) {
+    Look look = look_;
+    change(look);
+    if (look == look_)
+        return;
+    if (look.shape.rows != look_.shape.rows)
+        prepareGeometryChange();
+    look_ = std::move(look);
+    update();
+}
+
+const ShownPort* NodeItem::portAt(QPointF scenePoint) const {
+    for (const ShownPort& port : look_.shape.ports) {
+        const QPointF offset = scenePoint - pos() - port.centre();
+        if (std::abs(offset.x()) <= portReach && std::abs(offset.y()) <= NodeShape::rowHeight / 2)
+            return &port;
+    }
+    return nullptr;
+}
+
+QRectF NodeItem::nameRect() const {
+    return QRectF(48, 8, NodeShape::width - 56, 18).translated(pos());
+}
+
+QRectF NodeItem::boundingRect() const {
+    return look_.shape.rect().adjusted(-portReach, -9, portReach, 5);
+}
+
+void NodeItem::hoverMoveEvent(QGraphicsSceneHoverEvent* event) {
+    const ShownPort* port = portAt(event->scenePos());
+    setCursor(port ? Qt::CrossCursor : Qt::ArrowCursor);
+    setToolTip(
+        port ? helpMarkup('`' + port->name + "` " + port->help)
+             : plainTip(look_.name + '\n' + (look_.problem.isEmpty() ? look_.subtitle : look_.problem)));
+}
+
+void NodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget*) {
+    const Theme& colours = theme();
+    if (painter->worldTransform().m11() < detailZoom) {
+        const QColor colour = look_.problem.isEmpty()
+                                  ? colours.ofCategory(look_.type ? look_.type->category : "")
+                                  : colours.error;
+        painter->setRenderHint(QPainter::Antialiasing, false);
+        painter->fillRect(look_.shape.rect(), isSelected() ? colours.text : colours.tint(colour, 0.5F));
+        return;
+    }
+    painter->setRenderHint(QPainter::Antialiasing);
+    paintCard(*painter);
+    paintNodeIcon(*painter, {10, 9, 30, 30}, look_.type);
+    const QRectF name = nameRect().translated(-pos());
+    drawLine(*painter, name, look_.name, canvasFont(12, true), colours.text);
+    drawLine(*painter, name.translated(0, 15), look_.subtitle, canvasFont(10), colours.muted);
+    const double lastRow = ShownPort{.row = look_.shape.rows - 1}.centre().y();
+    drawLine(*painter, {12, lastRow - 9, NodeShape::width - 58, 18}, look_.figures, canvasFont(10),
+             colours.success);
+    for (const ShownPort& port : look_.shape.ports)
+        paintPort(*painter, port);
+    if (!look_.problem.isEmpty()) {
+        const QRectF badge(NodeShape::width - 13, -7, 18, 18);
+        painter->setPen(QPen(colours.canvas, 2));
+        painter->setBrush(look_.problemIsWarning ? colours.warning : colours.error);
+        painter->drawEllipse(badge);
+        drawLine(*painter, badge, "!", canvasFont(11, true), colours.surface, Qt::AlignHCenter);
+    }
+}
+
+void NodeItem::paintCard(QPainter& painter) const {
+    const Theme& colours = theme();
+    const QRectF card = look_.shape.rect().adjusted(0.5, 0.5, -0.5, -0.5);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(QColor(0, 0, 0, colours.isDark ? 50 : 12));
+    painter.drawRoundedRect(card.adjusted(-1, 1, 1, 3), 10, 10);
+    const bool fails = !look_.problem.isEmpty() && !look_.problemIsWarning;
+    painter.setPen(QPen(isSelected() ? colours.accent
+                        : fails      ? colours.tint(colours.error, 0.6F)
+                                     : colours.border,
+                        isSelected() ? 2 : 1, look_.type ? Qt::SolidLine : Qt::DashLine));
+    painter.setBrush(colours.surface);
+    painter.drawRoundedRect(card, 8, 8);
+    painter.fillRect(QRectF(2, NodeShape::headerHeight, NodeShape::width - 4, 1),
+                     colours.tint(colours.muted));
+}
+
+void NodeItem::paintPort(QPainter& painter, const ShownPort& port) const {
+    const Theme& colours = theme();
+    const QPointF centre = port.centre();
+    const bool offered = look_.offered && std::ranges::count(*look_.offered, endOf(port)) > 0;
+    const bool marked = look_.offered ? offered : look_.watched == endOf(port);
+    painter.setOpacity(look_.offered && !offered ? 0.35 : 1);
+    if (marked) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(colours.tint(colours.accent, 0.3F));
+        painter.drawEllipse(centre, 9, 9);
+    }
+    const QColor colour = marked && port.kind == PortKind::Rows ? colours.accent : colours.ofPort(port.kind);
+    painter.setPen(QPen(colour, 1.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    painter.setBrush(port.wired ? colour : colours.surface);
+    drawPortShape(painter, port.kind, centre);
+    drawLine(painter, {13, centre.y() - 9, NodeShape::width - 26, 18}, toQt(port.name), canvasFont(10),
+             port.wired ? colours.text : colours.muted, port.isInput ? Qt::AlignLeft : Qt::AlignRight);
+    painter.setOpacity(1);
+}
+
+}

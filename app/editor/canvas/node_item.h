@@ -1,0 +1,72 @@
+#pragma once
+
+#include "app/editor/model/node_shape.h"
+
+#include <QGraphicsItem>
+
+namespace rowflow {
+
+/// Below this zoom, items are drawn as plain shapes without text.
+inline constexpr double detailZoom = 0.35;
+
+/// An item that keeps to the grid while it is dragged.
+class MovableItem : public QGraphicsItem {
+public:
+    MovableItem();
+
+    std::function<void()> moved;
+
+protected:
+    QVariant itemChange(GraphicsItemChange change, const QVariant& value) override;
+};
+
+/// Paints one node.
+class NodeItem : public MovableItem {
+public:
+    enum { Type = UserType + 1 };
+
+    struct Look {
+        const NodeType* type = nullptr;
+        QString name;
+        QString subtitle;
+        NodeShape shape;
+        /// Time and match rate of the last run.
+        QString figures;
+        QString problem;
+        bool problemIsWarning = false;
+        /// The port whose rows are on show.
+        std::optional<PortEnd> watched;
+        /// While a wire is being drawn: the ports that would take it.
+        std::optional<std::vector<PortEnd>> offered;
+        bool operator==(const Look&) const = default;
+    };
+
+    explicit NodeItem(std::string id);
+
+    const std::string id;
+
+    const Look& look() const { return look_; }
+    /// Repaints only if `change` changed something.
+    void restyle(const std::function<void(Look&)>& change);
+
+    PortEnd endOf(const ShownPort& port) const { return {{id, port.name}, port.isInput}; }
+    const ShownPort* portAt(QPointF scenePoint) const;
+    /// In the scene.
+    QRectF cardRect() const { return look_.shape.rect().translated(pos()); }
+    QRectF nameRect() const;
+
+    int type() const override { return Type; }
+    QRectF boundingRect() const override;
+    void paint(QPainter* painter, const QStyleOptionGraphicsItem* option, QWidget* widget) override;
+
+protected:
+    void hoverMoveEvent(QGraphicsSceneHoverEvent* event) override;
+
+private:
+    void paintCard(QPainter& painter) const;
+    void paintPort(QPainter& painter, const ShownPort& port) const;
+
+    Look look_;
+};
+
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "runtime/columns/schema.h"
+#include "runtime/functions/function_registry.h"
+
+#include <QCompleter>
+#include <QPlainTextEdit>
+#include <QStandardItemModel>
+#include <QSyntaxHighlighter>
+
+namespace rowflow {
+
+/// A box for an expression or for SQL that grows with its text, colours it and completes names.
+class CodeEdit : public QPlainTextEdit {
+public:
+    explicit CodeEdit(int leastLines);
+
+    void offer(const Schema& columns, const FunctionRegistry& functions);
+    /// In bytes of UTF-8. A size of zero at offset zero removes the line.
+    void underline(size_t offset, size_t size);
+    /// Lists everything that could go at the cursor.
+    void showCompletions();
+    /// Puts the button inside the box, at its right edge.
+    void keepRoomFor(QWidget* button);
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+    void changeEvent(QEvent* event) override;
+
+private:
+    /// The name that is being typed before the cursor, with any opening quote. Absent inside a string.
+    std::optional<QString> typedName() const;
+    void complete(bool evenUnasked);
+    void insertCompletion(const QModelIndex& index);
+    void fitHeight();
+
+    int leastLines_;
+    QStandardItemModel names_;
+    QCompleter completer_;
+    std::optional<Schema> offered_;
+    QSyntaxHighlighter* highlighter_;
+};
+
+}

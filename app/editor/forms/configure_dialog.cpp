@@ -1,0 +1,140 @@
+#include "app/editor/forms/configure_dialog.h"
+
+#include "app/editor/forms/connections_dialog.h"
+#include "app/editor/forms/form_page.h"
+#include "app/editor/look/controls.h"
+#include "app/editor/look/icons.h"
+#include "app/editor/model/wording.h"
+
+#include <QSplitter>
+
+namespace rowflow {
+
+ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, const std::string& setting,
+                                 QWidget* parent)
+    : QDialog(parent), workspace_(workspace), context_(workspace.flow),
+      type_(context_.registry.findNodeType(context_.flow.findNode(node)->type)), name_(new QLineEdit),
+      refusal_(wrappedLabel({}, "error")), preview_(new RowsPane) {
+    context_.owner = node;
+    context_.editConnections = [this](const auto& id, const auto& chosen) { editConnections(id, chosen); };
+    if (type_) {
+        context_.firstInput = type_->inputs.empty() ? "" : type_->inputs.front().name;
+        context_.fileExtensions = type_->fileExtensions;
+    }
+    form_ = new RecordField(type_ ? type_->settings : Settings(), this->node().config, context_);
+    scroll_ = formPage(form_);
+    scroll_->setMinimumWidth(440);
+
+    auto* halves = new QSplitter;
+    halves->setHandleWidth(1);
+    halves->setChildrenCollapsible(false);
+    halves->addWidget(scroll_);
+    halves->addWidget(preview_);
+    auto* layout = makeLayout<QVBoxLayout>(this);
+    layout->addLayout(makeHeader());
+    layout->addWidget(styledFrame("rule"));
+    layout->addWidget(halves, 1);
+    addFooter(this, "Apply", refusal_);
+    setWindowTitle("Configure " + name_->text());
+    resize(QSize(1180, 720).boundedTo(parent->window()->size().shrunkBy({24, 24, 24, 24})));
+    halves->setSizes({width() / 2, width() / 2});
+
+    pause_.setSingleShot(true);
+    pause_.setInterval(30);
+    connect(&pause_, &QTimer::timeout, this, &ConfigureDialog::analyse);
+    connect(form_, &SettingField::edited, this, &ConfigureDialog::takeEdit);
+    connect(preview_, &RowsPane::portChosen, this, &ConfigureDialog::analyse);
+    showPorts();
+    analyse();
+    form_->find(setting)->focus();
+}
+
+/// The fields refer to the context, which goes before this widget's children do.
+ConfigureDialog::~ConfigureDialog() {
+    delete form_;
+}
+
+QLayout* ConfigureDialog::makeHeader() {
+    name_->setText(toQt(node().shownName()));
+    name_->setAccessibleName("Name");
+    name_->setToolTip("The node's name");
+    name_->setMaximumWidth(420);
+    setRole(name_, "title");
+    QLabel* summary = helpLabel(type_ ? type_->summary
+                                      : "This Rowflow has no node of the type `" + node().type +
+                                            "`. Its settings are kept as they are.");
+    summary->setIndent(3);
+    auto* words = makeLayout<QVBoxLayout>(nullptr);
+    words->addWidget(name_);
+    words->addWidget(summary);
+    auto* header = makeLayout<QHBoxLayout>(nullptr, {20, 12, 20, 12}, 10);
+    header->addWidget(iconLabel(nodeIcon(type_), 38));
+    header->addLayout(words, 1);
+    return header;
+}
+
+void ConfigureDialog::takeEdit() {
+    context_.flow.edges = workspace_.flow.document().edges;
+    node().config = workspace_.flow.document().findNode(context_.owner)->config;
+    FlowEdit(context_.flow, context_.registry)
+        .configure(context_.owner, Json::object(form_->value().members()));
+    context_.facts.problem.reset();
+    job_.drop();
+    showPorts();
+    pause_.start();
+}
+
+void ConfigureDialog::showPorts() {
+    preview_->showPorts(context_.owner, shapeOf(context_.flow, context_.registry, node()), preview_->port());
+}
+
+void ConfigureDialog::analyse() {
+    const std::optional<PortEnd> port = preview_->port();
+    const std::optional<PortName> tap = port ? outputAt(context_.flow, *port) : std::nullopt;
+    preview_->expectRows();
+    job_.start(
+        [this, tap, hasPort = port.has_value(), known = context_.facts,
+         question = NodeQuestion{context_.flow, context_.owner, &context_.registry,
+                                 workspace_.previewEnvironment(context_.typedSecrets)}](
+            const LatestJob::Ticket& ticket) {
+            const Plan plan = bindFlow(question.flow, *question.registry, question.environment);
+            const NodeFacts facts = learnAbout(question, plan, known, ticket);
+            ticket.deliver([this, facts] {
+                context_.facts = facts;
+                emit context_.changed();
+            });
+            const ShownRowsPtr rows = tap ? rowsAt(plan, ticket.execute(plan, previewOptions(*tap)), *tap)
+                                      : facts.problem ? noRows(facts.problem->message)
+                                                      : noRows(hasPort ? "Nothing is wired to this input yet."
+                                                                       : "This node has no rows to show.");
+            ticket.deliver([this, rows] { preview_->showRows(rows); });
+        },
+        [this](const QString& message) { preview_->showRows(noRows(message)); });
+}
+
+void ConfigureDialog::editConnections(const std::string& id,
+                                      const std::function<void(const std::string&)>& chosen) {
+    auto* dialog = new ConnectionsDialog(workspace_, context_.flow, id, this);
+    openDialog(dialog, [this, dialog, chosen] {
+        context_.flow = dialog->flow();
+        chosen(dialog->current());
+        takeEdit();
+    });
+}
+
+void ConfigureDialog::accept() {
+    const std::string& id = context_.owner;
+    const std::string name = name_->text().simplified().toStdString();
+    try {
+        FlowEdit(context_.flow, context_.registry).rename(id, name);
+    } catch (const Error& error) {
+        showText(refusal_, toQt(error.what()));
+        return name_->setFocus();
+    }
+    workspace_.keepSecrets(context_.typedSecrets);
+    workspace_.flow.edit("configure " + toQt(node().shownName()),
+                         [&](FlowEdit& edit) { edit.flow = context_.flow; });
+    QDialog::accept();
+}
+
+}

@@ -1,0 +1,63 @@
+#include "app/editor/forms/form_page.h"
+
+#include "app/editor/look/controls.h"
+
+#include <QApplication>
+#include <QTimer>
+
+namespace rowflow {
+namespace {
+
+void collectControls(const QLayout* layout, QList<QWidget*>& controls) {
+    for (int i = 0; layout && i < layout->count(); ++i) {
+        QWidget* widget = layout->itemAt(i)->widget();
+        if (widget && (widget->focusPolicy() & Qt::TabFocus) != 0)
+            controls << widget;
+        else
+            collectControls(widget ? widget->layout() : layout->itemAt(i)->layout(), controls);
+    }
+}
+
+class FormPage : public QScrollArea {
+protected:
+    /// Qt's own order is that of creation, which is wrong once rows are added to a list.
+    bool focusNextPrevChild(bool next) override {
+        QList<QWidget*> controls;
+        collectControls(widget()->layout(), controls);
+        for (qsizetype i = 1; i < controls.size(); ++i)
+            setTabOrder(controls[i - 1], controls[i]);
+        return QScrollArea::focusNextPrevChild(next);
+    }
+};
+
+}
+
+QScrollArea* formPage(QWidget* form) {
+    auto* content = new QWidget;
+    auto* column = makeLayout<QVBoxLayout>(content, {20, 16, 20, 16});
+    column->addWidget(form);
+    column->addStretch(1);
+    auto* page = new FormPage;
+    page->setWidget(content);
+    page->setWidgetResizable(true);
+    page->setFocusPolicy(Qt::NoFocus);
+    page->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    QObject::connect(qApp, &QApplication::focusChanged, page, [page](QWidget*, QWidget* focused) {
+        // Later, since the layout may not have made room for the control yet.
+        if (focused && page->isAncestorOf(focused))
+            QTimer::singleShot(20, focused, [page, focused] { page->ensureWidgetVisible(focused, 0, 24); });
+    });
+    return page;
+}
+
+void addFooter(QDialog* dialog, const QString& acceptText, QWidget* message) {
+    auto* footer = new QWidget;
+    auto* row = makeLayout<QHBoxLayout>(footer, {20, 10, 20, 10}, 12);
+    if (message)
+        row->addWidget(message, 1);
+    row->addWidget(dialogButtons(dialog, acceptText));
+    dialog->layout()->addWidget(styledFrame("rule"));
+    dialog->layout()->addWidget(footer);
+}
+
+}

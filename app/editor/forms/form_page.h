@@ -1,0 +1,14 @@
+#pragma once
+
+#include <QDialog>
+#include <QScrollArea>
+
+namespace rowflow {
+
+/// Scrolls `form`, and keeps the control that has the keyboard in view.
+QScrollArea* formPage(QWidget* form);
+
+/// Ends the dialog's column with a rule, `message` and the buttons.
+void addFooter(QDialog* dialog, const QString& acceptText, QWidget* message = nullptr);
+
+}

@@ -1,0 +1,106 @@
+#include "app/editor/jobs/latest_job.h"
+
+#include <QScopeGuard>
+#include <QThreadPool>
+
+namespace rowflow {
+namespace {
+
+QThreadPool& jobThreads() {
+    static QThreadPool pool;
+    // More than the cores, since a job may wait on a lock or a server while a preview is wanted.
+    static const bool prepared = (pool.setMaxThreadCount(16), true);
+    Q_UNUSED(prepared)
+    return pool;
+}
+
+}
+
+struct LatestJob::Shared {
+    std::mutex mutex;
+    QObject* receiver = nullptr;
+    std::atomic<uint64_t> current = 0;
+    bool stopped = false;
+    Run* run = nullptr;
+};
+
+bool LatestJob::Ticket::isStale() const {
+    return shared_->current != number_;
+}
+
+void LatestJob::Ticket::deliver(std::function<void()> receive) const {
+    const std::lock_guard lock(shared_->mutex);
+    if (isStale())
+        return;
+    QMetaObject::invokeMethod(
+        shared_->receiver,
+        [ticket = *this, receive = std::move(receive)] {
+            if (!ticket.isStale())
+                receive();
+        },
+        Qt::QueuedConnection);
+}
+
+RunReport LatestJob::Ticket::execute(const Plan& plan, RunOptions options) const {
+    Run run(plan, std::move(options));
+    {
+        const std::lock_guard lock(shared_->mutex);
+        if (isStale() || shared_->stopped)
+            run.cancel();
+        else
+            shared_->run = &run;
+    }
+    const auto forget = qScopeGuard([&] {
+        const std::lock_guard lock(shared_->mutex);
+        if (shared_->run == &run)
+            shared_->run = nullptr;
+    });
+    return run.execute();
+}
+
+LatestJob::LatestJob() : shared_(std::make_shared<Shared>()) {
+    shared_->receiver = &receiver_;
+}
+
+LatestJob::~LatestJob() {
+    drop();
+}
+
+void LatestJob::start(std::function<void(const Ticket&)> work, std::function<void(const QString&)> failed) {
+    drop();
+    jobThreads().start(
+        [ticket = Ticket(shared_, shared_->current), work = std::move(work), failed = std::move(failed)] {
+            try {
+                if (!ticket.isStale())
+                    work(ticket);
+            } catch (const std::exception& error) {
+                ticket.deliver([failed, message = QString::fromUtf8(error.what())] { failed(message); });
+            }
+        });
+}
+
+void LatestJob::drop() {
+    const std::lock_guard lock(shared_->mutex);
+    ++shared_->current;
+    shared_->stopped = false;
+    if (Run* run = std::exchange(shared_->run, nullptr))
+        run->cancel();
+}
+
+void LatestJob::stop() {
+    const std::lock_guard lock(shared_->mutex);
+    shared_->stopped = true;
+    if (shared_->run)
+        shared_->run->cancel();
+}
+
+std::optional<RunProgress> LatestJob::progress() const {
+    const std::lock_guard lock(shared_->mutex);
+    return shared_->run ? std::optional(shared_->run->progress()) : std::nullopt;
+}
+
+void LatestJob::waitForAll() {
+    jobThreads().waitForDone();
+}
+
+}

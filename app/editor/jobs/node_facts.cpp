@@ -1,0 +1,143 @@
+#include "app/editor/jobs/node_facts.h"
+
+#include "app/editor/model/setting_values.h"
+#include "app/editor/model/wording.h"
+#include "runtime/plan/connection_set.h"
+
+namespace rowflow {
+namespace {
+
+constexpr size_t exampleRows = 5;
+constexpr const char* tableScope = "table";
+
+bool namesScope(const Settings& settings, std::string_view scope) {
+    return std::ranges::any_of(settings, [&](const Setting& setting) {
+        return (setting.kind != SettingKind::Table && setting.scope == scope) ||
+               namesScope(setting.parts, scope);
+    });
+}
+
+Batch firstRowsAt(const Plan& plan, const PortName& tap, const LatestJob::Ticket& ticket) {
+    RunOptions options = previewOptions(tap);
+    options.tapRows = exampleRows;
+    const std::vector<Batch> batches = ticket.execute(plan, options).tapped[tap];
+    return batches.empty() ? Batch() : batches.front();
+}
+
+Batch firstRowsOf(const Table& table) {
+    const std::atomic<bool> cancelled = false;
+    const RunContext run({.batchRows = ShownRows::mostRows}, true, cancelled);
+    const std::unique_ptr<Scan> scan = table.scan(allColumns(table), run);
+    const Scan::Task read = scan->next();
+    const Batch rows = read ? read().rows : Batch();
+    return slice(rows, 0, std::min(rows.rows, exampleRows));
+}
+
+/// Needs only the connection and the table to be set, unlike binding.
+void learnAboutTable(const NodeQuestion& question, const NodeType& type, const Json& config,
+                     NodeFacts& facts) {
+    const Setting* setting = findSetting(type.settings, SettingKind::Table);
+    if (!setting)
+        return;
+    ScopeSample known = std::exchange(facts.scopes[tableScope], {});
+    facts.tables.clear();
+    try {
+        References references(question.flow.parameters, question.environment);
+        ConnectionSet connections(question.flow.connections, *question.registry, references);
+        const ResolvedConnection& resolved =
+            connections.resolve(references.expand(config[setting->scope].text()));
+        facts.tables = resolved.connection->tables();
+        if (!namesScope(type.settings, tableScope))
+            return;
+        TableRequest request{references.expand(config["schema"].text()),
+                             references.expand(config[setting->key].text()), config["query"].text()};
+        for (const Json& parameter : config["parameters"].items())
+            request.parameters.push_back(parameter.isString() ? references.expand(parameter.text())
+                                                              : parameter);
+        const std::string origin = Json::array({resolved.settings, request.schema, request.table,
+                                                request.query, Json::array(request.parameters)})
+                                       .compact();
+        if (known.origin != origin) {
+            const TablePtr table = resolved.connection->open(request);
+            known = {table->schema(), firstRowsOf(*table), origin};
+        }
+        facts.scopes[tableScope] = std::move(known);
+    } catch (const Error&) {
+        // Binding reports the same fault, with the setting that it belongs to.
+        return;
+    }
+}
+
+/// The rows that an item of a list sees are those that the node gives with only the items before it.
+void sampleListItem(const NodeQuestion& question, const NodeType& type, const std::string& place,
+                    NodeFacts& facts, const LatestJob::Ticket& ticket) {
+    const size_t bracket = place.find('[');
+    const std::string key = place.substr(0, bracket);
+    const size_t index = std::stoul(place.substr(bracket + 1));
+    FlowDocument shortened = question.flow;
+    Json& config = shortened.findNode(question.node)->config;
+    Json list = config[key];
+    list.items().resize(std::min(index, list.items().size()));
+    const std::string origin = config.set(key, list).compact();
+    ScopeSample& sample = facts.scopes[place];
+    if (sample.origin == origin)
+        return;
+    sample = {sample.schema, {}, origin};
+    if (index == 0 && !type.inputs.empty()) {
+        const ScopeSample& input = facts.scopes[type.inputs.front().name];
+        sample.rows = input.schema == sample.schema ? input.rows : Batch();
+        return;
+    }
+    const Plan plan = bindFlow(shortened, *question.registry, question.environment);
+    if (plan.nodes[plan.findNode(question.node).value_or(0)].outputs.front().schema == sample.schema)
+        sample.rows = firstRowsAt(plan, {question.node, type.outputs.front().name}, ticket);
+}
+
+}
+
+NodeFacts learnAbout(const NodeQuestion& question, const Plan& plan, NodeFacts known,
+                     const LatestJob::Ticket& ticket) {
+    NodeFacts facts = std::move(known);
+    facts.parameters = plan.references->parameters();
+    const auto problem = std::ranges::find(plan.problems, question.node, &Problem::node);
+    facts.problem =
+        problem == plan.problems.end() ? std::nullopt : std::optional(findingsOf({*problem}, plan).front());
+    const PlannedNode& node = plan.nodes[plan.findNode(question.node).value_or(0)];
+    if (!node.type)
+        return facts;
+
+    for (const auto& [name, schema] : node.scopes) {
+        if (facts.scopes[name].schema != schema)
+            facts.scopes[name] = {schema};
+    }
+    for (const Port& input : node.type->inputs) {
+        const std::optional<PortName> feeder = outputAt(question.flow, {{node.id, input.name}, true});
+        if (feeder && node.scopes.contains(input.name) && !facts.scopes[input.name].origin)
+            facts.scopes[input.name] = {node.scopes.at(input.name), firstRowsAt(plan, *feeder, ticket), ""};
+    }
+    learnAboutTable(question, *node.type, question.flow.findNode(node.id)->config, facts);
+    for (const auto& [name, schema] : node.scopes) {
+        if (name.find('[') != std::string::npos && !ticket.isStale())
+            sampleListItem(question, *node.type, name, facts, ticket);
+    }
+    return facts;
+}
+
+QString testConnection(const FlowDocument& flow, const std::string& id, const Registry& registry,
+                       const Environment& environment) {
+    References references(flow.parameters, environment);
+    ConnectionSet connections(flow.connections, registry, references);
+    try {
+        const Connection& connection = *connections.resolve(id).connection;
+        const QStringList tables = toQtList(connection.tables());
+        const QStringList names =
+            tables.isEmpty() ? toQtList(namesOf(connection.open({})->schema())) : tables;
+        constexpr int mostNames = 8;
+        return "It works. " + counted(names.size(), tables.isEmpty() ? "column" : "table") + ": " +
+               names.mid(0, mostNames).join(", ") + (names.size() > mostNames ? ", …" : ".");
+    } catch (const std::exception& error) {
+        throw Error("{}", references.redact(error.what()));
+    }
+}
+
+}

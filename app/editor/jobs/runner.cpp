@@ -1,0 +1,148 @@
+#include "app/editor/jobs/runner.h"
+
+#include "app/editor/model/wording.h"
+#include "runtime/plan/graph.h"
+
+namespace rowflow {
+namespace {
+
+NodeFigures figuresOf(const PlannedNode& node, const NodeCounts& counts) {
+    NodeFigures figures{node.id, node.name};
+    if (!node.inputWires.empty())
+        figures.rowsIn = counts.rowsIn();
+    figures.rowsOut = rowsOut(node, counts);
+    figures.errors = counts.outputs[node.type->errorPort()];
+    for (size_t port = 0; port < counts.outputs.size(); ++port) {
+        if (node.type->outputs[port].kind != PortKind::Service)
+            figures.ports[node.type->outputs[port].name] = counts.outputs[port];
+    }
+    figures.seconds = counts.seconds;
+    figures.matchRate = counts.matchRate();
+    return figures;
+}
+
+QString outcomeText(const RunReport& report, bool dryRun) {
+    QStringList written;
+    for (const std::string& target : report.committed)
+        written << pathText(std::filesystem::path(target).filename());
+    switch (report.status) {
+    case RunStatus::Succeeded:
+        return "Finished in " + durationText(report.seconds) +
+               (dryRun              ? ". Nothing was written."
+                : written.isEmpty() ? "."
+                                    : ". Wrote " + written.join(", ") + '.');
+    case RunStatus::Cancelled:
+        return "Stopped. Nothing was changed.";
+    case RunStatus::PartlyCommitted:
+        return "Failed after writing " + written.join(", ") + '.';
+    case RunStatus::Invalid:
+        return "The flow cannot run until its problems are mended.";
+    default:
+        return "Failed. Nothing was changed.";
+    }
+}
+
+}
+
+Runner::Runner(Workspace& workspace) : workspace_(workspace) {
+    poller_.setInterval(100);
+    connect(&poller_, &QTimer::timeout, this, &Runner::poll);
+    connect(&workspace.flow, &OpenFlow::logicChanged, this, &Runner::forget);
+}
+
+void Runner::run(const std::optional<PortName>& tap) {
+    start({.taps = tap ? std::vector{*tap} : std::vector<PortName>(), .tapRows = ShownRows::mostRows});
+}
+
+void Runner::runTo(const PortName& tap) {
+    start({.taps = {tap}, .tapRows = ShownRows::mostRows, .dryRun = true});
+}
+
+void Runner::start(const RunOptions& options) {
+    if (running_)
+        return;
+    forget();
+    running_ = true;
+    outdated_ = false;
+    status_ = "Starting…";
+    poller_.start();
+    emit changed();
+    job_.start(
+        [this, options, flow = workspace_.flow.snapshot(), registry = &workspace_.flow.registry,
+         environment = workspace_.runEnvironment()](const LatestJob::Ticket& ticket) {
+            const auto plan = std::make_shared<const Plan>(bindFlow(*flow, *registry, environment));
+            std::vector<bool> takesPart(plan->nodes.size(), true);
+            if (const auto last = options.dryRun ? plan->findNode(options.taps.front().node) : std::nullopt)
+                takesPart = upstreamOf(*plan, {*last});
+            ticket.deliver([this, plan, takesPart] {
+                plan_ = plan;
+                takesPart_ = takesPart;
+            });
+            const RunReport report = ticket.execute(*plan, options);
+            const bool hasRows = !options.taps.empty() && report.status == RunStatus::Succeeded;
+            const ShownRowsPtr rows = hasRows ? rowsAt(*plan, report, options.taps.front()) : nullptr;
+            ticket.deliver([this, report, options, rows] {
+                if (rows && !outdated_)
+                    emit rowsReady(options.taps.front(), rows);
+                finish(report, options.dryRun);
+            });
+        },
+        [this](const QString& message) {
+            plan_ = std::make_shared<Plan>();
+            finish({RunStatus::Failed, {{.message = message.toStdString()}}}, false);
+        });
+}
+
+void Runner::poll() {
+    const std::optional<RunProgress> progress = job_.progress();
+    if (!progress || !plan_)
+        return;
+    setCounts(progress->nodes);
+    fraction_ = progress->fraction;
+    status_ = progress->source ? "Reading " + toQt(plan_->nodes[*progress->source].name) + "…" : "Running…";
+    emit changed();
+}
+
+void Runner::setCounts(const std::vector<NodeCounts>& counts) {
+    figures_.clear();
+    for (size_t node = 0; node < counts.size(); ++node) {
+        if (takesPart_[node] && plan_->nodes[node].bound)
+            figures_.push_back(figuresOf(plan_->nodes[node], counts[node]));
+    }
+}
+
+void Runner::finish(const RunReport& report, bool dryRun) {
+    if (report.status != RunStatus::Cancelled)
+        findings_ = findingsOf(report.problems, *plan_);
+    std::vector<NodeCounts> counts;
+    for (const NodeReport& node : report.nodes) {
+        const std::string& id = plan_->nodes[counts.size()].id;
+        for (const std::string& warning : node.extras.warnings)
+            findings_.push_back({id, "", capitalised(toQt(warning)), true});
+        if (!node.firstError.empty())
+            findings_.push_back({id, "", "A run would fail: " + toQt(node.firstError), true});
+        counts.push_back(node.counts);
+    }
+    setCounts(report.status == RunStatus::Invalid || outdated_ ? std::vector<NodeCounts>() : counts);
+    plan_.reset();
+    poller_.stop();
+    running_ = false;
+    outcome_ = report.status;
+    status_ = outcomeText(report, dryRun);
+    emit changed();
+    emit finished();
+}
+
+void Runner::forget() {
+    outdated_ = true;
+    if (running_ || !outcome_)
+        return;
+    figures_.clear();
+    findings_.clear();
+    outcome_.reset();
+    fraction_.reset();
+    status_.clear();
+    emit changed();
+}
+
+}

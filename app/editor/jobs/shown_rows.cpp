@@ -1,0 +1,192 @@
+#include "app/editor/jobs/shown_rows.h"
+
+#include "app/editor/model/wording.h"
+#include "runtime/columns/convert.h"
+
+#include <QHash>
+
+namespace rowflow {
+namespace {
+
+QString standInFor(QChar character, bool atAnEnd) {
+    switch (character.unicode()) {
+    case ' ':
+        return atAnEnd ? "·" : "";
+    case '\t':
+        return "→";
+    case '\n':
+        return "↵";
+    case '\r':
+        return "‹CR›";
+    case 0xA0:
+        return "⍽";
+    default:
+        const bool hidden = character.isSpace() || character.category() == QChar::Other_Control ||
+                            character.category() == QChar::Other_Format;
+        return hidden ? QString::asprintf("‹U+%04X›", character.unicode()) : QString();
+    }
+}
+
+bool isUntidy(const QString& text) {
+    return text.startsWith(' ') || text.endsWith(' ') || std::ranges::any_of(text, [](QChar character) {
+               return (character < ' ' || character > '~') && !standInFor(character, false).isEmpty();
+           });
+}
+
+ColumnProfile profileOf(const ShownColumn& column) {
+    ColumnProfile profile;
+    QHash<QString, int> counts;
+    for (const std::optional<QString>& cell : column.cells) {
+        if (!cell) {
+            ++profile.nulls;
+            continue;
+        }
+        ++counts[*cell];
+        profile.empties += cell->isEmpty() ? 1 : 0;
+        profile.untidy += isUntidy(*cell) ? 1 : 0;
+    }
+    profile.distinct = static_cast<int>(counts.size());
+    for (auto value = counts.cbegin(); value != counts.cend(); ++value) {
+        if (value.value() > 1)
+            profile.commonest.emplace_back(value.key(), value.value());
+    }
+    std::ranges::sort(profile.commonest, [](const auto& a, const auto& b) {
+        return a.second != b.second ? a.second > b.second : a.first < b.first;
+    });
+    profile.commonest.resize(std::min<size_t>(profile.commonest.size(), 5));
+    return profile;
+}
+
+/// By value, so that 9 comes before 10. Times in the standard spelling sort as text.
+void findRange(ColumnProfile& profile, const ColumnPtr& column) {
+    const Type type = column->type().type;
+    if (!isNumber(type) && !isTime(type))
+        return;
+    const auto less = [&](const QString& a, const QString& b) {
+        return isNumber(type) ? a.toDouble() < b.toDouble() : a < b;
+    };
+    RowErrors strays;
+    const ColumnPtr spelled = asText(convert(column, type, strays));
+    for (size_t row = 0; row < spelled->size(); ++row) {
+        if (spelled->isNull(row))
+            continue;
+        const QString text = toQt(spelled->texts()[row]);
+        if (profile.least.isEmpty() || less(text, profile.least))
+            profile.least = text;
+        if (profile.greatest.isEmpty() || less(profile.greatest, text))
+            profile.greatest = text;
+    }
+}
+
+ShownColumn showColumn(const Field& field, size_t position, const std::vector<Batch>& batches) {
+    ShownColumn shown{toQt(field.name), toQt(typeName(field.type.type)), field.type.form == Form::Guessed,
+                      isNumber(field.type.type)};
+    for (const Batch& batch : batches) {
+        const Column& column = *batch.columns[position];
+        for (size_t row = 0; row < batch.rows; ++row)
+            shown.cells.push_back(column.isNull(row) ? std::nullopt
+                                                     : std::optional(toQt(spell(column, row))));
+    }
+    shown.profile = profileOf(shown);
+    for (const Batch& batch : batches)
+        findRange(shown.profile, batch.columns[position]);
+    return shown;
+}
+
+QString summaryOf(uint64_t shown, uint64_t total, bool sampled) {
+    if (sampled)
+        return shown == 0 ? "No rows in the sample" : "Sample: the first " + counted(shown, "row");
+    return shown < total ? "First " + groupedNumber(shown) + " of " + counted(total, "row")
+                         : counted(shown, "row");
+}
+
+}
+
+RunOptions previewOptions(const PortName& tap) {
+    constexpr uint64_t mostSourceRows = 50'000;
+    // On one thread the same edit reads the same rows, so what a server answered serves again.
+    return {
+        {.threads = 1, .batchRows = ShownRows::mostRows}, {tap}, ShownRows::mostRows, true, mostSourceRows};
+}
+
+ShownRowsPtr noRows(const QString& obstacle) {
+    return std::make_shared<ShownRows>(ShownRows{.obstacle = obstacle});
+}
+
+QString bareMessage(const Problem& problem, const Plan& plan) {
+    std::string_view message = problem.message;
+    const std::optional<size_t> node = plan.findNode(problem.node);
+    for (const std::string& prefix : {node ? plan.nodes[*node].title() + ": " : "",
+                                      std::string(SettingError(problem.setting, "").what())}) {
+        if (message.starts_with(prefix))
+            message.remove_prefix(prefix.size());
+    }
+    return capitalised(toQt(message));
+}
+
+ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& tap) {
+    if (!report.problems.empty())
+        return noRows(toQt(report.problems.front().message));
+    const std::optional<size_t> index = plan.findNode(tap.node);
+    const PlannedNode* node = index ? &plan.nodes[*index] : nullptr;
+    const std::optional<size_t> port =
+        node && node->type ? findPort(node->type->outputs, tap.port) : std::nullopt;
+    if (!index || !port || !report.tapped.contains(tap))
+        return noRows("There is no such port.");
+    const std::optional<Schema>& schema = node->outputs[*port].schema;
+    if (!schema)
+        return noRows("This port carries no rows.");
+
+    const auto shown = std::make_shared<ShownRows>();
+    const std::vector<Batch>& batches = report.tapped.at(tap);
+    for (const Field& field : *schema) {
+        ShownColumn& column = shown->columns.emplace_back(showColumn(field, shown->columns.size(), batches));
+        column.isOverwritten =
+            *port < node->type->errorPort() && std::ranges::count(node->overwritten, field.name) > 0;
+    }
+    for (const Batch& batch : batches)
+        shown->rows += static_cast<int>(batch.rows);
+    const NodeReport& own = report.nodes[*index];
+    shown->isSample = own.sampled;
+    shown->summary = summaryOf(shown->rows, own.counts.outputs[*port], own.sampled);
+    if (const std::optional<double> rate = own.counts.matchRate())
+        shown->summary += " · " + toQt(percentText(*rate)) + " matched";
+    for (const std::string& line : node->explanation)
+        shown->explanation << capitalised(toQt(line));
+    for (const std::string& remark : node->remarks)
+        shown->warnings << capitalised(toQt(remark)) + '.';
+    for (size_t other = 0; other < plan.nodes.size(); ++other) {
+        if (const std::string& error = report.nodes[other].firstError; !error.empty())
+            shown->warnings << toQt("A run would fail at " + plan.nodes[other].title() + ": " + error);
+    }
+    return shown;
+}
+
+std::vector<TextRun> visibleRuns(const QString& text) {
+    constexpr qsizetype mostCharacters = 400;
+    qsizetype first = 0;
+    qsizetype last = text.size();
+    while (first < last && text[first].isSpace())
+        ++first;
+    while (last > first && text[last - 1].isSpace())
+        --last;
+    std::vector<TextRun> runs;
+    for (qsizetype at = 0; at < std::min(text.size(), mostCharacters); ++at) {
+        const QString standIn = standInFor(text[at], at < first || at >= last);
+        if (runs.empty() || runs.back().isStandIn == standIn.isEmpty())
+            runs.push_back({{}, !standIn.isEmpty()});
+        runs.back().text += standIn.isEmpty() ? QString(text[at]) : standIn;
+    }
+    if (text.size() > mostCharacters)
+        runs.push_back({"…"});
+    return runs;
+}
+
+QString visibleText(const QString& text) {
+    QString visible;
+    for (const TextRun& run : visibleRuns(text))
+        visible += run.text;
+    return visible;
+}
+
+}

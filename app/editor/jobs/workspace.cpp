@@ -1,0 +1,64 @@
+#include "app/editor/jobs/workspace.h"
+
+#include "app/editor/model/outside_reach.h"
+#include "app/process.h"
+
+namespace rowflow {
+
+Workspace::Workspace(const Registry& registry, Keychain keychain)
+    : flow(registry), vault_(std::make_shared<SecretVault>(std::move(keychain))),
+      memory_(std::make_shared<RemoteMemory>()) {
+    keychainWriter_.setMaxThreadCount(1);
+    connect(&flow, &OpenFlow::replaced, this, [this] { memory_ = std::make_shared<RemoteMemory>(); });
+}
+
+Environment Workspace::runEnvironment(const TypedSecrets& typed) const {
+    Environment environment = environmentFor(flow.folder() / "");
+    environment.hasStandardStreams = false;
+    environment.trusted = flow.isTrusted();
+    environment.readSecret = [vault = vault_, typed](const std::string& name) {
+        return typed.contains(name) ? typed.at(name) : vault->read(name);
+    };
+    return environment;
+}
+
+Environment Workspace::previewEnvironment(const TypedSecrets& typed) const {
+    Environment environment = runEnvironment(typed);
+    environment.sampleOnly = true;
+    environment.wrapRemote = [memory = memory_](ConnectionPtr connection, const Json& settings) {
+        return memory->wrap(std::move(connection), settings);
+    };
+    return environment;
+}
+
+void Workspace::keepSecrets(const TypedSecrets& secrets) {
+    if (secrets.empty())
+        return;
+    for (const auto& [name, value] : secrets)
+        vault_->remember(name, value);
+    keychainWriter_.start([this, secrets] {
+        bool stored = true;
+        for (const auto& [name, value] : secrets)
+            stored = stored && vault_->keychain.store(name, value);
+        if (!stored)
+            QMetaObject::invokeMethod(this, &Workspace::keychainMissing, Qt::QueuedConnection);
+    });
+    emit refreshed();
+}
+
+std::vector<std::string> Workspace::missingSecrets() const {
+    std::vector<std::string> missing;
+    for (const std::string& name : reachOf(flow.document(), flow.registry).secrets) {
+        if (vault_->isMissing(name))
+            missing.push_back(name);
+    }
+    return missing;
+}
+
+void Workspace::refresh() {
+    memory_ = std::make_shared<RemoteMemory>();
+    vault_->retryMissing();
+    emit refreshed();
+}
+
+}

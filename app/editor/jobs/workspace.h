@@ -1,0 +1,44 @@
+#pragma once
+
+#include "app/editor/jobs/remote_memory.h"
+#include "app/editor/jobs/secret_vault.h"
+#include "app/editor/model/open_flow.h"
+
+#include <QThreadPool>
+
+namespace rowflow {
+
+using TypedSecrets = std::map<std::string, std::string>;
+
+/// The open flow, and what it is bound with: secrets, trust, and the answers that previews remember.
+class Workspace : public QObject {
+    Q_OBJECT
+public:
+    Workspace(const Registry& registry, Keychain keychain);
+
+    OpenFlow flow;
+
+    /// `typed` are secrets from a dialog that has not been accepted yet.
+    Environment runEnvironment(const TypedSecrets& typed = {}) const;
+    Environment previewEnvironment(const TypedSecrets& typed = {}) const;
+
+    /// They hold at once, and go to the keychain if there is one.
+    void keepSecrets(const TypedSecrets& secrets);
+    /// Those that the flow has asked for in vain.
+    std::vector<std::string> missingSecrets() const;
+
+    /// Forgets what servers answered, and which secrets were missing.
+    void refresh();
+
+signals:
+    /// The same flow may now give other rows.
+    void refreshed();
+    void keychainMissing();
+
+private:
+    std::shared_ptr<SecretVault> vault_;
+    std::shared_ptr<RemoteMemory> memory_;
+    QThreadPool keychainWriter_;
+};
+
+}

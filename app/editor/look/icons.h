@@ -1,0 +1,19 @@
+#pragma once
+
+#include "app/editor/look/theme.h"
+
+#include <QIcon>
+
+namespace rowflow {
+
+/// A drawing from resources/icons in one of the theme's colours, rendered anew for each size and theme.
+QIcon icon(const QString& name, QColor Theme::*colour = &Theme::muted);
+QIcon whiteIcon(const QString& name);
+
+/// A tile in the colour of the type's category, with the drawing that is named after the type, or a
+/// general one. `type` is null where it is unknown.
+QIcon nodeIcon(const NodeType* type);
+void paintNodeIcon(QPainter& painter, const QRectF& rect, const NodeType* type);
+void paintIcon(QPainter& painter, const QRectF& rect, const QString& name, const QColor& colour);
+
+}

@@ -1,0 +1,69 @@
+#include "app/editor/model/file_source.h"
+
+#include "app/editor/model/setting_values.h"
+#include "app/editor/model/wording.h"
+#include "runtime/plan/connection_set.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+std::optional<FileSource> databaseSource(Json connection, const std::string& name, const Registry& registry,
+                                         const Environment& environment) {
+    for (const NodeType& type : registry.nodeTypes()) {
+        const Setting* table = findSetting(type.settings, SettingKind::Table);
+        if (type.role != Role::Source || !table)
+            continue;
+        References references(Json::object(), environment);
+        ConnectionSet connections(Json::object({{name, connection}}), registry, references);
+        const std::vector<std::string> tables = connections.resolve(name).connection->tables();
+        FileSource source{{type.type, type.type, name}, std::move(connection)};
+        if (!tables.empty())
+            source.node.config.set(table->key, tables.front());
+        return source;
+    }
+    return std::nullopt;
+}
+
+}
+
+FileSource sourceFor(const std::filesystem::path& file, const Registry& registry,
+                     const Environment& environment) {
+    const std::string extension = pathText(file.extension()).mid(1).toLower().toStdString();
+    const std::string name = file.stem().string();
+    const std::string path = toQt(pathFrom(environment.folder, file)).replace("${", "$${").toStdString();
+    const auto pathSetting = [&](const auto& type) {
+        return std::ranges::count(type.fileExtensions, extension) > 0
+                   ? findSetting(type.settings, SettingKind::InputFile)
+                   : nullptr;
+    };
+    for (const NodeType& type : registry.nodeTypes()) {
+        if (const Setting* setting = pathSetting(type); setting && type.role == Role::Source)
+            return {{type.type, type.type, name, {}, Json::object({{setting->key, path}})}};
+    }
+    for (const ConnectionType& type : registry.connectionTypes()) {
+        const Setting* setting = pathSetting(type);
+        if (!setting)
+            continue;
+        const Json connection = Json::object({{"type", type.type}, {setting->key, path}});
+        if (std::optional<FileSource> source = databaseSource(connection, name, registry, environment))
+            return std::move(*source);
+    }
+    throw FlowError("No node reads a file like {}. Add a reader and choose the file there.",
+                    inQuotes(file.filename().string()));
+}
+
+std::string addSource(FlowEdit& edit, FileSource source, Position position) {
+    source.node.position = position;
+    if (!source.connection.isNull()) {
+        const auto& known = edit.flow.connections.members();
+        const auto same = std::ranges::find(known, source.connection, &Json::Member::value);
+        const std::string id =
+            same != known.end() ? same->key : edit.addConnection(source.node.name, source.connection);
+        const Settings& settings = edit.registry.nodeType(source.node.type).settings;
+        setSetting(source.node.config, settings, findSetting(settings, SettingKind::Table)->scope, id);
+    }
+    return edit.add(std::move(source.node));
+}
+
+}

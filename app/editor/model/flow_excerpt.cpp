@@ -1,0 +1,94 @@
+#include "app/editor/model/flow_excerpt.h"
+
+#include "app/editor/model/setting_values.h"
+#include "app/editor/model/tidy_layout.h"
+
+namespace rowflow {
+
+FlowDocument excerptOf(const FlowDocument& flow, const Registry& registry, const Selection& selection) {
+    FlowDocument excerpt;
+    std::ranges::copy_if(flow.nodes, std::back_inserter(excerpt.nodes),
+                         [&](const NodeEntry& node) { return selection.nodes.contains(node.id); });
+    std::ranges::copy_if(flow.edges, std::back_inserter(excerpt.edges), [&](const Edge& edge) {
+        return selection.nodes.contains(edge.from.node) && selection.nodes.contains(edge.to.node);
+    });
+    for (const size_t note : selection.notes)
+        excerpt.notes.push_back(flow.notes[note]);
+
+    Json connections = Json::object();
+    forEachValue(excerpt, registry, [&](const Setting& setting, const Json& value) {
+        const Json& connection = flow.connections[value.text()];
+        const ConnectionType* type = registry.findConnectionType(connection["type"].text());
+        if (setting.kind == SettingKind::Connection && type && type->isLocal)
+            connections.set(value.text(), connection);
+    });
+    excerpt.connections = std::move(connections);
+
+    // A parameter's default may be a password too, so only its name goes where one is expected.
+    forEachValue(excerpt, registry, [&](const Setting& setting, const Json& value) {
+        for (const auto& [name, fallback] : flow.parameters.members()) {
+            const auto mentions = [&](const std::string& text) {
+                return value.text().find(text) != std::string::npos;
+            };
+            if (!mentions("${param:" + name + '}') && !mentions("('" + name + "')"))
+                continue;
+            if (setting.kind == SettingKind::Secret || !excerpt.parameters.has(name))
+                excerpt.parameters.set(name, setting.kind == SettingKind::Secret ? Json() : fallback);
+        }
+    });
+    return excerpt;
+}
+
+void removeCredentials(FlowDocument& flow, const Registry& registry) {
+    forEachValue(flow, registry, [](const Setting& setting, Json& value) {
+        const bool hasFallback = value.text().find(":-") != std::string::npos;
+        if (setting.kind == SettingKind::Secret && (!isReference(value) || hasFallback))
+            value = Json();
+    });
+}
+
+QPointF cornerOf(const FlowDocument& flow) {
+    QRectF bounds;
+    for (const NodeEntry& node : flow.nodes)
+        bounds |= QRectF(positionOf(node), QSizeF(1, 1));
+    for (const Note& note : flow.notes)
+        bounds |= QRectF(note.position.x, note.position.y, 1, 1);
+    return bounds.topLeft();
+}
+
+Selection insertExcerpt(FlowEdit& edit, FlowDocument excerpt, QPointF corner) {
+    placeMissing(excerpt, edit.registry);
+    const QPointF offset = corner - cornerOf(excerpt);
+    for (const auto& [name, value] : excerpt.parameters.members()) {
+        if (!edit.flow.parameters.has(name))
+            edit.flow.parameters.set(name, value);
+    }
+    for (const Json::Member& connection : std::vector(excerpt.connections.members())) {
+        if (edit.flow.connections[connection.key] == connection.value)
+            continue;
+        const std::string id = freeName(connection.key, "", [&](const std::string& name) {
+            return edit.flow.connections.has(name) ||
+                   (name != connection.key && excerpt.connections.has(name));
+        });
+        FlowEdit(excerpt, edit.registry).renameConnection(connection.key, id);
+        edit.addConnection(id, connection.value);
+    }
+
+    Selection added;
+    std::map<std::string, std::string> ids;
+    for (const NodeEntry& node : excerpt.nodes)
+        added.nodes.insert(ids[node.id] = edit.add(node));
+    for (const Edge& edge : excerpt.edges) {
+        if (ids.contains(edge.from.node) && ids.contains(edge.to.node))
+            edit.flow.edges.push_back(
+                {{ids[edge.from.node], edge.from.port}, {ids[edge.to.node], edge.to.port}});
+    }
+    for (const Note& note : excerpt.notes) {
+        added.notes.insert(edit.flow.notes.size());
+        edit.flow.notes.push_back(note);
+    }
+    edit.move(added, offset);
+    return added;
+}
+
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QStringList>
+
+class QMimeData;
+
+namespace rowflow {
+
+inline constexpr const char* flowSuffix = ".flow.json";
+
+struct Example {
+    QString path;
+    QString title;
+    QString description;
+};
+
+/// The largest flow first, since it shows most.
+std::vector<Example> examplesIn(const QString& folder);
+
+/// Copies the example and its data to the user's own folder, where it can be changed and run, and gives
+/// its path there. Files that are there already are left as the user has them.
+QString ownCopyOf(const QString& example);
+
+/// Newest first, and only those that still exist.
+QStringList recentFlows();
+void rememberRecent(const QString& path);
+
+QStringList localFilesIn(const QMimeData& dragged);
+
+}

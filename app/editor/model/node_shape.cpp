@@ -1,0 +1,92 @@
+#include "app/editor/model/node_shape.h"
+
+#include <cmath>
+
+namespace rowflow {
+namespace {
+
+using WiredPorts = std::set<std::pair<bool, std::string>>;
+
+bool isSidePort(const ShownPort& port) {
+    return port.kind == PortKind::Error || port.kind == PortKind::Notify;
+}
+
+NodeShape makeShape(const NodeEntry& node, const NodeType* type, WiredPorts wired) {
+    NodeShape shape;
+    for (const bool isInput : {true, false}) {
+        static const std::vector<Port> none;
+        for (const Port& port : !type ? none : isInput ? type->inputs : type->outputs) {
+            const bool isWired = wired.erase({isInput, port.name}) > 0;
+            if (isWired || type->hasPort(port, node.config))
+                shape.ports.push_back({port.name, port.help, port.kind, isInput, isWired});
+        }
+        for (const auto& [side, name] : wired) {
+            if (side == isInput)
+                shape.ports.push_back({name, "", PortKind::Rows, isInput, true});
+        }
+    }
+    int inputs = 0;
+    int outputs = 0;
+    for (ShownPort& port : shape.ports) {
+        if (!port.isInput && outputs == 0 && isSidePort(port))
+            ++outputs;
+        port.row = port.isInput ? inputs++ : outputs++;
+    }
+    // The last row on the left is kept for the figures of a run.
+    shape.rows = std::max(inputs + 1, outputs);
+    return shape;
+}
+
+}
+
+QPointF ShownPort::centre() const {
+    return {isInput ? 0 : NodeShape::width, NodeShape::headerHeight + 5 + (row + 0.5) * NodeShape::rowHeight};
+}
+
+const ShownPort* NodeShape::find(std::string_view name, bool isInput) const {
+    const auto found = std::ranges::find_if(
+        ports, [&](const ShownPort& port) { return port.isInput == isInput && port.name == name; });
+    return found == ports.end() ? nullptr : &*found;
+}
+
+const ShownPort* NodeShape::mainPort(bool isInput) const {
+    const auto found = std::ranges::find_if(
+        ports, [&](const ShownPort& port) { return port.isInput == isInput && port.kind == PortKind::Rows; });
+    return found == ports.end() ? nullptr : &*found;
+}
+
+const ShownPort* NodeShape::previewPort() const {
+    const ShownPort* output = mainPort(false);
+    return output ? output : mainPort(true);
+}
+
+std::map<std::string, NodeShape> shapesOf(const FlowDocument& flow, const Registry& registry) {
+    std::map<std::string, WiredPorts> wired;
+    for (const Edge& edge : flow.edges) {
+        wired[edge.from.node].emplace(false, edge.from.port);
+        wired[edge.to.node].emplace(true, edge.to.port);
+    }
+    std::map<std::string, NodeShape> shapes;
+    for (const NodeEntry& node : flow.nodes)
+        shapes[node.id] = makeShape(node, registry.findNodeType(node.type), std::move(wired[node.id]));
+    return shapes;
+}
+
+NodeShape shapeOf(const FlowDocument& flow, const Registry& registry, const NodeEntry& node) {
+    return shapesOf({.nodes = {node}, .edges = flow.edges}, registry).at(node.id);
+}
+
+QPointF positionOf(const NodeEntry& node) {
+    const Position position = node.position.value_or(Position());
+    return {position.x, position.y};
+}
+
+Position snapped(QPointF point) {
+    // Adding zero turns -0 into 0, which the file would otherwise show.
+    const auto snap = [](double value) {
+        return std::round(value / NodeShape::grid) * NodeShape::grid + 0.0;
+    };
+    return {snap(point.x()), snap(point.y())};
+}
+
+}

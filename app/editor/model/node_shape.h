@@ -1,0 +1,60 @@
+#pragma once
+
+#include "runtime/flow/document.h"
+#include "runtime/plan/registry.h"
+
+#include <QRectF>
+
+namespace rowflow {
+
+/// One end of a wire. An input and an output may have the same name.
+struct PortEnd {
+    PortName name;
+    bool isInput = false;
+    bool operator==(const PortEnd&) const = default;
+};
+
+struct ShownPort {
+    std::string name;
+    std::string help;
+    PortKind kind = PortKind::Rows;
+    bool isInput = false;
+    bool wired = false;
+    int row = 0;
+
+    /// From the node's top left corner.
+    QPointF centre() const;
+    bool operator==(const ShownPort&) const = default;
+};
+
+/// The geometry of a node: the ports that it has, and any other that an edge names.
+struct NodeShape {
+    static constexpr double width = 200;
+    static constexpr double headerHeight = 48;
+    static constexpr double rowHeight = 18;
+    static constexpr double grid = 8;
+    /// From a node to the next in a chain, with room for a row count on the wire.
+    static constexpr double pitch = width + 88;
+
+    /// The inputs come first.
+    std::vector<ShownPort> ports;
+    int rows = 1;
+
+    QRectF rect() const { return {0, 0, width, headerHeight + rows * rowHeight + 10}; }
+    const ShownPort* find(std::string_view name, bool isInput) const;
+    /// The first port on that side for ordinary rows.
+    const ShownPort* mainPort(bool isInput) const;
+    /// The port whose rows stand for the node: its output, or what a sink is given.
+    const ShownPort* previewPort() const;
+    bool operator==(const NodeShape&) const = default;
+};
+
+/// By node id.
+std::map<std::string, NodeShape> shapesOf(const FlowDocument& flow, const Registry& registry);
+NodeShape shapeOf(const FlowDocument& flow, const Registry& registry, const NodeEntry& node);
+
+QPointF positionOf(const NodeEntry& node);
+/// The nearest point of the grid.
+Position snapped(QPointF point);
+
+}

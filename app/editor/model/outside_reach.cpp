@@ -1,0 +1,77 @@
+#include "app/editor/model/outside_reach.h"
+
+#include "app/editor/model/wording.h"
+
+#include <QCryptographicHash>
+#include <QRegularExpression>
+#include <QSettings>
+
+namespace rowflow {
+namespace {
+
+QString digestOf(const QString& text) {
+    return QCryptographicHash::hash(text.toUtf8(), QCryptographicHash::Sha256).toHex();
+}
+
+void collectReferences(const Json& value, OutsideReach& reach) {
+    static const QRegularExpression reference("(?<!\\$)\\$\\{(secret|env|file):([^}]*)\\}");
+    if (value.text().find("${") != std::string::npos) {
+        for (const QRegularExpressionMatch& match : reference.globalMatch(toQt(value.text()))) {
+            const QString kind = match.captured(1);
+            const QString name = match.captured(2);
+            reach.items << (kind == "env" ? "the variable " + name.section(":-", 0, 0)
+                                          : "the " + kind + ' ' + name);
+            if (kind == "secret")
+                reach.secrets.insert(name.toStdString());
+        }
+    }
+    for (const Json& item : value.items())
+        collectReferences(item, reach);
+    for (const Json::Member& member : value.members())
+        collectReferences(member.value, reach);
+}
+
+/// The first text among a connection's settings, which says where it leads, without any user and password.
+QString addressOf(const ConnectionType& type, const Json& config) {
+    for (const Setting& setting : type.settings) {
+        if (setting.kind == SettingKind::Text && config.has(setting.key))
+            return " to " + toQt(config[setting.key].text()).section('@', -1);
+    }
+    return {};
+}
+
+}
+
+OutsideReach reachOf(const FlowDocument& flow, const Registry& registry) {
+    OutsideReach reach;
+    std::string servers;
+    for (const auto& [id, config] : flow.connections.members()) {
+        const ConnectionType* type = registry.findConnectionType(config["type"].text());
+        if (type && type->isLocal)
+            continue;
+        reach.items << QString("the %1 connection \"%2\"%3")
+                           .arg(toQt(type ? type->title : config["type"].text()), toQt(id),
+                                type ? addressOf(*type, config) : QString());
+        servers += config.compact();
+    }
+    // A parameter can stand for a server's address.
+    if (!servers.empty())
+        servers += flow.parameters.compact();
+    collectReferences(flow.connections, reach);
+    for (const NodeEntry& node : flow.nodes)
+        collectReferences(node.config, reach);
+    reach.items.removeDuplicates();
+    reach.fingerprint = digestOf(reach.items.join('\n') + toQt(servers));
+    return reach;
+}
+
+bool wasTrusted(const QString& path, const OutsideReach& reach) {
+    return QSettings().value("trusted/" + digestOf(path)).toString() == reach.fingerprint;
+}
+
+void rememberTrust(const QString& path, const OutsideReach& reach) {
+    if (!path.isEmpty() && !reach.items.isEmpty())
+        QSettings().setValue("trusted/" + digestOf(path), reach.fingerprint);
+}
+
+}

@@ -1,0 +1,48 @@
+#include "app/editor/model/wording.h"
+
+#include <QLocale>
+#include <QRegularExpression>
+
+namespace rowflow {
+
+QStringList toQtList(const std::vector<std::string>& texts) {
+    QStringList list;
+    for (const std::string& text : texts)
+        list << toQt(text);
+    return list;
+}
+
+QString pathText(const std::filesystem::path& path) {
+    return toQt(path.string());
+}
+
+QString groupedNumber(uint64_t number) {
+    return QLocale(QLocale::English).toString(static_cast<qulonglong>(number));
+}
+
+QString counted(uint64_t number, const QString& noun) {
+    return groupedNumber(number) + ' ' + noun + (number == 1 ? "" : "s");
+}
+
+QString durationText(double seconds) {
+    if (seconds < 0.001)
+        return "<1 ms";
+    return seconds < 1 ? QString::number(seconds * 1000, 'f', 0) + " ms"
+                       : QString::number(seconds, 'f', 1) + " s";
+}
+
+QString capitalised(QString text) {
+    return text.replace(0, 1, text.left(1).toUpper());
+}
+
+QString plainTip(const QString& text) {
+    return text.isEmpty() ? text
+                          : "<p style='white-space:pre-wrap'>" + text.left(2000).toHtmlEscaped() + "</p>";
+}
+
+QString helpMarkup(std::string_view help) {
+    static const QRegularExpression code("`([^`]*)`");
+    return "<span>" + toQt(help).toHtmlEscaped().replace(code, "<code>\\1</code>") + "</span>";
+}
+
+}

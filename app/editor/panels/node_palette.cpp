@@ -1,0 +1,80 @@
+#include "app/editor/panels/node_palette.h"
+
+#include "app/editor/canvas/canvas.h"
+#include "app/editor/look/controls.h"
+#include "app/editor/look/icons.h"
+#include "app/editor/model/wording.h"
+
+#include <QMimeData>
+
+namespace rowflow {
+namespace {
+
+class TypeList : public QListWidget {
+protected:
+    QMimeData* mimeData(const QList<QListWidgetItem*>& items) const override {
+        auto* data = new QMimeData;
+        data->setData(nodeTypeMime, items.front()->data(Qt::UserRole).toString().toUtf8());
+        return data;
+    }
+};
+
+}
+
+NodePalette::NodePalette(const Registry& registry) : registry_(registry), list_(new TypeList) {
+    setRole(list_, "side");
+    list_->setAccessibleName("Nodes");
+    list_->setIconSize({24, 24});
+    list_->setDragDropMode(QAbstractItemView::DragOnly);
+    list_->setDefaultDropAction(Qt::CopyAction);
+    list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
+    QLineEdit* search = searchBox("Search nodes", list_);
+    setFocusProxy(search);
+    setMinimumWidth(150);
+    auto* column = makeLayout<QVBoxLayout>(this, {10, 10, 10, 0}, 4);
+    column->addWidget(search);
+    column->addWidget(list_, 1);
+    fill({});
+    connect(search, &QLineEdit::textChanged, this, &NodePalette::fill);
+    connect(search, &QLineEdit::returnPressed, this, [this] { choose(list_->currentItem()); });
+    connect(list_, &QListWidget::itemActivated, this, &NodePalette::choose);
+}
+
+void NodePalette::fill(const QString& query) {
+    std::vector<std::string> categories;
+    for (const NodeType& type : registry_.nodeTypes()) {
+        if (std::ranges::count(categories, type.category) == 0)
+            categories.push_back(type.category);
+    }
+    list_->clear();
+    QListWidgetItem* best = nullptr;
+    for (const std::string& category : categories) {
+        QListWidgetItem* heading = nullptr;
+        for (const NodeType& type : registry_.nodeTypes()) {
+            if (type.category != category ||
+                !matchesWords(toQt(type.title + ' ' + category + ' ' + type.summary), query))
+                continue;
+            if (!heading) {
+                heading = new QListWidgetItem(toQt(category).toUpper(), list_);
+                heading->setFlags(Qt::NoItemFlags);
+                heading->setFont(canvasFont(10, true));
+                heading->setTextAlignment(Qt::AlignLeft | Qt::AlignBottom);
+                heading->setSizeHint({0, 30});
+            }
+            auto* item = new QListWidgetItem(nodeIcon(&type), toQt(type.title), list_);
+            item->setData(Qt::UserRole, toQt(type.type));
+            item->setToolTip(helpMarkup(type.summary));
+            if (!best || (!matchesWords(best->text(), query) && matchesWords(item->text(), query)))
+                best = item;
+        }
+    }
+    list_->setCurrentItem(query.isEmpty() ? nullptr : best);
+}
+
+void NodePalette::choose(const QListWidgetItem* item) {
+    if (item)
+        emit chosen(registry_.nodeType(item->data(Qt::UserRole).toString().toStdString()));
+}
+
+}

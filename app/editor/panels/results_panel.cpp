@@ -1,0 +1,131 @@
+#include "app/editor/panels/results_panel.h"
+
+#include "app/editor/look/icons.h"
+#include "app/editor/model/wording.h"
+
+#include <QHeaderView>
+
+namespace rowflow {
+
+ResultsPanel::ResultsPanel(const OpenFlow& flow, Previewer& previewer, const Runner& runner)
+    : flow_(flow), previewer_(previewer), runner_(runner), rows_(new RowsPane) {
+    addTab(rows_, "Data");
+    problems_ = addTable("Problems", {"Node", "Setting", "Problem"}, "No problems.");
+    problems_.tree->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    problems_.tree->header()->setSectionResizeMode(2, QHeaderView::Stretch);
+    problems_.tree->setWordWrap(true);
+    figures_ = addTable("Run", {"Node", "Rows in", "Rows out", "Errors", "Matched", "Time", ""},
+                        "Run the flow to see the rows and the time of each node.");
+    figures_.tree->setUniformRowHeights(true);
+    figures_.tree->setColumnWidth(0, 220);
+    for (int column = 1; column < figures_.tree->columnCount(); ++column)
+        figures_.tree->headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
+
+    connect(&previewer, &Previewer::watchedChanged, this, &ResultsPanel::showWatched);
+    connect(&flow, &OpenFlow::logicChanged, this, &ResultsPanel::showWatched);
+    connect(&previewer, &Previewer::started, rows_, &RowsPane::expectRows);
+    connect(&previewer, &Previewer::rowsReady, rows_, &RowsPane::showRows);
+    connect(rows_, &RowsPane::portChosen, this, [this] { previewer_.watch(rows_->port()); });
+    connect(&runner, &Runner::rowsReady, this, [this](const PortName& tap, const ShownRowsPtr& rows) {
+        const std::optional<PortEnd>& watched = previewer_.watched();
+        if (watched && outputAt(flow_.document(), *watched) == tap)
+            previewer_.supersede(rows);
+    });
+    connect(&previewer, &Previewer::checked, this, &ResultsPanel::showFindings);
+    connect(&runner, &Runner::changed, this, &ResultsPanel::showFindings);
+    connect(&runner, &Runner::changed, this, &ResultsPanel::showFigures);
+
+    const auto findingOf = [this](QTreeWidgetItem* item) {
+        return findings_[problems_.tree->indexOfTopLevelItem(item)];
+    };
+    connect(problems_.tree, &QTreeWidget::itemClicked, this,
+            [=, this](QTreeWidgetItem* item) { emit nodeChosen(findingOf(item).node); });
+    connect(problems_.tree, &QTreeWidget::itemActivated, this, [=, this](QTreeWidgetItem* item) {
+        const Finding finding = findingOf(item);
+        emit settingChosen(finding.node, finding.setting);
+    });
+    connect(figures_.tree, &QTreeWidget::itemClicked, this, [this](QTreeWidgetItem* item) {
+        emit nodeChosen(runner_.figures()[figures_.tree->indexOfTopLevelItem(item)].id);
+    });
+}
+
+ResultsPanel::Table ResultsPanel::addTable(const QString& title, const QStringList& headings,
+                                           const QString& whenEmpty) {
+    const Table table{new QStackedWidget, new QTreeWidget};
+    table.tree->setAccessibleName(title);
+    table.tree->setRootIsDecorated(false);
+    table.tree->setHeaderLabels(headings);
+    QLabel* empty = plainLabel(whenEmpty, "muted");
+    empty->setAlignment(Qt::AlignCenter);
+    setRole(table.pages, "surface");
+    table.pages->addWidget(empty);
+    table.pages->addWidget(table.tree);
+    table.pages->setFocusProxy(table.tree);
+    addTab(table.pages, title);
+    return table;
+}
+
+void ResultsPanel::focusTab(Tab tab) {
+    setCurrentIndex(tab);
+    currentWidget()->setFocus();
+}
+
+void ResultsPanel::showWatched() {
+    const std::optional<PortEnd>& port = previewer_.watched();
+    const NodeEntry* node = port ? flow_.document().findNode(port->name.node) : nullptr;
+    rows_->setTitle(node ? toQt(node->shownName()) : QString());
+    rows_->showPorts(node ? node->id : "",
+                     node ? shapeOf(flow_.document(), flow_.registry, *node) : NodeShape(), port);
+    if (node)
+        previewer_.watch(rows_->port());
+}
+
+void ResultsPanel::showFindings() {
+    std::vector<Finding> all = previewer_.findings();
+    for (const Finding& finding : runner_.findings()) {
+        if (std::ranges::count(all, finding) == 0)
+            all.push_back(finding);
+    }
+    if (all == findings_)
+        return;
+    findings_ = std::move(all);
+    problems_.tree->clear();
+    for (const Finding& finding : findings_) {
+        const NodeEntry* node = flow_.document().findNode(finding.node);
+        auto* item = new QTreeWidgetItem(
+            {node ? toQt(node->shownName()) : "Flow", toQt(finding.setting), finding.message});
+        item->setIcon(0,
+                      finding.isWarning ? icon("warning", &Theme::warning) : icon("problem", &Theme::error));
+        item->setToolTip(2, plainTip(finding.message));
+        problems_.tree->addTopLevelItem(item);
+    }
+    problems_.pages->setCurrentIndex(findings_.empty() ? 0 : 1);
+    setTabText(Problems,
+               findings_.empty() ? "Problems" : "Problems (" + groupedNumber(findings_.size()) + ')');
+    emit findingsChanged();
+}
+
+void ResultsPanel::showFigures() {
+    const std::vector<NodeFigures>& nodes = runner_.figures();
+    QTreeWidget& tree = *figures_.tree;
+    if (tree.topLevelItemCount() != std::ssize(nodes))
+        tree.clear();
+    for (int row = 0; row < std::ssize(nodes); ++row) {
+        const NodeFigures& node = nodes[row];
+        QTreeWidgetItem* item =
+            row < tree.topLevelItemCount() ? tree.topLevelItem(row) : new QTreeWidgetItem(&tree);
+        const QStringList cells{toQt(node.name),
+                                node.rowsIn ? groupedNumber(*node.rowsIn) : "",
+                                groupedNumber(node.rowsOut),
+                                node.errors > 0 ? groupedNumber(node.errors) : "",
+                                node.matchRate ? toQt(percentText(*node.matchRate)) : "",
+                                durationText(node.seconds)};
+        for (int column = 0; column < cells.size(); ++column) {
+            item->setText(column, cells[column]);
+            item->setTextAlignment(column, (column > 0 ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);
+        }
+    }
+    figures_.pages->setCurrentIndex(nodes.empty() ? 0 : 1);
+}
+
+}

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "app/editor/jobs/runner.h"
+#include "app/editor/panels/rows_pane.h"
+
+#include <QTabWidget>
+#include <QTreeWidget>
+
+namespace rowflow {
+
+/// The tabs under the canvas: the watched port's rows, the problems, and the figures of a run.
+class ResultsPanel : public QTabWidget {
+    Q_OBJECT
+public:
+    enum Tab { Data, Problems, Figures };
+
+    ResultsPanel(const OpenFlow& flow, Previewer& previewer, const Runner& runner);
+
+    /// Those of the flow as it stands, and then those of the last run.
+    const std::vector<Finding>& findings() const { return findings_; }
+    void focusTab(Tab tab);
+
+signals:
+    void findingsChanged();
+    void nodeChosen(const std::string& node);
+    void settingChosen(const std::string& node, const std::string& setting);
+
+private:
+    struct Table {
+        QStackedWidget* pages;
+        QTreeWidget* tree;
+    };
+
+    Table addTable(const QString& title, const QStringList& headings, const QString& whenEmpty);
+    void showWatched();
+    void showFindings();
+    void showFigures();
+
+    const OpenFlow& flow_;
+    Previewer& previewer_;
+    const Runner& runner_;
+    RowsPane* rows_;
+    Table problems_{};
+    Table figures_{};
+    std::vector<Finding> findings_;
+};
+
+}

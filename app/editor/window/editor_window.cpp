@@ -1,0 +1,255 @@
+#include "app/editor/window/editor_window.h"
+
+#include "app/editor/look/icons.h"
+#include "app/editor/model/flow_files.h"
+#include "app/editor/model/wording.h"
+#include "app/editor/window/key_list.h"
+
+#include <QActionGroup>
+#include <QCloseEvent>
+#include <QMenuBar>
+#include <QScreen>
+#include <QSettings>
+#include <QStatusBar>
+#include <QToolBar>
+
+namespace rowflow {
+
+EditorWindow::EditorWindow(const Registry& registry, Keychain keychain, const QString& examplesFolder)
+    : workspace(registry, std::move(keychain)), previewer(workspace), runner(workspace),
+      recovery_(workspace.flow), files_(workspace.flow, this), runs_(workspace, previewer, runner, this),
+      welcome_(new WelcomePage(examplesFolder)), workArea_(new WorkArea(workspace, previewer, runner)),
+      pages_(new QStackedWidget), tools_(addToolBar("Tools")) {
+    recoveryBanner_ =
+        new Banner("warning", {{"Re&cover", [this] { files_.whenSafeToLeave([this] { recover(); }); }},
+                               {"&Discard", [this] {
+                                    Recovery::discard(leftover_);
+                                    offerRecovery();
+                                }}});
+    pages_->addWidget(welcome_);
+    pages_->addWidget(workArea_);
+    setCentralWidget(new QWidget);
+    auto* column = makeLayout<QVBoxLayout>(centralWidget());
+    column->addWidget(recoveryBanner_);
+    column->addWidget(pages_, 1);
+    statusBar()->addWidget(runs_.makeStatus(), 1);
+    statusBar()->setSizeGripEnabled(false);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    addFileMenu();
+    addEditMenu();
+    addFlowMenu();
+    addViewMenu();
+    addHelpMenu();
+    addTools();
+
+    OpenFlow* flow = &workspace.flow;
+    connect(flow, &OpenFlow::replaced, this, [this] { showPage(workArea_); });
+    connect(flow, &OpenFlow::fileChanged, this, [this, flow] {
+        setWindowTitle(flow->title() + "[*] – Rowflow");
+        setWindowModified(flow->isModified());
+    });
+    connect(workArea_->commands, &CanvasCommands::flowFileDropped, this, &EditorWindow::open);
+    connect(welcome_, &WelcomePage::newWanted, files_.newFlow, &QAction::trigger);
+    connect(welcome_, &WelcomePage::openWanted, files_.openFlow, &QAction::trigger);
+    connect(welcome_, &WelcomePage::fileChosen, this, &EditorWindow::open);
+    connect(welcome_, &WelcomePage::exampleChosen, this,
+            [this](const QString& path) { open(ownCopyOf(path)); });
+    connect(welcome_, &WelcomePage::filesDropped, this, [this, flow](const QStringList& paths) {
+        flow->clear();
+        emit workArea_->canvas->filesDropped(paths, {});
+    });
+
+    setWindowIcon(icon("rowflow"));
+    if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
+        resize(QSize(1280, 800).boundedTo(screen()->availableSize()));
+    showPage(welcome_);
+    offerRecovery();
+}
+
+/// The widgets refer to the members, which would otherwise go first.
+EditorWindow::~EditorWindow() {
+    qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
+    delete centralWidget();
+}
+
+void EditorWindow::showPage(QWidget* page) {
+    const bool editing = page == workArea_;
+    pages_->setCurrentWidget(page);
+    tools_->setVisible(editing);
+    statusBar()->setVisible(editing);
+    workArea_->setEnabled(editing);
+    for (QAction* action : editingOnly_)
+        action->setEnabled(editing);
+    if (!editing)
+        setWindowTitle("Rowflow[*]");
+    page->setFocus();
+}
+
+void EditorWindow::offerRecovery() {
+    leftover_ = recovery_.findLeftover().value_or(Recovery::Leftover());
+    recoveryBanner_->say(leftover_.file.isEmpty()
+                             ? QString()
+                             : "Rowflow did not close properly. It kept your unsaved work on " +
+                                   leftover_.title + '.');
+}
+
+void EditorWindow::recover() {
+    try {
+        recovery_.restore(leftover_);
+        recoveryBanner_->hide();
+    } catch (const Error& error) {
+        showMessage(this, "The work cannot be recovered", toQt(error.what()));
+    }
+}
+
+void EditorWindow::addFileMenu() {
+    QMenu* menu = menuBar()->addMenu("&File");
+    menu->addActions({files_.newFlow, files_.openFlow, files_.recent->menuAction()});
+    menu->addSeparator();
+    menu->addActions({files_.save, files_.saveAs});
+    menu->addSeparator();
+    QAction* closeFlow = addCommand(this, "&Close Flow", {}, {Qt::CTRL | Qt::Key_W}, [this] {
+        files_.whenSafeToLeave([this] {
+            workspace.flow.clear();
+            showPage(welcome_);
+        });
+    });
+    menu->addActions({closeFlow, addCommand(this, "&Quit", {}, {Qt::CTRL | Qt::Key_Q}, [this] { close(); })});
+    editingOnly_ << files_.save << files_.saveAs << closeFlow;
+}
+
+void EditorWindow::addEditMenu() {
+    QUndoStack* history = &workspace.flow.history();
+    QAction* undo = addCommand(this, "&Undo", "undo", {Qt::CTRL | Qt::Key_Z}, [history] { history->undo(); });
+    QAction* redo =
+        addCommand(this, "&Redo", "redo", {Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y},
+                   [history] { history->redo(); });
+    const auto follow = [=] {
+        undo->setEnabled(history->canUndo());
+        undo->setText("&Undo " + history->undoText().replace('&', "&&"));
+        redo->setEnabled(history->canRedo());
+        redo->setText("&Redo " + history->redoText().replace('&', "&&"));
+    };
+    connect(history, &QUndoStack::indexChanged, this, follow);
+    follow();
+    historyActions_ = {undo, redo};
+
+    const CanvasCommands& commands = *workArea_->commands;
+    QMenu* menu = menuBar()->addMenu("&Edit");
+    for (const QList<QAction*>& group :
+         {historyActions_, commands.clipboardActions, commands.nodeActions, {commands.find}}) {
+        menu->addSeparator();
+        menu->addActions(group);
+    }
+    editingOnly_ << menu->menuAction();
+}
+
+void EditorWindow::addFlowMenu() {
+    const CanvasCommands& commands = *workArea_->commands;
+    connections_ = addCommand(this, "&Connections…", "connections", {Qt::CTRL | Qt::SHIFT | Qt::Key_O},
+                              [this] { editConnections(workspace, this); });
+    QAction* settings = addCommand(this, "Description and &Parameters…", {}, {},
+                                   [this] { editFlowSettings(workspace, this); });
+    QMenu* menu = menuBar()->addMenu("F&low");
+    menu->addActions({runs_.run, runs_.runToHere, runs_.stop, runs_.refresh});
+    menu->addSeparator();
+    menu->addActions({commands.addNode, commands.addNote, commands.tidy, commands.removeDangling});
+    menu->addSeparator();
+    menu->addActions({connections_, settings});
+    editingOnly_ << menu->menuAction() << connections_;
+}
+
+void EditorWindow::addViewMenu() {
+    Canvas* canvas = workArea_->canvas;
+    ResultsPanel* results = workArea_->results;
+    QMenu* menu = menuBar()->addMenu("V&iew");
+    const auto add = [&](const QString& text, const QList<QKeySequence>& keys, const Callback& act) {
+        menu->addAction(editingOnly_.emplace_back(addCommand(this, text, {}, keys, act)));
+        return editingOnly_.back();
+    };
+    add("Zoom &In", {Qt::CTRL | Qt::Key_Plus, Qt::CTRL | Qt::Key_Equal},
+        [canvas] { canvas->setZoom(canvas->zoom() * 1.25); });
+    add("Zoom &Out", {Qt::CTRL | Qt::Key_Minus}, [canvas] { canvas->setZoom(canvas->zoom() / 1.25); });
+    add("&Actual Size", {Qt::CTRL | Qt::Key_0}, [canvas] { canvas->setZoom(1); });
+    add("&Fit the Flow", {Qt::CTRL | Qt::Key_1}, [canvas] { canvas->fitAll(); });
+    QAction* minimap = add("&Minimap", {Qt::CTRL | Qt::Key_M}, [] {});
+    minimap->setCheckable(true);
+    minimap->setChecked(true);
+    connect(minimap, &QAction::toggled, canvas, &Canvas::setMinimapShown);
+    menu->addSeparator();
+    add("&Next Pane", {Qt::Key_F6}, [this] { workArea_->focusNextPane(); });
+    add("&Data", {Qt::ALT | Qt::Key_1}, [results] { results->focusTab(ResultsPanel::Data); });
+    add("&Problems", {Qt::ALT | Qt::Key_2}, [results] { results->focusTab(ResultsPanel::Problems); });
+    add("&Run Figures", {Qt::ALT | Qt::Key_3}, [results] { results->focusTab(ResultsPanel::Figures); });
+    menu->addSeparator();
+
+    QMenu* themes = menu->addMenu("&Theme");
+    auto* group = new QActionGroup(this);
+    for (const auto& entry : {std::pair{"Like the &System", ThemeChoice::System},
+                              {"&Light", ThemeChoice::Light},
+                              {"&Dark", ThemeChoice::Dark}}) {
+        QAction* action = themes->addAction(entry.first, this, [choice = entry.second] {
+            saveThemeChoice(choice);
+            applyTheme(choice);
+        });
+        action->setCheckable(true);
+        action->setChecked(entry.second == savedThemeChoice());
+        group->addAction(action);
+    }
+}
+
+void EditorWindow::addHelpMenu() {
+    menuBar()->addMenu("&Help")->addAction(
+        addCommand(this, "&Keys and Gestures", {}, {Qt::Key_F1}, [this] { showKeyList(*menuBar()); }));
+}
+
+void EditorWindow::addTools() {
+    const CanvasCommands& commands = *workArea_->commands;
+    tools_->setMovable(false);
+    tools_->setIconSize({18, 18});
+    const auto addLabelled = [&](QAction* action, const QString& label) {
+        action->setIconText(label);
+        tools_->addAction(action);
+        static_cast<QToolButton*>(tools_->widgetForAction(action))
+            ->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    };
+    tools_->addActions({files_.newFlow, files_.openFlow, files_.save});
+    tools_->addSeparator();
+    tools_->addActions(historyActions_);
+    tools_->addSeparator();
+    addLabelled(commands.addNode, "Node");
+    addLabelled(commands.addNote, "Note");
+    addLabelled(commands.tidy, "Tidy");
+    addLabelled(commands.find, "Find");
+    addLabelled(connections_, "Connections");
+    auto* gap = new QWidget;
+    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    tools_->addWidget(gap);
+    addLabelled(runs_.runToHere, "Run to here");
+    tools_->addSeparator();
+    tools_->addWidget(runs_.makeButton());
+}
+
+void EditorWindow::closeEvent(QCloseEvent* event) {
+    if (runner.isRunning()) {
+        event->ignore();
+        return showMessage(this, "The flow is still running", "A run that is stopped changes nothing.",
+                           {{"Stop and quit", [this] {
+                                 if (!runner.isRunning())
+                                     return static_cast<void>(close());
+                                 connect(&runner, &Runner::finished, this, &QWidget::close,
+                                         Qt::SingleShotConnection);
+                                 runner.stop();
+                             }}});
+    }
+    if (workspace.flow.isModified() && !mayClose_) {
+        event->ignore();
+        return files_.whenSafeToLeave([this] {
+            mayClose_ = true;
+            close();
+        });
+    }
+    QSettings().setValue("geometry", saveGeometry());
+}
+
+}

@@ -1,0 +1,103 @@
+#include "app/editor/window/file_commands.h"
+
+#include "app/editor/forms/flow_dialogs.h"
+#include "app/editor/look/controls.h"
+#include "app/editor/model/flow_files.h"
+#include "app/editor/model/wording.h"
+
+#include <QFileDialog>
+
+namespace rowflow {
+namespace {
+
+constexpr const char* flowFilter = "Flows (*.flow.json);;All files (*)";
+
+}
+
+FileCommands::FileCommands(OpenFlow& flow, QWidget* window)
+    : newFlow(addCommand(window, "&New", "new", {Qt::CTRL | Qt::Key_N},
+                         [this] { whenSafeToLeave([this] { flow_.clear(); }); })),
+      openFlow(addCommand(window, "&Open…", "open", {Qt::CTRL | Qt::Key_O}, [this] { chooseAndOpen(); })),
+      recent(new QMenu("Open &Recent", window)),
+      save(addCommand(window, "&Save", "save", {Qt::CTRL | Qt::Key_S}, [this] { saveThen([] {}); })),
+      saveAs(addCommand(window, "Save &As…", {}, {Qt::CTRL | Qt::SHIFT | Qt::Key_S},
+                        [this] { chooseAndSave([] {}); })),
+      flow_(flow), window_(window) {
+    connect(recent, &QMenu::aboutToShow, this, [this] {
+        recent->clear();
+        for (const QString& path : recentFlows())
+            recent->addAction(QString(path).replace('&', "&&"), this, [this, path] { open(path); });
+        if (recent->isEmpty())
+            recent->addAction("No recent flows")->setEnabled(false);
+    });
+}
+
+void FileCommands::whenSafeToLeave(const Next& next) {
+    if (!flow_.isModified())
+        return next();
+    showMessage(window_, "Save the changes to " + flow_.title() + '?', "If you do not, they will be lost.",
+                {{"Save", [this, next] { saveThen(next); }}, {"Discard", next}});
+}
+
+void FileCommands::open(const QString& path) {
+    const auto guarded = [this, path](const Next& step) {
+        try {
+            step();
+        } catch (const Error& error) {
+            showMessage(window_, "Cannot open " + QFileInfo(path).fileName(), toQt(error.what()));
+        }
+    };
+    guarded([&] {
+        // A damaged file is found before the user is asked to give up anything for it.
+        loadFlow(path.toStdString());
+        whenSafeToLeave([this, path, guarded] {
+            guarded([&] {
+                flow_.open(path);
+                rememberRecent(flow_.path());
+            });
+        });
+    });
+}
+
+QString FileCommands::startFolder() const {
+    const QStringList known = recentFlows();
+    return flow_.path().isEmpty() && !known.isEmpty() ? QFileInfo(known.front()).path()
+                                                      : pathText(flow_.folder());
+}
+
+void FileCommands::chooseAndOpen() {
+    auto* dialog = new QFileDialog(window_, "Open a flow", startFolder(), flowFilter);
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    openDialog(dialog, [this, dialog] { open(dialog->selectedFiles().front()); });
+}
+
+void FileCommands::saveThen(const Next& next) {
+    if (flow_.path().isEmpty())
+        return chooseAndSave(next);
+    if (!flow_.changedOnDisk())
+        return write(flow_.path(), next);
+    showMessage(window_, flow_.title() + " was changed by another program",
+                "Saving it here would lose those changes.",
+                {{"Save as…", [this, next] { chooseAndSave(next); }},
+                 {"Overwrite", [this, next] { write(flow_.path(), next); }}});
+}
+
+void FileCommands::chooseAndSave(const Next& next) {
+    auto* dialog = new QFileDialog(window_, "Save the flow", pathText(flow_.folder()), flowFilter);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(flowSuffix);
+    dialog->selectFile(flow_.path().isEmpty() ? QString("untitled") + flowSuffix : flow_.title());
+    openDialog(dialog, [this, dialog, next] { write(dialog->selectedFiles().front(), next); });
+}
+
+void FileCommands::write(const QString& path, const Next& next) {
+    try {
+        flow_.saveAs(path);
+    } catch (const Error& error) {
+        return showMessage(window_, "The flow was not saved", toQt(error.what()));
+    }
+    rememberRecent(flow_.path());
+    next();
+}
+
+}

@@ -1,0 +1,90 @@
+#include "app/editor/window/run_commands.h"
+
+#include "app/editor/forms/flow_dialogs.h"
+#include "app/editor/look/controls.h"
+#include "app/editor/look/icons.h"
+
+#include <QProgressBar>
+
+namespace rowflow {
+
+RunCommands::RunCommands(Workspace& workspace, Previewer& previewer, Runner& runner, QWidget* window)
+    : workspace_(workspace), previewer_(previewer), runner_(runner), window_(window) {
+    run = addCommand(window, "&Run", "run", {Qt::CTRL | Qt::Key_Return, Qt::CTRL | Qt::Key_Enter},
+                     [this] { whenAllowed([this] { runner_.run(watchedOutput()); }); });
+    runToHere = addCommand(window, "Run to &Here", "runTo", {Qt::Key_F7}, [this] {
+        whenAllowed([this] {
+            if (const std::optional<PortName> tap = watchedOutput())
+                runner_.runTo(*tap);
+        });
+    });
+    stop = addCommand(window, "&Stop", "stop", {Qt::CTRL | Qt::Key_Period}, [this] { runner_.stop(); });
+    refresh = addCommand(window, "Re&fresh Previews", {}, {Qt::Key_F5}, [this] { workspace_.refresh(); });
+    connect(&runner, &Runner::changed, this, &RunCommands::enableActions);
+    connect(&previewer, &Previewer::started, this, &RunCommands::enableActions);
+    enableActions();
+}
+
+std::optional<PortName> RunCommands::watchedOutput() const {
+    const std::optional<PortEnd>& port = previewer_.watched();
+    return port ? outputAt(workspace_.flow.document(), *port) : std::nullopt;
+}
+
+void RunCommands::whenAllowed(const std::function<void()>& start) {
+    if (!workspace_.flow.isTrusted())
+        askForTrust(workspace_, window_, start);
+    else if (!workspace_.missingSecrets().empty())
+        askForSecrets(workspace_, window_, start);
+    else
+        start();
+}
+
+void RunCommands::enableActions() {
+    run->setEnabled(!runner_.isRunning() && !workspace_.flow.document().nodes.empty());
+    runToHere->setEnabled(!runner_.isRunning() && watchedOutput());
+    stop->setEnabled(runner_.isRunning());
+}
+
+QWidget* RunCommands::makeButton() const {
+    QPushButton* button = pushButton(
+        {}, [this] { (runner_.isRunning() ? stop : run)->trigger(); }, "primary");
+    button->setFocusPolicy(Qt::NoFocus);
+    button->setMinimumWidth(92);
+    const auto follow = [this, button] {
+        const QAction* action = stop->isEnabled() ? stop : run;
+        const QString iconName = action == stop ? "stop" : "run";
+        button->setText(' ' + action->iconText());
+        button->setToolTip(action->toolTip());
+        button->setIcon(action->isEnabled() ? whiteIcon(iconName) : icon(iconName));
+        button->setEnabled(action->isEnabled());
+    };
+    connect(run, &QAction::changed, button, follow);
+    connect(stop, &QAction::changed, button, follow);
+    follow();
+    return button;
+}
+
+QWidget* RunCommands::makeStatus() const {
+    auto* strip = new QWidget;
+    auto* bar = new QProgressBar;
+    bar->setTextVisible(false);
+    bar->setFixedWidth(160);
+    auto* label = new ElidedLabel("muted");
+    auto* row = makeLayout<QHBoxLayout>(strip, {10, 2, 10, 2}, 10);
+    row->addWidget(bar);
+    row->addWidget(label, 1);
+    bar->hide();
+    connect(&runner_, &Runner::changed, strip, [this, bar, label] {
+        const std::optional<RunStatus> outcome = runner_.outcome();
+        bar->setVisible(runner_.isRunning());
+        bar->setMaximum(runner_.fraction() ? 1000 : 0);
+        bar->setValue(qRound(runner_.fraction().value_or(0) * 1000));
+        label->setText(runner_.status());
+        setRole(label, !outcome || outcome == RunStatus::Cancelled ? "muted"
+                       : outcome == RunStatus::Succeeded           ? "success"
+                                                                   : "error");
+    });
+    return strip;
+}
+
+}

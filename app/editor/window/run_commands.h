@@ -1,0 +1,36 @@
+#pragma once
+
+#include "app/editor/jobs/runner.h"
+
+#include <QAction>
+
+namespace rowflow {
+
+/// Run, run to here and stop, and the strip that shows how a run is going.
+class RunCommands : public QObject {
+public:
+    RunCommands(Workspace& workspace, Previewer& previewer, Runner& runner, QWidget* window);
+
+    QAction* run;
+    QAction* runToHere;
+    QAction* stop;
+    QAction* refresh;
+
+    /// The progress and the outcome, for the status bar.
+    QWidget* makeStatus() const;
+    /// Run, which turns into Stop while a run lasts.
+    QWidget* makeButton() const;
+
+private:
+    std::optional<PortName> watchedOutput() const;
+    /// First asks for trust and secrets, where the flow needs them.
+    void whenAllowed(const std::function<void()>& start);
+    void enableActions();
+
+    Workspace& workspace_;
+    const Previewer& previewer_;
+    Runner& runner_;
+    QWidget* window_;
+};
+
+}

@@ -1,0 +1,109 @@
+#include "app/editor/window/work_area.h"
+
+#include "app/editor/forms/configure_dialog.h"
+#include "app/editor/model/outside_reach.h"
+#include "app/editor/model/wording.h"
+#include "app/editor/panels/banner.h"
+
+#include <QApplication>
+
+namespace rowflow {
+
+WorkArea::WorkArea(Workspace& workspace, Previewer& previewer, Runner& runner)
+    : nodePalette(new NodePalette(workspace.flow.registry)), canvas(new Canvas(workspace.flow)),
+      commands(new CanvasCommands(*canvas, workspace)),
+      results(new ResultsPanel(workspace.flow, previewer, runner)), workspace_(workspace) {
+    auto* right = new QSplitter(Qt::Vertical);
+    right->addWidget(canvasWithBanners(previewer));
+    right->addWidget(results);
+    right->setCollapsible(0, false);
+    right->setStretchFactor(0, 1);
+    right->setSizes({420, 290});
+    right->setHandleWidth(1);
+    addWidget(nodePalette);
+    addWidget(right);
+    setCollapsible(1, false);
+    setStretchFactor(1, 1);
+    setSizes({180, 1100});
+    setHandleWidth(1);
+    setFocusProxy(canvas);
+
+    FlowScene* scene = &canvas->flowScene();
+    connect(nodePalette, &NodePalette::chosen, commands, &CanvasCommands::addNextToSelection);
+    connect(canvas, &Canvas::portPicked, &previewer, &Previewer::watch);
+    connect(commands, &CanvasCommands::configureWanted, this,
+            [this](const std::string& node) { configure(node, {}); });
+    connect(results, &ResultsPanel::settingChosen, this, &WorkArea::configure);
+    connect(results, &ResultsPanel::nodeChosen, canvas, &Canvas::goTo);
+    connect(results, &ResultsPanel::findingsChanged, scene,
+            [this, scene] { scene->showFindings(results->findings()); });
+    connect(&previewer, &Previewer::checked, scene,
+            [this, scene] { scene->showFindings(results->findings()); });
+    connect(&previewer, &Previewer::started, scene,
+            [&previewer, scene] { scene->showWatched(previewer.watched()); });
+    connect(&runner, &Runner::changed, scene, [&runner, scene] { scene->showFigures(runner.figures()); });
+    connect(&runner, &Runner::finished, this, [this, &runner] {
+        if (runner.outcome() != RunStatus::Succeeded && !runner.findings().empty())
+            results->setCurrentIndex(ResultsPanel::Problems);
+    });
+    connect(&workspace, &Workspace::keychainMissing, canvas, [this] {
+        canvas->say("There is no keychain, so Rowflow will ask for the password each time it starts.");
+    });
+    connect(&workspace.flow, &OpenFlow::replaced, this, [this, &previewer] {
+        previewer.watch(std::nullopt);
+        // Later, since the canvas may not have its size yet.
+        QTimer::singleShot(0, this, &WorkArea::showOpenedFlow);
+    });
+}
+
+QWidget* WorkArea::canvasWithBanners(const Previewer& previewer) {
+    auto* trust = new Banner("shield", {{"Re&view…", [this] { askForTrust(workspace_, this, [] {}); }}});
+    auto* secrets = new Banner("shield", {{"E&nter…", [this] { askForSecrets(workspace_, this, [] {}); }}});
+    auto* area = new QWidget;
+    auto* column = makeLayout<QVBoxLayout>(area);
+    column->addWidget(trust);
+    column->addWidget(secrets);
+    column->addWidget(canvas, 1);
+    connect(&previewer, &Previewer::checked, this, [this, trust, secrets] {
+        const OpenFlow& flow = workspace_.flow;
+        const QStringList reach =
+            flow.isTrusted() ? QStringList() : reachOf(flow.document(), flow.registry).items;
+        trust->say(reach.isEmpty()
+                       ? QString()
+                       : "This flow wants to use " + reach.front().left(120) +
+                             (reach.size() > 1 ? QString(" and %1 more").arg(reach.size() - 1) : "") +
+                             ". It contacts no server and reads no secret until you trust it.");
+        const QStringList missing = toQtList(workspace_.missingSecrets());
+        secrets->say(missing.isEmpty() ? QString()
+                                       : "This flow needs a password that is not in the keychain: " +
+                                             missing.join(", ") + '.');
+    });
+    return area;
+}
+
+void WorkArea::showOpenedFlow() {
+    canvas->fitAll();
+    results->setCurrentIndex(ResultsPanel::Data);
+    const std::vector<NodeEntry>& nodes = workspace_.flow.document().nodes;
+    if (!nodes.empty())
+        canvas->flowScene().select({{nodes.front().id}});
+}
+
+void WorkArea::configure(const std::string& node, const std::string& setting) {
+    if (!workspace_.flow.document().findNode(node))
+        return;
+    canvas->goTo(node);
+    openDialog(new ConfigureDialog(workspace_, node, setting, this), {});
+}
+
+void WorkArea::focusNextPane() {
+    const QWidget* focused = QApplication::focusWidget();
+    if (focused == canvas)
+        results->setFocus(Qt::TabFocusReason);
+    else if (results->isAncestorOf(focused))
+        nodePalette->setFocus(Qt::TabFocusReason);
+    else
+        canvas->setFocus(Qt::TabFocusReason);
+}
+
+}
