@@ -8,6 +8,8 @@
 
 #include <QString>
 
+#include <span>
+
 namespace rowflow {
 namespace {
 
@@ -53,7 +55,8 @@ std::vector<Row> splitRows(std::string_view text, const CsvSyntax& syntax) {
             cell.remove_suffix(entry + 1 == last && cell.ends_with('\r') ? 1 : 0);
             if (entry > first && !cell.empty())
                 ++(cell[0] == ' ' ? row.spacedCells : row.tightCells);
-            row.cells.push_back(decodeCsvCell(cell, syntax));
+            std::string& value = row.cells.emplace_back(cell);
+            value.resize(decodeCsvCell(cell, syntax, value.data()) - value.data());
         }
         afterBlank = row.filled() == 0;
         if (!afterBlank)
@@ -210,11 +213,14 @@ void countColumns(CsvLayout& layout, std::span<const Row> table, bool hasHeader)
     const std::span<const Row> data = table.subspan(hasHeader ? 1 : 0);
     const size_t usual = data.empty() ? table[0].cells.size() : commonestShape(data).cells;
     size_t widest = table[0].width();
-    for (const Row& row : data)
+    size_t overflowing = 0;
+    for (const Row& row : data) {
         widest = std::max(widest, row.cells.size() == usual ? row.width() : 0);
+        overflowing += row.width() > table[0].cells.size() ? 1 : 0;
+    }
     // Nameless columns at the end with nothing in them are only trailing separators.
     const size_t columns = hasHeader ? std::min(widest, table[0].cells.size()) : usual;
-    layout.cellsPerRow = widest <= columns && usual > columns ? usual : columns;
+    layout.cellsPerRow = usual > columns && overflowing * 2 < data.size() ? usual : columns;
     layout.names = columnNames(table[0], columns, hasHeader);
 }
 

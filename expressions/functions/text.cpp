@@ -42,11 +42,13 @@ Text trim(Text text, Ends ends, Predicate isTrimmed) {
 }
 
 Overload trimSpace(Ends ends) {
-    return rowBody([ends](Text text) {
+    Overload overload = rowBody([ends](Text text) {
         const auto isVisibleAscii = [](char c) { return static_cast<signed char>(c) > ' '; };
         const bool isTrim = text.empty() || (isVisibleAscii(text.front()) && isVisibleAscii(text.back()));
         return isTrim ? text : trim(text, ends, isWhiteSpace);
     });
+    overload.keepsSpelling = true;
+    return overload;
 }
 
 Overload trimCharacters(Ends ends) {
