@@ -30,7 +30,8 @@ NodeType readJsonNode() {
         .outputs = {{"out", "A row for each object."}},
         .settings = {inputPathSetting("The file to read, or `-` for standard input."), recordPathSetting(),
                      typesSetting(), encodingSetting()},
-        .bind = bindReadJson};
+        .bind = bindReadJson,
+        .fileExtensions = {"json", "jsonl", "ndjson"}};
 }
 
 }

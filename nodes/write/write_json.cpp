@@ -30,7 +30,8 @@ NodeType writeJsonNode() {
                       .label = "JSON Lines",
                       .help = "One object to a line, with no array around them.",
                       .defaultValue = false}},
-        .bind = bindWriteJson};
+        .bind = bindWriteJson,
+        .fileExtensions = {"json", "jsonl", "ndjson"}};
 }
 
 }
