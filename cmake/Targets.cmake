@@ -24,14 +24,16 @@ function(rowflow_back_end name)
 endfunction()
 add_custom_target(rowflow_back_ends)
 
-# One test program for all the suites in tests/<folder>.
+# One test program for all the suites in tests/<folder>. It links the other arguments, and is started by
+# the command after LAUNCHER, if there is one.
 function(rowflow_test folder)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" LAUNCHER)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_link_libraries(${folder}_tests PRIVATE rowflow_test_support ${ARGN})
+  target_link_libraries(${folder}_tests PRIVATE rowflow_test_support ${test_UNPARSED_ARGUMENTS})
   target_precompile_headers(${folder}_tests PRIVATE ${ROWFLOW_STANDARD_HEADERS} <QTest>)
   # Tests run once, so they are built for a quick compile.
   target_compile_options(${folder}_tests PRIVATE -O0)
-  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  add_test(NAME ${folder} COMMAND ${test_LAUNCHER} $<TARGET_FILE:${folder}_tests>)
 endfunction()

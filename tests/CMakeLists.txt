@@ -10,3 +10,13 @@ target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Core PRIVAT
 
 rowflow_test(nodes rowflow_flow_support)
 add_dependencies(nodes_tests flowrun)
+
+# The editor's tests send real events to real windows, on a display of their own.
+rowflow_test(editor rowflow_editor rowflow_flow_support LAUNCHER xvfb-run -a -s "-screen 0 1280x800x24")
+target_precompile_headers(editor_tests PRIVATE <QtWidgets>)
+add_dependencies(editor_tests flowrun)
+set_tests_properties(editor PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=xcb)
+
+add_executable(editor_benchmark EXCLUDE_FROM_ALL benchmarks/editor_benchmark.cpp)
+target_link_libraries(editor_benchmark PRIVATE rowflow_editor)
+target_compile_definitions(editor_benchmark PRIVATE ROWFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -24,7 +24,7 @@ int main(int argc, char** argv) {
     registerBuiltins(registry);
     applyTheme(savedThemeChoice());
     {
-        EditorWindow window(registry, {readSecret, [](auto&, auto&) { return false; }}, ROWFLOW_EXAMPLES);
+        EditorWindow window(registry, {findSecret, storeSecret}, ROWFLOW_EXAMPLES);
         window.show();
         if (!parser.positionalArguments().isEmpty())
             window.open(parser.positionalArguments().front());

@@ -95,18 +95,19 @@ void ConfigureDialog::analyse() {
     job_.start(
         [this, tap, hasPort = port.has_value(), known = context_.facts,
          question = NodeQuestion{context_.flow, context_.owner, &context_.registry,
-                                 workspace_.previewEnvironment(context_.typedSecrets)}](
-            const LatestJob::Ticket& ticket) {
+                                 workspace_.previewEnvironment(context_.typedSecrets),
+                                 workspace_.previewMemory()}](const LatestJob::Ticket& ticket) {
             const Plan plan = bindFlow(question.flow, *question.registry, question.environment);
             const NodeFacts facts = learnAbout(question, plan, known, ticket);
             ticket.deliver([this, facts] {
                 context_.facts = facts;
                 emit context_.changed();
             });
-            const ShownRowsPtr rows = tap ? rowsAt(plan, ticket.execute(plan, previewOptions(*tap)), *tap)
-                                      : facts.problem ? noRows(facts.problem->message)
-                                                      : noRows(hasPort ? "Nothing is wired to this input yet."
-                                                                       : "This node has no rows to show.");
+            const ShownRowsPtr rows =
+                tap ? rowsAt(plan, ticket.execute(plan, previewOptions(*tap, question.memory)), *tap)
+                : facts.problem ? noRows(facts.problem->message)
+                                : noRows(hasPort ? "Nothing is wired to this input yet."
+                                                 : "This node has no rows to show.");
             ticket.deliver([this, rows] { preview_->showRows(rows); });
         },
         [this](const QString& message) { preview_->showRows(noRows(message)); });

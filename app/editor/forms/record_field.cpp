@@ -7,6 +7,13 @@
 #include "app/editor/model/wording.h"
 
 namespace rowflow {
+namespace {
+
+Setting recordOf(const Settings& parts) {
+    return {.kind = SettingKind::Record, .parts = parts};
+}
+
+}
 
 RecordField::RecordField(const Seed& seed)
     : SettingField(seed), members_(value().isString() ? Json::object({{setting.shorthand, value()}})
@@ -21,7 +28,7 @@ RecordField::RecordField(const Seed& seed)
 }
 
 RecordField::RecordField(const Settings& settings, const Json& config, FormContext& context)
-    : RecordField(Seed{{.kind = SettingKind::Record, .parts = settings}, config, context}) {}
+    : RecordField({recordOf(settings), config, context}) {}
 
 std::vector<const Setting*> RecordField::rowParts(const Setting& record) {
     constexpr size_t mostSideBySide = 3;

@@ -17,10 +17,9 @@ bool namesScope(const Settings& settings, std::string_view scope) {
     });
 }
 
-Batch firstRowsAt(const Plan& plan, const PortName& tap, const LatestJob::Ticket& ticket) {
-    RunOptions options = previewOptions(tap);
+Batch firstRowsAt(const Plan& plan, RunOptions options, const LatestJob::Ticket& ticket) {
     options.tapRows = exampleRows;
-    const std::vector<Batch> batches = ticket.execute(plan, options).tapped[tap];
+    const std::vector<Batch> batches = ticket.execute(plan, options).tapped[options.taps.front()];
     return batches.empty() ? Batch() : batches.front();
 }
 
@@ -47,7 +46,7 @@ void learnAboutTable(const NodeQuestion& question, const NodeType& type, const J
         const ResolvedConnection& resolved =
             connections.resolve(references.expand(config[setting->scope].text()));
         facts.tables = resolved.connection->tables();
-        if (!namesScope(type.settings, tableScope))
+        if (!namesScope(type.settings, tableScope) || !resolved.connection->hasCatalogue())
             return;
         TableRequest request{references.expand(config["schema"].text()),
                              references.expand(config[setting->key].text()), config["query"].text()};
@@ -59,7 +58,7 @@ void learnAboutTable(const NodeQuestion& question, const NodeType& type, const J
                                        .compact();
         if (known.origin != origin) {
             const TablePtr table = resolved.connection->open(request);
-            known = {table->schema(), firstRowsOf(*table), origin};
+            known = {table->schema(), table->canScan() ? firstRowsOf(*table) : Batch(), origin};
         }
         facts.scopes[tableScope] = std::move(known);
     } catch (const Error&) {
@@ -90,7 +89,8 @@ void sampleListItem(const NodeQuestion& question, const NodeType& type, const st
     }
     const Plan plan = bindFlow(shortened, *question.registry, question.environment);
     if (plan.nodes[plan.findNode(question.node).value_or(0)].outputs.front().schema == sample.schema)
-        sample.rows = firstRowsAt(plan, {question.node, type.outputs.front().name}, ticket);
+        sample.rows = firstRowsAt(
+            plan, previewOptions({question.node, type.outputs.front().name}, question.memory), ticket);
 }
 
 }
@@ -113,7 +113,9 @@ NodeFacts learnAbout(const NodeQuestion& question, const Plan& plan, NodeFacts k
     for (const Port& input : node.type->inputs) {
         const std::optional<PortName> feeder = outputAt(question.flow, {{node.id, input.name}, true});
         if (feeder && node.scopes.contains(input.name) && !facts.scopes[input.name].origin)
-            facts.scopes[input.name] = {node.scopes.at(input.name), firstRowsAt(plan, *feeder, ticket), ""};
+            facts.scopes[input.name] = {node.scopes.at(input.name),
+                                        firstRowsAt(plan, previewOptions(*feeder, question.memory), ticket),
+                                        ""};
     }
     learnAboutTable(question, *node.type, question.flow.findNode(node.id)->config, facts);
     for (const auto& [name, schema] : node.scopes) {
@@ -129,6 +131,8 @@ QString testConnection(const FlowDocument& flow, const std::string& id, const Re
     ConnectionSet connections(flow.connections, registry, references);
     try {
         const Connection& connection = *connections.resolve(id).connection;
+        if (!connection.hasCatalogue())
+            return "Its settings are complete. It is first contacted by a node.";
         const QStringList tables = toQtList(connection.tables());
         const QStringList names =
             tables.isEmpty() ? toQtList(namesOf(connection.open({})->schema())) : tables;

@@ -34,7 +34,8 @@ void Previewer::restart() {
     fromRun_.reset();
     emit started();
     job_.start(
-        [this, flow, tap, withoutTap, registry = &workspace_.flow.registry,
+        [this, flow, tap, withoutTap, memory = workspace_.previewMemory(),
+         registry = &workspace_.flow.registry,
          environment = workspace_.previewEnvironment()](const LatestJob::Ticket& ticket) {
             const Plan plan = bindFlow(*flow, *registry, environment);
             ticket.deliver([this, findings = findingsOf(plan.problems, plan)] {
@@ -42,7 +43,8 @@ void Previewer::restart() {
                 emit checked();
             });
             const ShownRowsPtr rows =
-                tap ? rowsAt(plan, ticket.execute(plan, previewOptions(*tap)), *tap) : noRows(withoutTap);
+                tap ? rowsAt(plan, ticket.execute(plan, previewOptions(*tap, memory)), *tap)
+                    : noRows(withoutTap);
             ticket.deliver([this, rows] { finish(rows); });
         },
         [this](const QString& message) { finish(noRows(message)); });

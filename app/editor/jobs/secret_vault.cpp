@@ -2,20 +2,13 @@
 
 #include "runtime/errors.h"
 
-#include <optional>
-
 namespace rowflow {
 
 std::string SecretVault::read(const std::string& name) {
     std::unique_lock lock(mutex_);
     if (!known_.contains(name) && !missing_.contains(name)) {
         lock.unlock();
-        std::optional<std::string> value;
-        try {
-            value = keychain.read(name);
-        } catch (const Error&) {
-            value.reset();
-        }
+        const std::optional<std::string> value = keychain.find(name);
         lock.lock();
         if (value)
             known_.emplace(name, *value);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -10,8 +11,7 @@ namespace rowflow {
 
 /// Where secrets outlive the editor. Both functions may block.
 struct Keychain {
-    /// Throws an Error where there is no such secret.
-    std::function<std::string(const std::string& name)> read;
+    std::function<std::optional<std::string>(const std::string& name)> find;
     /// False where there is no keychain.
     std::function<bool(const std::string& name, const std::string& value)> store;
 };

@@ -102,11 +102,15 @@ QString summaryOf(uint64_t shown, uint64_t total, bool sampled) {
 
 }
 
-RunOptions previewOptions(const PortName& tap) {
+RunOptions previewOptions(const PortName& tap, std::shared_ptr<PreviewMemory> memory) {
     constexpr uint64_t mostSourceRows = 50'000;
     // On one thread the same edit reads the same rows, so what a server answered serves again.
-    return {
-        {.threads = 1, .batchRows = ShownRows::mostRows}, {tap}, ShownRows::mostRows, true, mostSourceRows};
+    return {{.threads = 1, .batchRows = ShownRows::mostRows},
+            {tap},
+            ShownRows::mostRows,
+            true,
+            mostSourceRows,
+            std::move(memory)};
 }
 
 ShownRowsPtr noRows(const QString& obstacle) {

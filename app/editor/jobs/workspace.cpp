@@ -1,5 +1,6 @@
 #include "app/editor/jobs/workspace.h"
 
+#include "app/editor/jobs/remembered_connection.h"
 #include "app/editor/model/outside_reach.h"
 #include "app/process.h"
 
@@ -7,9 +8,9 @@ namespace rowflow {
 
 Workspace::Workspace(const Registry& registry, Keychain keychain)
     : flow(registry), vault_(std::make_shared<SecretVault>(std::move(keychain))),
-      memory_(std::make_shared<RemoteMemory>()) {
+      memory_(std::make_shared<PreviewMemory>()) {
     keychainWriter_.setMaxThreadCount(1);
-    connect(&flow, &OpenFlow::replaced, this, [this] { memory_ = std::make_shared<RemoteMemory>(); });
+    connect(&flow, &OpenFlow::replaced, this, [this] { memory_ = std::make_shared<PreviewMemory>(); });
 }
 
 Environment Workspace::runEnvironment(const TypedSecrets& typed) const {
@@ -26,7 +27,7 @@ Environment Workspace::previewEnvironment(const TypedSecrets& typed) const {
     Environment environment = runEnvironment(typed);
     environment.sampleOnly = true;
     environment.wrapRemote = [memory = memory_](ConnectionPtr connection, const Json& settings) {
-        return memory->wrap(std::move(connection), settings);
+        return rememberAnswersOf(std::move(connection), settings, *memory);
     };
     return environment;
 }
@@ -56,7 +57,7 @@ std::vector<std::string> Workspace::missingSecrets() const {
 }
 
 void Workspace::refresh() {
-    memory_ = std::make_shared<RemoteMemory>();
+    memory_ = std::make_shared<PreviewMemory>();
     vault_->retryMissing();
     emit refreshed();
 }

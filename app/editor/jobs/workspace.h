@@ -1,6 +1,5 @@
 #pragma once
 
-#include "app/editor/jobs/remote_memory.h"
 #include "app/editor/jobs/secret_vault.h"
 #include "app/editor/model/open_flow.h"
 
@@ -21,6 +20,7 @@ public:
     /// `typed` are secrets from a dialog that has not been accepted yet.
     Environment runEnvironment(const TypedSecrets& typed = {}) const;
     Environment previewEnvironment(const TypedSecrets& typed = {}) const;
+    const std::shared_ptr<PreviewMemory>& previewMemory() const { return memory_; }
 
     /// They hold at once, and go to the keychain if there is one.
     void keepSecrets(const TypedSecrets& secrets);
@@ -37,7 +37,7 @@ signals:
 
 private:
     std::shared_ptr<SecretVault> vault_;
-    std::shared_ptr<RemoteMemory> memory_;
+    std::shared_ptr<PreviewMemory> memory_;
     QThreadPool keychainWriter_;
 };
 

@@ -10,12 +10,12 @@
 namespace rowflow {
 namespace {
 
-constexpr Theme lightTheme{false,          QRgb(0xf4f5f7), QRgb(0xffffff), QRgb(0xf9fafb), QRgb(0xd9dde3),
-                           QRgb(0x8590a0), QRgb(0x1d2430), QRgb(0x626c7a), QRgb(0x2f6bdf), QRgb(0x2f6bdf),
-                           QRgb(0xcf3535), QRgb(0xa86500), QRgb(0x15805a), QRgb(0x7a4fd0), QRgb(0xfff5cc)};
-constexpr Theme darkTheme{true,           QRgb(0x1d2026), QRgb(0x262a32), QRgb(0x16181d), QRgb(0x3a404b),
-                          QRgb(0x7d8898), QRgb(0xe5e8ed), QRgb(0x9aa4b2), QRgb(0x74a5ff), QRgb(0x3670e0),
-                          QRgb(0xff7b76), QRgb(0xe9b04f), QRgb(0x54c99a), QRgb(0xb79aff), QRgb(0x3d3822)};
+const Theme lightTheme{false,          QRgb(0xf4f5f7), QRgb(0xffffff), QRgb(0xf9fafb), QRgb(0xd9dde3),
+                       QRgb(0x8590a0), QRgb(0x1d2430), QRgb(0x626c7a), QRgb(0x2f6bdf), QRgb(0x2f6bdf),
+                       QRgb(0xcf3535), QRgb(0xa86500), QRgb(0x15805a), QRgb(0x7a4fd0), QRgb(0xfff5cc)};
+const Theme darkTheme{true,           QRgb(0x1d2026), QRgb(0x262a32), QRgb(0x16181d), QRgb(0x3a404b),
+                      QRgb(0x7d8898), QRgb(0xe5e8ed), QRgb(0x9aa4b2), QRgb(0x74a5ff), QRgb(0x3670e0),
+                      QRgb(0xff7b76), QRgb(0xe9b04f), QRgb(0x54c99a), QRgb(0xb79aff), QRgb(0x3d3822)};
 
 const Theme* currentTheme = &lightTheme;
 

@@ -1,4 +1,4 @@
-#include "app/editor/jobs/remote_memory.h"
+#include "app/editor/jobs/remembered_connection.h"
 
 #include "runtime/columns/convert.h"
 
@@ -87,7 +87,10 @@ public:
     std::string title() const override { return table_->title(); }
     std::vector<std::string> decisions() const override { return table_->decisions(); }
     std::optional<uint64_t> estimatedRows() const override { return estimate_; }
-    bool ignoresCase(size_t column) const override { return table_->ignoresCase(column); }
+    bool hasOwnOrder() const override { return table_->hasOwnOrder(); }
+    bool canScan() const override { return table_->canScan(); }
+    uint64_t costOfKey() const override { return table_->costOfKey(); }
+    size_t concurrency() const override { return table_->concurrency(); }
     bool canFetchBy(size_t column) const override { return table_->canFetchBy(column); }
     bool isIndexedBy(const std::vector<size_t>& keys) const override { return table_->isIndexedBy(keys); }
     size_t mostKeysPerFetch(size_t keys) const override { return table_->mostKeysPerFetch(keys); }
@@ -110,6 +113,13 @@ public:
         return batches;
     }
 
+    /// Which keys share a request depends on timing here, so the caller remembers them one by one.
+    std::future<std::vector<Batch>> startFetch(const std::vector<size_t>& keyColumns, const Batch& keys,
+                                               const std::vector<size_t>& columns,
+                                               std::stop_token unwanted) const override {
+        return table_->startFetch(keyColumns, keys, columns, std::move(unwanted));
+    }
+
 private:
     TablePtr table_;
     std::optional<uint64_t> estimate_;
@@ -122,14 +132,18 @@ public:
     explicit RememberedConnection(ConnectionPtr connection) : connection_(std::move(connection)) {}
 
     std::string resource() const override { return connection_->resource(); }
+    bool hasCatalogue() const override { return connection_->hasCatalogue(); }
 
     std::vector<std::string> tables() const override {
         return names_.get("", [&] { return connection_->tables(); });
     }
 
     TablePtr open(const TableRequest& request) const override {
+        const auto list = [](const auto& items) { return Json::array({items.begin(), items.end()}); };
         const Json key =
-            Json::array({request.schema, request.table, request.query, Json::array(request.parameters)});
+            Json::array({request.schema, request.table, request.query, list(request.parameters),
+                         request.filter, list(request.computed), list(request.paths), request.keyParts,
+                         connection_->hasCatalogue() ? Json() : request.settings});
         return tables_.get(key.compact(),
                            [&] { return std::make_shared<RememberedTable>(connection_->open(request)); });
     }
@@ -151,12 +165,10 @@ private:
 
 }
 
-ConnectionPtr RemoteMemory::wrap(ConnectionPtr connection, const Json& settings) {
-    const std::lock_guard lock(mutex_);
-    ConnectionPtr& remembered = connections_[settings.compact()];
-    if (!remembered)
-        remembered = std::make_shared<RememberedConnection>(std::move(connection));
-    return remembered;
+ConnectionPtr rememberAnswersOf(ConnectionPtr connection, const Json& settings, PreviewMemory& memory) {
+    return memory.get<RememberedConnection>("connection " + settings.compact(), [&] {
+        return std::make_shared<RememberedConnection>(std::move(connection));
+    });
 }
 
 }

@@ -1,0 +1,160 @@
+#include "app/editor/model/wording.h"
+#include "tests/editor/editor_driver.h"
+
+#include <QApplication>
+#include <QComboBox>
+#include <QPlainTextEdit>
+#include <QTableWidget>
+
+namespace rowflow::test {
+
+class FormsTest : public QObject {
+    Q_OBJECT
+private slots:
+    void everyTypeHasAFormThatChangesNothing();
+    void writesTheSmallestSettings();
+    void hidesWhatDoesNotApply();
+    void expressionsShowFaultsAndSeeEarlierFields();
+    void getsKeysFromBothSides();
+    void editsTypedRowsInAGrid();
+    void aProblemLeadsToItsSetting();
+    void editsParameters();
+};
+
+void FormsTest::everyTypeHasAFormThatChangesNothing() {
+    EditorDriver editor;
+    editor.press(Qt::CTRL | Qt::Key_N);
+    for (const NodeType& type : editor.flow().registry.nodeTypes()) {
+        editor.window->workArea().commands->addNextToSelection(type);
+        const FlowDocument before = editor.document();
+        editor.press(Qt::Key_Return);
+        for (const Setting& setting : type.settings)
+            QCOMPARE(editor.field(setting.key)->isVisible(),
+                     !setting.advanced && applies(setting, type.settings, {}));
+        editor.picture("form-" + toQt(type.type));
+        editor.clickButton("Apply");
+        QVERIFY(editor.document() == before);
+    }
+}
+
+void FormsTest::writesTheSmallestSettings() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
+        {"id": "b", "type": "select", "columns": [{"column": "id", "as": "key"}, "qty"]},
+        {"id": "c", "type": "writeCsv", "separator": ";", "bom": "${param:bom}", "path": "o.csv", "typo": 1}])");
+    editor.doubleClickAt(editor.header("b"));
+    editor.field("columns[0].as")->focus();
+    editor.press(Qt::CTRL | Qt::Key_A);
+    editor.press(Qt::Key_Delete);
+    editor.fill("columns[1].as", "count");
+    editor.clickButton("Move up", editor.field("columns[1]")->parentWidget());
+    editor.clickButton("Apply");
+    COMPARE_TEXT(editor.configOf("b"), R"({"columns":[{"column":"qty","as":"count"},"id"]})");
+
+    editor.doubleClickAt(editor.header("c"));
+    editor.fill("separator", ",");
+    editor.fill("maxErrors", "5");
+    editor.field("typo")->focus();
+    editor.press(Qt::CTRL | Qt::Key_A);
+    editor.press(Qt::Key_Delete);
+    editor.picture("advanced");
+    editor.clickButton("Apply");
+    COMPARE_TEXT(editor.configOf("c"), R"({"bom":"${param:bom}","path":"o.csv","maxErrors":5})");
+    editor.press(Qt::CTRL | Qt::Key_Z);
+    editor.press(Qt::CTRL | Qt::Key_Z);
+    QVERIFY(!editor.flow().isModified());
+}
+
+void FormsTest::hidesWhatDoesNotApply() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
+        {"id": "b", "type": "writeSql", "connectionId": "crm", "table": "t", "mode": "upsert", "keys": ["id"]}])");
+    editor.doubleClickAt(editor.header("b"));
+    QVERIFY(editor.field("keys")->isVisible());
+    QTRY_COMPARE(editor.field("table")->findChild<QComboBox*>()->itemText(0), "customers");
+    editor.field("mode")->focus();
+    editor.press(Qt::Key_Up);
+    QVERIFY(!editor.field("keys")->isVisible());
+    editor.clickButton("Apply");
+    COMPARE_TEXT(editor.configOf("b"), R"({"connectionId":"crm","table":"t","mode":"replace"})");
+}
+
+void FormsTest::expressionsShowFaultsAndSeeEarlierFields() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
+        {"id": "b", "type": "compute", "fields": [{"name": "qty", "expression": "qty * 10"},
+                                                  {"name": "qty", "expression": "qty + 1"}]}])");
+    editor.doubleClickAt(editor.header("b"));
+    editor.waitForWords("21, 11, 41");
+    editor.fill("fields[1].expression", "'é' || qtty + 1");
+    editor.waitForWords("qtty");
+    const auto* edit = editor.field("fields[1].expression")->findChild<QPlainTextEdit*>();
+    QTRY_COMPARE(edit->extraSelections().value(0).cursor.selectedText(), "qtty");
+    editor.picture("fault");
+    editor.fill("fields[1].expression", "1 / (qty - 10)");
+    editor.waitForWords("A run would fail");
+    editor.press(Qt::Key_Escape);
+    QVERIFY(!editor.flow().isModified());
+}
+
+void FormsTest::getsKeysFromBothSides() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
+        {"id": "b", "type": "lookup", "lookupConnectionId": "crm", "table": "customers"}])");
+    editor.doubleClickAt(editor.header("b"));
+    editor.waitForRows("needs a value");
+    editor.clickButton("Get fields…", editor.field("keys"));
+    editor.clickButton("Use these");
+    editor.clickButton("Apply");
+    COMPARE_TEXT(editor.document().findNode("b")->config["keys"].compact(),
+                 R"([{"expression":"email","column":"email"}])");
+}
+
+void FormsTest::editsTypedRowsInAGrid() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "rows", "columns": ["code"], "rows": [["007"]]}])");
+    editor.doubleClickAt(editor.header("a"));
+    editor.clickButton("+ Add", editor.field("columns"));
+    editor.type("name");
+    editor.clickButton("+ Add row");
+    editor.type("008");
+    editor.press(Qt::Key_Return);
+    editor.waitForRows("code|name\n007|NULL\n008|NULL");
+    editor.picture("grid");
+    editor.clickButton("Apply");
+    COMPARE_TEXT(editor.configOf("a"), R"({"columns":["code","name"],"rows":[["007",""],["008",""]]})");
+}
+
+void FormsTest::aProblemLeadsToItsSetting() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
+        {"id": "b", "type": "lookup", "lookupConnectionId": "crm", "table": "customers",
+         "keys": [{"expression": "email", "column": "emial"}]}])");
+    editor.press(Qt::CTRL | Qt::Key_Return);
+    editor.waitForRun();
+    QCOMPARE(editor.window->workArea().results->findings().size(), 1);
+    editor.picture("problems");
+    editor.press(Qt::ALT | Qt::Key_2);
+    editor.press(Qt::Key_Down);
+    editor.press(Qt::Key_Return);
+    editor.front();
+    QVERIFY(editor.field("keys[0].column")->isAncestorOf(QApplication::focusWidget()));
+}
+
+void FormsTest::editsParameters() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "${param:file}"}])");
+    editFlowSettings(editor.window->workspace, editor.window.get());
+    editor.clickButton("+ Add");
+    editor.type("file\torders.csv");
+    editor.picture("parameters");
+    editor.press(Qt::Key_Return);
+    editor.waitForRows("Ada@example.com");
+    COMPARE_TEXT(editor.document().parameters.compact(), R"({"file":"orders.csv"})");
+}
+
+ROWFLOW_SUITE(FormsTest)
+
+}
+
+#include "forms_test.moc"

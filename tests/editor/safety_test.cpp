@@ -1,0 +1,230 @@
+#include "app/editor/model/wording.h"
+#include "tests/editor/editor_driver.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QDir>
+#include <QStandardPaths>
+
+namespace rowflow::test {
+
+class SafetyTest : public QObject {
+    Q_OBJECT
+private slots:
+    void aFlowFromElsewhereWaitsForTrust();
+    void variablesAndFilesWaitForTrust();
+    void previewsDoNotRepeatARequest();
+    void aTypedPasswordGoesToTheKeychain();
+    void withoutAKeychainItAsksOnEachStart();
+    void theClipboardHoldsNoCredential();
+    void keepsANodeOfUnknownType();
+    void aDamagedFileLeavesTheOpenFlowAlone();
+    void asksBeforeOverwritingAnotherProgramsChange();
+    void recoversWorkAfterACrash();
+};
+
+namespace {
+
+std::string serverFlow(const std::string& password) {
+    FlowDocument flow = chainOf(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
+        {"id": "b", "type": "lookup", "lookupConnectionId": "crm", "table": "customers",
+         "keys": [{"expression": "email", "column": "email"}], "fields": ["name"]}])");
+    flow.connections = Json::object(
+        {{"crm", Json::object({{"type", "server"}, {"host", "crm.db"}, {"password", password}})}});
+    return formatFlow(flow);
+}
+
+void trust(const EditorDriver& editor) {
+    editor.clickButton("Review…");
+    editor.picture("trust-dialog");
+    editor.clickButton("Trust this flow");
+}
+
+}
+
+void SafetyTest::aFlowFromElsewhereWaitsForTrust() {
+    EditorDriver editor;
+    editor.keychain->entries["CRM"] = "hunter2";
+    editor.openText(serverFlow("${secret:CRM}"));
+    editor.doubleClickAt(editor.header("b"));
+    editor.waitForRows("until you trust this flow");
+    editor.press(Qt::Key_Escape);
+    editor.picture("trust");
+    editor.press(Qt::CTRL | Qt::Key_Return);
+    editor.clickButton("Cancel");
+    QCOMPARE(serverLog().contacts + editor.keychain->reads, 0);
+
+    trust(editor);
+    editor.waitForRows("country|name");
+    editor.restart();
+    editor.openText(serverFlow("${secret:CRM}"));
+    QVERIFY(editor.flow().isTrusted());
+    editor.openText(serverFlow("${secret:OTHER}"));
+    QVERIFY(!editor.flow().isTrusted());
+}
+
+void SafetyTest::variablesAndFilesWaitForTrust() {
+    EditorDriver editor;
+    editor.folder.write("note.txt", "private");
+    for (const std::string reference : {"${env:ROWFLOW_UNSET:-private}", "${file:note.txt}"}) {
+        editor.openChain(R"([{"type": "rows", "columns": ["c"], "rows": [[")" + reference + R"("]]}])");
+        editor.waitForRows("is not read until you trust this flow");
+        trust(editor);
+        editor.waitForRows("c\nprivate");
+    }
+    QApplication::clipboard()->setText(toQt(serverFlow("hunter2")));
+    editor.canvas().setFocus();
+    editor.press(Qt::CTRL | Qt::Key_V);
+    editor.waitForWords("until you trust it");
+    QCOMPARE(serverLog().contacts, 0);
+}
+
+void SafetyTest::previewsDoNotRepeatARequest() {
+    EditorDriver editor;
+    editor.openText(serverFlow("hunter2"));
+    trust(editor);
+    editor.doubleClickAt(editor.header("b"));
+    editor.waitForRows("country|name");
+    const int asked = serverLog().contacts + serverLog().requests;
+    editor.fill("fields[0].as", "customer");
+    editor.fill("fields[0].column", "country");
+    editor.waitForRows("country|customer");
+    editor.clickButton("Apply");
+    editor.waitForRows("country|customer");
+    QCOMPARE(serverLog().contacts + serverLog().requests, asked);
+
+    editor.press(Qt::Key_F5);
+    QTRY_VERIFY(serverLog().contacts + serverLog().requests > asked);
+}
+
+void SafetyTest::aTypedPasswordGoesToTheKeychain() {
+    EditorDriver editor;
+    editor.openChain(R"([{"type": "readSql", "connectionId": "server", "table": "customers"}])");
+    editor.clickButton("Connections");
+    editor.clickButton("New");
+    editor.press(Qt::Key_End);
+    editor.press(Qt::Key_Return);
+    editor.fill("host", "crm.db");
+    editor.fill("password", "wrong");
+    editor.clickButton("Test");
+    editor.waitForWords("refused the password ***");
+    editor.picture("password");
+    editor.fill("password", "hunter2");
+    editor.clickButton("Apply");
+    editor.waitForRows("Ada");
+    editor.press(Qt::CTRL | Qt::Key_S);
+
+    const std::string saved = editor.folder.read("test.flow.json");
+    QVERIFY(saved.find("${secret:SERVER_PASSWORD_") != std::string::npos);
+    QVERIFY(saved.find("hunter2") == std::string::npos);
+    editor.restart();
+    QCOMPARE(editor.keychain->entries.size(), 1);
+    editor.openText(saved);
+    editor.waitForRows("Ada");
+}
+
+void SafetyTest::withoutAKeychainItAsksOnEachStart() {
+    EditorDriver editor;
+    editor.keychain->present = false;
+    editor.openText(serverFlow("${secret:CRM}"));
+    trust(editor);
+    for (int start = 0; start < 2; ++start) {
+        editor.waitForWords("needs a password");
+        editor.press(Qt::CTRL | Qt::Key_Return);
+        editor.type("hunter2");
+        editor.picture("ask-password");
+        editor.press(Qt::Key_Return);
+        editor.waitForRun();
+        QVERIFY(editor.window->runner.outcome() == RunStatus::Succeeded);
+        editor.waitForWords("There is no keychain");
+        editor.restart();
+        editor.openText(serverFlow("${secret:CRM}"));
+    }
+}
+
+void SafetyTest::theClipboardHoldsNoCredential() {
+    EditorDriver editor;
+    editor.openText(serverFlow("hunter2"));
+    editor.press(Qt::CTRL | Qt::Key_A);
+    editor.press(Qt::CTRL | Qt::Key_C);
+    QCOMPARE(parseFlow(Json::parse(QApplication::clipboard()->text().toStdString())).nodes.size(), 2);
+    QVERIFY(!QApplication::clipboard()->text().contains("hunter2"));
+}
+
+void SafetyTest::keepsANodeOfUnknownType() {
+    EditorDriver editor;
+    const QString text = R"({"version": 1, "nodes": [
+  {"id": "a", "type": "readCsv", "config": {"path": "orders.csv"}},
+  {"type": "geocode", "id": "b", "config": {"zoom": 1.50, "by": ["x"]}}],
+ "edges": [{"from": "a.out", "to": "b.places"}]})";
+    editor.openText(text.toStdString());
+    QCOMPARE(editor.scene().wires().size(), 1);
+    editor.picture("unknown");
+    editor.doubleClickAt(editor.header("b"));
+    editor.picture("unknown-form");
+    editor.clickButton("Apply");
+    editor.doubleClickAt(editor.header("a"));
+    editor.fill("separator", ",");
+    editor.clickButton("Apply");
+    editor.press(Qt::CTRL | Qt::Key_S);
+    COMPARE_TEXT(editor.folder.read("test.flow.json"),
+                 QString(text).replace("csv\"}", "csv\", \"separator\": \",\"}").toStdString());
+}
+
+void SafetyTest::aDamagedFileLeavesTheOpenFlowAlone() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"}])");
+    editor.press(Qt::CTRL | Qt::Key_D);
+    const FlowDocument before = editor.document();
+    editor.folder.write("bad.flow.json", R"({"version": 1, "nodes": [)");
+    editor.window->open(toQt(editor.folder.path("bad.flow.json")));
+    editor.waitForWords("as JSON");
+    editor.picture("damaged");
+    editor.clickButton("Close");
+    QVERIFY(editor.document() == before);
+    QVERIFY(editor.flow().history().canUndo());
+    editor.press(Qt::Key_F1);
+    editor.picture("keys");
+}
+
+void SafetyTest::asksBeforeOverwritingAnotherProgramsChange() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"}])");
+    editor.press(Qt::CTRL | Qt::Key_D);
+    editor.folder.write("test.flow.json", "theirs");
+    editor.press(Qt::CTRL | Qt::Key_Q);
+    editor.clickButton("Save");
+    editor.waitForWords("changed by another program");
+    COMPARE_TEXT(editor.folder.read("test.flow.json"), "theirs");
+    QVERIFY(editor.window->isVisible());
+    editor.clickButton("Overwrite");
+    QCOMPARE(loadFlow(editor.folder.path("test.flow.json")).nodes.size(), 2);
+    QVERIFY(!editor.window->isVisible());
+}
+
+void SafetyTest::recoversWorkAfterACrash() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"}])");
+    editor.press(Qt::CTRL | Qt::Key_D);
+    const FlowDocument unsaved = editor.document();
+    // A crash leaves the copy behind, with no editor that holds its lock.
+    const QDir kept(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery",
+                    "*.json");
+    QTRY_COMPARE(QDir(kept.path(), "*.json").count(), 1);
+    QVERIFY(QFile::copy(kept.entryInfoList().front().filePath(), kept.filePath("crashed.json")));
+
+    editor.restart();
+    editor.picture("recovery");
+    editor.clickButton("Recover");
+    QVERIFY(editor.document() == unsaved);
+    QVERIFY(editor.flow().isModified());
+    QCOMPARE(editor.flow().title(), "test.flow.json");
+    editor.restart();
+    QVERIFY(!editor.words().contains("did not close"));
+}
+
+ROWFLOW_SUITE(SafetyTest)
+
+}
+
+#include "safety_test.moc"
