@@ -94,8 +94,9 @@ void EditorDriver::press(QKeyCombination key) const {
 void EditorDriver::type(const QString& text) const {
     for (const QChar character : text)
         QTest::sendKeyEvent(QTest::Click, windowOf(front()),
-                            static_cast<Qt::Key>(character.toUpper().unicode()), QString(character),
-                            Qt::NoModifier);
+                            character == '\t' ? Qt::Key_Tab
+                                              : static_cast<Qt::Key>(character.toUpper().unicode()),
+                            QString(character), Qt::NoModifier);
 }
 
 void EditorDriver::click(QWidget* widget, std::optional<QPoint> point) {

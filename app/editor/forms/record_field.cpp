@@ -15,9 +15,9 @@ Setting recordOf(const Settings& parts) {
 
 }
 
-RecordField::RecordField(const Seed& seed)
-    : SettingField(seed), members_(value().isString() ? Json::object({{setting.shorthand, value()}})
-                                                      : Json::object(value().members())) {
+RecordField::RecordField(const Seed& seed) : SettingField(seed), members_(Json::object(value().members())) {
+    if (value().isString())
+        members_.set(setting.shorthand, value());
     if (seed.owner && seed.owner->setting.kind == SettingKind::List)
         buildRow();
     else
