@@ -1,4 +1,5 @@
 #include "app/editor/look/theme.h"
+#include "app/editor/model/flow_files.h"
 #include "app/editor/window/editor_window.h"
 #include "app/process.h"
 #include "connections/secrets.h"
@@ -18,6 +19,8 @@ int main(int argc, char** argv) {
     parser.addHelpOption();
     parser.addVersionOption();
     parser.addPositionalArgument("FLOW", "A flow file to open.", "[FLOW]");
+    const QCommandLineOption example("example", "Opens your own copy of an example, such as orders.", "NAME");
+    parser.addOption(example);
     parser.process(application);
 
     Registry registry;
@@ -26,7 +29,9 @@ int main(int argc, char** argv) {
     {
         EditorWindow window(registry, {findSecret, storeSecret}, ROWFLOW_EXAMPLES);
         window.show();
-        if (!parser.positionalArguments().isEmpty())
+        if (parser.isSet(example))
+            window.open(ownCopyOf(ROWFLOW_EXAMPLES "/" + parser.value(example) + flowSuffix));
+        else if (!parser.positionalArguments().isEmpty())
             window.open(parser.positionalArguments().front());
         QApplication::exec();
     }

@@ -102,7 +102,8 @@ void FormsTest::getsKeysFromBothSides() {
     editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
         {"id": "b", "type": "lookup", "lookupConnectionId": "crm", "table": "customers"}])");
     editor.doubleClickAt(editor.header("b"));
-    editor.waitForRows("needs a value");
+    editor.waitForWords("Keys: It needs a value");
+    COMPARE_TEXT(editor.rows().substr(0, 9), "id|email|");
     editor.clickButton("Get fields…", editor.field("keys"));
     editor.clickButton("Use these");
     editor.clickButton("Apply");
@@ -133,6 +134,7 @@ void FormsTest::aProblemLeadsToItsSetting() {
     editor.press(Qt::CTRL | Qt::Key_Return);
     editor.waitForRun();
     QCOMPARE(editor.window->workArea().results->findings().size(), 1);
+    QCOMPARE(editor.window->workArea().results->findings().front().settingLabel, "Keys 1 › In the table");
     editor.picture("problems");
     editor.press(Qt::ALT | Qt::Key_2);
     editor.press(Qt::Key_Down);

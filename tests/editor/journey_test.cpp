@@ -141,7 +141,7 @@ void JourneyTest::buildsAFlowByKeyboardAlone() {
     editor.press(Qt::Key_Right);
     QVERIFY(editor.scene().selection().nodes == std::set<std::string>{"select"});
     editor.press(Qt::Key_Return);
-    editor.waitForRows("Select node");
+    editor.waitForWords("until the settings are complete");
     editor.press(Qt::Key_Tab);
     editor.press(Qt::Key_Space);
     editor.press(Qt::Key_Space);

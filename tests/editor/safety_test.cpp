@@ -47,11 +47,13 @@ void SafetyTest::aFlowFromElsewhereWaitsForTrust() {
     editor.keychain->entries["CRM"] = "hunter2";
     editor.openText(serverFlow("${secret:CRM}"));
     editor.doubleClickAt(editor.header("b"));
-    editor.waitForRows("until you trust this flow");
+    editor.waitForWords("until you trust this flow");
     editor.press(Qt::Key_Escape);
     editor.picture("trust");
     editor.press(Qt::CTRL | Qt::Key_Return);
-    editor.clickButton("Cancel");
+    editor.waitForWords("Trust test.flow.json?");
+    editor.press(Qt::Key_Return);
+    QVERIFY(!editor.flow().isTrusted());
     QCOMPARE(serverLog().contacts + editor.keychain->reads, 0);
 
     trust(editor);

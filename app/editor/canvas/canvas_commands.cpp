@@ -230,11 +230,13 @@ void CanvasCommands::paste() {
 
 void CanvasCommands::duplicate() {
     const FlowDocument excerpt = excerptOf(flow_.document(), flow_.registry, scene_.selection());
-    insert("duplicate", excerpt, cornerOf(excerpt) + QPointF(0, 32));
+    insert("duplicate", excerpt, boundsOf(excerpt, flow_.registry).topLeft());
 }
 
 void CanvasCommands::insert(const QString& title, const FlowDocument& excerpt, QPointF corner) {
-    const Position place = freePlace(flow_.document(), flow_.registry, corner);
+    const Position place =
+        freePlace(flow_.document(), flow_.registry, corner,
+                  boundsOf(excerpt, flow_.registry).size().expandedTo(NodeShape::usualSize()));
     Selection added;
     flow_.edit(title, [&](FlowEdit& edit) {
         added = insertExcerpt(edit, excerpt, {place.x, place.y});
@@ -244,6 +246,7 @@ void CanvasCommands::insert(const QString& title, const FlowDocument& excerpt, Q
             flow_.setTrusted(false);
     });
     scene_.select(added);
+    canvas_.ensureVisible({{place.x, place.y}, NodeShape::usualSize()});
 }
 
 void CanvasCommands::selectAll() {

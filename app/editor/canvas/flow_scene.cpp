@@ -6,10 +6,14 @@
 namespace rowflow {
 namespace {
 
-QString subtitleOf(const NodeEntry& node, const NodeType* type) {
+QString subtitleOf(const NodeEntry& node, const NodeType* type, const Json& parameters) {
     if (!type)
         return "Unknown type: " + toQt(node.type);
-    const QString gist = toQt(gistOf(node, *type)).left(200).simplified();
+    QString gist = toQt(gistOf(node, *type)).left(200).simplified();
+    for (const auto& [name, value] : parameters.members()) {
+        if (!value.isNull())
+            gist.replace(toQt("${param:" + name + '}'), toQt(value.text()));
+    }
     if (node.shownName().starts_with(type->title))
         return gist.isEmpty() ? "Double-click to set up" : gist;
     return toQt(type->title) + (gist.isEmpty() ? "" : " · " + gist);
@@ -80,7 +84,7 @@ void FlowScene::followNodes() {
         item->restyle([&](NodeItem::Look& look) {
             look.type = flow_.registry.findNodeType(node.type);
             look.name = toQt(node.shownName());
-            look.subtitle = subtitleOf(node, look.type);
+            look.subtitle = subtitleOf(node, look.type, flow_.document().parameters);
             look.shape = shapes.at(node.id);
         });
     }
@@ -155,15 +159,6 @@ QPointF FlowScene::centreOf(const PortEnd& end) const {
     return nodes_.at(end.name.node)->pos() + portOf(end).centre();
 }
 
-QRectF FlowScene::contentRect() const {
-    QRectF content;
-    for (const auto& [id, item] : nodes_)
-        content |= item->cardRect();
-    for (const NoteItem* item : notes_)
-        content |= item->cardRect();
-    return content;
-}
-
 std::optional<Edge> FlowScene::spliceTarget(const NodeEntry& node, const QRectF& area) const {
     for (QGraphicsItem* item : items(area)) {
         const auto* wire = qgraphicsitem_cast<WireItem*>(item);
@@ -219,7 +214,7 @@ void FlowScene::showFindings(const std::vector<Finding>& findings) {
     for (const auto& [id, item] : nodes_) {
         const Finding* finding = byNode[id];
         item->restyle([&](NodeItem::Look& look) {
-            look.problem = finding ? finding->message : QString();
+            look.problem = finding ? finding->withSetting() : QString();
             look.problemIsWarning = finding && finding->isWarning;
         });
     }

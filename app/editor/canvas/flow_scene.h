@@ -3,6 +3,7 @@
 #include "app/editor/canvas/note_item.h"
 #include "app/editor/canvas/wire_item.h"
 #include "app/editor/jobs/runner.h"
+#include "app/editor/model/tidy_layout.h"
 
 #include <QGraphicsScene>
 
@@ -31,8 +32,7 @@ public:
     std::optional<PortEnd> portAt(QPointF point) const;
     const ShownPort& portOf(const PortEnd& end) const;
     QPointF centreOf(const PortEnd& end) const;
-    /// Around all nodes and notes.
-    QRectF contentRect() const;
+    QRectF contentRect() const { return boundsOf(flow_.document(), flow_.registry); }
 
     /// The wire under `area` that the node could be spliced into.
     std::optional<Edge> spliceTarget(const NodeEntry& node, const QRectF& area) const;

@@ -7,7 +7,6 @@
 #include "runtime/columns/convert.h"
 
 #include <QDialog>
-#include <QHeaderView>
 #include <QTreeWidget>
 
 namespace rowflow {
@@ -28,11 +27,13 @@ public:
         : QDialog(parent), element_(element), lead_(element.parts.empty() ? element : element.parts.front()),
           items_(std::move(items)), context_(context), sample_(context.scopeOf(lead_)) {
         setWindowTitle("Get fields");
-        resize(520, 440);
+        resize(660, 440);
         setRole(tree_, "framed");
         tree_->setRootIsDecorated(false);
         tree_->setHeaderLabels({"Column", "Type", "Example", ""});
-        tree_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+        tree_->setColumnWidth(0, 180);
+        tree_->setColumnWidth(1, 80);
+        tree_->setColumnWidth(2, 170);
         bool paired = false;
         for (const Field& field : sample_.schema)
             addColumn(field, paired);
@@ -92,9 +93,7 @@ private:
     void addColumn(const Field& field, bool& paired) {
         const int position = tree_->topLevelItemCount();
         const Column* cells = sample_.rows.rows > 0 ? sample_.rows.columns[position].get() : nullptr;
-        const QString example = !cells             ? ""
-                                : cells->isNull(0) ? "NULL"
-                                                   : visibleText(toQt(spell(*cells, 0))).left(24);
+        const QString example = !cells ? "" : cells->isNull(0) ? "NULL" : visibleText(toQt(spell(*cells, 0)));
         const bool pairs = std::ranges::count_if(element_.parts, namesColumn) > 1;
         const bool onBothSides = itemFor(field.name).members().size() > 1;
         const Schema& row = context_.scopeOf({}).schema;
@@ -103,7 +102,7 @@ private:
         const bool suggested = pairs ? onBothSides && !std::exchange(paired, true) : !overwrites;
 
         auto* item = new QTreeWidgetItem(tree_, {toQt(field.name), toQt(typeName(field.type.type)), example,
-                                                 overwrites    ? "Would overwrite the row's"
+                                                 overwrites    ? "Overwrites the row's value"
                                                  : onBothSides ? "On both sides"
                                                                : ""});
         item->setCheckState(0, (items_.empty() ? suggested : isListed(field.name)) ? Qt::Checked

@@ -9,6 +9,32 @@
 #include <QSplitter>
 
 namespace rowflow {
+namespace {
+
+/// While the settings are incomplete, the node's input stands in for its output, to be read as they are
+/// typed.
+ShownRowsPtr rowsFor(const NodeQuestion& question, const Plan& plan, const NodeFacts& facts,
+                     const std::optional<PortEnd>& port, const LatestJob::Ticket& ticket) {
+    std::optional<PortName> tap = port ? outputAt(question.flow, *port) : std::nullopt;
+    const bool standsIn = facts.problem && !(port && port->isInput);
+    if (standsIn) {
+        const NodeShape shape =
+            shapeOf(question.flow, *question.registry, *question.flow.findNode(question.node));
+        const ShownPort* input = shape.mainPort(true);
+        tap = input ? outputAt(question.flow, {{question.node, input->name}, true}) : std::nullopt;
+    }
+    if (!tap)
+        return noRows(facts.problem ? facts.problem->withSetting() : "There are no rows to show.");
+    const auto rows = std::make_shared<ShownRows>(
+        *rowsAt(plan, ticket.execute(plan, previewOptions(*tap, question.memory)), *tap));
+    if (facts.problem)
+        rows->warnings = {facts.problem->withSetting()};
+    if (standsIn)
+        rows->summary = "The input, until the settings are complete";
+    return rows;
+}
+
+}
 
 ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, const std::string& setting,
                                  QWidget* parent)
@@ -58,7 +84,7 @@ QLayout* ConfigureDialog::makeHeader() {
     name_->setText(toQt(node().shownName()));
     name_->setAccessibleName("Name");
     name_->setToolTip("The node's name");
-    name_->setMaximumWidth(420);
+
     setRole(name_, "title");
     QLabel* summary = helpLabel(type_ ? type_->summary
                                       : "This Rowflow has no node of the type `" + node().type +
@@ -89,11 +115,9 @@ void ConfigureDialog::showPorts() {
 }
 
 void ConfigureDialog::analyse() {
-    const std::optional<PortEnd> port = preview_->port();
-    const std::optional<PortName> tap = port ? outputAt(context_.flow, *port) : std::nullopt;
     preview_->expectRows();
     job_.start(
-        [this, tap, hasPort = port.has_value(), known = context_.facts,
+        [this, port = preview_->port(), known = context_.facts,
          question = NodeQuestion{context_.flow, context_.owner, &context_.registry,
                                  workspace_.previewEnvironment(context_.typedSecrets),
                                  workspace_.previewMemory()}](const LatestJob::Ticket& ticket) {
@@ -103,12 +127,8 @@ void ConfigureDialog::analyse() {
                 context_.facts = facts;
                 emit context_.changed();
             });
-            const ShownRowsPtr rows =
-                tap ? rowsAt(plan, ticket.execute(plan, previewOptions(*tap, question.memory)), *tap)
-                : facts.problem ? noRows(facts.problem->message)
-                                : noRows(hasPort ? "Nothing is wired to this input yet."
-                                                 : "This node has no rows to show.");
-            ticket.deliver([this, rows] { preview_->showRows(rows); });
+            ticket.deliver(
+                [this, rows = rowsFor(question, plan, facts, port, ticket)] { preview_->showRows(rows); });
         },
         [this](const QString& message) { preview_->showRows(noRows(message)); });
 }

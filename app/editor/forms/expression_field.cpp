@@ -33,7 +33,9 @@ Trial tryExpression(const std::string& text, const ScopeSample& sample, const Ex
         }
         return {toQt(typeName(expression->type().type)) + (values.isEmpty() ? "" : ": " + values.join(", "))};
     } catch (const ExpressionError& error) {
-        return {capitalised(toQt(error.what())), "error", error.offset, std::max<size_t>(error.size, 1)};
+        // The underline shows where.
+        return {capitalised(toQt(error.what()).remove(QRegularExpression("^At position \\d+ of \".*?\": "))),
+                "error", error.offset, std::max<size_t>(error.size, 1)};
     }
 }
 

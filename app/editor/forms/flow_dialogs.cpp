@@ -7,8 +7,6 @@
 #include "app/editor/model/outside_reach.h"
 #include "app/editor/model/wording.h"
 
-#include <QPlainTextEdit>
-
 namespace rowflow {
 namespace {
 
@@ -29,6 +27,13 @@ QBoxLayout* startNotice(QDialog* dialog, const QString& iconName, const QString&
     layout->addLayout(row);
     layout->setSizeConstraint(QLayout::SetFixedSize);
     return column;
+}
+
+QAbstractButton* buttonOf(const QDialog* dialog, QDialogButtonBox::ButtonRole role) {
+    const auto* box = dialog->findChild<QDialogButtonBox*>();
+    const QList<QAbstractButton*> buttons = box->buttons();
+    return *std::ranges::find(buttons, role,
+                              [&](QAbstractButton* button) { return box->buttonRole(button); });
 }
 
 }
@@ -110,6 +115,7 @@ void askForTrust(Workspace& workspace, QWidget* parent, const std::function<void
     list->setFixedSize(440, 130);
     column->addWidget(list);
     addFooter(dialog, "Trust this flow");
+    buttonOf(dialog, QDialogButtonBox::RejectRole)->setFocus();
     openDialog(dialog, [&workspace, agreed] {
         workspace.flow.setTrusted(true);
         agreed();
@@ -122,8 +128,8 @@ void showMessage(QWidget* parent, const QString& headline, const QString& detail
     startNotice(dialog, "warning", headline, detail);
     addFooter(dialog, answers.empty() ? "Close" : answers.front().text);
     auto* buttons = dialog->findChild<QDialogButtonBox*>();
-    for (QAbstractButton* button : buttons->buttons())
-        button->setHidden(answers.empty() && buttons->buttonRole(button) == QDialogButtonBox::RejectRole);
+    buttonOf(dialog, QDialogButtonBox::RejectRole)->setHidden(answers.empty());
+    buttonOf(dialog, QDialogButtonBox::AcceptRole)->setFocus();
     for (size_t i = 1; i < answers.size(); ++i) {
         const auto choose = [dialog, chosen = answers[i].chosen] {
             dialog->reject();

@@ -8,22 +8,11 @@
 namespace rowflow {
 namespace {
 
-void collectControls(const QLayout* layout, QList<QWidget*>& controls) {
-    for (int i = 0; layout && i < layout->count(); ++i) {
-        QWidget* widget = layout->itemAt(i)->widget();
-        if (widget && (widget->focusPolicy() & Qt::TabFocus) != 0)
-            controls << widget;
-        else
-            collectControls(widget ? widget->layout() : layout->itemAt(i)->layout(), controls);
-    }
-}
-
 class FormPage : public QScrollArea {
 protected:
     /// Qt's own order is that of creation, which is wrong once rows are added to a list.
     bool focusNextPrevChild(bool next) override {
-        QList<QWidget*> controls;
-        collectControls(widget()->layout(), controls);
+        const QList<QWidget*> controls = controlsIn(widget()->layout());
         for (qsizetype i = 1; i < controls.size(); ++i)
             setTabOrder(controls[i - 1], controls[i]);
         return QScrollArea::focusNextPrevChild(next);

@@ -16,6 +16,8 @@ public:
         table_->setAccessibleName(toQt(setting.label));
         table_->setFixedHeight(220);
         table_->setTabKeyNavigation(false);
+        table_->horizontalHeader()->setHighlightSections(false);
+        table_->verticalHeader()->setHighlightSections(false);
         table_->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
         auto* column = makeLayout<QVBoxLayout>(this, {}, 3);
         column->addWidget(table_);

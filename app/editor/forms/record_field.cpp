@@ -122,9 +122,8 @@ void RecordField::addBlock(QBoxLayout* column, const Setting& part, bool isKnown
     const Seed seed{part, members_[part.key], context, this};
     SettingField* field = adopt(isKnown ? makeField(seed) : makeJsonField(seed));
     const bool isTickBox = part.kind == SettingKind::Bool;
-    if (!isTickBox) {
+    if (!isTickBox)
         lines->addWidget(plainLabel(toQt(part.label), "strong"));
-    }
     lines->addWidget(field);
     if (!part.help.empty()) {
         QLabel* help = helpLabel(part.help);

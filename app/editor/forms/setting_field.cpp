@@ -53,8 +53,8 @@ SettingField* SettingField::find(const std::string& place) {
 void SettingField::focus() {
     for (const SettingField* field = this; field->owner_; field = field->owner_)
         field->owner_->uncover(*field);
-    for (QWidget* control : findChildren<QWidget*>()) {
-        if (control->isVisibleTo(this) && (control->focusPolicy() & Qt::TabFocus) != 0)
+    for (QWidget* control : controlsIn(layout())) {
+        if (control->isVisibleTo(this))
             return control->setFocus(Qt::OtherFocusReason);
     }
 }

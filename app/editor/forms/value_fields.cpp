@@ -36,7 +36,7 @@ public:
         const bool isBare = value().isNull() || !asJson || jsonOrText(toQt(value().text())) == value();
         line->setText(toQt(isBare ? value().text() : value().spaced()));
         line->setCursorPosition(0);
-        line->setPlaceholderText(toQt(setting.defaultValue.text()));
+        line->setPlaceholderText(setting.required ? "Required" : toQt(setting.defaultValue.text()));
         if (const QStringList references = context.parameterReferences(); !references.isEmpty())
             line->setCompleter(new QCompleter(references, line));
         setControl(line);

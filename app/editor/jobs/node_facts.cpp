@@ -100,8 +100,7 @@ NodeFacts learnAbout(const NodeQuestion& question, const Plan& plan, NodeFacts k
     NodeFacts facts = std::move(known);
     facts.parameters = plan.references->parameters();
     const auto problem = std::ranges::find(plan.problems, question.node, &Problem::node);
-    facts.problem =
-        problem == plan.problems.end() ? std::nullopt : std::optional(findingsOf({*problem}, plan).front());
+    facts.problem = problem == plan.problems.end() ? std::nullopt : std::optional(findingOf(*problem, plan));
     const PlannedNode& node = plan.nodes[plan.findNode(question.node).value_or(0)];
     if (!node.type)
         return facts;

@@ -2,14 +2,6 @@
 
 namespace rowflow {
 
-std::vector<Finding> findingsOf(const std::vector<Problem>& problems, const Plan& plan) {
-    std::vector<Finding> findings;
-    findings.reserve(problems.size());
-    for (const Problem& problem : problems)
-        findings.push_back({problem.node, problem.setting, bareMessage(problem, plan)});
-    return findings;
-}
-
 Previewer::Previewer(Workspace& workspace) : workspace_(workspace) {
     connect(&workspace.flow, &OpenFlow::logicChanged, this, &Previewer::restart);
     connect(&workspace, &Workspace::refreshed, this, &Previewer::restart);

@@ -1,21 +1,11 @@
 #pragma once
 
+#include "app/editor/jobs/finding.h"
 #include "app/editor/jobs/latest_job.h"
 #include "app/editor/jobs/shown_rows.h"
 #include "app/editor/jobs/workspace.h"
 
 namespace rowflow {
-
-/// A problem or a warning, worded for a list that names the node and the setting beside it.
-struct Finding {
-    std::string node;
-    std::string setting;
-    QString message;
-    bool isWarning = false;
-    bool operator==(const Finding&) const = default;
-};
-
-std::vector<Finding> findingsOf(const std::vector<Problem>& problems, const Plan& plan);
 
 /// Binds the flow after each edit, and previews the port that is being watched.
 class Previewer : public QObject {

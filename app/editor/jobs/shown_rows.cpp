@@ -1,5 +1,6 @@
 #include "app/editor/jobs/shown_rows.h"
 
+#include "app/editor/jobs/finding.h"
 #include "app/editor/model/wording.h"
 #include "runtime/columns/convert.h"
 
@@ -117,20 +118,15 @@ ShownRowsPtr noRows(const QString& obstacle) {
     return std::make_shared<ShownRows>(ShownRows{.obstacle = obstacle});
 }
 
-QString bareMessage(const Problem& problem, const Plan& plan) {
-    std::string_view message = problem.message;
-    const std::optional<size_t> node = plan.findNode(problem.node);
-    for (const std::string& prefix : {node ? plan.nodes[*node].title() + ": " : "",
-                                      std::string(SettingError(problem.setting, "").what())}) {
-        if (message.starts_with(prefix))
-            message.remove_prefix(prefix.size());
-    }
-    return capitalised(toQt(message));
-}
-
 ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& tap) {
-    if (!report.problems.empty())
-        return noRows(toQt(report.problems.front().message));
+    if (!report.problems.empty()) {
+        const Finding first = findingOf(report.problems.front(), plan);
+        const std::optional<size_t> culprit = plan.findNode(first.node);
+        const bool isOther = culprit && first.node != tap.node;
+        return noRows(
+            (isOther ? "There are no rows until " + toQt(plan.nodes[*culprit].name) + " is mended.\n" : "") +
+            first.withSetting());
+    }
     const std::optional<size_t> index = plan.findNode(tap.node);
     const PlannedNode* node = index ? &plan.nodes[*index] : nullptr;
     const std::optional<size_t> port =

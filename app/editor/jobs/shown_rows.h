@@ -54,9 +54,6 @@ RunOptions previewOptions(const PortName& tap, std::shared_ptr<PreviewMemory> me
 ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& tap);
 ShownRowsPtr noRows(const QString& obstacle);
 
-/// The problem's message without the node and the setting, for a place that already shows both.
-QString bareMessage(const Problem& problem, const Plan& plan);
-
 /// A stretch of a cell as it is drawn. A stand-in is a sign for characters that could not be seen.
 struct TextRun {
     QString text;

@@ -106,7 +106,8 @@ QLabel* iconLabel(const QIcon& icon, int size) {
 
 QPushButton* pushButton(const QString& text, const Callback& clicked, const char* role) {
     auto* button = new QPushButton(text);
-    button->setAutoDefault(false);
+    // Enter then presses the button that has the keyboard, and not the dialog's default.
+    button->setAutoDefault(true);
     setRole(button, role);
     if (clicked)
         QObject::connect(button, &QPushButton::clicked, button, clicked);
@@ -137,7 +138,9 @@ QDialogButtonBox* dialogButtons(QDialog* dialog, const QString& acceptText) {
     accept->setDefault(true);
     QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
-    addCommand(dialog, acceptText, {}, {Qt::CTRL | Qt::Key_Return}, [dialog] { dialog->accept(); });
+    addCommand(dialog, acceptText, {}, {Qt::CTRL | Qt::Key_Return}, [dialog] {
+        dialog->accept();
+    })->setAutoRepeat(false);
     return buttons;
 }
 
@@ -159,6 +162,18 @@ QLineEdit* searchBox(const QString& placeholder, QAbstractItemView* results) {
 bool matchesWords(const QString& text, const QString& query) {
     return std::ranges::all_of(query.split(' ', Qt::SkipEmptyParts),
                                [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+}
+
+QList<QWidget*> controlsIn(const QLayout* layout) {
+    QList<QWidget*> controls;
+    for (int i = 0; layout && i < layout->count(); ++i) {
+        QWidget* widget = layout->itemAt(i)->widget();
+        if (widget && (widget->focusPolicy() & Qt::TabFocus) != 0)
+            controls << widget;
+        else
+            controls << controlsIn(widget ? widget->layout() : layout->itemAt(i)->layout());
+    }
+    return controls;
 }
 
 QAction* addCommand(QWidget* owner, const QString& text, const QString& iconName,

@@ -49,6 +49,9 @@ QLineEdit* searchBox(const QString& placeholder, QAbstractItemView* results);
 /// Whether every word of `query` is in `text`, ignoring case.
 bool matchesWords(const QString& text, const QString& query);
 
+/// The widgets that Tab can reach, in the order of the layout.
+QList<QWidget*> controlsIn(const QLayout* layout);
+
 /// A command that works while `owner`'s window is active, or in `context`.
 QAction* addCommand(QWidget* owner, const QString& text, const QString& iconName,
                     const QList<QKeySequence>& keys, const Callback& triggered,

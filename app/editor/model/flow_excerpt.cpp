@@ -47,18 +47,9 @@ void removeCredentials(FlowDocument& flow, const Registry& registry) {
     });
 }
 
-QPointF cornerOf(const FlowDocument& flow) {
-    QRectF bounds;
-    for (const NodeEntry& node : flow.nodes)
-        bounds |= QRectF(positionOf(node), QSizeF(1, 1));
-    for (const Note& note : flow.notes)
-        bounds |= QRectF(note.position.x, note.position.y, 1, 1);
-    return bounds.topLeft();
-}
-
 Selection insertExcerpt(FlowEdit& edit, FlowDocument excerpt, QPointF corner) {
     placeMissing(excerpt, edit.registry);
-    const QPointF offset = corner - cornerOf(excerpt);
+    const QPointF offset = corner - boundsOf(excerpt, edit.registry).topLeft();
     for (const auto& [name, value] : excerpt.parameters.members()) {
         if (!edit.flow.parameters.has(name))
             edit.flow.parameters.set(name, value);

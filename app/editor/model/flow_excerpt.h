@@ -14,7 +14,4 @@ void removeCredentials(FlowDocument& flow, const Registry& registry);
 /// Adds the excerpt with its top left corner at `corner`, and gives what was added.
 Selection insertExcerpt(FlowEdit& edit, FlowDocument excerpt, QPointF corner);
 
-/// The top left corner of a flow's nodes and notes.
-QPointF cornerOf(const FlowDocument& flow);
-
 }

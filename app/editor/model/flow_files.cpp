@@ -14,7 +14,7 @@ namespace rowflow {
 std::vector<Example> examplesIn(const QString& folder) {
     std::vector<Example> examples;
     for (const QFileInfo& file :
-         QDir(folder).entryInfoList({QString('*') + flowSuffix}, QDir::Files, QDir::Size)) {
+         QDir(folder).entryInfoList({QString('*') + flowSuffix}, QDir::Files, QDir::Size | QDir::Reversed)) {
         Example& example = examples.emplace_back(
             Example{file.filePath(), capitalised(file.baseName().replace('-', ' ').replace('_', ' '))});
         try {

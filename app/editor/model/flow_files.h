@@ -14,7 +14,7 @@ struct Example {
     QString description;
 };
 
-/// The largest flow first, since it shows most.
+/// The shortest flow first, since it is the easiest to follow.
 std::vector<Example> examplesIn(const QString& folder);
 
 /// Copies the example and its data to the user's own folder, where it can be changed and run, and gives

@@ -41,6 +41,7 @@ struct NodeShape {
     int rows = 1;
 
     QRectF rect() const { return {0, 0, width, headerHeight + rows * rowHeight + 10}; }
+    static QSizeF usualSize() { return NodeShape{.rows = 3}.rect().size(); }
     const ShownPort* find(std::string_view name, bool isInput) const;
     /// The first port on that side for ordinary rows.
     const ShownPort* mainPort(bool isInput) const;

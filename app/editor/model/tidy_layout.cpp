@@ -131,6 +131,19 @@ private:
     std::vector<Box> boxes_;
 };
 
+/// Of the notes, and of the nodes that have a position.
+std::vector<QRectF> cardsOf(const FlowDocument& flow, const Registry& registry) {
+    const std::map<std::string, NodeShape> shapes = shapesOf(flow, registry);
+    std::vector<QRectF> cards;
+    for (const NodeEntry& node : flow.nodes) {
+        if (node.position)
+            cards.push_back(shapes.at(node.id).rect().translated(positionOf(node)));
+    }
+    for (const Note& note : flow.notes)
+        cards.emplace_back(note.position.x, note.position.y, note.width, note.height);
+    return cards;
+}
+
 }
 
 void tidyLayout(FlowDocument& flow, const Registry& registry) {
@@ -140,15 +153,11 @@ void tidyLayout(FlowDocument& flow, const Registry& registry) {
 }
 
 void placeMissing(FlowDocument& flow, const Registry& registry) {
-    const std::map<std::string, NodeShape> shapes = shapesOf(flow, registry);
     FlowDocument missing{.edges = flow.edges};
-    QRectF taken;
-    for (const NodeEntry& node : flow.nodes) {
-        if (node.position)
-            taken |= shapes.at(node.id).rect().translated(positionOf(node));
-        else
-            missing.nodes.push_back(node);
-    }
+    std::ranges::copy_if(flow.nodes, std::back_inserter(missing.nodes),
+                         [](const NodeEntry& node) { return !node.position; });
+    // A flow with no positions starts at the origin, wherever its notes are.
+    const QRectF taken = missing.nodes.size() < flow.nodes.size() ? boundsOf(flow, registry) : QRectF();
     tidyLayout(missing, registry);
     const QPointF corner = taken.isNull() ? QPointF() : taken.bottomLeft() + QPointF(0, 2 * laneGap);
     auto placed = missing.nodes.begin();
@@ -158,14 +167,17 @@ void placeMissing(FlowDocument& flow, const Registry& registry) {
     }
 }
 
-Position freePlace(const FlowDocument& flow, const Registry& registry, QPointF wanted) {
-    const std::map<std::string, NodeShape> shapes = shapesOf(flow, registry);
-    std::vector<QRectF> taken;
-    taken.reserve(flow.nodes.size());
-    for (const NodeEntry& node : flow.nodes)
-        taken.push_back(shapes.at(node.id).rect().translated(positionOf(node)));
+QRectF boundsOf(const FlowDocument& flow, const Registry& registry) {
+    QRectF bounds;
+    for (const QRectF& card : cardsOf(flow, registry))
+        bounds |= card;
+    return bounds;
+}
+
+Position freePlace(const FlowDocument& flow, const Registry& registry, QPointF wanted, QSizeF size) {
+    std::vector<QRectF> taken = cardsOf(flow, registry);
     std::ranges::sort(taken, {}, &QRectF::top);
-    QRectF place = NodeShape{.rows = 3}.rect().translated(wanted);
+    QRectF place(wanted, size);
     for (const QRectF& other : taken) {
         if (other.intersects(place))
             place.moveTop(other.bottom() + laneGap);

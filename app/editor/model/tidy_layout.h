@@ -10,7 +10,11 @@ void tidyLayout(FlowDocument& flow, const Registry& registry);
 /// Places the nodes that have no position, below those that have.
 void placeMissing(FlowDocument& flow, const Registry& registry);
 
-/// `wanted`, or the nearest place below it where a new node covers no other.
-Position freePlace(const FlowDocument& flow, const Registry& registry, QPointF wanted);
+/// `wanted`, or the nearest place below it where something of that size covers no node or note.
+Position freePlace(const FlowDocument& flow, const Registry& registry, QPointF wanted,
+                   QSizeF size = NodeShape::usualSize());
+
+/// Around all nodes and notes.
+QRectF boundsOf(const FlowDocument& flow, const Registry& registry);
 
 }

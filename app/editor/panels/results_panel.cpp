@@ -93,7 +93,7 @@ void ResultsPanel::showFindings() {
     for (const Finding& finding : findings_) {
         const NodeEntry* node = flow_.document().findNode(finding.node);
         auto* item = new QTreeWidgetItem(
-            {node ? toQt(node->shownName()) : "Flow", toQt(finding.setting), finding.message});
+            {node ? toQt(node->shownName()) : "Flow", finding.settingLabel, finding.message});
         item->setIcon(0,
                       finding.isWarning ? icon("warning", &Theme::warning) : icon("problem", &Theme::error));
         item->setToolTip(2, plainTip(finding.message));

@@ -5,7 +5,7 @@
 namespace rowflow {
 
 RowsPane::RowsPane()
-    : header_(new QWidget), title_(plainLabel({}, "strong")), tabs_(new QTabBar),
+    : header_(styledFrame("heading")), title_(plainLabel({}, "strong")), tabs_(new QTabBar),
       summary_(new ElidedLabel("muted")), warnings_(wrappedLabel({}, "caution")), pages_(new QStackedWidget),
       table_(new RowsTable), obstacle_(wrappedLabel({}, "muted")) {
     setRole(this, "surface");
@@ -93,6 +93,7 @@ void RowsPane::showRows(const ShownRowsPtr& rows) {
         table_->setRows(rows, samePort);
     obstacle_->setText(rows->obstacle);
     summary_->setText(rows->summary);
+    setRole(summary_, rows->isSample ? "warning" : "muted");
     summary_->setToolTip(plainTip((QStringList(rows->summary) + rows->explanation).join('\n').trimmed()));
     showText(warnings_, rows->warnings.mid(0, 3).join('\n'));
 }

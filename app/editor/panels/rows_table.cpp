@@ -38,7 +38,7 @@ QString qualityLine(const ShownColumn& column) {
     if (column.isOverwritten)
         parts << "overwritten";
     if (column.profile.untidy > 0)
-        parts << groupedNumber(column.profile.untidy) + " with spaces";
+        parts << "stray spaces in " + groupedNumber(column.profile.untidy);
     parts << (column.profile.nulls > 0 ? groupedNumber(column.profile.nulls) + " NULL" : "no NULLs");
     return parts.join(" · ");
 }

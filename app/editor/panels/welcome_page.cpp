@@ -25,10 +25,8 @@ WelcomePage::WelcomePage(QString examplesFolder)
         "New flow", [this] { emit newWanted(); }, "primary");
     QPushButton* open = pushButton("Open a flow…", [this] { emit openWanted(); });
     auto* buttons = makeLayout<QHBoxLayout>(nullptr, {}, 8);
-    for (QPushButton* button : {fresh, open}) {
-        button->setAutoDefault(true);
-        buttons->addWidget(button);
-    }
+    buttons->addWidget(fresh);
+    buttons->addWidget(open);
     buttons->addSpacing(6);
     buttons->addWidget(plainLabel("or drop a CSV, JSON or SQLite file here", "muted"), 1);
     setFocusProxy(fresh);

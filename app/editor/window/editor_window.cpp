@@ -162,7 +162,7 @@ void EditorWindow::addFlowMenu() {
 void EditorWindow::addViewMenu() {
     Canvas* canvas = workArea_->canvas;
     ResultsPanel* results = workArea_->results;
-    QMenu* menu = menuBar()->addMenu("V&iew");
+    QMenu* menu = menuBar()->addMenu("&View");
     const auto add = [&](const QString& text, const QList<QKeySequence>& keys, const Callback& act) {
         menu->addAction(editingOnly_.emplace_back(addCommand(this, text, {}, keys, act)));
         return editingOnly_.back();
@@ -208,7 +208,7 @@ void EditorWindow::addTools() {
     tools_->setMovable(false);
     tools_->setIconSize({18, 18});
     const auto addLabelled = [&](QAction* action, const QString& label) {
-        action->setIconText(label);
+        action->setIconText(' ' + label);
         tools_->addAction(action);
         static_cast<QToolButton*>(tools_->widgetForAction(action))
             ->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);

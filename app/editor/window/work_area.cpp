@@ -57,7 +57,7 @@ WorkArea::WorkArea(Workspace& workspace, Previewer& previewer, Runner& runner)
 }
 
 QWidget* WorkArea::canvasWithBanners(const Previewer& previewer) {
-    auto* trust = new Banner("shield", {{"Re&view…", [this] { askForTrust(workspace_, this, [] {}); }}});
+    auto* trust = new Banner("shield", {{"&Review…", [this] { askForTrust(workspace_, this, [] {}); }}});
     auto* secrets = new Banner("shield", {{"E&nter…", [this] { askForSecrets(workspace_, this, [] {}); }}});
     auto* area = new QWidget;
     auto* column = makeLayout<QVBoxLayout>(area);

@@ -1,0 +1,48 @@
+#include "app/editor/jobs/finding.h"
+
+#include "app/editor/model/wording.h"
+
+namespace rowflow {
+namespace {
+
+QString labelOf(const Settings& settings, const std::string& place) {
+    QStringList labels;
+    const Settings* level = &settings;
+    for (const QString& step : toQt(place).split('.', Qt::SkipEmptyParts)) {
+        const auto found = std::ranges::find(*level, step.section('[', 0, 0).toStdString(), &Setting::key);
+        if (found == level->end()) {
+            labels << step;
+            continue;
+        }
+        const bool isItem = step.contains('[') && found->kind == SettingKind::List;
+        const int number = step.section('[', 1, 1).chopped(isItem ? 1 : 0).toInt() + 1;
+        labels << toQt(found->label) + (isItem ? ' ' + QString::number(number) : QString());
+        level = isItem ? &found->parts.front().parts : &found->parts;
+    }
+    return labels.join(" › ");
+}
+
+}
+
+Finding findingOf(const Problem& problem, const Plan& plan) {
+    const std::optional<size_t> index = plan.findNode(problem.node);
+    const PlannedNode* node = index ? &plan.nodes[*index] : nullptr;
+    std::string_view message = problem.message;
+    for (const std::string& prefix :
+         {node ? node->title() + ": " : "", std::string(SettingError(problem.setting, "").what())}) {
+        if (message.starts_with(prefix))
+            message.remove_prefix(prefix.size());
+    }
+    return {problem.node, problem.setting, capitalised(toQt(message)), false,
+            node && node->type ? labelOf(node->type->settings, problem.setting) : QString()};
+}
+
+std::vector<Finding> findingsOf(const std::vector<Problem>& problems, const Plan& plan) {
+    std::vector<Finding> findings;
+    findings.reserve(problems.size());
+    for (const Problem& problem : problems)
+        findings.push_back(findingOf(problem, plan));
+    return findings;
+}
+
+}
