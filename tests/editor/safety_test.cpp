@@ -1,10 +1,9 @@
+#include "app/editor/model/flow_files.h"
 #include "app/editor/model/wording.h"
 #include "tests/editor/editor_driver.h"
 
 #include <QApplication>
 #include <QClipboard>
-#include <QDir>
-#include <QStandardPaths>
 
 namespace rowflow::test {
 
@@ -18,6 +17,7 @@ private slots:
     void withoutAKeychainItAsksOnEachStart();
     void theClipboardHoldsNoCredential();
     void keepsANodeOfUnknownType();
+    void opensAFlowThatIsWrongInEveryWay();
     void aDamagedFileLeavesTheOpenFlowAlone();
     void asksBeforeOverwritingAnotherProgramsChange();
     void recoversWorkAfterACrash();
@@ -173,6 +173,30 @@ void SafetyTest::keepsANodeOfUnknownType() {
                  QString(text).replace("csv\"}", "csv\", \"separator\": \",\"}").toStdString());
 }
 
+void SafetyTest::opensAFlowThatIsWrongInEveryWay() {
+    EditorDriver editor;
+    editor.openText(R"({"version": 1, "connections": {"odd": 5},
+        "nodes": [{"id": "a", "type": "lookup", "position": [1e300, -1e300], "config": {"keys": 7, "fields": [[], null]}},
+                  {"id": "b", "type": "rows", "config": {"columns": {}, "rows": [1], "notify": "x"}},
+                  {"id": "c", "type": "filter"}, {"id": "d", "type": "filter"}],
+        "edges": [{"from": "c.out", "to": "d.in"}, {"from": "d.out", "to": "c.in"}, {"from": "a.in", "to": "a.out"},
+                  {"from": "b.out", "to": "gone.in"}, {"from": "b.out", "to": "c.in"}],
+        "notes": [{"position": [0, 0], "size": [-5, 1e99]}]})");
+    const FlowDocument before = editor.document();
+    for (const NodeEntry& node : before.nodes) {
+        editor.canvas().goTo(node.id);
+        editor.press(Qt::Key_Return);
+        editor.waitForWords(":");
+        editor.clickButton("Apply");
+    }
+    editor.clickButton("Connections");
+    editor.clickButton("Apply");
+    QVERIFY(editor.document() == before);
+    editor.press(Qt::CTRL | Qt::Key_L);
+    editor.window->workArea().commands->removeDangling->trigger();
+    QCOMPARE(editor.document().edges.size(), 4);
+}
+
 void SafetyTest::aDamagedFileLeavesTheOpenFlowAlone() {
     EditorDriver editor;
     editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"}])");
@@ -210,8 +234,7 @@ void SafetyTest::recoversWorkAfterACrash() {
     editor.press(Qt::CTRL | Qt::Key_D);
     const FlowDocument unsaved = editor.document();
     // A crash leaves the copy behind, with no editor that holds its lock.
-    const QDir kept(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery",
-                    "*.json");
+    const QDir kept(userFolder("recovery").path(), "*.json");
     QTRY_COMPARE(QDir(kept.path(), "*.json").count(), 1);
     QVERIFY(QFile::copy(kept.entryInfoList().front().filePath(), kept.filePath("crashed.json")));
 

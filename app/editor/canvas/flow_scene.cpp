@@ -176,8 +176,10 @@ void FlowScene::markWire(const std::optional<Edge>& edge) {
 
 void FlowScene::commitMoves(const std::optional<Edge>& spliceInto) {
     flow_.edit(spliceInto ? "insert node" : "move", [&](FlowEdit& edit) {
-        for (NodeEntry& node : edit.flow.nodes)
-            node.position = Position{nodes_.at(node.id)->x(), nodes_.at(node.id)->y()};
+        for (NodeEntry& node : edit.flow.nodes) {
+            if (const NodeItem* item = nodes_.at(node.id); item->pos() != positionOf(node))
+                node.position = Position{item->x(), item->y()};
+        }
         for (const NoteItem* item : notes_) {
             Note& note = edit.flow.notes[item->index];
             if (item->isSelected())

@@ -12,13 +12,13 @@ namespace rowflow {
 void NoteItem::setNote(const Note& note) {
     text_ = toQt(note.text);
     setAcceptHoverEvents(true);
-    setPos(note.position.x, note.position.y);
-    resize({note.width, note.height});
+    setPos(rectOf(note).topLeft());
+    resize(rectOf(note).size());
 }
 
 void NoteItem::resize(QSizeF size) {
     prepareGeometryChange();
-    size_ = size.expandedTo({96, 40});
+    size_ = size;
 }
 
 bool NoteItem::isOnGrip(QPointF point) const {
@@ -38,7 +38,7 @@ void NoteItem::mouseMoveEvent(QGraphicsSceneMouseEvent* event) {
     if (!resizing_)
         return MovableItem::mouseMoveEvent(event);
     const Position corner = snapped(event->pos());
-    resize({corner.x, corner.y});
+    resize(rectOf({.width = corner.x, .height = corner.y}).size());
 }
 
 void NoteItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget*) {

@@ -137,7 +137,9 @@ void CodeEdit::underline(size_t offset, size_t size) {
     mark.cursor.setPosition(end, QTextCursor::KeepAnchor);
     mark.format.setUnderlineStyle(QTextCharFormat::WaveUnderline);
     mark.format.setUnderlineColor(theme().error);
-    mark.format.setBackground(theme().tint(theme().error));
+    QColor wash = theme().error;
+    wash.setAlpha(36);
+    mark.format.setBackground(wash);
     setExtraSelections({mark});
 }
 

@@ -33,7 +33,9 @@ Finding findingOf(const Problem& problem, const Plan& plan) {
         if (message.starts_with(prefix))
             message.remove_prefix(prefix.size());
     }
-    return {problem.node, problem.setting, capitalised(toQt(message)), false,
+    // That message ends in the setting's help, which marks code with backticks.
+    const QString text = message.starts_with("it needs a value.") ? toQt(message).remove('`') : toQt(message);
+    return {problem.node, problem.setting, capitalised(text), false,
             node && node->type ? labelOf(node->type->settings, problem.setting) : QString()};
 }
 

@@ -268,10 +268,8 @@ void FlowEdit::move(const Selection& selection, QPointF offset) {
         if (selection.nodes.contains(node.id))
             node.position = snapped(positionOf(node) + offset);
     }
-    for (const size_t index : selection.notes) {
-        Position& position = flow.notes[index].position;
-        position = snapped(QPointF(position.x, position.y) + offset);
-    }
+    for (const size_t index : selection.notes)
+        flow.notes[index].position = snapped(rectOf(flow.notes[index]).topLeft() + offset);
 }
 
 std::string FlowEdit::addConnection(const std::string& id, Json settings) {

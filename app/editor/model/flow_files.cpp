@@ -3,13 +3,18 @@
 #include "app/editor/model/wording.h"
 #include "runtime/flow/document.h"
 
-#include <QDir>
 #include <QMimeData>
 #include <QSettings>
 #include <QStandardPaths>
 #include <QUrl>
 
 namespace rowflow {
+
+QDir userFolder(const QString& name) {
+    QDir folder(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/rowflow/" + name);
+    folder.mkpath(".");
+    return folder;
+}
 
 std::vector<Example> examplesIn(const QString& folder) {
     std::vector<Example> examples;
@@ -28,8 +33,7 @@ std::vector<Example> examplesIn(const QString& folder) {
 
 QString ownCopyOf(const QString& example) {
     namespace fs = std::filesystem;
-    const QDir own(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/examples");
-    own.mkpath(".");
+    const QDir own = userFolder("examples");
     std::error_code failure;
     fs::copy(QFileInfo(example).filesystemAbsolutePath(), own.filesystemPath(),
              fs::copy_options::recursive | fs::copy_options::skip_existing, failure);

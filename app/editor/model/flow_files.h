@@ -1,12 +1,15 @@
 #pragma once
 
-#include <QStringList>
+#include <QDir>
 
 class QMimeData;
 
 namespace rowflow {
 
 inline constexpr const char* flowSuffix = ".flow.json";
+
+/// A folder among the user's data for Rowflow, created if need be.
+QDir userFolder(const QString& name);
 
 struct Example {
     QString path;

@@ -7,6 +7,11 @@ namespace {
 
 using WiredPorts = std::set<std::pair<bool, std::string>>;
 
+QPointF withinReach(Position position) {
+    constexpr double reach = 1e7;
+    return {std::clamp(position.x, -reach, reach), std::clamp(position.y, -reach, reach)};
+}
+
 bool isSidePort(const ShownPort& port) {
     return port.kind == PortKind::Error || port.kind == PortKind::Notify;
 }
@@ -77,8 +82,12 @@ NodeShape shapeOf(const FlowDocument& flow, const Registry& registry, const Node
 }
 
 QPointF positionOf(const NodeEntry& node) {
-    const Position position = node.position.value_or(Position());
-    return {position.x, position.y};
+    return withinReach(node.position.value_or(Position()));
+}
+
+QRectF rectOf(const Note& note) {
+    const QPointF size = withinReach({note.width, note.height});
+    return {withinReach(note.position), QSizeF(size.x(), size.y()).expandedTo({96, 40})};
 }
 
 Position snapped(QPointF point) {

@@ -54,7 +54,9 @@ struct NodeShape {
 std::map<std::string, NodeShape> shapesOf(const FlowDocument& flow, const Registry& registry);
 NodeShape shapeOf(const FlowDocument& flow, const Registry& registry, const NodeEntry& node);
 
+/// Within the range that a view can scroll to, whatever the file says.
 QPointF positionOf(const NodeEntry& node);
+QRectF rectOf(const Note& note);
 /// The nearest point of the grid.
 Position snapped(QPointF point);
 

@@ -1,18 +1,16 @@
 #include "app/editor/model/recovery.h"
 
+#include "app/editor/model/flow_files.h"
 #include "app/editor/model/wording.h"
 
-#include <QDir>
 #include <QSaveFile>
-#include <QStandardPaths>
 #include <QUuid>
 
 namespace rowflow {
 namespace {
 
 QDir recoveryFolder() {
-    const QDir folder(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery");
-    folder.mkpath(".");
+    QDir folder = userFolder("recovery");
     QFile::setPermissions(folder.path(), QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
     return folder;
 }

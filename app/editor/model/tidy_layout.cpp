@@ -140,7 +140,7 @@ std::vector<QRectF> cardsOf(const FlowDocument& flow, const Registry& registry) 
             cards.push_back(shapes.at(node.id).rect().translated(positionOf(node)));
     }
     for (const Note& note : flow.notes)
-        cards.emplace_back(note.position.x, note.position.y, note.width, note.height);
+        cards.push_back(rectOf(note));
     return cards;
 }
 

@@ -5,6 +5,7 @@
 #include "app/editor/look/icons.h"
 #include "app/editor/model/wording.h"
 
+#include <QDrag>
 #include <QMimeData>
 
 namespace rowflow {
@@ -12,10 +13,16 @@ namespace {
 
 class TypeList : public QListWidget {
 protected:
-    QMimeData* mimeData(const QList<QListWidgetItem*>& items) const override {
+    /// The picture hangs beside the pointer, so that it does not hide the wire under it.
+    void startDrag(Qt::DropActions) override {
         auto* data = new QMimeData;
-        data->setData(nodeTypeMime, items.front()->data(Qt::UserRole).toString().toUtf8());
-        return data;
+        data->setData(nodeTypeMime, currentItem()->data(Qt::UserRole).toString().toUtf8());
+        auto* drag = new QDrag(this);
+        drag->setMimeData(data);
+        drag->setPixmap(currentItem()->icon().pixmap({32, 32}, devicePixelRatio()));
+        drag->setHotSpot({-10, -10});
+        drag->exec(Qt::CopyAction);
+        clearSelection();
     }
 };
 
@@ -26,7 +33,7 @@ NodePalette::NodePalette(const Registry& registry) : registry_(registry), list_(
     list_->setAccessibleName("Nodes");
     list_->setIconSize({24, 24});
     list_->setDragDropMode(QAbstractItemView::DragOnly);
-    list_->setDefaultDropAction(Qt::CopyAction);
+
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
     QLineEdit* search = searchBox("Search nodes", list_);

@@ -86,11 +86,11 @@ void RowsPane::expectRows() {
 void RowsPane::showRows(const ShownRowsPtr& rows) {
     patience_.stop();
     rows_ = rows;
-    const bool samePort = std::exchange(portOfRows_, port()) == port();
+    portOfRows_ = port();
     const bool hasTable = !rows->columns.empty();
     pages_->setCurrentIndex(hasTable ? 0 : 1);
     if (hasTable)
-        table_->setRows(rows, samePort);
+        table_->setRows(rows);
     obstacle_->setText(rows->obstacle);
     summary_->setText(rows->summary);
     setRole(summary_, rows->isSample ? "warning" : "muted");

@@ -198,24 +198,26 @@ int RowsTable::widthFor(const ShownColumn& column) const {
     return std::min(width, 380) + 2 * cellPadding + 4;
 }
 
-void RowsTable::setRows(const ShownRowsPtr& rows, bool showNew) {
+void RowsTable::setRows(const ShownRowsPtr& rows) {
     std::map<QString, int> widths;
     for (int column = 0; column < model_.columnCount(); ++column)
         widths[model_.rows().columns[column].name] = columnWidth(column);
     const int scrolled = horizontalScrollBar()->value();
     model_.setRows(rows);
-    const bool marksNew = showNew && !widths.empty();
-    std::optional<int> newest;
+    QList<int> added;
     for (int column = 0; column < model_.columnCount(); ++column) {
         const ShownColumn& shown = rows->columns[column];
-        if (marksNew && !widths.contains(shown.name))
-            newest = column;
+        if (!widths.contains(shown.name))
+            added << column;
         setColumnWidth(column, std::max(widths[shown.name], widthFor(shown)));
     }
     updateGeometries();
-    horizontalScrollBar()->setValue(scrolled);
-    if (newest)
-        scrollTo(model_.index(0, *newest));
+    const bool isRelated = added.size() * 2 <= model_.columnCount();
+    horizontalScrollBar()->setValue(isRelated ? scrolled : 0);
+    if (isRelated && !added.isEmpty()) {
+        scrollTo(model_.index(0, added.back()));
+        scrollTo(model_.index(0, added.front()));
+    }
 }
 
 }

@@ -12,8 +12,8 @@ public:
     RowsTable();
 
     const ShownRows& rows() const { return model_.rows(); }
-    /// Columns that stay keep their width. A column that is new is scrolled into view if `showNew`.
-    void setRows(const ShownRowsPtr& rows, bool showNew);
+    /// Columns that stay keep their width. Where most of them stay, those that are new come into view.
+    void setRows(const ShownRowsPtr& rows);
 
 private:
     int widthFor(const ShownColumn& column) const;

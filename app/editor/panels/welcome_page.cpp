@@ -33,8 +33,8 @@ WelcomePage::WelcomePage(QString examplesFolder)
 
     auto* lists = makeLayout<QGridLayout>(nullptr, {}, 8);
     lists->setHorizontalSpacing(36);
-    lists->setColumnStretch(0, 3);
-    lists->setColumnStretch(1, 2);
+    lists->setColumnStretch(0, 5);
+    lists->setColumnStretch(1, 3);
     for (const auto& [name, list] : {std::pair{"Examples", examples_}, {"Recent", recent_}}) {
         const int place = list == recent_ ? 1 : 0;
         lists->addWidget(plainLabel(name, "strong"), 0, place);
@@ -46,7 +46,7 @@ WelcomePage::WelcomePage(QString examplesFolder)
     lists->addWidget(noRecent_, 2, 1, Qt::AlignTop);
 
     auto* content = new QWidget;
-    content->setMaximumWidth(920);
+    content->setMaximumWidth(980);
     auto* column = makeLayout<QVBoxLayout>(content, {}, 30);
     column->addLayout(title);
     column->addLayout(buttons);

@@ -231,6 +231,8 @@ void EditorWindow::addTools() {
 }
 
 void EditorWindow::closeEvent(QCloseEvent* event) {
+    // This ends any typing on the canvas, which may be the only unsaved change.
+    pages_->currentWidget()->setFocus();
     if (runner.isRunning()) {
         event->ignore();
         return showMessage(this, "The flow is still running", "A run that is stopped changes nothing.",
