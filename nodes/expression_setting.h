@@ -15,4 +15,10 @@ ExpressionPtr compileExpressionOrName(const std::string& text, const Schema& col
 ExpressionPtr compileSetting(const BindContext& node, const std::string& place, const std::string& text,
                              const Schema& columns, std::optional<Type> wanted = std::nullopt);
 
+/// The same for what is compiled during a run. The context lasts as long as the plan.
+ExpressionPtr compileSetting(const ExpressionContext& context, const std::string& place,
+                             const std::string& text, const Schema& columns,
+                             std::optional<Type> wanted = std::nullopt);
+ExpressionContext expressionContextOf(const BindContext& node);
+
 }
