@@ -1,3 +1,4 @@
+#include "app/editor/forms/record_field.h"
 #include "app/editor/model/wording.h"
 #include "tests/editor/editor_driver.h"
 
@@ -14,8 +15,10 @@ private slots:
     void everyTypeHasAFormThatChangesNothing();
     void writesTheSmallestSettings();
     void hidesWhatDoesNotApply();
+    void hidesWhatIsForOtherConnections();
     void expressionsShowFaultsAndSeeEarlierFields();
     void getsKeysFromBothSides();
+    void namesATableForEachRow();
     void editsTypedRowsInAGrid();
     void aProblemLeadsToItsSetting();
     void editsParameters();
@@ -29,8 +32,9 @@ void FormsTest::everyTypeHasAFormThatChangesNothing() {
         const FlowDocument before = editor.document();
         editor.press(Qt::Key_Return);
         for (const Setting& setting : type.settings)
-            QCOMPARE(editor.field(setting.key)->isVisible(),
-                     !setting.advanced && applies(setting, type.settings, {}));
+            QCOMPARE(editor.field(setting.key)->isVisible(), !setting.advanced &&
+                                                                 setting.forConnections.empty() &&
+                                                                 applies(setting, type.settings, {}));
         editor.picture("form-" + toQt(type.type));
         editor.clickButton("Apply");
         QVERIFY(editor.document() == before);
@@ -79,6 +83,22 @@ void FormsTest::hidesWhatDoesNotApply() {
     COMPARE_TEXT(editor.configOf("b"), R"({"connectionId":"crm","table":"t","mode":"replace"})");
 }
 
+void FormsTest::hidesWhatIsForOtherConnections() {
+    OpenFlow flow(registryWithServer());
+    flow.edit("build", [](FlowEdit& edit) {
+        edit.addConnection("near", Json::object({{"type", "sqlite"}}));
+        edit.addConnection("far", Json::object({{"type", "server"}}));
+        edit.add({"a", "readSql", "", {}, Json::object({{"connectionId", "near"}})});
+    });
+    FormContext context(flow);
+    context.owner = "a";
+    RecordField form({{.key = "timeout", .forConnections = {"server"}}}, Json::object(), context);
+    QVERIFY(!form.find("timeout")->isVisibleTo(&form));
+    context.flow.findNode("a")->config.set("connectionId", "far");
+    emit context.changed();
+    QVERIFY(form.find("timeout")->isVisibleTo(&form));
+}
+
 void FormsTest::expressionsShowFaultsAndSeeEarlierFields() {
     EditorDriver editor;
     editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
@@ -109,6 +129,22 @@ void FormsTest::getsKeysFromBothSides() {
     editor.clickButton("Apply");
     COMPARE_TEXT(editor.document().findNode("b")->config["keys"].compact(),
                  R"([{"expression":"email","column":"email"}])");
+}
+
+void FormsTest::namesATableForEachRow() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
+        {"id": "b", "type": "lookup", "lookupConnectionId": "crm", "table": "customers", "fields": ["name"],
+         "keys": [{"expression": "email", "column": "email", "operator": "BETWEEN", "upper": "'z'"}]}])");
+    editor.doubleClickAt(editor.header("b"));
+    QVERIFY(editor.field("keys[0].upper")->isVisible());
+    editor.clickButton("Decide for each row, by an expression", editor.field("table"));
+    editor.fill("table.expression", "'custom' || 'ers'");
+    editor.waitForWords("text: customers");
+    editor.picture("per-row");
+    editor.clickButton("Apply");
+    COMPARE_TEXT(editor.document().findNode("b")->config["table"].compact(),
+                 R"({"expression":"'custom' || 'ers'"})");
 }
 
 void FormsTest::editsTypedRowsInAGrid() {

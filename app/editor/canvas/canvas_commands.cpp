@@ -270,7 +270,7 @@ void CanvasCommands::offerWires() {
             if (!scene_.wires().contains(edge))
                 entries.push_back(
                     {nodeIcon(target.type), toQt(port.name) + " → " + target.name,
-                     "To its input " + toQt(taker.name.port) +
+                     "To its input \"" + toQt(taker.name.port) + '"' +
                          (scene_.portOf(taker).wired ? ", in place of the wire there" : ""),
                      [this, edge] { flow_.edit("connect", [&](FlowEdit& edit) { edit.wire(edge); }); }});
         }

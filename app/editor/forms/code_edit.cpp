@@ -92,7 +92,7 @@ void CodeEdit::keepRoomFor(QWidget* button) {
 
 void CodeEdit::fitHeight() {
     const int lines = std::clamp(static_cast<int>(document()->size().height()), leastLines_, 12);
-    setFixedHeight(lines * (fontMetrics().lineSpacing() + 1) + 14);
+    setFixedHeight(lines * (fontMetrics().lineSpacing() + 1) + 15);
 }
 
 void CodeEdit::changeEvent(QEvent* event) {

@@ -13,7 +13,7 @@ namespace rowflow {
 namespace {
 
 bool namesColumn(const Setting& part) {
-    return part.kind == SettingKind::Column || part.kind == SettingKind::Expression;
+    return !part.onlyWhen && (part.kind == SettingKind::Column || part.kind == SettingKind::Expression);
 }
 
 std::string spelledFor(const Setting& part, const std::string& column) {

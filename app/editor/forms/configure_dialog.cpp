@@ -63,7 +63,7 @@ ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, 
     addFooter(this, "Apply", refusal_);
     setWindowTitle("Configure " + name_->text());
     resize(QSize(1180, 720).boundedTo(parent->window()->size().shrunkBy({24, 24, 24, 24})));
-    halves->setSizes({width() / 2, width() / 2});
+    halves->setSizes({width() * 53 / 100, width() * 47 / 100});
 
     pause_.setSingleShot(true);
     pause_.setInterval(30);

@@ -128,7 +128,8 @@ void showMessage(QWidget* parent, const QString& headline, const QString& detail
     startNotice(dialog, "warning", headline, detail);
     addFooter(dialog, answers.empty() ? "Close" : answers.front().text);
     auto* buttons = dialog->findChild<QDialogButtonBox*>();
-    buttonOf(dialog, QDialogButtonBox::RejectRole)->setHidden(answers.empty());
+    if (answers.empty())
+        delete buttonOf(dialog, QDialogButtonBox::RejectRole);
     buttonOf(dialog, QDialogButtonBox::AcceptRole)->setFocus();
     for (size_t i = 1; i < answers.size(); ++i) {
         const auto choose = [dialog, chosen = answers[i].chosen] {

@@ -1,5 +1,6 @@
 #include "app/editor/forms/form_context.h"
 
+#include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
 
 namespace rowflow {
@@ -11,6 +12,18 @@ const ScopeSample& FormContext::scopeOf(const Setting& setting, const std::strin
             return found->second;
     }
     return unknown;
+}
+
+bool FormContext::suitsConnection(const Setting& setting) const {
+    const NodeEntry* node = setting.forConnections.empty() ? nullptr : flow.findNode(owner);
+    const Setting* chooser =
+        node ? findSetting(registry.nodeType(node->type).settings, SettingKind::Connection) : nullptr;
+    if (!chooser)
+        return true;
+    // Which connection an expression or a parameter names is not known here.
+    const Json& id = node->config[chooser->key];
+    return id.isObject() || isReference(id) ||
+           std::ranges::count(setting.forConnections, flow.connections[id.text()]["type"].text()) > 0;
 }
 
 QStringList FormContext::parameterReferences() const {

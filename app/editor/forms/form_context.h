@@ -28,6 +28,8 @@ public:
 
     /// The columns that the setting at `place` can name.
     const ScopeSample& scopeOf(const Setting& setting, const std::string& place = {}) const;
+    /// False if the setting is only for other types of connection than the one that the node has.
+    bool suitsConnection(const Setting& setting) const;
     /// `${param:NAME}` for each of the flow's parameters.
     QStringList parameterReferences() const;
 

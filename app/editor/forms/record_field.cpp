@@ -22,7 +22,7 @@ RecordField::RecordField(const Seed& seed) : SettingField(seed), members_(Json::
         buildRow();
     else
         buildForm();
-    showApplicable();
+    followContext([this] { showApplicable(); });
     if (!seed.owner)
         followContext([this] { showProblem(); });
 }
@@ -34,14 +34,14 @@ std::vector<const Setting*> RecordField::rowParts(const Setting& record) {
     constexpr size_t mostSideBySide = 3;
     std::vector<const Setting*> parts;
     for (const Setting& part : record.parts) {
-        if (!part.advanced && part.parts.empty() && parts.size() < mostSideBySide)
+        if (!part.advanced && !part.onlyWhen && part.parts.empty() && parts.size() < mostSideBySide)
             parts.push_back(&part);
     }
     return parts;
 }
 
 int RecordField::stretchOf(const Setting& part) {
-    return part.kind == SettingKind::Expression ? 7 : part.kind == SettingKind::Column ? 4 : 3;
+    return part.kind == SettingKind::Expression ? 8 : part.kind == SettingKind::Column ? 6 : 4;
 }
 
 void RecordField::buildForm() {
@@ -156,11 +156,15 @@ void RecordField::take(const SettingField& part) {
 }
 
 void RecordField::showApplicable() {
-    for (const Part& part : parts_) {
+    for (Part& part : parts_) {
         const Setting& own = part.field->setting;
-        if (own.onlyWhen)
-            part.row->setVisible(isReference(members_[own.onlyWhen->key]) ||
-                                 applies(own, setting.parts, members_));
+        const bool holds = !own.onlyWhen || isReference(members_[own.onlyWhen->key]) ||
+                           applies(own, setting.parts, members_);
+        const bool shown = holds && (members_.has(own.key) || context.suitsConnection(own));
+        if (own.onlyWhen || !own.forConnections.empty())
+            part.row->setVisible(shown);
+        if (shown && own.required && own.onlyWhen && !std::exchange(part.wasShown, true))
+            uncover(*part.field);
     }
 }
 

@@ -32,6 +32,7 @@ private:
         SettingField* field;
         QWidget* row;
         QLabel* problem = nullptr;
+        bool wasShown = false;
     };
 
     void buildForm();

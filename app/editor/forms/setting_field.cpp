@@ -3,6 +3,7 @@
 #include "app/editor/forms/expression_field.h"
 #include "app/editor/forms/grid_field.h"
 #include "app/editor/forms/list_field.h"
+#include "app/editor/forms/per_row_field.h"
 #include "app/editor/forms/record_field.h"
 #include "app/editor/forms/value_fields.h"
 #include "app/editor/look/controls.h"
@@ -78,6 +79,8 @@ void SettingField::followContext(const std::function<void()>& follow) {
 }
 
 SettingField* makeField(const SettingField::Seed& seed) {
+    if (seed.setting.perRow)
+        return makePerRowField(seed);
     if (!seed.value.isNull() && !hasItsShape(seed.setting, seed.value))
         return makeJsonField(seed);
     switch (seed.setting.kind) {

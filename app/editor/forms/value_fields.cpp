@@ -4,6 +4,7 @@
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
 
+#include <QAbstractItemView>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QCompleter>
@@ -149,6 +150,11 @@ public:
         setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
         setMinimumContentsLength(4);
         setMaxVisibleItems(14);
+    }
+
+    void showPopup() override {
+        view()->setMinimumWidth(std::min(view()->sizeHintForColumn(0) + 24, 480));
+        QComboBox::showPopup();
     }
 
 protected:

@@ -2,6 +2,7 @@
 
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
+#include "nodes/table_settings.h"
 #include "runtime/plan/connection_set.h"
 
 namespace rowflow {
@@ -48,11 +49,12 @@ void learnAboutTable(const NodeQuestion& question, const NodeType& type, const J
         facts.tables = resolved.connection->tables();
         if (!namesScope(type.settings, tableScope) || !resolved.connection->hasCatalogue())
             return;
-        TableRequest request{references.expand(config["schema"].text()),
-                             references.expand(config[setting->key].text()), config["query"].text()};
-        for (const Json& parameter : config["parameters"].items())
-            request.parameters.push_back(parameter.isString() ? references.expand(parameter.text())
-                                                              : parameter);
+        FlowDocument expanded{.nodes = {*question.flow.findNode(question.node)}};
+        forEachValue(expanded, *question.registry, [&](const Setting& own, Json& value) {
+            if (value.isString() && own.kind != SettingKind::Sql && own.kind != SettingKind::Expression)
+                value = references.expand(value.text());
+        });
+        const TableRequest request = tableRequestOf(expanded.nodes.front().config);
         const std::string origin = Json::array({resolved.settings, request.schema, request.table,
                                                 request.query, Json::array(request.parameters)})
                                        .compact();

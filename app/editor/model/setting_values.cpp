@@ -102,7 +102,8 @@ void rebasePaths(FlowDocument& flow, const Registry& registry, const std::filesy
 std::string gistOf(const NodeEntry& node, const NodeType& type) {
     std::string fallback;
     for (const Setting& setting : type.settings) {
-        const Json& value = node.config[setting.key];
+        const Json& given = node.config[setting.key];
+        const Json& value = setting.perRow && given.isObject() ? given["expression"] : given;
         if (value.isNull() || !applies(setting, type.settings, node.config))
             continue;
         if (isPath(setting))

@@ -44,7 +44,10 @@ NodePalette::NodePalette(const Registry& registry) : registry_(registry), list_(
     column->addWidget(list_, 1);
     fill({});
     connect(search, &QLineEdit::textChanged, this, &NodePalette::fill);
-    connect(search, &QLineEdit::returnPressed, this, [this] { choose(list_->currentItem()); });
+    connect(search, &QLineEdit::returnPressed, this, [this, search] {
+        choose(list_->currentItem());
+        search->clear();
+    });
     connect(list_, &QListWidget::itemActivated, this, &NodePalette::choose);
 }
 
