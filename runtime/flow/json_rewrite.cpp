@@ -1,5 +1,6 @@
 #include "runtime/flow/json_rewrite.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 

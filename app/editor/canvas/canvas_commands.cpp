@@ -36,9 +36,9 @@ void CanvasCommands::createActions() {
     const auto onCanvas = [&](const QString& text, const QList<QKeySequence>& keys, const Callback& act) {
         return addCommand(&canvas_, text, {}, keys, act, Qt::WidgetShortcut);
     };
-    const auto anywhere = [&](const QString& text, const QString& iconName, QKeySequence key,
+    const auto anywhere = [&](const QString& text, const QString& iconName, const QKeySequence& key,
                               const Callback& act) {
-        return addCommand(&canvas_, text, iconName, {std::move(key)}, act);
+        return addCommand(&canvas_, text, iconName, {key}, act);
     };
     addNode = addCommand(
         &canvas_, "Add &Node…", "add", {Qt::Key_Tab}, [this] { searchNodes(placementBySelection()); },

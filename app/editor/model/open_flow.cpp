@@ -133,7 +133,7 @@ bool OpenFlow::changedOnDisk() const {
 }
 
 /// Positions that opening the file would give again are not worth a changed line.
-FlowDocument OpenFlow::withoutAutomaticPlaces(FlowDocument flow) const {
+FlowDocument OpenFlow::withoutAutomaticPlaces(const FlowDocument& flow) const {
     FlowDocument bare = flow;
     for (NodeEntry& node : bare.nodes) {
         if (placedOnOpening_.contains(node.id))

@@ -62,7 +62,7 @@ private:
 
     void start(FlowDocument flow, const QString& path, std::filesystem::path folder, std::string text);
     void show(Snapshot document, const std::filesystem::path& folder);
-    FlowDocument withoutAutomaticPlaces(FlowDocument flow) const;
+    FlowDocument withoutAutomaticPlaces(const FlowDocument& flow) const;
 
     Snapshot document_;
     QUndoStack history_;

@@ -171,8 +171,8 @@ RowsTable::RowsTable() {
     verticalHeader()->setDefaultAlignment(Qt::AlignRight | Qt::AlignVCenter);
     verticalHeader()->setHighlightSections(false);
     setContextMenuPolicy(Qt::ActionsContextMenu);
-    const auto command = [&](const QString& text, QKeySequence key, const Callback& act) {
-        addCommand(this, text, {}, {std::move(key)}, act, Qt::WidgetShortcut);
+    const auto command = [&](const QString& text, const QKeySequence& key, const Callback& act) {
+        addCommand(this, text, {}, {key}, act, Qt::WidgetShortcut);
     };
     const auto copy = [this](bool withNames) {
         QApplication::clipboard()->setText(model_.textOf(selectedIndexes(), withNames));

@@ -7,6 +7,7 @@
 
 #include <QActionGroup>
 #include <QCloseEvent>
+#include <QDialog>
 #include <QMenuBar>
 #include <QScreen>
 #include <QSettings>
