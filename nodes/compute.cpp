@@ -1,6 +1,8 @@
 #include "nodes/expression_setting.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

@@ -9,6 +9,8 @@
 #include "runtime/text/utf8.h"
 #include "runtime/values/time_text.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

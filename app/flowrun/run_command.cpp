@@ -3,6 +3,8 @@
 #include "app/flowrun/text_table.h"
 #include "connections/files/output_file.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include "runtime/columns/column.h"
 
+#include <algorithm>
+
 namespace rowflow {
 
 CsvBlockReader::CsvBlockReader(std::unique_ptr<ByteReader> source, std::string name, CsvSyntax syntax,

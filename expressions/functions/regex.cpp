@@ -4,6 +4,8 @@
 #include "runtime/errors.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

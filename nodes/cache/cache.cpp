@@ -4,6 +4,8 @@
 #include "nodes/matching/merge.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

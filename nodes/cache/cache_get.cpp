@@ -6,6 +6,8 @@
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

@@ -1,6 +1,8 @@
 #include "nodes/join/join_plan.h"
 #include "nodes/matching/row_table.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

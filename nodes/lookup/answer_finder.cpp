@@ -1,5 +1,6 @@
 #include "nodes/lookup/answer_finder.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace rowflow {

@@ -2,6 +2,8 @@
 #include "nodes/lookup/lookup_plan.h"
 #include "nodes/lookup/lookup_settings.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

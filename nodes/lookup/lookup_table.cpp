@@ -2,6 +2,8 @@
 
 #include "nodes/table_settings.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 
@@ -142,8 +144,8 @@ private:
             if (op == "BETWEEN")
                 addPart("upper", "<=");
         }
-        std::ranges::stable_partition(parts,
-                                      [](const KeyPart& part) { return part.op == KeyOperator::Equal; });
+        std::stable_partition(parts.begin(), parts.end(),
+                              [](const KeyPart& part) { return part.op == KeyOperator::Equal; });
         return parts;
     }
 

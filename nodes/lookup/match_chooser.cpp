@@ -3,6 +3,8 @@
 #include "nodes/lookup/answer.h"
 #include "runtime/columns/convert.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include "nodes/lookup/range_index.h"
 
+#include <algorithm>
+
 namespace rowflow {
 
 MatchTable::MatchTable(const LookupTable& lookup) : lookup_(lookup), rows_(lookup.equalMatcher) {}

@@ -3,6 +3,8 @@
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 
 Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Options& options)

@@ -4,6 +4,7 @@
 #include "runtime/run/in_order.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace rowflow {

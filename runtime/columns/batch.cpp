@@ -1,5 +1,6 @@
 #include "runtime/columns/batch.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace rowflow {

@@ -1,5 +1,7 @@
 #include "runtime/columns/row_codec.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

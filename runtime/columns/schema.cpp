@@ -4,6 +4,8 @@
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 
 std::vector<std::string> namesOf(const Schema& schema) {

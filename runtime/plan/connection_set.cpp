@@ -3,6 +3,8 @@
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 
 std::vector<std::string> ConnectionSet::ids() const {

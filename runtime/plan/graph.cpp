@@ -3,6 +3,7 @@
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
 #include <set>
 
 namespace rowflow {

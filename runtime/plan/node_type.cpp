@@ -1,5 +1,7 @@
 #include "runtime/plan/node_type.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

@@ -3,6 +3,7 @@
 #include "runtime/plan/bind_context.h"
 #include "runtime/plan/graph.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 

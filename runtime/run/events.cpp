@@ -2,6 +2,8 @@
 
 #include "runtime/columns/convert.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

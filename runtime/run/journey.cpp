@@ -2,6 +2,7 @@
 
 #include "runtime/columns/convert.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace rowflow {

@@ -1,5 +1,6 @@
 #include "runtime/run/report.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 

@@ -3,6 +3,7 @@
 #include "runtime/plan/graph.h"
 #include "runtime/run/journey.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace rowflow {
