@@ -22,3 +22,13 @@ add_dependencies(services_tests flowrun)
 add_executable(slow_api EXCLUDE_FROM_ALL benchmarks/slow_api.cpp)
 target_link_libraries(slow_api PRIVATE rowflow_web_server)
 set_target_properties(slow_api PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# The editor's tests send real events to real windows, on a display of their own.
+rowflow_test(editor rowflow_editor rowflow_flow_support LAUNCHER xvfb-run -a -s "-screen 0 1280x800x24")
+target_precompile_headers(editor_tests PRIVATE <QtWidgets>)
+add_dependencies(editor_tests flowrun)
+set_tests_properties(editor PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=xcb)
+
+add_executable(editor_benchmark EXCLUDE_FROM_ALL benchmarks/editor_benchmark.cpp)
+target_link_libraries(editor_benchmark PRIVATE rowflow_editor)
+target_compile_definitions(editor_benchmark PRIVATE ROWFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
