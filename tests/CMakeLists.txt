@@ -6,7 +6,7 @@ rowflow_test(runtime)
 rowflow_test(expressions rowflow_expressions)
 
 add_library(rowflow_flow_support STATIC support/flow_folder.cpp)
-target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Core PRIVATE SQLite::SQLite3)
+target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Test PRIVATE SQLite::SQLite3)
 
 rowflow_test(nodes rowflow_flow_support)
 add_dependencies(nodes_tests flowrun)

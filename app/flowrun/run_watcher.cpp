@@ -19,11 +19,11 @@ constexpr int wakeSignal = SIGUSR2;
 constexpr std::string_view clearLine = "\r\x1b[K";
 
 sigset_t watchedSignals() {
-    sigset_t signals;
-    sigemptyset(&signals);
+    sigset_t watched;
+    sigemptyset(&watched);
     for (const int signal : {SIGINT, SIGTERM, wakeSignal})
-        sigaddset(&signals, signal);
-    return signals;
+        sigaddset(&watched, signal);
+    return watched;
 }
 
 size_t terminalWidth() {
@@ -36,8 +36,8 @@ size_t terminalWidth() {
 RunWatcher::RunWatcher(bool showsProgress, std::function<void()> beforeForcedExit)
     : showsProgress_(showsProgress && ::isatty(STDERR_FILENO) != 0),
       beforeForcedExit_(std::move(beforeForcedExit)) {
-    const sigset_t signals = watchedSignals();
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    const sigset_t watched = watchedSignals();
+    pthread_sigmask(SIG_BLOCK, &watched, nullptr);
     thread_ = std::thread([this] { watch(); });
 }
 
@@ -75,12 +75,12 @@ void RunWatcher::watch() {
     // A run notices a cancellation at once unless it is stuck in the system, as on a full pipe. Nothing is
     // committed by then, so ending the process is as safe as waiting.
     constexpr std::chrono::milliseconds grace(600);
-    const sigset_t signals = watchedSignals();
+    const sigset_t watched = watchedSignals();
     const Clock::time_point start = Clock::now();
     std::optional<Clock::time_point> interrupted;
     for (;;) {
         const timespec tick{0, 100'000'000};
-        const int signal = sigtimedwait(&signals, nullptr, &tick);
+        const int signal = sigtimedwait(&watched, nullptr, &tick);
         const std::lock_guard lock(mutex_);
         if (finished_)
             return;

@@ -101,18 +101,34 @@ private:
     /// In whatever order they came, so that one slow request holds up no other and no answer waits to be
     /// saved.
     void collectReplies() {
-        std::erase_if(underWay_, [this](const std::shared_ptr<Request>& request) {
+        std::vector<std::shared_ptr<Request>> replied;
+        size_t keyCount = 0;
+        std::erase_if(underWay_, [&](const std::shared_ptr<Request>& request) {
             if (request->sent.candidates.wait_for(std::chrono::seconds(0)) == std::future_status::timeout)
                 return false;
+            replied.push_back(request);
+            keyCount += request->keys.size();
+            return true;
+        });
+        if (replied.empty())
+            return;
+        // All together, since a cache store takes a transaction for each call.
+        const Answers keys = makeAnswers(keyCount);
+        const Answers answers = makeAnswers(keyCount);
+        size_t next = 0;
+        for (const std::shared_ptr<Request>& request : replied) {
             request->answers = finder_.table().finish(request->sent);
-            finder_.remember(request->sent.keys, *request->answers);
-            for (const std::string& key : request->keys)
-                tickets_.erase(key);
+            answers->holdTextOf(*request->answers);
+            for (size_t position = 0; position < request->keys.size(); ++position, ++next) {
+                keys->setText(next, request->keys[position]);
+                answers->texts()[next] = request->answers->texts()[position];
+                tickets_.erase(request->keys[position]);
+            }
             if (const std::string_view first = request->answers->texts()[0];
                 plan->policy.stopsAtOutage && isBackendError(first))
                 outage_ = first.substr(1);
-            return true;
-        });
+        }
+        finder_.remember(hashedKeys(keys), *answers);
     }
 
     void awaitReplies() {

@@ -83,11 +83,12 @@ Batch Merge::withoutRow(const Batch& added) const {
 }
 
 Setting mergePolicySetting(std::vector<std::string> choices, std::string help) {
+    const Json first = choices.front();
     return {.key = "mergePolicy",
             .kind = SettingKind::Choice,
             .label = "On equal names",
             .help = std::move(help),
-            .defaultValue = choices.front(),
+            .defaultValue = first,
             .choices = std::move(choices)};
 }
 
