@@ -1,6 +1,9 @@
 #include "connections/resolve_connection.h"
 
 #include "connections/files/file_connection.h"
+#include "connections/mysql/mysql_connection.h"
+#include "connections/odbc/odbc_connection.h"
+#include "connections/postgres/postgres_connection.h"
 #include "connections/sqlite/sqlite_connection.h"
 
 namespace rowflow {
@@ -14,6 +17,9 @@ const ResolvedConnection& resolveConnection(BindContext& node, const std::string
 void registerBuiltinConnections(Registry& registry) {
     registry.add(sqliteConnectionType());
     registry.add(fileConnectionType());
+    registry.add(postgresConnectionType());
+    registry.add(mysqlConnectionType());
+    registry.add(odbcConnectionType());
 }
 
 }

@@ -1,6 +1,7 @@
 #include "connections/sqlite/sqlite_writer.h"
 
 #include "connections/files/output_file.h"
+#include "connections/sql/write_checks.h"
 #include "connections/sqlite/sqlite_catalogue.h"
 #include "connections/sqlite/sqlite_transaction.h"
 #include "runtime/columns/convert.h"
@@ -30,14 +31,8 @@ std::vector<TargetColumn> targetColumns(SqliteDatabase& database, const WriteReq
         schema.push_back({all.back().name});
     }
     std::vector<TargetColumn> targets;
-    std::set<size_t> used;
-    for (const Field& field : request.columns) {
-        const size_t position = requireColumn(schema, field.name, "table " + inQuotes(request.table));
-        if (!used.insert(position).second)
-            throw FlowError("two columns would be written to the column {}. Rename or drop one.",
-                            inQuotes(all[position].name));
+    for (const size_t position : targetPositions(request, schema))
         targets.push_back(all[position]);
-    }
     return targets;
 }
 
@@ -79,11 +74,7 @@ SqliteStatement prepareInsert(SqliteDatabase& database, const WriteRequest& requ
         return {database, fmt::format("{} ON CONFLICT ({}) DO {}{}", insert, keyList(request),
                                       updates.empty() ? "NOTHING" : "UPDATE SET ", fmt::join(updates, ", "))};
     } catch (const FlowError&) {
-        throw SettingError(
-            "keys",
-            fmt::format("table {} has no unique index on them. Add one: CREATE UNIQUE INDEX {} ON {} ({})",
-                        inQuotes(request.table), sqlName(request.table + "_keys"), sqlName(request.table),
-                        keyList(request)));
+        throw noUniqueIndex(request, sqlName(request.table + "_keys"), sqlName(request.table), keyList(request));
     }
 }
 
@@ -180,13 +171,8 @@ public:
         for (size_t column = 0; column < targets_.size(); ++column)
             columns.emplace_back(rows.columns[column], request_.columns[column].name, targets_[column],
                                  errors);
+        refuseNullKeys(request_, rows, errors);
         for (size_t row = 0; row < rows.rows; ++row) {
-            for (const size_t key : request_.keys) {
-                if (rows.columns[key]->isNull(row))
-                    errors.add(
-                        row, fmt::format("the key {} is NULL, so it identifies no row. Filter such rows out.",
-                                         inQuotes(request_.columns[key].name)));
-            }
             for (size_t column = 0; column < columns.size(); ++column)
                 columns[column].bind(insert, column, row, errors);
             if (!errors.has(row))
@@ -219,12 +205,7 @@ private:
         if ((status != SQLITE_CONSTRAINT && status != SQLITE_MISMATCH) ||
             sqlite3_get_autocommit(database.handle()))
             database.fail(status);
-        errors.add(
-            row,
-            fmt::format(
-                "table {} refuses the row ({}): {}. Correct the row, or use the mode \"upsert\" for rows "
-                "that are already there.",
-                inQuotes(request_.table), describeRow(rows.columns, row), sqlite3_errmsg(database.handle())));
+        addRefusal(request_, rows, row, sqlite3_errmsg(database.handle()), errors);
     }
 
     std::shared_ptr<SqliteTransaction> transaction_;

@@ -1,0 +1,12 @@
+#include "connections/odbc/odbc_connection.h"
+
+#include "connections/back_end_module.h"
+#include "connections/sql/server_settings.h"
+
+namespace rowflow {
+
+ConnectionType odbcConnectionType() {
+    return {"odbc", "ODBC", "Any database that has an ODBC driver.", Settings{{.key = "connectionString", .kind = SettingKind::Secret, .label = "Connection string", .help = "Such as `DSN=crm`, or `Driver=…;Server=…;Database=…;UID=…;PWD=${secret:NAME}`.", .required = true}} + sessionSettings(), createdByModule("odbc")};
+}
+
+}

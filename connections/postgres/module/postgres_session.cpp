@@ -1,0 +1,218 @@
+#include "connections/postgres/module/postgres_session.h"
+
+#include "connections/postgres/module/copy_format.h"
+#include "connections/sql/sql_text.h"
+
+#include <unistd.h>
+
+namespace rowflow {
+namespace {
+
+/// libpq before 16 does not know where the system keeps its authorities.
+std::string systemAuthorities() {
+    for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
+        if (::access(path, R_OK) == 0)
+            return path;
+    }
+    return {};
+}
+
+PGconn* connectTo(const ServerAddress& address) {
+    constexpr const char* modes[] = {"disable", "allow", "require", "verify-full"};
+    const bool needsAuthorities = address.tls == ServerAddress::Tls::Verify &&
+                                  (address.caFile.empty() || address.caFile == "system");
+    std::map<std::string, std::string> options = address.options;
+    options.insert_or_assign("client_encoding", "UTF8");
+    options.insert({{"host", address.host},
+                    {"port", std::to_string(address.port)},
+                    {"dbname", address.database},
+                    {"user", address.user},
+                    {"password", address.password},
+                    {"sslmode", modes[static_cast<size_t>(address.tls)]},
+                    {"sslrootcert", needsAuthorities ? systemAuthorities() : address.caFile},
+                    {"sslcert", address.certificateFile},
+                    {"sslkey", address.keyFile},
+                    {"gssencmode", "disable"},
+                    {"connect_timeout", std::to_string(address.connectSeconds)},
+                    {"fallback_application_name", "rowflow"}});
+    std::vector<const char*> names;
+    std::vector<const char*> values;
+    for (const auto& [name, value] : options) {
+        names.push_back(name.c_str());
+        values.push_back(value.c_str());
+    }
+    names.push_back(nullptr);
+    return PQconnectdbParams(names.data(), values.data(), 0);
+}
+
+}
+
+PostgresSession::PostgresSession(const ServerAddress& address, Access access)
+    : title_(address.title), access_(access) {
+    dialect_ = postgresDialect();
+    connection_.reset(connectTo(address));
+    if (PQstatus(connection_.get()) != CONNECTION_OK)
+        throw address.connectError(PQerrorMessage(connection_.get()));
+    PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
+    cancel_.reset(PQgetCancel(connection_.get()), PQfreeCancel);
+    socket_ = std::make_unique<ServerSocket>(PQsocket(connection_.get()));
+}
+
+void PostgresSession::start(const Statement& statement, Delivery delivery) {
+    PGconn* connection = connection_.get();
+    const std::string sql = withNumberedMarks(statement.sql, dialect_);
+    // Sent together, the set-up and the statement share one transaction and one round trip.
+    static const std::string setUp = postgresSetUp(Access::Read, false);
+    if (delivery == Delivery::Streamed && statement.parameters.empty()) {
+        check(PQsendQuery(connection, fmt::format("{}; COPY ({}) TO STDOUT", setUp, sql).c_str()));
+        receive();
+        result_ = receive();
+        return;
+    }
+    std::vector<const char*> values;
+    std::vector<int> sizes;
+    std::vector<int> areBinary;
+    for (const auto& [type, text] : statement.parameters) {
+        if (text && type != Type::Bytes && text->find('\0') != std::string::npos)
+            throw SqlError(SqlError::Kind::BadData, title_, "a text cannot hold the character U+0000");
+        values.push_back(text ? text->c_str() : nullptr);
+        sizes.push_back(text ? static_cast<int>(text->size()) : 0);
+        areBinary.push_back(type == Type::Bytes ? 1 : 0);
+    }
+    check(PQenterPipelineMode(connection));
+    if (access_ == Access::Read)
+        check(PQsendQueryParams(connection, setUp.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0));
+    check(PQsendQueryParams(connection, sql.c_str(), static_cast<int>(values.size()), nullptr, values.data(),
+                            sizes.data(), areBinary.data(), 0));
+    check(PQpipelineSync(connection));
+    if (access_ == Access::Read) {
+        receive();
+        receive();
+    }
+    if (delivery == Delivery::Streamed)
+        check(PQsetSingleRowMode(connection));
+    result_ = receive();
+    nextRow_ = 0;
+}
+
+bool PostgresSession::read(RawRows& rows, size_t mostRows) {
+    if (PQresultStatus(result_.get()) == PGRES_COPY_OUT)
+        return readCopy(rows, mostRows);
+    const int width = PQnfields(result_.get());
+    while (rows.hasRoom(mostRows)) {
+        const PGresult* result = result_.get();
+        if (nextRow_ < PQntuples(result)) {
+            for (int column = 0; column < width; ++column) {
+                if (PQgetisnull(result, nextRow_, column))
+                    rows.addNull();
+                else
+                    rows.add({PQgetvalue(result, nextRow_, column),
+                              static_cast<size_t>(PQgetlength(result, nextRow_, column))});
+            }
+            ++nextRow_;
+            ++rows.rows;
+        } else if (PQresultStatus(result) == PGRES_SINGLE_TUPLE) {
+            result_ = receive();
+            nextRow_ = 0;
+        } else {
+            settle();
+            return false;
+        }
+    }
+    return true;
+}
+
+bool PostgresSession::readCopy(RawRows& rows, size_t mostRows) {
+    while (rows.hasRoom(mostRows)) {
+        char* line = nullptr;
+        const int size = PQgetCopyData(connection_.get(), &line, 0);
+        if (size < -1)
+            fail(nullptr);
+        if (size < 0) {
+            if (!receive())
+                fail(nullptr);
+            settle();
+            return false;
+        }
+        const std::unique_ptr<char, void (*)(void*)> owner(line, PQfreemem);
+        addCopyLine({line, static_cast<size_t>(size - 1)}, rows);
+    }
+    return true;
+}
+
+void PostgresSession::interrupt() {
+    socket_->cancel(
+        [cancel = cancel_] {
+            char reason[256];
+            PQcancel(cancel.get(), reason, sizeof reason);
+        });
+}
+
+void PostgresSession::begin() {
+    execute({"BEGIN"});
+    execute({postgresSetUp(Access::Write, false)});
+}
+
+void PostgresSession::insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows) {
+    if (!destination.isPlain || !destination.keys.empty())
+        return Session::insert(destination, cells, rows);
+    const std::string sql = fmt::format("COPY {} ({}) FROM STDIN", destination.table, nameList(destination));
+    check(PQsendQuery(connection_.get(), sql.c_str()));
+    receive();
+    // In pieces, so that the server works on one while the next is spelled.
+    constexpr size_t pieceSize = 1 << 15;
+    std::string lines;
+    for (const uint32_t row : rows) {
+        appendCopyLine(lines, destination.columns, cells, row);
+        if (lines.size() >= pieceSize || row == rows.back()) {
+            check(PQputCopyData(connection_.get(), lines.data(), static_cast<int>(lines.size())));
+            lines.clear();
+        }
+    }
+    check(PQputCopyEnd(connection_.get(), nullptr));
+    if (!receive())
+        fail(nullptr);
+    settle();
+}
+
+void PostgresSession::check(int status) {
+    if (status != 1)
+        fail(nullptr);
+}
+
+PostgresSession::Result PostgresSession::receive() {
+    Result result(PQgetResult(connection_.get()));
+    if (result ? PQresultStatus(result.get()) == PGRES_FATAL_ERROR : PQstatus(connection_.get()) != CONNECTION_OK)
+        fail(result.get());
+    return result;
+}
+
+void PostgresSession::settle() {
+    PGconn* connection = connection_.get();
+    result_.reset();
+    // In a pipeline a null ends each statement's results, and two in a row mean that none is left.
+    for (int nulls = 0; nulls < 2 && PQstatus(connection) == CONNECTION_OK;) {
+        const Result result(PQgetResult(connection));
+        const ExecStatusType status = PQresultStatus(result.get());
+        if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT)
+            return;
+        nulls = result ? 0 : nulls + 1;
+    }
+    PQexitPipelineMode(connection);
+}
+
+void PostgresSession::fail(const PGresult* result) {
+    const char* state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    std::string reason = state ? "" : PQerrorMessage(connection_.get());
+    for (const int field : {PG_DIAG_MESSAGE_PRIMARY, PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
+        if (const char* text = state ? PQresultErrorField(result, field) : nullptr)
+            reason.append(reason.empty() ? "" : reason.ends_with('.') ? " " : ". ").append(text);
+    }
+    // An error with no state is libpq's own, after which the connection is not to be trusted.
+    if (state)
+        settle();
+    const bool isLost = !state || PQstatus(connection_.get()) != CONNECTION_OK;
+    throw SqlError(isLost ? SqlError::Kind::Lost : SqlError::kindOf(state), title_, reason);
+}
+
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/tables/connection.h"
+
+namespace rowflow {
+
+inline constexpr int usualPostgresPort = 5432;
+
+ConnectionType postgresConnectionType();
+
+}

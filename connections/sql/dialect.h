@@ -1,0 +1,42 @@
+#pragma once
+
+#include "runtime/values/type.h"
+
+#include <array>
+
+namespace rowflow {
+
+/// How the SQL of one family of servers differs, as data. The defaults are the standard's.
+struct Dialect {
+    enum class Family : uint8_t { Other, Postgres, Mysql };
+
+    Family family = Family::Other;
+    std::string nameQuote = "\"";
+    /// The most parameters that one statement should have.
+    size_t mostParameters = 1000;
+    /// For a new table's columns, by Type. Empty where the server has no such type.
+    std::array<std::string, 10> declarations;
+    /// For text and bytes in a unique key.
+    std::string keyTextDeclaration;
+    std::string keyBytesDeclaration;
+    std::string tableOptions;
+    /// Whether a rollback undoes CREATE TABLE.
+    bool undoesCreate = false;
+    /// Whether a column can hold a text that is no value of its type to Rowflow, such as a zero date.
+    bool (*holdsOddValue)(Type type, std::string_view text) = [](Type, std::string_view) { return false; };
+
+    std::string quoted(std::string_view name) const;
+};
+
+Dialect postgresDialect();
+/// `serverVersion` tells MariaDB from MySQL.
+Dialect mysqlDialect(std::string_view serverVersion);
+
+enum class Access : uint8_t { Read, Write };
+
+/// Makes PostgreSQL spell values as Rowflow reads them, until the end of the transaction or for good.
+std::string postgresSetUp(Access access, bool forGood);
+/// The same for a MySQL session, which also then refuses the values that it would alter.
+std::vector<std::string> mysqlSetUp(Access access);
+
+}

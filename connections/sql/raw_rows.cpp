@@ -1,0 +1,123 @@
+#include "connections/sql/raw_rows.h"
+
+#include "connections/sql/key_forms.h"
+#include "runtime/text/utf8.h"
+#include "runtime/values/json.h"
+#include "runtime/values/number_text.h"
+#include "runtime/values/time_text.h"
+
+#include <QByteArray>
+
+namespace rowflow {
+namespace {
+
+std::string_view standardDecimal(std::string_view text, Column& cells) {
+    while (text.size() > 1 && text[0] == '0' && isDigit(text[1]))
+        text.remove_prefix(1);
+    // Zeros that a wide scale adds must not push a number past a decimal's digits.
+    if (text.size() > Decimal::maxDigits && text.find('.') != std::string_view::npos) {
+        for (Decimal value{}; text.ends_with('0') && !parseDecimal(text, {}, value);)
+            text.remove_suffix(1);
+        text.remove_suffix(text.ends_with('.') ? 1 : 0);
+    }
+    if (const size_t sign = text.starts_with('-') ? 1 : 0; text.substr(sign).starts_with('.'))
+        return cells.keepText(std::string(text).insert(sign, "0"));
+    return text;
+}
+
+std::string_view standardTimestamp(std::string_view text) {
+    constexpr size_t point = 19;
+    if (text.size() <= point || text[point] != '.')
+        return text;
+    text = text.substr(0, text.find_last_not_of('0') + 1);
+    return text.substr(0, text.size() == point + 1 ? point : text.size());
+}
+
+/// A time with no offset is in UTC, as the session is.
+std::string_view standardInstant(std::string_view text, Column& cells) {
+    const std::optional<ParsedTime> time = parseTime(text.substr(0, text.size() - (text.ends_with("+00") ? 3 : 0)), {});
+    return time ? cells.finishText(writeValue(cells.startText(maxSpelledSize), Instant{time->micros}))
+                : standardTimestamp(text);
+}
+
+/// `cells` holds the server's texts.
+void standardise(Column& cells, const SqlColumn& column) {
+    const auto change = [&](auto standard) {
+        for (size_t row = 0; row < cells.size(); ++row) {
+            if (!cells.isNull(row))
+                cells.texts()[row] = standard(cells.texts()[row]);
+        }
+    };
+    if (column.isPadded) {
+        change(withoutPadding);
+    } else if (column.isHex) {
+        change([&](std::string_view hex) {
+            const QByteArray digits = QByteArray::fromRawData(hex.data() + 2, std::ssize(hex) - 2);
+            return cells.keepText(QByteArray::fromHex(digits).toStdString());
+        });
+    } else if (column.type == Type::Bool) {
+        const std::string_view yes = cells.keepText("true");
+        const std::string_view no = cells.keepText("false");
+        change([&](std::string_view text) {
+            return text == "t" || text == "1" ? yes : text == "f" || text == "0" ? no : text;
+        });
+    } else if (column.type == Type::Decimal) {
+        change([&](std::string_view text) { return standardDecimal(text, cells); });
+    } else if (column.type == Type::Timestamp) {
+        change(standardTimestamp);
+    } else if (column.type == Type::Instant) {
+        change([&](std::string_view text) { return standardInstant(text, cells); });
+    } else if (column.type == Type::Json) {
+        change([&](std::string_view text) { return cells.keepText(Json::parse(text).compact()); });
+    }
+}
+
+ColumnPtr asFloats(const Column& texts) {
+    auto floats = makeColumn({Type::Float}, texts.size());
+    for (size_t row = 0; row < texts.size(); ++row) {
+        if (texts.isNull(row))
+            floats->setNull(row);
+        else if (!parseFloat(texts.texts()[row], {}, floats->values<double>()[row]))
+            throw RunError("{} is not a number", inQuotes(texts.texts()[row]));
+    }
+    return floats;
+}
+
+void checkUtf8(const Column& texts) {
+    for (const std::string_view text : std::span(texts.texts(), texts.size())) {
+        if (firstInvalidUtf8(text))
+            throw RunError("the text {} is not UTF-8", inQuotes(text));
+    }
+}
+
+}
+
+Batch decodeRows(RawRows raw, std::span<const CellSource> sources, std::string_view owner) {
+    const bool isAllUtf8 = !firstInvalidUtf8(raw.bytes);
+    const auto bytes = std::make_shared<std::string>(std::move(raw.bytes.append(textPadding, '\0')));
+    const size_t width = raw.width();
+    Batch batch{{}, raw.rows};
+    for (const auto& [position, column] : sources) {
+        auto cells = makeColumn(column->type == Type::Float ? ColumnType() : column->columnType(), raw.rows);
+        cells->hold(bytes);
+        for (size_t row = 0; row < raw.rows; ++row) {
+            const RawRows::Cell cell = raw.cells[row * width + position];
+            if (cell.size == RawRows::Cell::null)
+                cells->setNull(row);
+            else
+                cells->texts()[row] = {bytes->data() + cell.start, cell.size};
+        }
+        try {
+            if (!isAllUtf8 && column->type != Type::Bytes)
+                checkUtf8(*cells);
+            standardise(*cells, *column);
+            batch.columns.push_back(column->type == Type::Float ? asFloats(*cells) : cells);
+        } catch (const Error& error) {
+            throw RunError("{}, column {}: {}. Correct the value, or cast the column in a query.", owner,
+                           inQuotes(column->name), error.what());
+        }
+    }
+    return batch;
+}
+
+}

@@ -1,0 +1,185 @@
+#include "connections/sql/sent_values.h"
+
+#include "connections/sql/key_forms.h"
+#include "runtime/columns/convert.h"
+#include "runtime/text/utf8.h"
+#include "runtime/values/number_text.h"
+#include "runtime/values/time_text.h"
+
+#include <QString>
+
+#include <charconv>
+#include <cmath>
+
+namespace rowflow {
+namespace {
+
+using Sent = std::optional<std::string>;
+
+template <class Value>
+std::string spelled(Value value) {
+    char text[maxSpelledSize];
+    return {text, writeValue(text, value)};
+}
+
+bool holdsCharacters(const SqlColumn& column, std::string_view text) {
+    if (!column.holdsNul && text.find('\0') != std::string_view::npos)
+        return false;
+    const auto isHeld = [&](char32_t c) { return c <= column.lastCharacter; };
+    return column.lastCharacter >= QChar::LastValidCodePoint ||
+           std::ranges::all_of(QString::fromUtf8(text).toStdU32String(), isHeld);
+}
+
+size_t countCharacters(std::string_view text) {
+    return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+/// The float that a column of four bytes gives back for `value`. None outside its range.
+std::optional<double> throughSingle(double value) {
+    const auto single = static_cast<float>(value);
+    if (std::isfinite(value) && (std::isinf(single) || (single == 0 && value != 0)))
+        return std::nullopt;
+    char text[maxSpelledSize];
+    std::from_chars(text, std::to_chars(text, std::end(text), single, std::chars_format::scientific).ptr,
+                    value);
+    return value;
+}
+
+Sent sentTimeKey(const ParsedTime& time, Type type) {
+    const Date date = dateOf(time.micros);
+    if (time.hasZone != (type == Type::Instant) || (type == Type::Date && midnightOf(date) != time.micros))
+        return std::nullopt;
+    return type == Type::Date ? spelled(date) : spelled(Timestamp{time.micros});
+}
+
+Sent sentBytesKey(std::string_view key) {
+    const QByteArray digits = QByteArray::fromStdString(std::string(key.substr(std::min<size_t>(2, key.size()))));
+    return key.starts_with("\\x") ? Sent(QByteArray::fromHex(digits).toStdString()) : std::nullopt;
+}
+
+bool fitsScale(std::string_view text, int scale) {
+    const size_t point = text.find('.');
+    const size_t last = text.find_last_of("123456789");
+    if (last == std::string_view::npos)
+        return true;
+    if (point != std::string_view::npos && last > point)
+        return static_cast<int>(last - point) <= scale;
+    return static_cast<int>(std::min(point, text.size()) - last - 1) >= -scale;
+}
+
+/// Whether `original` is still the same number once the column holds it as `value`.
+bool fitsFloat(double value, std::string_view original, const Spelling& spelling, const SqlColumn& column) {
+    if (column.isSingle && !std::isnan(value) && throughSingle(value) != value &&
+        static_cast<float>(value) != value)
+        return false;
+    Decimal before{};
+    Decimal after{};
+    if (!parseDecimal(original, spelling, before) || !parseDecimal(spelled(value), {}, after))
+        return true;
+    return spelled(withoutTrailingZeros(before)) == spelled(withoutTrailingZeros(after)) &&
+           (!column.scale || fitsScale(spelled(after), *column.scale));
+}
+
+/// Why the column cannot keep a value in the standard spelling, or nothing.
+std::string misfit(std::string_view text, const SqlColumn& column) {
+    if (column.scale && column.type != Type::Float && (column.type == Type::Decimal || text.find('.') != std::string_view::npos) &&
+        !fitsScale(text, *column.scale))
+        return "has more digits than the table's column keeps. Round it, or widen that column";
+    if (column.type == Type::Int && (column.most < std::numeric_limits<int64_t>::max() || column.least == 0)) {
+        int64_t value = 0;
+        std::from_chars(text.begin(), text.end(), value);
+        if (value < column.least || value > column.most)
+            return fmt::format("is outside the table's range of {} to {}. Widen that column", column.least,
+                               column.most);
+    }
+    if (column.type != Type::Text)
+        return {};
+    if (column.length && text.size() > *column.length &&
+        countCharacters(column.isPadded ? withoutPadding(text) : text) > *column.length)
+        return fmt::format("is longer than the table's {} characters. Shorten it, or widen that column",
+                           *column.length);
+    if (!holdsCharacters(column, text))
+        return "has a character that the table cannot store. Remove it with REPLACE";
+    return {};
+}
+
+}
+
+std::optional<std::string> sentKey(std::string_view key, const SqlColumn& column, const Dialect& dialect) {
+    Decimal number{};
+    switch (column.type) {
+    case Type::Int: {
+        int64_t value = 0;
+        const auto [end, failure] = std::from_chars(key.begin(), key.end(), value);
+        const bool isHeld =
+            failure == std::errc() && end == key.end() && value >= column.least && value <= column.most;
+        return isHeld ? Sent(key) : std::nullopt;
+    }
+    case Type::Decimal:
+        if (parseDecimal(key, {}, number))
+            return spelled(number);
+        break;
+    case Type::Float: {
+        double value = 0;
+        const bool isHeld = parseFloat(key, {}, value) && (!column.isSingle || throughSingle(value));
+        return isHeld ? Sent(spelled(value)) : std::nullopt;
+    }
+    case Type::Bool:
+        if (isBoolWord(key))
+            return key == "true" ? "1" : "0";
+        break;
+    case Type::Bytes:
+        return sentBytesKey(key);
+    case Type::Text:
+        return (column.isUuid ? isStandardUuid(key) : holdsCharacters(column, key)) ? Sent(key) : std::nullopt;
+    default:
+        if (const std::optional<ParsedTime> time = parseTime(key, {}))
+            return sentTimeKey(*time, column.type);
+    }
+    return dialect.holdsOddValue(column.type, key) ? Sent(key) : std::nullopt;
+}
+
+ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Dialect& dialect,
+                    RowErrors& errors) {
+    RowErrors unconverted;
+    const ColumnPtr values = convert(cells, column.type, unconverted, column.name);
+    const ColumnPtr texts = isStoredAsView(column.type) ? values : asText(values);
+    const ColumnPtr originals = column.type == Type::Float ? asText(cells) : nullptr;
+    const auto sent = relabel(*texts, {Type::Text});
+    for (size_t row = 0; row < sent->size(); ++row) {
+        std::string_view& text = sent->texts()[row];
+        if (sent->isNull(row))
+            continue;
+        std::string problem = misfit(text, column);
+        if (originals &&
+            !fitsFloat(values->values<double>()[row], originals->texts()[row], cells->type().spelling, column))
+            problem = "has more digits than the table's float keeps. Round it, or make that column a decimal";
+        if (!problem.empty()) {
+            errors.add(row, fmt::format("{} in column {} {}.", inQuotes(spell(*cells, row)),
+                                        inQuotes(column.name), problem));
+        } else if (column.type == Type::Bool) {
+            sent->setText(row, text == "true" ? "1" : "0");
+        } else if (column.type == Type::Instant) {
+            sent->setText(row, spelled(Timestamp{values->values<Instant>()[row].micros}));
+        }
+    }
+    // What a database gave in place of a value, such as NaN or a zero date, may go back into one.
+    for (RowError& error : unconverted.inRowOrder()) {
+        const std::string odd = spell(*cells, error.row);
+        if (cells->type().form == Form::Spelled && dialect.holdsOddValue(column.type, odd) &&
+            fitsScale(odd, column.scale.value_or(column.type == Type::Bool ? 0 : std::numeric_limits<int>::max()))) {
+            sent->setText(error.row, odd);
+            sent->nulls()[error.row] = false;
+        } else {
+            errors.add(error.row, std::move(error.message));
+        }
+    }
+    return sent;
+}
+
+size_t fractionSize(std::string_view number) {
+    const size_t point = number.find('.');
+    return point == std::string_view::npos ? 0 : number.size() - point - 1;
+}
+
+}

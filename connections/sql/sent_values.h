@@ -1,0 +1,22 @@
+#pragma once
+
+// Values go to a server as text in the standard spelling, except that a bool is 1 or 0, an instant has no
+// Z since the session is in UTC, and bytes are themselves.
+
+#include "connections/sql/dialect.h"
+#include "connections/sql/sql_column.h"
+#include "runtime/columns/row_errors.h"
+
+namespace rowflow {
+
+/// A key of `Table::fetch` as it is sent. None if the column cannot hold it.
+std::optional<std::string> sentKey(std::string_view key, const SqlColumn& column, const Dialect& dialect);
+
+/// The cells as they are sent to be stored in `column`. One that would be rounded or cut is a row error.
+ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Dialect& dialect,
+                    RowErrors& errors);
+
+/// The digits after the point.
+size_t fractionSize(std::string_view number);
+
+}

@@ -1,0 +1,310 @@
+#include "connections/sql/server_table.h"
+
+#include "connections/sql/key_forms.h"
+#include "connections/sql/sent_values.h"
+#include "connections/sql/sql_text.h"
+#include "connections/sql/table_names.h"
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+Parameter parameterOf(const Json& value) {
+    if (value.isNull())
+        return {};
+    if (value.isString())
+        return {Type::Text, value.text()};
+    if (!value.isNumber())
+        return {Type::Bool, value.isTrue() ? "1" : "0"};
+    return {fmt::to_string(value.toInt()) == value.text() ? Type::Int : Type::Decimal, value.text()};
+}
+
+/// A statement, and where the wanted columns are in its rows.
+struct Selection {
+    Statement statement;
+    std::vector<CellSource> sources;
+};
+
+class ServerScan : public Scan {
+public:
+    ServerScan(const Table& table, SessionPool& pool, Selection selection, const RunContext& run)
+        : table_(table), pool_(pool), run_(run), selection_(std::make_shared<Selection>(std::move(selection))) {}
+
+    Task next() override {
+        if (!more_)
+            return {};
+        run_.throwIfStopping();
+        auto raw = std::make_shared<RawRows>();
+        const auto read = [&](Session& session) {
+            more_ = session.read(*raw, std::min(run_.tuning.batchRows, Tuning::defaultBatchRows));
+        };
+        // Once rows have been handed on, starting again could repeat or skip some.
+        if (session_) {
+            session_->use(read);
+        } else {
+            session_ = pool_.take(Access::Read, &run_, [&](Session& session) {
+                *raw = {};
+                session.start(selection_->statement, Session::Delivery::Streamed);
+                read(session);
+            });
+        }
+        if (!more_)
+            pool_.giveBack(std::move(session_));
+        const uint64_t first = std::exchange(rowsRead_, rowsRead_ + raw->rows);
+        return [raw, first, selection = selection_, title = table_.title()] {
+            ScanResult result{decodeRows(std::move(*raw), selection->sources, title)};
+            result.rows.numbers.first = first;
+            return result;
+        };
+    }
+
+    std::optional<double> progress() const override {
+        const std::optional<uint64_t> rows = table_.estimatedRows();
+        if (!rows)
+            return std::nullopt;
+        return static_cast<double>(rowsRead_) / static_cast<double>(std::max({*rows, rowsRead_, uint64_t{1}}));
+    }
+
+private:
+    const Table& table_;
+    SessionPool& pool_;
+    const RunContext& run_;
+    std::shared_ptr<const Selection> selection_;
+    SessionPtr session_;
+    uint64_t rowsRead_ = 0;
+    bool more_ = true;
+};
+
+class ServerTable : public Table {
+public:
+    ServerTable(std::shared_ptr<SessionPool> pool, Session& session, const TableRequest& request)
+        : pool_(std::move(pool)), dialect_(session.dialect()) {
+        const std::string& server = pool_->server().title;
+        std::optional<TableName> table;
+        if (request.query.empty()) {
+            table = TableNames(session.tables()).require(request.schema, request.table, server);
+            title_ = fmt::format("table {} in {}", inQuotes(table->name), server);
+            source_.sql = session.quoted(*table);
+        } else {
+            title_ = "the query on " + server;
+            query_ = singleQuery(request.query, dialect_);
+            source_.sql = fmt::format("({}) q", query_);
+        }
+        filter_ = request.filter.empty() ? "" : bracketed(request.filter, dialect_);
+        takeParameters(request.parameters);
+
+        columns_ = session.describe({table ? "SELECT * FROM " + source_.sql : query_, source_.parameters});
+        if (columns_.empty())
+            throw FlowError("it gives no columns. It must only read rows, as a SELECT does.");
+        for (SqlColumn& column : columns_) {
+            expressions_.push_back(dialect_.quoted(column.name));
+            if (table) {
+                column.originTable = *table;
+                column.originColumn = column.name;
+            }
+        }
+        findIndexes(session);
+        const bool isBare = !table && filter_.empty() && request.computed.empty();
+        if (!isBare)
+            query_.clear();
+        if (!request.computed.empty() || !filter_.empty())
+            addComputed(session, request.computed);
+        const bool canSelect = !isBare || canSelectFrom(session);
+        for (SqlColumn& column : columns_) {
+            column.canFetch = column.canFetch && canSelect;
+            setKeyForm(column);
+        }
+        if (canSelect)
+            session.examineTexts(columns_, expressions_, source_);
+        makeSchema();
+        estimatedRows_ = session.estimateRows(wholeTable({}).statement, table ? &*table : nullptr);
+    }
+
+    const Schema& schema() const override { return schema_; }
+    std::string title() const override { return title_; }
+    std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
+    bool hasOwnOrder() const override { return false; }
+    bool canFetchBy(size_t column) const override { return columns_[column].canFetch; }
+    uint64_t costOfKey() const override { return 8; }
+
+    bool isIndexedBy(const std::vector<size_t>& keyColumns) const override {
+        return std::ranges::any_of(keyColumns, [&](size_t column) { return columns_[column].isIndexed; });
+    }
+
+    size_t mostKeysPerFetch(size_t keyColumns) const override {
+        constexpr size_t mostKeys = 10'000;
+        return std::clamp<size_t>(dialect_.mostParameters / keyColumns, 1, mostKeys);
+    }
+
+    std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
+        return std::make_unique<ServerScan>(*this, *pool_, wholeTable(columns), run);
+    }
+
+    std::vector<Batch> fetch(const std::vector<size_t>& keyColumns, const Batch& keys,
+                             const std::vector<size_t>& columns, const RunContext& run) const override {
+        const std::vector<KeyList> parts = sortedKeys(keyColumns, keys);
+        if (parts.front().keys.empty())
+            return {};
+        const Selection selection = select(columns);
+        std::vector<RawRows> raw;
+        pool_->read(&run, [&](Session& session) {
+            Statement statement = selection.statement;
+            statement.sql += filter_.empty() ? " WHERE " : " AND ";
+            session.appendKeyCondition(statement, parts);
+            session.start(statement, Session::Delivery::Whole);
+            for (raw.clear(); session.read(raw.emplace_back(), Tuning::defaultBatchRows);)
+                run.throwIfStopping();
+        });
+        std::vector<Batch> batches;
+        for (RawRows& rows : raw) {
+            if (rows.rows > 0)
+                batches.push_back(decodeRows(std::move(rows), selection.sources, title_));
+        }
+        return batches;
+    }
+
+private:
+    void takeParameters(const std::vector<Json>& values) {
+        const size_t inQuery = findMarks(query_, dialect_).size();
+        const size_t marks = inQuery + findMarks(filter_, dialect_).size();
+        if (marks != values.size())
+            throw SettingError("parameters", fmt::format("it has {} values for {} \"?\" marks. Give one for each.",
+                                                         values.size(), marks));
+        std::ranges::transform(values, std::back_inserter(parameters_), parameterOf);
+        source_.parameters = parameters_;
+        source_.parameters.resize(inQuery);
+    }
+
+    void findIndexes(Session& session) {
+        std::map<TableName, std::vector<Index>> known;
+        for (SqlColumn& column : columns_) {
+            if (column.originColumn.empty() || !column.canFetch)
+                continue;
+            const auto [entry, isNew] = known.try_emplace(column.originTable);
+            if (isNew)
+                entry->second = session.indexes(column.originTable);
+            column.isIndexed = std::ranges::any_of(
+                entry->second, [&](const Index& index) { return index.columns.front() == column.originColumn; });
+        }
+    }
+
+    /// Also has the server check the filter.
+    void addComputed(Session& session, const std::vector<std::string>& computed) {
+        const size_t own = columns_.size();
+        for (const std::string& sql : computed) {
+            if (!findMarks(sql, dialect_).empty())
+                throw FlowError("{} cannot have a \"?\" mark.", inQuotes(sql));
+            expressions_.push_back(bracketed(sql, dialect_));
+        }
+        const std::vector<SqlColumn> all = session.describe(selectSql(expressions_));
+        for (size_t index = 0; index < computed.size(); ++index) {
+            SqlColumn& column = columns_.emplace_back(all.at(own + index));
+            column.name = computed[index];
+            // An index on it is why the user has the server compute it.
+            column.isIndexed = true;
+        }
+    }
+
+    /// A query whose columns share a name, for one, can only be run as it is.
+    bool canSelectFrom(Session& session) const {
+        try {
+            session.describe(selectSql(expressions_));
+            return true;
+        } catch (const SqlError& error) {
+            if (error.kind == SqlError::Kind::Lost)
+                throw;
+            return false;
+        }
+    }
+
+    void makeSchema() {
+        std::vector<std::string> names;
+        for (const SqlColumn& column : columns_)
+            names.push_back(column.name);
+        makeNamesUnique(names);
+        for (size_t column = 0; column < names.size(); ++column)
+            schema_.push_back({names[column], columns_[column].columnType()});
+    }
+
+    Statement selectSql(const std::vector<std::string>& expressions) const {
+        return {fmt::format("SELECT {}{} FROM {}{}{}", fmt::join(expressions, ", "), expressions.empty() ? "1" : "",
+                            source_.sql, filter_.empty() ? "" : " WHERE ", filter_),
+                parameters_};
+    }
+
+    Selection select(const std::vector<size_t>& columns) const {
+        Selection selection;
+        std::vector<std::string> expressions;
+        for (const size_t column : columns) {
+            selection.sources.push_back({expressions.size(), &columns_[column]});
+            expressions.push_back(expressions_[column]);
+        }
+        selection.statement = selectSql(expressions);
+        return selection;
+    }
+
+    /// A query runs as it was written, since inside another it could lose its ORDER BY.
+    Selection wholeTable(const std::vector<size_t>& columns) const {
+        if (query_.empty())
+            return select(columns);
+        Selection selection{{query_, parameters_}};
+        for (const size_t column : columns)
+            selection.sources.push_back({column, &columns_[column]});
+        return selection;
+    }
+
+    /// Those that the columns can hold, in the order in which an index most likely has them.
+    std::vector<KeyList> sortedKeys(const std::vector<size_t>& keyColumns, const Batch& keys) const {
+        const bool areNumbers = isNumber(columns_[keyColumns.front()].type);
+        const std::string_view* first = keys.columns.front()->texts();
+        RowList rows = allRows(keys.rows);
+        std::ranges::sort(rows, {}, [&](uint32_t row) {
+            return std::pair(areNumbers ? first[row].size() : 0, first[row]);
+        });
+        std::vector<KeyList> parts;
+        parts.reserve(keyColumns.size());
+        for (const size_t column : keyColumns)
+            parts.push_back({expressions_[column], &columns_[column]});
+        std::vector<std::optional<std::string>> key(parts.size());
+        for (const uint32_t row : rows) {
+            for (size_t part = 0; part < parts.size(); ++part)
+                key[part] = sentKey(keys.columns[part]->texts()[row], *parts[part].column, dialect_);
+            if (std::find(key.begin(), key.end(), std::nullopt) != key.end())
+                continue;
+            for (size_t part = 0; part < parts.size(); ++part)
+                parts[part].keys.push_back(std::move(key[part]).value_or(""));
+        }
+        return parts;
+    }
+
+    std::shared_ptr<SessionPool> pool_;
+    Dialect dialect_;
+    std::string title_;
+    /// Empty unless the table is a query with nothing added to it.
+    std::string query_;
+    Statement source_;
+    std::string filter_;
+    /// For the source and then for the filter.
+    std::vector<Parameter> parameters_;
+    std::vector<SqlColumn> columns_;
+    std::vector<std::string> expressions_;
+    Schema schema_;
+    std::optional<uint64_t> estimatedRows_;
+};
+
+}
+
+TablePtr openServerTable(const std::shared_ptr<SessionPool>& pool, const TableRequest& request) {
+    TablePtr table;
+    try {
+        pool->read(nullptr, [&](Session& session) { table = std::make_shared<ServerTable>(pool, session, request); });
+    } catch (const SqlError& error) {
+        if (error.kind == SqlError::Kind::BadStatement || error.kind == SqlError::Kind::BadData)
+            throw FlowError("{}", error.what());
+        throw;
+    }
+    return table;
+}
+
+}

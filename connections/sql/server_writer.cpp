@@ -1,0 +1,206 @@
+#include "connections/sql/server_writer.h"
+
+#include "connections/sql/sent_values.h"
+#include "connections/sql/server_transaction.h"
+#include "connections/sql/table_names.h"
+#include "connections/sql/write_checks.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+namespace {
+
+using Family = Dialect::Family;
+
+struct Target {
+    Destination destination;
+    /// The server has no statement that upserts on exactly the keys.
+    bool upsertsOneByOne = false;
+};
+
+std::string keyList(const Destination& destination, const Dialect& dialect) {
+    std::vector<std::string> names;
+    for (const size_t key : destination.keys)
+        names.push_back(dialect.quoted(destination.columns[key].name));
+    return fmt::to_string(fmt::join(names, ", "));
+}
+
+Target inspect(Session& session, const TableName& table, const WriteRequest& request) {
+    const Dialect& dialect = session.dialect();
+    Destination destination{session.quoted(table), {}, request.keys, session.checkWritable(table)};
+    const std::vector<SqlColumn> all = session.describe({"SELECT * FROM " + destination.table});
+    Schema schema;
+    for (const SqlColumn& column : all)
+        schema.push_back({column.name});
+    for (const size_t position : targetPositions(request, schema))
+        destination.columns.push_back(all[position]);
+    if (request.keys.empty())
+        return {destination};
+
+    std::vector<std::string> keys;
+    for (const size_t key : request.keys)
+        keys.push_back(destination.columns[key].name);
+    bool hasOwnIndex = false;
+    bool hasOtherIndex = false;
+    for (const Index& index : session.indexes(table))
+        (std::ranges::is_permutation(index.columns, keys) ? hasOwnIndex : hasOtherIndex) |= index.isUnique;
+    if (!hasOwnIndex)
+        throw noUniqueIndex(request, dialect.quoted(table.name + "_keys"), destination.table,
+                            keyList(destination, dialect));
+    // MySQL's own upsert would overwrite a row that clashes on any unique index.
+    return {destination, dialect.family == Family::Other || (dialect.family == Family::Mysql && hasOtherIndex)};
+}
+
+std::string definitionOf(const WriteRequest& request, const Dialect& dialect) {
+    // PostgreSQL would cut a longer name, where others refuse it.
+    constexpr size_t longestName = 63;
+    const auto checkName = [&](const std::string& name) {
+        if (dialect.family == Family::Postgres && name.size() > longestName)
+            throw FlowError("the name {} is longer than {} bytes. Shorten it.", inQuotes(name), longestName);
+    };
+    checkName(request.table);
+    std::vector<std::string> parts;
+    Destination destination{.keys = request.keys};
+    for (const auto& [name, columnType] : request.columns) {
+        checkName(name);
+        const Type type = columnType.hasStrays ? Type::Text : columnType.type;
+        const bool isKey = std::ranges::count(request.keys, parts.size()) > 0;
+        const std::string& declaration = !isKey || !isStoredAsView(type)
+                                             ? dialect.declarations.at(static_cast<size_t>(type))
+                                         : type == Type::Bytes ? dialect.keyBytesDeclaration
+                                                               : dialect.keyTextDeclaration;
+        if (declaration.empty())
+            throw FlowError("the database has no type for the {} column {}. Create the table first.",
+                            typeName(type), inQuotes(name));
+        parts.push_back(dialect.quoted(name) + ' ' + declaration);
+        destination.columns.push_back({name});
+    }
+    if (!request.keys.empty())
+        parts.push_back(fmt::format("UNIQUE ({})", keyList(destination, dialect)));
+    return fmt::format("({}){}", fmt::join(parts, ", "), dialect.tableOptions);
+}
+
+void upsertOne(Session& session, const Destination& destination, const Batch& cells, uint32_t row) {
+    std::vector<std::string> keys;
+    std::vector<std::string> others;
+    Statement search;
+    Statement update;
+    for (size_t column = 0; column < destination.columns.size(); ++column) {
+        const bool isKey = std::ranges::count(destination.keys, column) > 0;
+        (isKey ? keys : others).push_back(session.dialect().quoted(destination.columns[column].name) + " = ?");
+        (isKey ? search : update).parameters.push_back(parameterAt(destination, cells, column, row));
+    }
+    const std::string where = fmt::format(" WHERE {}", fmt::join(keys, " AND "));
+    search.sql = "SELECT 1 FROM " + destination.table + where +
+                 (session.dialect().family == Family::Mysql ? " FOR UPDATE" : "");
+    if (session.execute(search).empty()) {
+        session.insert({destination.table, destination.columns}, cells, {&row, 1});
+    } else if (!others.empty()) {
+        update.sql = fmt::format("UPDATE {} SET {}{}", destination.table, fmt::join(others, ", "), where);
+        std::ranges::copy(search.parameters, std::back_inserter(update.parameters));
+        session.execute(update);
+    }
+}
+
+class ServerWriter : public TableWriter {
+public:
+    ServerWriter(std::shared_ptr<ServerTransaction> transaction, WriteRequest request)
+        : transaction_(std::move(transaction)), request_(std::move(request)) {}
+
+    void write(const Batch& rows, RowErrors& errors) override {
+        start();
+        refuseNullKeys(request_, rows, errors);
+        Batch cells{{}, rows.rows};
+        for (size_t column = 0; column < rows.columns.size(); ++column)
+            cells.columns.push_back(
+                sentCells(rows.columns[column], target_.destination.columns[column], dialect_, errors));
+        const RowList sound = otherRows(errors.rows(), rows.rows);
+        transaction_->use([&](Session& session) {
+            storeOrRefuse(session, rows, cells, sound, errors);
+            transaction_->noteScales(target_.destination, cells, errors);
+        });
+    }
+
+    void finish() override { start(); }
+
+private:
+    void start() {
+        if (!target_.destination.table.empty())
+            return;
+        transaction_->use([&](Session& session) {
+            dialect_ = session.dialect();
+            const TableNames names(session.tables());
+            const std::optional<TableName> existing = names.find(request_.schema, request_.table);
+            if (!existing) {
+                transaction_->createTable(session, session.quoted(names.forNew(request_.schema, request_.table)),
+                                          definitionOf(request_, dialect_));
+            }
+            const TableName table = existing ? *existing
+                                             : TableNames(session.tables())
+                                                   .require(request_.schema, request_.table, transaction_->target());
+            target_ = inspect(session, table, request_);
+            if (existing && request_.mode == WriteMode::Replace)
+                session.execute({"DELETE FROM " + target_.destination.table});
+            if (!existing && dialect_.family == Family::Mysql)
+                transaction_->narrowAfterCommit(target_.destination, dialect_);
+        });
+    }
+
+    void store(Session& session, const Batch& cells, std::span<const uint32_t> rows) const {
+        if (!target_.upsertsOneByOne)
+            return session.insert(target_.destination, cells, rows);
+        for (const uint32_t row : rows)
+            upsertOne(session, target_.destination, cells, row);
+    }
+
+    /// Halves a refused batch until the rows to blame are alone. That also puts the rows of an upsert that
+    /// share a key into separate statements, as PostgreSQL requires.
+    void storeOrRefuse(Session& session, const Batch& given, const Batch& cells, std::span<const uint32_t> rows,
+                       RowErrors& errors) const {
+        if (rows.empty())
+            return;
+        if (dialect_.family == Family::Other)
+            return store(session, cells, rows);
+        session.execute({"SAVEPOINT rowflow_rows"});
+        std::optional<std::string> refusal;
+        try {
+            store(session, cells, rows);
+        } catch (const SqlError& error) {
+            if (error.kind != SqlError::Kind::BadData)
+                throw;
+            refusal = error.reason;
+            session.execute({"ROLLBACK TO SAVEPOINT rowflow_rows"});
+        }
+        session.execute({"RELEASE SAVEPOINT rowflow_rows"});
+        if (refusal && rows.size() == 1) {
+            addRefusal(request_, given, rows.front(), *refusal, errors);
+        } else if (refusal) {
+            storeOrRefuse(session, given, cells, rows.first(rows.size() / 2), errors);
+            storeOrRefuse(session, given, cells, rows.subspan(rows.size() / 2), errors);
+        }
+    }
+
+    std::shared_ptr<ServerTransaction> transaction_;
+    WriteRequest request_;
+    Dialect dialect_;
+    Target target_;
+};
+
+}
+
+void checkServerWrite(SessionPool& pool, const WriteRequest& request) {
+    pool.read(nullptr, [&](Session& session) {
+        inSetting("table", [&] {
+            if (const auto table = TableNames(session.tables()).find(request.schema, request.table))
+                inspect(session, *table, request);
+            else
+                definitionOf(request, session.dialect());
+        });
+    });
+}
+
+std::unique_ptr<TableWriter> startServerWriter(const std::shared_ptr<SessionPool>& pool,
+                                               const WriteRequest& request, RunContext& run) {
+    return std::make_unique<ServerWriter>(ServerTransaction::of(run, pool), request);
+}
+
+}

@@ -1,0 +1,122 @@
+#pragma once
+
+#include "connections/sql/dialect.h"
+#include "connections/sql/raw_rows.h"
+#include "runtime/errors.h"
+
+namespace rowflow {
+
+/// A failure that a server or its client library reported.
+class SqlError : public BackendError {
+public:
+    enum class Kind : uint8_t {
+        /// The connection broke or could not be made. A new one may work.
+        Lost,
+        /// The SQL is wrong, or asks for what the user may not do.
+        BadStatement,
+        /// A value or a row was refused.
+        BadData,
+        Other
+    };
+
+    /// By the SQLSTATE.
+    static Kind kindOf(std::string_view state);
+
+    /// `server` is like "PostgreSQL at db:5432".
+    SqlError(Kind kind, std::string_view server, std::string_view reason);
+
+    Kind kind;
+    /// In the server's words, on one line and with no full stop.
+    std::string reason;
+};
+
+struct Parameter {
+    Type type = Type::Text;
+    /// As sent_values.h describes. None for NULL.
+    std::optional<std::string> text;
+};
+
+/// SQL with a `?` for each parameter.
+struct Statement {
+    std::string sql;
+    std::vector<Parameter> parameters;
+};
+
+/// One part of each key of a request.
+struct KeyList {
+    std::string expression;
+    const SqlColumn* column;
+    std::vector<std::string> keys;
+};
+
+struct Index {
+    std::vector<std::string> columns;
+    bool isUnique = false;
+};
+
+/// Where rows are stored.
+struct Destination {
+    /// Quoted.
+    std::string table;
+    std::vector<SqlColumn> columns;
+    /// For an upsert: positions in `columns`.
+    std::vector<size_t> keys;
+    /// It is a table with no row security, and not a view.
+    bool isPlain = false;
+};
+
+/// One connection to a server, for one thread at a time. Closing it rolls back an open transaction.
+/// Its methods throw SqlError. The catalogue's defaults serve the families in Dialect.
+class Session {
+public:
+    /// Rows come all at once, or as they are read.
+    enum class Delivery : uint8_t { Whole, Streamed };
+    using TextRows = std::vector<std::vector<std::string>>;
+
+    virtual ~Session() = default;
+
+    const Dialect& dialect() const { return dialect_; }
+    std::string quoted(const TableName& table) const;
+
+    virtual void start(const Statement& statement, Delivery delivery) = 0;
+    /// Adds rows while there is room. Gives false after the last.
+    virtual bool read(RawRows& rows, size_t mostRows) = 0;
+    /// Runs a statement to its end. A NULL is empty.
+    TextRows execute(const Statement& statement);
+    /// Ends the statement under way, and perhaps the connection. Called from another thread.
+    virtual void interrupt() = 0;
+
+    /// The columns that a query would give, without running it.
+    virtual std::vector<SqlColumn> describe(const Statement& query) = 0;
+    /// Settles how each text column matches. `expressions` select them from `source`, a FROM clause's item.
+    virtual void examineTexts(std::vector<SqlColumn>& columns, const std::vector<std::string>& expressions,
+                              const Statement& source) = 0;
+    /// Adds a condition that holds for each row with one of the keys.
+    virtual void appendKeyCondition(Statement& statement, std::vector<KeyList> parts) const;
+
+    virtual std::vector<TableName> tables();
+    /// Those that cover all rows. A part that is an expression is empty.
+    virtual std::vector<Index> indexes(const TableName& table);
+    /// `table` is null for a query.
+    virtual std::optional<uint64_t> estimateRows(const Statement& query, const TableName* table);
+    /// Whether it is a plain table. Throws FlowError if a rollback would not undo writes to it.
+    virtual bool checkWritable(const TableName& table);
+
+    virtual void begin() = 0;
+    virtual void commit() { execute({"COMMIT"}); }
+    /// Stores rows of `cells`, which are as sent. If it throws, some of them may have been stored.
+    virtual void insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);
+
+protected:
+    std::string nameList(const Destination& destination) const;
+    /// Asks whether `expression` of `source` would take two texts for equal.
+    bool equates(const std::string& expression, const Statement& source, const std::string& first,
+                 const std::string& second);
+
+    Dialect dialect_;
+};
+
+/// The cell of `Session::insert` as a parameter.
+Parameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row);
+
+}

@@ -1,0 +1,103 @@
+// What a Session reads from the catalogues of PostgreSQL and MySQL, over whichever client library.
+
+#include "connections/sql/session.h"
+#include "runtime/text/utf8.h"
+
+#include <charconv>
+
+namespace rowflow {
+namespace {
+
+using Family = Dialect::Family;
+
+constexpr std::string_view postgresTable =
+    "pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace";
+
+Statement about(const TableName& table, std::string sql) {
+    return {std::move(sql), {{Type::Text, table.schema}, {Type::Text, table.name}}};
+}
+
+std::optional<uint64_t> leadingNumber(std::string_view text) {
+    uint64_t number = 0;
+    const bool isRead = std::from_chars(text.begin(), text.end(), number).ec == std::errc();
+    return isRead ? std::optional(number) : std::nullopt;
+}
+
+}
+
+std::vector<TableName> Session::tables() {
+    const std::string sql =
+        dialect_.family == Family::Postgres
+            ? fmt::format("SELECT nspname, relname, pg_table_is_visible(c.oid)::int FROM {} "
+                          "WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^pg_' "
+                          "AND nspname <> 'information_schema'",
+                          postgresTable)
+            : "SELECT table_schema, table_name, BINARY table_schema = DATABASE() FROM information_schema.tables "
+              "WHERE table_schema NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys')";
+    std::vector<TableName> tables;
+    for (const std::vector<std::string>& row : execute({sql}))
+        tables.push_back({row[0], row[1], row[2] == "1"});
+    return tables;
+}
+
+std::vector<Index> Session::indexes(const TableName& table) {
+    const std::string sql =
+        dialect_.family == Family::Postgres
+            ? fmt::format("SELECT indexrelid::text, (indisunique AND indimmediate)::int, attname FROM {} "
+                          "JOIN pg_catalog.pg_index i ON indrelid = c.oid "
+                          "CROSS JOIN generate_series(0, indnkeyatts - 1) AS part "
+                          "LEFT JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum = indkey[part] "
+                          "WHERE nspname = ? AND relname = ? AND indisvalid AND indpred IS NULL ORDER BY 1, part",
+                          postgresTable)
+            // A unique index on the start of a column also refuses rows whose keys differ.
+            : "SELECT index_name, non_unique = 0, IF(sub_part IS NULL OR non_unique, column_name, '') "
+              "FROM information_schema.statistics WHERE table_schema = ? AND table_name = ? "
+              "AND index_type IN ('BTREE', 'HASH') ORDER BY 1, seq_in_index";
+    std::vector<Index> indexes;
+    std::string last;
+    for (const std::vector<std::string>& row : execute(about(table, sql))) {
+        if (std::exchange(last, row[0]) != row[0])
+            indexes.push_back({{}, row[1] == "1"});
+        indexes.back().columns.push_back(row[2]);
+    }
+    return indexes;
+}
+
+std::optional<uint64_t> Session::estimateRows(const Statement& query, const TableName* table) {
+    if (dialect_.family == Family::Postgres) {
+        // Unlike reltuples, the planner also has a figure for a view, a query and a table never analysed.
+        const std::string plan = execute({"EXPLAIN " + query.sql, query.parameters}).at(0).at(0);
+        constexpr std::string_view label = " rows=";
+        const size_t at = plan.rfind(label);
+        return at == std::string::npos ? std::nullopt : leadingNumber(plan.substr(at + label.size()));
+    }
+    if (!table || dialect_.family != Family::Mysql)
+        return std::nullopt;
+    const TextRows rows = execute(about(
+        *table, "SELECT table_rows FROM information_schema.tables WHERE table_schema = ? AND table_name = ?"));
+    return rows.empty() ? std::nullopt : leadingNumber(rows[0][0]);
+}
+
+bool Session::checkWritable(const TableName& table) {
+    if (dialect_.family == Family::Postgres) {
+        return !execute(about(table, fmt::format("SELECT 1 FROM {} WHERE nspname = ? AND relname = ? AND relkind IN "
+                                                 "('r', 'p') AND NOT relrowsecurity AND NOT relhasrules",
+                                                 postgresTable)))
+                    .empty();
+    }
+    if (dialect_.family != Family::Mysql)
+        return false;
+    const TextRows engines = execute(
+        about(table, "SELECT t.engine, e.transactions FROM information_schema.tables t LEFT JOIN "
+                     "information_schema.engines e ON e.engine = t.engine WHERE table_schema = ? AND table_name = ?"));
+    if (engines.empty() || engines[0][1] == "YES")
+        return true;
+    if (engines[0][0].empty())
+        throw FlowError("{} is a view, whose tables might not undo a failed run. Name a table.",
+                        inQuotes(table.name));
+    throw FlowError("table {} uses the engine {}, which cannot undo a failed run. Convert it: ALTER TABLE {} "
+                    "ENGINE=InnoDB",
+                    inQuotes(table.name), engines[0][0], quoted(table));
+}
+
+}

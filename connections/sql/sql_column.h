@@ -1,0 +1,68 @@
+#pragma once
+
+#include "runtime/columns/column_type.h"
+
+#include <limits>
+
+namespace rowflow {
+
+struct TableName {
+    std::string schema;
+    std::string name;
+    /// The name finds it without the schema.
+    bool isVisible = true;
+    auto operator<=>(const TableName&) const = default;
+};
+
+/// A column as its server describes it.
+struct SqlColumn {
+    std::string name;
+    Type type = Type::Text;
+    /// The server's own name for the type, with no length or precision.
+    std::string typeName;
+    /// The table and column that it comes straight from, if it does.
+    TableName originTable;
+    std::string originColumn;
+
+    /// Text that the server compares under a collation, unlike an array or a time of day.
+    bool isString = false;
+    /// CHAR(n).
+    bool isPadded = false;
+    bool isUuid = false;
+    /// A float of four bytes.
+    bool isSingle = false;
+    /// Bytes that arrive as \x and hexadecimal digits.
+    bool isHex = false;
+
+    // What it can hold.
+    int64_t least = std::numeric_limits<int64_t>::min();
+    int64_t most = std::numeric_limits<int64_t>::max();
+    /// Digits after the point of a number or of the seconds. Below 0, a number ends in that many zeros.
+    std::optional<int> scale;
+    /// In characters.
+    std::optional<size_t> length;
+    char32_t lastCharacter = 0x10FFFF;
+    bool holdsNul = true;
+
+    // As a key.
+    /// Comparing it on the server finds every row that Rowflow would match.
+    bool canFetch = false;
+    bool isIndexed = false;
+    const KeyForm* keyForm = nullptr;
+    /// What stands for one key in a list of them.
+    std::string keyMark = "?";
+
+    /// Numbers and times stay text, which is exact and keeps values such as NaN and zero dates.
+    ColumnType columnType() const {
+        const bool isValue = isStoredAsView(type) || type == Type::Float;
+        return {.type = type, .form = isValue ? Form::Value : Form::Spelled, .keyForm = keyForm};
+    }
+
+    /// For a signed whole number.
+    void setBits(int bits) {
+        most = std::numeric_limits<int64_t>::max() >> (64 - bits);
+        least = -most - 1;
+    }
+};
+
+}

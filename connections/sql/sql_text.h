@@ -1,0 +1,23 @@
+#pragma once
+
+#include "connections/sql/dialect.h"
+
+namespace rowflow {
+
+/// The offsets of the `?` marks outside strings, quoted names and comments. On PostgreSQL `??` is no mark.
+std::vector<size_t> findMarks(std::string_view sql, const Dialect& dialect);
+
+/// For PostgreSQL: with $1, $2, … for the marks, and the operator `?` for each `??`.
+std::string withNumberedMarks(std::string_view sql, const Dialect& dialect);
+
+/// The query without a closing semicolon. Throws FlowError unless it is one statement that starts as a
+/// query does.
+std::string singleQuery(std::string_view sql, const Dialect& dialect);
+
+/// An expression in brackets. Throws FlowError if it could reach outside them.
+std::string bracketed(std::string_view sql, const Dialect& dialect);
+
+/// `text`, `count` times, with commas between.
+std::string repeatedList(std::string_view text, size_t count);
+
+}

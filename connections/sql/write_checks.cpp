@@ -1,0 +1,43 @@
+#include "connections/sql/write_checks.h"
+
+#include "runtime/columns/convert.h"
+#include "runtime/text/utf8.h"
+
+namespace rowflow {
+
+std::vector<size_t> targetPositions(const WriteRequest& request, const Schema& table) {
+    std::vector<size_t> positions;
+    for (const Field& field : request.columns) {
+        const size_t position = requireColumn(table, field.name, "table " + inQuotes(request.table));
+        if (std::ranges::count(positions, position) > 0)
+            throw FlowError("two columns would be written to the column {}. Rename or drop one.",
+                            inQuotes(table[position].name));
+        positions.push_back(position);
+    }
+    return positions;
+}
+
+void refuseNullKeys(const WriteRequest& request, const Batch& rows, RowErrors& errors) {
+    for (const size_t key : request.keys) {
+        for (size_t row = 0; row < rows.rows; ++row) {
+            if (rows.columns[key]->isNull(row))
+                errors.add(row, fmt::format("the key {} is NULL, so it identifies no row. Filter such rows out.",
+                                            inQuotes(request.columns[key].name)));
+        }
+    }
+}
+
+void addRefusal(const WriteRequest& request, const Batch& rows, size_t row, std::string_view reason,
+                RowErrors& errors) {
+    errors.add(row, fmt::format("table {} refuses the row ({}): {}. Correct the row, or use the mode \"upsert\" "
+                                "for rows that are already there.",
+                                inQuotes(request.table), describeRow(rows.columns, row), reason));
+}
+
+SettingError noUniqueIndex(const WriteRequest& request, std::string_view index, std::string_view table,
+                           std::string_view keys) {
+    return {"keys", fmt::format("table {} has no unique index on them. Add one: CREATE UNIQUE INDEX {} ON {} ({})",
+                                inQuotes(request.table), index, table, keys)};
+}
+
+}
