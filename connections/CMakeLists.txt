@@ -4,3 +4,9 @@ target_link_libraries(rowflow_connections PRIVATE Qt6::Core SQLite::SQLite3 PkgC
 
 pkg_check_modules(Libpq REQUIRED IMPORTED_TARGET libpq>=14)
 rowflow_back_end(postgres Qt6::Core PkgConfig::Libpq)
+
+pkg_check_modules(Mariadb REQUIRED IMPORTED_TARGET libmariadb)
+rowflow_back_end(mysql Qt6::Core PkgConfig::Mariadb)
+
+pkg_check_modules(Odbc REQUIRED IMPORTED_TARGET odbc)
+rowflow_back_end(odbc Qt6::Core PkgConfig::Odbc)

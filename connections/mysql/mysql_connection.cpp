@@ -6,7 +6,8 @@
 namespace rowflow {
 
 ConnectionType mysqlConnectionType() {
-    return {"mysql", "MySQL or MariaDB", "A database on a MySQL or MariaDB server.", serverSettings("mysql", usualMysqlPort), createdByModule("mysql")};
+    return {"mysql", "MySQL or MariaDB", "A database on a MySQL or MariaDB server.",
+            serverSettings("mysql", usualMysqlPort), createdByModule("mysql")};
 }
 
 }

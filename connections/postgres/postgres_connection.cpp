@@ -6,7 +6,8 @@
 namespace rowflow {
 
 ConnectionType postgresConnectionType() {
-    return {"postgres", "PostgreSQL", "A database on a PostgreSQL server.", serverSettings("postgres", usualPostgresPort), createdByModule("postgres")};
+    return {"postgres", "PostgreSQL", "A database on a PostgreSQL server.",
+            serverSettings("postgres", usualPostgresPort), createdByModule("postgres")};
 }
 
 }

@@ -29,14 +29,14 @@ bool isDistantTime(Type type, std::string_view text) {
     if (rest - text.begin() < 4 || (beforeOne ? year < 1 || year > 4713 : year < 10'000 || year > last))
         return false;
     // The calendar repeats every 400 years.
-    const std::string near = fmt::format("{}{}", 2400 + (beforeOne ? 1 - year : year) % 400,
-                                         std::string_view(rest, text.end()));
+    const std::string near =
+        fmt::format("{}{}", 2400 + (beforeOne ? 1 - year : year) % 400, std::string_view(rest, text.end()));
     const std::optional<ParsedTime> time = parseTime(near, {});
     if (!time)
         return false;
     char own[maxSpelledSize];
-    char* end = type == Type::Date ? writeValue(own, dateOf(time->micros))
-                                   : writeValue(own, Timestamp{time->micros});
+    char* end =
+        type == Type::Date ? writeValue(own, dateOf(time->micros)) : writeValue(own, Timestamp{time->micros});
     return near == std::string(own, end) + (type == Type::Instant ? "+00" : "");
 }
 
@@ -90,14 +90,12 @@ Dialect mysqlDialect(std::string_view serverVersion) {
             .holdsOddValue = mysqlHolds};
 }
 
-std::string postgresSetUp(Access access, bool forGood) {
-    return fmt::format("SELECT set_config('DateStyle', 'ISO', {0}), set_config('TimeZone', 'UTC', {0}), "
-                       "set_config('IntervalStyle', 'postgres', {0}), set_config('bytea_output', 'hex', {0}), "
-                       "set_config('extra_float_digits', '3', {0}){1}",
-                       !forGood,
-                       access == Access::Write ? ""
-                       : forGood               ? ", set_config('default_transaction_read_only', 'on', false)"
-                                               : ", set_config('transaction_read_only', 'on', true)");
+std::string postgresSetUp(Access access) {
+    return std::string(
+               "SELECT set_config('DateStyle', 'ISO', true), set_config('TimeZone', 'UTC', true), "
+               "set_config('IntervalStyle', 'postgres', true), set_config('bytea_output', 'hex', true), "
+               "set_config('extra_float_digits', '3', true)") +
+           (access == Access::Read ? ", set_config('transaction_read_only', 'on', true)" : "");
 }
 
 std::vector<std::string> mysqlSetUp(Access access) {

@@ -32,10 +32,15 @@ Dialect postgresDialect();
 /// `serverVersion` tells MariaDB from MySQL.
 Dialect mysqlDialect(std::string_view serverVersion);
 
+/// PostgreSQL keeps a numeric's scale, which may be negative, in 11 bits.
+constexpr int signedScale(int packed) {
+    return ((packed & 0x7FF) ^ 0x400) - 0x400;
+}
+
 enum class Access : uint8_t { Read, Write };
 
-/// Makes PostgreSQL spell values as Rowflow reads them, until the end of the transaction or for good.
-std::string postgresSetUp(Access access, bool forGood);
+/// Makes PostgreSQL spell values as Rowflow reads them, until the end of the transaction.
+std::string postgresSetUp(Access access);
 /// The same for a MySQL session, which also then refuses the values that it would alter.
 std::vector<std::string> mysqlSetUp(Access access);
 

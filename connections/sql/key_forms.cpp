@@ -14,8 +14,8 @@ constexpr std::string_view uuidShape = "00000000-0000-0000-0000-000000000000";
 char32_t folded(char32_t c, Letters letters) {
     // Latin with its European and Vietnamese letters, Greek, Cyrillic and Armenian.
     constexpr std::pair<char32_t, char32_t> common[] = {
-        {0, 0x12F},     {0x131, 0x17F}, {0x1A0, 0x1A0}, {0x1AF, 0x1AF}, {0x218, 0x21B},
-        {0x386, 0x3AB}, {0x400, 0x42F}, {0x490, 0x4BF}, {0x531, 0x556}, {0x1E00, 0x1E95}, {0x1EA0, 0x1EF9}};
+        {0, 0x12F},     {0x131, 0x17F}, {0x1A0, 0x1A0}, {0x1AF, 0x1AF},   {0x218, 0x21B},  {0x386, 0x3AB},
+        {0x400, 0x42F}, {0x490, 0x4BF}, {0x531, 0x556}, {0x1E00, 0x1E95}, {0x1EA0, 0x1EF9}};
     const auto holds = [c](const auto& range) { return c >= range.first && c <= range.second; };
     const bool folds = letters == Letters::Common   ? std::ranges::any_of(common, holds)
                        : letters == Letters::Latin1 ? c < 0x100

@@ -21,7 +21,7 @@ std::string_view standardDecimal(std::string_view text, Column& cells) {
         text.remove_suffix(text.ends_with('.') ? 1 : 0);
     }
     if (const size_t sign = text.starts_with('-') ? 1 : 0; text.substr(sign).starts_with('.'))
-        return cells.keepText(std::string(text).insert(sign, "0"));
+        return cells.keepText(fmt::format("{}0{}", text.substr(0, sign), text.substr(sign)));
     return text;
 }
 
@@ -35,7 +35,8 @@ std::string_view standardTimestamp(std::string_view text) {
 
 /// A time with no offset is in UTC, as the session is.
 std::string_view standardInstant(std::string_view text, Column& cells) {
-    const std::optional<ParsedTime> time = parseTime(text.substr(0, text.size() - (text.ends_with("+00") ? 3 : 0)), {});
+    const std::optional<ParsedTime> time =
+        parseTime(text.substr(0, text.size() - (text.ends_with("+00") ? 3 : 0)), {});
     return time ? cells.finishText(writeValue(cells.startText(maxSpelledSize), Instant{time->micros}))
                 : standardTimestamp(text);
 }

@@ -3,6 +3,8 @@
 #include "connections/sql/sql_column.h"
 #include "runtime/columns/batch.h"
 
+#include <charconv>
+
 namespace rowflow {
 
 /// Rows as a server spelled them, cell after cell.
@@ -21,6 +23,16 @@ struct RawRows {
     void add(std::string_view text) {
         cells.push_back({static_cast<uint32_t>(bytes.size()), static_cast<uint32_t>(text.size())});
         bytes += text;
+    }
+
+    /// In the shortest spelling that reads back as the same `Number`.
+    template <class Number>
+    void addNumber(Number number) {
+        char text[maxSpelledSize];
+        if constexpr (std::is_integral_v<Number>)
+            add({text, std::to_chars(text, std::end(text), number).ptr});
+        else
+            add({text, std::to_chars(text, std::end(text), number, std::chars_format::scientific).ptr});
     }
 
     /// Long cells make a batch shorter, so that its memory stays bounded.

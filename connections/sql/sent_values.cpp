@@ -53,7 +53,8 @@ Sent sentTimeKey(const ParsedTime& time, Type type) {
 }
 
 Sent sentBytesKey(std::string_view key) {
-    const QByteArray digits = QByteArray::fromStdString(std::string(key.substr(std::min<size_t>(2, key.size()))));
+    const QByteArray digits =
+        QByteArray::fromStdString(std::string(key.substr(std::min<size_t>(2, key.size()))));
     return key.starts_with("\\x") ? Sent(QByteArray::fromHex(digits).toStdString()) : std::nullopt;
 }
 
@@ -82,16 +83,20 @@ bool fitsFloat(double value, std::string_view original, const Spelling& spelling
 
 /// Why the column cannot keep a value in the standard spelling, or nothing.
 std::string misfit(std::string_view text, const SqlColumn& column) {
-    if (column.scale && column.type != Type::Float && (column.type == Type::Decimal || text.find('.') != std::string_view::npos) &&
+    if (column.scale && column.type != Type::Float &&
+        (column.type == Type::Decimal || text.find('.') != std::string_view::npos) &&
         !fitsScale(text, *column.scale))
         return "has more digits than the table's column keeps. Round it, or widen that column";
-    if (column.type == Type::Int && (column.most < std::numeric_limits<int64_t>::max() || column.least == 0)) {
+    if (column.type == Type::Int &&
+        (column.most < std::numeric_limits<int64_t>::max() || column.least == 0)) {
         int64_t value = 0;
         std::from_chars(text.begin(), text.end(), value);
         if (value < column.least || value > column.most)
             return fmt::format("is outside the table's range of {} to {}. Widen that column", column.least,
                                column.most);
     }
+    if (column.type == Type::Bytes && column.length && text.size() != *column.length)
+        return fmt::format("does not have the table's {} bytes. Make that column VARBINARY", *column.length);
     if (column.type != Type::Text)
         return {};
     if (column.length && text.size() > *column.length &&
@@ -131,7 +136,8 @@ std::optional<std::string> sentKey(std::string_view key, const SqlColumn& column
     case Type::Bytes:
         return sentBytesKey(key);
     case Type::Text:
-        return (column.isUuid ? isStandardUuid(key) : holdsCharacters(column, key)) ? Sent(key) : std::nullopt;
+        return (column.isUuid ? isStandardUuid(key) : holdsCharacters(column, key)) ? Sent(key)
+                                                                                    : std::nullopt;
     default:
         if (const std::optional<ParsedTime> time = parseTime(key, {}))
             return sentTimeKey(*time, column.type);
@@ -151,8 +157,8 @@ ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Diale
         if (sent->isNull(row))
             continue;
         std::string problem = misfit(text, column);
-        if (originals &&
-            !fitsFloat(values->values<double>()[row], originals->texts()[row], cells->type().spelling, column))
+        if (originals && !fitsFloat(values->values<double>()[row], originals->texts()[row],
+                                    cells->type().spelling, column))
             problem = "has more digits than the table's float keeps. Round it, or make that column a decimal";
         if (!problem.empty()) {
             errors.add(row, fmt::format("{} in column {} {}.", inQuotes(spell(*cells, row)),
@@ -167,7 +173,8 @@ ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Diale
     for (RowError& error : unconverted.inRowOrder()) {
         const std::string odd = spell(*cells, error.row);
         if (cells->type().form == Form::Spelled && dialect.holdsOddValue(column.type, odd) &&
-            fitsScale(odd, column.scale.value_or(column.type == Type::Bool ? 0 : std::numeric_limits<int>::max()))) {
+            fitsScale(odd, column.scale.value_or(
+                               column.type == Type::Bool ? 0 : std::numeric_limits<int>::max()))) {
             sent->setText(error.row, odd);
             sent->nulls()[error.row] = false;
         } else {

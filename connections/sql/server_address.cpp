@@ -37,14 +37,17 @@ ServerAddress::ServerAddress(const Json& settings, std::string_view product,
     const QUrl url(QString::fromStdString(settings["url"].text()));
     // A / ? or # in a password would move the rest of it into parts that messages show.
     if (!settings["url"].text().empty() &&
-        (!url.isValid() || std::ranges::count(schemes, url.scheme().toStdString()) == 0 || url.hasFragment() ||
-         url.path().contains('@') || (url.userName().isEmpty() && url.query().contains('@'))))
-        throw SettingError("url", fmt::format("it must look like {}://user:password@host:port/database, with signs "
-                                              "such as / ? # and @ in the password percent-encoded.",
-                                              schemes.front()));
+        (!url.isValid() || std::ranges::count(schemes, url.scheme().toStdString()) == 0 ||
+         url.hasFragment() || url.path().contains('@') ||
+         (url.userName().isEmpty() && url.query().contains('@'))))
+        throw SettingError("url",
+                           fmt::format("it must look like {}://user:password@host:port/database, with signs "
+                                       "such as / ? # and @ in the password percent-encoded.",
+                                       schemes.front()));
     for (const auto& [name, value] : QUrlQuery(url).queryItems(QUrl::FullyDecoded))
         options[name.toStdString()] = value.toStdString();
-    const auto take = [&](std::string_view setting, std::initializer_list<const char*> names, const QString& part) {
+    const auto take = [&](std::string_view setting, std::initializer_list<const char*> names,
+                          const QString& part) {
         std::string value = part.toStdString();
         for (const char* name : names) {
             if (const auto option = options.extract(name))
@@ -68,8 +71,10 @@ ServerAddress::ServerAddress(const Json& settings, std::string_view product,
         tls = Tls::Off;
 
     title = fmt::format("{} at {}:{}{}{}", product, host, port, database.empty() ? "" : "/", database);
-    const bool isThisMachine = equalIgnoringAsciiCase(host, "localhost") || host == "127.0.0.1" || host == "::1";
-    resource = fmt::format("{}://{}:{}/{}", schemes.front(), isThisMachine ? "localhost" : host, port, database);
+    const bool isThisMachine =
+        equalIgnoringAsciiCase(host, "localhost") || host == "127.0.0.1" || host == "::1";
+    resource =
+        fmt::format("{}://{}:{}/{}", schemes.front(), isThisMachine ? "localhost" : host, port, database);
 }
 
 Server ServerAddress::server(std::function<std::unique_ptr<Session>(Access)> connect) const {
@@ -83,10 +88,11 @@ SqlError ServerAddress::connectError(std::string_view reason) const {
     const std::string lower = lowerAscii(reason);
     const auto mentions = [&](const char* word) { return lower.find(word) != std::string::npos; };
     if (tls == Tls::Verify && (mentions("certificate") || mentions("ssl") || mentions("tls")))
-        return {SqlError::Kind::Lost, title,
-                fmt::format("{}. Give the server's authority as \"tlsCaFile\" and the name in its certificate as "
-                            "\"host\", or lower \"tls\"",
-                            trimAscii(reason))};
+        return {
+            SqlError::Kind::Lost, title,
+            fmt::format("{}. Give the server's authority as \"tlsCaFile\" and the name in its certificate as "
+                        "\"host\", or lower \"tls\"",
+                        trimAscii(reason))};
     return {SqlError::Kind::Lost, title, reason};
 }
 

@@ -23,7 +23,8 @@ void ServerConnection::checkWrite(const WriteRequest& request) const {
     checkServerWrite(*pool_, request);
 }
 
-std::unique_ptr<TableWriter> ServerConnection::startWriting(const WriteRequest& request, RunContext& run) const {
+std::unique_ptr<TableWriter> ServerConnection::startWriting(const WriteRequest& request,
+                                                            RunContext& run) const {
     return startServerWriter(pool_, request, run);
 }
 

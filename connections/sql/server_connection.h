@@ -1,7 +1,7 @@
 #pragma once
 
+#include "connections/back_end_module.h"
 #include "connections/sql/session_pool.h"
-#include "runtime/tables/connection.h"
 
 namespace rowflow {
 
@@ -21,4 +21,12 @@ private:
     std::shared_ptr<SessionPool> pool_;
 };
 
+template <Server (*ServerOf)(const Json& settings)>
+struct ServerConnectionTo : ServerConnection {
+    explicit ServerConnectionTo(const Json& settings) : ServerConnection(ServerOf(settings), settings) {}
+};
+
 }
+
+/// Exports a module whose function `serverOf` makes a Server from the settings.
+#define ROWFLOW_SQL_BACK_END(serverOf) ROWFLOW_BACK_END(rowflow::ServerConnectionTo<serverOf>)

@@ -3,28 +3,30 @@
 namespace rowflow {
 
 Settings sessionSettings() {
-    return {{.key = "connectTimeoutMs",
-             .kind = SettingKind::Integer,
-             .label = "Connect timeout (ms)",
-             .help = "How long to wait for the server to accept a connection, rounded up to seconds.",
-             .defaultValue = 10'000,
-             .advanced = true,
-             .minimum = 1,
-             .maximum = 3'600'000},
-            {.key = "retries",
-             .kind = SettingKind::Integer,
-             .label = "Retries",
-             .help = "How often to reopen a lost connection: at once, and then after 0.25, 0.5, 1, 2 and 4 seconds.",
-             .defaultValue = 6,
-             .advanced = true,
-             .minimum = 0},
-            {.key = "maxConnections",
-             .kind = SettingKind::Integer,
-             .label = "Most connections",
-             .help = "The most queries for keys that are under way at once.",
-             .defaultValue = 8,
-             .advanced = true,
-             .minimum = 1}};
+    return {
+        {.key = "connectTimeoutMs",
+         .kind = SettingKind::Integer,
+         .label = "Connect timeout (ms)",
+         .help = "How long to wait for the server to accept a connection, rounded up to seconds.",
+         .defaultValue = 10'000,
+         .advanced = true,
+         .minimum = 1,
+         .maximum = 3'600'000},
+        {.key = "retries",
+         .kind = SettingKind::Integer,
+         .label = "Retries",
+         .help =
+             "How often to reopen a lost connection: at once, and then after 0.25, 0.5, 1, 2 and 4 seconds.",
+         .defaultValue = 6,
+         .advanced = true,
+         .minimum = 0},
+        {.key = "maxConnections",
+         .kind = SettingKind::Integer,
+         .label = "Most connections",
+         .help = "The most queries for keys that are under way at once.",
+         .defaultValue = 8,
+         .advanced = true,
+         .minimum = 1}};
 }
 
 Settings serverSettings(std::string_view scheme, int usualPort) {
@@ -54,14 +56,15 @@ Settings serverSettings(std::string_view scheme, int usualPort) {
                {.key = "url",
                 .kind = SettingKind::Secret,
                 .label = "URL",
-                .help = fmt::format("`{}://user:password@host:port/database`, for the settings that are not given.",
-                                    scheme),
+                .help = fmt::format(
+                    "`{}://user:password@host:port/database`, for the settings that are not given.", scheme),
                 .advanced = true},
                {.key = "tls",
                 .kind = SettingKind::Choice,
                 .label = "TLS",
                 .help = "`verify` encrypts and checks the server's certificate and name, `encrypt` checks "
-                        "nothing, and `off` does neither. `auto` is `verify`, except on loopback or a Unix socket.",
+                        "nothing, and `off` does neither. `auto` is `verify`, except on loopback or a Unix "
+                        "socket.",
                 .defaultValue = "auto",
                 .choices = {"auto", "verify", "encrypt", "off"}},
                file("tlsCaFile", "CA certificates",

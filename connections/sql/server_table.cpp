@@ -29,7 +29,8 @@ struct Selection {
 class ServerScan : public Scan {
 public:
     ServerScan(const Table& table, SessionPool& pool, Selection selection, const RunContext& run)
-        : table_(table), pool_(pool), run_(run), selection_(std::make_shared<Selection>(std::move(selection))) {}
+        : table_(table), pool_(pool), run_(run),
+          selection_(std::make_shared<Selection>(std::move(selection))) {}
 
     Task next() override {
         if (!more_)
@@ -63,7 +64,8 @@ public:
         const std::optional<uint64_t> rows = table_.estimatedRows();
         if (!rows)
             return std::nullopt;
-        return static_cast<double>(rowsRead_) / static_cast<double>(std::max({*rows, rowsRead_, uint64_t{1}}));
+        return static_cast<double>(rowsRead_) /
+               static_cast<double>(std::max({*rows, rowsRead_, uint64_t{1}}));
     }
 
 private:
@@ -169,8 +171,9 @@ private:
         const size_t inQuery = findMarks(query_, dialect_).size();
         const size_t marks = inQuery + findMarks(filter_, dialect_).size();
         if (marks != values.size())
-            throw SettingError("parameters", fmt::format("it has {} values for {} \"?\" marks. Give one for each.",
-                                                         values.size(), marks));
+            throw SettingError(
+                "parameters",
+                fmt::format("it has {} values for {} \"?\" marks. Give one for each.", values.size(), marks));
         std::ranges::transform(values, std::back_inserter(parameters_), parameterOf);
         source_.parameters = parameters_;
         source_.parameters.resize(inQuery);
@@ -184,8 +187,9 @@ private:
             const auto [entry, isNew] = known.try_emplace(column.originTable);
             if (isNew)
                 entry->second = session.indexes(column.originTable);
-            column.isIndexed = std::ranges::any_of(
-                entry->second, [&](const Index& index) { return index.columns.front() == column.originColumn; });
+            column.isIndexed = std::ranges::any_of(entry->second, [&](const Index& index) {
+                return index.columns.front() == column.originColumn;
+            });
         }
     }
 
@@ -228,8 +232,9 @@ private:
     }
 
     Statement selectSql(const std::vector<std::string>& expressions) const {
-        return {fmt::format("SELECT {}{} FROM {}{}{}", fmt::join(expressions, ", "), expressions.empty() ? "1" : "",
-                            source_.sql, filter_.empty() ? "" : " WHERE ", filter_),
+        return {fmt::format("SELECT {}{} FROM {}{}{}", fmt::join(expressions, ", "),
+                            expressions.empty() ? "1" : "", source_.sql, filter_.empty() ? "" : " WHERE ",
+                            filter_),
                 parameters_};
     }
 
@@ -298,7 +303,8 @@ private:
 TablePtr openServerTable(const std::shared_ptr<SessionPool>& pool, const TableRequest& request) {
     TablePtr table;
     try {
-        pool->read(nullptr, [&](Session& session) { table = std::make_shared<ServerTable>(pool, session, request); });
+        pool->read(nullptr,
+                   [&](Session& session) { table = std::make_shared<ServerTable>(pool, session, request); });
     } catch (const SqlError& error) {
         if (error.kind == SqlError::Kind::BadStatement || error.kind == SqlError::Kind::BadData)
             throw FlowError("{}", error.what());

@@ -41,13 +41,15 @@ void ServerTransaction::narrowAfterCommit(const Destination& created, const Dial
     }
 }
 
-void ServerTransaction::noteScales(const Destination& destination, const Batch& cells, const RowErrors& refused) {
+void ServerTransaction::noteScales(const Destination& destination, const Batch& cells,
+                                   const RowErrors& refused) {
     const auto table = newDecimals_.find(destination.table);
     for (size_t column = 0; table != newDecimals_.end() && column < cells.columns.size(); ++column) {
         const auto found = table->second.find(destination.columns[column].name);
         for (size_t row = 0; found != table->second.end() && row < cells.rows; ++row) {
             if (!refused.has(row))
-                found->second.scale = std::max(found->second.scale, fractionSize(cells.columns[column]->texts()[row]));
+                found->second.scale =
+                    std::max(found->second.scale, fractionSize(cells.columns[column]->texts()[row]));
         }
     }
 }
@@ -70,9 +72,10 @@ void ServerTransaction::commit() {
         if (error.kind != SqlError::Kind::Lost)
             throw;
         afterRollback_.clear();
-        throw BackendError("{} was lost during the commit ({}), so all of the rows or none were written. Look "
-                           "at its tables before you run the flow again.",
-                           target(), error.reason);
+        throw BackendError(
+            "{} was lost during the commit ({}), so all of the rows or none were written. Look "
+            "at its tables before you run the flow again.",
+            target(), error.reason);
     }
     afterRollback_.clear();
     session_.reset();
@@ -80,7 +83,8 @@ void ServerTransaction::commit() {
         constexpr size_t widestScale = 30;
         std::vector<std::string> changes;
         for (const auto& [name, column] : columns)
-            changes.push_back(fmt::format("MODIFY {} DECIMAL(65,{})", column.quotedName, std::min(column.scale, widestScale)));
+            changes.push_back(fmt::format("MODIFY {} DECIMAL(65,{})", column.quotedName,
+                                          std::min(column.scale, widestScale)));
         defineIfPossible(fmt::format("ALTER TABLE {} {}", table, fmt::join(changes, ", ")));
     }
 }

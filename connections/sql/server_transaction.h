@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connections/sql/session_pool.h"
+#include "runtime/columns/row_errors.h"
 
 namespace rowflow {
 

@@ -27,7 +27,7 @@ std::string keyList(const Destination& destination, const Dialect& dialect) {
 Target inspect(Session& session, const TableName& table, const WriteRequest& request) {
     const Dialect& dialect = session.dialect();
     Destination destination{session.quoted(table), {}, request.keys, session.checkWritable(table)};
-    const std::vector<SqlColumn> all = session.describe({"SELECT * FROM " + destination.table});
+    const std::vector<SqlColumn> all = session.describeTable(table);
     Schema schema;
     for (const SqlColumn& column : all)
         schema.push_back({column.name});
@@ -47,7 +47,8 @@ Target inspect(Session& session, const TableName& table, const WriteRequest& req
         throw noUniqueIndex(request, dialect.quoted(table.name + "_keys"), destination.table,
                             keyList(destination, dialect));
     // MySQL's own upsert would overwrite a row that clashes on any unique index.
-    return {destination, dialect.family == Family::Other || (dialect.family == Family::Mysql && hasOtherIndex)};
+    return {destination,
+            dialect.family == Family::Other || (dialect.family == Family::Mysql && hasOtherIndex)};
 }
 
 std::string definitionOf(const WriteRequest& request, const Dialect& dialect) {
@@ -86,7 +87,8 @@ void upsertOne(Session& session, const Destination& destination, const Batch& ce
     Statement update;
     for (size_t column = 0; column < destination.columns.size(); ++column) {
         const bool isKey = std::ranges::count(destination.keys, column) > 0;
-        (isKey ? keys : others).push_back(session.dialect().quoted(destination.columns[column].name) + " = ?");
+        (isKey ? keys : others)
+            .push_back(session.dialect().quoted(destination.columns[column].name) + " = ?");
         (isKey ? search : update).parameters.push_back(parameterAt(destination, cells, column, row));
     }
     const std::string where = fmt::format(" WHERE {}", fmt::join(keys, " AND "));
@@ -131,12 +133,14 @@ private:
             const TableNames names(session.tables());
             const std::optional<TableName> existing = names.find(request_.schema, request_.table);
             if (!existing) {
-                transaction_->createTable(session, session.quoted(names.forNew(request_.schema, request_.table)),
+                transaction_->createTable(session,
+                                          session.quoted(names.forNew(request_.schema, request_.table)),
                                           definitionOf(request_, dialect_));
             }
-            const TableName table = existing ? *existing
-                                             : TableNames(session.tables())
-                                                   .require(request_.schema, request_.table, transaction_->target());
+            const TableName table =
+                existing ? *existing
+                         : TableNames(session.tables())
+                               .require(request_.schema, request_.table, transaction_->target());
             target_ = inspect(session, table, request_);
             if (existing && request_.mode == WriteMode::Replace)
                 session.execute({"DELETE FROM " + target_.destination.table});
@@ -154,8 +158,8 @@ private:
 
     /// Halves a refused batch until the rows to blame are alone. That also puts the rows of an upsert that
     /// share a key into separate statements, as PostgreSQL requires.
-    void storeOrRefuse(Session& session, const Batch& given, const Batch& cells, std::span<const uint32_t> rows,
-                       RowErrors& errors) const {
+    void storeOrRefuse(Session& session, const Batch& given, const Batch& cells,
+                       std::span<const uint32_t> rows, RowErrors& errors) const {
         if (rows.empty())
             return;
         if (dialect_.family == Family::Other)

@@ -25,7 +25,8 @@ std::string upsertClause(const Destination& destination, const Dialect& dialect)
         if (std::ranges::count(destination.keys, column) > 0)
             keys.push_back(name);
         else
-            updates.push_back(fmt::format(fmt::runtime(isMysql ? "{0} = VALUES({0})" : "{0} = excluded.{0}"), name));
+            updates.push_back(
+                fmt::format(fmt::runtime(isMysql ? "{0} = VALUES({0})" : "{0} = excluded.{0}"), name));
     }
     if (isMysql && updates.empty())
         updates.push_back(fmt::format("{0} = {0}", keys.front()));
@@ -41,15 +42,33 @@ SqlError::Kind SqlError::kindOf(std::string_view state) {
     const auto isAny = [&](std::initializer_list<std::string_view> starts) {
         return std::ranges::any_of(starts, [&](std::string_view start) { return state.starts_with(start); });
     };
-    return isAny({"08", "57P0"})                       ? Kind::Lost
-           : isAny({"42", "3D", "3F", "0A", "25006"})  ? Kind::BadStatement
+    return isAny({"08", "57P0"})                                     ? Kind::Lost
+           : isAny({"42", "3D", "3F", "0A", "25006"})                ? Kind::BadStatement
            : isAny({"21", "22", "23", "44", "45", "P0001", "01000"}) ? Kind::BadData
-                                                       : Kind::Other;
+                                                                     : Kind::Other;
+}
+
+SqlError::Kind mysqlKindOf(int code, std::string_view state) {
+    switch (code) {
+    case 1927: // The connection was killed.
+    case 2006: // The server has gone away.
+    case 2013: // The connection was lost during a query.
+    case 2026: // TLS broke off.
+    case 4031: // MySQL closed an idle connection.
+        return SqlError::Kind::Lost;
+    case 1364: // A column has no default.
+    case 1366: // A value is not in the column's character set.
+    case 3819: // MySQL's CHECK constraint.
+        return SqlError::Kind::BadData;
+    default:
+        return SqlError::kindOf(state);
+    }
 }
 
 SqlError::SqlError(Kind kind, std::string_view server, std::string_view reason)
     : BackendError("{}: {}.{}", server, onOneLine(reason),
-                   kind == Kind::Lost ? " Check that the server is running, and the connection's settings." : ""),
+                   kind == Kind::Lost ? " Check that the server is running, and the connection's settings."
+                                      : ""),
       kind(kind), reason(onOneLine(reason)) {}
 
 std::string Session::quoted(const TableName& table) const {
@@ -58,6 +77,10 @@ std::string Session::quoted(const TableName& table) const {
 
 Session::TextRows Session::execute(const Statement& statement) {
     start(statement, Delivery::Whole);
+    return readAll();
+}
+
+Session::TextRows Session::readAll() {
     TextRows rows;
     for (bool more = true; more;) {
         RawRows raw;
@@ -117,10 +140,11 @@ void Session::insert(const Destination& destination, const Batch& cells, std::sp
             for (size_t column = 0; column < width; ++column)
                 statement.parameters.push_back(parameterAt(destination, cells, column, rows[count]));
         }
-        statement.sql = fmt::format("INSERT INTO {} ({}){} VALUES {}{}", destination.table, nameList(destination),
-                                    dialect_.family == Family::Postgres ? " OVERRIDING SYSTEM VALUE" : "",
-                                    repeatedList('(' + repeatedList("?", width) + ')', count),
-                                    upsertClause(destination, dialect_));
+        statement.sql =
+            fmt::format("INSERT INTO {} ({}){} VALUES {}{}", destination.table, nameList(destination),
+                        dialect_.family == Family::Postgres ? " OVERRIDING SYSTEM VALUE" : "",
+                        repeatedList(fmt::format("({})", repeatedList("?", width)), count),
+                        upsertClause(destination, dialect_));
         execute(statement);
         rows = rows.subspan(count);
     }

@@ -30,6 +30,9 @@ public:
     std::string reason;
 };
 
+/// MySQL gives many failures the same SQLSTATE, and tells them apart by a code.
+SqlError::Kind mysqlKindOf(int code, std::string_view state);
+
 struct Parameter {
     Type type = Type::Text;
     /// As sent_values.h describes. None for NULL.
@@ -88,6 +91,8 @@ public:
 
     /// The columns that a query would give, without running it.
     virtual std::vector<SqlColumn> describe(const Statement& query) = 0;
+    /// With the limits of what each can hold.
+    virtual std::vector<SqlColumn> describeTable(const TableName& table);
     /// Settles how each text column matches. `expressions` select them from `source`, a FROM clause's item.
     virtual void examineTexts(std::vector<SqlColumn>& columns, const std::vector<std::string>& expressions,
                               const Statement& source) = 0;
@@ -108,6 +113,10 @@ public:
     virtual void insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);
 
 protected:
+    /// The rest of the result under way.
+    TextRows readAll();
+    /// From a row for each part of an index, in order: the index, "1" if it is unique, and the column.
+    static std::vector<Index> indexesFrom(const TextRows& parts);
     std::string nameList(const Destination& destination) const;
     /// Asks whether `expression` of `source` would take two texts for equal.
     bool equates(const std::string& expression, const Statement& source, const std::string& first,

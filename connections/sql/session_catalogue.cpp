@@ -4,6 +4,7 @@
 #include "runtime/text/utf8.h"
 
 #include <charconv>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -25,6 +26,10 @@ std::optional<uint64_t> leadingNumber(std::string_view text) {
 
 }
 
+std::vector<SqlColumn> Session::describeTable(const TableName& table) {
+    return describe({"SELECT * FROM " + quoted(table)});
+}
+
 std::vector<TableName> Session::tables() {
     const std::string sql =
         dialect_.family == Family::Postgres
@@ -32,7 +37,8 @@ std::vector<TableName> Session::tables() {
                           "WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^pg_' "
                           "AND nspname <> 'information_schema'",
                           postgresTable)
-            : "SELECT table_schema, table_name, BINARY table_schema = DATABASE() FROM information_schema.tables "
+            : "SELECT table_schema, table_name, BINARY table_schema = DATABASE() FROM "
+              "information_schema.tables "
               "WHERE table_schema NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys')";
     std::vector<TableName> tables;
     for (const std::vector<std::string>& row : execute({sql}))
@@ -43,19 +49,24 @@ std::vector<TableName> Session::tables() {
 std::vector<Index> Session::indexes(const TableName& table) {
     const std::string sql =
         dialect_.family == Family::Postgres
-            ? fmt::format("SELECT indexrelid::text, (indisunique AND indimmediate)::int, attname FROM {} "
-                          "JOIN pg_catalog.pg_index i ON indrelid = c.oid "
-                          "CROSS JOIN generate_series(0, indnkeyatts - 1) AS part "
-                          "LEFT JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum = indkey[part] "
-                          "WHERE nspname = ? AND relname = ? AND indisvalid AND indpred IS NULL ORDER BY 1, part",
-                          postgresTable)
+            ? fmt::format(
+                  "SELECT indexrelid::text, (indisunique AND indimmediate)::int, attname FROM {} "
+                  "JOIN pg_catalog.pg_index i ON indrelid = c.oid "
+                  "CROSS JOIN generate_series(0, indnkeyatts - 1) AS part "
+                  "LEFT JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum = indkey[part] "
+                  "WHERE nspname = ? AND relname = ? AND indisvalid AND indpred IS NULL ORDER BY 1, part",
+                  postgresTable)
             // A unique index on the start of a column also refuses rows whose keys differ.
             : "SELECT index_name, non_unique = 0, IF(sub_part IS NULL OR non_unique, column_name, '') "
               "FROM information_schema.statistics WHERE table_schema = ? AND table_name = ? "
               "AND index_type IN ('BTREE', 'HASH') ORDER BY 1, seq_in_index";
+    return indexesFrom(execute(about(table, sql)));
+}
+
+std::vector<Index> Session::indexesFrom(const TextRows& parts) {
     std::vector<Index> indexes;
     std::string last;
-    for (const std::vector<std::string>& row : execute(about(table, sql))) {
+    for (const std::vector<std::string>& row : parts) {
         if (std::exchange(last, row[0]) != row[0])
             indexes.push_back({{}, row[1] == "1"});
         indexes.back().columns.push_back(row[2]);
@@ -73,23 +84,26 @@ std::optional<uint64_t> Session::estimateRows(const Statement& query, const Tabl
     }
     if (!table || dialect_.family != Family::Mysql)
         return std::nullopt;
-    const TextRows rows = execute(about(
-        *table, "SELECT table_rows FROM information_schema.tables WHERE table_schema = ? AND table_name = ?"));
+    const TextRows rows = execute(
+        about(*table,
+              "SELECT table_rows FROM information_schema.tables WHERE table_schema = ? AND table_name = ?"));
     return rows.empty() ? std::nullopt : leadingNumber(rows[0][0]);
 }
 
 bool Session::checkWritable(const TableName& table) {
     if (dialect_.family == Family::Postgres) {
-        return !execute(about(table, fmt::format("SELECT 1 FROM {} WHERE nspname = ? AND relname = ? AND relkind IN "
-                                                 "('r', 'p') AND NOT relrowsecurity AND NOT relhasrules",
-                                                 postgresTable)))
+        return !execute(about(table,
+                              fmt::format("SELECT 1 FROM {} WHERE nspname = ? AND relname = ? AND relkind IN "
+                                          "('r', 'p') AND NOT relrowsecurity AND NOT relhasrules",
+                                          postgresTable)))
                     .empty();
     }
     if (dialect_.family != Family::Mysql)
         return false;
-    const TextRows engines = execute(
-        about(table, "SELECT t.engine, e.transactions FROM information_schema.tables t LEFT JOIN "
-                     "information_schema.engines e ON e.engine = t.engine WHERE table_schema = ? AND table_name = ?"));
+    const TextRows engines = execute(about(
+        table,
+        "SELECT t.engine, e.transactions FROM information_schema.tables t LEFT JOIN "
+        "information_schema.engines e ON e.engine = t.engine WHERE table_schema = ? AND table_name = ?"));
     if (engines.empty() || engines[0][1] == "YES")
         return true;
     if (engines[0][0].empty())

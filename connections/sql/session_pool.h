@@ -6,6 +6,7 @@
 
 #include <condition_variable>
 #include <thread>
+#include <utility>
 
 namespace rowflow {
 

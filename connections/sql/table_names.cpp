@@ -44,7 +44,8 @@ std::optional<TableName> TableNames::find(const std::string& schema, const std::
     if (table.empty())
         return std::nullopt;
     std::optional<size_t> found = schema.empty() ? findName(table, listed()) : std::nullopt;
-    if (const TableName wanted = forNew(schema, table); !found && !wanted.schema.empty() && !wanted.name.empty())
+    if (const TableName wanted = forNew(schema, table);
+        !found && !wanted.schema.empty() && !wanted.name.empty())
         found = findName(wanted.name, namesIn(wanted.schema));
     return found ? std::optional(tables_[*found]) : std::nullopt;
 }

@@ -21,23 +21,26 @@ void refuseNullKeys(const WriteRequest& request, const Batch& rows, RowErrors& e
     for (const size_t key : request.keys) {
         for (size_t row = 0; row < rows.rows; ++row) {
             if (rows.columns[key]->isNull(row))
-                errors.add(row, fmt::format("the key {} is NULL, so it identifies no row. Filter such rows out.",
-                                            inQuotes(request.columns[key].name)));
+                errors.add(row,
+                           fmt::format("the key {} is NULL, so it identifies no row. Filter such rows out.",
+                                       inQuotes(request.columns[key].name)));
         }
     }
 }
 
 void addRefusal(const WriteRequest& request, const Batch& rows, size_t row, std::string_view reason,
                 RowErrors& errors) {
-    errors.add(row, fmt::format("table {} refuses the row ({}): {}. Correct the row, or use the mode \"upsert\" "
-                                "for rows that are already there.",
-                                inQuotes(request.table), describeRow(rows.columns, row), reason));
+    errors.add(row,
+               fmt::format("table {} refuses the row ({}): {}. Correct the row, or use the mode \"upsert\" "
+                           "for rows that are already there.",
+                           inQuotes(request.table), describeRow(rows.columns, row), reason));
 }
 
 SettingError noUniqueIndex(const WriteRequest& request, std::string_view index, std::string_view table,
                            std::string_view keys) {
-    return {"keys", fmt::format("table {} has no unique index on them. Add one: CREATE UNIQUE INDEX {} ON {} ({})",
-                                inQuotes(request.table), index, table, keys)};
+    return {"keys",
+            fmt::format("table {} has no unique index on them. Add one: CREATE UNIQUE INDEX {} ON {} ({})",
+                        inQuotes(request.table), index, table, keys)};
 }
 
 }

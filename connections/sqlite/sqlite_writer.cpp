@@ -74,7 +74,8 @@ SqliteStatement prepareInsert(SqliteDatabase& database, const WriteRequest& requ
         return {database, fmt::format("{} ON CONFLICT ({}) DO {}{}", insert, keyList(request),
                                       updates.empty() ? "NOTHING" : "UPDATE SET ", fmt::join(updates, ", "))};
     } catch (const FlowError&) {
-        throw noUniqueIndex(request, sqlName(request.table + "_keys"), sqlName(request.table), keyList(request));
+        throw noUniqueIndex(request, sqlName(request.table + "_keys"), sqlName(request.table),
+                            keyList(request));
     }
 }
 

@@ -46,7 +46,8 @@ void addCopyLine(std::string_view line, RawRows& rows) {
     ++rows.rows;
 }
 
-void appendCopyLine(std::string& lines, const std::vector<SqlColumn>& columns, const Batch& cells, size_t row) {
+void appendCopyLine(std::string& lines, const std::vector<SqlColumn>& columns, const Batch& cells,
+                    size_t row) {
     for (size_t column = 0; column < columns.size(); ++column) {
         const Column& texts = *cells.columns[column];
         if (texts.isNull(row))

@@ -9,7 +9,8 @@ namespace rowflow {
 /// Adds the row in a line that has no line end.
 void addCopyLine(std::string_view line, RawRows& rows);
 
-void appendCopyLine(std::string& lines, const std::vector<SqlColumn>& columns, const Batch& cells, size_t row);
+void appendCopyLine(std::string& lines, const std::vector<SqlColumn>& columns, const Batch& cells,
+                    size_t row);
 
 /// As PostgreSQL reads a bytea.
 std::string hexLiteral(std::string_view bytes);

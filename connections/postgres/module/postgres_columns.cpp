@@ -28,12 +28,19 @@ std::string arrayLiteral(const std::vector<std::string>& texts) {
 
 /// `type` is the name in pg_type, and `modifier` the column's length or precision as packed there.
 void setType(SqlColumn& column, std::string_view type, int modifier) {
-    static const std::map<std::string_view, Type> types = {
-        {"bool", Type::Bool},   {"int2", Type::Int},           {"int4", Type::Int},
-        {"int8", Type::Int},    {"numeric", Type::Decimal},    {"float4", Type::Float},
-        {"float8", Type::Float}, {"date", Type::Date},         {"timestamp", Type::Timestamp},
-        {"timestamptz", Type::Instant}, {"json", Type::Json},  {"jsonb", Type::Json},
-        {"bytea", Type::Bytes}};
+    static const std::map<std::string_view, Type> types = {{"bool", Type::Bool},
+                                                           {"int2", Type::Int},
+                                                           {"int4", Type::Int},
+                                                           {"int8", Type::Int},
+                                                           {"numeric", Type::Decimal},
+                                                           {"float4", Type::Float},
+                                                           {"float8", Type::Float},
+                                                           {"date", Type::Date},
+                                                           {"timestamp", Type::Timestamp},
+                                                           {"timestamptz", Type::Instant},
+                                                           {"json", Type::Json},
+                                                           {"jsonb", Type::Json},
+                                                           {"bytea", Type::Bytes}};
     const auto known = types.find(type);
     column.type = known == types.end() ? Type::Text : known->second;
     column.isString = type == "text" || type == "varchar" || type == "bpchar" || type == "citext";
@@ -42,7 +49,8 @@ void setType(SqlColumn& column, std::string_view type, int modifier) {
     column.isSingle = type == "float4";
     column.isHex = type == "bytea";
     column.holdsNul = false;
-    column.canFetch = column.isString || column.isUuid || (column.type != Type::Text && column.type != Type::Json);
+    column.canFetch =
+        column.isString || column.isUuid || (column.type != Type::Text && column.type != Type::Json);
     if (column.type == Type::Int)
         column.setBits((type.back() - '0') * 8);
     if (type == "name" || type == "char")
@@ -53,7 +61,7 @@ void setType(SqlColumn& column, std::string_view type, int modifier) {
     if (column.isString)
         column.length = modifier - header;
     else if (type == "numeric")
-        column.scale = (((modifier - header) & 0x7FF) ^ 0x400) - 0x400;
+        column.scale = signedScale(modifier - header);
     else if (type == "time" || type == "timetz" || type == "interval" || isTime(column.type))
         column.scale = modifier & 0xFFFF;
 }
@@ -93,7 +101,9 @@ std::vector<SqlColumn> PostgresSession::describe(const Statement& query) {
          "JOIN pg_catalog.pg_type t ON t.oid = f.type LEFT JOIN pg_catalog.pg_class c ON c.oid = origin "
          "LEFT JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace "
          "LEFT JOIN pg_catalog.pg_attribute ON attrelid = origin AND attnum = number ORDER BY place",
-         {{Type::Text, arrayLiteral(ids[0])}, {Type::Text, arrayLiteral(ids[1])}, {Type::Text, arrayLiteral(ids[2])}}});
+         {{Type::Text, arrayLiteral(ids[0])},
+          {Type::Text, arrayLiteral(ids[1])},
+          {Type::Text, arrayLiteral(ids[2])}}});
     const char* encoding = PQparameterStatus(connection, "server_encoding");
     for (size_t field = 0; field < columns.size(); ++field) {
         SqlColumn& column = columns[field];
@@ -113,8 +123,8 @@ std::vector<SqlColumn> PostgresSession::describe(const Statement& query) {
     return columns;
 }
 
-void PostgresSession::examineTexts(std::vector<SqlColumn>& columns, const std::vector<std::string>& expressions,
-                                   const Statement& source) {
+void PostgresSession::examineTexts(std::vector<SqlColumn>& columns,
+                                   const std::vector<std::string>& expressions, const Statement& source) {
     const bool hasLooseCollations =
         !execute({"SELECT 1 FROM pg_catalog.pg_collation WHERE NOT collisdeterministic LIMIT 1"}).empty();
     for (size_t index = 0; index < columns.size(); ++index) {
@@ -136,7 +146,8 @@ void PostgresSession::appendKeyCondition(Statement& statement, std::vector<KeyLi
     for (KeyList& part : parts) {
         if (part.column->type == Type::Bytes)
             std::ranges::transform(part.keys, part.keys.begin(), hexLiteral);
-        expressions.push_back(part.expression + (part.column->keyMark == asLabels ? part.column->keyMark : ""));
+        expressions.push_back(part.expression +
+                              (part.column->keyMark == asLabels ? part.column->keyMark : ""));
         arrays.push_back(fmt::format("?::{}[]", part.column->typeName));
         statement.parameters.push_back({Type::Text, arrayLiteral(part.keys)});
     }

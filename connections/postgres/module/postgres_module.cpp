@@ -1,4 +1,3 @@
-#include "connections/back_end_module.h"
 #include "connections/postgres/module/postgres_session.h"
 #include "connections/postgres/postgres_connection.h"
 #include "connections/sql/server_connection.h"
@@ -8,14 +7,11 @@ namespace {
 
 Server serverOf(const Json& settings) {
     const ServerAddress address(settings, "PostgreSQL", {"postgres", "postgresql"}, usualPostgresPort);
-    return address.server([address](Access access) { return std::make_unique<PostgresSession>(address, access); });
+    return address.server(
+        [address](Access access) { return std::make_unique<PostgresSession>(address, access); });
 }
-
-struct PostgresConnection : ServerConnection {
-    explicit PostgresConnection(const Json& settings) : ServerConnection(serverOf(settings), settings) {}
-};
 
 }
 }
 
-ROWFLOW_BACK_END(rowflow::PostgresConnection)
+ROWFLOW_SQL_BACK_END(rowflow::serverOf)

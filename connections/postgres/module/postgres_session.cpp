@@ -19,8 +19,8 @@ std::string systemAuthorities() {
 
 PGconn* connectTo(const ServerAddress& address) {
     constexpr const char* modes[] = {"disable", "allow", "require", "verify-full"};
-    const bool needsAuthorities = address.tls == ServerAddress::Tls::Verify &&
-                                  (address.caFile.empty() || address.caFile == "system");
+    const bool needsAuthorities =
+        address.tls == ServerAddress::Tls::Verify && (address.caFile.empty() || address.caFile == "system");
     std::map<std::string, std::string> options = address.options;
     options.insert_or_assign("client_encoding", "UTF8");
     options.insert({{"host", address.host},
@@ -53,7 +53,8 @@ PostgresSession::PostgresSession(const ServerAddress& address, Access access)
     connection_.reset(connectTo(address));
     if (PQstatus(connection_.get()) != CONNECTION_OK)
         throw address.connectError(PQerrorMessage(connection_.get()));
-    PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
+    PQsetNoticeProcessor(
+        connection_.get(), [](void*, const char*) {}, nullptr);
     cancel_.reset(PQgetCancel(connection_.get()), PQfreeCancel);
     socket_ = std::make_unique<ServerSocket>(PQsocket(connection_.get()));
 }
@@ -62,7 +63,7 @@ void PostgresSession::start(const Statement& statement, Delivery delivery) {
     PGconn* connection = connection_.get();
     const std::string sql = withNumberedMarks(statement.sql, dialect_);
     // Sent together, the set-up and the statement share one transaction and one round trip.
-    static const std::string setUp = postgresSetUp(Access::Read, false);
+    static const std::string setUp = postgresSetUp(Access::Read);
     if (delivery == Delivery::Streamed && statement.parameters.empty()) {
         check(PQsendQuery(connection, fmt::format("{}; COPY ({}) TO STDOUT", setUp, sql).c_str()));
         receive();
@@ -141,19 +142,19 @@ bool PostgresSession::readCopy(RawRows& rows, size_t mostRows) {
 }
 
 void PostgresSession::interrupt() {
-    socket_->cancel(
-        [cancel = cancel_] {
-            char reason[256];
-            PQcancel(cancel.get(), reason, sizeof reason);
-        });
+    socket_->cancel([cancel = cancel_] {
+        char reason[256];
+        PQcancel(cancel.get(), reason, sizeof reason);
+    });
 }
 
 void PostgresSession::begin() {
     execute({"BEGIN"});
-    execute({postgresSetUp(Access::Write, false)});
+    execute({postgresSetUp(Access::Write)});
 }
 
-void PostgresSession::insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows) {
+void PostgresSession::insert(const Destination& destination, const Batch& cells,
+                             std::span<const uint32_t> rows) {
     if (!destination.isPlain || !destination.keys.empty())
         return Session::insert(destination, cells, rows);
     const std::string sql = fmt::format("COPY {} ({}) FROM STDIN", destination.table, nameList(destination));
@@ -182,7 +183,8 @@ void PostgresSession::check(int status) {
 
 PostgresSession::Result PostgresSession::receive() {
     Result result(PQgetResult(connection_.get()));
-    if (result ? PQresultStatus(result.get()) == PGRES_FATAL_ERROR : PQstatus(connection_.get()) != CONNECTION_OK)
+    if (result ? PQresultStatus(result.get()) == PGRES_FATAL_ERROR
+               : PQstatus(connection_.get()) != CONNECTION_OK)
         fail(result.get());
     return result;
 }

@@ -1,0 +1,218 @@
+// What an OdbcSession learns from its driver about the database, its tables and their columns.
+
+#include "connections/odbc/module/odbc_session.h"
+#include "connections/sql/key_forms.h"
+#include "runtime/text/ascii.h"
+
+namespace rowflow {
+namespace {
+
+using Family = Dialect::Family;
+
+Type typeOf(SQLLEN sqlType) {
+    switch (sqlType) {
+    case SQL_BIT:
+        return Type::Bool;
+    case SQL_TINYINT:
+    case SQL_SMALLINT:
+    case SQL_INTEGER:
+    case SQL_BIGINT:
+        return Type::Int;
+    case SQL_NUMERIC:
+    case SQL_DECIMAL:
+        return Type::Decimal;
+    case SQL_REAL:
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+        return Type::Float;
+    case SQL_TYPE_DATE:
+        return Type::Date;
+    case SQL_TYPE_TIMESTAMP:
+        return Type::Timestamp;
+    case SQL_BINARY:
+    case SQL_VARBINARY:
+    case SQL_LONGVARBINARY:
+        return Type::Bytes;
+    default:
+        return Type::Text;
+    }
+}
+
+}
+
+std::string OdbcSession::textInfo(SQLUSMALLINT what) {
+    SQLWCHAR text[128] = {};
+    check(SQLGetInfoW(connection_.get(), what, text, sizeof text, nullptr), SQL_HANDLE_DBC,
+          connection_.get());
+    return narrow(text);
+}
+
+SQLUSMALLINT OdbcSession::transactionSupport() {
+    SQLUSMALLINT support = SQL_TC_NONE;
+    SQLGetInfoW(connection_.get(), SQL_TXN_CAPABLE, &support, sizeof support, nullptr);
+    return support;
+}
+
+void OdbcSession::chooseDialect() {
+    const std::string product = textInfo(SQL_DBMS_NAME);
+    if (product == "PostgreSQL") {
+        dialect_ = postgresDialect();
+    } else if (product == "MariaDB" || product == "MySQL") {
+        dialect_ = mysqlDialect(product + textInfo(SQL_DBMS_VER));
+    } else {
+        dialect_.nameQuote = trimAscii(textInfo(SQL_IDENTIFIER_QUOTE_CHAR));
+        dialect_.undoesCreate = transactionSupport() == SQL_TC_ALL;
+        const std::string text = declarationOf({SQL_WLONGVARCHAR, SQL_LONGVARCHAR}, "");
+        dialect_.declarations = {text,
+                                 declarationOf({SQL_BIT}, ""),
+                                 declarationOf({SQL_BIGINT}, ""),
+                                 declarationOf({SQL_DECIMAL, SQL_NUMERIC}, "(38,10)"),
+                                 declarationOf({SQL_DOUBLE, SQL_FLOAT}, ""),
+                                 declarationOf({SQL_TYPE_DATE}, ""),
+                                 declarationOf({SQL_TYPE_TIMESTAMP}, ""),
+                                 "",
+                                 text,
+                                 declarationOf({SQL_LONGVARBINARY}, "")};
+        dialect_.keyTextDeclaration = declarationOf({SQL_WVARCHAR, SQL_VARCHAR}, "(255)");
+        dialect_.keyBytesDeclaration = declarationOf({SQL_VARBINARY}, "(255)");
+    }
+    // Drivers are slow to find their way among many parameters, and some servers take few.
+    dialect_.mostParameters = dialect_.family == Family::Other ? 900 : 2000;
+}
+
+std::string OdbcSession::declarationOf(std::initializer_list<SQLSMALLINT> types, std::string_view size) {
+    for (const SQLSMALLINT type : types) {
+        startReading(SQLGetTypeInfoW(statement_.get(), type));
+        if (const TextRows rows = readAll(); !rows.empty())
+            return rows[0][0] + std::string(size);
+    }
+    return {};
+}
+
+SQLLEN OdbcSession::numberOf(SQLUSMALLINT column, SQLUSMALLINT attribute) {
+    SQLLEN number = 0;
+    check(SQLColAttributeW(statement_.get(), column, attribute, nullptr, 0, nullptr, &number));
+    return number;
+}
+
+std::string OdbcSession::textOf(SQLUSMALLINT column, SQLUSMALLINT attribute) {
+    SQLWCHAR text[512] = {};
+    SQLSMALLINT size = 0;
+    SQLLEN unused = 0;
+    check(SQLColAttributeW(statement_.get(), column, attribute, text, sizeof text, &size, &unused));
+    return narrow(text);
+}
+
+SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
+    const SQLLEN sqlType = numberOf(number, SQL_DESC_CONCISE_TYPE);
+    SqlColumn column{textOf(number, SQL_DESC_LABEL), typeOf(sqlType),
+                     lowerAscii(textOf(number, SQL_DESC_TYPE_NAME))};
+    const std::string& name = column.typeName;
+    if (name == "bool")
+        column.type = Type::Bool;
+    else if (name == "json" || name == "jsonb")
+        column.type = Type::Json;
+    else if (name == "timestamptz" || (name == "timestamp" && dialect_.family == Family::Mysql))
+        column.type = Type::Instant;
+    else if (sqlType == SQL_BIGINT && numberOf(number, SQL_DESC_UNSIGNED) == SQL_TRUE)
+        column.type = Type::Decimal;
+    column.isSingle = sqlType == SQL_REAL;
+    column.isUuid = sqlType == SQL_GUID;
+    column.isPadded = sqlType == SQL_CHAR || sqlType == SQL_WCHAR;
+    column.isString = column.type == Type::Text && !column.isUuid && sqlType != SQL_TYPE_TIME;
+    column.holdsNul = dialect_.family != Family::Postgres;
+    if (dialect_.family == Family::Postgres && column.type == Type::Int)
+        column.setBits(sqlType == SQL_SMALLINT ? 16 : sqlType == SQL_INTEGER ? 32 : 64);
+    // A driver may show a time or a float otherwise than its server compares it, and calls any type that it
+    // does not know a string.
+    const bool isKnownString = name.find("char") != std::string::npos || name.ends_with("text");
+    column.canFetch = column.type == Type::Int || column.isUuid || (column.isString && isKnownString) ||
+                      (column.type == Type::Decimal && name != "money");
+    if (dialect_.family == Family::Other && (column.type == Type::Decimal || column.type == Type::Timestamp))
+        column.scale = numberOf(number, SQL_DESC_SCALE);
+    return column;
+}
+
+std::vector<SqlColumn> OdbcSession::describe(const Statement& query) {
+    prepare(query);
+    startReading(SQL_SUCCESS);
+    std::vector<SqlColumn> columns;
+    for (size_t number = 1; number <= cellTypes_.size(); ++number)
+        columns.push_back(columnAt(number));
+    endStatement();
+    return columns;
+}
+
+std::vector<SqlColumn> OdbcSession::describeTable(const TableName& table) {
+    std::vector<SqlColumn> columns = Session::describeTable(table);
+    if (dialect_.family == Family::Other)
+        return columns;
+    // Drivers make up limits for the columns that have none.
+    for (const std::vector<std::string>& limits :
+         execute({"SELECT column_name, character_maximum_length, COALESCE(numeric_scale, datetime_precision) "
+                  "FROM information_schema.columns WHERE table_schema = ? AND table_name = ?",
+                  {{Type::Text, table.schema}, {Type::Text, table.name}}})) {
+        const auto column = std::ranges::find(columns, limits[0], &SqlColumn::name);
+        if (column != columns.end() && column->isString && !limits[1].empty())
+            column->length = std::stoull(limits[1]);
+        if (column != columns.end() && !limits[2].empty())
+            column->scale = signedScale(std::stoi(limits[2]));
+    }
+    return columns;
+}
+
+void OdbcSession::examineTexts(std::vector<SqlColumn>& columns, const std::vector<std::string>& expressions,
+                               const Statement& source) {
+    for (size_t index = 0; index < columns.size(); ++index) {
+        SqlColumn& column = columns[index];
+        const Equates inColumn = [&](const std::string& first, const std::string& second) {
+            return equates(expressions[index], source, first, second);
+        };
+        if (!column.isString)
+            continue;
+        // Where the column's character set is not all of Unicode, one key outside it could fail the query.
+        column.canFetch = column.canFetch && inColumn("\U0001F600\u4E2D", "\U0001F600\u4E2D");
+        setKeyForm(column, findCaseRule(inColumn));
+    }
+}
+
+std::vector<TableName> OdbcSession::tables() {
+    if (dialect_.family != Family::Other)
+        return Session::tables();
+    startReading(
+        SQLTablesW(statement_.get(), nullptr, 0, nullptr, 0, nullptr, 0, wide("TABLE,VIEW"), SQL_NTS));
+    std::vector<TableName> tables;
+    std::map<std::string, int> uses;
+    for (const std::vector<std::string>& row : readAll()) {
+        tables.push_back({row[1], row[2]});
+        ++uses[row[2]];
+    }
+    for (TableName& table : tables)
+        table.isVisible = uses[table.name] == 1;
+    return tables;
+}
+
+std::vector<Index> OdbcSession::indexes(const TableName& table) {
+    if (dialect_.family != Family::Other)
+        return Session::indexes(table);
+    const QString schema = QString::fromStdString(table.schema);
+    startReading(SQLStatisticsW(statement_.get(), nullptr, 0, schema.isEmpty() ? nullptr : wide(schema),
+                                schema.isEmpty() ? 0 : SQL_NTS, wide(QString::fromStdString(table.name)),
+                                SQL_NTS, SQL_INDEX_ALL, SQL_QUICK));
+    enum : uint8_t { NonUnique = 3, Name = 5, ColumnName = 8, Filter = 12 };
+    TextRows parts;
+    for (const std::vector<std::string>& row : readAll()) {
+        if (!row[Name].empty() && row[Filter].empty())
+            parts.push_back({row[Name], row[NonUnique] == "0" ? "1" : "0", row[ColumnName]});
+    }
+    return indexesFrom(parts);
+}
+
+bool OdbcSession::checkWritable(const TableName& table) {
+    if (transactionSupport() == SQL_TC_NONE)
+        throw FlowError("{} has no transactions, so it cannot undo a failed run. Write to another database.",
+                        title_);
+    return Session::checkWritable(table);
+}
+
+}
