@@ -1,6 +1,5 @@
 #include "tests/nodes/case_file.h"
 
-#include "tests/support/flow_folder.h"
 #include "tests/support/suites.h"
 
 #include <QDir>
@@ -55,7 +54,8 @@ QStringList linesOf(const std::string& text) {
 
 class CaseRun {
 public:
-    explicit CaseRun(const Way& way) : way_(way) {}
+    CaseRun(const Way& way, const CaseDatabase& database)
+        : way_(way), database_(database), reference_(database.open ? database.open(folder_) : Json()) {}
 
     void perform(const std::vector<Section>& sections) {
         std::string sinks;
@@ -65,6 +65,8 @@ public:
         std::string nodes = reader_ + nodes_ + sinks;
         nodes.pop_back();
         FlowDocument flow = chainOf('[' + nodes + ']');
+        if (!reference_.isNull())
+            flow.connections.set("ref", reference_);
         for (const auto& [id, connection] : connections_.members())
             flow.connections.set(id, connection);
         for (NodeEntry& node : flow.nodes)
@@ -100,7 +102,7 @@ private:
                 reader_ = fmt::format(R"({{"id": "input", "type": "{}", "path": "{}"}},)",
                                       argument == "in.csv" ? "readCsv" : "readJson", argument);
         } else if (kind == "sql") {
-            folder_.sql("ref.db", text);
+            database_.sql(folder_, text);
         } else if (kind == "connections") {
             connections_ = Json::parse(text);
         } else if (kind == "nodes") {
@@ -122,7 +124,7 @@ private:
         } else if (kind == "port" || kind == "expect") {
             COMPARE_TEXT(folder_.read(kind == "port" ? argument + ".txt" : argument), text);
         } else if (kind == "query") {
-            COMPARE_TEXT(folder_.sql("ref.db", argument), text);
+            COMPARE_TEXT(database_.sql(folder_, argument), text);
         } else if (kind == "report") {
             for (const QString& line : linesOf(text)) {
                 const Json* value = &outcome.json["nodes"];
@@ -143,7 +145,9 @@ private:
     }
 
     const Way& way_;
+    const CaseDatabase& database_;
     FlowFolder folder_;
+    Json reference_;
     std::string reader_;
     std::string nodes_;
     Json connections_;
@@ -151,9 +155,10 @@ private:
 
 }
 
-std::vector<std::pair<QString, QString>> loadCases() {
+std::vector<std::pair<QString, QString>> loadCases(const QString& program) {
     std::vector<std::pair<QString, QString>> cases;
-    for (const QFileInfo& entry : QDir(ROWFLOW_SOURCE_DIR "/tests/nodes/cases").entryInfoList({"*.case"})) {
+    for (const QFileInfo& entry :
+         QDir(ROWFLOW_SOURCE_DIR "/tests/" + program + "/cases").entryInfoList({"*.case"})) {
         QFile file(entry.filePath());
         if (!file.open(QIODevice::ReadOnly))
             throw std::runtime_error("cannot read " + entry.filePath().toStdString());
@@ -163,9 +168,9 @@ std::vector<std::pair<QString, QString>> loadCases() {
     return cases;
 }
 
-void checkCase(const QString& body) {
+void checkCase(const QString& body, const CaseDatabase& database) {
     for (const Way& way : ways) {
-        CaseRun run(way);
+        CaseRun run(way, database);
         for (const std::vector<Section>& sections : runsOf(body)) {
             run.perform(sections);
             if (QTest::currentTestFailed())

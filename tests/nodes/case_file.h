@@ -17,16 +17,26 @@
 //
 // Each case runs in several ways, none of which may change its result.
 
+#include "tests/support/flow_folder.h"
+
 #include <QString>
 
 #include <vector>
 
 namespace rowflow::test {
 
-/// The name and the body of each.
-std::vector<std::pair<QString, QString>> loadCases();
+/// What the connection "ref" leads to: by default, a SQLite file in the case's folder.
+struct CaseDatabase {
+    /// Empties the database and gives the settings of its connection.
+    std::function<Json(const FlowFolder&)> open;
+    std::function<std::string(const FlowFolder&, const std::string&)> sql =
+        [](const FlowFolder& folder, const std::string& script) { return folder.sql("ref.db", script); };
+};
+
+/// The name and the body of each in tests/<program>/cases.
+std::vector<std::pair<QString, QString>> loadCases(const QString& program = "nodes");
 
 /// Fails the current test if the case does not hold.
-void checkCase(const QString& body);
+void checkCase(const QString& body, const CaseDatabase& database = {});
 
 }
