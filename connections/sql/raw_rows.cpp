@@ -51,6 +51,8 @@ void standardise(Column& cells, const SqlColumn& column) {
     };
     if (column.isPadded) {
         change(withoutPadding);
+    } else if (column.isUuid) {
+        change([&](std::string_view uuid) { return cells.keepText(lowerAscii(uuid)); });
     } else if (column.isHex) {
         change([&](std::string_view hex) {
             const QByteArray digits = QByteArray::fromRawData(hex.data() + 2, std::ssize(hex) - 2);

@@ -163,6 +163,11 @@ ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Diale
         if (!problem.empty()) {
             errors.add(row, fmt::format("{} in column {} {}.", inQuotes(spell(*cells, row)),
                                         inQuotes(column.name), problem));
+        } else if (column.type == Type::Decimal && column.scale) {
+            // MySQL remarks on cutting even zeros.
+            const size_t kept = std::max(*column.scale, 0);
+            text.remove_suffix(std::max(fractionSize(text), kept) - kept);
+            text.remove_suffix(text.ends_with('.') ? 1 : 0);
         } else if (column.type == Type::Bool) {
             sent->setText(row, text == "true" ? "1" : "0");
         } else if (column.type == Type::Instant) {

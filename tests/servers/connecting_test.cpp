@@ -62,9 +62,11 @@ private slots:
     }
 
     void messagesHoldNoPassword() {
+        // A user and the start of a password that a careless parser takes for a host and a port.
+        const std::string likeAddress = fmt::format("localhost:{}", server_->port());
         for (const Json& connection :
              {with(*server_, {{"password", "wr0ng"}}), byUrl(*server_, "tester:wr0ng", "test"),
-              byUrl(*server_, "tester:12/wr0ng", "test"), byUrl(*server_, "tester:12?wr0ng", "test"),
+              byUrl(*server_, likeAddress + "/wr0ng", "test"), byUrl(*server_, likeAddress + "?wr0ng", "test"),
               byUrl(*server_, "tester:wr0ng", "test?nonsense=1")}) {
             const std::string message = ask(connection);
             QVERIFY2(message != "1\n" && message.find("wr0ng") == std::string::npos, message.c_str());

@@ -85,7 +85,7 @@ void TestServer::start() {
     process_.setProcessChannelMode(QProcess::MergedChannels);
     process_.setStandardOutputFile(path("log").c_str());
     process_.start(ROWFLOW_SOURCE_DIR "/tests/servers/serve", arguments);
-    for (const QDeadlineTimer deadline(120'000); !deadline.hasExpired() && !process_.waitForFinished(50);) {
+    for (const QDeadlineTimer deadline(40'000); !deadline.hasExpired() && !process_.waitForFinished(50);) {
         try {
             sql("SELECT 1");
             return;

@@ -89,6 +89,13 @@ std::string OdbcSession::declarationOf(std::initializer_list<SQLSMALLINT> types,
     return {};
 }
 
+/// Some drivers give a C type as the attribute SQL_DESC_CONCISE_TYPE.
+SQLSMALLINT OdbcSession::sqlTypeOf(SQLUSMALLINT column) {
+    SQLSMALLINT type = 0;
+    check(SQLDescribeColW(statement_.get(), column, nullptr, 0, nullptr, &type, nullptr, nullptr, nullptr));
+    return type;
+}
+
 SQLLEN OdbcSession::numberOf(SQLUSMALLINT column, SQLUSMALLINT attribute) {
     SQLLEN number = 0;
     check(SQLColAttributeW(statement_.get(), column, attribute, nullptr, 0, nullptr, &number));
@@ -104,14 +111,12 @@ std::string OdbcSession::textOf(SQLUSMALLINT column, SQLUSMALLINT attribute) {
 }
 
 SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
-    const SQLLEN sqlType = numberOf(number, SQL_DESC_CONCISE_TYPE);
+    const SQLLEN sqlType = sqlTypeOf(number);
     SqlColumn column{textOf(number, SQL_DESC_LABEL), typeOf(sqlType),
                      lowerAscii(textOf(number, SQL_DESC_TYPE_NAME))};
     const std::string& name = column.typeName;
     if (name == "bool")
         column.type = Type::Bool;
-    else if (name == "json" || name == "jsonb")
-        column.type = Type::Json;
     else if (name == "timestamptz" || (name == "timestamp" && dialect_.family == Family::Mysql))
         column.type = Type::Instant;
     else if (sqlType == SQL_BIGINT && numberOf(number, SQL_DESC_UNSIGNED) == SQL_TRUE)

@@ -185,7 +185,7 @@ void OdbcSession::startReading(SQLRETURN status) {
     check(SQLNumResultCols(statement_.get(), &width));
     cellTypes_.clear();
     for (SQLSMALLINT number = 1; number <= width; ++number)
-        cellTypes_.push_back(cellTypeFor(numberOf(number, SQL_DESC_CONCISE_TYPE)));
+        cellTypes_.push_back(cellTypeFor(sqlTypeOf(number)));
 }
 
 bool OdbcSession::read(RawRows& rows, size_t mostRows) {

@@ -53,6 +53,7 @@ private:
     std::string textInfo(SQLUSMALLINT what);
     SQLUSMALLINT transactionSupport();
     SqlColumn columnAt(SQLUSMALLINT number);
+    SQLSMALLINT sqlTypeOf(SQLUSMALLINT column);
     SQLLEN numberOf(SQLUSMALLINT column, SQLUSMALLINT attribute);
     std::string textOf(SQLUSMALLINT column, SQLUSMALLINT attribute);
 
