@@ -55,7 +55,8 @@ char* writeUuid(std::string_view text, char* out) {
     if (uuid.starts_with('{') && uuid.ends_with('}'))
         uuid = uuid.substr(1, uuid.size() - 2);
     if (uuid.size() == 32)
-        uuid = fmt::format("{}-{}-{}-{}-{}", uuid.substr(0, 8), uuid.substr(8, 4), uuid.substr(12, 4), uuid.substr(16, 4), uuid.substr(20));
+        uuid = fmt::format("{}-{}-{}-{}-{}", uuid.substr(0, 8), uuid.substr(8, 4), uuid.substr(12, 4),
+                           uuid.substr(16, 4), uuid.substr(20));
     return std::ranges::copy(isStandardUuid(uuid) ? uuid : text, out).out;
 }
 

@@ -46,8 +46,9 @@ Answers outage(const Keys& keys, const BackendError& error) {
 
 }
 
-/// `auto` loads the table once its keys have cost as much as that would, which is never worse than twice
-/// the best choice; or at once, where the size of the input shows that it will come to that.
+/// `auto` asks for keys until they have cost an eighth of a load, and then loads the table if the rest of
+/// the input would cost more at that rate. Where the size of the input is unknown it loads once the keys have
+/// cost as much, which is never worse than twice the best choice.
 bool TableAnswers::isLoadDue(std::optional<uint64_t> expectedRows) const {
     const Table& table = *lookup_.table;
     if (lookup_.keyColumns.empty() || policy_.strategy != Strategy::Auto)
@@ -62,16 +63,26 @@ bool TableAnswers::isLoadDue(std::optional<uint64_t> expectedRows) const {
         return false;
     if (table.concurrency() == 0 && !table.isIndexedBy(lookup_.keyColumns))
         return std::max(requests_.load(), inputRows / keysPerRequest()) >= searchesPerLoad;
+    const uint64_t spent = keysFetched_ * table.costOfKey();
     // With a store, most of the input may never get as far as the table.
-    const bool inputIsLarger =
-        lookup_.identity.store.name.empty() && inputRows >= tableRows / 2 && expectedRows;
-    return inputIsLarger || keysFetched_ * table.costOfKey() > tableRows;
+    if (!expectedRows || !lookup_.identity.store.name.empty() || rowsSeen_ > 2 * inputRows)
+        return spent > tableRows;
+    // Even with few distinct keys, passing this many rows through the cache costs more than loading.
+    constexpr uint64_t rowsPerLoadedRow = 4;
+    constexpr uint64_t trialsPerLoad = 8;
+    const double shareLeft = static_cast<double>(inputRows - std::min(inputRows, rowsSeen_)) /
+                             static_cast<double>(std::max<uint64_t>(rowsSeen_, 1));
+    return inputRows >= tableRows * rowsPerLoadedRow ||
+           (spent * trialsPerLoad > tableRows &&
+            static_cast<double>(spent) * shareLeft > static_cast<double>(tableRows));
 }
 
 Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> expectedRows) {
     std::unique_lock lock(mutex_);
-    if (!loaded_ && !isLoadDue(expectedRows))
+    if (!loaded_ && !isLoadDue(expectedRows)) {
+        rowsSeen_ += keys.hashes.size();
         return nullptr;
+    }
     try {
         if (loadFailure_)
             std::rethrow_exception(loadFailure_);

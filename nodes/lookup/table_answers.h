@@ -68,6 +68,8 @@ private:
     std::stop_source unwanted_;
 
     std::mutex mutex_;
+    /// Before the table was loaded.
+    uint64_t rowsSeen_ = 0;
     std::shared_ptr<const MatchTable> loaded_;
     Clock::time_point loadedAt_;
     /// So that every thread meets the same fault, and none loads again to find it.

@@ -101,7 +101,7 @@ private slots:
                              "ALL SELECT n + 1 FROM c "
                              "WHERE n < 49999) INSERT INTO t SELECT n FROM c");
         for (const auto& [rows, strategy] :
-             {std::pair{2'000, "batch"}, {20'000, "preload"}, {60'000, "preload"}}) {
+             {std::pair{2'000, "batch"}, {7'000, "batch"}, {20'000, "preload"}, {300'000, "preload"}}) {
             folder.write("in.csv", numbers(rows));
             const Json report =
                 folder

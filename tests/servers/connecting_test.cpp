@@ -66,7 +66,8 @@ private slots:
         const std::string likeAddress = fmt::format("localhost:{}", server_->port());
         for (const Json& connection :
              {with(*server_, {{"password", "wr0ng"}}), byUrl(*server_, "tester:wr0ng", "test"),
-              byUrl(*server_, likeAddress + "/wr0ng", "test"), byUrl(*server_, likeAddress + "?wr0ng", "test"),
+              byUrl(*server_, likeAddress + "/wr0ng", "test"),
+              byUrl(*server_, likeAddress + "?wr0ng", "test"),
               byUrl(*server_, "tester:wr0ng", "test?nonsense=1")}) {
             const std::string message = ask(connection);
             QVERIFY2(message != "1\n" && message.find("wr0ng") == std::string::npos, message.c_str());
