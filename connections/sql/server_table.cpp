@@ -128,7 +128,7 @@ public:
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return columns_[column].canFetch; }
-    uint64_t costOfKey() const override { return dialect_.family == Dialect::Family::Postgres ? 6 : 8; }
+    uint64_t costOfKey() const override { return 10; }
 
     bool isIndexedBy(const std::vector<size_t>& keyColumns) const override {
         return std::ranges::any_of(keyColumns, [&](size_t column) { return columns_[column].isIndexed; });

@@ -9,8 +9,9 @@ class ServerCasesTest : public QObject {
 private slots:
     void flow_data() {
         const std::map<QString, QStringList> backEndsByFile = {
-            {"lookups", {"sqlite", "postgres", "pgbouncer", "mariadb", "odbc", "odbc-sqlite"}},
-            {"servers", {"postgres", "pgbouncer", "mariadb", "odbc"}},
+            {"lookups",
+             {"sqlite", "postgres", "pgbouncer", "mariadb", "odbc", "odbc-mariadb", "odbc-sqlite"}},
+            {"servers", {"postgres", "pgbouncer", "mariadb", "odbc", "odbc-mariadb"}},
             {"postgres", {"postgres"}},
             {"mysql", {"mariadb"}},
             {"odbc", {"odbc"}},
@@ -27,6 +28,17 @@ private slots:
         QFETCH(const QString, backEnd);
         QFETCH(const QString, body);
         checkCase(body, caseDatabase(backEnd.toStdString()));
+    }
+
+    void keyOutsideTheEncodingIsAMiss() {
+        const TestServer& server = TestServer::named("postgres");
+        server.sql("CREATE DATABASE old TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'");
+        checkCase(
+            "--- file in.csv\nk\n\u00E9\n\u20AC\n--- nodes\n"
+            "{\"type\": \"lookup\", \"lookupConnectionId\": \"ref\", \"query\": \"SELECT chr(233) AS c\", "
+            "\"keys\": [{\"expression\": \"k\", \"column\": \"c\"}]}\n"
+            "--- out\nk,c\n\u00E9,\u00E9\n\u20AC,\n",
+            {.open = [&](const FlowFolder&) { return server.connection("{\"database\": \"old\"}"); }});
     }
 };
 

@@ -129,17 +129,19 @@ Json TestServer::connection(const std::string& changes) const {
 }
 
 TestServer& serverBehind(const std::string& backEnd) {
-    return TestServer::named(backEnd == "odbc" ? "postgres" : backEnd);
+    return TestServer::named(backEnd == "odbc"           ? "postgres"
+                             : backEnd == "odbc-mariadb" ? "mariadb"
+                                                         : backEnd);
 }
 
 Json connectionTo(const std::string& backEnd) {
-    if (backEnd != "odbc")
+    if (!backEnd.starts_with("odbc"))
         return serverBehind(backEnd).connection();
+    const char* driver = backEnd == "odbc" ? "{PostgreSQL Unicode};CommLog=0" : "{MariaDB Unicode}";
     return Json::object({{"type", "odbc"},
                          {"connectionString",
-                          fmt::format("Driver={{PostgreSQL Unicode}};Server=127.0.0.1;Port={};Database=test;"
-                                      "UID=tester;PWD={};CommLog=0",
-                                      serverBehind(backEnd).port(), serverPassword)}});
+                          fmt::format("Driver={};Server=127.0.0.1;Port={};Database=test;UID=tester;PWD={}",
+                                      driver, serverBehind(backEnd).port(), serverPassword)}});
 }
 
 CaseDatabase caseDatabase(const std::string& backEnd) {

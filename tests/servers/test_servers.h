@@ -41,7 +41,8 @@ private:
     QProcess process_;
 };
 
-/// The server behind a back end: "postgres", "pgbouncer", "mariadb" or "odbc", which is PostgreSQL again.
+/// The server behind a back end: "postgres", "pgbouncer", "mariadb", "odbc" (to PostgreSQL) or
+/// "odbc-mariadb".
 TestServer& serverBehind(const std::string& backEnd);
 Json connectionTo(const std::string& backEnd);
 
