@@ -7,6 +7,7 @@
 #include "runtime/values/time_text.h"
 
 #include <QString>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

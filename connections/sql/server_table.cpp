@@ -7,6 +7,8 @@
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

@@ -6,6 +6,8 @@
 #include "connections/sql/write_checks.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

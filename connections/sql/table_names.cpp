@@ -4,6 +4,8 @@
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 
 TableNames::TableNames(std::vector<TableName> tables) : tables_(std::move(tables)) {

@@ -3,6 +3,8 @@
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 
 std::vector<size_t> targetPositions(const WriteRequest& request, const Schema& table) {

@@ -36,7 +36,7 @@ ServerAddress::Tls tlsFor(const char* key, const char* value) {
 
 #define VERIFY_HAS(text, part)                                                                               \
     do {                                                                                                     \
-        const std::string whole = (text);                                                                    \
+        const std::string& whole = (text);                                                                   \
         QVERIFY2(whole.find(part) != std::string::npos, whole.c_str());                                      \
     } while (false)
 

@@ -4,6 +4,8 @@
 #include "connections/sql/key_forms.h"
 #include "runtime/text/ascii.h"
 
+#include <map>
+
 namespace rowflow {
 namespace {
 
@@ -92,7 +94,10 @@ std::string OdbcSession::declarationOf(std::initializer_list<SQLSMALLINT> types,
 /// Some drivers give a C type as the attribute SQL_DESC_CONCISE_TYPE.
 SQLSMALLINT OdbcSession::sqlTypeOf(SQLUSMALLINT column) {
     SQLSMALLINT type = 0;
-    check(SQLDescribeColW(statement_.get(), column, nullptr, 0, nullptr, &type, nullptr, nullptr, nullptr));
+    // PostgreSQL's driver fails unless it has room for the name.
+    SQLWCHAR name[512];
+    check(SQLDescribeColW(statement_.get(), column, name, std::size(name), nullptr, &type, nullptr, nullptr,
+                          nullptr));
     return type;
 }
 

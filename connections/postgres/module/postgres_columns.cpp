@@ -5,6 +5,8 @@
 #include "connections/sql/key_forms.h"
 #include "connections/sql/sql_text.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 

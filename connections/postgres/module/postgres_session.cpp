@@ -206,7 +206,7 @@ void PostgresSession::settle() {
 void PostgresSession::fail(const PGresult* result) {
     const char* state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     std::string reason = state ? "" : PQerrorMessage(connection_.get());
-    for (const int field : {PG_DIAG_MESSAGE_PRIMARY, PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
+    for (const char field : {PG_DIAG_MESSAGE_PRIMARY, PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
         if (const char* text = state ? PQresultErrorField(result, field) : nullptr)
             reason.append(reason.empty() ? "" : reason.ends_with('.') ? " " : ". ").append(text);
     }
