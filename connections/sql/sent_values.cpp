@@ -148,6 +148,9 @@ std::optional<std::string> sentKey(std::string_view key, const SqlColumn& column
 
 ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Dialect& dialect,
                     RowErrors& errors) {
+    // Over ODBC, MySQL's BOOLEAN shows as the TINYINT that it is.
+    if (cells->type().type == Type::Bool && column.type == Type::Int)
+        return sentCells(cells, {column.name, Type::Bool}, dialect, errors);
     RowErrors unconverted;
     const ColumnPtr values = convert(cells, column.type, unconverted, column.name);
     const ColumnPtr texts = isStoredAsView(column.type) ? values : asText(values);

@@ -60,7 +60,7 @@ void ServerTransaction::prepare() {
         if (session.dialect().family == Dialect::Family::Postgres)
             session.execute({"SET CONSTRAINTS ALL IMMEDIATE"});
         else if (session.dialect().family == Dialect::Family::Mysql)
-            session.execute({"DO 0"});
+            session.execute({"SELECT 1"});
     });
 }
 
