@@ -5,12 +5,13 @@
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace rowflow {
 
 TableNames::TableNames(std::vector<TableName> tables) : tables_(std::move(tables)) {
     std::ranges::sort(tables_);
-    std::ranges::stable_partition(tables_, &TableName::isVisible);
+    std::stable_partition(tables_.begin(), tables_.end(), std::mem_fn(&TableName::isVisible));
 }
 
 std::vector<std::string> TableNames::schemas() const {
