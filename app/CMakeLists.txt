@@ -4,3 +4,4 @@ target_compile_definitions(rowflow_process PRIVATE ROWFLOW_VERSION="${PROJECT_VE
 
 add_subdirectory(flowrun)
 add_subdirectory(keychain)
+add_subdirectory(editor)

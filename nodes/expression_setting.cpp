@@ -2,6 +2,17 @@
 
 namespace rowflow {
 
+ExpressionPtr compileExpressionOrName(const std::string& text, const Schema& columns,
+                                      const ExpressionContext& context, std::optional<Type> wanted) {
+    try {
+        return compileExpression(text, columns, context, wanted);
+    } catch (const ExpressionError&) {
+        if (!findColumn(columns, text))
+            throw;
+        return compileExpression(quoteName(text), columns, context, wanted);
+    }
+}
+
 ExpressionPtr compileSetting(const BindContext& node, const std::string& place, const std::string& text,
                              const Schema& columns, std::optional<Type> wanted) {
     return compileSetting(expressionContextOf(node), place, text, columns, wanted);
@@ -13,15 +24,7 @@ ExpressionContext expressionContextOf(const BindContext& node) {
 
 ExpressionPtr compileSetting(const ExpressionContext& context, const std::string& place,
                              const std::string& text, const Schema& columns, std::optional<Type> wanted) {
-    return inSetting(place, [&] {
-        try {
-            return compileExpression(text, columns, context, wanted);
-        } catch (const ExpressionError&) {
-            if (!findColumn(columns, text))
-                throw;
-            return compileExpression(quoteName(text), columns, context, wanted);
-        }
-    });
+    return inSetting(place, [&] { return compileExpressionOrName(text, columns, context, wanted); });
 }
 
 }
