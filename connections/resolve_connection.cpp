@@ -2,6 +2,9 @@
 
 #include "connections/files/file_connection.h"
 #include "connections/http/http_type.h"
+#include "connections/mysql/mysql_connection.h"
+#include "connections/odbc/odbc_connection.h"
+#include "connections/postgres/postgres_connection.h"
 #include "connections/salesforce/salesforce_type.h"
 #include "connections/sqlite/sqlite_connection.h"
 
@@ -16,6 +19,9 @@ const ResolvedConnection& resolveConnection(BindContext& node, const std::string
 void registerBuiltinConnections(Registry& registry) {
     registry.add(sqliteConnectionType());
     registry.add(fileConnectionType());
+    registry.add(postgresConnectionType());
+    registry.add(mysqlConnectionType());
+    registry.add(odbcConnectionType());
     registry.add(httpConnectionType());
     registry.add(salesforceConnectionType());
 }

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "connections/back_end_module.h"
+#include "connections/sql/session_pool.h"
+
+namespace rowflow {
+
+/// A connection to a SQL server, over the sessions that its back end opens.
+class ServerConnection : public Connection {
+public:
+    /// `settings` include those of `sessionSettings`.
+    ServerConnection(Server server, const Json& settings);
+
+    std::string resource() const override { return pool_->server().resource; }
+    std::vector<std::string> tables() const override;
+    TablePtr open(const TableRequest& request) const override;
+    void checkWrite(const WriteRequest& request) const override;
+    std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const override;
+
+private:
+    std::shared_ptr<SessionPool> pool_;
+};
+
+template <Server (*ServerOf)(const Json& settings)>
+struct ServerConnectionTo : ServerConnection {
+    explicit ServerConnectionTo(const Json& settings) : ServerConnection(ServerOf(settings), settings) {}
+};
+
+}
+
+/// Exports a module whose function `serverOf` makes a Server from the settings.
+#define ROWFLOW_SQL_BACK_END(serverOf) ROWFLOW_BACK_END(rowflow::ServerConnectionTo<serverOf>)
