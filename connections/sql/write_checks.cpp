@@ -32,10 +32,11 @@ void refuseNullKeys(const WriteRequest& request, const Batch& rows, RowErrors& e
 
 void addRefusal(const WriteRequest& request, const Batch& rows, size_t row, std::string_view reason,
                 RowErrors& errors) {
-    errors.add(row,
-               fmt::format("table {} refuses the row ({}): {}. Correct the row, or use the mode \"upsert\" "
-                           "for rows that are already there.",
-                           inQuotes(request.table), describeRow(rows.columns, row), reason));
+    const char* advice = request.mode == WriteMode::Upsert
+                             ? "and give it every column that a new row needs"
+                             : "or use the mode \"upsert\" for rows that are already there";
+    errors.add(row, fmt::format("table {} refuses the row ({}): {}. Correct the row, {}.",
+                                inQuotes(request.table), describeRow(rows.columns, row), reason, advice));
 }
 
 SettingError noUniqueIndex(const WriteRequest& request, std::string_view index, std::string_view table,

@@ -85,10 +85,13 @@ private:
     }
 
     int monthByName() {
-        if (rest_.empty() || !isAsciiLetter(rest_[0]))
+        if (rest_.size() < 3 || !isAsciiLetter(rest_[0]))
             return 0;
         for (int month = 1; month <= 12; ++month) {
             const std::string_view name = monthNames[month - 1];
+            // Guessing a column's type asks this of every word, and hardly any starts like a month.
+            if (lowerAscii(rest_[0]) != lowerAscii(name[0]) || lowerAscii(rest_[1]) != name[1])
+                continue;
             if (skip(name) || (month == 9 && skip("Sept")) || skip(name.substr(0, 3)))
                 return month;
         }
