@@ -279,7 +279,7 @@ void addMeasures(const Family& family) {
         })});
 }
 
-void addBuilding(const Family& family) {
+void addTextBuilding(const Family& family) {
     family.add({"CONCAT(value, …)", "The values joined as text. NULLs are left out, unlike with ||.",
                 "CONCAT('No. ', NULL, 5)", "No. 5"},
                {rowBody([](Call& call, Rest<Text> parts) { return join(call, {}, parts); })});
@@ -336,7 +336,7 @@ void addTextFunctions(FunctionRegistry& functions) {
     addTrimming(family);
     addParts(family);
     addMeasures(family);
-    addBuilding(family);
+    addTextBuilding(family);
     functions.addOperator("||",
                           {rowBody([](Call& call, Text a, Text b) { return concatenate(call, a, b); })});
 }

@@ -170,7 +170,7 @@ Settings lookupSettings() {
                                    "The table or view to look in. A file or an API needs none.", false);
     for (Setting& setting : where)
         setting.perRow = true;
-    return where + matchingSettings() + httpLookupSettings() + querySettings() + fetchingSettings();
+    return where + httpLookupSettings() + matchingSettings() + querySettings() + fetchingSettings();
 }
 
 }

@@ -27,6 +27,7 @@ private slots:
         using Kind = Token::Kind;
         const std::vector<Token> tokens = tokenize("größe>=1.5e3 -- big\n|| # 'it''s");
         std::vector<Kind> kinds;
+        kinds.reserve(tokens.size());
         for (const Token& token : tokens)
             kinds.push_back(token.kind);
         QCOMPARE(kinds, (std::vector{Kind::Word, Kind::Symbol, Kind::Number, Kind::Comment, Kind::Symbol,

@@ -135,8 +135,16 @@ QString testConnection(const FlowDocument& flow, const std::string& id, const Re
         if (!connection.hasCatalogue())
             return "Its settings are complete. It is first contacted by a node.";
         const QStringList tables = toQtList(connection.tables());
-        const QStringList names =
-            tables.isEmpty() ? toQtList(namesOf(connection.open({})->schema())) : tables;
+        QStringList names = tables;
+        try {
+            // Without tables it is either a file, which is itself the one table, or an empty database.
+            if (tables.isEmpty())
+                names = toQtList(namesOf(connection.open({})->schema()));
+        } catch (const SettingError&) {
+            throw;
+        } catch (const FlowError&) {
+            return "It works. It has no tables yet.";
+        }
         constexpr int mostNames = 8;
         return "It works. " + counted(names.size(), tables.isEmpty() ? "column" : "table") + ": " +
                names.mid(0, mostNames).join(", ") + (names.size() > mostNames ? ", …" : ".");
