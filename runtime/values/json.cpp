@@ -141,7 +141,11 @@ std::string Json::spaced() const {
     return out;
 }
 
-bool Json::operator==(const Json& other) const = default;
+// Clang 14 crashes on the defaulted form, which is recursive.
+bool Json::operator==(const Json& other) const {
+    return kind_ == other.kind_ && text_ == other.text_ && items_ == other.items_ &&
+           members_ == other.members_;
+}
 
 char* writeJsonString(char* out, std::string_view text) {
     *out++ = '"';
