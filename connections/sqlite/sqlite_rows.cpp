@@ -3,6 +3,7 @@
 #include "connections/sqlite/sqlite_catalogue.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/bytes_text.h"
 #include "runtime/values/json.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
@@ -79,12 +80,12 @@ bool readCell(sqlite3_value* value, Column& cells, size_t row) {
         break;
     }
     default:
-        const auto* start = static_cast<const unsigned char*>(sqlite3_value_blob(value));
-        const std::span bytes(start, sqlite3_value_bytes(value));
+        const auto* start = static_cast<const char*>(sqlite3_value_blob(value));
+        const std::string_view bytes(start, sqlite3_value_bytes(value));
         if (type == Type::Bytes) {
-            cell = cells.keepText({reinterpret_cast<const char*>(start), bytes.size()});
+            cell = cells.keepText(bytes);
         } else {
-            const std::string hex = fmt::format("\\x{:02x}", fmt::join(bytes, ""));
+            const std::string hex = hexSpelling(bytes);
             cell = type == Type::Json ? keepJson(cells, hex) : cells.keepText(hex);
         }
     }

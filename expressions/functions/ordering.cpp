@@ -5,6 +5,7 @@
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"
+#include "runtime/values/float_order.h"
 #include "runtime/values/number_text.h"
 
 #include <boost/unordered/unordered_flat_set.hpp>
@@ -44,9 +45,8 @@ int order(const Decimal& a, const Decimal& b) {
     return decimals::compare(a, b);
 }
 
-/// NaN equals itself and is greater than every number, as in PostgreSQL.
 int order(const double& a, const double& b) {
-    return std::isunordered(a, b) ? std::isnan(a) - std::isnan(b) : (b < a) - (a < b);
+    return compareFloats(a, b);
 }
 
 int order(const Interval& a, const Interval& b) {

@@ -102,12 +102,14 @@ BoundNode bindLookup(BindContext& node) {
             table = bindLookupTable(setup, target,
                                     [&](const Schema& columns) { node.offerColumns("table", columns); });
     }
-    for (const std::string& line :
-         table ? table->explanation : std::vector<std::string>{"binds each table when a row first names it"})
-        node.explain(line);
-
-    for (const std::string& omission : table ? table->table->omissions() : std::vector<std::string>())
-        node.remark(fmt::format("in {}, {}", table->table->title(), omission));
+    if (table) {
+        for (const std::string& line : table->explanation)
+            node.explain(line);
+        for (const std::string& omission : table->table->omissions())
+            node.remark(fmt::format("in {}, {}", table->table->title(), omission));
+    } else {
+        node.explain("binds each table when a row first names it");
+    }
 
     std::vector<ColumnType> answerTypes;
     const FetchedFields fields = bindFields(node, table.get(), isApi, answerTypes);

@@ -149,9 +149,9 @@ RowList TableAnswers::worthAsking(const Keys& keys) {
         return rows;
     const std::vector<uint64_t> hashes = lookup_.matcher.equalPartsOf(keys).hashes;
     const std::lock_guard lock(mutex_);
+    if (bloomFilterFailed_)
+        return rows;
     try {
-        if (bloomFilterFailed_)
-            return rows;
         if (!bloomFilter_ || hasExpired(bloomFilterAt_, policy_.missTtl))
             buildBloomFilter();
     } catch (const RunError&) {
@@ -159,8 +159,8 @@ RowList TableAnswers::worthAsking(const Keys& keys) {
         bloomFilterFailed_ = true;
         return rows;
     }
-    counts_.keysFiltered += std::erase_if(
-        rows, [&](uint32_t row) { return bloomFilter_ && !bloomFilter_->mayContain(hashes[row]); });
+    counts_.keysFiltered +=
+        std::erase_if(rows, [&](uint32_t row) { return !bloomFilter_->mayContain(hashes[row]); });
     return rows;
 }
 

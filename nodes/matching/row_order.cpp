@@ -5,8 +5,7 @@
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
 #include "runtime/values/decimal_math.h"
-
-#include <cmath>
+#include "runtime/values/float_order.h"
 
 namespace rowflow {
 namespace {
@@ -21,8 +20,7 @@ int compareCells(const Column& column, size_t a, size_t b) {
         else if constexpr (std::is_same_v<T, Decimal>)
             return decimals::compare(first, second);
         else if constexpr (std::is_same_v<T, double>)
-            return std::isunordered(first, second) ? std::isnan(first) - std::isnan(second)
-                                                   : (second < first) - (first < second);
+            return compareFloats(first, second);
         else if constexpr (std::is_same_v<T, Interval>)
             return 0;
         else

@@ -2,6 +2,7 @@
 
 #include "runtime/columns/short_decimal.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/bytes_text.h"
 #include "runtime/values/json.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
@@ -158,10 +159,6 @@ ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::st
             }
         });
     });
-}
-
-std::string hexSpelling(std::string_view bytes) {
-    return "\\x" + QByteArray::fromRawData(bytes.data(), std::ssize(bytes)).toHex().toStdString();
 }
 
 ColumnPtr jsonAsText(const Column& json) {
