@@ -18,12 +18,14 @@ struct ComputedField {
 BoundNode bindCompute(BindContext& node) {
     Schema columns = node.input();
     std::vector<ComputedField> fields;
+    std::vector<size_t> used;
     for (const Json& field : node["fields"].items()) {
         const std::string place = fmt::format("fields[{}].expression", fields.size());
         if (fields.size() < mostFieldsWithOwnScope)
             node.offerColumns(place, columns);
         const std::string& name = field["name"].text();
         const ExpressionPtr expression = compileSetting(node, place, field["expression"].text(), columns);
+        std::ranges::copy(expression->columnsUsed(), std::back_inserter(used));
         const size_t position = std::ranges::find(columns, name, &Field::name) - columns.begin();
         columns.resize(std::max(columns.size(), position + 1));
         columns[position] = {name, expression->type()};
@@ -31,19 +33,21 @@ BoundNode bindCompute(BindContext& node) {
     }
     node.setOutput("out", columns);
 
-    return batchWise([fields](const Batch& input, Output& output) {
-        Batch rows = input;
-        RowErrors errors;
-        for (const ComputedField& field : fields) {
-            RowErrors fieldErrors;
-            ColumnPtr values = field.expression->evaluate(rows, fieldErrors);
-            errors.addWithContext(fieldErrors, field.errorContext);
-            rows.columns.resize(std::max(rows.columns.size(), field.position + 1));
-            rows.columns[field.position] = std::move(values);
-        }
-        output.fail(input, errors);
-        output.send(0, without(rows, errors.rows()));
-    });
+    return batchWise(
+        [fields](const Batch& input, Output& output) {
+            Batch rows = input;
+            RowErrors errors;
+            for (const ComputedField& field : fields) {
+                RowErrors fieldErrors;
+                ColumnPtr values = field.expression->evaluate(rows, fieldErrors);
+                errors.addWithContext(fieldErrors, field.errorContext);
+                rows.columns.resize(std::max(rows.columns.size(), field.position + 1));
+                rows.columns[field.position] = std::move(values);
+            }
+            output.fail(input, errors);
+            output.send(0, without(rows, errors.rows()));
+        },
+        passesThrough(used));
 }
 
 }

@@ -32,7 +32,11 @@ BoundNode bindSelect(BindContext& node) {
     inSetting("columns", [&] { node.setOutput("out", columns); });
 
     return batchWise(
-        [positions](const Batch& rows, Output& output) { output.send(0, withColumns(rows, positions)); });
+        [positions](const Batch& rows, Output& output) { output.send(0, withColumns(rows, positions)); },
+        [positions](size_t, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
+            for (const size_t column : markedIn(outputs.front()))
+                needed[positions[column]] = true;
+        });
 }
 
 }

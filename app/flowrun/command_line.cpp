@@ -1,32 +1,31 @@
 #include "app/flowrun/command_line.h"
 
+#include "app/flowrun/commands.h"
 #include "app/flowrun/text_table.h"
 #include "app/process.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
 #include <QCommandLineParser>
+#include <QRegularExpression>
+
+#include <algorithm>
+#include <cmath>
 
 namespace rowflow {
 namespace {
 
-const std::vector<std::string> commands{"run",   "check",     "explain", "preview",
-                                        "nodes", "functions", "cache",   "help"};
-
-QList<QCommandLineOption> allOptions() {
-    return {{{"p", "param"}, "Set a parameter of the flow. May be repeated.", "NAME=VALUE"},
-            {"connections", "Add or replace connections from a JSON file.", "FILE"},
-            {"report", "Write the status and the row counts as JSON, after a failure too.", "FILE"},
-            {{"q", "quiet"}, "Print only errors and warnings."},
-            {"threads", "How many threads to use. Default: one for each core.", "N"},
-            {"batch-rows", "The most rows in a batch. Default: 4096.", "N"},
-            {"no-rewrites", "Run the flow as written, on the plain code paths."},
-            {"state-dir", "Where cache stores live. Default: ~/.local/state/rowflow.", "DIR"},
-            {"rows", "For preview and cache show: how many rows. Default: 20.", "N"},
-            {"path", "For cache: the file of the stores, if it is not the default one.", "FILE"},
-            {"markdown", "For nodes and functions: print the whole reference page."},
-            {{"h", "help"}, "Show this help."},
-            {"version", "Show the version."}};
+uint64_t memoryIn(const QString& text) {
+    const QRegularExpressionMatch parts =
+        QRegularExpression(R"(^(\d{1,9}(?:\.\d+)?) ?([KMGT])I?B?$)").match(text.toUpper());
+    const double bytes =
+        parts.hasMatch() ? std::ldexp(parts.captured(1).toDouble(),
+                                      10 * (1 + static_cast<int>(QString("KMGT").indexOf(parts.captured(2)))))
+                         : 0;
+    if (bytes < 1024 || bytes > 1e18)
+        throw UsageError("--memory-limit takes a size such as 512MB or 2GB, not {}.",
+                         inQuotes(text.toStdString()));
+    return static_cast<uint64_t>(bytes);
 }
 
 size_t countIn(const QCommandLineParser& parser, const char* option, size_t fallback, size_t most) {
@@ -43,13 +42,62 @@ size_t countIn(const QCommandLineParser& parser, const char* option, size_t fall
     if (parser.unknownOptionNames().isEmpty())
         throw UsageError("{}", parser.errorText().toStdString());
     std::vector<std::string> known;
-    for (const QCommandLineOption& option : allOptions())
-        known.push_back("--" + option.names().last().toStdString());
+    for (const Option& option : allOptions())
+        known.push_back("--" + option.names.back());
     const std::string name = parser.unknownOptionNames().first().toStdString();
     const std::string option = (name.size() == 1 ? "-" : "--") + name;
     throw UsageError("There is no option {}. {}", option, suggestName(option, known));
 }
 
+}
+
+const std::vector<Command>& allCommands() {
+    static const std::vector<Command> commands{
+        {"run", {{"FLOW [OPTION]...", "Run the flow."}}, runCommand},
+        {"check", {{"check FLOW", "Check it against its files and tables, changing nothing."}}, checkCommand},
+        {"explain", {{"explain FLOW", "Show how each node will work, and its columns."}}, explainCommand},
+        {"preview",
+         {{"preview FLOW NODE[.PORT]", "Show the first rows of a port, writing nothing."}},
+         previewCommand},
+        diagnoseCommand(),
+        {"nodes",
+         {{"nodes [TYPE]", "List the nodes and connections, or the settings of one."}},
+         nodesCommand},
+        {"functions",
+         {{"functions [NAME]", "List the functions of expressions, or describe one."}},
+         functionsCommand},
+        {"cache",
+         {{"cache list", "List the cache stores."},
+          {"cache show STORE", "Show the entries of one."},
+          {"cache clear STORE", "Remove them."}},
+         cacheCommand},
+        serveCommand(),
+        {"help"}};
+    return commands;
+}
+
+std::vector<Option> allOptions() {
+    std::vector<Option> options{
+        {{"p", "param"}, "Set a parameter of the flow. May be repeated.", "NAME=VALUE"},
+        {{"connections"}, "Add or replace connections from a JSON file.", "FILE"},
+        {{"report"}, "Write the status and the row counts as JSON, after a failure too.", "FILE"},
+        {{"q", "quiet"}, "Print only errors and warnings."},
+        {{"threads"}, "How many threads to use. Default: one for each core.", "N"},
+        {{"batch-rows"}, "The most rows in a batch. Default: 4096.", "N"},
+        {{"memory-limit"}, "Use temporary files past this, such as 512MB. Default: half of all.", "SIZE"},
+        {{"no-rewrites"}, "Run the flow as written, on the plain code paths."},
+        {{"state-dir"}, "Where cache stores live. Default: ~/.local/state/rowflow.", "DIR"},
+        {{"rows"}, "For preview and cache show: how many rows. Default: 20.", "N"},
+        {{"path"}, "For cache: the file of the stores, if it is not the default one.", "FILE"},
+        {{"markdown"}, "For nodes and functions: print the whole reference page."}};
+    for (const Command& command : allCommands())
+        options.insert(options.end(), command.options.begin(), command.options.end());
+    options.insert(options.end(), {{{"h", "help"}, "Show this help."}, {{"version"}, "Show the version."}});
+    return options;
+}
+
+std::string CommandLine::valueOf(const std::string& option) const {
+    return !has(option) || options.at(option).empty() ? "" : options.at(option).back();
 }
 
 void CommandLine::expectArguments(size_t least, size_t most, std::string_view form) const {
@@ -80,11 +128,28 @@ Environment CommandLine::environment() const {
 
 CommandLine parseCommandLine(int argc, char** argv) {
     QCommandLineParser parser;
-    parser.addOptions(allOptions());
+    const std::vector<Option> options = allOptions();
+    for (const Option& option : options) {
+        QStringList names;
+        for (const std::string& name : option.names)
+            names << name.c_str();
+        parser.addOption({names, {}, option.value.c_str()});
+    }
     if (!parser.parse(QStringList(argv, argv + argc)))
         explainParseFault(parser);
 
+    std::vector<std::string> commands;
+    for (const Command& command : allCommands())
+        commands.push_back(command.name);
     CommandLine line;
+    for (const Option& option : options) {
+        const std::string& name = option.names.back();
+        if (!parser.isSet(name.c_str()))
+            continue;
+        std::vector<std::string>& values = line.options[name];
+        for (const QString& value : option.value.empty() ? QStringList() : parser.values(name.c_str()))
+            values.push_back(value.toStdString());
+    }
     for (const QString& argument : parser.positionalArguments())
         line.arguments.push_back(argument.toStdString());
     if (parser.isSet("help") || parser.isSet("version")) {
@@ -114,6 +179,8 @@ CommandLine parseCommandLine(int argc, char** argv) {
     line.storeFile = parser.value("path").toStdString();
     line.tuning.threads = static_cast<unsigned>(countIn(parser, "threads", line.tuning.threads, 1024));
     line.tuning.batchRows = countIn(parser, "batch-rows", line.tuning.batchRows, 1'000'000);
+    if (parser.isSet("memory-limit"))
+        line.tuning.memoryLimit = memoryIn(parser.value("memory-limit"));
     line.tuning.rewrites = !parser.isSet("no-rewrites");
     line.rows = countIn(parser, "rows", line.rows, 1'000'000);
     line.quiet = parser.isSet("quiet");
@@ -122,25 +189,17 @@ CommandLine parseCommandLine(int argc, char** argv) {
 }
 
 std::string helpText() {
-    TextTable options;
-    for (const QCommandLineOption& option : allOptions()) {
-        const QStringList names = option.names();
-        const QString form = (names.size() > 1 ? "-" + names.first() + ", --" : "--") + names.last() + " " +
-                             option.valueName();
-        options.add({"", form.toStdString(), option.description().toStdString()});
+    TextTable usages;
+    for (const Command& command : allCommands()) {
+        for (const Command::Usage& usage : command.usages)
+            usages.add({"", "flowrun " + usage.form, usage.help});
     }
-    return "Runs Rowflow's flows without the editor.\n\n"
-           "Usage:\n"
-           "  flowrun FLOW [OPTION]...             Run the flow.\n"
-           "  flowrun check FLOW                   Check it against its files and tables, changing nothing.\n"
-           "  flowrun explain FLOW                 Show how each node will work, and its columns.\n"
-           "  flowrun preview FLOW NODE[.PORT]     Show the first rows of a port, writing nothing.\n"
-           "  flowrun nodes [TYPE]                 List the nodes and connections, or the settings of one.\n"
-           "  flowrun functions [NAME]             List the functions of expressions, or describe one.\n"
-           "  flowrun cache list                   List the cache stores.\n"
-           "  flowrun cache show STORE             Show the entries of one.\n"
-           "  flowrun cache clear STORE            Remove them.\n\n"
-           "Options:\n" +
+    TextTable options;
+    for (const Option& option : allOptions()) {
+        const std::string start = option.names.size() > 1 ? "-" + option.names.front() + ", --" : "--";
+        options.add({"", start + option.names.back() + " " + option.value, option.help});
+    }
+    return "Runs Rowflow's flows without the editor.\n\nUsage:\n" + usages.text() + "\nOptions:\n" +
            options.text() +
            "\nExit status: 0 success, 1 the run failed, 2 bad usage or an invalid flow, 3 partly committed,\n"
            "130 interrupted. Data goes to standard output, and all else to standard error.\n";

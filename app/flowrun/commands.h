@@ -14,6 +14,9 @@ int nodesCommand(const CommandLine& line, const Registry& registry);
 int functionsCommand(const CommandLine& line, const Registry& registry);
 int cacheCommand(const CommandLine& line, const Registry& registry);
 
+Command diagnoseCommand();
+Command serveCommand();
+
 /// Prints them on standard error, and gives the status that they call for.
 int printProblems(const std::vector<Problem>& problems);
 

@@ -2,6 +2,7 @@
 #include "app/flowrun/run_watcher.h"
 #include "app/flowrun/text_table.h"
 #include "runtime/columns/convert.h"
+#include "runtime/plan/needed_columns.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -18,7 +19,23 @@ std::string typeText(const ColumnType& type) {
     return std::string(typeName(type.type)) + (type.form == Form::Guessed ? "?" : "");
 }
 
-void printNode(const Plan& plan, const PlannedNode& node) {
+/// What the rewrites change for the node.
+std::vector<std::string> rewritesOf(const PlannedNode& node, const NeededColumns& needed) {
+    std::vector<std::string> lines = node.rewrites;
+    std::vector<std::string> unused;
+    if (const std::optional<Schema>& schema = node.outputs.front().schema;
+        schema && node.type->role == Role::Source) {
+        for (size_t column = 0; column < schema->size(); ++column) {
+            if (!needed.outputs.front()[column])
+                unused.push_back(forTerminal((*schema)[column].name));
+        }
+    }
+    if (!unused.empty())
+        lines.push_back(fmt::format("leaves out the columns that nothing uses: {}", fmt::join(unused, ", ")));
+    return lines;
+}
+
+void printNode(const Plan& plan, const PlannedNode& node, const std::vector<std::string>& rewrites) {
     fmt::print("{}\n", node.title());
     for (const size_t index : node.inputWires) {
         const Wire& wire = plan.wires[index];
@@ -30,6 +47,8 @@ void printNode(const Plan& plan, const PlannedNode& node) {
         for (const std::string& text : *lines)
             fmt::print("  {}\n", text);
     }
+    for (const std::string& text : rewrites)
+        fmt::print("  rewrite: {}\n", text);
     for (size_t port = 0; port < node.outputs.size(); ++port) {
         const std::optional<Schema>& schema = node.outputs[port].schema;
         if (!schema || (port > 0 && node.outputs[port].wires.empty()) || port >= node.type->errorPort())
@@ -119,9 +138,11 @@ int checkCommand(const CommandLine& line, const Registry& registry) {
 int explainCommand(const CommandLine& line, const Registry& registry) {
     line.expectArguments(1, 1, "explain FLOW");
     const Plan plan = planFor(line, registry);
-    for (const PlannedNode& node : plan.nodes) {
-        if (node.bound)
-            printNode(plan, node);
+    const std::vector<NeededColumns> needed = neededColumns(plan, line.tuning.rewrites);
+    for (size_t index = 0; index < plan.nodes.size(); ++index) {
+        if (const PlannedNode& node = plan.nodes[index]; node.bound)
+            printNode(plan, node,
+                      line.tuning.rewrites ? rewritesOf(node, needed[index]) : std::vector<std::string>());
     }
     return printProblems(plan.problems);
 }

@@ -4,6 +4,8 @@
 
 #include <QCoreApplication>
 
+#include <algorithm>
+
 using namespace rowflow;
 
 namespace {
@@ -15,13 +17,9 @@ int dispatch(const CommandLine& line) {
                              : "flowrun " + QCoreApplication::applicationVersion().toStdString() + "\n");
         return Success;
     }
-    static const std::map<std::string, int (*)(const CommandLine&, const Registry&)> commands{
-        {"run", runCommand},         {"check", checkCommand}, {"explain", explainCommand},
-        {"preview", previewCommand}, {"nodes", nodesCommand}, {"functions", functionsCommand},
-        {"cache", cacheCommand}};
     Registry registry;
     registerBuiltins(registry);
-    return commands.at(line.command)(line, registry);
+    return std::ranges::find(allCommands(), line.command, &Command::name)->run(line, registry);
 }
 
 }

@@ -23,6 +23,8 @@ std::string notesOn(const PlannedNode& node, const NodeReport& report) {
     if (counts.skipped > 0)
         notes.push_back(fmt::format("{} title or empty line{} skipped", countText(counts.skipped),
                                     counts.skipped == 1 ? "" : "s"));
+    if (report.stoppedEarly)
+        notes.emplace_back("stopped early for a Limit");
     notes.insert(notes.end(), node.remarks.begin(), node.remarks.end());
     return fmt::to_string(fmt::join(notes, "; "));
 }

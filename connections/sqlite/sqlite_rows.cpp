@@ -1,6 +1,7 @@
 #include "connections/sqlite/sqlite_rows.h"
 
 #include "connections/sqlite/sqlite_catalogue.h"
+#include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/bytes_text.h"
@@ -38,13 +39,6 @@ std::string_view textOf(sqlite3_value* value) {
     return {text, static_cast<size_t>(sqlite3_value_bytes(value))};
 }
 
-bool isAscii(std::string_view text) {
-    unsigned char all = 0;
-    for (const char c : text)
-        all |= static_cast<unsigned char>(c);
-    return all < 0x80;
-}
-
 std::string_view keepJson(Column& cells, std::string_view text) {
     try {
         return cells.keepText(Json::parse(text).compact());
@@ -74,7 +68,7 @@ bool readCell(sqlite3_value* value, Column& cells, size_t row) {
         break;
     case SQLITE_TEXT: {
         const std::string_view text = textOf(value);
-        if (type != Type::Bytes && !isAscii(text) && firstInvalidUtf8(text))
+        if (type != Type::Bytes && !isAllAscii(text) && firstInvalidUtf8(text))
             return false;
         cell = type == Type::Json ? keepJson(cells, text) : cells.keepText(text);
         break;

@@ -56,7 +56,7 @@ public:
                 entries.push_back(row);
         }
         if (pending_) {
-            const Spool::Block block = Spool::pack(take(Batch{{keys, values}, batch.rows}, entries));
+            const Spool::Block block = pending_->pack(take(Batch{{keys, values}, batch.rows}, entries));
             output.inOrder(block.size, [this, block] { pending_->append(block); });
         }
         output.fail(batch, errors);
@@ -115,7 +115,8 @@ BoundNode bindCacheChange(BindContext& node, const StoreName& store) {
             plan->ttlMs = node["ttlMs"].toInt();
     }
     node.setOutput("out", node.input());
-    return {[plan](RunContext& run) { return std::make_unique<CacheChange>(plan, run); }};
+    return {.start = [plan](RunContext& run) { return std::make_unique<CacheChange>(plan, run); },
+            .wantsAllRows = true};
 }
 
 }

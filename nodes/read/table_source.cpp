@@ -5,19 +5,21 @@ namespace {
 
 class TableSource : public Operator {
 public:
-    TableSource(TablePtr table, const RunContext& run) : table_(std::move(table)), run_(run) {}
+    TableSource(TablePtr table, std::vector<size_t> columns, const RunContext& run)
+        : table_(std::move(table)), columns_(std::move(columns)), run_(run) {}
 
     Task next() override {
         if (!scan_)
-            scan_ = table_->scan(allColumns(*table_), run_);
+            scan_ = table_->scan(columns_, run_);
         Scan::Task read = scan_->next();
         if (!read)
             return {};
-        return [read = std::move(read)](Output& output) {
-            const ScanResult result = read();
+        return [this, read = std::move(read)](Output& output) {
+            ScanResult result = read();
             output.countSkipped(result.skipped);
             output.fail(result.badRows, result.errors);
-            output.send(0, result.rows);
+            if (result.rows.rows > 0)
+                output.send(0, spreadColumns(std::move(result.rows), columns_, table_->schema().size()));
         };
     }
 
@@ -34,6 +36,7 @@ public:
 
 private:
     TablePtr table_;
+    std::vector<size_t> columns_;
     const RunContext& run_;
     std::unique_ptr<Scan> scan_;
 };
@@ -49,7 +52,18 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table) {
         node.explain(std::move(decision));
     for (std::string& omission : table->omissions())
         node.remark(std::move(omission));
-    return {[table](RunContext& run) { return std::make_unique<TableSource>(table, run); }};
+    // A column named in "types" is read even if nothing uses it, since its cells can be row errors.
+    std::vector<size_t> typed;
+    for (const Json::Member& member : node["types"].members()) {
+        if (const std::optional<size_t> column = findColumn(table->schema(), member.key))
+            typed.push_back(*column);
+    }
+    return {[table, typed](RunContext& run) {
+        ColumnSet columns = run.needed.outputs.front();
+        for (const size_t column : typed)
+            columns[column] = true;
+        return std::make_unique<TableSource>(table, markedIn(columns), run);
+    }};
 }
 
 BoundNode bindFileSource(BindContext& node, const std::function<TablePtr()>& open) {

@@ -47,6 +47,23 @@ Batch withColumns(const Batch& batch, std::span<const size_t> columns) {
     return chosen;
 }
 
+Batch spreadColumns(Batch batch, std::span<const size_t> positions, size_t width) {
+    std::vector<ColumnPtr> columns(width);
+    for (size_t i = 0; i < positions.size(); ++i)
+        columns[positions[i]] = std::move(batch.columns[i]);
+    batch.columns = std::move(columns);
+    return batch;
+}
+
+std::vector<size_t> markedIn(const ColumnSet& columns) {
+    std::vector<size_t> positions;
+    for (size_t column = 0; column < columns.size(); ++column) {
+        if (columns[column])
+            positions.push_back(column);
+    }
+    return positions;
+}
+
 Batch slice(const Batch& batch, size_t first, size_t count) {
     if (first == 0 && count >= batch.rows)
         return batch;

@@ -13,6 +13,11 @@ using RowList = std::vector<uint32_t>;
 /// In a RowList given to `take` for a column: a NULL in place of a cell.
 inline constexpr uint32_t noRow = std::numeric_limits<uint32_t>::max();
 
+/// A mark for each column of a port.
+using ColumnSet = std::vector<bool>;
+
+std::vector<size_t> markedIn(const ColumnSet& columns);
+
 /// For each row of a batch, the number of the source row that it came from.
 struct RowNumbers {
     uint64_t first = 0;
@@ -24,6 +29,7 @@ struct RowNumbers {
 
 /// A few thousand rows. Copying one is cheap: the columns are shared.
 struct Batch {
+    /// One that nothing downstream needs may be null; see `BoundNode::needs`.
     std::vector<ColumnPtr> columns;
     size_t rows = 0;
     RowNumbers numbers;
@@ -38,6 +44,9 @@ Batch without(const Batch& batch, std::span<const uint32_t> sortedRows);
 
 /// The same rows with only these columns, in this order.
 Batch withColumns(const Batch& batch, std::span<const size_t> columns);
+
+/// The reverse: `width` columns, with those of the batch at `positions` and the others null.
+Batch spreadColumns(Batch batch, std::span<const size_t> positions, size_t width);
 
 Batch slice(const Batch& batch, size_t first, size_t count);
 

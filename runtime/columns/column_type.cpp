@@ -14,18 +14,17 @@ const KeyForm ignoringAsciiCase{
         return std::ranges::transform(text, out, [](char c) { return lowerAscii(c); }).out;
     }};
 
-const KeyForm ignoringCase{
-    "ignoring case", [](std::string_view text, char* out) {
-        if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; }))
-            return ignoringAsciiCase.write(text, out);
-        // Character by character, as databases do, so that the lower case of a letter never depends on its
-        // place.
-        const QList<uint> characters = QString::fromUtf8(text).toUcs4();
-        std::u32string lower;
-        for (const uint character : characters)
-            lower += QChar::toLower(static_cast<char32_t>(character));
-        return std::ranges::copy(QString::fromStdU32String(lower).toUtf8(), out).out;
-    }};
+const KeyForm ignoringCase{"ignoring case", [](std::string_view text, char* out) {
+                               if (isAllAscii(text))
+                                   return ignoringAsciiCase.write(text, out);
+                               // Character by character, as databases do, so that the lower case of a letter
+                               // never depends on its place.
+                               const QList<uint> characters = QString::fromUtf8(text).toUcs4();
+                               std::u32string lower;
+                               for (const uint character : characters)
+                                   lower += QChar::toLower(static_cast<char32_t>(character));
+                               return std::ranges::copy(QString::fromStdU32String(lower).toUtf8(), out).out;
+                           }};
 
 ColumnType commonType(const ColumnType& a, const ColumnType& b) {
     if (a == b)

@@ -12,6 +12,14 @@
 namespace rowflow {
 namespace {
 
+/// The members that are kept as they were written, in the order in which they are saved.
+constexpr std::pair<const char*, Json FlowDocument::*> settingsParts[] = {
+    {"parameters", &FlowDocument::parameters},
+    {"connections", &FlowDocument::connections},
+    {"lookups", &FlowDocument::lookups},
+    {"lookupServer", &FlowDocument::lookupServer},
+    {"rewrites", &FlowDocument::rewrites}};
+
 void requireObject(const Json& json, const std::string& what, const std::vector<std::string>& known = {}) {
     if (!json.isObject())
         throw FlowError("{} must be a JSON object, in braces.", what);
@@ -103,10 +111,10 @@ Json flowJson(const FlowDocument& flow) {
     Json json = Json::object({{"version", FlowDocument::version}});
     if (!flow.description.empty())
         json.set("description", flow.description);
-    if (!flow.parameters.members().empty())
-        json.set("parameters", flow.parameters);
-    if (!flow.connections.members().empty())
-        json.set("connections", flow.connections);
+    for (const auto& [key, part] : settingsParts) {
+        if (!(flow.*part).members().empty())
+            json.set(key, flow.*part);
+    }
     Json nodes = Json::array();
     for (const NodeEntry& node : flow.nodes)
         nodes.items().push_back(nodeJson(node));
@@ -147,16 +155,15 @@ const NodeEntry* FlowDocument::findNode(std::string_view id) const {
 
 FlowDocument parseFlow(const Json& json) {
     checkVersion(json["version"]);
-    requireObject(
-        json, "The flow",
-        {"$schema", "version", "description", "parameters", "connections", "nodes", "edges", "notes"});
+    requireObject(json, "The flow",
+                  {"$schema", "version", "description", "parameters", "connections", "lookups",
+                   "lookupServer", "rewrites", "nodes", "edges", "notes"});
     FlowDocument flow;
     flow.description = textIn(json, "description", "The flow", false);
-    for (const auto& [key, part] :
-         {std::pair{"parameters", &flow.parameters}, {"connections", &flow.connections}}) {
+    for (const auto& [key, part] : settingsParts) {
         if (json.has(key)) {
             requireObject(json[key], inQuotes(key));
-            *part = json[key];
+            flow.*part = json[key];
         }
     }
     for (const auto& [name, value] : flow.parameters.members()) {

@@ -59,6 +59,11 @@ struct FlowDocument {
     Json parameters = Json::object();
     /// Id to settings, with "type" among them.
     Json connections = Json::object();
+    /// Name to the settings of a named lookup, and the settings of the server that has more of them.
+    Json lookups = Json::object();
+    Json lookupServer = Json::object();
+    /// The settings of the planner.
+    Json rewrites = Json::object();
     std::vector<NodeEntry> nodes;
     std::vector<Edge> edges;
     std::vector<Note> notes;

@@ -15,6 +15,16 @@ PlannedPort& BindContext::outputNamed(std::string_view port) const {
     return node_.outputs[*index];
 }
 
+std::vector<Schema> BindContext::inputs(std::string_view port) const {
+    std::vector<Schema> schemas;
+    for (const size_t index : node_.inputWires) {
+        const Wire& wire = plan_.wires[index];
+        if (node_.type->inputs[wire.toPort].name == port)
+            schemas.push_back(plan_.nodes[wire.from].outputs[wire.fromPort].schema.value_or(Schema()));
+    }
+    return schemas;
+}
+
 std::any BindContext::service(std::string_view port) const {
     for (const size_t index : node_.inputWires) {
         const Wire& wire = plan_.wires[index];

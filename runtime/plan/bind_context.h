@@ -21,9 +21,14 @@ public:
     const Json& settings() const { return node_.settings; }
     const Json& operator[](std::string_view key) const { return node_.settings[key]; }
     const References& references() const { return *plan_.references; }
+    /// The whole graph, of which the nodes before this one are bound.
+    const Plan& plan() const { return plan_; }
+    const PlannedNode& planned() const { return node_; }
 
     const Schema& input(const std::string& port = "in") const { return node_.scopes.at(port); }
-    /// What is lent to a Service input; empty if it is not wired.
+    /// For a port that takes many wires: the columns of each, in the order of the flow's edges.
+    std::vector<Schema> inputs(std::string_view port = "in") const;
+    /// What is lent to an input; empty if it is not wired.
     std::any service(std::string_view port) const;
     bool isWired(std::string_view outputPort) const;
 
@@ -35,6 +40,7 @@ public:
     /// Names a set of columns that settings can refer to by their `scope`.
     void offerColumns(const std::string& scope, Schema schema) { node_.scopes[scope] = std::move(schema); }
     void explain(std::string line) { node_.explanation.push_back(std::move(line)); }
+    void rewrote(std::string line) { node_.rewrites.push_back(std::move(line)); }
     void remark(std::string line) { node_.remarks.push_back(std::move(line)); }
     void overwrites(std::string column) { node_.overwritten.push_back(std::move(column)); }
 

@@ -70,12 +70,15 @@ private:
         const size_t to = nodeAt(edge.to.node);
         if (!nodes_[from].type || !nodes_[to].type)
             return;
-        const Wire wire{from, portAt(from, false, edge.from.port), to, portAt(to, true, edge.to.port)};
+        Wire wire{from, portAt(from, false, edge.from.port), to, portAt(to, true, edge.to.port)};
         if (const auto why = whyIncompatible(nodes_[from].type->outputs[wire.fromPort],
                                              nodes_[to].type->inputs[wire.toPort]))
             throw FlowError("{}", *why);
-        if (!fedInputs_.emplace(to, wire.toPort).second)
-            throw FlowError("another edge already feeds that input. Remove one of them.");
+        const size_t earlier = fedInputs_[{to, wire.toPort}]++;
+        if (earlier > 0 && !nodes_[to].type->inputs[wire.toPort].many)
+            throw FlowError(
+                "another edge already feeds that input. Remove one of them, or stack them with a Union.");
+        wire.input = wire.toPort + earlier;
         wires_.push_back(wire);
     }
 
@@ -160,7 +163,7 @@ private:
     std::vector<PlannedNode> nodes_;
     std::map<std::string, size_t> positions_;
     std::vector<Wire> wires_;
-    std::set<std::pair<size_t, size_t>> fedInputs_;
+    std::map<std::pair<size_t, size_t>, size_t> fedInputs_;
     std::map<size_t, size_t> placed_;
     std::vector<size_t> depths_;
     Plan plan_;

@@ -18,10 +18,23 @@ private:
 
 }
 
-BoundNode batchWise(std::function<void(const Batch&, Output&)> transform) {
-    return {[transform = std::move(transform)](RunContext&) {
-        return std::make_unique<BatchWiseOperator>(transform);
-    }};
+Needs passesThrough(std::vector<size_t> used) {
+    return [used = std::move(used)](size_t, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
+        for (const ColumnSet& output : outputs) {
+            for (size_t column = 0; column < std::min(needed.size(), output.size()); ++column)
+                needed[column] = needed[column] || output[column];
+        }
+        for (const size_t column : used) {
+            if (column < needed.size())
+                needed[column] = true;
+        }
+    };
+}
+
+BoundNode batchWise(std::function<void(const Batch&, Output&)> transform, Needs needs) {
+    return {.start = [transform = std::move(transform)](
+                         RunContext&) { return std::make_unique<BatchWiseOperator>(transform); },
+            .needs = std::move(needs)};
 }
 
 bool NodeType::hasPort(const Port& port, const Json& config) const {

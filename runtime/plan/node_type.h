@@ -25,9 +25,17 @@ struct Port {
     bool needsAllRows = false;
     /// The port exists only while the condition on the node's settings holds.
     std::optional<Setting::Condition> onlyWhen;
+    /// For the last input: any number of wires may feed it.
+    bool many = false;
 };
 
 enum class Role : uint8_t { Source, Transform, Sink };
+
+/// Marks the columns of one input that a node needs in order to give the marked columns of its outputs.
+using Needs = std::function<void(size_t input, const std::vector<ColumnSet>& outputs, ColumnSet& needed)>;
+
+/// For a node that reads the columns `used`, and whose outputs all begin with the columns of its input.
+Needs passesThrough(std::vector<size_t> used);
 
 /// A node with its settings checked and its columns known. Immutable: each run starts its own operator.
 struct BoundNode {
@@ -38,10 +46,17 @@ struct BoundNode {
     bool holdsRows = false;
     /// The input to read to its end before any other; the rest follow in the order of their declaration.
     size_t firstInput = 0;
+    /// It calls `Output::inTurn`, and perhaps `Output::enough`.
+    bool takesTurns = false;
+    bool mayHaveEnough = false;
+    /// It does something with each row, so it gets them all even if a Limit follows.
+    bool wantsAllRows = false;
+    /// If set, the columns that it does not need may reach it as null pointers.
+    Needs needs;
 };
 
 /// A node that treats each batch by itself. `transform` is called from many threads at once.
-BoundNode batchWise(std::function<void(const Batch&, Output&)> transform);
+BoundNode batchWise(std::function<void(const Batch&, Output&)> transform, Needs needs = {});
 
 /// Everything about one kind of node, declared once.
 struct NodeType {
@@ -64,6 +79,8 @@ struct NodeType {
     std::vector<std::string> fileExtensions;
     /// The settings that an editor sets when `error` is wired, so that rows do arrive there.
     Json whenErrorWired = Json::object();
+    /// The text of an SVG picture, for a node that the editor has none for.
+    std::string icon;
 
     size_t errorPort() const { return outputs.size() - 2; }
     size_t notifyPort() const { return outputs.size() - 1; }

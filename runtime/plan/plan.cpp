@@ -2,6 +2,7 @@
 
 #include "runtime/plan/bind_context.h"
 #include "runtime/plan/graph.h"
+#include "runtime/plan/rewrite_options.h"
 
 #include <algorithm>
 #include <set>
@@ -68,7 +69,7 @@ private:
             const size_t port = plan_.wires[wire].toPort;
             return std::tuple(type.inputs[port].kind != PortKind::Service, port != bound.firstInput, port);
         });
-        for (std::vector<std::string>* lines : {&node.explanation, &node.remarks}) {
+        for (std::vector<std::string>* lines : {&node.explanation, &node.rewrites, &node.remarks}) {
             for (std::string& line : *lines)
                 line = references_.redact(line);
         }
@@ -93,7 +94,7 @@ private:
             if (!feeder.bound && wire.fromPort != feeder.type->notifyPort())
                 known = false;
             else if (schema)
-                node.scopes[node.type->inputs[wire.toPort].name] = *schema;
+                node.scopes.emplace(node.type->inputs[wire.toPort].name, *schema);
         }
         return known;
     }
@@ -149,6 +150,11 @@ Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environm
     const std::vector<Problem> graphProblems = std::exchange(plan.problems, {});
     const auto references = std::make_shared<References>(flow.parameters, environment);
     plan.references = references;
+    try {
+        plan.rewrites = resolveSettings(rewriteSettings(), flow.rewrites, *references, {});
+    } catch (const FlowError& error) {
+        plan.problems.push_back({"", "", fmt::format("The flow's \"rewrites\": {}", error.what())});
+    }
     Binder binder(flow, registry, plan, *references);
     for (PlannedNode& node : plan.nodes)
         binder.bind(node);

@@ -26,6 +26,8 @@ struct Wire {
     size_t fromPort;
     size_t to;
     size_t toPort;
+    /// What the operator calls this input: `toPort`, plus the wires before it on a port that takes many.
+    size_t input = 0;
 };
 
 struct PlannedPort {
@@ -55,6 +57,8 @@ struct PlannedNode {
 
     /// How the node will work, for `flowrun explain` and previews.
     std::vector<std::string> explanation;
+    /// How it will work instead, unless the run has rewrites turned off.
+    std::vector<std::string> rewrites;
     /// What the user should know before trusting the output.
     std::vector<std::string> remarks;
     /// The input columns whose values the node replaces.
@@ -74,6 +78,8 @@ struct Plan {
     std::vector<Wire> wires;
     std::vector<Problem> problems;
     std::shared_ptr<const References> references;
+    /// The flow's values for `rewriteSettings()`, in full.
+    Json rewrites;
 
     std::optional<size_t> findNode(std::string_view id) const;
 };

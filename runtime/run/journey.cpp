@@ -10,6 +10,7 @@ namespace {
 
 /// Past this, as when a Join multiplies its rows, a journey waits for its turn and writes as it goes.
 constexpr size_t mostBytesHeld = 16 << 20;
+constexpr size_t mostDecisionsHeld = 32;
 
 template <class Step>
 double secondsFor(Step step) {
@@ -60,6 +61,12 @@ public:
         journey_.addAction(node_, bytes, std::move(action));
     }
 
+    void inTurn(Decision decide) override { journey_.addDecision(node_, std::move(decide)); }
+
+    void enough(uint64_t rowNumber) override {
+        journey_.state_.earlyStop->stop(node_, {journey_.number_, rowNumber});
+    }
+
     std::optional<uint64_t> expectedSourceRows() const override { return journey_.state_.expectedSourceRows; }
 
 private:
@@ -71,30 +78,82 @@ private:
 void Journey::start(size_t node, size_t origin, const Operator::Task& task,
                     const std::function<void()>& waitForTurn) {
     origin_ = origin;
-    attempt(waitForTurn, [&] { call(node, task); });
+    travel(waitForTurn, [&] { call(node, task); });
 }
 
 void Journey::replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn) {
     const Wire& ends = state_.plan.wires[wire];
     origin_ = state_.wires[wire].origins[batch];
-    attempt(waitForTurn,
-            [&] { deliver(ends, asNode(ends.to, [&] { return state_.wires[wire].spool->read(batch); })); });
+    travel(waitForTurn,
+           [&] { deliver(ends, asNode(ends.to, [&] { return state_.wires[wire].spool->read(batch); })); });
 }
 
-void Journey::attempt(const std::function<void()>& waitForTurn, const std::function<void()>& step) {
+/// Only once `step` is over is it known that no more rows will reach a node that takes turns. So such nodes
+/// decide afterwards, in the plan's order, and the next journey may decide as soon as this one has.
+void Journey::travel(const std::function<void()>& waitForTurn, const std::function<void()>& step) {
     waitForTurn_ = &waitForTurn;
+    attempt(step);
+    for (auto& entry : state_.turns) {
+        std::vector<Operator::Task> tasks;
+        entry.second.await(number_);
+        attempt([&] { tasks = decide(entry.first); });
+        entry.second.pass();
+        attempt([&] { follow(entry.first, tasks); });
+    }
+}
+
+void Journey::attempt(const std::function<void()>& step) {
     try {
         step();
     } catch (...) {
-        exception_ = std::current_exception();
+        if (!exception_)
+            exception_ = std::current_exception();
     }
+}
+
+void Journey::addDecision(size_t node, Decision decide) {
+    if (!state_.turns.contains(node))
+        throw std::logic_error("the node is not bound as one that takes turns");
+    decisions_[node].push_back(std::move(decide));
+    if (decisions_[node].size() > mostDecisionsHeld) {
+        takeTurn();
+        follow(node, this->decide(node));
+    }
+}
+
+std::vector<Operator::Task> Journey::decide(size_t node) {
+    std::vector<Operator::Task> tasks;
+    for (const Decision& decision : std::exchange(decisions_[node], {}))
+        call(node, [&](Output& output) { tasks.push_back(decision(output)); });
+    return tasks;
+}
+
+void Journey::follow(size_t node, const std::vector<Operator::Task>& tasks) {
+    for (const Operator::Task& task : tasks) {
+        if (task)
+            call(node, task);
+    }
+}
+
+bool Journey::isUnwanted(size_t node, uint64_t row) const {
+    return state_.earlyStop->isUnwanted(node, {number_, row});
 }
 
 void Journey::call(size_t node, const Operator::Task& task) {
     run_.throwIfStopping();
+    if (std::ranges::count(failuresUnlessUnwanted_, node, &NodeFailure::node) > 0)
+        return;
     NodeOutput output(*this, node);
     const double outer = std::exchange(innerSeconds_, 0);
-    const double seconds = secondsFor([&] { asNode(node, [&] { task(output); }); });
+    const double seconds = secondsFor([&] {
+        try {
+            asNode(node, [&] { task(output); });
+        } catch (const NodeFailure& failure) {
+            if (failure.node != node || !state_.earlyStop->mayStop(node))
+                throw;
+            failuresUnlessUnwanted_.push_back(failure);
+        }
+    });
     counts(node).seconds += seconds - innerSeconds_;
     innerSeconds_ = outer + seconds;
 }
@@ -122,7 +181,7 @@ void Journey::send(size_t node, size_t port, const Batch& batch) {
         if (wire.direct) {
             deliver(state_.plan.wires[index], batch);
         } else if (wire.active) {
-            const Spool::Block block = Spool::pack(batch);
+            const Spool::Block block = wire.spool->pack(batch);
             addAction(node, block.size, [this, &wire, block] {
                 wire.spool->append(block);
                 wire.origins.push_back(origin_);
@@ -141,7 +200,7 @@ void Journey::tap(std::vector<Batch>& tapped, const Batch& batch) {
     for (const ColumnPtr& column : batch.columns)
         types.push_back(column->type());
     Spool copy(types);
-    copy.append(Spool::pack(slice(batch, 0, wanted - held)));
+    copy.append(copy.pack(slice(batch, 0, wanted - held)));
     tapped.push_back(copy.read(0));
     state_.tapsAreFull = std::ranges::all_of(state_.report.tapped,
                                              [&](const auto& port) { return rowsIn(port.second) >= wanted; });
@@ -156,10 +215,12 @@ void Journey::deliver(const Wire& wire, const Batch& batch) {
     NodeState& node = state_.nodes[wire.to];
     if (node.sequential)
         takeTurn();
+    if (isUnwanted(wire.to, 0))
+        return;
     if (node.holdsRows && state_.sampling)
         return deliverSample(wire, batch);
     counts(wire.to).inputs[wire.toPort] += batch.rows;
-    call(wire.to, [&](Output& output) { node.op->process(wire.toPort, batch, output); });
+    call(wire.to, [&](Output& output) { node.op->process(wire.input, batch, output); });
 }
 
 /// A node that holds rows waits on a service, so a preview gives it no more rows than it can show.
@@ -170,7 +231,7 @@ void Journey::deliverSample(const Wire& wire, const Batch& batch) {
     counts(wire.to).inputs[wire.toPort] += rows.rows;
     call(wire.to, [&](Output& output) {
         if (rows.rows > 0)
-            node.op->process(wire.toPort, rows, output);
+            node.op->process(wire.input, rows, output);
         node.op->flush(output);
     });
     if (rows.rows < batch.rows) {
@@ -224,7 +285,7 @@ void Journey::judgeErrors() {
                              [](const CountedError& error) { return std::pair(error.row, error.node); });
     for (const CountedError& error : errors_) {
         NodeState& node = state_.nodes[error.node];
-        if (node.errorsSeen++ != node.allowedErrors)
+        if (isUnwanted(error.node, error.row) || node.errorsSeen++ != node.allowedErrors)
             continue;
         const PlannedNode& planned = state_.plan.nodes[error.node];
         std::string message = error.message;
@@ -248,23 +309,27 @@ bool Journey::willFail() const {
     std::map<size_t, uint64_t> errorsOf;
     const auto isOneTooMany = [&](const CountedError& error) {
         const NodeState& node = state_.nodes[error.node];
-        return node.errorsSeen + errorsOf[error.node]++ == node.allowedErrors;
+        return !isUnwanted(error.node, error.row) &&
+               node.errorsSeen + errorsOf[error.node]++ == node.allowedErrors;
     };
     return !run_.dryRun && !exception_ && std::ranges::any_of(errors_, isOneTooMany);
 }
 
+void Journey::flushHeldRows() {
+    const std::function<void()> hasTurn = [] {};
+    waitForTurn_ = &hasTurn;
+    for (size_t index = 0; index < state_.nodes.size(); ++index) {
+        if (const NodeState& node = state_.nodes[index]; node.holdsRows && node.op && !node.finished)
+            call(index, [&](Output& output) { node.op->flush(output); });
+        follow(index, decide(index));
+    }
+}
+
 void Journey::complete() {
     // Rows that a node still holds may be earlier than the one that fails, and may fail too.
-    if (willFail()) {
-        attempt([] {},
-                [this] {
-                    for (size_t index = 0; index < state_.nodes.size(); ++index) {
-                        if (const NodeState& node = state_.nodes[index];
-                            node.holdsRows && node.op && !node.finished)
-                            call(index, [&](Output& output) { node.op->flush(output); });
-                    }
-                });
-    }
+    if (willFail())
+        attempt([this] { flushHeldRows(); });
+    std::erase_if(counts_, [&](const auto& counts) { return isUnwanted(counts.first, 0); });
     const auto addCounts = [this] {
         const std::lock_guard lock(state_.progressMutex);
         for (const auto& [node, counts] : std::exchange(counts_, {}))
@@ -272,6 +337,10 @@ void Journey::complete() {
     };
     addCounts();
     judgeErrors();
+    for (const NodeFailure& failure : failuresUnlessUnwanted_) {
+        if (!isUnwanted(failure.node, UINT64_MAX))
+            throw NodeFailure(failure);
+    }
     if (exception_)
         std::rethrow_exception(exception_);
     runActions();

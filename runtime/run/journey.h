@@ -8,7 +8,9 @@ namespace rowflow {
 /// (writing, counting, deciding which error fails the run) is collected, and done by `complete`.
 class Journey {
 public:
-    Journey(RunState& state, const RunContext& run) : state_(state), run_(run) {}
+    /// Journeys are numbered in row order, with no gap.
+    Journey(RunState& state, const RunContext& run, uint64_t number)
+        : state_(state), run_(run), number_(number) {}
 
     /// Runs a task of `node`, whose rows are its own or have their numbers from `origin`. Keeps any exception
     /// for `complete`.
@@ -36,7 +38,15 @@ private:
         ErrorCode code;
     };
 
-    void attempt(const std::function<void()>& waitForTurn, const std::function<void()>& step);
+    using Decision = std::function<Operator::Task(Output&)>;
+
+    void travel(const std::function<void()>& waitForTurn, const std::function<void()>& step);
+    void attempt(const std::function<void()>& step);
+    void addDecision(size_t node, Decision decide);
+    std::vector<Operator::Task> decide(size_t node);
+    void follow(size_t node, const std::vector<Operator::Task>& tasks);
+    bool isUnwanted(size_t node, uint64_t row) const;
+    void flushHeldRows();
     void call(size_t node, const Operator::Task& task);
     void send(size_t node, size_t port, const Batch& batch);
     void deliver(const Wire& wire, const Batch& batch);
@@ -53,6 +63,7 @@ private:
 
     RunState& state_;
     const RunContext& run_;
+    uint64_t number_;
     const std::function<void()>* waitForTurn_ = nullptr;
     /// The node that gave these rows their numbers.
     size_t origin_ = 0;
@@ -60,7 +71,10 @@ private:
     std::vector<Action> actions_;
     size_t actionBytes_ = 0;
     std::vector<CountedError> errors_;
+    std::map<size_t, std::vector<Decision>> decisions_;
     std::exception_ptr exception_;
+    /// Those of nodes that feed only Limits. They count unless the Limits had enough before them.
+    std::vector<NodeFailure> failuresUnlessUnwanted_;
     /// The time spent downstream of the node that is running.
     double innerSeconds_ = 0;
 };

@@ -11,6 +11,7 @@ namespace rowflow {
 /// Where an operator puts the rows of the batch in hand. Ports count in the order of their declaration.
 class Output {
 public:
+    using Task = std::function<void(Output&)>;
     /// Carries the rows through the nodes downstream before it returns.
     virtual void send(size_t port, const Batch& rows) = 0;
 
@@ -28,6 +29,15 @@ public:
 
     /// Runs `action` after those of all earlier batches, never two at once. `bytes` is the memory it holds.
     virtual void inOrder(size_t bytes, std::function<void()> action) = 0;
+
+    /// For a node that takes turns, whose answer for a row depends on the rows before it. Runs `decide` after
+    /// those of all earlier batches, never two at once, and then the task that it gives, in parallel again.
+    /// Both run after this call has returned.
+    virtual void inTurn(std::function<Task(Output&)> decide) = 0;
+
+    /// Within `decide`: the node wants no row from this row number on. What feeds nothing else then stops,
+    /// and its errors for those rows do not count.
+    virtual void enough(uint64_t rowNumber) = 0;
 
     /// Roughly how many rows the source of this batch has in all.
     virtual std::optional<uint64_t> expectedSourceRows() const = 0;
@@ -48,14 +58,17 @@ struct OperatorReport {
 ///
 /// 1. For each input in turn, `process` for its batches and then `inputEnded`. Unless the node is bound
 ///    as sequential, `process` is called from many threads at once and in any order.
-/// 2. `next` until it gives no task. A source has only this step.
+/// 2. `next` until it gives no task, or nothing wants more rows. A source has only this step.
 /// 3. `finish`, if the run has got this far. Then the run's changes are prepared and committed.
 /// 4. `report`, after a failure too.
 class Operator {
 public:
-    using Task = std::function<void(Output&)>;
+    using Task = Output::Task;
 
     virtual ~Operator() = default;
+
+    /// False if it has had enough before its first row.
+    virtual bool wantsRows() const { return true; }
 
     virtual void process(size_t /*input*/, const Batch&, Output&) {}
     /// Sends on any rows that `process` has held back. Called after an input's last batch, and before the

@@ -39,6 +39,8 @@ struct NodeReport {
     std::string firstError;
     /// Its rows come from only the start of a source.
     bool sampled = false;
+    /// It had more rows to give, which a Limit did not want.
+    bool stoppedEarly = false;
 };
 
 enum class RunStatus : uint8_t { Succeeded, Failed, Invalid, PartlyCommitted, Cancelled };

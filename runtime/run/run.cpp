@@ -1,6 +1,7 @@
 #include "runtime/run/run.h"
 
 #include "runtime/plan/graph.h"
+#include "runtime/plan/needed_columns.h"
 #include "runtime/run/events.h"
 #include "runtime/run/stages.h"
 
@@ -65,14 +66,24 @@ private:
         }
         const std::vector<bool> needed =
             dryRun ? upstreamOf(plan(), tapped) : std::vector(plan().nodes.size(), true);
-        for (size_t node = 0; node < needed.size(); ++node)
+        std::vector<bool> watched(needed.size());
+        for (const size_t node : tapped)
+            watched[node] = dryRun;
+        state_.earlyStop = std::make_unique<EarlyStop>(plan(), needed, watched);
+        state_.needed = neededColumns(plan(), state_.options.tuning.rewrites, state_.options.taps);
+        for (size_t node = 0; node < needed.size(); ++node) {
             state_.nodes[node].active = needed[node];
+            if (const std::optional<BoundNode>& bound = plan().nodes[node].bound;
+                needed[node] && bound && bound->takesTurns)
+                state_.turns.try_emplace(node);
+        }
         for (size_t index = 0; index < state_.wires.size(); ++index) {
             const Wire& wire = plan().wires[index];
             const std::optional<Schema>& schema = plan().nodes[wire.from].outputs[wire.fromPort].schema;
             state_.wires[index].active = needed[wire.to] && schema;
             if (schema)
-                state_.wires[index].spool = std::make_unique<Spool>(typesOf(*schema));
+                state_.wires[index].spool =
+                    std::make_unique<Spool>(typesOf(*schema), state_.needed[wire.to].inputs[wire.input]);
             else
                 state_.wires[index].complete = true;
         }
@@ -163,7 +174,10 @@ private:
         state.sequential = node.bound->sequential || node.bound->holdsRows;
         state.holdsRows = node.bound->holdsRows;
         run.startingNode = index;
+        run.needed = state_.needed[index];
         state.op = asNode(index, [&] { return node.bound->start(run); });
+        if (!state.op->wantsRows())
+            state_.earlyStop->stop(index, {0, 0});
     }
 
     void retire(size_t node) {

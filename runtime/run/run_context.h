@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/run/memory_budget.h"
+
 #include <atomic>
 #include <functional>
 #include <map>
@@ -18,6 +20,14 @@ struct Tuning {
     size_t batchRows = defaultBatchRows;
     /// Off, the flow runs as written and on the plain code paths.
     bool rewrites = true;
+    /// In bytes, for the whole process. Nodes that keep rows move them to temporary files past it.
+    uint64_t memoryLimit = defaultMemoryLimit();
+};
+
+/// For each input and output of a node, a mark on the columns that anything uses.
+struct NeededColumns {
+    std::vector<std::vector<bool>> inputs;
+    std::vector<std::vector<bool>> outputs;
 };
 
 /// Something that a run does to the world once it has succeeded. Destroyed uncommitted, it leaves no trace.
@@ -67,11 +77,14 @@ public:
     };
 
     RunContext(const Tuning& tuning, bool dryRun, const std::atomic<bool>& cancelled)
-        : tuning(tuning), dryRun(dryRun), cancelled_(cancelled) {}
+        : tuning(tuning), dryRun(dryRun), memory(tuning.memoryLimit, tuning.threads), cancelled_(cancelled) {}
 
     const Tuning tuning;
     /// A preview: nothing may be written or sent.
     const bool dryRun;
+    mutable MemoryBudget memory;
+    /// Those of the node that is starting.
+    NeededColumns needed;
     /// Null unless the previews of an editor are running.
     std::shared_ptr<PreviewMemory> previewMemory;
 

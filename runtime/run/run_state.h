@@ -1,7 +1,9 @@
 #pragma once
 
+#include "runtime/run/early_stop.h"
 #include "runtime/run/run.h"
 #include "runtime/run/spool.h"
+#include "runtime/run/turns.h"
 
 #include <mutex>
 
@@ -63,6 +65,12 @@ struct RunState {
     const RunOptions options;
     std::vector<NodeState> nodes;
     std::vector<WireState> wires;
+    std::vector<NeededColumns> needed;
+    std::unique_ptr<EarlyStop> earlyStop;
+    /// For each node that takes turns.
+    std::map<size_t, Turns> turns;
+    /// How many have begun.
+    uint64_t journeys = 0;
     std::optional<uint64_t> expectedSourceRows;
     /// The current stage may stop early.
     bool sampling = false;

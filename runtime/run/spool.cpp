@@ -13,8 +13,14 @@ struct RowHeader {
 
 }
 
-Spool::Block Spool::pack(const Batch& batch) {
-    const PackedRows rows = packRows(batch.columns, batch.rows, sizeof(RowHeader));
+Spool::Spool(const std::vector<ColumnType>& types, const ColumnSet& kept)
+    : width_(types.size()), kept_(markedIn(kept.empty() ? ColumnSet(width_, true) : kept)) {
+    for (const size_t column : kept_)
+        types_.push_back(types[column]);
+}
+
+Spool::Block Spool::pack(const Batch& batch) const {
+    const PackedRows rows = packRows(withColumns(batch, kept_).columns, batch.rows, sizeof(RowHeader));
     for (size_t row = 0; row < batch.rows; ++row) {
         const RowHeader header{static_cast<uint32_t>(rows.row(row).size()),
                                static_cast<uint32_t>(batch.numbers[row] - batch.numbers.first)};
@@ -53,7 +59,9 @@ Batch Spool::read(size_t index) const {
         (*offsets)[row] = header.numberOffset;
         at += header.size;
     }
-    return {unpackRows(types_, cursors, block.bytes), block.rows, {block.firstRow, std::move(offsets)}};
+    return spreadColumns(
+        {unpackRows(types_, cursors, block.bytes), block.rows, {block.firstRow, std::move(offsets)}}, kept_,
+        width_);
 }
 
 }

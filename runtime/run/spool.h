@@ -16,10 +16,11 @@ public:
         uint64_t firstRow;
     };
 
-    explicit Spool(std::vector<ColumnType> types) : types_(std::move(types)) {}
+    /// It keeps only the columns in `kept`, by default all, and gives the others back as null pointers.
+    explicit Spool(const std::vector<ColumnType>& types, const ColumnSet& kept = {});
 
     /// Any thread may pack and read; one at a time appends.
-    static Block pack(const Batch& batch);
+    Block pack(const Batch& batch) const;
     void append(Block block);
     Batch read(size_t index) const;
 
@@ -27,6 +28,8 @@ public:
     uint64_t rows() const { return rows_; }
 
 private:
+    size_t width_;
+    std::vector<size_t> kept_;
     std::vector<ColumnType> types_;
     std::vector<Block> blocks_;
     std::vector<uint64_t> fileOffsets_;

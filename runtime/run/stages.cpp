@@ -13,9 +13,9 @@ namespace {
 /// far as `fraction`.
 template <class Begin>
 Work journeyWork(RunState& state, RunContext& run, std::optional<double> fraction, Begin begin) {
-    return [&state, &run, fraction,
+    return [&state, &run, fraction, number = state.journeys++,
             begin = std::move(begin)](const std::function<void()>& waitForTurn) -> Completion {
-        auto journey = std::make_shared<Journey>(state, run);
+        auto journey = std::make_shared<Journey>(state, run, number);
         begin(*journey, waitForTurn);
         return [&state, &run, fraction, journey] {
             try {
@@ -75,13 +75,14 @@ bool Stages::advance(size_t node) {
         if (!isNextFor(wire) || !state_.wires[wire].complete)
             return state.wiresRead > before;
         replay(wire);
-        if (state.holdsRows)
+        if (state.holdsRows && !state_.earlyStop->isUnwanted(node))
             runAlone(node, origin_, [&](Output& output) { state.op->flush(output); });
         ++state.wiresRead;
         const Wire& ends = state_.plan.wires[wire];
         state_.report.nodes[node].sampled |= state_.report.nodes[ends.from].sampled;
-        if (state_.plan.nodes[node].type->inputs[ends.toPort].kind != PortKind::Service)
-            asNode(node, [&] { state.op->inputEnded(ends.toPort); });
+        if (state_.plan.nodes[node].type->inputs[ends.toPort].kind != PortKind::Service &&
+            !state_.earlyStop->isUnwanted(node))
+            asNode(node, [&] { state.op->inputEnded(ends.input); });
     }
     if (state.wiresRead > before)
         produce(node);
@@ -148,10 +149,22 @@ void Stages::produce(size_t node) {
         state_.expectedSourceRows = op.expectedRows();
         if (mostRows > 0)
             state_.expectedSourceRows = std::min(mostRows, state_.expectedSourceRows.value_or(mostRows));
+        bool broken = false;
         runStage(node, [&]() -> Work {
             run_.throwIfStopping();
+            if (broken || state_.earlyStop->isUnwanted(node)) {
+                report.stoppedEarly = state_.plan.nodes[node].inputWires.empty();
+                return {};
+            }
             const auto start = std::chrono::steady_clock::now();
-            Operator::Task task = asNode(node, [&] { return op.next(); });
+            Operator::Task task;
+            try {
+                task = op.next();
+            } catch (const std::exception&) {
+                // It fails in its place among the rows, which may be past a Limit.
+                task = [error = std::current_exception()](Output&) { std::rethrow_exception(error); };
+                broken = true;
+            }
             if (!task)
                 return {};
             const std::lock_guard lock(state_.progressMutex);
@@ -187,7 +200,7 @@ void Stages::replay(size_t wire) {
     state_.expectedSourceRows = spool->rows();
     size_t next = 0;
     runStage(state_.plan.wires[wire].to, [&]() -> Work {
-        if (next == spool->batches())
+        if (next == spool->batches() || state_.earlyStop->isUnwanted(state_.plan.wires[wire].to))
             return {};
         const std::lock_guard lock(state_.progressMutex);
         state_.source = state_.plan.wires[wire].from;
@@ -207,7 +220,7 @@ void Stages::inject(size_t node, size_t port, const Batch& rows) {
 
 void Stages::runAlone(size_t node, size_t origin, const Operator::Task& task) {
     openWires();
-    Journey journey(state_, run_);
+    Journey journey(state_, run_, state_.journeys++);
     journey.start(node, origin, task, [] {});
     journey.complete();
 }

@@ -22,6 +22,13 @@ constexpr bool isAsciiSpace(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+constexpr bool isAllAscii(std::string_view text) {
+    unsigned char all = 0;
+    for (const char c : text)
+        all |= static_cast<unsigned char>(c);
+    return all < 0x80;
+}
+
 inline std::string lowerAscii(std::string_view text) {
     std::string lower(text);
     for (char& c : lower)

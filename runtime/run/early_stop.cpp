@@ -1,0 +1,42 @@
+#include "runtime/run/early_stop.h"
+
+#include <algorithm>
+
+namespace rowflow {
+
+EarlyStop::EarlyStop(const Plan& plan, const std::vector<bool>& active, const std::vector<bool>& watched)
+    : readers_(plan.nodes.size()), mayStop_(plan.nodes.size()),
+      stops_(plan.nodes.size(), {UINT64_MAX, UINT64_MAX}) {
+    for (const Wire& wire : plan.wires) {
+        const PlannedNode& from = plan.nodes[wire.from];
+        if (active[wire.to] && !watched[wire.from] && from.bound && !from.bound->wantsAllRows &&
+            from.type->role != Role::Sink && wire.fromPort != from.type->notifyPort())
+            readers_[wire.from].push_back(wire.to);
+    }
+    for (size_t node = plan.nodes.size(); node-- > 0;) {
+        if (!std::ranges::all_of(readers_[node], [&](size_t reader) { return mayStop_[reader]; }))
+            readers_[node].clear();
+        const std::optional<BoundNode>& bound = plan.nodes[node].bound;
+        mayStop_[node] = !readers_[node].empty() || (bound && bound->mayHaveEnough);
+    }
+}
+
+void EarlyStop::stop(size_t node, Place from) {
+    const std::lock_guard lock(mutex_);
+    stops_[node] = std::min(stops_[node], from);
+    while (node-- > 0) {
+        const auto last =
+            std::ranges::max_element(readers_[node], {}, [&](size_t reader) { return stops_[reader]; });
+        if (last != readers_[node].end())
+            stops_[node] = std::min(stops_[node], stops_[*last]);
+    }
+}
+
+bool EarlyStop::isUnwanted(size_t node, Place place) const {
+    if (!mayStop_[node])
+        return false;
+    const std::lock_guard lock(mutex_);
+    return stops_[node] <= place;
+}
+
+}

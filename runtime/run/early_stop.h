@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/plan/plan.h"
+
+#include <mutex>
+
+namespace rowflow {
+
+/// Knows which nodes feed only Limits, and from where on their rows are no longer wanted.
+class EarlyStop {
+public:
+    /// A place in the order of a run's rows.
+    struct Place {
+        uint64_t journey;
+        uint64_t row;
+        auto operator<=>(const Place&) const = default;
+    };
+
+    /// `active` marks the nodes that run, and `watched` those whose rows are wanted for their own sake.
+    EarlyStop(const Plan& plan, const std::vector<bool>& active, const std::vector<bool>& watched);
+
+    bool mayStop(size_t node) const { return mayStop_[node]; }
+
+    // Any thread may call these.
+
+    void stop(size_t node, Place from);
+    bool isUnwanted(size_t node, Place place = {UINT64_MAX, 0}) const;
+
+private:
+    /// For each node, those that read its rows; none where it must run to its end whatever they want.
+    std::vector<std::vector<size_t>> readers_;
+    std::vector<bool> mayStop_;
+    mutable std::mutex mutex_;
+    std::vector<Place> stops_;
+};
+
+}

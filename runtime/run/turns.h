@@ -1,0 +1,29 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+namespace rowflow {
+
+/// Lets the journeys of a run past one node in the order of their numbers. Every journey must pass.
+class Turns {
+public:
+    void await(uint64_t journey) {
+        std::unique_lock lock(mutex_);
+        moved_.wait(lock, [&] { return next_ == journey; });
+    }
+
+    void pass() {
+        const std::lock_guard lock(mutex_);
+        ++next_;
+        moved_.notify_all();
+    }
+
+private:
+    std::mutex mutex_;
+    std::condition_variable moved_;
+    uint64_t next_ = 0;
+};
+
+}
