@@ -25,24 +25,6 @@ Type typeBesideUntyped(const Term& typed, const Term& untyped, bool forEquality)
     return type.type == Type::Int ? Type::Decimal : type.type == Type::Date ? Type::Timestamp : type.type;
 }
 
-Type comparisonType(const TermPtr& left, const TermPtr& right, bool forEquality) {
-    const Type a = left->type().type;
-    const Type b = right->type().type;
-    if (a == b || isUntypedNull(*right))
-        return a;
-    if (isUntypedNull(*left))
-        return b;
-    if (isUntyped(*left))
-        return isUntyped(*right) ? Type::Text : typeBesideUntyped(*right, *left, forEquality);
-    if (isUntyped(*right))
-        return typeBesideUntyped(*left, *right, forEquality);
-    const Type type = a == Type::Bool || b == Type::Bool ? Type::Bool : std::max(a, b);
-    if (conversionCost(*left, type) && conversionCost(*right, type))
-        return type;
-    throw Error("A value of type {} cannot be compared with one of type {}.{}", typeName(a), typeName(b),
-                adviceOnTypes({left, right}));
-}
-
 /// A cell as it is spelled, and the value that it is ranked by.
 struct Candidate {
     TermPtr key;
@@ -63,6 +45,24 @@ Candidate pickExtreme(std::string_view symbol, std::span<const TermPtr> keys,
             caseTerm({rightWins, right.cell, left.cell})};
 }
 
+}
+
+Type comparisonType(const TermPtr& left, const TermPtr& right, bool forEquality) {
+    const Type a = left->type().type;
+    const Type b = right->type().type;
+    if (a == b || isUntypedNull(*right))
+        return a;
+    if (isUntypedNull(*left))
+        return b;
+    if (isUntyped(*left))
+        return isUntyped(*right) ? Type::Text : typeBesideUntyped(*right, *left, forEquality);
+    if (isUntyped(*right))
+        return typeBesideUntyped(*left, *right, forEquality);
+    const Type type = a == Type::Bool || b == Type::Bool ? Type::Bool : std::max(a, b);
+    if (conversionCost(*left, type) && conversionCost(*right, type))
+        return type;
+    throw Error("A value of type {} cannot be compared with one of type {}.{}", typeName(a), typeName(b),
+                adviceOnTypes({left, right}));
 }
 
 bool isComparison(std::string_view symbol) {

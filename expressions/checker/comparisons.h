@@ -7,6 +7,9 @@ namespace rowflow {
 
 bool isComparison(std::string_view symbol);
 
+/// The type in which the two are compared.
+Type comparisonType(const TermPtr& left, const TermPtr& right, bool forEquality);
+
 /// `symbol` is one of = <> < <= > >=.
 TermPtr compareTerm(std::string_view symbol, const TermPtr& left, const TermPtr& right);
 

@@ -114,6 +114,8 @@ private:
             std::ranges::all_of(nodes, [&](size_t node) { return plan().nodes[node].bound.has_value(); });
         if (canRun) {
             RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
+            run.plan = &plan();
+            run.report = &report();
             run.previewMemory = run.dryRun ? state_.options.previewMemory : nullptr;
             guarded([&] {
                 for (const size_t node : nodes)

@@ -12,6 +12,9 @@
 
 namespace rowflow {
 
+struct Plan;
+struct RunReport;
+
 /// How the work is done. None of it changes a result.
 struct Tuning {
     static constexpr size_t defaultBatchRows = 4096;
@@ -33,8 +36,9 @@ struct NeededColumns {
 /// Something that a run does to the world once it has succeeded. Destroyed uncommitted, it leaves no trace.
 class Change {
 public:
-    /// Changes commit in this order, since a rename hardly ever fails and a transaction may.
-    enum class Kind : uint8_t { Database, File };
+    /// Changes commit in this order, since a rename hardly ever fails and a transaction may. A note of how
+    /// far a source was read is last, so that it is never ahead of what was written.
+    enum class Kind : uint8_t { Database, File, Bookmark };
 
     virtual ~Change() = default;
     virtual Kind kind() const = 0;
@@ -85,6 +89,9 @@ public:
     mutable MemoryBudget memory;
     /// Those of the node that is starting.
     NeededColumns needed;
+    /// The run as a whole. Its taps are known from the start, and its counts once changes are prepared.
+    const Plan* plan = nullptr;
+    const RunReport* report = nullptr;
     /// Null unless the previews of an editor are running.
     std::shared_ptr<PreviewMemory> previewMemory;
 
