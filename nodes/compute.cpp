@@ -1,4 +1,5 @@
 #include "nodes/expression_setting.h"
+#include "nodes/rewrites/push_down.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -32,6 +33,7 @@ BoundNode bindCompute(BindContext& node) {
         fields.push_back({expression, position, fmt::format("field {}: ", inQuotes(name))});
     }
     node.setOutput("out", columns);
+    followFields(node, columns);
 
     return batchWise(
         [fields](const Batch& input, Output& output) {

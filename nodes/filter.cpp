@@ -1,36 +1,58 @@
 #include "nodes/expression_setting.h"
+#include "nodes/rewrites/push_down.h"
+#include "nodes/rewrites/reversed_filter.h"
 
 namespace rowflow {
 namespace {
 
+class Filter : public Operator {
+public:
+    /// `reversed` may be null.
+    Filter(ExpressionPtr condition, ExpressionPtr reversed)
+        : condition_(std::move(condition)), reversed_(std::move(reversed)) {}
+
+    void process(size_t, const Batch& rows, Output& output) override {
+        RowErrors errors;
+        ColumnPtr truth = reversed_ ? reversed_->evaluate(rows, errors) : nullptr;
+        // Which rows fail, and why, is for the condition as it was written to say.
+        if (!truth || !errors.empty())
+            truth = condition_->evaluate(rows, errors = {});
+        // Each row is written to both lists and counted in one, since a branch would be mispredicted.
+        RowList kept(rows.rows + 1);
+        RowList rejected(rows.rows + 1);
+        size_t keptCount = 0;
+        size_t rejectedCount = 0;
+        for (uint32_t row = 0; row < rows.rows; ++row) {
+            const bool isTrue = truth->values<bool>()[row];
+            kept[keptCount] = rejected[rejectedCount] = row;
+            if (!errors.has(row)) {
+                keptCount += isTrue ? 1 : 0;
+                rejectedCount += isTrue ? 0 : 1;
+            }
+        }
+        output.fail(rows, errors);
+        output.send(0, rows, std::span(kept).first(keptCount));
+        output.send(1, rows, std::span(rejected).first(rejectedCount));
+    }
+
+private:
+    ExpressionPtr condition_;
+    ExpressionPtr reversed_;
+};
+
 BoundNode bindFilter(BindContext& node) {
-    const ExpressionPtr condition =
-        compileSetting(node, "condition", node["condition"].text(), node.input(), Type::Bool);
+    const std::string& text = node["condition"].text();
+    const ExpressionPtr condition = compileSetting(node, "condition", text, node.input(), Type::Bool);
     node.setOutput("out", node.input());
     node.setOutput("rejected", node.input());
+    const ExpressionPtr reversed = condition->usesContext() ? reversedCondition(node, text) : nullptr;
+    pushDown(node, text);
 
-    return batchWise(
-        [condition](const Batch& rows, Output& output) {
-            RowErrors errors;
-            const ColumnPtr truth = condition->evaluate(rows, errors);
-            // Each row is written to both lists and counted in one, since a branch would be mispredicted.
-            RowList kept(rows.rows + 1);
-            RowList rejected(rows.rows + 1);
-            size_t keptCount = 0;
-            size_t rejectedCount = 0;
-            for (uint32_t row = 0; row < rows.rows; ++row) {
-                const bool isTrue = truth->values<bool>()[row];
-                kept[keptCount] = rejected[rejectedCount] = row;
-                if (!errors.has(row)) {
-                    keptCount += isTrue ? 1 : 0;
-                    rejectedCount += isTrue ? 0 : 1;
-                }
-            }
-            output.fail(rows, errors);
-            output.send(0, rows, std::span(kept).first(keptCount));
-            output.send(1, rows, std::span(rejected).first(rejectedCount));
-        },
-        passesThrough(condition->columnsUsed()));
+    return {.start =
+                [condition, reversed](RunContext& run) {
+                    return std::make_unique<Filter>(condition, run.tuning.rewrites ? reversed : nullptr);
+                },
+            .needs = passesThrough(condition->columnsUsed())};
 }
 
 }

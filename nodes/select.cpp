@@ -1,3 +1,4 @@
+#include "nodes/rewrites/push_down.h"
 #include "runtime/plan/bind_context.h"
 
 namespace rowflow {
@@ -30,6 +31,7 @@ BoundNode bindSelect(BindContext& node) {
     if (columns.empty())
         throw SettingError("drop", "it leaves no column. Keep at least one.");
     inSetting("columns", [&] { node.setOutput("out", columns); });
+    followSelection(node, positions);
 
     return batchWise(
         [positions](const Batch& rows, Output& output) { output.send(0, withColumns(rows, positions)); },

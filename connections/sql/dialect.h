@@ -40,7 +40,8 @@ constexpr int signedScale(int packed) {
 enum class Access : uint8_t { Read, Write };
 
 /// Makes PostgreSQL spell values as Rowflow reads them, until the end of the transaction.
-std::string postgresSetUp(Access access);
+/// `scansInOrder` is as in Statement.
+std::string postgresSetUp(Access access, bool scansInOrder = false);
 /// The same for a MySQL session, which also then refuses the values that it would alter.
 std::vector<std::string> mysqlSetUp(Access access);
 

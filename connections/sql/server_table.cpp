@@ -2,6 +2,8 @@
 
 #include "connections/sql/key_forms.h"
 #include "connections/sql/sent_values.h"
+#include "connections/sql/server_conditions.h"
+#include "connections/sql/sql_condition.h"
 #include "connections/sql/sql_text.h"
 #include "connections/sql/table_names.h"
 #include "runtime/text/names.h"
@@ -114,14 +116,17 @@ public:
             query_.clear();
         if (!request.computed.empty() || !filter_.empty())
             addComputed(session, request.computed);
-        const bool canSelect = !isBare || canSelectFrom(session);
+        canSelect_ = !isBare || canSelectFrom(session);
         for (SqlColumn& column : columns_) {
-            column.canFetch = column.canFetch && canSelect;
+            column.canFetch = column.canFetch && canSelect_;
             setKeyForm(column);
         }
-        if (canSelect)
+        if (canSelect_)
             session.examineTexts(columns_, expressions_, source_);
         makeSchema();
+        inStoredOrder_ = request.inStoredOrder;
+        if (inStoredOrder_ && table)
+            storedOrder_ = session.storedOrder(*table);
         estimatedRows_ = session.estimateRows(wholeTable({}).statement, table ? &*table : nullptr);
     }
 
@@ -131,6 +136,29 @@ public:
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return columns_[column].canFetch; }
     uint64_t costOfKey() const override { return 10; }
+
+    std::vector<std::string> decisions() const override {
+        return condition_.sql.empty() ? Table::decisions() : std::vector{describeCondition(condition_.sql)};
+    }
+
+    TablePtr narrowed(const Predicate& wanted) const override {
+        const bool isSince = wanted.kind == Predicate::Kind::Since;
+        // Only PostgreSQL keeps the order of a query that is inside another.
+        if (!storedOrder_ &&
+            (!isSince || !canSelect_ ||
+             (dialect_.family != Dialect::Family::Postgres && hasWord(query_, "order", dialect_))))
+            return nullptr;
+        auto part = std::make_shared<ServerTable>(*this);
+        part->query_.clear();
+        pool_->read(nullptr, [&](Session& session) {
+            part->condition_ = serverCondition(wanted, columns_, expressions_, session);
+            part->estimatedRows_ = session.estimateRows(part->wholeTable({}).statement, nullptr);
+        });
+        // With no parameters PostgreSQL can send rows by COPY, which more than makes up for the extra ones.
+        constexpr uint64_t manyRows = 50'000;
+        const bool keepsMost = part->estimatedRows_ > std::max(manyRows, estimatedRows_.value_or(0) / 3);
+        return part->condition_.sql.empty() || (keepsMost && !isSince) ? nullptr : part;
+    }
 
     bool isIndexedBy(const std::vector<size_t>& keyColumns) const override {
         return std::ranges::any_of(keyColumns, [&](size_t column) { return columns_[column].isIndexed; });
@@ -253,12 +281,33 @@ private:
 
     /// A query runs as it was written, since inside another it could lose its ORDER BY.
     Selection wholeTable(const std::vector<size_t>& columns) const {
-        if (query_.empty())
+        if (query_.empty() && !inStoredOrder_)
             return select(columns);
-        Selection selection{{query_, parameters_}};
+        if (storedOrder_) {
+            Selection selection = select(columns);
+            narrow(selection.statement);
+            return selection;
+        }
+        // Asking a view for fewer columns could change its order too.
+        Selection selection{query_.empty() ? selectSql(expressions_) : Statement{query_, parameters_}};
+        narrow(selection.statement);
         for (const size_t column : columns)
             selection.sources.push_back({column, &columns_[column]});
         return selection;
+    }
+
+    /// Adds the condition of a narrowed table, and keeps the stored order: by sorting the few rows that are
+    /// left where that is possible, and else by using no index.
+    void narrow(Statement& statement) const {
+        const bool sorts = !condition_.sql.empty() && !storedOrder_.value_or("").empty();
+        statement.scansInOrder = storedOrder_ && !sorts;
+        if (statement.scansInOrder && dialect_.family == Dialect::Family::Mysql)
+            statement.sql += " USE INDEX ()";
+        if (!condition_.sql.empty())
+            statement.sql += " WHERE " + condition_.sql;
+        if (sorts)
+            statement.sql += " ORDER BY " + storedOrder_.value_or("");
+        std::ranges::copy(condition_.parameters, std::back_inserter(statement.parameters));
     }
 
     /// Those that the columns can hold, in the order in which an index most likely has them.
@@ -298,6 +347,12 @@ private:
     std::vector<std::string> expressions_;
     Schema schema_;
     std::optional<uint64_t> estimatedRows_;
+    bool canSelect_ = false;
+    bool inStoredOrder_ = false;
+    /// As `Session::storedOrder`.
+    std::optional<std::string> storedOrder_;
+    /// Only in a narrowed table.
+    Statement condition_;
 };
 
 }

@@ -43,6 +43,8 @@ struct Parameter {
 struct Statement {
     std::string sql;
     std::vector<Parameter> parameters;
+    /// PostgreSQL must read its tables from start to end, in one process and with no index.
+    bool scansInOrder = false;
 };
 
 /// One part of each key of a request.
@@ -104,6 +106,9 @@ public:
     virtual std::vector<Index> indexes(const TableName& table);
     /// `table` is null for a query.
     virtual std::optional<uint64_t> estimateRows(const Statement& query, const TableName* table);
+    /// What an ORDER BY must list to give the rows as a scan with no index does; empty if nothing will.
+    /// None for a view, or where that order is not known to be fixed.
+    std::optional<std::string> storedOrder(const TableName& table);
     /// Whether it is a plain table. Throws FlowError if a rollback would not undo writes to it.
     virtual bool checkWritable(const TableName& table);
 

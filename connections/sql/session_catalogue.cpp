@@ -90,6 +90,36 @@ std::optional<uint64_t> Session::estimateRows(const Statement& query, const Tabl
     return rows.empty() ? std::nullopt : leadingNumber(rows[0][0]);
 }
 
+std::optional<std::string> Session::storedOrder(const TableName& table) {
+    if (dialect_.family == Family::Postgres) {
+        const TextRows orders = execute(about(
+            table,
+            fmt::format("SELECT CASE WHEN relhassubclass OR relkind = 'p' THEN '' ELSE 'ctid' END FROM {} "
+                        "WHERE nspname = ? AND relname = ? AND relkind IN ('r', 'm', 'p')",
+                        postgresTable)));
+        return orders.empty() ? std::nullopt : std::optional(orders[0][0]);
+    }
+    if (dialect_.family != Family::Mysql)
+        return std::nullopt;
+    const TextRows kinds = execute(about(
+        table,
+        "SELECT engine = 'InnoDB' AND create_options NOT LIKE '%partitioned%' FROM "
+        "information_schema.tables WHERE table_schema = ? AND table_name = ? AND table_type = 'BASE TABLE'"));
+    if (kinds.empty())
+        return std::nullopt;
+    // InnoDB keeps the rows in the order of their primary key.
+    std::vector<std::string> parts;
+    for (const std::vector<std::string>& part : execute(
+             about(table,
+                   "SELECT column_name, collation, sub_part FROM information_schema.statistics WHERE "
+                   "table_schema = ? AND table_name = ? AND index_name = 'PRIMARY' ORDER BY seq_in_index"))) {
+        if (kinds[0][0] != "1" || !part[2].empty())
+            return "";
+        parts.push_back(dialect_.quoted(part[0]) + (part[1] == "D" ? " DESC" : ""));
+    }
+    return fmt::to_string(fmt::join(parts, ", "));
+}
+
 bool Session::checkWritable(const TableName& table) {
     if (dialect_.family == Family::Postgres) {
         return !execute(about(table,

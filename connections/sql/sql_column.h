@@ -39,6 +39,8 @@ struct SqlColumn {
     int64_t most = std::numeric_limits<int64_t>::max();
     /// Digits after the point of a number or of the seconds. Below 0, a number ends in that many zeros.
     std::optional<int> scale;
+    /// For a decimal: no number in it has more digits than Rowflow's decimal.
+    bool hasFewDigits = false;
     /// The most characters of a text, or the exact size of bytes.
     std::optional<size_t> length;
     char32_t lastCharacter = 0x10FFFF;

@@ -134,6 +134,11 @@ std::string bracketed(std::string_view sql, const Dialect& dialect) {
     return fmt::format("({}\n)", sql);
 }
 
+bool hasWord(std::string_view sql, std::string_view word, const Dialect& dialect) {
+    return std::ranges::any_of(tokensOf(sql, dialect),
+                               [&](std::string_view token) { return equalIgnoringAsciiCase(token, word); });
+}
+
 std::string repeatedList(std::string_view text, size_t count) {
     return fmt::to_string(fmt::join(std::vector(count, text), ","));
 }

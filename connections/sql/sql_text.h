@@ -17,6 +17,9 @@ std::string singleQuery(std::string_view sql, const Dialect& dialect);
 /// An expression in brackets. Throws FlowError if it could reach outside them.
 std::string bracketed(std::string_view sql, const Dialect& dialect);
 
+/// Whether the word is anywhere outside strings, quoted names and comments, in any letter case.
+bool hasWord(std::string_view sql, std::string_view word, const Dialect& dialect);
+
 /// `text`, `count` times, with commas between.
 std::string repeatedList(std::string_view text, size_t count);
 

@@ -84,4 +84,34 @@ std::vector<std::string> leadingIndexColumns(SqliteDatabase& database, const std
     return firstColumnOf(query.bindText(0, table));
 }
 
+std::optional<StoredTable> describeStored(SqliteDatabase& database, const std::string& table) {
+    // A primary key that has no index of its own is the row id.
+    SqliteStatement kind(database, "SELECT NOT wr, strict, (SELECT encoding = 'UTF-8' FROM pragma_encoding), "
+                                   "NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk') "
+                                   "FROM pragma_table_list(?1) WHERE type = 'table'");
+    if (!kind.bindText(0, table).step())
+        return std::nullopt;
+    StoredTable stored{.hasRowId = kind.intAt(0) != 0};
+    std::vector<std::string> rowIdNames{"oid", "_rowid_", "rowid"};
+    SqliteStatement column(database, "SELECT name, type, pk, hidden FROM pragma_table_xinfo(?)");
+    for (column.bindText(0, table); column.step();) {
+        std::erase(rowIdNames, lowerAscii(column.bytesAt(0)));
+        const Affinity affinity = affinityOf(column.bytesAt(1));
+        const bool isRowId = stored.hasRowId && column.intAt(2) != 0 && kind.intAt(3) != 0;
+        // STRICT does not check a generated column.
+        const bool isTyped = kind.intAt(1) != 0 && affinity != Affinity::None && column.intAt(3) == 0;
+        stored.columns.push_back({affinity, isRowId || isTyped, kind.intAt(2) != 0});
+    }
+    if (stored.hasRowId) {
+        stored.order = rowIdNames.empty() ? "" : rowIdNames.back();
+    } else {
+        SqliteStatement part(database, "SELECT name, coll, \"desc\" FROM pragma_index_xinfo(?) WHERE key");
+        for (part.bindText(0, table); part.step();)
+            stored.order +=
+                fmt::format("{}{} COLLATE {}{}", stored.order.empty() ? "" : ", ", sqlName(part.bytesAt(0)),
+                            sqlName(part.bytesAt(1)), part.intAt(2) != 0 ? " DESC" : "");
+    }
+    return stored.order.empty() ? std::nullopt : std::optional(stored);
+}
+
 }

@@ -27,4 +27,24 @@ std::optional<std::string> findTable(SqliteDatabase& database, const std::string
 /// The first column of each index that covers all rows, with the row id's own name if it has one.
 std::vector<std::string> leadingIndexColumns(SqliteDatabase& database, const std::string& table);
 
+struct StoredColumn {
+    Affinity affinity = Affinity::None;
+    /// It holds only values of its declared type: it is the row id, or in a STRICT table.
+    bool isStrict = false;
+    /// Its text is stored as UTF-8.
+    bool sortsByCodePoint = false;
+};
+
+/// How a table keeps its rows.
+struct StoredTable {
+    /// What an ORDER BY must list to give the rows as they are stored.
+    std::string order;
+    /// `order` is the row id.
+    bool hasRowId = false;
+    std::vector<StoredColumn> columns;
+};
+
+/// None for a view or a virtual table, and where columns hide every name of the row id.
+std::optional<StoredTable> describeStored(SqliteDatabase& database, const std::string& table);
+
 }

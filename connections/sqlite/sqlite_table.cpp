@@ -1,54 +1,21 @@
 #include "connections/sqlite/sqlite_table.h"
 
+#include "connections/sql/sql_condition.h"
 #include "connections/sqlite/sqlite_catalogue.h"
+#include "connections/sqlite/sqlite_conditions.h"
 #include "connections/sqlite/sqlite_rows.h"
+#include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
-#include "runtime/values/number_text.h"
 
-#include <QByteArray>
 #include <sqlite3.h>
 
 #include <bit>
 #include <mutex>
 #include <numeric>
-#include <variant>
 
 namespace rowflow {
 namespace {
-
-/// A value as SQLite may have stored it; a std::string is a blob.
-using Stored = std::variant<int64_t, double, std::string_view, std::string>;
-
-/// Every stored value that reads as `key`.
-void addStoredForms(std::string_view key, bool numeric, std::vector<Stored>& forms) {
-    if (key.starts_with("\\x"))
-        forms.emplace_back(
-            QByteArray::fromHex(QByteArray::fromRawData(key.data() + 2, std::ssize(key) - 2)).toStdString());
-    Decimal exact{};
-    const std::optional<int64_t> whole =
-        numeric && parseDecimal(key, {}, exact) ? exactInt(exact) : std::nullopt;
-    if (whole)
-        forms.emplace_back(*whole);
-    // Past 2^53, a float's shortest spelling is not the whole number that it equals.
-    constexpr int64_t exactLimit = int64_t{1} << 53;
-    if (whole && *whole > -exactLimit && *whole < exactLimit)
-        return;
-    if (double nearest = 0; numeric && parseFloat(key, {}, nearest))
-        forms.emplace_back(nearest);
-    forms.emplace_back(key);
-}
-
-void bindStored(SqliteStatement& statement, size_t parameter, const Stored& value) {
-    if (const auto* whole = std::get_if<int64_t>(&value))
-        statement.bindInt(parameter, *whole);
-    else if (const auto* real = std::get_if<double>(&value))
-        statement.bindFloat(parameter, *real);
-    else if (const auto* text = std::get_if<std::string_view>(&value))
-        statement.bindText(parameter, *text);
-    else
-        statement.bindBytes(parameter, std::get<std::string>(value));
-}
 
 void bindParameter(SqliteStatement& statement, size_t parameter, const Json& value) {
     if (value.isNull())
@@ -83,18 +50,52 @@ public:
         if (request_.query.empty()) {
             indexed_ = leadingIndexColumns(database, request_.table);
             estimatedRows_ = estimateRows(database);
+            if (request_.inStoredOrder)
+                stored_ = describeStored(database, request_.table);
         }
+        mostVariables_ = sqlite3_limit(database.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1);
     }
 
     const Schema& schema() const override { return schema_; }
-    std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
-    std::string placeOf(uint64_t rowNumber) const override { return fmt::format("row {}", rowNumber + 1); }
+    std::optional<uint64_t> estimatedRows() const override { return wanted_ ? std::nullopt : estimatedRows_; }
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return fetchable_[column]; }
 
     std::string title() const override {
         return request_.query.empty() ? fmt::format("table {} in {}", inQuotes(request_.table), file_.path)
                                       : "the query on " + file_.path;
+    }
+
+    std::vector<std::string> decisions() const override {
+        return wanted_ ? std::vector{describeCondition(conditionFor(*wanted_).sql)} : Table::decisions();
+    }
+
+    std::string placeOf(uint64_t rowNumber) const override {
+        try {
+            return fmt::format("row {}", (wanted_ ? numberInWhole(rowNumber) : rowNumber) + 1);
+        } catch (const Error&) {
+            // The failure that is being reported matters more than its place.
+            return {};
+        }
+    }
+
+    TablePtr narrowed(const Predicate& wanted) const override {
+        // A value has up to three stored forms.
+        Predicate asked = withinLimits(
+            renderablePart(wanted, [this](const Predicate& test) { return conditionForTest(test); }),
+            mostVariables_ / 3 - 1);
+        if (asked.isAlways() || (!stored_ && asked.kind != Predicate::Kind::Since))
+            return nullptr;
+        auto part = std::make_shared<SqliteTable>(*this);
+        part->wanted_ = std::make_shared<const Predicate>(std::move(asked));
+        try {
+            const std::unique_ptr<Session> session = takeSession(nullptr);
+            const SqliteStatement checked(session->database,
+                                          part->narrowedSql("*", stored_ && stored_->hasRowId));
+        } catch (const FlowError&) {
+            return nullptr;
+        }
+        return part;
     }
 
     bool isIndexedBy(const std::vector<size_t>& keyColumns) const override {
@@ -136,8 +137,8 @@ public:
         for (size_t rows = keys.rows + 1;
              readSqliteRows(statement, fields, positionsOf(columns), rows, title(), batches.emplace_back());)
             rows = std::min(rows * 2, Tuning::defaultBatchRows);
-        const std::lock_guard lock(mutex_);
-        idle_.push_back(std::move(session));
+        const std::lock_guard lock(idle_->mutex);
+        idle_->sessions.push_back(std::move(session));
         return batches;
     }
 
@@ -158,13 +159,24 @@ private:
         std::map<std::tuple<size_t, std::vector<size_t>, std::vector<size_t>>, SqliteStatement> fetches;
     };
 
+    struct IdleSessions {
+        std::mutex mutex;
+        std::vector<std::unique_ptr<Session>> sessions;
+    };
+
     class SqliteScan : public Scan {
     public:
         SqliteScan(const SqliteTable& table, const std::vector<size_t>& columns, const RunContext& run)
             : table_(table), fields_(table.fieldsAt(columns)), positions_(table.positionsOf(columns)),
               batchRows_(std::min(run.tuning.batchRows, Tuning::defaultBatchRows)),
-              session_(table.takeSession(&run)), statement_(session_->database, table.selectSql(columns)) {
-            table.bindParameters(statement_);
+              session_(table.takeSession(&run)), rowIds_(table.rowIdsByIndex(session_->database)),
+              condition_(table.wanted_ ? table.conditionFor(*table.wanted_) : SqliteCondition()),
+              statement_(session_->database, table.scanSql(columns, rowIds_.has_value())) {
+            table.bindOwnParameters(statement_);
+            const size_t first = table.request_.parameters.size();
+            condition_.bind(statement_, first);
+            if (rowIds_)
+                statement_.bindText(first + condition_.parameters.size(), *rowIds_);
         }
 
         Task next() override {
@@ -177,7 +189,7 @@ private:
         }
 
         std::optional<double> progress() const override {
-            if (!table_.estimatedRows_)
+            if (!table_.estimatedRows_ || table_.wanted_)
                 return std::nullopt;
             return static_cast<double>(rowsRead_) /
                    static_cast<double>(std::max({*table_.estimatedRows_, rowsRead_, uint64_t{1}}));
@@ -189,6 +201,8 @@ private:
         std::vector<size_t> positions_;
         size_t batchRows_;
         std::unique_ptr<Session> session_;
+        std::optional<std::string> rowIds_;
+        SqliteCondition condition_;
         SqliteStatement statement_;
         uint64_t rowsRead_ = 0;
         bool more_ = true;
@@ -196,9 +210,9 @@ private:
 
     std::unique_ptr<Session> takeSession(const RunContext* run) const {
         std::unique_ptr<Session> session;
-        if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-            session = std::move(idle_.back());
-            idle_.pop_back();
+        if (const std::lock_guard lock(idle_->mutex); !idle_->sessions.empty()) {
+            session = std::move(idle_->sessions.back());
+            idle_->sessions.pop_back();
         }
         if (!session)
             session = std::make_unique<Session>(file_);
@@ -279,7 +293,7 @@ private:
 
     /// Where `columns` are in the result of `selectSql`.
     std::vector<size_t> positionsOf(std::vector<size_t> columns) const {
-        if (!isPlainQuery())
+        if (!readsAllColumns())
             std::iota(columns.begin(), columns.end(), 0);
         return columns;
     }
@@ -288,6 +302,8 @@ private:
     bool isPlainQuery() const {
         return !request_.query.empty() && request_.filter.empty() && request_.computed.empty();
     }
+    /// Asking a view for fewer columns could change its order.
+    bool readsAllColumns() const { return isPlainQuery() || (request_.inStoredOrder && !stored_); }
     bool isComputed(size_t column) const { return column + request_.computed.size() >= schema_.size(); }
 
     /// The line end closes any comment in the user's SQL.
@@ -311,14 +327,95 @@ private:
         return list;
     }
 
+    std::string sourceSql() const {
+        return request_.query.empty() ? sqlName(request_.table) : bracketed(request_.query);
+    }
+
     std::string selectFrom(const std::string& list) const {
-        return fmt::format("SELECT {} FROM {} WHERE {}", list,
-                           request_.query.empty() ? sqlName(request_.table) : bracketed(request_.query),
+        return fmt::format("SELECT {} FROM {} WHERE {}", list, sourceSql(),
                            request_.filter.empty() ? "1" : bracketed(request_.filter));
     }
 
+    std::string selectList(const std::vector<size_t>& columns) const {
+        return readsAllColumns() ? "*" : columns.empty() ? "1" : nameList(columns);
+    }
+
     std::string selectSql(const std::vector<size_t>& columns) const {
-        return isPlainQuery() ? request_.query : selectFrom(columns.empty() ? "1" : nameList(columns));
+        return isPlainQuery() ? request_.query : selectFrom(selectList(columns));
+    }
+
+    std::string orderSql() const { return stored_ ? " ORDER BY " + stored_->order : ""; }
+
+    std::string scanSql(const std::vector<size_t>& columns, bool byRowIds) const {
+        return wanted_ ? narrowedSql(selectList(columns), byRowIds) : selectSql(columns) + orderSql();
+    }
+
+    std::string narrowedSql(const std::string& list, bool byRowIds) const {
+        const std::string condition = conditionFor(*wanted_).sql;
+        // Inside CASE, the condition cannot tempt SQLite away from the list of row ids.
+        return fmt::format(
+            "SELECT {} FROM {}{} WHERE {}{}", list, sourceSql(),
+            stored_ && stored_->hasRowId ? " NOT INDEXED" : "",
+            byRowIds ? fmt::format("CASE WHEN {} THEN 1 END AND {} IN (SELECT value FROM json_each(?))",
+                                   condition, stored_->order)
+                     : condition,
+            orderSql());
+    }
+
+    SqliteCondition conditionForTest(const Predicate& test) const {
+        const Field& field = schema_[test.column];
+        const auto isNamesake = [&](const Field& other) {
+            return equalIgnoringAsciiCase(other.name, field.name);
+        };
+        if (std::ranges::count_if(schema_, isNamesake) > 1)
+            return {};
+        return sqliteTest(test, field, stored_ ? &stored_->columns.at(test.column) : nullptr);
+    }
+
+    SqliteCondition conditionFor(const Predicate& predicate) const {
+        return renderPredicate<SqliteCondition>(
+            predicate, [this](const Predicate& test) { return conditionForTest(test); });
+    }
+
+    /// As a JSON array, the rows that the indexes do not rule out; none where they are so many that reading
+    /// the table in order is quicker. SQLite cannot choose so itself, since it seldom has statistics.
+    std::optional<std::string> rowIdsByIndex(SqliteDatabase& database) const {
+        if (!wanted_ || !stored_ || !stored_->hasRowId)
+            return std::nullopt;
+        const Predicate byIndex = withTestsReplaced(*wanted_, [&](const Predicate& test) {
+            return isIndexedBy({test.column}) ? test : Predicate::always();
+        });
+        const SqliteCondition condition = conditionFor(byIndex);
+        if (condition.sql.empty())
+            return std::nullopt;
+        // The scan must see the table as this does.
+        database.execute("BEGIN");
+        SqliteStatement candidates(
+            database, fmt::format("SELECT {} FROM {} WHERE {}", stored_->order, sourceSql(), condition.sql));
+        const uint64_t most = std::clamp<uint64_t>(estimatedRows_.value_or(0) / 8, 4, 1'000'000);
+        std::vector<int64_t> ids;
+        for (condition.bind(candidates, 0); candidates.step(); ids.push_back(candidates.intAt(0))) {
+            if (ids.size() == most)
+                return std::nullopt;
+        }
+        std::ranges::sort(ids);
+        return fmt::format("[{}]", fmt::join(ids, ","));
+    }
+
+    uint64_t numberInWhole(uint64_t rowNumber) const {
+        const std::unique_ptr<Session> session = takeSession(nullptr);
+        const SqliteCondition condition = conditionFor(*wanted_);
+        // The marks of a query come first.
+        SqliteStatement isWanted(session->database,
+                                 fmt::format("WITH \"rowflow source\" AS (SELECT * FROM {}{}) SELECT CASE "
+                                             "WHEN {} THEN 1 END FROM \"rowflow source\"",
+                                             sourceSql(), orderSql(), condition.sql));
+        bindOwnParameters(isWanted);
+        condition.bind(isWanted, request_.parameters.size());
+        uint64_t number = 0;
+        for (uint64_t wanted = 0; isWanted.step() && (isWanted.intAt(0) == 0 || wanted++ < rowNumber);)
+            ++number;
+        return number;
     }
 
     std::string andKeysSql(const std::vector<size_t>& keyColumns, size_t tuples) const {
@@ -362,8 +459,12 @@ private:
     std::vector<bool> fetchable_;
     std::vector<std::string> indexed_;
     std::optional<uint64_t> estimatedRows_;
-    mutable std::mutex mutex_;
-    mutable std::vector<std::unique_ptr<Session>> idle_;
+    size_t mostVariables_ = 0;
+    /// Only for a real table that is read in stored order.
+    std::optional<StoredTable> stored_;
+    /// Only in a narrowed table.
+    std::shared_ptr<const Predicate> wanted_;
+    std::shared_ptr<IdleSessions> idle_ = std::make_shared<IdleSessions>();
 };
 
 }

@@ -19,7 +19,10 @@ public:
     /// Has `prepare` run `step`, for writes that should hold the lock only briefly.
     void beforeCommit(std::function<void(SqliteDatabase&)> step) { lastSteps_.push_back(std::move(step)); }
 
-    Kind kind() const override { return Kind::Database; }
+    /// Has it commit after all else that the run changes.
+    void holdBookmark() { kind_ = Kind::Bookmark; }
+
+    Kind kind() const override { return kind_; }
     std::string target() const override { return file_.path; }
     void prepare() override;
     void commit() override;
@@ -29,6 +32,7 @@ private:
     const RunContext& run_;
     std::unique_ptr<SqliteDatabase> database_;
     std::vector<std::function<void(SqliteDatabase&)>> lastSteps_;
+    Kind kind_ = Kind::Database;
     bool createdFile_ = false;
 };
 

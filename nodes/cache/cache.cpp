@@ -14,10 +14,7 @@ constexpr int64_t hourMs = 3'600'000;
 constexpr double longestTtlMs = 3.2e13;
 
 BoundNode bindCache(BindContext& node) {
-    const std::string& path = node["path"].text();
-    const StoreName store{
-        path.empty() ? CacheFile::defaultPath(node.references().environment().stateFolder).string() : path,
-        node["store"].text()};
+    const StoreName store = storeNamedBy(node.settings(), node.references().environment().stateFolder);
     const std::string& mode = node["mode"].text();
     CacheFile::openExisting(store.path);
     node.explain(fmt::format("{}: the store {} in {}", mode, inQuotes(store.name), store.path));

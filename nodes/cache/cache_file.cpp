@@ -49,6 +49,11 @@ bool isCacheFile(SqliteDatabase& database) {
 
 }
 
+StoreName storeNamedBy(const Json& settings, const std::filesystem::path& stateFolder) {
+    const std::string& path = settings["path"].text();
+    return {path.empty() ? CacheFile::defaultPath(stateFolder).string() : path, settings["store"].text()};
+}
+
 Json StoredLayout::toJson() const {
     Json list = Json::array();
     for (const auto& [name, type] : columns)

@@ -24,10 +24,14 @@ struct StoreName {
     std::string name;
 };
 
+/// From the settings `store` and `path`.
+StoreName storeNamedBy(const Json& settings, const std::filesystem::path& stateFolder);
+
 /// The SQLite file that holds cache stores. For one thread at a time.
 ///
 /// An entry is filed under its store, a scope and its key. The scope is empty for what `put` stores, and
-/// for a Lookup's answers is a hash of what shaped them. The value is an answer as in "lookup/answer.h".
+/// for a Lookup's answers or a source's bookmark is a hash of what shaped them. The value is an answer as in
+/// "lookup/answer.h".
 class CacheFile {
 public:
     static constexpr int formatVersion = 1;

@@ -1,8 +1,32 @@
 #include "connections/resolve_connection.h"
+#include "nodes/read/incremental_source.h"
 #include "nodes/read/table_source.h"
+#include "nodes/rewrites/push_down.h"
 #include "nodes/table_settings.h"
 
 namespace rowflow {
+namespace {
+
+BoundNode bindReadSql(BindContext& node) {
+    const ResolvedConnection& resolved = resolveConnection(node, "connectionId");
+    const Connection& connection = *resolved.connection;
+    if (!connection.hasCatalogue())
+        throw SettingError("connectionId",
+                           "that connection has no tables. Read an API with a readHttp node.");
+    node.reads(connection.resource());
+    TableRequest request = tableRequestOf(node.settings());
+    request.inStoredOrder = true;
+    const TablePtr table = openTable(connection, request);
+    if (!node["incremental"].isNull()) {
+        offerPushDown(node, table, "must see every new row");
+        return bindIncrementalSource(node, resolved, table);
+    }
+    return bindTableSource(
+        node, table,
+        offerPushDown(node, table, request.query.empty() ? "" : "sends its query as it is written"));
+}
+
+}
 
 NodeType readSqlNode() {
     return {.type = "readSql",
@@ -12,15 +36,9 @@ NodeType readSqlNode() {
             .role = Role::Source,
             .outputs = {{"out", "The rows of the table or query."}},
             .settings = Settings{connectionSetting("connectionId", "The database to read.")} +
-                        tableSettings("connectionId", "The table or view to read.", false) + querySettings(),
-            .bind = [](BindContext& node) {
-                const Connection& connection = *resolveConnection(node, "connectionId").connection;
-                if (!connection.hasCatalogue())
-                    throw SettingError("connectionId",
-                                       "that connection has no tables. Read an API with a readHttp node.");
-                node.reads(connection.resource());
-                return bindTableSource(node, openTable(connection, tableRequestOf(node.settings())));
-            }};
+                        tableSettings("connectionId", "The table or view to read.", false) + querySettings() +
+                        Settings{incrementalSetting()},
+            .bind = bindReadSql};
 }
 
 }

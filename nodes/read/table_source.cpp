@@ -26,10 +26,7 @@ public:
     std::optional<double> progress() const override { return scan_->progress(); }
     std::optional<uint64_t> expectedRows() const override { return table_->estimatedRows(); }
 
-    std::string placeOf(uint64_t rowNumber) const override {
-        const std::string place = table_->placeOf(rowNumber);
-        return place.empty() ? place : fmt::format("{} of {}", place, table_->title());
-    }
+    std::string placeOf(uint64_t rowNumber) const override { return placeIn(*table_, rowNumber); }
 
     /// Releases any lock that the scan holds.
     void finish() override { scan_.reset(); }
@@ -43,7 +40,13 @@ private:
 
 }
 
-BoundNode bindTableSource(BindContext& node, const TablePtr& table) {
+std::string placeIn(const Table& table, uint64_t rowNumber) {
+    const std::string place = table.placeOf(rowNumber);
+    return place.empty() ? place : fmt::format("{} of {}", place, table.title());
+}
+
+BoundNode bindTableSource(BindContext& node, const TablePtr& table,
+                          const std::function<TablePtr(const RunContext&)>& choose) {
     node.offerColumns("file", table->schema());
     node.setOutput("out", table->schema());
     node.setErrorColumns(badRowSchema());
@@ -58,11 +61,11 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table) {
         if (const std::optional<size_t> column = findColumn(table->schema(), member.key))
             typed.push_back(*column);
     }
-    return {[table, typed](RunContext& run) {
+    return {[table, choose, typed](RunContext& run) {
         ColumnSet columns = run.needed.outputs.front();
         for (const size_t column : typed)
             columns[column] = true;
-        return std::make_unique<TableSource>(table, markedIn(columns), run);
+        return std::make_unique<TableSource>(choose ? choose(run) : table, markedIn(columns), run);
     }};
 }
 

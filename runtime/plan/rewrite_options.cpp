@@ -3,11 +3,22 @@
 namespace rowflow {
 
 const Settings& rewriteSettings() {
-    static const Settings settings{{.key = "pruneColumns",
-                                    .kind = SettingKind::Bool,
-                                    .label = "Skip unused columns",
-                                    .help = "Columns that nothing uses are not read.",
-                                    .defaultValue = true}};
+    const auto rewrite = [](std::string key, std::string label, std::string help) {
+        return Setting{std::move(key), SettingKind::Bool, std::move(label), std::move(help), true};
+    };
+    static const Settings settings{
+        rewrite("reverseLookup", "Reverse lookups", "A filter on `LOOKUP` becomes a filter on its key."),
+        {.key = "threshold",
+         .kind = SettingKind::Integer,
+         .label = "Most keys",
+         .help = "A filter is not reversed into a list of more keys than this.",
+         .defaultValue = 10'000,
+         .minimum = 0},
+        rewrite("pullUpLookup", "Look up after grouping",
+                "Grouping by an injective `LOOKUP` groups by its key, and looks up once for each group."),
+        rewrite("pushDownFilters", "Filter in the database",
+                "A database is not asked for the rows that a Filter would reject."),
+        rewrite("pruneColumns", "Skip unused columns", "Columns that nothing uses are not read.")};
     return settings;
 }
 

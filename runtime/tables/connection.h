@@ -26,6 +26,10 @@ struct TableRequest {
     size_t keyParts = 0;
     /// All the settings of the Lookup.
     Json settings;
+
+    /// The order of the rows must not depend on which columns or rows are asked for. Such a table
+    /// has no `filter` and nothing `computed`.
+    bool inStoredOrder = false;
 };
 
 enum class WriteMode : uint8_t { Append, Replace, Upsert };

@@ -9,6 +9,8 @@
 
 namespace rowflow {
 
+struct Predicate;
+
 /// One stretch of a table.
 struct ScanResult {
     Batch rows;
@@ -56,6 +58,11 @@ public:
 
     /// The batches have only `columns`, in that order. The scan does not outlive the table.
     virtual std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const = 0;
+
+    /// A table with the same columns and at least the rows of `wanted`, which is cheaper to scan; or null.
+    /// Unless `wanted` is a Since, its rows are in this table's order. Its `placeOf` tells where a row is in
+    /// this table, and its last `decisions` line is what it asks for. It is only scanned.
+    virtual std::shared_ptr<const Table> narrowed(const Predicate& /*wanted*/) const { return nullptr; }
 
     /// Whether `fetch` is certain to return every row that matches on this column.
     virtual bool canFetchBy(size_t /*column*/) const { return false; }

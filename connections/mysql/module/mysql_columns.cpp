@@ -22,6 +22,7 @@ void setWhole(SqlColumn& column, const MYSQL_FIELD& field, int bits) {
     const bool isUnsigned = (field.flags & UNSIGNED_FLAG) != 0;
     column.type = isUnsigned && bits == 64 ? Type::Decimal : Type::Int;
     column.scale = 0;
+    column.hasFewDigits = true;
     column.setBits(std::min(64, bits + (isUnsigned ? 1 : 0)));
     if (isUnsigned)
         column.least = 0;
@@ -88,6 +89,10 @@ SqlColumn columnOf(const MYSQL_FIELD& field) {
     case MYSQL_TYPE_NEWDECIMAL:
         column.type = Type::Decimal;
         column.scale = field.decimals;
+        // The length counts a point and a sign.
+        column.hasFewDigits =
+            field.length - (field.decimals > 0 ? 1 : 0) - ((field.flags & UNSIGNED_FLAG) != 0 ? 0 : 1) <=
+            Decimal::maxDigits;
         // The server compares a quotient by more digits than it shows.
         column.canFetch = field.decimals == 0 || !column.originTable.schema.empty();
         break;

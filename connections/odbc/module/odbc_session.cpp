@@ -100,24 +100,25 @@ OdbcSession::OdbcSession(OdbcAddress address, std::string title, Access access)
 void OdbcSession::begin() {
     check(SQLSetConnectAttrW(connection_.get(), SQL_ATTR_AUTOCOMMIT, asPointer(SQL_AUTOCOMMIT_OFF), 0),
           SQL_HANDLE_DBC, connection_.get());
-    setUpTransaction();
+    setUpTransaction(false);
 }
 
 void OdbcSession::commit() {
     check(SQLEndTran(SQL_HANDLE_DBC, connection_.get(), SQL_COMMIT), SQL_HANDLE_DBC, connection_.get());
 }
 
-void OdbcSession::setUpTransaction() {
+void OdbcSession::setUpTransaction(bool scansInOrder) {
     if (dialect_.family != Family::Postgres)
         return;
-    check(SQLExecDirectW(statement_.get(), wide(QString::fromStdString(postgresSetUp(access_))), SQL_NTS));
+    check(SQLExecDirectW(statement_.get(), wide(QString::fromStdString(postgresSetUp(access_, scansInOrder))),
+                         SQL_NTS));
     check(SQLFetch(statement_.get()));
     SQLFreeStmt(statement_.get(), SQL_CLOSE);
 }
 
 void OdbcSession::start(const Statement& statement, Delivery) {
     if (access_ == Access::Read)
-        setUpTransaction();
+        setUpTransaction(statement.scansInOrder);
     if (statement.parameters.empty())
         return startReading(
             SQLExecDirectW(statement_.get(), wide(QString::fromStdString(statement.sql)), SQL_NTS));

@@ -59,7 +59,7 @@ private:
 
     void prepare(const Statement& statement);
     void bind(SQLUSMALLINT number, const Parameter& parameter, Bound& bound);
-    void setUpTransaction();
+    void setUpTransaction(bool scansInOrder);
     /// After the call that starts a result, whose status this is.
     void startReading(SQLRETURN status);
     void addCell(SQLUSMALLINT number, SQLSMALLINT type, RawRows& rows);

@@ -66,6 +66,8 @@ void setType(SqlColumn& column, std::string_view type, int modifier) {
         column.scale = signedScale(modifier - header);
     else if (type == "time" || type == "timetz" || type == "interval" || isTime(column.type))
         column.scale = modifier & 0xFFFF;
+    column.hasFewDigits = type == "numeric" && (modifier - header) >> 16 <= Decimal::maxDigits &&
+                          column.scale >= 0 && column.scale <= Decimal::maxDigits;
 }
 
 /// A character that the database's encoding lacks would fail the whole query.

@@ -63,7 +63,7 @@ void PostgresSession::start(const Statement& statement, Delivery delivery) {
     PGconn* connection = connection_.get();
     const std::string sql = withNumberedMarks(statement.sql, dialect_);
     // Sent together, the set-up and the statement share one transaction and one round trip.
-    static const std::string setUp = postgresSetUp(Access::Read);
+    const std::string setUp = postgresSetUp(Access::Read, statement.scansInOrder);
     if (delivery == Delivery::Streamed && statement.parameters.empty()) {
         check(PQsendQuery(connection, fmt::format("{}; COPY ({}) TO STDOUT", setUp, sql).c_str()));
         receive();

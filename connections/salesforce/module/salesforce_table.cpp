@@ -3,6 +3,7 @@
 #include "connections/http/module/async_table.h"
 #include "connections/salesforce/module/key_queries.h"
 #include "runtime/columns/convert.h"
+#include "runtime/tables/predicate.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
@@ -98,6 +99,26 @@ public:
     }
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return query_.empty() && columns_[column].canBeAskedFor; }
+
+    std::vector<std::string> decisions() const override {
+        return filter_.empty() ? Table::decisions() : std::vector{"WHERE " + filter_};
+    }
+
+    /// Only for an incremental load by a time, since records have no order that a condition is sure to keep.
+    TablePtr narrowed(const Predicate& wanted) const override {
+        if (wanted.kind != Predicate::Kind::Since || !canFetchBy(wanted.column) || !filter_.empty())
+            return nullptr;
+        const SoqlColumn& column = columns_[wanted.column];
+        const std::string_view time = wanted.values.front();
+        const Type type = column.type.type;
+        if (type != Type::Date && type != Type::Instant)
+            return nullptr;
+        auto part = std::make_shared<SalesforceTable>(*this);
+        // To the day, or to the second.
+        part->filter_ = fmt::format("{0} >= {1}{2} OR {0} = null", column.name, time.substr(0, 10),
+                                    type == Type::Date ? "" : fmt::format("T{}Z", time.substr(11, 8)));
+        return part;
+    }
 
     /// As many ids as one URL holds beside a long list of fields. Longer keys take several queries.
     size_t mostKeysPerFetch(size_t keyColumns) const override { return keyColumns == 1 ? 500 : 100; }

@@ -1,0 +1,178 @@
+#include "connections/sql/server_conditions.h"
+
+#include "connections/sql/sent_values.h"
+#include "connections/sql/sql_condition.h"
+#include "runtime/values/time_text.h"
+
+namespace rowflow {
+namespace {
+
+/// The tests on one column.
+class ColumnConditions {
+public:
+    ColumnConditions(const SqlColumn& column, const std::string& name, const Session& session)
+        : column_(column), name_(name), session_(session),
+          isPostgres_(session.dialect().family == Dialect::Family::Postgres),
+          isMysql_(session.dialect().family == Dialect::Family::Mysql) {}
+
+    Statement render(const Predicate& test) const {
+        using enum Predicate::Kind;
+        if (test.kind == Since)
+            return since(test);
+        if (!comparesAlike())
+            return {};
+        switch (test.kind) {
+        case Null:
+            return {name_ + " IS NULL"};
+        case NotNull:
+            return {name_ + " IS NOT NULL"};
+        case Stray:
+            return {strays()};
+        case In:
+            return in(test);
+        case NotIn:
+            return notIn(test);
+        default:
+            return range(test);
+        }
+    }
+
+private:
+    /// Over ODBC, types such as MySQL's YEAR show as integers, but the server compares them otherwise.
+    bool comparesAlike() const {
+        const bool isOddInt = column_.type == Type::Int && !column_.typeName.empty() &&
+                              column_.typeName.find("int") == std::string::npos &&
+                              !column_.typeName.ends_with("serial");
+        return column_.canFetch && !column_.isSingle && !isOddInt && column_.type != Type::Bytes;
+    }
+
+    std::optional<std::string> sent(const std::string& value) const {
+        return sentKey(value, column_, session_.dialect());
+    }
+
+    /// MySQL would round a longer number.
+    bool isSentExactly(const std::string& value) const {
+        constexpr size_t longest = 30;
+        return column_.type != Type::Decimal || value.size() <= longest;
+    }
+
+    Statement in(const Predicate& test) const {
+        KeyList list{name_, &column_};
+        for (const std::string& value : test.values) {
+            if (!isSentExactly(value))
+                return {};
+            if (std::optional<std::string> key = sent(value))
+                list.keys.push_back(std::move(*key));
+        }
+        if (list.keys.empty())
+            return {std::string(noRowsSql)};
+        Statement statement;
+        session_.appendKeyCondition(statement, {std::move(list)});
+        return statement;
+    }
+
+    /// A row may be left out only if its cell is the very same, so text is compared by its bytes.
+    Statement notIn(const Predicate& test) const {
+        SqlColumn exact = column_;
+        KeyList list{name_, &exact};
+        const bool bySpelling = test.type == Type::Text;
+        // Over ODBC, a MySQL integer may come with zeros in front.
+        const bool isSpelledPlainly = isPostgres_ || column_.typeName.empty();
+        if (column_.isString) {
+            exact = {.type = isMysql_ ? Type::Bytes : Type::Text, .typeName = "text"};
+            list.expression = isMysql_ ? fmt::format("CAST(CONVERT({} USING utf8mb4) AS BINARY)", name_)
+                                       : name_ + "::text COLLATE \"C\"";
+        } else if (column_.type == Type::Int ? bySpelling && !isSpelledPlainly
+                                             : column_.type != Type::Bool || bySpelling) {
+            return {};
+        }
+        for (const std::string& value : test.values) {
+            const bool isNoSpelling = column_.type == Type::Int ? value.starts_with("-0") ||
+                                                                      (value.starts_with('0') && value != "0")
+                                                                : column_.isPadded && value.ends_with(' ');
+            if (std::optional<std::string> key = isNoSpelling ? std::nullopt : sent(value))
+                list.keys.push_back(std::move(*key));
+        }
+        if (list.keys.empty())
+            return {};
+        Statement statement{"NOT ("};
+        // MySQL's own may compare only the starts of long keys.
+        if (isMysql_)
+            session_.Session::appendKeyCondition(statement, {std::move(list)});
+        else
+            session_.appendKeyCondition(statement, {std::move(list)});
+        statement.sql += ')';
+        return statement;
+    }
+
+    /// Not for text, which a server orders by its collation.
+    Statement range(const Predicate& test) const {
+        const std::string& value = test.values.front();
+        const std::optional<std::string> bound = sent(value);
+        if (!(isNumber(test.type) || isTime(test.type)) || !bound || !isSentExactly(value))
+            return {};
+        // The server may round the bound to the column's scale.
+        return {fmt::format("{} {} ?", name_, comparisonSql(test, column_.type != Type::Int)),
+                {{column_.type, bound}}};
+    }
+
+    /// The values that Rowflow's types lack.
+    std::string strays() const {
+        if (column_.type == Type::Decimal && !column_.hasFewDigits)
+            return fmt::format("({0} >= 1e37 OR {0} <= -1e37 OR CHAR_LENGTH(CAST({0} AS {1})) > {2})", name_,
+                               isMysql_ ? "CHAR" : "text", Decimal::maxDigits);
+        if (column_.type == Type::Decimal && isPostgres_)
+            return name_ + " = 'NaN'";
+        if (column_.type == Type::Bool && isMysql_)
+            return fmt::format("({0} < 0 OR {0} > 1)", name_);
+        if (!isTime(column_.type))
+            return std::string(noRowsSql);
+        if (isPostgres_)
+            return fmt::format("({0} < '0001-01-01' OR {0} >= '10000-01-01')", name_);
+        if (column_.type == Type::Instant)
+            return name_ + " < '1970-01-02'";
+        return fmt::format("(YEAR({0}) = 0 OR MONTH({0}) = 0 OR DAYOFMONTH({0}) NOT BETWEEN 1 AND "
+                           "DAYOFMONTH(LAST_DAY({0})))",
+                           name_);
+    }
+
+    Statement since(const Predicate& test) const {
+        Statement later;
+        if (isTime(column_.type) && (isPostgres_ || isMysql_)) {
+            // An ODBC driver may show a time otherwise than its server has it, though not by a day.
+            const int64_t micros = parseTime(test.values.front(), {}).value_or(ParsedTime()).micros -
+                                   (column_.canFetch ? 0 : microsPerDay);
+            char text[maxSpelledSize];
+            char* end = column_.type == Type::Date ? writeValue(text, dateOf(micros))
+                                                   : writeValue(text, Timestamp{micros});
+            // Before all others come -infinity and MySQL's zero date.
+            later = {fmt::format("{0} >= ? OR {0} < '{1}'", name_,
+                                 isMysql_ && column_.type == Type::Instant ? "1970-01-02" : "0001-01-01"),
+                     {{column_.type, std::string(text, end)}}};
+        } else if (isNumber(column_.type) && comparesAlike()) {
+            later = range(test);
+        }
+        if (!later.sql.empty())
+            later.sql = fmt::format("({} OR {} IS NULL)", later.sql, name_);
+        return later;
+    }
+
+    const SqlColumn& column_;
+    const std::string& name_;
+    const Session& session_;
+    bool isPostgres_;
+    bool isMysql_;
+};
+
+}
+
+Statement serverCondition(const Predicate& wanted, const std::vector<SqlColumn>& columns,
+                          const std::vector<std::string>& expressions, const Session& session) {
+    const auto renderTest = [&](const Predicate& test) {
+        return ColumnConditions(columns[test.column], expressions[test.column], session).render(test);
+    };
+    return renderPredicate<Statement>(
+        withinLimits(renderablePart(wanted, renderTest), session.dialect().mostParameters), renderTest);
+}
+
+}

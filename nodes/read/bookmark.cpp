@@ -1,0 +1,57 @@
+#include "nodes/read/bookmark.h"
+
+#include "nodes/lookup/answer.h"
+#include "runtime/columns/convert.h"
+
+#include <QCryptographicHash>
+
+namespace rowflow {
+namespace {
+
+/// Part of the scope, so that a bookmark of another format is not found.
+constexpr int bookmarkFormat = 1;
+
+}
+
+std::string BookmarkPlace::scope() const {
+    const std::string shape = Json::array({"bookmark", bookmarkFormat, source}).compact();
+    return QCryptographicHash::hash(QByteArrayView(shape), QCryptographicHash::Sha256).left(16).toStdString();
+}
+
+std::optional<Bookmark> BookmarkPlace::load(CacheFile& file) const {
+    const std::optional<CacheFile::Entry> entry = file.find(store.name, scope(), label, CacheFile::nowMs());
+    if (!entry)
+        return std::nullopt;
+    std::string_view rest = entry->value;
+    const auto take = [&](size_t size) {
+        if (size > rest.size())
+            throw RunError("the store \"{0}\" in {1} is damaged. Start over with: flowrun cache clear {0}",
+                           store.name, store.path);
+        const std::string_view taken = rest.substr(0, size);
+        rest.remove_prefix(size);
+        return taken;
+    };
+    // All three are too short to have more than a byte for their length.
+    const auto takeText = [&] { return std::string(take(static_cast<uint8_t>(take(1).front()))); };
+    take(1);
+    Bookmark bookmark{takeText(), takeText()};
+    const size_t count = std::strtoull(takeText().c_str(), nullptr, 10);
+    const std::string_view prints = take(std::min(count, rest.size()) * sizeof(RowPrint));
+    bookmark.given.resize(prints.size() / sizeof(RowPrint));
+    std::ranges::copy(prints, reinterpret_cast<char*>(bookmark.given.data()));
+    return bookmark;
+}
+
+/// The value is an answer with the columns of the layout, and then the prints.
+void BookmarkPlace::save(CacheFile& file, const Bookmark& bookmark) const {
+    const StoredLayout layout{{{"last", {Type::Text}}, {"from", {Type::Text}}, {"remembered", {Type::Text}}}};
+    const std::vector<ColumnPtr> cells{textCell(bookmark.last), textCell(bookmark.from),
+                                       textCell(std::to_string(bookmark.given.size()))};
+    std::string value(packAnswers(cells, 1).row(0));
+    value.append(reinterpret_cast<const char*>(bookmark.given.data()),
+                 bookmark.given.size() * sizeof(RowPrint));
+    file.put(store.name, scope(),
+             {label, file.addLayout(store.name, scope(), layout), value, CacheFile::nowMs()});
+}
+
+}
