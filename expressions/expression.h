@@ -9,11 +9,15 @@
 
 namespace rowflow {
 
+class NamedLookups;
+
 /// What an expression can see besides its row.
 struct ExpressionContext {
     const FunctionRegistry& functions;
     const std::map<std::string, std::string>& parameters;
     Instant now;
+    /// Null where there are none.
+    const NamedLookups* lookups = nullptr;
 };
 
 /// Bad syntax, an unknown name or a wrong type. The message gives the position too.
@@ -45,13 +49,14 @@ public:
     /// Sorted positions in the schema.
     virtual std::vector<size_t> columnsUsed() const = 0;
 
-    /// Whether the result depends on more than the row: on the clock or on a parameter.
+    /// Whether the result depends on more than the row: on the clock, a parameter or a named lookup.
     virtual bool usesContext() const = 0;
 };
 
 using ExpressionPtr = std::shared_ptr<const Expression>;
 
-/// Throws ExpressionError. With `wanted`, the result is a value of that type.
+/// Throws ExpressionError, or RunError for a named lookup that cannot be loaded.
+/// With `wanted`, the result is a value of that type.
 ExpressionPtr compileExpression(std::string_view text, const Schema& schema, const ExpressionContext& context,
                                 std::optional<Type> wanted = std::nullopt);
 

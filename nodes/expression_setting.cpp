@@ -19,7 +19,11 @@ ExpressionPtr compileSetting(const BindContext& node, const std::string& place, 
 }
 
 ExpressionContext expressionContextOf(const BindContext& node) {
-    return {node.registry.functions, node.references().parameters(), node.now};
+    return expressionContextOf(node.resources);
+}
+
+ExpressionContext expressionContextOf(const FlowResources& flow) {
+    return {flow.registry.functions, flow.references.parameters(), flow.now, &flow.lookups};
 }
 
 ExpressionPtr compileSetting(const ExpressionContext& context, const std::string& place,

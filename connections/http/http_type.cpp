@@ -82,15 +82,18 @@ ConnectionType httpConnectionType() {
             createdByModule("http")};
 }
 
+std::shared_ptr<const HttpApi> httpApiOf(const Json& settings, const Environment& environment) {
+    return std::static_pointer_cast<const HttpApi>(createdByModule("http")(settings, environment));
+}
+
 std::shared_ptr<const HttpApi> resolveHttpApi(BindContext& node, const std::string& configKey) {
     const Json& settings = resolveConnection(node, configKey).settings;
     if (settings["type"].text() != "http") {
         throw SettingError(configKey, fmt::format("{} is a {} connection. Choose one of the type \"http\".",
                                                   inQuotes(node[configKey].text()), settings["type"].text()));
     }
-    // The resolved one may be wrapped. Connections with equal settings share their client and its limits.
-    return std::static_pointer_cast<const HttpApi>(
-        createdByModule("http")(settings, node.references().environment()));
+    // The resolved one may be wrapped.
+    return httpApiOf(settings, node.references().environment());
 }
 
 }

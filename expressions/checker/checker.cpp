@@ -6,6 +6,7 @@
 #include "expressions/terms/branches.h"
 #include "expressions/terms/scope.h"
 #include "runtime/columns/convert.h"
+#include "runtime/lookups/named_lookups.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"
@@ -89,6 +90,9 @@ TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted) {
     try {
         const TermPtr term = dotted ? column(*dotted) : build(syntax, inputs);
         return wanted ? convertTerm(term, *wanted) : term;
+    } catch (const RunError&) {
+        // The source of a named lookup has failed, and the expression is not to blame.
+        throw;
     } catch (const Error& error) {
         refuseExpression(text_, syntax.offset, syntax.size, error.what());
     }
@@ -183,6 +187,10 @@ TermPtr Checker::call(const Syntax& syntax, const Terms& arguments) {
         return name == "COALESCE" ? coalesceTerm(inCommonType(arguments))
                                   : extremeTerm(name == "LEAST" ? "<" : ">", arguments);
     }
+    if (name == "LOOKUP") {
+        requireCount(function, arguments, 2, 3);
+        return lookUp(arguments);
+    }
     const size_t count = name == "PARAM" ? 1 : 0;
     requireCount(function, arguments, count, count);
     return fromContext(syntax, arguments);
@@ -205,6 +213,19 @@ TermPtr Checker::fromContext(const Syntax& syntax, const Terms& arguments) {
     for (const auto& parameter : context_.parameters)
         names.push_back(parameter.first);
     throw Error("There is no parameter {}. {}", inQuotes(name), suggestName(name, names));
+}
+
+TermPtr Checker::lookUp(const Terms& arguments) {
+    usesContext_ = true;
+    const ColumnPtr name = arguments[1]->constant();
+    if (!name || name->isNull(0))
+        throw Error("LOOKUP needs the lookup's name in single quotes, after the key: LOOKUP(code, 'name').");
+    if (!context_.lookups)
+        throw Error("There are no named lookups here.");
+    const TermPtr value = mapTerm(convertTerm(arguments[0], Type::Text), {Type::Text},
+                                  [map = context_.lookups->get(spell(*name, 0)).map](
+                                      const ColumnPtr& keys, RowErrors&) { return map->lookUp(*keys); });
+    return arguments.size() == 2 ? value : coalesceTerm(inCommonType({value, arguments[2]}));
 }
 
 TermPtr Checker::operation(std::string_view symbol, const Terms& operands) const {

@@ -24,6 +24,7 @@ private:
     TermPtr column(std::string_view name);
     TermPtr call(const Syntax& syntax, const Terms& arguments);
     TermPtr fromContext(const Syntax& syntax, const Terms& arguments);
+    TermPtr lookUp(const Terms& arguments);
     TermPtr operation(std::string_view symbol, const Terms& operands) const;
     std::optional<std::string> dottedColumn(const Syntax& syntax) const;
     void requireFunction(const Syntax& syntax) const;

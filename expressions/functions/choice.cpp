@@ -31,6 +31,10 @@ void addChoiceFunctions(FunctionRegistry& functions) {
                "TRY_CAST('n/a' AS int) IS NULL", "true"},
               {});
     other.add({"PARAM('name')", "A parameter of the flow, as text.", "PARAM('region')", "north"}, {});
+    other.add({"LOOKUP(key, 'name'[, default])",
+               "The key's value in a named lookup, as text; else the default, or NULL.",
+               "LOOKUP('FR', 'country', 'unknown')", "France"},
+              {});
 
     functions.addOperator("NOT", {rowBody([](bool truth) { return !truth; })});
     functions.addOperator("IS TRUE",

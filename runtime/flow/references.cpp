@@ -108,6 +108,7 @@ std::string References::expandPath(std::string_view text, const std::filesystem:
 void References::markSecret(const std::string& value) {
     if (value.empty())
         return;
+    const std::lock_guard lock(mutex_);
     secrets_.insert(value);
     // Messages shorten and escape what they quote.
     const std::string quoted = inQuotes(value);
@@ -115,6 +116,7 @@ void References::markSecret(const std::string& value) {
 }
 
 std::string References::redact(std::string text) const {
+    const std::lock_guard lock(mutex_);
     for (const std::string& secret : secrets_) {
         for (size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += 3)
             text.replace(at, secret.size(), "***");

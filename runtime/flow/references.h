@@ -6,12 +6,15 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 
 namespace rowflow {
 
 class Connection;
+class NamedLookups;
+class PreviewMemory;
 
 /// What a flow is run with, apart from its file.
 struct Environment {
@@ -35,6 +38,10 @@ struct Environment {
     /// If set, gives what to use in place of a connection that is not local. `settings` are resolved.
     std::function<std::shared_ptr<const Connection>(std::shared_ptr<const Connection>, const Json& settings)>
         wrapRemote;
+    /// If set, what a lookup server answered is kept in it for later plans.
+    std::shared_ptr<PreviewMemory> previewMemory;
+    /// Set by the binder, for connections to be made with.
+    const NamedLookups* lookups = nullptr;
 };
 
 /// Expands `${param:…}`, `${env:…}`, `${file:…}` and `${secret:…}` in settings.
@@ -62,6 +69,8 @@ private:
     Environment environment_;
     std::vector<std::string> declared_;
     std::map<std::string, std::string> parameters_;
+    /// A named lookup may be loaded during a run, while other threads redact.
+    mutable std::mutex mutex_;
     std::set<std::string, std::greater<>> secrets_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/plan/connection_set.h"
+#include "runtime/plan/flow_resources.h"
 #include "runtime/plan/plan.h"
 
 namespace rowflow {
@@ -8,10 +8,11 @@ namespace rowflow {
 /// What a node sees, and says about itself, while it binds.
 class BindContext {
 public:
-    BindContext(Plan& plan, PlannedNode& node, const Registry& registry, ConnectionSet& connections,
-                Instant now)
-        : registry(registry), connections(connections), now(now), plan_(plan), node_(node) {}
+    BindContext(Plan& plan, PlannedNode& node, FlowResources& resources)
+        : resources(resources), registry(resources.registry), connections(resources.connections),
+          now(resources.now), plan_(plan), node_(node) {}
 
+    FlowResources& resources;
     const Registry& registry;
     ConnectionSet& connections;
     /// The one value of NOW() in this plan.

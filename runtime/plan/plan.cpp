@@ -3,6 +3,7 @@
 #include "runtime/plan/bind_context.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/rewrite_options.h"
+#include "runtime/text/utf8.h"
 
 #include <algorithm>
 #include <set>
@@ -13,9 +14,9 @@ namespace {
 
 class Binder {
 public:
-    Binder(const FlowDocument& flow, const Registry& registry, Plan& plan, References& references)
-        : registry_(registry), plan_(plan), references_(references),
-          connections_(flow.connections, registry, references) {
+    Binder(const FlowDocument& flow, Plan& plan, FlowResources& resources)
+        : resources_(resources), registry_(resources.registry), plan_(plan),
+          references_(resources.references) {
         for (const NodeEntry& entry : flow.nodes)
             entries_[entry.id] = &entry;
         for (const Edge& edge : flow.edges)
@@ -54,7 +55,9 @@ private:
         if (!checkWires(node) || !inputsKnown)
             return;
 
-        BindContext context(plan_, node, registry_, connections_, now_);
+        // What an earlier node loaded before it failed is not this one's.
+        resources_.lookups.takeUsed();
+        BindContext context(plan_, node, resources_);
         for (const Setting& setting : type.settings) {
             if (setting.onlyWhen && entry.config.has(setting.key) &&
                 !applies(setting, type.settings, node.settings))
@@ -69,9 +72,23 @@ private:
             const size_t port = plan_.wires[wire].toPort;
             return std::tuple(type.inputs[port].kind != PortKind::Service, port != bound.firstInput, port);
         });
-        for (std::vector<std::string>* lines : {&node.explanation, &node.rewrites, &node.remarks}) {
+        describeLookups(node);
+        for (std::vector<std::string>* lines :
+             {&node.explanation, &node.rewrites, &node.remarks, &node.warnings}) {
             for (std::string& line : *lines)
                 line = references_.redact(line);
+        }
+    }
+
+    void describeLookups(PlannedNode& node) {
+        for (const auto& [name, lookup] : resources_.lookups.takeUsed()) {
+            const std::string title = "the named lookup " + inQuotes(name);
+            const size_t keys = lookup.map->entries().rows;
+            node.explanation.push_back(fmt::format("uses {}: {} {} from {}{}", title, keys,
+                                                   keys == 1 ? "key" : "keys", lookup.origin,
+                                                   lookup.map->isInjective() ? ", injective" : ""));
+            for (const std::string& warning : lookup.warnings)
+                node.warnings.push_back(fmt::format("{} {}", title, warning));
         }
     }
 
@@ -125,13 +142,12 @@ private:
         return true;
     }
 
+    FlowResources& resources_;
     const Registry& registry_;
     Plan& plan_;
     References& references_;
-    ConnectionSet connections_;
     std::map<std::string, const NodeEntry*> entries_;
     std::set<PortName> edgeTargets_;
-    Instant now_ = currentInstant();
 };
 
 }
@@ -148,14 +164,15 @@ std::optional<size_t> Plan::findNode(std::string_view id) const {
 Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environment& environment) {
     Plan plan = planGraph(flow, registry);
     const std::vector<Problem> graphProblems = std::exchange(plan.problems, {});
-    const auto references = std::make_shared<References>(flow.parameters, environment);
-    plan.references = references;
+    const auto resources = std::make_shared<FlowResources>(flow, registry, environment);
+    plan.references = {resources, &resources->references};
+    plan.lookups = {resources, &resources->lookups};
     try {
-        plan.rewrites = resolveSettings(rewriteSettings(), flow.rewrites, *references, {});
+        plan.rewrites = resolveSettings(rewriteSettings(), flow.rewrites, resources->references, {});
     } catch (const FlowError& error) {
         plan.problems.push_back({"", "", fmt::format("The flow's \"rewrites\": {}", error.what())});
     }
-    Binder binder(flow, registry, plan, *references);
+    Binder binder(flow, plan, *resources);
     for (PlannedNode& node : plan.nodes)
         binder.bind(node);
     plan.problems.insert(plan.problems.end(), graphProblems.begin(), graphProblems.end());

@@ -61,6 +61,8 @@ struct PlannedNode {
     std::vector<std::string> rewrites;
     /// What the user should know before trusting the output.
     std::vector<std::string> remarks;
+    /// As remarks, but shown even in a quiet run.
+    std::vector<std::string> warnings;
     /// The input columns whose values the node replaces.
     std::vector<std::string> overwritten;
     std::vector<std::string> reads;
@@ -78,6 +80,7 @@ struct Plan {
     std::vector<Wire> wires;
     std::vector<Problem> problems;
     std::shared_ptr<const References> references;
+    std::shared_ptr<const NamedLookups> lookups;
     /// The flow's values for `rewriteSettings()`, in full.
     Json rewrites;
 

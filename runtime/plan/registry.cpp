@@ -80,6 +80,10 @@ void Registry::add(ConnectionType type) {
     addType(connectionTypes_, std::move(type));
 }
 
+void Registry::add(LookupType type) {
+    addType(lookupTypes_, std::move(type));
+}
+
 const NodeType* Registry::findNodeType(std::string_view type) const {
     return findType(nodeTypes_, type);
 }
@@ -88,12 +92,20 @@ const ConnectionType* Registry::findConnectionType(std::string_view type) const 
     return findType(connectionTypes_, type);
 }
 
+const LookupType* Registry::findLookupType(std::string_view type) const {
+    return findType(lookupTypes_, type);
+}
+
 const NodeType& Registry::nodeType(std::string_view type) const {
     return requireType(nodeTypes_, type);
 }
 
 const ConnectionType& Registry::connectionType(std::string_view type) const {
     return requireType(connectionTypes_, type);
+}
+
+const LookupType& Registry::lookupType(std::string_view type) const {
+    return requireType(lookupTypes_, type);
 }
 
 }

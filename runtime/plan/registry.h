@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/functions/function_registry.h"
+#include "runtime/plan/lookup_type.h"
 #include "runtime/plan/node_type.h"
 #include "runtime/tables/connection.h"
 
@@ -8,27 +9,33 @@
 
 namespace rowflow {
 
-/// The kinds of node, connection and function that flows can use. It outlives every plan.
+/// The kinds of node, connection, named lookup and function that flows can use. It outlives every plan.
 class Registry {
 public:
     /// Adds the ports and settings that every node has. Throws an Error if the type's name is taken.
     void add(NodeType type);
     void add(ConnectionType type);
+    void add(LookupType type);
 
     const std::deque<NodeType>& nodeTypes() const { return nodeTypes_; }
     const std::deque<ConnectionType>& connectionTypes() const { return connectionTypes_; }
+    const std::deque<LookupType>& lookupTypes() const { return lookupTypes_; }
     const NodeType* findNodeType(std::string_view type) const;
     const ConnectionType* findConnectionType(std::string_view type) const;
+    const LookupType* findLookupType(std::string_view type) const;
 
-    /// As the two above, but they throw a FlowError that gives the nearest name.
+    /// As the three above, but they throw a FlowError that gives the nearest name.
     const NodeType& nodeType(std::string_view type) const;
     const ConnectionType& connectionType(std::string_view type) const;
+    const LookupType& lookupType(std::string_view type) const;
 
     FunctionRegistry functions;
+    LookupServerType lookupServer;
 
 private:
     std::deque<NodeType> nodeTypes_;
     std::deque<ConnectionType> connectionTypes_;
+    std::deque<LookupType> lookupTypes_;
 };
 
 /// `maxErrors` and `notify`.

@@ -206,7 +206,8 @@ private:
             return redirect(job, reply);
         if (profile_.login && !job->isLogin && renews(*profile_.login, *job, reply.status))
             return sendNext(job);
-        if (reply.status / 100 == 2 || (reply.status == 404 && job->request.acceptsNotFound))
+        if (reply.status / 100 == 2 || (reply.status == 404 && job->request.acceptsNotFound) ||
+            (job->request.acceptsRefusal && reply.status / 100 == 4 && !profile_.refusal(reply).mayPass))
             return job->succeed(std::move(reply));
         retry(job, reply,
               fmt::format("answered {}with status {}", job->isLogin ? "the log-in " : "", reply.status),

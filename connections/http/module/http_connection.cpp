@@ -74,6 +74,32 @@ public:
         return openKeyedTable(service_, baseUrl_, request);
     }
 
+    std::vector<Download> download(const std::vector<std::string>& paths,
+                                   bool acceptsRefusal) const override {
+        std::vector<std::future<HttpReply>> asked;
+        for (const std::string& path : paths) {
+            HttpRequest request =
+                RequestTemplate(baseUrl_, Json::object({{"method", "GET"}, {"path", path}}), "key", 0)
+                    .request({});
+            request.acceptsRefusal = acceptsRefusal;
+            // Previews come with every edit, and must not each ask again.
+            asked.push_back(
+                service_.isPreview()
+                    ? std::async(std::launch::deferred, [this, request] { return service_.askOnce(request); })
+                    : service_.startAsking(request, {}));
+        }
+        std::vector<Download> downloads;
+        for (std::future<HttpReply>& outcome : asked) {
+            try {
+                HttpReply reply = outcome.get();
+                downloads.push_back({reply.status, std::move(reply.body), !nextLink(reply.link).empty()});
+            } catch (const BackendError& error) {
+                downloads.push_back({.failure = error.what()});
+            }
+        }
+        return downloads;
+    }
+
     TablePtr openPages(const Json& settings) const override {
         const HttpRequest first = RequestTemplate(baseUrl_, settings, "key", 0).request({});
         return openPagedTable(service_, Pager(first, settings["paging"], settings["recordPath"].text()),

@@ -32,6 +32,8 @@ struct HttpRequest {
     HttpHeaders headers;
     /// Status 404 is an answer, not a failure.
     bool acceptsNotFound = false;
+    /// So is any status from 400 to 499 that will not pass.
+    bool acceptsRefusal = false;
     /// A POST that changes nothing, and so may be sent again where it is unknown whether it arrived.
     bool onlyAsks = false;
     /// Replaces a reply by the one that it wraps.

@@ -8,22 +8,6 @@
 namespace rowflow {
 namespace {
 
-/// The target of the link whose relation is "next", or nothing.
-std::string nextLink(const std::string& header) {
-    // Commas and semicolons may stand inside the angle brackets and inside quoted values.
-    static const QRegularExpression link(R"re(<([^>]*)>((?:"(?:[^"\\]|\\.)*"|[^",])*))re");
-    static const QRegularExpression parameter(
-        R"re(;\s*([^\s=;]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s;]*)))re");
-    for (const QRegularExpressionMatch& found : link.globalMatch(QString::fromStdString(header))) {
-        for (const QRegularExpressionMatch& pair : parameter.globalMatch(found.captured(2).toLower())) {
-            if (pair.captured(1) == "rel" &&
-                (pair.captured(2) + pair.captured(3)).split(' ').contains("next"))
-                return found.captured(1).toStdString();
-        }
-    }
-    return "";
-}
-
 struct PagedFetch : std::enable_shared_from_this<PagedFetch> {
     HttpClient* client = nullptr;
     std::vector<Pager> pagers;
@@ -52,6 +36,21 @@ struct PagedFetch : std::enable_shared_from_this<PagedFetch> {
     }
 };
 
+}
+
+std::string nextLink(const std::string& header) {
+    // Commas and semicolons may stand inside the angle brackets and inside quoted values.
+    static const QRegularExpression link(R"re(<([^>]*)>((?:"(?:[^"\\]|\\.)*"|[^",])*))re");
+    static const QRegularExpression parameter(
+        R"re(;\s*([^\s=;]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s;]*)))re");
+    for (const QRegularExpressionMatch& found : link.globalMatch(QString::fromStdString(header))) {
+        for (const QRegularExpressionMatch& pair : parameter.globalMatch(found.captured(2).toLower())) {
+            if (pair.captured(1) == "rel" &&
+                (pair.captured(2) + pair.captured(3)).split(' ').contains("next"))
+                return found.captured(1).toStdString();
+        }
+    }
+    return "";
 }
 
 Pager::Pager(HttpRequest first, const Json& paging, std::string recordPath)

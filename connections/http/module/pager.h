@@ -8,6 +8,9 @@
 
 namespace rowflow {
 
+/// The target of the link whose relation is "next" in a Link header, or nothing.
+std::string nextLink(const std::string& header);
+
 /// The records of one reply.
 struct Page {
     /// What the records point into.

@@ -107,14 +107,21 @@ HttpReply Service::remembered(const HttpRequest& request, const RunContext* run)
     return reply;
 }
 
+std::future<HttpReply> Service::startAsking(const HttpRequest& request,
+                                            const std::stop_token& unwanted) const {
+    const auto outcome = std::make_shared<std::promise<HttpReply>>();
+    client_->send(request, unwanted, [outcome](std::future<HttpReply> reply) {
+        try {
+            outcome->set_value(reply.get());
+        } catch (...) {
+            outcome->set_exception(std::current_exception());
+        }
+    });
+    return outcome->get_future();
+}
+
 HttpReply Service::await(const HttpRequest& request, const RunContext* run) const {
-    const auto start = [&](const std::stop_token& unwanted) {
-        const auto outcome = std::make_shared<std::promise<std::future<HttpReply>>>();
-        client_->send(request, unwanted,
-                      [outcome](std::future<HttpReply> reply) { outcome->set_value(std::move(reply)); });
-        return outcome->get_future();
-    };
-    return awaitInRun(run, start).get();
+    return awaitInRun(run, [&](const std::stop_token& unwanted) { return startAsking(request, unwanted); });
 }
 
 }

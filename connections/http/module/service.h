@@ -20,6 +20,8 @@ public:
     HttpReply askOnce(const HttpRequest& request) const;
     /// For a run. A preview takes what an earlier one was told.
     HttpReply ask(const HttpRequest& request, const RunContext& run) const;
+    /// Without waiting or remembering.
+    std::future<HttpReply> startAsking(const HttpRequest& request, const std::stop_token& unwanted) const;
 
 private:
     class Memory;

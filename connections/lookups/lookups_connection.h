@@ -1,0 +1,9 @@
+#pragma once
+
+#include "runtime/tables/connection.h"
+
+namespace rowflow {
+
+ConnectionType lookupsConnectionType();
+
+}

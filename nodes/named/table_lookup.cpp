@@ -1,0 +1,228 @@
+#include "nodes/named/table_lookup.h"
+
+#include "connections/files/file_connection.h"
+#include "connections/http/http_type.h"
+#include "nodes/expression_setting.h"
+#include "nodes/table_settings.h"
+#include "runtime/columns/convert.h"
+#include "runtime/text/ascii.h"
+#include "runtime/text/names.h"
+
+#include <QFile>
+#include <QTemporaryFile>
+
+#include <algorithm>
+#include <set>
+
+namespace rowflow {
+namespace {
+
+bool speaksSql(std::string_view connectionType) {
+    constexpr std::string_view types[] = {"sqlite", "postgres", "mysql", "odbc", "salesforce"};
+    return std::ranges::count(types, connectionType) > 0;
+}
+
+std::string_view withoutLead(std::string_view text) {
+    return trimAscii(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+}
+
+class TableLoader {
+public:
+    TableLoader(const Json& settings, FlowResources& flow, SqlUse sql)
+        : settings_(settings), flow_(flow), sql_(sql),
+          source_(inSetting("connectionId",
+                            [&] { return flow.connections.resolve(settings["connectionId"].text()); })),
+          filter_(settings["filter"].text()) {}
+
+    NamedLookup load() {
+        const std::string& type = source_.settings["type"].text();
+        TableRequest request = tableRequestOf(settings_);
+        if (!request.query.empty() && (sql_ == SqlUse::Refused || type == "http"))
+            throw SettingError("query", "no query can be sent here. Give a \"table\".");
+        if (type == "http")
+            return fromUrl();
+        for (const char* key : {"recordPath", "paging"}) {
+            if (!settings_[key].isNull())
+                throw SettingError(key, "it is only for an http connection. Remove it.");
+        }
+        if (type == "file" && namesNoColumns()) {
+            const std::string& path = source_.settings["path"].text();
+            return fromObject(readJsonText(path), path);
+        }
+        if (sql_ == SqlUse::Allowed && speaksSql(type))
+            request.filter = std::exchange(filter_, {});
+        // The fault may lie in the table, the query or the filter, and says which itself.
+        const TablePtr table = source_.connection->open(request);
+        return fromTable(*table, table->title());
+    }
+
+private:
+    bool namesNoColumns() const {
+        return settings_["keyColumn"].text().empty() && settings_["valueColumn"].text().empty() &&
+               settings_["recordPath"].text().empty() && filter_.empty();
+    }
+
+    NamedLookup fromObject(std::string_view text, const std::string& origin) const {
+        Json object;
+        try {
+            object = Json::parse(withoutLead(text));
+        } catch (const JsonSyntaxError&) {
+            // Then it is CSV or JSON Lines, which have columns.
+        }
+        const auto isNested = [](const Json::Member& entry) {
+            return entry.value.isArray() || entry.value.isObject();
+        };
+        if (!object.isObject() || std::ranges::any_of(object.members(), isNested))
+            throw SettingError(
+                "keyColumn",
+                fmt::format("it needs a value, as does \"valueColumn\", since {} is not one JSON "
+                            "object of keys and values.",
+                            origin));
+        return {lookupMapOf(object, settings_["injective"].isTrue()), origin};
+    }
+
+    NamedLookup fromUrl() const {
+        const std::shared_ptr<const HttpApi> api =
+            httpApiOf(source_.settings, flow_.references.environment());
+        const std::string origin = "the reply from " + api->resource();
+        const std::string& paging = settings_["paging"]["type"].text();
+        if (!paging.empty() && paging != "none") {
+            Json pages = settings_;
+            pages.set("method", "GET");
+            pages.set("path", settings_["table"]);
+            return fromTable(*api->openPages(pages), origin);
+        }
+        const Download reply = std::move(api->download({settings_["table"].text()}, false).front());
+        if (!reply.failure.empty())
+            throw BackendError("{}", reply.failure);
+        if (reply.hasNextPage && paging.empty())
+            throw SettingError("paging", origin +
+                                             " is only the first page. Set it to \"link\", or to \"none\" "
+                                             "to leave the rest.");
+        if (withoutLead(reply.body).starts_with('<'))
+            throw BackendError("{} is a web page, not CSV or JSON. Check the path, and that no log-in page "
+                               "stands in the way.",
+                               origin);
+        return namesNoColumns() ? fromObject(reply.body, origin) : fromDownload(reply.body, origin);
+    }
+
+    /// Through a file, so that it is read just as one would be.
+    NamedLookup fromDownload(std::string_view body, const std::string& origin) const {
+        QTemporaryFile file;
+        if (!file.open() || file.write(body.data(), std::ssize(body)) != std::ssize(body) || !file.flush())
+            throw RunError("cannot keep {} in a temporary file: {}. Free some space, or set TMPDIR.", origin,
+                           file.errorString().toStdString());
+        const bool isJson = withoutLead(body).starts_with('[') || withoutLead(body).starts_with('{');
+        const ConnectionType type = fileConnectionType();
+        Json settings = resolveSettings(
+            type.settings, Json::object({{"path", "reply"}, {"format", isJson ? "json" : "csv"}}),
+            flow_.references, {});
+        settings.set("path", file.fileName().toStdString());
+        settings.set("recordPath", settings_["recordPath"]);
+        const auto renamed = [&](const Error& error) {
+            return QString(error.what()).replace(file.fileName(), origin.c_str()).toStdString();
+        };
+        try {
+            return fromTable(*type.create(settings, flow_.references.environment())->open({}), origin);
+        } catch (const FlowError& error) {
+            throw FlowError("{}", renamed(error));
+        } catch (const RunError& error) {
+            throw RunError("{}", renamed(error));
+        }
+    }
+
+    size_t columnOf(const char* setting, const Table& table) const {
+        const std::string& name = settings_[setting].text();
+        if (name.empty())
+            throw SettingError(setting, "it needs a value. " + suggestName(name, namesOf(table.schema())));
+        return inSetting(setting, [&] { return requireColumn(table.schema(), name, table.title()); });
+    }
+
+    NamedLookup fromTable(const Table& table, const std::string& origin) const {
+        LookupMap::Builder builder;
+        std::vector<std::string> warnings;
+        for (const std::string& omission : table.omissions())
+            warnings.push_back(omission + '.');
+        // An empty JSON array has no columns to look for.
+        if (const uint64_t keyless = table.schema().empty() ? 0 : readEntries(table, builder); keyless > 0)
+            warnings.push_back(fmt::format("leaves out {} {} of {} with a value but no key.", keyless,
+                                           keyless == 1 ? "row" : "rows", origin));
+        return {std::move(builder).finish(settings_["injective"].isTrue()), origin, std::move(warnings)};
+    }
+
+    /// Gives how many rows have a value but no key.
+    uint64_t readEntries(const Table& table, LookupMap::Builder& builder) const {
+        const size_t keyColumn = columnOf("keyColumn", table);
+        const size_t valueColumn = columnOf("valueColumn", table);
+        std::set<size_t> needed{keyColumn, valueColumn};
+        ExpressionPtr filter;
+        if (!filter_.empty()) {
+            filter =
+                compileSetting(expressionContextOf(flow_), "filter", filter_, table.schema(), Type::Bool);
+            std::ranges::copy(filter->columnsUsed(), std::inserter(needed, needed.end()));
+        }
+        const std::vector<size_t> columns(needed.begin(), needed.end());
+
+        const std::atomic<bool> cancelled = false;
+        const RunContext run({}, flow_.references.environment().sampleOnly, cancelled);
+        const std::unique_ptr<Scan> scan = table.scan(columns, run);
+        uint64_t keyless = 0;
+        while (const Scan::Task read = scan->next()) {
+            ScanResult result = read();
+            if (!result.errors.empty())
+                throw RunError("{}", result.errors.inRowOrder().front().message);
+            if (result.rows.rows == 0)
+                continue;
+            Batch rows = spreadColumns(std::move(result.rows), columns, table.schema().size());
+            if (filter)
+                rows = take(rows, rowsThatMeet(*filter, rows, table));
+            keyless +=
+                addEntries(*asText(rows.columns[keyColumn]), *asText(rows.columns[valueColumn]), builder);
+        }
+        return keyless;
+    }
+
+    static RowList rowsThatMeet(const Expression& filter, const Batch& rows, const Table& table) {
+        RowErrors errors;
+        const ColumnPtr truths = filter.evaluate(rows, errors);
+        if (!errors.empty()) {
+            const RowError first = errors.inRowOrder().front();
+            const std::string place = table.placeOf(rows.numbers[first.row]);
+            throw RunError("its filter fails on {} of {}: {}", place.empty() ? "a row" : place, table.title(),
+                           first.message);
+        }
+        RowList kept;
+        for (uint32_t row = 0; row < rows.rows; ++row) {
+            if (!truths->isNull(row) && truths->values<bool>()[row])
+                kept.push_back(row);
+        }
+        return kept;
+    }
+
+    static uint64_t addEntries(const Column& keys, const Column& values, LookupMap::Builder& builder) {
+        uint64_t keyless = 0;
+        for (size_t row = 0; row < keys.size(); ++row) {
+            if (!keys.isNull(row))
+                builder.add(keys.texts()[row],
+                            values.isNull(row) ? std::nullopt : std::optional(values.texts()[row]));
+            else if (!values.isNull(row))
+                ++keyless;
+        }
+        return keyless;
+    }
+
+    const Json& settings_;
+    FlowResources& flow_;
+    SqlUse sql_;
+    ResolvedConnection source_;
+    /// Empty once the database has taken it over.
+    std::string filter_;
+};
+
+}
+
+NamedLookup loadTableLookup(const Json& settings, FlowResources& flow, SqlUse sql) {
+    return TableLoader(settings, flow, sql).load();
+}
+
+}

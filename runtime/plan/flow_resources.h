@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/plan/connection_set.h"
+#include "runtime/plan/lookup_set.h"
+
+namespace rowflow {
+
+/// What the nodes of one flow share: its references, connections and named lookups. Each is resolved or
+/// loaded on first use, so making this touches nothing.
+class FlowResources {
+public:
+    /// Throws FlowError if the environment gives a parameter that the flow does not declare.
+    FlowResources(const FlowDocument& flow, const Registry& registry, Environment environment)
+        : registry(registry), lookups(flow, *this),
+          references(flow.parameters, withLookups(std::move(environment), lookups)),
+          connections(flow.connections, registry, references) {}
+
+    const Registry& registry;
+    /// The one value of NOW().
+    const Instant now = currentInstant();
+    LookupSet lookups;
+    References references;
+    ConnectionSet connections;
+
+private:
+    static Environment withLookups(Environment environment, const NamedLookups& lookups) {
+        environment.lookups = &lookups;
+        return environment;
+    }
+};
+
+}
