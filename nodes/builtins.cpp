@@ -2,6 +2,7 @@
 
 #include "connections/resolve_connection.h"
 #include "expressions/expression.h"
+#include "nodes/named/lookup_types.h"
 
 namespace rowflow {
 
@@ -29,6 +30,7 @@ ROWFLOW_BUILTIN_NODES(ROWFLOW_DECLARE_NODE)
 void registerBuiltins(Registry& registry) {
     registerBuiltinFunctions(registry.functions);
     registerBuiltinConnections(registry);
+    registerBuiltinLookups(registry);
 #define ROWFLOW_ADD_NODE(function) registry.add(function());
     ROWFLOW_BUILTIN_NODES(ROWFLOW_ADD_NODE)
 }

@@ -12,7 +12,12 @@ namespace rowflow {
 namespace {
 
 Plan planFor(const CommandLine& line, const Registry& registry) {
-    return bindFlow(loadFlow(line.arguments.front()), registry, line.environment());
+    Plan plan = bindFlow(loadFlow(line.arguments.front()), registry, line.environment());
+    for (const PlannedNode& node : plan.nodes) {
+        for (const std::string& warning : node.warnings)
+            fmt::print(stderr, "Warning: {}: {}\n", node.title(), warning);
+    }
+    return plan;
 }
 
 std::string typeText(const ColumnType& type) {

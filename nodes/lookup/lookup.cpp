@@ -1,4 +1,5 @@
 #include "connections/resolve_connection.h"
+#include "expressions/syntax/lookup_names.h"
 #include "nodes/lookup/lookup_plan.h"
 #include "nodes/lookup/lookup_settings.h"
 
@@ -26,6 +27,33 @@ std::optional<std::vector<std::string>> fixedFieldNames(const Json& fields) {
             names.push_back(field["column"].text());
     }
     return names;
+}
+
+/// Tables that rows choose are bound during the run. The named lookups that they may need are loaded now, so
+/// that the plan has their warnings.
+void loadLookupsAhead(BindContext& node, const LookupRoutes& routes) {
+    std::vector<Json> expressions{node["orderBy"]};
+    for (const Json& key : node["keys"].items())
+        expressions.push_back(key["column"]);
+    for (const Json& expression : expressions) {
+        for (const Token& name : lookupNamesIn(expression.text())) {
+            if (!name.unfinished)
+                node.resources.lookups.get(unquote(name));
+        }
+    }
+    for (const auto& [id, route] : routes.connections) {
+        const auto* target = std::get_if<LookupTarget>(&route);
+        if (!target || target->connection.settings["type"].text() != "lookups")
+            continue;
+        for (const std::string& name :
+             node["table"].isObject() ? node.resources.lookups.names() : std::vector{node["table"].text()}) {
+            try {
+                node.resources.lookups.get(name);
+            } catch (const Error&) {
+                // A row that names it gets this failure.
+            }
+        }
+    }
 }
 
 /// Null unless some name is chosen for each row.
@@ -92,6 +120,8 @@ BoundNode bindLookup(BindContext& node) {
                      setup.store.emplace(std::any_cast<const AnswerStore&>(lent)).name);
 
     const std::shared_ptr<const LookupRoutes> routes = bindRoutes(node, setup);
+    if (routes)
+        loadLookupsAhead(node, *routes);
     std::shared_ptr<const LookupTable> table;
     bool isApi = false;
     if (!node["lookupConnectionId"].isObject()) {

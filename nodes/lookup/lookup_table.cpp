@@ -239,14 +239,14 @@ private:
         }
         for (const Json& key : keys_)
             shape.items().push_back(Json::array({key["column"], key["operator"], key["evaluateOnServer"]}));
-        bool usesContext = bound.chooser.usesContext();
+        bool usesContext = bound.chooser.usesContext() || connection["type"].text() == "lookups";
         for (size_t index = 0; index < bound.matcher.parts().size(); ++index) {
             shape.items().emplace_back(bound.matcher.comparison(index));
             usesContext = usesContext || bound.matcher.parts()[index].target->usesContext();
         }
         for (const LookupTable::NullTest& test : nullTests_)
             usesContext = usesContext || test.column->usesContext();
-        // An answer that may rest on the clock or a parameter holds only for this plan.
+        // An answer that may rest on the clock, a parameter or a named lookup holds only for this plan.
         if (usesContext)
             shape.items().emplace_back(setup_.expressions.now.micros);
 

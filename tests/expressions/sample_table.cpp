@@ -1,8 +1,22 @@
 #include "tests/expressions/sample_table.h"
 
 #include "runtime/columns/convert.h"
+#include "runtime/lookups/named_lookups.h"
 
 namespace rowflow::test {
+namespace {
+
+class SampleLookups : public NamedLookups {
+public:
+    std::vector<std::string> names() const override { return {"country"}; }
+    NamedLookup get(const std::string& name) const override {
+        if (name != "country")
+            throw FlowError("there is no named lookup {}.", name);
+        return {lookupMapOf(Json::object({{"FR", "France"}}), false)};
+    }
+};
+
+}
 
 const ExpressionContext& sampleContext() {
     static const FunctionRegistry functions = [] {
@@ -11,7 +25,9 @@ const ExpressionContext& sampleContext() {
         return all;
     }();
     static const std::map<std::string, std::string> parameters{{"region", "north"}};
-    static const ExpressionContext context{functions, parameters, Instant{1'773'480'600 * microsPerSecond}};
+    static const SampleLookups lookups;
+    static const ExpressionContext context{functions, parameters, Instant{1'773'480'600 * microsPerSecond},
+                                           &lookups};
     return context;
 }
 

@@ -69,6 +69,7 @@ public:
             flow.connections.set("ref", reference_);
         for (const auto& [id, connection] : connections_.members())
             flow.connections.set(id, connection);
+        flow.lookups = lookups_;
         for (NodeEntry& node : flow.nodes)
             applyWay(node.config);
 
@@ -105,6 +106,8 @@ private:
             database_.sql(folder_, text);
         } else if (kind == "connections") {
             connections_ = Json::parse(text);
+        } else if (kind == "lookups") {
+            lookups_ = Json::parse(text);
         } else if (kind == "nodes") {
             nodes_ = text + ',';
         } else if (kind == "out" || kind == "json") {
@@ -139,7 +142,7 @@ private:
                 QVERIFY2(outcome.message.find(words.toStdString()) != std::string::npos,
                          outcome.message.c_str());
         } else {
-            QVERIFY2(QStringList({"file", "bytes", "sql", "connections", "nodes"}).contains(kind),
+            QVERIFY2(QStringList({"file", "bytes", "sql", "connections", "lookups", "nodes"}).contains(kind),
                      qPrintable(kind));
         }
     }
@@ -151,6 +154,7 @@ private:
     std::string reader_;
     std::string nodes_;
     Json connections_;
+    Json lookups_;
 };
 
 }

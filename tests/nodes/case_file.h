@@ -6,6 +6,7 @@
 //   bytes NAME   the same with %XX escapes, and with the section's own line ends left out
 //   sql          a script for the database behind the connection "ref"
 //   connections  more connections, as JSON
+//   lookups      the flow's named lookups, as JSON
 //   nodes        nodes as for chainOf(), without the square brackets
 //   out, json    what the last node gives, as CSV or as JSON Lines
 //   port N.P     what that port gives, as CSV, in the columns that the header names
