@@ -3,6 +3,7 @@
 #include "expressions/checker/checker.h"
 #include "expressions/checker/conversions.h"
 #include "expressions/functions/families.h"
+#include "expressions/functions/key_arrays.h"
 #include "expressions/syntax/lexer.h"
 #include "expressions/terms/scope.h"
 
@@ -75,6 +76,7 @@ void registerBuiltinFunctions(FunctionRegistry& functions) {
     addPowerFunctions(functions);
     addTimeFunctions(functions);
     addJsonFunctions(functions);
+    addKeyArrayOperator(functions);
     addChoiceFunctions(functions);
     addHashFunctions(functions);
 }

@@ -12,7 +12,7 @@ rowflow_test(nodes rowflow_flow_support)
 add_dependencies(nodes_tests flowrun)
 
 rowflow_test(servers rowflow_flow_support PkgConfig::Libpq PkgConfig::Mariadb)
-target_sources(servers_tests PRIVATE nodes/case_file.cpp)
+target_sources(servers_tests PRIVATE nodes/case_file.cpp nodes/random_filters.cpp)
 add_dependencies(servers_tests rowflow_back_ends)
 
 add_executable(query_per_key EXCLUDE_FROM_ALL benchmarks/query_per_key.cpp)

@@ -3,6 +3,7 @@
 #include "expressions/checker/comparisons.h"
 #include "expressions/checker/conversions.h"
 #include "expressions/checker/overload_choice.h"
+#include "expressions/functions/key_arrays.h"
 #include "expressions/terms/branches.h"
 #include "expressions/terms/scope.h"
 #include "runtime/columns/convert.h"
@@ -81,14 +82,21 @@ void requireCount(const Function& function, const Terms& arguments, size_t least
 }
 
 TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted) {
-    if (syntax.kind == Kind::Call)
+    return check(syntax, wanted, false);
+}
+
+TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted, bool asArray) {
+    const bool isCall = syntax.kind == Kind::Call;
+    if (isCall)
         requireFunction(syntax);
     const std::optional<std::string> dotted = dottedColumn(syntax);
     Terms inputs;
     for (size_t i = 0; !dotted && i < syntax.children.size(); ++i)
-        inputs.push_back(check(syntax.children[i]));
+        inputs.push_back(check(syntax.children[i], std::nullopt, isCall && takesKeyArrays(syntax.text)));
     try {
-        const TermPtr term = dotted ? column(*dotted) : build(syntax, inputs);
+        const TermPtr term = dotted                              ? column(*dotted)
+                             : isCall && syntax.text == "LOOKUP" ? lookUp(syntax, inputs, asArray)
+                                                                 : build(syntax, inputs);
         return wanted ? convertTerm(term, *wanted) : term;
     } catch (const RunError&) {
         // The source of a named lookup has failed, and the expression is not to blame.
@@ -187,10 +195,6 @@ TermPtr Checker::call(const Syntax& syntax, const Terms& arguments) {
         return name == "COALESCE" ? coalesceTerm(inCommonType(arguments))
                                   : extremeTerm(name == "LEAST" ? "<" : ">", arguments);
     }
-    if (name == "LOOKUP") {
-        requireCount(function, arguments, 2, 3);
-        return lookUp(arguments);
-    }
     const size_t count = name == "PARAM" ? 1 : 0;
     requireCount(function, arguments, count, count);
     return fromContext(syntax, arguments);
@@ -215,16 +219,23 @@ TermPtr Checker::fromContext(const Syntax& syntax, const Terms& arguments) {
     throw Error("There is no parameter {}. {}", inQuotes(name), suggestName(name, names));
 }
 
-TermPtr Checker::lookUp(const Terms& arguments) {
+TermPtr Checker::lookUp(const Syntax& syntax, const Terms& arguments, bool asArray) {
+    requireCount(*context_.functions.find(syntax.text), arguments, 2, 3);
+    if (syntax.distinct)
+        throw Error("LOOKUP does not take DISTINCT.");
     usesContext_ = true;
     const ColumnPtr name = arguments[1]->constant();
     if (!name || name->isNull(0))
         throw Error("LOOKUP needs the lookup's name in single quotes, after the key: LOOKUP(code, 'name').");
     if (!context_.lookups)
         throw Error("There are no named lookups here.");
+    const LookupMapPtr map = context_.lookups->get(spell(*name, 0)).map;
+    if (asArray)
+        return lookUpEachTerm(operation(keyArrayOperator, {arguments[0]}), map,
+                              arguments.size() == 2 ? nullTerm({Type::Text})
+                                                    : convertTerm(arguments[2], Type::Text));
     const TermPtr value = mapTerm(convertTerm(arguments[0], Type::Text), {Type::Text},
-                                  [map = context_.lookups->get(spell(*name, 0)).map](
-                                      const ColumnPtr& keys, RowErrors&) { return map->lookUp(*keys); });
+                                  [map](const ColumnPtr& keys, RowErrors&) { return map->lookUp(*keys); });
     return arguments.size() == 2 ? value : coalesceTerm(inCommonType({value, arguments[2]}));
 }
 

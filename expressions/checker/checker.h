@@ -20,11 +20,13 @@ public:
     bool usesContext() const { return usesContext_; }
 
 private:
+    /// With `asArray`, a LOOKUP takes an array of keys.
+    TermPtr check(const Syntax& syntax, std::optional<Type> wanted, bool asArray);
     TermPtr build(const Syntax& syntax, const Terms& inputs);
     TermPtr column(std::string_view name);
     TermPtr call(const Syntax& syntax, const Terms& arguments);
     TermPtr fromContext(const Syntax& syntax, const Terms& arguments);
-    TermPtr lookUp(const Terms& arguments);
+    TermPtr lookUp(const Syntax& syntax, const Terms& arguments, bool asArray);
     TermPtr operation(std::string_view symbol, const Terms& operands) const;
     std::optional<std::string> dottedColumn(const Syntax& syntax) const;
     void requireFunction(const Syntax& syntax) const;
