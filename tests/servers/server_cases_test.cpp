@@ -11,6 +11,7 @@ private slots:
         const std::map<QString, QStringList> backEndsByFile = {
             {"lookups",
              {"sqlite", "postgres", "pgbouncer", "mariadb", "odbc", "odbc-mariadb", "odbc-sqlite"}},
+            {"incremental", {"sqlite", "postgres", "mariadb", "odbc", "odbc-mariadb", "odbc-sqlite"}},
             {"servers", {"postgres", "pgbouncer", "mariadb", "odbc", "odbc-mariadb"}},
             {"postgres", {"postgres"}},
             {"mysql", {"mariadb"}},
