@@ -18,6 +18,11 @@ namespace rowflow {
     NODE(computeNode)                                                                                        \
     NODE(filterNode)                                                                                         \
     NODE(selectNode)                                                                                         \
+    NODE(sortNode)                                                                                           \
+    NODE(aggregateNode)                                                                                      \
+    NODE(distinctNode)                                                                                       \
+    NODE(limitNode)                                                                                          \
+    NODE(unionNode)                                                                                          \
     NODE(writeCsvNode)                                                                                       \
     NODE(writeJsonNode)                                                                                      \
     NODE(writeSqlNode)                                                                                       \

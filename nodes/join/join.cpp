@@ -1,6 +1,8 @@
 #include "nodes/expression_setting.h"
 #include "nodes/join/join_plan.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 
@@ -30,16 +32,32 @@ BoundNode bindJoin(BindContext& node) {
         merge.emplace(node, left, right, Merge::Options{mergePolicyOf(node), sharedKeys, keepsRight});
     const auto plan = std::make_shared<const JoinPlan>(JoinPlan{
         KeyMatcher(parts), merge, Merge(node, left, right, {Merge::Policy::Suffix, sharedKeys, true}),
-        typesOf(right), kind != "anti", kind == "left" || kind == "full" || kind == "anti", keepsRight});
+        typesOf(left), typesOf(right), kind != "anti", kind == "left" || kind == "full" || kind == "anti",
+        keepsRight});
 
     node.setOutput("out", merge ? merge->schema() : left);
     node.setOutput("unmatchedLeft", left);
     node.setOutput("unmatchedRight", right);
     node.setErrorColumns(plan->errorLayout.schema());
-    node.explain(kind + " join: holds the right side in memory, and streams the left side past it");
+    node.explain(kind +
+                 " join: holds the right side in memory if it fits, and streams the left side past it");
     for (std::string& line : plan->matcher.explanation())
         node.explain(std::move(line));
-    return {.start = [plan](RunContext& run) { return startJoin(plan, run); }, .firstInput = JoinPlan::Right};
+    return {.start = [plan](RunContext& run) { return startJoin(plan, run); },
+            .firstInput = JoinPlan::Right,
+            .needs =
+                [plan](size_t input, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
+                    std::vector<size_t> keys;
+                    for (const KeyPart& part : plan->matcher.parts())
+                        std::ranges::copy((input == JoinPlan::Left ? part.probe : part.target)->columnsUsed(),
+                                          std::back_inserter(keys));
+                    passesThrough(keys)(
+                        0,
+                        input == JoinPlan::Left
+                            ? std::vector<ColumnSet>{outputs[JoinPlan::Out], outputs[JoinPlan::UnmatchedLeft]}
+                            : std::vector<ColumnSet>{plan->rightColumnsFor(outputs)},
+                        needed);
+                }};
 }
 
 Setting keySide(const char* side, const char* label) {

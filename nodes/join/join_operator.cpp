@@ -1,7 +1,6 @@
-#include "nodes/join/join_plan.h"
-#include "nodes/matching/row_table.h"
+#include "nodes/join/spilled_join.h"
 
-#include <algorithm>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -9,114 +8,123 @@ namespace {
 class JoinOperator : public Operator {
 public:
     JoinOperator(std::shared_ptr<const JoinPlan> plan, const RunContext& run)
-        : plan_(std::move(plan)), run_(run), table_(std::make_shared<RowTable>(plan_->matcher)) {}
+        : layout_(std::move(plan), run), plan_(*layout_.plan), share_(run.memory),
+          table_(std::make_shared<RowTable>(plan_.matcher, run.memory.size())),
+          leftColumns_(plan_.leftTypes.size()) {
+        passesThrough({})(0, {run.needed.outputs[JoinPlan::Out], run.needed.outputs[JoinPlan::UnmatchedLeft]},
+                          leftColumns_);
+    }
 
     void process(size_t input, const Batch& batch, Output& output) override {
         if (input == JoinPlan::Right)
             addRight(batch, output);
         else
-            probe(batch, output);
+            addLeft(batch, output);
     }
 
     void inputEnded(size_t input) override {
-        if (input == JoinPlan::Right)
-            table_->build(run_, run_.tuning.threads);
+        if (input == JoinPlan::Right && !spilled_)
+            table_->build(layout_.run, layout_.run.tuning.threads);
+        else if (input == JoinPlan::Right)
+            spilled_->endRight();
+        else if (spilled_)
+            spilled_->endLeft();
     }
 
-    /// The right rows that nothing matched.
+    /// In memory, only the right rows that nothing matched are left to give.
     Task next() override {
+        if (spilled_)
+            return spilled_->next();
         if (nextChunk_ == table_->chunks())
             return {};
         return [this, chunk = nextChunk_++](Output& output) {
-            std::vector<const char*> cursors;
+            std::vector<const char*> cells;
             for (const StoredRow row : table_->rowsOf(chunk)) {
                 if (!row.isMarked())
-                    cursors.push_back(row.cells().data());
+                    cells.push_back(row.cells().data());
             }
-            if (!plan_->sendsUnmatchedRight && !output.isRead(JoinPlan::UnmatchedRight))
-                return output.countUnread(JoinPlan::UnmatchedRight, cursors.size());
-            const Batch rows{unpackRows(plan_->rightTypes, cursors, table_), cursors.size()};
-            if (plan_->sendsUnmatchedRight && plan_->merge)
-                output.send(JoinPlan::Out, plan_->merge->withoutRow(rows));
-            output.send(JoinPlan::UnmatchedRight, rows);
+            if (plan_.sendsUnmatchedRight || output.isRead(JoinPlan::UnmatchedRight))
+                layout_.sendUnmatchedRight(layout_.unpackRight(cells, table_), output);
+            else
+                output.countUnread(JoinPlan::UnmatchedRight, cells.size());
         };
     }
 
+    std::optional<double> progress() const override {
+        return spilled_ ? std::optional(spilled_->progress()) : std::nullopt;
+    }
+
     /// A flow with several Joins needs only the tables that are still in use.
-    void finish() override { table_.reset(); }
+    void finish() override {
+        spilled_.reset();
+        table_.reset();
+        share_.resize(0);
+    }
+
+    void report(OperatorReport& report) const override { report.details.set("spilled", hasSpilled_.load()); }
 
 private:
-    /// Left rows, each with the cells of its match or null, that are waiting to be sent.
-    struct Pairs {
-        RowList leftRows;
-        std::vector<const char*> rightCells;
-        RowList misses;
-    };
-
     void addRight(const Batch& batch, Output& output) {
         RowErrors errors;
-        const RowTable::Chunk chunk = table_->pack(batch, batch.columns, errors);
+        const RowTable::Chunk chunk =
+            table_->pack(batch, withColumns(batch, layout_.keptRight).columns, errors);
         if (!errors.empty())
-            output.fail(plan_->errorLayout.withoutRow(batch), errors);
-        output.inOrder(0, [this, chunk] { table_->append(chunk); });
+            output.fail(plan_.errorLayout.withoutRow(batch), errors);
+        if (hasSpilled_)
+            return output.inOrder(chunk.size, spilled_->addRight(chunk));
+        output.inOrder(0, [this, chunk] {
+            table_->append(chunk);
+            if (spilled_ || !share_.add(chunk.memory()))
+                spill();
+        });
     }
 
-    void probe(const Batch& batch, Output& output) const {
+    void spill() {
+        if (!spilled_)
+            spilled_ = std::make_unique<SpilledJoin>(layout_, *table_, leftColumns_);
+        hasSpilled_ = true;
+        for (RowTable::Chunk& chunk : table_->takeChunks())
+            spilled_->addRight(std::exchange(chunk, {}))();
+        share_.resize(0);
+    }
+
+    void addLeft(const Batch& batch, Output& output) {
         RowErrors errors;
-        const std::vector<StoredRow> found = table_->find(plan_->matcher.probeKeys(batch, errors));
-        if (!errors.empty()) {
-            std::vector<const char*> none(batch.rows);
-            output.fail(plan_->errorLayout.apply(batch, unpackRows(plan_->rightTypes, none, nullptr), {}),
-                        errors);
-        }
+        const Keys keys = plan_.matcher.probeKeys(batch, errors);
+        if (errors.empty())
+            return probe(batch, keys, output);
+        std::vector<const char*> none(batch.rows);
+        output.fail(plan_.errorLayout.apply(batch, unpackRows(plan_.rightTypes, none, nullptr), {}), errors);
+        const RowList sound = otherRows(errors.rows(), batch.rows);
+        probe(take(batch, sound), keys.taken(sound), output);
+    }
 
-        Pairs pairs;
-        pairs.leftRows.reserve(batch.rows);
-        pairs.rightCells.reserve(batch.rows);
-        RowList unmatched;
-        const size_t mostPairs = std::max(run_.tuning.batchRows, batch.rows);
+    void probe(const Batch& batch, const Keys& keys, Output& output) {
+        if (spilled_)
+            return spilled_->addLeft(batch, keys, output);
+        const std::vector<StoredRow> found = table_->find(keys);
+        JoinOutput joined(layout_, batch, table_, output);
         for (uint32_t row = 0; row < batch.rows; ++row) {
-            const auto addPair = [&](StoredRow match) {
-                if (pairs.leftRows.size() == mostPairs) [[unlikely]]
-                    send(batch, pairs, output);
-                if (!match)
-                    pairs.misses.push_back(static_cast<uint32_t>(pairs.leftRows.size()));
-                pairs.leftRows.push_back(row);
-                pairs.rightCells.push_back(match ? match.cells().data() : nullptr);
-            };
-            const StoredRow last = found[row];
-            if (last && !last.isMarked())
-                last.forEachWithKey([](StoredRow match) { match.mark(); });
-            if (last && plan_->merge) {
-                last.forEachWithKey(addPair);
-            } else if (last ? plan_->sendsMatched : plan_->sendsUnmatchedLeft && !errors.has(row)) {
-                addPair(last);
+            if (!found[row]) {
+                joined.missed(row);
+                continue;
             }
-            if (!last && !errors.has(row))
-                unmatched.push_back(row);
+            found[row].markAllWithKey();
+            joined.matched(row);
+            if (plan_.merge)
+                found[row].forEachWithKey([&](StoredRow match) { joined.add(row, match.cells().data()); });
         }
-        send(batch, pairs, output);
-        output.countMatches(batch.rows - unmatched.size() - errors.rows().size(), unmatched.size());
-        if (!plan_->sendsMatched)
-            output.countDropped(batch.rows - unmatched.size() - errors.rows().size());
-        output.send(JoinPlan::UnmatchedLeft, batch, unmatched);
+        joined.finish();
     }
 
-    void send(const Batch& batch, Pairs& pairs, Output& output) const {
-        const bool eachOnce = pairs.leftRows.size() == batch.rows &&
-                              std::ranges::adjacent_find(pairs.leftRows) == pairs.leftRows.end();
-        const Batch left = eachOnce ? batch : take(batch, pairs.leftRows);
-        output.send(JoinPlan::Out,
-                    plan_->merge
-                        ? plan_->merge->apply(left, unpackRows(plan_->rightTypes, pairs.rightCells, table_),
-                                              pairs.misses)
-                        : left);
-        pairs = {};
-    }
-
-    std::shared_ptr<const JoinPlan> plan_;
-    const RunContext& run_;
+    const JoinLayout layout_;
+    const JoinPlan& plan_;
+    MemoryShare share_;
     std::shared_ptr<RowTable> table_;
+    /// Those that must wait if the Join spills.
+    ColumnSet leftColumns_;
+    std::unique_ptr<SpilledJoin> spilled_;
+    std::atomic<bool> hasSpilled_ = false;
     size_t nextChunk_ = 0;
 };
 

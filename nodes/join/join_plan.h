@@ -15,11 +15,20 @@ struct JoinPlan {
     std::optional<Merge> merge;
     /// Gives error rows the columns of both sides.
     Merge errorLayout;
+    std::vector<ColumnType> leftTypes;
     std::vector<ColumnType> rightTypes;
 
     bool sendsMatched;
     bool sendsUnmatchedLeft;
     bool sendsUnmatchedRight;
+
+    /// Those that must be kept, to give the marked columns of the outputs.
+    ColumnSet rightColumnsFor(const std::vector<ColumnSet>& outputs) const {
+        ColumnSet right = outputs[UnmatchedRight];
+        if (merge)
+            merge->markAddedColumns(outputs[Out], right);
+        return right;
+    }
 };
 
 std::unique_ptr<Operator> startJoin(std::shared_ptr<const JoinPlan> plan, const RunContext& run);

@@ -70,7 +70,7 @@ void AnswerCache::remember(const Keys& keys, const Column& answers) {
 
 void AnswerCache::use(Entries::iterator entry, Column& answers, size_t row) {
     answers.setText(row, entry->answer());
-    if (capacity_ > 0)
+    if (capacity_ > 0 || isShort_)
         entries_.splice(entries_.begin(), entries_, entry);
 }
 
@@ -90,14 +90,20 @@ void AnswerCache::add(const Keys& keys, const Column& answers) {
         }
         if (std::list<Expiry>& expiries = expiries_[entry.kind()]; ttls_[entry.kind()] < FetchPolicy::forEver)
             entry.expiry = expiries.insert(expiries.end(), {now + ttls_[entry.kind()], entries_.begin()});
+        bytes_ += entry.memory();
         if (capacity_ > 0 && entries_.size() > capacity_)
             remove(std::prev(entries_.end()));
+    }
+    while (share_ && !share_->resize(bytes_) && !entries_.empty()) {
+        remove(std::prev(entries_.end()));
+        isShort_ = true;
     }
 }
 
 void AnswerCache::remove(Entries::iterator entry) {
     if (ttls_[entry->kind()] < FetchPolicy::forEver)
         expiries_[entry->kind()].erase(entry->expiry);
+    bytes_ -= entry->memory();
     index_.erase(entry->key());
     entries_.erase(entry);
 }

@@ -3,6 +3,7 @@
 #include "nodes/lookup/answer.h"
 #include "nodes/lookup/fetch_policy.h"
 #include "nodes/matching/key_matcher.h"
+#include "runtime/run/memory_budget.h"
 
 #include <condition_variable>
 #include <list>
@@ -16,8 +17,11 @@ class AnswerCache {
 public:
     using Source = std::function<Answers(const Keys&)>;
 
-    explicit AnswerCache(const FetchPolicy& policy)
-        : capacity_(policy.cacheSize), ttls_{policy.hitTtl, policy.missTtl} {}
+    /// With a `budget` it is also held to a share of that.
+    explicit AnswerCache(const FetchPolicy& policy, MemoryBudget* budget = nullptr)
+        : capacity_(policy.cacheSize),
+          share_(budget ? std::make_unique<MemoryShare>(*budget) : nullptr), ttls_{policy.hitTtl,
+                                                                                   policy.missTtl} {}
 
     /// Asks `source` for the keys that are not here and that no other thread is asking for, and waits for
     /// the rest.
@@ -46,6 +50,8 @@ private:
 
         std::string_view key() const { return std::string_view(bytes).substr(0, keySize); }
         std::string_view answer() const { return std::string_view(bytes).substr(keySize); }
+        /// With its list node, its place in the index and the overhead of the heap.
+        size_t memory() const { return bytes.size() + 160; }
         size_t kind() const { return answer().empty() ? 1 : 0; }
     };
 
@@ -60,6 +66,10 @@ private:
     void removeExpired();
 
     size_t capacity_;
+    std::unique_ptr<MemoryShare> share_;
+    size_t bytes_ = 0;
+    /// Memory has run out, so the order of use matters from now on.
+    bool isShort_ = false;
     /// For hits and for misses.
     std::array<std::chrono::milliseconds, 2> ttls_;
     std::array<std::list<Expiry>, 2> expiries_;

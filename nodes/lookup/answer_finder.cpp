@@ -33,7 +33,7 @@ AnswerFinder::AnswerFinder(std::shared_ptr<const LookupTable> lookup, const Fetc
             return std::make_shared<AnswerCache>(FetchPolicy(Json()));
         });
     } else if (policy.cacheWithinRun) {
-        cache_ = std::make_shared<AnswerCache>(policy);
+        cache_ = std::make_shared<AnswerCache>(policy, &run.memory);
     }
     // A preview has too few rows to gain from it.
     hasPreloaded_ = !lookup_->preloaded || run.dryRun;

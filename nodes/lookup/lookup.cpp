@@ -141,7 +141,12 @@ BoundNode bindLookup(BindContext& node) {
                    .hasStore = setup.store.has_value()});
     const bool isService = !routes && table->table->concurrency() > 0 && !table->keyColumns.empty();
     const auto start = routes ? startRoutedLookup : isService ? startServiceLookup : startDirectLookup;
-    return {.start = [plan, start](RunContext& run) { return start(plan, run); }, .holdsRows = isService};
+    std::vector<size_t> used;
+    for (const ExpressionPtr& probe : plan->probes)
+        std::ranges::copy(probe->columnsUsed(), std::back_inserter(used));
+    return {.start = [plan, start](RunContext& run) { return start(plan, run); },
+            .holdsRows = isService,
+            .needs = routes ? nullptr : passesThrough(used)};
 }
 
 }

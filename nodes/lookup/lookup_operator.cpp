@@ -188,7 +188,9 @@ ColumnPtr LookupOperator::listsOf(const std::vector<ColumnPtr>& fields, const Ma
 void LookupOperator::report(OperatorReport& report) const {
     using Strategy = FetchPolicy::Strategy;
     const bool mustLoad = plan->table && plan->table->keyColumns.empty();
-    const Strategy strategy = counts.hasLoaded || mustLoad ? Strategy::Preload : plan->policy.strategy;
+    const Strategy strategy = counts.hasLoaded || mustLoad ? Strategy::Preload
+                              : counts.gaveUpLoading       ? Strategy::Batch
+                                                           : plan->policy.strategy;
     report.details.set("keysFetched", counts.keysFetched.load());
     report.details.set("requests", counts.requests.load());
     report.details.set("strategy", strategy == Strategy::Preload  ? "preload"
@@ -210,6 +212,11 @@ void LookupOperator::report(OperatorReport& report) const {
         if (plan->onOutage == OnOutage::Miss)
             report.warnings.push_back(fmt::format("{} failed for {} row{}, which count as misses.",
                                                   plan->tableTitle, rows, rows == 1 ? "" : "s"));
+    }
+    if (counts.passedMemoryLimit) {
+        report.warnings.push_back(fmt::format(
+            "{} cannot be asked by key, so it was loaded past the memory limit. A Join would stay within it.",
+            plan->tableTitle));
     }
     if (hasMissed_ && !hasMatched_)
         report.warnings.push_back(

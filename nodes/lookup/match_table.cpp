@@ -67,10 +67,7 @@ Answers MatchTable::answer(const Keys& keys) const {
 }
 
 Batch inTableLayout(const Table& table, const Batch& rows, const std::vector<size_t>& columns) {
-    Batch placed{std::vector<ColumnPtr>(table.schema().size()), rows.rows};
-    for (size_t index = 0; index < columns.size(); ++index)
-        placed.columns[columns[index]] = rows.columns[index];
-    return placed;
+    return spreadColumns({rows.columns, rows.rows}, columns, table.schema().size());
 }
 
 }

@@ -3,8 +3,6 @@
 #include "nodes/lookup/answer_cache.h"
 #include "runtime/run/in_order.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 namespace rowflow {
@@ -12,11 +10,8 @@ namespace {
 
 using Strategy = FetchPolicy::Strategy;
 
-/// A rough bound on the rows that `auto` loads: a quarter of the machine's memory, at 64 bytes a cell.
-uint64_t mostRowsToLoad(size_t columns) {
-    static const uint64_t memory = static_cast<uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::sysconf(_SC_PAGESIZE);
-    return memory / 4 / (64 * (columns + 1));
-}
+/// Ends a load that would pass the memory limit, where asking by key will do instead.
+struct TooLargeToLoad {};
 
 /// Runs `step` on the rows of each stretch of the table, and then what it gives, in order.
 void scanInParallel(const Table& table, const std::vector<size_t>& columns, const RunContext& run,
@@ -57,11 +52,11 @@ bool TableAnswers::isLoadDue(std::optional<uint64_t> expectedRows) const {
         return lookup_.keyColumns.empty() || (policy_.strategy == Strategy::Preload && !lookup_.preloaded);
     constexpr uint64_t searchesPerLoad = 3;
     constexpr uint64_t rowsIfUnknown = 1'000'000;
+    constexpr uint64_t leastBytesPerRow = 32;
     const uint64_t tableRows = table.estimatedRows().value_or(rowsIfUnknown);
     const uint64_t inputRows = expectedRows.value_or(0);
     if (!table.canScan() || std::min(policy_.hitTtl, policy_.missTtl) < FetchPolicy::forEver ||
-        tableRows > mostRowsToLoad(lookup_.columnsRead.size()) ||
-        (expectedRows && inputRows <= keysPerRequest()))
+        tableRows > share_.room() / leastBytesPerRow || (expectedRows && inputRows <= keysPerRequest()))
         return false;
     if (table.concurrency() == 0 && !table.isIndexedBy(lookup_.keyColumns))
         return std::max(requests_.load(), inputRows / keysPerRequest()) >= searchesPerLoad;
@@ -81,7 +76,7 @@ bool TableAnswers::isLoadDue(std::optional<uint64_t> expectedRows) const {
 
 Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> expectedRows) {
     std::unique_lock lock(mutex_);
-    if (!loaded_ && !isLoadDue(expectedRows)) {
+    if (!loaded_ && (isTooLarge_ || !isLoadDue(expectedRows))) {
         rowsSeen_ += keys.hashes.size();
         return nullptr;
     }
@@ -92,6 +87,11 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
             loaded_ = load();
             loadedAt_ = Clock::now();
         }
+    } catch (const TooLargeToLoad&) {
+        isTooLarge_ = counts_.gaveUpLoading = true;
+        loaded_.reset();
+        share_.resize(0);
+        return nullptr;
     } catch (const RunError& error) {
         loadFailure_ = std::current_exception();
         // Where `auto` chose to load, asking by key may still work, as it would have for a smaller input.
@@ -108,9 +108,17 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
 
 std::shared_ptr<const MatchTable> TableAnswers::load() {
     ++counts_.requests;
+    share_.resize(0);
     auto table = std::make_shared<MatchTable>(lookup_);
     scanInParallel(*lookup_.table, lookup_.columnsRead, run_, [&](const Batch& rows) -> Completion {
-        return [&table, chunk = table->pack(rows)] { table->append(chunk); };
+        return [this, &table, chunk = table->pack(rows)] {
+            table->append(chunk);
+            if (share_.add(chunk.memory()))
+                return;
+            if (!lookup_.keyColumns.empty())
+                throw TooLargeToLoad();
+            counts_.passedMemoryLimit = true;
+        };
     });
     table->build(run_, run_.tuning.threads);
     counts_.rowsLoaded += table->rows();

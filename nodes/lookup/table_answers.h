@@ -14,6 +14,8 @@ struct FetchCounts {
     std::atomic<uint64_t> keysFromStore = 0;
     std::atomic<uint64_t> rowsLoaded = 0;
     std::atomic<bool> hasLoaded = false;
+    std::atomic<bool> gaveUpLoading = false;
+    std::atomic<bool> passedMemoryLimit = false;
 };
 
 /// Gets a Lookup's answers from its table, by asking for keys or by loading it. A failure of the back end
@@ -28,7 +30,7 @@ public:
 
     TableAnswers(const LookupTable& lookup, const FetchPolicy& policy, const RunContext& run,
                  FetchCounts& counts)
-        : lookup_(lookup), policy_(policy), run_(run), counts_(counts) {}
+        : lookup_(lookup), policy_(policy), run_(run), counts_(counts), share_(run.memory) {}
     ~TableAnswers() { unwanted_.request_stop(); }
 
     /// Null unless the strategy calls for the loaded table by now. `keys` may repeat and be NULL.
@@ -63,6 +65,7 @@ private:
     const FetchPolicy& policy_;
     const RunContext& run_;
     FetchCounts& counts_;
+    MemoryShare share_;
     std::atomic<uint64_t> keysFetched_ = 0;
     std::atomic<uint64_t> requests_ = 0;
     std::stop_source unwanted_;
@@ -72,6 +75,7 @@ private:
     uint64_t rowsSeen_ = 0;
     std::shared_ptr<const MatchTable> loaded_;
     Clock::time_point loadedAt_;
+    bool isTooLarge_ = false;
     /// So that every thread meets the same fault, and none loads again to find it.
     std::exception_ptr loadFailure_;
     std::optional<BloomFilter> bloomFilter_;

@@ -8,7 +8,7 @@
 namespace rowflow {
 
 Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Options& options)
-    : schema_(row) {
+    : schema_(row), rowMayBeAbsent_(options.rowMayBeAbsent) {
     std::map<std::string, size_t> rowPositions;
     std::set<std::string> taken;
     for (const Field& field : row)
@@ -49,6 +49,14 @@ Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Op
         node.remark(fmt::format("overwrites {}", fmt::join(overwritten, ", ")));
 }
 
+void Merge::markAddedColumns(const ColumnSet& merged, ColumnSet& added) const {
+    for (size_t index = 0; index < placements_.size(); ++index) {
+        const Placement& placement = placements_[index];
+        if (merged[placement.position] && (!placement.collides || placement.overwrites || rowMayBeAbsent_))
+            added[index] = true;
+    }
+}
+
 Batch Merge::apply(const Batch& rows, const std::vector<ColumnPtr>& added,
                    std::span<const uint32_t> misses) const {
     Batch merged = rows;
@@ -59,6 +67,8 @@ Batch Merge::apply(const Batch& rows, const std::vector<ColumnPtr>& added,
         ColumnPtr& column = merged.columns[placement.position];
         if (!placement.collides) {
             column = added[index];
+        } else if (!column || (placement.overwrites && !added[index])) {
+            column = nullptr;
         } else if (!placement.overwrites) {
             column = widen(column, type);
         } else {
@@ -72,9 +82,10 @@ Batch Merge::apply(const Batch& rows, const std::vector<ColumnPtr>& added,
 
 Batch Merge::withoutRow(const Batch& added) const {
     Batch merged{std::vector<ColumnPtr>(schema_.size()), added.rows, added.numbers};
-    for (size_t index = 0; index < placements_.size(); ++index)
-        merged.columns[placements_[index].position] =
-            widen(added.columns[index], schema_[placements_[index].position].type);
+    for (size_t index = 0; index < placements_.size(); ++index) {
+        if (const size_t position = placements_[index].position; added.columns[index])
+            merged.columns[position] = widen(added.columns[index], schema_[position].type);
+    }
     for (size_t position = 0; position < schema_.size(); ++position) {
         if (!merged.columns[position])
             merged.columns[position] = makeNullColumn(schema_[position].type, added.rows);

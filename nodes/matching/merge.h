@@ -30,6 +30,11 @@ public:
 
     const Schema& schema() const { return schema_; }
 
+    /// Marks the added columns from which the marked ones of the result are made.
+    void markAddedColumns(const ColumnSet& merged, ColumnSet& added) const;
+
+    // A column that is not so marked may be a null pointer.
+
     /// `added` has a cell for each row; `misses` lists those for which it stands for no match.
     Batch apply(const Batch& rows, const std::vector<ColumnPtr>& added,
                 std::span<const uint32_t> misses) const;
@@ -44,6 +49,7 @@ private:
     };
 
     Schema schema_;
+    bool rowMayBeAbsent_;
     std::vector<Placement> placements_;
 };
 

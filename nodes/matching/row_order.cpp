@@ -1,32 +1,14 @@
 #include "nodes/matching/row_order.h"
 
-#include "expressions/functions/json_scan.h"
 #include "expressions/syntax/lexer.h"
+#include "nodes/keeping/sort_keys.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
-#include "runtime/values/decimal_math.h"
-#include "runtime/values/float_order.h"
+
+#include <algorithm>
 
 namespace rowflow {
 namespace {
-
-/// Below 0 if row `a` comes first. Neither cell is NULL.
-int compareCells(const Column& column, size_t a, size_t b) {
-    return visitStorage(column.type().storage(), [&]<class T>(std::type_identity<T>) -> int {
-        const T& first = column.values<T>()[a];
-        const T& second = column.values<T>()[b];
-        if constexpr (std::is_same_v<T, std::string_view>)
-            return column.type().type == Type::Json ? compareJson(first, second) : first.compare(second);
-        else if constexpr (std::is_same_v<T, Decimal>)
-            return decimals::compare(first, second);
-        else if constexpr (std::is_same_v<T, double>)
-            return compareFloats(first, second);
-        else if constexpr (std::is_same_v<T, Interval>)
-            return 0;
-        else
-            return (second < first) - (first < second);
-    });
-}
 
 /// The pieces of the text between the commas that are outside any brackets.
 std::vector<std::string_view> splitTerms(std::string_view text) {
@@ -53,13 +35,33 @@ RowOrder::RowOrder(const ExpressionContext& context, const std::string& setting,
     if (trimAscii(setting).empty())
         return;
     for (std::string_view text : splitTerms(setting)) {
-        const std::vector<Token> tokens = tokenize(text);
-        const Token& last = tokens[tokens.size() < 3 ? tokens.size() - 1 : tokens.size() - 2];
-        const bool descending = equalIgnoringAsciiCase(last.text, "DESC");
-        if (descending || equalIgnoringAsciiCase(last.text, "ASC"))
-            text = trimAscii(text.substr(0, last.offset));
+        std::vector<Token> tokens = tokenize(text);
+        tokens.pop_back();
+        const auto removeEnding = [&](std::initializer_list<std::string_view> words) {
+            const auto isWord = [](std::string_view word, const Token& token) {
+                return token.kind == Token::Kind::Word && equalIgnoringAsciiCase(word, token.text);
+            };
+            if (tokens.size() <= words.size() ||
+                !std::equal(words.begin(), words.end(), tokens.end() - std::ssize(words), isWord))
+                return false;
+            text = trimAscii(text.substr(0, tokens[tokens.size() - words.size()].offset));
+            tokens.resize(tokens.size() - words.size());
+            return true;
+        };
+        const bool nullsFirst = !removeEnding({"NULLS", "LAST"}) && removeEnding({"NULLS", "FIRST"});
+        const bool descending = !removeEnding({"ASC"}) && removeEnding({"DESC"});
+        // In SQL a number means a column's position. As an expression it would quietly sort by nothing.
+        if (tokens.size() == 1 && tokens.front().kind != Token::Kind::Word && !text.starts_with('"') &&
+            !findColumn(columns, text))
+            throw SettingError(
+                "orderBy",
+                fmt::format("{} is the same for every row. Name a column, in double quotes if need be.",
+                            text));
+        const bool isName =
+            tokens.size() == 1 && tokens.front().kind != Token::Kind::Word && findColumn(columns, text);
         terms_.push_back(
-            {compileSetting(context, "orderBy", std::string(text), columns), std::string(text), descending});
+            {compileSetting(context, "orderBy", isName ? quoteName(text) : std::string(text), columns),
+             std::string(text), descending, nullsFirst});
     }
 }
 
@@ -74,29 +76,37 @@ bool RowOrder::usesContext() const {
     return std::ranges::any_of(terms_, [](const Term& term) { return term.expression->usesContext(); });
 }
 
-RowList RowOrder::sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const {
-    std::vector<std::pair<ColumnPtr, bool>> keys;
+std::vector<std::string> RowOrder::explanation() const {
+    std::vector<std::string> lines;
+    lines.reserve(terms_.size());
     for (const Term& term : terms_)
-        keys.emplace_back(
-            convert(term.expression->evaluate(rows, errors), term.expression->type().type, errors, term.text),
-            term.descending);
+        lines.push_back(fmt::format("orders by {} as {}, {}", term.text,
+                                    typeName(term.expression->type().type),
+                                    term.descending ? "descending" : "ascending"));
+    return lines;
+}
+
+ColumnPtr RowOrder::keys(const Batch& rows, RowErrors& errors, std::span<const ColumnPtr> tieBreakers) const {
+    std::vector<SortTerm> terms;
+    for (const Term& term : terms_) {
+        const ColumnPtr cells = term.expression->evaluate(rows, errors);
+        terms.push_back({convert(cells, term.expression->type().type, errors, term.text), term.descending,
+                         term.nullsFirst});
+    }
     for (const ColumnPtr& column : tieBreakers) {
         // By value, and then by spelling, so that only rows that read the same are left tied.
         RowErrors strays;
-        keys.emplace_back(convert(column, column->type().type, strays), false);
+        terms.push_back({convert(column, column->type().type, strays)});
         if (column->type().form != Form::Value)
-            keys.emplace_back(column, false);
+            terms.push_back({column});
     }
+    return sortKeys(terms, rows.rows);
+}
+
+RowList RowOrder::sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const {
+    const ColumnPtr ranks = keys(rows, errors, tieBreakers);
     RowList order = allRows(rows.rows);
-    std::ranges::stable_sort(order, [&](uint32_t a, uint32_t b) {
-        for (const auto& [column, descending] : keys) {
-            if (column->isNull(a) != column->isNull(b))
-                return column->isNull(b);
-            if (const int outcome = column->isNull(a) ? 0 : compareCells(*column, a, b); outcome != 0)
-                return (outcome < 0) != descending;
-        }
-        return false;
-    });
+    std::ranges::stable_sort(order, {}, [&](uint32_t row) { return ranks->texts()[row]; });
     return order;
 }
 

@@ -4,7 +4,7 @@
 
 namespace rowflow {
 
-/// An order of rows, such as "valid_from DESC, id". NULLs come last in either direction.
+/// An order of rows, such as "valid_from DESC, id". NULLs come last unless a term says NULLS FIRST.
 class RowOrder {
 public:
     /// From the text of a setting `orderBy`, which may be empty. Throws SettingError.
@@ -13,16 +13,22 @@ public:
     bool empty() const { return terms_.empty(); }
     std::vector<size_t> columnsUsed() const;
     bool usesContext() const;
+    /// A line for each term, which says how it compares.
+    std::vector<std::string> explanation() const;
 
     /// The rows of the batch in this order; ties go by the values of `tieBreakers`, and then stay as they
     /// are. A row whose place cannot be told is added to `errors`.
     RowList sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const;
+
+    /// Bytes for each row that compare in that order.
+    ColumnPtr keys(const Batch& rows, RowErrors& errors, std::span<const ColumnPtr> tieBreakers = {}) const;
 
 private:
     struct Term {
         ExpressionPtr expression;
         std::string text;
         bool descending;
+        bool nullsFirst;
     };
 
     std::vector<Term> terms_;

@@ -1,11 +1,12 @@
 #include "nodes/matching/row_table.h"
 
-#include "nodes/matching/large_memory.h"
+#include "nodes/matching/same_key.h"
 #include "runtime/run/in_order.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -25,31 +26,6 @@ bool mayHold(uint64_t slot, uint64_t hash) {
     return (slot ^ hash) <= addressMask;
 }
 
-/// Both are followed by padding, so the short keys that most are need no call and no loop.
-bool isSameKey(std::string_view a, std::string_view b) {
-    if (a.size() != b.size())
-        return false;
-    if (a.empty() || a.size() > 8)
-        return a == b;
-    uint64_t first = 0;
-    uint64_t second = 0;
-    std::memcpy(&first, a.data(), 8);
-    std::memcpy(&second, b.data(), 8);
-    return (first ^ second) << (64 - 8 * a.size()) == 0;
-}
-
-}
-
-char* RowTable::allocate(size_t size) {
-    const std::lock_guard lock(mutex_);
-    if (size > roomLeft_) {
-        roomLeft_ = std::max(size, std::min<size_t>(allocated_, (16 << 20) - textPadding));
-        allocated_ += roomLeft_;
-        room_ = memory_.emplace_back(allocateLarge(roomLeft_)).get();
-    }
-    roomLeft_ -= size;
-    room_ += size;
-    return room_ - size;
 }
 
 RowTable::Chunk RowTable::pack(const Batch& batch, std::vector<ColumnPtr> cells, RowErrors& errors) {
@@ -62,11 +38,10 @@ RowTable::Chunk RowTable::pack(const Batch& batch, std::vector<ColumnPtr> cells,
     }
     const size_t rows = keys.hashes.size();
     cells.insert(cells.begin(), keys.bytes);
-    const PackedRows packed = packRows(cells, rows, StoredRow::headerSize, [&](size_t size) {
-        return std::shared_ptr<char[]>(std::shared_ptr<char[]>(), allocate(size));
-    });
+    const PackedRows packed =
+        packRows(cells, rows, StoredRow::headerSize, [&](size_t size) { return arena_.allocate(size); });
 
-    std::array<size_t, mostPartitions> keysIn{};
+    Chunk chunk{packed.bytes, packed.offsets.back(), rows};
     for (size_t index = 0; index < rows; ++index) {
         const StoredRow row(packed.bytes.get() + packed.offsets[index]);
         const bool hasKey = !keys.bytes->isNull(index);
@@ -75,11 +50,23 @@ RowTable::Chunk RowTable::pack(const Batch& batch, std::vector<ColumnPtr> cells,
         row.setField(StoredRow::sizeAt, static_cast<uint32_t>(packed.row(index).size()));
         row.setField(StoredRow::partitionAt,
                      hasKey ? static_cast<uint8_t>(hash % mostPartitions) : noPartition);
-        keysIn[hash % mostPartitions] += hasKey ? 1 : 0;
+        chunk.keysIn[hash % mostPartitions] += hasKey ? 1 : 0;
     }
-    const std::lock_guard lock(mutex_);
-    std::ranges::transform(keysIn_, keysIn, keysIn_.begin(), std::plus());
-    return {packed.bytes.get(), packed.offsets.back(), rows};
+    return chunk;
+}
+
+RowTable::Chunk RowTable::copy(std::span<const StoredRow> rows) {
+    Chunk chunk{.rows = rows.size()};
+    for (const StoredRow row : rows) {
+        chunk.size += row.size();
+        if (const auto partition = row.field<uint8_t>(StoredRow::partitionAt); partition != noPartition)
+            ++chunk.keysIn[partition];
+    }
+    chunk.bytes = arena_.allocate(chunk.size);
+    char* out = chunk.bytes.get();
+    for (const StoredRow row : rows)
+        out = std::ranges::copy(row.bytes(), out).out;
+    return chunk;
 }
 
 void RowTable::append(const Chunk& chunk) {
@@ -87,20 +74,29 @@ void RowTable::append(const Chunk& chunk) {
     rows_ += chunk.rows;
 }
 
-std::vector<StoredRow> RowTable::rowsOf(size_t chunk) const {
-    std::vector<StoredRow> rows(chunks_[chunk].rows);
-    char* bytes = chunks_[chunk].bytes;
-    for (StoredRow& row : rows) {
-        row = StoredRow(bytes);
-        bytes += row.size();
+std::vector<RowTable::Chunk> RowTable::takeChunks() {
+    rows_ = 0;
+    return std::exchange(chunks_, {});
+}
+
+std::vector<StoredRow> RowTable::Chunk::storedRows() const {
+    std::vector<StoredRow> stored(rows);
+    char* next = bytes.get();
+    for (StoredRow& row : stored) {
+        row = StoredRow(next);
+        next += row.size();
     }
-    return rows;
+    return stored;
 }
 
 void RowTable::build(const RunContext& run, unsigned threads) {
     size_t total = 0;
-    for (size_t index = 0; index < mostPartitions; ++index)
-        total += partitions_[index].size = keysIn_[index] * 2 + 1;
+    for (size_t index = 0; index < mostPartitions; ++index) {
+        size_t keys = 0;
+        for (const Chunk& chunk : chunks_)
+            keys += chunk.keysIn[index];
+        total += partitions_[index].size = keys * 2 + 1;
+    }
     auto* slots =
         reinterpret_cast<uint64_t*>(memory_.emplace_back(allocateLarge(total * sizeof(uint64_t))).get());
     for (Partition& partition : partitions_) {
@@ -120,6 +116,7 @@ void RowTable::build(const RunContext& run, unsigned threads) {
             return Completion();
         };
     });
+    countSpellings(*this);
     checkSpellings();
 }
 
@@ -188,6 +185,12 @@ std::vector<StoredRow> RowTable::find(const Keys& keys) const {
     return found;
 }
 
+char* RowTable::keep(const std::shared_ptr<char[]>& piece) {
+    if (memory_.back().owner_before(piece) || piece.owner_before(memory_.back()))
+        memory_.push_back(piece);
+    return piece.get();
+}
+
 void RowTable::settleRepeats(const RunContext& run, const std::function<std::string(StoredRow)>& settle) {
     if (!hasRepeats_)
         return;
@@ -199,7 +202,7 @@ void RowTable::settleRepeats(const RunContext& run, const std::function<std::str
             run.throwIfStopping();
             const std::string cells = settle(last);
             const size_t beforeCells = last.cells().data() - last.bytes_;
-            const StoredRow settled(allocate(beforeCells + cells.size()));
+            const StoredRow settled(keep(arena_.allocate(beforeCells + cells.size())));
             std::ranges::copy(cells, std::copy_n(last.bytes_, beforeCells, settled.bytes_));
             settled.setField<char*>(StoredRow::linkAt, nullptr);
             settled.setField(StoredRow::sizeAt, static_cast<uint32_t>(beforeCells + cells.size()));
@@ -217,17 +220,20 @@ void RowTable::forEachKey(const std::function<void(StoredRow)>& visit) const {
     }
 }
 
-void RowTable::checkSpellings() {
+void RowTable::countSpellings(const RowTable& other) {
     if (spellings_.empty())
         return;
     const size_t parts = matcher_.parts().size();
-    for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
-        for (const StoredRow row : rowsOf(chunk)) {
+    for (const Chunk& chunk : other.chunks_) {
+        for (const StoredRow row : chunk.storedRows()) {
             for (size_t part = 0; part < parts && row.field<uint8_t>(StoredRow::partitionAt) != noPartition;
                  ++part)
                 spellings_.count(part, keyPart(row.key(), part, parts));
         }
     }
+}
+
+void RowTable::checkSpellings() const {
     if (const auto clash = spellings_.clash()) {
         throw RunError(
             "the key column {} has both {} and {}, which are one number but may be two codes. Say which with "

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "nodes/keeping/arena.h"
 #include "nodes/matching/key_matcher.h"
 #include "runtime/columns/row_codec.h"
 #include "runtime/run/run_context.h"
@@ -29,6 +30,11 @@ public:
         return {cursor, bytes_ + size()};
     }
 
+    /// All of it, to be copied into another table.
+    std::string_view bytes() const { return {bytes_, size()}; }
+    /// Of its key, and only until its table is built.
+    uint64_t hash() const { return field<uint64_t>(linkAt); }
+
     /// Rows with one key form a ring in their order, and a search gives the last. A lone row has no next.
     StoredRow next() const { return StoredRow(field<char*>(linkAt)); }
     template <class Visit>
@@ -40,7 +46,13 @@ public:
 
     /// From any thread.
     bool isMarked() const { return std::atomic_ref(bytes_[markAt]).load(std::memory_order_relaxed) != 0; }
-    void mark() const { std::atomic_ref(bytes_[markAt]).store(1, std::memory_order_relaxed); }
+    /// For the row that a search gave.
+    void markAllWithKey() const {
+        if (!isMarked())
+            forEachWithKey([](StoredRow row) {
+                std::atomic_ref(row.bytes_[markAt]).store(1, std::memory_order_relaxed);
+            });
+    }
 
 private:
     friend class RowTable;
@@ -70,23 +82,40 @@ private:
 /// once, and then any thread may search it.
 class RowTable {
 public:
+    /// Each is filled by one thread, without locks.
+    static constexpr size_t mostPartitions = 8;
+
     /// The rows of one batch, packed.
     struct Chunk {
-        char* bytes = nullptr;
+        std::shared_ptr<char[]> bytes;
         size_t size = 0;
         size_t rows = 0;
+        std::array<size_t, mostPartitions> keysIn{};
+
+        std::vector<StoredRow> storedRows() const;
+        /// What the rows take once their table is built.
+        size_t memory() const { return size + rows * 2 * sizeof(uint64_t); }
     };
 
-    explicit RowTable(const KeyMatcher& matcher) : matcher_(matcher) {}
+    explicit RowTable(const KeyMatcher& matcher, uint64_t memoryBudget = UINT64_MAX)
+        : matcher_(matcher), arena_(memoryBudget) {}
 
     /// From any thread. `cells` are the columns to keep, for the rows of `batch`. A row with an error is left
     /// out; one without a key is kept but never found.
     Chunk pack(const Batch& batch, std::vector<ColumnPtr> cells, RowErrors& errors);
+    /// From any thread. A chunk with copies of rows from a table that was never built.
+    Chunk copy(std::span<const StoredRow> rows);
     /// In row order.
     void append(const Chunk& chunk);
+    /// Empties a table that is not built.
+    std::vector<Chunk> takeChunks();
 
     /// Throws RunError if a guessed key column turns out to hold codes.
     void build(const RunContext& run, unsigned threads);
+
+    /// The same check where the rows that this table packed went into others: each of those is counted.
+    void countSpellings(const RowTable& other);
+    void checkSpellings() const;
 
     /// For each key that several rows have, replaces them by one row with the cells that `settle` gives.
     void settleRepeats(const RunContext& run, const std::function<std::string(StoredRow)>& settle);
@@ -100,12 +129,9 @@ public:
     size_t rows() const { return rows_; }
     size_t chunks() const { return chunks_.size(); }
     /// In order.
-    std::vector<StoredRow> rowsOf(size_t chunk) const;
+    std::vector<StoredRow> rowsOf(size_t chunk) const { return chunks_[chunk].storedRows(); }
 
 private:
-    /// Each is filled by one thread, without locks.
-    static constexpr size_t mostPartitions = 8;
-
     struct Partition {
         /// A row's address, with 16 bits of its hash on top; 0 where empty.
         uint64_t* slots = nullptr;
@@ -118,11 +144,11 @@ private:
     };
 
     const Partition& partitionOf(uint64_t hash) const { return partitions_[hash % mostPartitions]; }
-    char* allocate(size_t size);
+
+    char* keep(const std::shared_ptr<char[]>& piece);
     void insertShare(unsigned share, unsigned shares, const RunContext& run);
     /// The slot of the key, or else the empty one where it belongs, searching from `slot`.
     uint64_t* slotOf(std::string_view key, uint64_t hash, uint64_t* slot) const;
-    void checkSpellings();
 
     const KeyMatcher& matcher_;
     NumberSpellings spellings_;
@@ -131,12 +157,9 @@ private:
     std::array<Partition, mostPartitions> partitions_{};
     std::atomic<bool> hasRepeats_ = false;
 
-    std::mutex mutex_;
-    std::array<size_t, mostPartitions> keysIn_{};
+    Arena arena_;
+    /// The slots, and the rows that settle repeats.
     std::vector<std::shared_ptr<char[]>> memory_;
-    char* room_ = nullptr;
-    size_t roomLeft_ = 0;
-    size_t allocated_ = 0;
 };
 
 }

@@ -39,6 +39,8 @@ struct NodeReport {
     std::string firstError;
     /// Its rows come from only the start of a source.
     bool sampled = false;
+    /// And it sums up or orders its input, so a whole run would give other rows.
+    bool usesSample = false;
     /// It had more rows to give, which a Limit did not want.
     bool stoppedEarly = false;
 };

@@ -3,7 +3,7 @@
 namespace rowflow {
 namespace {
 
-constexpr size_t mostBytesInMemory = 4 << 20;
+constexpr size_t bytesWithoutBudget = 4 << 20;
 
 /// Goes before each row: its size, and its offset from the batch's first row number.
 struct RowHeader {
@@ -13,8 +13,10 @@ struct RowHeader {
 
 }
 
-Spool::Spool(const std::vector<ColumnType>& types, const ColumnSet& kept)
-    : width_(types.size()), kept_(markedIn(kept.empty() ? ColumnSet(width_, true) : kept)) {
+Spool::Spool(const std::vector<ColumnType>& types, const ColumnSet& kept, MemoryBudget* budget)
+    : width_(types.size()), kept_(markedIn(kept.empty() ? ColumnSet(width_, true) : kept)),
+      roomInMemory_(budget ? budget->size() / 4 : bytesWithoutBudget),
+      share_(budget ? std::make_unique<MemoryShare>(*budget) : nullptr) {
     for (const size_t column : kept_)
         types_.push_back(types[column]);
 }
@@ -32,8 +34,10 @@ Spool::Block Spool::pack(const Batch& batch) const {
 void Spool::append(Block block) {
     rows_ += block.rows;
     fileOffsets_.push_back(file_ ? file_->size() : 0);
-    if (bytesInMemory_ + block.size <= mostBytesInMemory) {
-        bytesInMemory_ += block.size;
+    if (block.size <= roomInMemory_ && (!share_ || block.size <= share_->room())) {
+        roomInMemory_ -= block.size;
+        if (share_)
+            share_->add(block.size);
     } else {
         if (!file_)
             file_ = std::make_unique<TemporaryFile>();

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "runtime/columns/row_codec.h"
+#include "runtime/run/memory_budget.h"
 #include "runtime/run/temporary_file.h"
 
 namespace rowflow {
 
-/// Batches that wait for their turn: the first few megabytes in memory, the rest in a temporary file.
+/// Batches that wait for their turn: the first in memory, the rest in a temporary file.
 class Spool {
 public:
     /// A batch as bytes, apart from its columns' types.
@@ -17,7 +18,9 @@ public:
     };
 
     /// It keeps only the columns in `kept`, by default all, and gives the others back as null pointers.
-    explicit Spool(const std::vector<ColumnType>& types, const ColumnSet& kept = {});
+    /// It takes a few megabytes of memory, or up to a quarter of `budget`.
+    explicit Spool(const std::vector<ColumnType>& types, const ColumnSet& kept = {},
+                   MemoryBudget* budget = nullptr);
 
     /// Any thread may pack and read; one at a time appends.
     Block pack(const Batch& batch) const;
@@ -34,7 +37,8 @@ private:
     std::vector<Block> blocks_;
     std::vector<uint64_t> fileOffsets_;
     std::unique_ptr<TemporaryFile> file_;
-    size_t bytesInMemory_ = 0;
+    size_t roomInMemory_;
+    std::unique_ptr<MemoryShare> share_;
     uint64_t rows_ = 0;
 };
 

@@ -142,8 +142,10 @@ bool Stages::maySample(size_t source) const {
 void Stages::produce(size_t node) {
     Operator& op = *state_.nodes[node].op;
     NodeReport& report = state_.report.nodes[node];
-    // What a node gives after a mere sample of its input, such as unmatched rows, would be false.
-    if (!report.sampled) {
+    const PlannedNode& planned = state_.plan.nodes[node];
+    const bool hadSample = report.sampled;
+    // After a mere sample, sums are at least those of the sample, but unmatched rows would be false.
+    if (!hadSample || std::ranges::none_of(planned.type->outputs, &Port::needsAllRows)) {
         const uint64_t mostRows = maySample(node) ? state_.options.sampleRows.value_or(0) : 0;
         state_.sampling = mostRows > 0;
         state_.expectedSourceRows = op.expectedRows();
@@ -153,7 +155,7 @@ void Stages::produce(size_t node) {
         runStage(node, [&]() -> Work {
             run_.throwIfStopping();
             if (broken || state_.earlyStop->isUnwanted(node)) {
-                report.stoppedEarly = state_.plan.nodes[node].inputWires.empty();
+                report.stoppedEarly = planned.inputWires.empty();
                 return {};
             }
             const auto start = std::chrono::steady_clock::now();
@@ -173,10 +175,12 @@ void Stages::produce(size_t node) {
             origin_ = node;
             if (std::exchange(state_.source, node) != node)
                 state_.fraction.reset();
-            report.sampled =
-                mostRows > 0 && (state_.tapsAreFull || report.counts.outputs.front() >= mostRows);
-            if (report.sampled)
+            if (hadSample && !std::exchange(report.usesSample, true))
+                state_.tapsAreFull = false;
+            if (mostRows > 0 && (state_.tapsAreFull || report.counts.outputs.front() >= mostRows)) {
+                report.sampled = true;
                 return {};
+            }
             return journeyWork(state_, run_, op.progress(),
                                [node, task = std::move(task)](Journey& journey, const auto& waitForTurn) {
                                    journey.start(node, node, task, waitForTurn);
@@ -185,7 +189,6 @@ void Stages::produce(size_t node) {
     }
     asNode(node, [&] { op.finish(); });
     state_.nodes[node].finished = true;
-    const PlannedNode& planned = state_.plan.nodes[node];
     for (size_t port = 0; port < planned.type->notifyPort(); ++port) {
         for (const size_t wire : planned.outputs[port].wires)
             state_.wires[wire].complete = true;

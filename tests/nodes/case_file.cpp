@@ -23,7 +23,7 @@ struct Way {
 const Way ways[] = {{{2}, "{}"},
                     {{3, 1, false}, R"({"strategy": "batch", "cacheSize": 1, "bloomFilter": true})"},
                     {{1, 2}, R"({"strategy": "preload"})"},
-                    {{2, 3}, R"({"strategy": "perKey", "cacheWithinRun": false})"}};
+                    {{2, 3, true, 1}, R"({"strategy": "perKey", "cacheWithinRun": false})"}};
 
 constexpr std::string_view earlierOutput = "from an earlier run\n";
 

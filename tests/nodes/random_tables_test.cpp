@@ -49,7 +49,7 @@ public:
     Tuning tuning() {
         static constexpr size_t sizes[] = {1, 2, 7, 64, 4096};
         return {1 + static_cast<unsigned>(random_() % 4), sizes[random_() % std::size(sizes)],
-                random_() % 2 == 0};
+                random_() % 2 == 0, random_() % 2 == 0 ? defaultMemoryLimit() : 4000 + random_() % 40'000};
     }
 
     FlowFolder folder;

@@ -77,10 +77,12 @@ FlowDocument chainOf(const std::string& nodes) {
         const NodeType* type = builtinRegistry().findNodeType(node.type);
         if (!config.has("from") && !flow.nodes.empty() && (!type || type->role != Role::Source))
             flow.edges.push_back({{flow.nodes.back().id, "out"}, {node.id, "in"}});
-        for (const auto& [input, source] : config["from"].members()) {
-            const size_t dot = source.text().rfind('.');
-            flow.edges.push_back(
-                {{source.text().substr(0, dot), source.text().substr(dot + 1)}, {node.id, input}});
+        for (const auto& [input, sources] : config["from"].members()) {
+            for (const Json& source : sources.isArray() ? sources.items() : std::vector{sources}) {
+                const size_t dot = source.text().rfind('.');
+                flow.edges.push_back(
+                    {{source.text().substr(0, dot), source.text().substr(dot + 1)}, {node.id, input}});
+            }
         }
         for (const char* key : {"id", "type", "from"})
             config.remove(key);

@@ -1,8 +1,11 @@
-#include "nodes/matching/large_memory.h"
+#include "nodes/keeping/arena.h"
 
 #include "runtime/columns/column.h"
 
 #include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
 
 namespace rowflow {
 
@@ -20,6 +23,21 @@ std::shared_ptr<char[]> allocateLarge(size_t size) {
     const auto unmap = [mapped, room](char*) { ::munmap(mapped, room); };
     void* start = mapped;
     return {static_cast<char*>(std::align(hugePage, size, start, room)), unmap};
+}
+
+Arena::Arena(uint64_t budget)
+    : largestBlock_(std::bit_floor(std::clamp<uint64_t>(budget / 16, 4096, 16 << 20)) - textPadding) {}
+
+std::shared_ptr<char[]> Arena::allocate(size_t size) {
+    const std::lock_guard lock(mutex_);
+    if (!block_ || size > blockSize_ - used_) {
+        blockSize_ = std::max(size, std::min(allocated_, largestBlock_));
+        allocated_ += blockSize_;
+        block_ = allocateLarge(blockSize_);
+        used_ = 0;
+    }
+    used_ += size;
+    return {block_, block_.get() + used_ - size};
 }
 
 }

@@ -1,0 +1,264 @@
+#include "nodes/aggregate/accumulator.h"
+
+#include "expressions/functions/json_scan.h"
+#include "expressions/functions/text_limit.h"
+#include "nodes/aggregate/exact_sum.h"
+#include "runtime/values/decimal_math.h"
+#include "runtime/values/float_order.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rowflow {
+namespace {
+
+/// The loops of an accumulator around a `Rule`, which has a `State` for each group and says:
+///
+/// - `add(state, columns, row)`, for each row whose first argument is not NULL. It gives the bytes that the
+///   state has taken from the heap by that.
+/// - `result(state, column, row)`, which gives a problem or null.
+template <class Rule>
+class RuleAccumulator final : public Accumulator {
+public:
+    RuleAccumulator(Rule rule, ColumnType result, bool seesNulls)
+        : rule_(rule), result_(std::move(result)), seesNulls_(seesNulls) {}
+
+    void grow(size_t groups) override { states_.resize(groups); }
+
+    void add(std::span<const uint32_t> groups, std::span<const ColumnPtr> arguments) override {
+        const bool* nulls = arguments.empty() || seesNulls_ ? nullptr : arguments.front()->nulls();
+        typename Rule::State* states = states_.data();
+        size_t taken = 0;
+        constexpr size_t ahead = 16;
+        for (size_t row = 0; row < groups.size(); ++row) {
+            if (row + ahead < groups.size() && groups[row + ahead] != noRow)
+                __builtin_prefetch(states + groups[row + ahead], 1);
+            if (groups[row] != noRow && !(nulls && nulls[row]))
+                taken += rule_.add(states[groups[row]], arguments.data(), row);
+        }
+        heapBytes_ += taken;
+    }
+
+    ColumnPtr results(size_t first, size_t count, RowErrors& errors) const override {
+        auto column = makeColumn(result_, count);
+        for (size_t row = 0; row < count; ++row) {
+            if (const char* problem = rule_.result(states_[first + row], *column, row)) {
+                column->setNull(row);
+                errors.add(row, problem);
+            }
+        }
+        return column;
+    }
+
+    size_t bytes() const override { return states_.capacity() * sizeof(typename Rule::State) + heapBytes_; }
+
+private:
+    Rule rule_;
+    ColumnType result_;
+    bool seesNulls_;
+    std::vector<typename Rule::State> states_;
+    size_t heapBytes_ = 0;
+};
+
+template <class Rule>
+Aggregator aggregatorOf(Rule rule, std::vector<std::optional<Type>> arguments, const ColumnType& result,
+                        bool seesNulls = false) {
+    return {std::move(arguments), result,
+            [=] { return std::make_unique<RuleAccumulator<Rule>>(rule, result, seesNulls); }, seesNulls};
+}
+
+const char* giveNull(Column& column, size_t row) {
+    column.setNull(row);
+    return nullptr;
+}
+
+struct CountRule {
+    using State = int64_t;
+
+    static size_t add(State& count, const ColumnPtr*, size_t) {
+        ++count;
+        return 0;
+    }
+    static const char* result(State count, Column& column, size_t row) {
+        column.values<int64_t>()[row] = count;
+        return nullptr;
+    }
+};
+
+struct DecimalSumRule {
+    struct State {
+        Int128 units;
+        int32_t scale;
+        bool overflowed;
+        int64_t count;
+    };
+    bool averages;
+
+    static size_t add(State& state, const ColumnPtr* columns, size_t row) {
+        Decimal sum{};
+        state.overflowed |=
+            !decimals::add({state.units, state.scale}, columns[0]->values<Decimal>()[row], sum);
+        state.units = state.overflowed ? 0 : sum.units;
+        state.scale = state.overflowed ? 0 : sum.scale;
+        ++state.count;
+        return 0;
+    }
+    const char* result(const State& state, Column& column, size_t row) const {
+        if (state.count == 0)
+            return giveNull(column, row);
+        const Decimal sum{state.units, state.scale};
+        Decimal& value = column.values<Decimal>()[row] = sum;
+        return state.overflowed || (averages && !decimals::divide(sum, {state.count, 0}, value))
+                   ? "the sum needs more than 38 digits. Round the values first, or cast them to float."
+                   : nullptr;
+    }
+};
+
+struct FloatSumRule {
+    struct State {
+        ExactSum sum;
+        int64_t count = 0;
+    };
+    bool averages;
+
+    static size_t add(State& state, const ColumnPtr* columns, size_t row) {
+        constexpr size_t usualParts = 48;
+        state.sum.add(columns[0]->values<double>()[row]);
+        return state.count++ == 0 ? usualParts : 0;
+    }
+    const char* result(const State& state, Column& column, size_t row) const {
+        if (state.count == 0)
+            return giveNull(column, row);
+        const std::optional<double> sum = state.sum.value();
+        column.values<double>()[row] = sum.value_or(0) / (averages ? static_cast<double>(state.count) : 1);
+        return sum ? nullptr : "the sum is too large for a float. Scale the values down first.";
+    }
+};
+
+struct JoinedTextRule {
+    struct State {
+        std::string text;
+        bool hasAny = false;
+        bool tooLong = false;
+    };
+
+    static size_t add(State& state, const ColumnPtr* columns, size_t row) {
+        const size_t before = state.text.capacity();
+        const std::string_view separator =
+            state.hasAny && !columns[1]->isNull(row) ? columns[1]->texts()[row] : std::string_view();
+        const std::string_view text = columns[0]->texts()[row];
+        state.tooLong |=
+            state.hasAny && state.text.size() + separator.size() + text.size() > maxGrownTextSize;
+        state.hasAny = true;
+        if (!state.tooLong)
+            state.text.append(separator).append(text);
+        return state.text.capacity() - before;
+    }
+    static const char* result(const State& state, Column& column, size_t row) {
+        static const std::string tooLong = fmt::format(
+            "the joined text would be longer than {} MB. Make the groups smaller.", maxGrownTextSize >> 20);
+        if (state.tooLong || !state.hasAny)
+            return state.tooLong ? tooLong.c_str() : giveNull(column, row);
+        column.setText(row, state.text);
+        return nullptr;
+    }
+};
+
+enum class Choice : uint8_t { First, Last, Least, Greatest };
+
+/// Keeps one of a group's cells.
+template <class T>
+struct ChoiceRule {
+    static constexpr bool isText = std::is_same_v<T, std::string_view>;
+    struct State {
+        std::conditional_t<isText, std::string, T> value{};
+        bool hasAny = false;
+        bool isNull = true;
+    };
+    Choice choice;
+    bool isJson;
+
+    bool precedes(const T& a, const T& b) const {
+        if constexpr (isText)
+            return isJson ? compareJson(a, b) < 0 : a < b;
+        else if constexpr (std::is_same_v<T, Decimal>)
+            return decimals::compare(a, b) < 0;
+        else if constexpr (std::is_same_v<T, double>)
+            return compareFloats(a, b) < 0;
+        else
+            return a < b;
+    }
+    size_t add(State& state, const ColumnPtr* columns, size_t row) const {
+        const T& value = columns[0]->values<T>()[row];
+        if (state.hasAny && choice != Choice::Last &&
+            (choice == Choice::First ||
+             !(choice == Choice::Least ? precedes(value, state.value) : precedes(state.value, value))))
+            return 0;
+        state.hasAny = true;
+        state.isNull = columns[0]->isNull(row);
+        if constexpr (isText) {
+            const size_t before = state.value.capacity();
+            return state.value.assign(value).capacity() - before;
+        } else {
+            state.value = value;
+            return 0;
+        }
+    }
+    static const char* result(const State& state, Column& column, size_t row) {
+        if (state.isNull)
+            return giveNull(column, row);
+        if constexpr (isText)
+            column.setText(row, state.value);
+        else
+            column.values<T>()[row] = state.value;
+        return nullptr;
+    }
+};
+
+Aggregator chooser(Choice choice, const ColumnType& argument, bool seesNulls) {
+    // To be compared, cells must be values; to be passed on, they keep their spelling.
+    const bool compares = choice == Choice::Least || choice == Choice::Greatest;
+    const ColumnType type = compares ? ColumnType{argument.type} : argument;
+    return visitStorage(type.storage(), [&]<class T>(std::type_identity<T>) {
+        using Stored = std::conditional_t<std::is_same_v<T, Interval>, std::string_view, T>;
+        return aggregatorOf(ChoiceRule<Stored>{choice, type.type == Type::Json},
+                            {compares ? std::optional(type.type) : std::nullopt}, type, seesNulls);
+    });
+}
+
+Aggregator adder(const ColumnType& argument, bool averages) {
+    return argument.type == Type::Float
+               ? aggregatorOf(FloatSumRule{averages}, {Type::Float}, {Type::Float})
+               : aggregatorOf(DecimalSumRule{averages}, {Type::Decimal}, {Type::Decimal});
+}
+
+using MakeAggregator = Aggregator (*)(const ColumnType&);
+constexpr std::pair<std::string_view, MakeAggregator> aggregates[] = {
+    {"COUNT", [](const ColumnType&) { return aggregatorOf(CountRule(), {std::nullopt}, {Type::Int}); }},
+    {"SUM", [](const ColumnType& type) { return adder(type, false); }},
+    {"AVG", [](const ColumnType& type) { return adder(type, true); }},
+    {"MIN", [](const ColumnType& type) { return chooser(Choice::Least, type, false); }},
+    {"MAX", [](const ColumnType& type) { return chooser(Choice::Greatest, type, false); }},
+    {"FIRST", [](const ColumnType& type) { return chooser(Choice::First, type, true); }},
+    {"LAST", [](const ColumnType& type) { return chooser(Choice::Last, type, true); }},
+    {"ANY_VALUE", [](const ColumnType& type) { return chooser(Choice::First, type, false); }},
+    {"STRING_AGG", [](const ColumnType&) {
+         return aggregatorOf(JoinedTextRule(), {Type::Text, Type::Text}, {Type::Text});
+     }}};
+
+const auto* findAggregate(std::string_view name) {
+    return std::ranges::find(aggregates, name, [](const auto& entry) { return entry.first; });
+}
+
+}
+
+bool isAggregate(std::string_view name) {
+    return findAggregate(name) != std::end(aggregates);
+}
+
+Aggregator aggregatorFor(std::string_view name, const ColumnType* argument) {
+    return argument ? findAggregate(name)->second(*argument) : aggregatorOf(CountRule(), {}, {Type::Int});
+}
+
+}

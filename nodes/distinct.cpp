@@ -1,0 +1,157 @@
+#include "nodes/keeping/first_rows.h"
+#include "nodes/keeping/group_keys.h"
+#include "nodes/matching/row_order.h"
+#include "runtime/run/spool.h"
+
+#include <algorithm>
+
+namespace rowflow {
+namespace {
+
+enum DistinctPort : uint8_t { Kept, Duplicates };
+
+struct DistinctPlan {
+    std::vector<ColumnType> types;
+    /// None for all columns.
+    std::vector<ExpressionPtr> keys;
+    RowOrder order;
+};
+
+/// Rows stream through for as long as each can be judged as it comes. From then on they wait in a spool, with
+/// their verdicts as one more column.
+class DistinctOperator : public Operator {
+public:
+    DistinctOperator(std::shared_ptr<const DistinctPlan> plan, const RunContext& run)
+        : plan_(std::move(plan)), firstRows_(std::make_unique<FirstRows>(run)) {
+        std::vector<ColumnType> types = plan_->types;
+        types.push_back({Type::Int});
+        ColumnSet kept = run.needed.outputs[Kept];
+        for (const size_t column : markedIn(run.needed.outputs[Duplicates]))
+            kept[column] = true;
+        kept.push_back(true);
+        waiting_ = std::make_unique<Spool>(types, kept, &run.memory);
+    }
+
+    void process(size_t, const Batch& input, Output& output) override {
+        RowErrors errors;
+        std::vector<ColumnPtr> parts = plan_->keys.empty() ? input.columns : std::vector<ColumnPtr>();
+        for (const ExpressionPtr& key : plan_->keys)
+            parts.push_back(key->evaluate(input, errors));
+        Keys keys = groupKeys(parts, input.rows);
+        ColumnPtr ranks = plan_->order.empty() ? nullptr : plan_->order.keys(input, errors);
+        if (!errors.empty()) {
+            output.fail(input, errors);
+            const RowList sound = otherRows(errors.rows(), input.rows);
+            keys = keys.taken(sound);
+            ranks = ranks ? take(*ranks, sound) : nullptr;
+        }
+        output.inTurn(
+            [this, rows = without(input, errors.rows()), keys = std::move(keys), ranks](Output&) -> Task {
+                spilled_ = firstRows_->hasSpilled();
+                return [this, rows, waits = spilled_ || ranks,
+                        verdicts = firstRows_->judge(keys, ranks)](Output& later) {
+                    if (waits)
+                        hold(rows, verdicts, later);
+                    else
+                        send(rows, *verdicts, later);
+                };
+            });
+    }
+
+    void inputEnded(size_t) override { firstRows_->settle(); }
+
+    Task next() override {
+        if (nextBatch_ == waiting_->batches())
+            return {};
+        const uint64_t firstRow = uint64_t{nextBatch_} << 32;
+        return [this, firstRow, index = nextBatch_++](Output& output) {
+            Batch rows = waiting_->read(index);
+            const ColumnPtr verdicts = rows.columns.back();
+            rows.columns.pop_back();
+            rows.numbers = {firstRow};
+            send(rows, *verdicts, output);
+        };
+    }
+
+    void finish() override {
+        firstRows_.reset();
+        waiting_.reset();
+    }
+
+    void report(OperatorReport& report) const override { report.details.set("spilled", spilled_); }
+
+private:
+    void send(const Batch& rows, const Column& verdicts, Output& output) const {
+        std::array<RowList, 2> byPort;
+        for (uint32_t row = 0; row < rows.rows; ++row)
+            byPort[firstRows_->isChosen(verdicts.values<int64_t>()[row]) ? Kept : Duplicates].push_back(row);
+        output.send(Kept, rows, byPort[Kept]);
+        output.send(Duplicates, rows, byPort[Duplicates]);
+    }
+
+    void hold(Batch rows, const ColumnPtr& verdicts, Output& output) {
+        RowList rejected;
+        for (uint32_t row = 0; row < rows.rows; ++row) {
+            if (verdicts->values<int64_t>()[row] == FirstRows::rejected)
+                rejected.push_back(row);
+        }
+        rows.columns.push_back(verdicts);
+        if (!output.isRead(Duplicates)) {
+            output.countUnread(Duplicates, rejected.size());
+            rows = without(rows, rejected);
+        }
+        if (const Spool::Block block = waiting_->pack(rows); block.rows > 0)
+            output.inOrder(block.size, [this, block] { waiting_->append(block); });
+    }
+
+    std::shared_ptr<const DistinctPlan> plan_;
+    std::unique_ptr<FirstRows> firstRows_;
+    std::unique_ptr<Spool> waiting_;
+    size_t nextBatch_ = 0;
+    bool spilled_ = false;
+};
+
+BoundNode bindDistinct(BindContext& node) {
+    const Schema& columns = node.input();
+    auto plan = std::make_shared<DistinctPlan>(DistinctPlan{
+        typesOf(columns), {}, RowOrder(expressionContextOf(node), node["orderBy"].text(), columns)});
+    std::vector<size_t> used = plan->order.columnsUsed();
+    for (const Json& key : node["keys"].items()) {
+        plan->keys.push_back(
+            compileSetting(node, fmt::format("keys[{}]", plan->keys.size()), key.text(), columns));
+        std::ranges::copy(plan->keys.back()->columnsUsed(), std::back_inserter(used));
+    }
+    node.setOutput("out", columns);
+    node.setOutput("duplicates", columns);
+    for (std::string& line : plan->order.explanation())
+        node.explain(std::move(line));
+    return {.start = [plan](RunContext& run) { return std::make_unique<DistinctOperator>(plan, run); },
+            .takesTurns = true,
+            .needs = plan->keys.empty() ? nullptr : passesThrough(used)};
+}
+
+}
+
+NodeType distinctNode() {
+    return {
+        .type = "distinct",
+        .title = "Distinct",
+        .category = "Shape",
+        .summary = "Keeps one row for each key. The rows that stay keep their order.",
+        .inputs = {{"in", "The rows."}},
+        .outputs = {{"out", "One row for each key."}, {"duplicates", "All the other rows."}},
+        .settings =
+            {{.key = "keys",
+              .kind = SettingKind::List,
+              .label = "Keys",
+              .help = "The columns or expressions that make two rows the same. By default all columns.",
+              .parts = {{.kind = SettingKind::Expression}}},
+             {.key = "orderBy",
+              .kind = SettingKind::Sql,
+              .label = "Keep the first by",
+              .help =
+                  "Which row of a key stays, such as `updated_at DESC`. By default the first that comes."}},
+        .bind = bindDistinct};
+}
+
+}

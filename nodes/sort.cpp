@@ -1,0 +1,96 @@
+#include "nodes/keeping/row_sorter.h"
+#include "nodes/matching/row_order.h"
+
+namespace rowflow {
+namespace {
+
+class SortOperator : public Operator {
+public:
+    SortOperator(RowOrder order, const Schema& columns, const RunContext& run)
+        : order_(std::move(order)), width_(columns.size()), kept_(markedIn(run.needed.outputs.front())),
+          sorter_(std::make_unique<RowSorter>(run)) {
+        for (const size_t column : kept_)
+            types_.push_back(columns[column].type);
+    }
+
+    void process(size_t, const Batch& batch, Output& output) override {
+        RowErrors errors;
+        Batch rows = withColumns(batch, kept_);
+        rows.columns.push_back(order_.keys(batch, errors));
+        output.fail(batch, errors);
+        rows = without(rows, errors.rows());
+        const ColumnPtr keys = rows.columns.back();
+        rows.columns.pop_back();
+        RowSorter::Block block = sorter_->pack(keys, std::move(rows.columns));
+        const size_t bytes = block.bytes;
+        output.inOrder(bytes,
+                       [this, block = std::move(block)]() mutable { sorter_->append(std::move(block)); });
+    }
+
+    void inputEnded(size_t) override {
+        sorter_->sort();
+        rows_ = sorter_->rows();
+        spilled_ = sorter_->hasSpilled();
+    }
+
+    Task next() override {
+        RowSorter::Task read = sorter_->next(rowsGiven_);
+        if (!read)
+            return {};
+        return [this, first = rowsGiven_, read = std::move(read)](Output& output) {
+            Batch rows = spreadColumns(read().unpack(types_), kept_, width_);
+            rows.numbers.first = first;
+            output.send(0, rows);
+        };
+    }
+
+    std::optional<double> progress() const override {
+        return static_cast<double>(rowsGiven_) / static_cast<double>(rows_);
+    }
+    std::optional<uint64_t> expectedRows() const override { return rows_; }
+    void finish() override { sorter_.reset(); }
+    void report(OperatorReport& report) const override { report.details.set("spilled", spilled_); }
+
+private:
+    RowOrder order_;
+    size_t width_;
+    std::vector<size_t> kept_;
+    std::vector<ColumnType> types_;
+    std::unique_ptr<RowSorter> sorter_;
+    uint64_t rows_ = 0;
+    uint64_t rowsGiven_ = 0;
+    bool spilled_ = false;
+};
+
+BoundNode bindSort(BindContext& node) {
+    const Schema& columns = node.input();
+    const RowOrder order(expressionContextOf(node), node["orderBy"].text(), columns);
+    if (order.empty())
+        throw SettingError("orderBy", "name at least one column.");
+    node.setOutput("out", columns);
+    for (std::string& line : order.explanation())
+        node.explain(std::move(line));
+    return {.start = [order, columns](
+                         RunContext& run) { return std::make_unique<SortOperator>(order, columns, run); },
+            .needs = passesThrough(order.columnsUsed())};
+}
+
+}
+
+NodeType sortNode() {
+    return {.type = "sort",
+            .title = "Sort",
+            .category = "Shape",
+            .summary = "Orders the rows. Ties keep their order, and NULLs come last.",
+            .inputs = {{"in", "The rows."}},
+            .outputs = {{"out", "The rows in order."}},
+            .settings = {{.key = "orderBy",
+                          .kind = SettingKind::Sql,
+                          .label = "Order by",
+                          .help = "Columns or expressions, such as `country, qty * price DESC`. Each may end "
+                                  "in `NULLS FIRST`.",
+                          .required = true}},
+            .bind = bindSort};
+}
+
+}

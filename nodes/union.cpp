@@ -1,0 +1,113 @@
+#include "runtime/columns/convert.h"
+#include "runtime/plan/bind_context.h"
+#include "runtime/text/names.h"
+#include "runtime/text/utf8.h"
+
+#include <algorithm>
+
+namespace rowflow {
+namespace {
+
+struct UnionPlan {
+    Schema columns;
+    /// For each input, the place in `columns` of each of its own.
+    std::vector<std::vector<size_t>> places;
+};
+
+class UnionOperator : public Operator {
+public:
+    UnionOperator(std::shared_ptr<const UnionPlan> plan, const RunContext& run)
+        : plan_(std::move(plan)), needed_(markedIn(run.needed.outputs.front())) {}
+
+    void process(size_t input, const Batch& batch, Output& output) override {
+        Batch rows = spreadColumns(batch, plan_->places[input], plan_->columns.size());
+        std::vector<ColumnPtr> columns(rows.columns.size());
+        for (const size_t index : needed_) {
+            const ColumnType& type = plan_->columns[index].type;
+            columns[index] =
+                rows.columns[index] ? widen(rows.columns[index], type) : makeNullColumn(type, rows.rows);
+        }
+        rows.columns = std::move(columns);
+        output.send(0, rows);
+    }
+
+private:
+    std::shared_ptr<const UnionPlan> plan_;
+    std::vector<size_t> needed_;
+};
+
+/// A name is matched exactly, or else ignoring case with a column that nothing in this input matches better.
+std::vector<size_t> placeColumns(const Schema& input, Schema& columns) {
+    const std::vector<std::string> known = namesOf(columns);
+    const std::vector<std::string> own = namesOf(input);
+    std::map<std::string_view, size_t> exact;
+    for (const std::string& name : known)
+        exact.emplace(name, exact.size());
+    std::vector<size_t> places;
+    for (const Field& field : input) {
+        const auto same = exact.find(field.name);
+        const std::optional<size_t> found = same != exact.end() ? same->second : findName(field.name, known);
+        if (found && (same != exact.end() || findName(known[*found], own) == places.size())) {
+            places.push_back(*found);
+            columns[*found].type = commonType(columns[*found].type, field.type);
+        } else {
+            places.push_back(columns.size());
+            columns.push_back(field);
+        }
+    }
+    return places;
+}
+
+BoundNode bindUnion(BindContext& node) {
+    auto plan = std::make_shared<UnionPlan>();
+    const std::vector<Schema> inputs = node.inputs();
+    for (const Schema& input : inputs)
+        plan->places.push_back(placeColumns(input, plan->columns));
+    node.setOutput("out", plan->columns);
+
+    std::vector<size_t> inputsWith(plan->columns.size());
+    ColumnSet becomesText(plan->columns.size());
+    for (size_t input = 0; input < inputs.size(); ++input) {
+        for (size_t column = 0; column < inputs[input].size(); ++column) {
+            const size_t place = plan->places[input][column];
+            ++inputsWith[place];
+            if (plan->columns[place].type.type == Type::Text && inputs[input][column].type.type != Type::Text)
+                becomesText[place] = true;
+        }
+    }
+    const auto remark = [&](std::string_view what, const auto& holds) {
+        std::vector<std::string> names;
+        for (size_t place = 0; place < plan->columns.size(); ++place) {
+            if (holds(place))
+                names.push_back(inQuotes(plan->columns[place].name));
+        }
+        if (!names.empty())
+            node.remark(fmt::format("{} {}", what, fmt::join(names, ", ")));
+    };
+    remark("gives NULL where an input lacks",
+           [&](size_t place) { return inputsWith[place] < inputs.size(); });
+    remark("finds no common type but text for", [&](size_t place) -> bool { return becomesText[place]; });
+
+    return {.start = [plan](RunContext& run) { return std::make_unique<UnionOperator>(plan, run); },
+            .needs =
+                [plan](size_t input, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
+                    for (size_t column = 0; column < needed.size(); ++column)
+                        needed[column] = outputs.front()[plan->places[input][column]];
+                }};
+}
+
+}
+
+NodeType unionNode() {
+    return {.type = "union",
+            .title = "Union",
+            .category = "Shape",
+            .summary = "Stacks the rows of several inputs, matching their columns by name.",
+            .inputs = {{.name = "in",
+                        .help = "Any number of wires, read in the order of the flow's edges.",
+                        .many = true}},
+            .outputs = {{"out", "All the rows, with every column that any input has."}},
+            .bind = bindUnion};
+}
+
+}
