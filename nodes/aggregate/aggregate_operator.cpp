@@ -135,6 +135,10 @@ private:
     void send(Batch groups, Output& output) const {
         const ColumnPtr problems = groups.columns.back();
         groups.columns.pop_back();
+        for (size_t cell = 0; cell < plan_->groupCells; ++cell) {
+            if (const auto& ofGroups = plan_->cells[cell].ofGroups)
+                groups.columns[cell] = ofGroups(*groups.columns[cell]);
+        }
         RowErrors errors;
         for (size_t row = 0; row < groups.rows; ++row) {
             if (!problems->isNull(row))

@@ -14,6 +14,8 @@ struct AggregatePlan {
     struct Cell {
         ExpressionPtr expression;
         std::string errorContext;
+        /// If set, the cell only tells groups apart, and this gives a finished group's column from it.
+        std::function<ColumnPtr(const Column&)> ofGroups;
     };
 
     struct Call {

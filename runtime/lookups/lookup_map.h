@@ -22,6 +22,9 @@ public:
     /// It was declared so, and no two keys have the same value.
     bool isInjective() const { return isInjective_; }
 
+    /// For each cell of a text column its row in `entries`, or `noRow`.
+    RowList find(const Column& keys) const { return index_.find(keys); }
+
     /// The value for each cell of a text column, NULL where there is none.
     ColumnPtr lookUp(const Column& keys) const { return take(*entries_.columns[1], index_.find(keys)); }
 
