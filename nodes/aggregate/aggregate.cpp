@@ -1,6 +1,7 @@
 #include "expressions/syntax/syntax.h"
 #include "nodes/aggregate/aggregate_plan.h"
 #include "nodes/expression_setting.h"
+#include "nodes/rewrites/pulled_up_lookup.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -153,7 +154,16 @@ private:
 
 BoundNode bindAggregate(BindContext& node) {
     const auto plan = std::make_shared<const AggregatePlan>(AggregateBinder(node).bind());
-    return {.start = [plan](RunContext& run) { return startAggregate(plan, run); },
+    const auto rewritten = std::make_shared<AggregatePlan>(*plan);
+    for (size_t group = 0; group < plan->groupCells; ++group) {
+        AggregatePlan::Cell& cell = rewritten->cells[group];
+        if (const auto lookup = pullUpLookup(node, node["groupBy"].items()[group]["expression"].text()))
+            cell = {lookup->keyNumber, cell.errorContext, lookup->valuesOf};
+    }
+    return {.start =
+                [plan, rewritten](RunContext& run) {
+                    return startAggregate(run.tuning.rewrites ? rewritten : plan, run);
+                },
             .takesTurns = true,
             .needs =
                 [plan](size_t, const std::vector<ColumnSet>&, ColumnSet& needed) {

@@ -9,6 +9,7 @@
 #include "runtime/values/number_text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -104,8 +105,8 @@ public:
         const auto valueOf = [](const Bookmark& bookmark) {
             return bookmark.last.empty() ? Json() : Json(bookmark.last);
         };
-        report.details.set("lastBefore", valueOf(before()))
-            .set("last", valueOf(after_ && isSaved_ ? *after_ : before()));
+        report.details.set("lastBefore", valueOf(before()));
+        report.details.set("last", valueOf(after_ && isSaved_ ? *after_ : before()));
         const std::string& store = plan_->place.store.name;
         if (storeHasOthers_)
             report.warnings.push_back(fmt::format("the store {} had nothing for this connection, table or "

@@ -10,6 +10,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace rowflow {
 namespace {

@@ -184,26 +184,32 @@ std::string RandomFilters::shapingNodes() {
     std::string nodes = fmt::format(
         R"({{"type": "compute", "fields": [{{"name": "extra", "expression": {}}})", quotedJson(lookupCall()));
     if (first.constants == textConstants && oneIn(3))
-        nodes += fmt::format(R"(, {{"name": "{0}", "expression": "UPPER({0})"
-}
-})", first.name);
+        nodes += fmt::format(R"json(, {{"name": "{0}", "expression": "UPPER({0})"}})json", first.name);
     nodes += "]},";
-if (oneIn(2))
-    return nodes;
-nodes += R"({"type": "select", "columns": ["extra")";
-for (const SampleColumn& column : columns_) {
-    const bool swaps = first.constants == second.constants && (&column == &first || &column == &second);
-    nodes += fmt::format(R"(, {{"column": "{}", "as": "{}"}})", column.name,
-                         (!swaps              ? column
-                          : &column == &first ? second
-                                              : first)
-                             .name);
-}
-return nodes + R"(, "id"]},)";
+    if (oneIn(2))
+        return nodes;
+    nodes += R"({"type": "select", "columns": ["extra")";
+    for (const SampleColumn& column : columns_) {
+        const bool swaps = first.constants == second.constants && (&column == &first || &column == &second);
+        nodes += fmt::format(R"(, {{"column": "{}", "as": "{}"}})", column.name,
+                             (!swaps              ? column
+                              : &column == &first ? second
+                                                  : first)
+                                 .name);
+    }
+    return nodes + R"(, "id"]},)";
 }
 
 std::string RandomFilters::grouping() {
-    return {};
+    const std::string key = keyExpression();
+    const std::string call =
+        fmt::format("LOOKUP({}, 'name'{})", key, oneIn(2) ? ", " + pick(valueConstants) : "");
+    const std::string other = oneIn(3) ? ", " + quotedJson(lookupCall()) : "";
+    return fmt::format(
+        R"json({{"type": "aggregate", "groupBy": [{{"name": "g", "expression": {}}}{}], "fields": [
+          {{"name": "ids", "expression": "STRING_AGG(id, ' ')"}}, {{"name": "kinds", "expression": "COUNT(DISTINCT extra)"}},
+          {{"name": "again", "expression": {}}}, {{"name": "share", "expression": "100 / (COUNT(*) - 9)"}}]}},)json",
+        quotedJson(call), other, quotedJson("UPPER(" + call + ')'));
 }
 
 FlowDocument RandomFilters::flow(const std::string& reader) {
@@ -239,7 +245,10 @@ void RandomFilters::check(const FlowFolder& folder, const std::string& reader, c
         QVERIFY2(plan.problems.empty(),
                  (plan.problems.empty() ? "" : plan.problems.front().message + story).c_str());
         const Result plain = resultOf(folder, plan, {.rewrites = false});
-        const Result rewritten = resultOf(folder, plan, {.threads = 2, .batchRows = oneIn(4) ? 7U : 4096U});
+        const Result rewritten = resultOf(folder, plan,
+                                          {.threads = 2,
+                                           .batchRows = oneIn(4) ? 7U : 4096U,
+                                           .memoryLimit = oneIn(8) ? 1024 : defaultMemoryLimit()});
         if (rewritten.text != plain.text)
             qInfo("%s", story.c_str());
         COMPARE_TEXT(rewritten.text, plain.text);

@@ -51,7 +51,8 @@ public:
     static FlowDocument flowOf(const std::string& nodes, const std::string& rewrites = "{}") {
         FlowDocument flow = chainOf('[' + nodes + ']');
         flow.lookups = Json::parse(
-            R"({"kind": {"type": "map", "map": {"k1": "tool", "k2": "tool", "k3": "toy", "007": "tool", "8": "tool"}}})");
+            R"({"kind": {"type": "map", "map": {"k1": "tool", "k2": "tool", "k3": "toy", "007": "tool", "8": "tool"}},
+            "name": {"type": "map", "injective": true, "map": {"k1": "Anvil"}}})");
         flow.rewrites = Json::parse(rewrites);
         return flow;
     }
@@ -154,6 +155,7 @@ private slots:
         QVERIFY(counts.failed < counts.flows / 2);
         QVERIFY(counts.narrowed > counts.flows / 6);
         QVERIFY(counts.reversed > counts.flows / 6);
+        QVERIFY(counts.pulledUp > counts.flows / 6);
     }
 
     void randomFlowsOverCsv() {
@@ -167,6 +169,7 @@ private slots:
         filters.check(folder, R"({"type": "readCsv", "path": "t.csv"})", {}, 300, counts);
         QVERIFY(counts.failed < counts.flows / 2);
         QVERIFY(counts.reversed > counts.flows / 6);
+        QVERIFY(counts.pulledUp > counts.flows / 6);
     }
 
     void eachRewriteHappensOrSaysWhyNot() {
@@ -218,12 +221,31 @@ private slots:
                      rows);
     }
 
+    void onlyAnInjectiveLookupIsPulledUp() {
+        const Shop shop;
+        const auto isPulledUp = [&](const char* group, const char* rewrites) {
+            const std::string nodes =
+                fmt::format(R"({}, {{"type": "aggregate", "groupBy": ["{}"]}})", readTable, group);
+            return shop.explanation(Shop::flowOf(nodes, rewrites)).find("once for each group") !=
+                   std::string::npos;
+        };
+        const char* turnedOff = R"({"pullUpLookup": false})";
+        QVERIFY(isPulledUp("LOOKUP(sku, 'name', 'Anvil')", "{}"));
+        QVERIFY(!isPulledUp("LOOKUP(sku, 'name')", turnedOff));
+        QVERIFY(!isPulledUp("LOOKUP(sku, 'name', sku)", "{}"));
+        QVERIFY(!isPulledUp("LOOKUP(sku, 'kind')", "{}"));
+    }
+
     void settingsAreChecked() {
         const Shop shop;
-        QVERIFY(shop.folder.run(Shop::flowOf(readTable, R"({"reverseLookups": false})"))
-                    .message.find("\"reverseLookup\"?") != std::string::npos);
-        QVERIFY(shop.folder.run(Shop::flowOf(readTable + filterOn("id = 1"), R"({"threshold": -1})"))
-                    .message.find("at least 0") != std::string::npos);
+        const std::pair<const char*, const char*> wordsBySettings[] = {
+            {R"({"reverseLookups": false})", R"(Did you mean "reverseLookup"?)"},
+            {R"({"threshold": -1})", "at least 0"}};
+        for (const auto& [rewrites, words] : wordsBySettings) {
+            const std::string message =
+                shop.folder.run(Shop::flowOf(readTable + filterOn("id = 1"), rewrites)).message;
+            QVERIFY2(message.find(words) != std::string::npos, message.c_str());
+        }
     }
 };
 

@@ -31,6 +31,17 @@ private slots:
                           "2026-01-01T09:30:00Z'}\n"));
     }
 
+    void anIncrementalLoadAsksFromTheLastTime() {
+        const MockOrg org(1);
+        const ServiceFlow flow(org.connection());
+        const std::string nodes =
+            "{'type': 'readSql', 'connectionId': 'api', 'table': 'Account', 'incremental': "
+            "{'column': 'CreatedDate', 'store': 's'}}, {'type': 'select', 'columns': ['Id']}";
+        COMPARE_TEXT(flow.csv(nodes), "Id\n001D000000IRFmaIAH\n");
+        COMPARE_TEXT(flow.csv(nodes), "Id\n");
+        VERIFY_SAYS(org.queries().back(), "WHERE CreatedDate >= 2026-01-01T09:30:00Z OR CreatedDate = null");
+    }
+
     void unknownNamesAreFoundBeforeTheRun() {
         const MockOrg org;
         const ServiceFlow flow(org.connection());
