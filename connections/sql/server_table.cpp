@@ -14,7 +14,7 @@
 namespace rowflow {
 namespace {
 
-Parameter parameterOf(const Json& value) {
+SqlParameter parameterOf(const Json& value) {
     if (value.isNull())
         return {};
     if (value.isString())
@@ -342,7 +342,7 @@ private:
     Statement source_;
     std::string filter_;
     /// For the source and then for the filter.
-    std::vector<Parameter> parameters_;
+    std::vector<SqlParameter> parameters_;
     std::vector<SqlColumn> columns_;
     std::vector<std::string> expressions_;
     Schema schema_;

@@ -175,8 +175,8 @@ bool Session::equates(const std::string& expression, const Statement& source, co
     }
 }
 
-Parameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row) {
-    Parameter parameter{destination.columns[column].type};
+SqlParameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row) {
+    SqlParameter parameter{destination.columns[column].type};
     if (!cells.columns[column]->isNull(row))
         parameter.text = cells.columns[column]->texts()[row];
     return parameter;

@@ -33,7 +33,7 @@ public:
 /// MySQL gives many failures the same SQLSTATE, and tells them apart by a code.
 SqlError::Kind mysqlKindOf(int code, std::string_view state);
 
-struct Parameter {
+struct SqlParameter {
     Type type = Type::Text;
     /// As sent_values.h describes. None for NULL.
     std::optional<std::string> text;
@@ -42,7 +42,7 @@ struct Parameter {
 /// SQL with a `?` for each parameter.
 struct Statement {
     std::string sql;
-    std::vector<Parameter> parameters;
+    std::vector<SqlParameter> parameters;
     /// PostgreSQL must read its tables from start to end, in one process and with no index.
     bool scansInOrder = false;
 };
@@ -131,6 +131,6 @@ protected:
 };
 
 /// The cell of `Session::insert` as a parameter.
-Parameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row);
+SqlParameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row);
 
 }

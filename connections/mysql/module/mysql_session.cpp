@@ -119,7 +119,7 @@ void MysqlSession::prepare(const std::string& sql) {
     preparedSql_ = sql;
 }
 
-void MysqlSession::bindAndExecute(const std::vector<Parameter>& parameters) {
+void MysqlSession::bindAndExecute(const std::vector<SqlParameter>& parameters) {
     if (mysql_stmt_param_count(statement_.get()) != parameters.size())
         throw SqlError(Kind::BadStatement, address_.title, "the server counts the \"?\" marks differently");
     std::vector<MYSQL_BIND> bindings(parameters.size());

@@ -37,7 +37,7 @@ private:
 
     void prepare(const std::string& sql);
     Result metadata() const { return {mysql_stmt_result_metadata(statement_.get()), mysql_free_result}; }
-    void bindAndExecute(const std::vector<Parameter>& parameters);
+    void bindAndExecute(const std::vector<SqlParameter>& parameters);
     void bindSlots();
     void addCell(unsigned column, RawRows& rows);
     bool readPlain(RawRows& rows);

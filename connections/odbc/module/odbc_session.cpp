@@ -133,7 +133,7 @@ void OdbcSession::prepare(const Statement& statement) {
         bind(index + 1, statement.parameters[index], parameters_[index]);
 }
 
-void OdbcSession::bind(SQLUSMALLINT number, const Parameter& parameter, Bound& bound) {
+void OdbcSession::bind(SQLUSMALLINT number, const SqlParameter& parameter, Bound& bound) {
     const std::string text = parameter.text.value_or("");
     // A server that reads the text itself reads it exactly, and knows values that ODBC has no form for.
     const bool serverReads = (dialect_.family == Family::Postgres && parameter.type != Type::Bytes) ||

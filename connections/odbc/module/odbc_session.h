@@ -58,7 +58,7 @@ private:
     std::string textOf(SQLUSMALLINT column, SQLUSMALLINT attribute);
 
     void prepare(const Statement& statement);
-    void bind(SQLUSMALLINT number, const Parameter& parameter, Bound& bound);
+    void bind(SQLUSMALLINT number, const SqlParameter& parameter, Bound& bound);
     void setUpTransaction(bool scansInOrder);
     /// After the call that starts a result, whose status this is.
     void startReading(SQLRETURN status);
