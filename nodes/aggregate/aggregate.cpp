@@ -154,7 +154,7 @@ private:
 BoundNode bindAggregate(BindContext& node) {
     const auto plan = std::make_shared<const AggregatePlan>(AggregateBinder(node).bind());
     return {.start = [plan](RunContext& run) { return startAggregate(plan, run); },
-            .takesTurns = true,
+
             .needs =
                 [plan](size_t, const std::vector<ColumnSet>&, ColumnSet& needed) {
                     for (const AggregatePlan::Cell& cell : plan->cells) {

@@ -35,10 +35,10 @@ public:
         std::vector<Keys> keys{keysOf(rows)};
         for (const DistinctCall& call : distinct_)
             keys.push_back(groupKeys(std::array{keys.front().bytes, rows.columns[call.argument]}, rows.rows));
-        output.inTurn([this, rows = std::move(rows), keys = std::move(keys)](Output&) {
-            judgeAndAdd(rows, keys);
-            return Task();
-        });
+        constexpr size_t usualCellSize = 48;
+        const size_t bytes = rows.rows * (rows.columns.size() + keys.size()) * usualCellSize;
+        output.inOrder(bytes,
+                       [this, rows = std::move(rows), keys = std::move(keys)] { judgeAndAdd(rows, keys); });
     }
 
     void inputEnded(size_t) override {

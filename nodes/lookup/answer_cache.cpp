@@ -94,7 +94,8 @@ void AnswerCache::add(const Keys& keys, const Column& answers) {
         if (capacity_ > 0 && entries_.size() > capacity_)
             remove(std::prev(entries_.end()));
     }
-    while (share_ && !share_->resize(bytes_) && !entries_.empty()) {
+    constexpr size_t leastBytes = 64 << 10;
+    while (share_ && !share_->resize(bytes_) && bytes_ > leastBytes) {
         remove(std::prev(entries_.end()));
         isShort_ = true;
     }

@@ -155,7 +155,7 @@ void Stages::produce(size_t node) {
         runStage(node, [&]() -> Work {
             run_.throwIfStopping();
             if (broken || state_.earlyStop->isUnwanted(node)) {
-                report.stoppedEarly = planned.inputWires.empty();
+                report.stoppedEarly = planned.inputWires.empty() || state_.source == node;
                 return {};
             }
             const auto start = std::chrono::steady_clock::now();

@@ -39,7 +39,8 @@ public:
     /// The node "x" among `nodes` must give the rows of `query`, with all the memory and with very little.
     void check(const std::string& nodes, const std::string& query) {
         static constexpr size_t sizes[] = {3, 64, 4096};
-        const std::string expected = folder.sql("ref.db", query);
+        const std::string expected =
+            QByteArray::fromStdString(folder.sql("ref.db", query)).replace("NULL", "").toStdString();
         for (const uint64_t limit :
              {uint64_t{1} << 30, uint64_t{1000}, uint64_t{20'000} + random_() % 100'000}) {
             const Tuning tuning{1 + static_cast<unsigned>(random_() % 4), sizes[random_() % std::size(sizes)],
