@@ -5,14 +5,19 @@
 
 namespace rowflow {
 
+QFunctionPointer functionOfModule(const std::string& module, const char* name) {
+    QLibrary library(QFileInfo("/proc/self/exe").canonicalPath() + "/../lib/rowflow/" + module.c_str() +
+                     ".so");
+    const QFunctionPointer function = library.resolve(name);
+    if (!function)
+        throw RunError("cannot load Rowflow's {} support: {}. Install the library that it names.", module,
+                       library.errorString().toStdString());
+    return function;
+}
+
 std::function<ConnectionPtr(const Json&, const Environment&)> createdByModule(std::string module) {
     return [module = std::move(module)](const Json& settings, const Environment& environment) {
-        QLibrary library(QFileInfo("/proc/self/exe").canonicalPath() + "/../lib/rowflow/" + module.c_str() +
-                         ".so");
-        const auto connect = reinterpret_cast<ConnectFunction>(library.resolve("rowflowConnect"));
-        if (!connect)
-            throw RunError("cannot load Rowflow's {} support: {}. Install the library that it names.", module,
-                           library.errorString().toStdString());
+        const auto connect = reinterpret_cast<ConnectFunction>(functionOfModule(module, "rowflowConnect"));
         ConnectionPtr connection;
         connect(settings, environment, connection);
         return connection;

@@ -8,6 +8,9 @@ namespace rowflow {
 using ConnectFunction = void (*)(const Json& settings, const Environment& environment,
                                  ConnectionPtr& connection);
 
+/// Loads lib/rowflow/<module>.so, and gives a function that it exports. Throws RunError.
+void (*functionOfModule(const std::string& module, const char* name))();
+
 /// A `ConnectionType::create` that loads lib/rowflow/<module>.so on first use. A flow that does not use
 /// the back end then neither waits for its client library to load nor needs it installed.
 std::function<ConnectionPtr(const Json&, const Environment&)> createdByModule(std::string module);

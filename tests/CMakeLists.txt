@@ -23,7 +23,7 @@ add_library(rowflow_web_server STATIC support/web_server.cpp)
 target_include_directories(rowflow_web_server PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(rowflow_web_server PUBLIC Qt6::Core PRIVATE Qt6::Network)
 
-rowflow_test(services rowflow_flow_support rowflow_web_server)
+rowflow_test(services rowflow_flow_support rowflow_web_server Qt6::Network)
 add_dependencies(services_tests flowrun)
 
 add_executable(slow_api EXCLUDE_FROM_ALL benchmarks/slow_api.cpp)
@@ -31,7 +31,7 @@ target_link_libraries(slow_api PRIVATE rowflow_web_server)
 set_target_properties(slow_api PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # The editor's tests send real events to real windows, on a display of their own.
-rowflow_test(editor rowflow_editor rowflow_flow_support LAUNCHER xvfb-run -a -s "-screen 0 1280x800x24")
+rowflow_test(editor rowflow_editor rowflow_flow_support Qt6::Network LAUNCHER xvfb-run -a -s "-screen 0 1280x800x24")
 target_precompile_headers(editor_tests PRIVATE <QtWidgets>)
 add_dependencies(editor_tests flowrun)
 set_tests_properties(editor PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=xcb)
