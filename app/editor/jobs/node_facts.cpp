@@ -3,7 +3,7 @@
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
 #include "nodes/table_settings.h"
-#include "runtime/plan/connection_set.h"
+#include "runtime/plan/flow_resources.h"
 
 namespace rowflow {
 namespace {
@@ -42,10 +42,10 @@ void learnAboutTable(const NodeQuestion& question, const NodeType& type, const J
     ScopeSample known = std::exchange(facts.scopes[tableScope], {});
     facts.tables.clear();
     try {
-        References references(question.flow.parameters, question.environment);
-        ConnectionSet connections(question.flow.connections, *question.registry, references);
+        FlowResources resources(question.flow, *question.registry, question.environment);
+        References& references = resources.references;
         const ResolvedConnection& resolved =
-            connections.resolve(references.expand(config[setting->scope].text()));
+            resources.connections.resolve(references.expand(config[setting->scope].text()));
         facts.tables = resolved.connection->tables();
         if (!namesScope(type.settings, tableScope) || !resolved.connection->hasCatalogue())
             return;
@@ -101,6 +101,7 @@ NodeFacts learnAbout(const NodeQuestion& question, const Plan& plan, NodeFacts k
                      const LatestJob::Ticket& ticket) {
     NodeFacts facts = std::move(known);
     facts.parameters = plan.references->parameters();
+    facts.lookups = plan.lookups;
     const auto problem = std::ranges::find(plan.problems, question.node, &Problem::node);
     facts.problem = problem == plan.problems.end() ? std::nullopt : std::optional(findingOf(*problem, plan));
     const PlannedNode& node = plan.nodes[plan.findNode(question.node).value_or(0)];
@@ -128,10 +129,9 @@ NodeFacts learnAbout(const NodeQuestion& question, const Plan& plan, NodeFacts k
 
 QString testConnection(const FlowDocument& flow, const std::string& id, const Registry& registry,
                        const Environment& environment) {
-    References references(flow.parameters, environment);
-    ConnectionSet connections(flow.connections, registry, references);
+    FlowResources resources(flow, registry, environment);
     try {
-        const Connection& connection = *connections.resolve(id).connection;
+        const Connection& connection = *resources.connections.resolve(id).connection;
         if (!connection.hasCatalogue())
             return "Its settings are complete. It is first contacted by a node.";
         const QStringList tables = toQtList(connection.tables());
@@ -149,7 +149,7 @@ QString testConnection(const FlowDocument& flow, const std::string& id, const Re
         return "It works. " + counted(names.size(), tables.isEmpty() ? "column" : "table") + ": " +
                names.mid(0, mostNames).join(", ") + (names.size() > mostNames ? ", …" : ".");
     } catch (const std::exception& error) {
-        throw Error("{}", references.redact(error.what()));
+        throw Error("{}", resources.references.redact(error.what()));
     }
 }
 

@@ -19,6 +19,7 @@ struct NodeFacts {
     /// Of the node's connection.
     std::vector<std::string> tables;
     std::map<std::string, std::string> parameters;
+    std::shared_ptr<const NamedLookups> lookups;
     std::optional<Finding> problem;
 };
 

@@ -155,6 +155,8 @@ ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& t
         shown->explanation << capitalised(toQt(line));
     for (const std::string& remark : node->remarks)
         shown->warnings << capitalised(toQt(remark)) + '.';
+    for (const std::string& warning : node->warnings)
+        shown->warnings << capitalised(toQt(warning));
     for (size_t other = 0; other < plan.nodes.size(); ++other) {
         if (const std::string& error = report.nodes[other].firstError; !error.empty())
             shown->warnings << toQt("A run would fail at " + plan.nodes[other].title() + ": " + error);

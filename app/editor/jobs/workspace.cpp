@@ -26,6 +26,7 @@ Environment Workspace::runEnvironment(const TypedSecrets& typed) const {
 Environment Workspace::previewEnvironment(const TypedSecrets& typed) const {
     Environment environment = runEnvironment(typed);
     environment.sampleOnly = true;
+    environment.previewMemory = memory_;
     environment.wrapRemote = [memory = memory_](ConnectionPtr connection, const Json& settings) {
         return rememberAnswersOf(std::move(connection), settings, *memory);
     };

@@ -54,10 +54,15 @@ OutsideReach reachOf(const FlowDocument& flow, const Registry& registry) {
                                 type ? addressOf(*type, config) : QString());
         servers += config.compact();
     }
+    if (!flow.lookupServer.members().empty()) {
+        reach.items << "the lookup server at " + toQt(flow.lookupServer["url"].text()).section('@', -1);
+        servers += flow.lookupServer.compact();
+    }
     // A parameter can stand for a server's address.
     if (!servers.empty())
         servers += flow.parameters.compact();
-    collectReferences(flow.connections, reach);
+    for (const Json* part : {&flow.connections, &flow.lookups, &flow.lookupServer})
+        collectReferences(*part, reach);
     for (const NodeEntry& node : flow.nodes)
         collectReferences(node.config, reach);
     reach.items.removeDuplicates();

@@ -47,6 +47,11 @@ void forEachValue(FlowDocument& flow, const Registry& registry, const ValueVisit
         if (const ConnectionType* type = registry.findConnectionType(connection.value["type"].text()))
             visitRecord(type->settings, connection.value, visit);
     }
+    for (Json::Member& lookup : flow.lookups.members()) {
+        if (const LookupType* type = registry.findLookupType(lookup.value["type"].text()))
+            visitRecord(type->settings, lookup.value, visit);
+    }
+    visitRecord(registry.lookupServer.settings, flow.lookupServer, visit);
 }
 
 void setSetting(Json& config, const Settings& declared, const std::string& key, Json value) {

@@ -5,7 +5,7 @@
 
 namespace rowflow {
 
-/// Calls `visit` for each single value in the settings of the flow's nodes and connections.
+/// Calls `visit` for each single value in the settings of the flow's nodes, connections and lookups.
 void forEachValue(FlowDocument& flow, const Registry& registry,
                   const std::function<void(const Setting&, Json&)>& visit);
 
