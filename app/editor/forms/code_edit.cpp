@@ -4,7 +4,7 @@
 #include "app/editor/look/theme.h"
 #include "app/editor/model/wording.h"
 #include "expressions/expression.h"
-#include "expressions/syntax/lexer.h"
+#include "expressions/syntax/lookup_names.h"
 
 #include <QAbstractTextDocumentLayout>
 #include <QHeaderView>
@@ -19,6 +19,15 @@ constexpr int insertionRole = Qt::UserRole;
 
 int charactersIn(std::string_view bytes) {
     return static_cast<int>(toQt(bytes).size());
+}
+
+void addCompletion(QStandardItemModel& model, std::string_view name, const std::string& insertion,
+                   std::string_view detail) {
+    const QList row{new QStandardItem(toQt(name)), new QStandardItem(toQt(detail))};
+    row[0]->setData(toQt(insertion), insertionRole);
+    row[0]->setFont(codeFont());
+    row[1]->setForeground(theme().muted);
+    model.appendRow(row);
 }
 
 class CodeHighlighter : public QSyntaxHighlighter {
@@ -105,24 +114,28 @@ void CodeEdit::offer(const Schema& columns, const FunctionRegistry& functions) {
     if (std::exchange(offered_, columns) == columns)
         return;
     names_.clear();
-    const auto add = [&](std::string_view name, const std::string& insertion, std::string_view detail) {
-        const QList row{new QStandardItem(toQt(name)), new QStandardItem(toQt(detail))};
-        row[0]->setData(toQt(insertion), insertionRole);
-        row[0]->setFont(codeFont());
-        row[1]->setForeground(theme().muted);
-        names_.appendRow(row);
-    };
     for (const Field& column : columns)
-        add(column.name, quoteName(column.name), fmt::format("{} column", typeName(column.type.type)));
+        addCompletion(names_, column.name, quoteName(column.name),
+                      fmt::format("{} column", typeName(column.type.type)));
     for (const FunctionHelp& function : functions.help()) {
         const bool takesBrackets = function.signature.starts_with(function.name + '(');
-        add(function.name, function.name + (takesBrackets ? "(" : ""),
-            function.signature + "   " + function.summary);
+        addCompletion(names_, function.name, function.name + (takesBrackets ? "(" : ""),
+                      function.signature + "   " + function.summary);
     }
     for (const std::string_view keyword : expressionKeywords()) {
         if (!functions.find(keyword))
-            add(keyword, std::string(keyword), "");
+            addCompletion(names_, keyword, std::string(keyword), "");
     }
+}
+
+void CodeEdit::offerLookups(const std::vector<std::string>& names) {
+    if (std::exchange(offeredLookups_, names) == names)
+        return;
+    lookups_.clear();
+    for (const std::string& name : names)
+        addCompletion(lookups_, name, quoteString(name), "named lookup");
+    if (hasFocus() && typedLookup())
+        complete(false);
 }
 
 void CodeEdit::underline(size_t offset, size_t size) {
@@ -156,17 +169,32 @@ std::optional<QString> CodeEdit::typedName() const {
     return last.unfinished ? std::nullopt : std::optional(QString());
 }
 
+std::optional<QString> CodeEdit::typedLookup() const {
+    const std::string before = toPlainText().left(textCursor().position()).toStdString();
+    // With a quote added, the place where the name is about to begin is found too.
+    for (const std::string& text : {before, before + '\''}) {
+        if (const std::vector<Token> names = lookupNamesIn(text); !names.empty() && names.back().unfinished)
+            return text == before || names.back().offset == before.size()
+                       ? std::optional(toQt(before.substr(names.back().offset)))
+                       : std::nullopt;
+    }
+    return std::nullopt;
+}
+
 void CodeEdit::showCompletions() {
     setFocus();
     complete(true);
 }
 
 void CodeEdit::complete(bool evenUnasked) {
-    const std::optional<QString> typed = typedName();
-    const QString prefix = typed.value_or("").remove('"');
+    const std::optional<QString> lookup = typedLookup();
+    const std::optional<QString> typed = lookup ? lookup : typedName();
+    const QString prefix = lookup ? lookup->mid(1).replace("''", "'") : typed.value_or("").remove('"');
+    if (QStandardItemModel* model = lookup ? &lookups_ : &names_; completer_.model() != model)
+        completer_.setModel(model);
     completer_.setCompletionPrefix(prefix);
-    const bool isFinished =
-        typed && !typed->startsWith('"') && !names_.findItems(prefix, Qt::MatchFixedString).isEmpty();
+    const bool isFinished = typed && !lookup && !typed->startsWith('"') &&
+                            !names_.findItems(prefix, Qt::MatchFixedString).isEmpty();
     if (!typed || completer_.completionCount() == 0 || (!evenUnasked && (typed->isEmpty() || isFinished)))
         return completer_.popup()->hide();
     completer_.complete(QRect(0, 0, std::max(width(), 440), height() + 1));
@@ -175,8 +203,19 @@ void CodeEdit::complete(bool evenUnasked) {
 
 void CodeEdit::insertCompletion(const QModelIndex& index) {
     QTextCursor cursor = textCursor();
-    cursor.movePosition(QTextCursor::Left, QTextCursor::KeepAnchor,
-                        static_cast<int>(typedName().value_or("").size()));
+    const std::optional<QString> lookup = typedLookup();
+    const int start =
+        cursor.position() - static_cast<int>((lookup ? lookup : typedName()).value_or("").size());
+    // A name that is already closed is replaced to its end.
+    if (lookup) {
+        const std::string text = toPlainText().toStdString();
+        for (const Token& name : lookupNamesIn(text)) {
+            if (!name.unfinished && charactersIn(std::string_view(text).substr(0, name.offset)) == start &&
+                name.text.find_first_of("(),") == std::string_view::npos)
+                cursor.setPosition(start + charactersIn(name.text));
+        }
+    }
+    cursor.setPosition(start, QTextCursor::KeepAnchor);
     cursor.insertText(index.siblingAtColumn(0).data(insertionRole).toString());
 }
 

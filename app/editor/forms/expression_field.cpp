@@ -5,6 +5,7 @@
 #include "app/editor/model/wording.h"
 #include "nodes/expression_setting.h"
 #include "runtime/columns/convert.h"
+#include "runtime/lookups/named_lookups.h"
 
 #include <QRegularExpression>
 
@@ -79,6 +80,7 @@ private:
     void evaluate() {
         const ScopeSample& sample = context.scopeOf(setting, place());
         edit->offer(sample.schema, context.registry.functions);
+        offerLookups();
         // Without the columns, every name would look like a mistake.
         if (value().isNull() || sample.schema.empty()) {
             job_.drop();
@@ -86,14 +88,30 @@ private:
         }
         job_.start(
             [this, text = value().text(), sample, functions = &context.registry.functions,
-             parameters = context.facts.parameters](const LatestJob::Ticket& ticket) {
-                ticket.deliver(
-                    [this, trial = tryExpression(text, sample, {*functions, parameters, currentInstant()})] {
-                        showTrial(trial);
-                    });
+             parameters = context.facts.parameters,
+             lookups = context.facts.lookups](const LatestJob::Ticket& ticket) {
+                ticket.deliver([this, trial = tryExpression(text, sample,
+                                                            {*functions, parameters, currentInstant(),
+                                                             lookups.get()})] { showTrial(trial); });
             },
             [this](const QString& message) {
                 showTrial({message, "error"});
+            });
+    }
+
+    /// A lookup server is asked for its names only once the expression may need them.
+    void offerLookups() {
+        if (!context.facts.lookups || !toQt(value().text()).contains("LOOKUP", Qt::CaseInsensitive))
+            return;
+        namesJob_.start(
+            [this, lookups = context.facts.lookups](const LatestJob::Ticket& ticket) {
+                ticket.deliver([this, names = lookups->names()] { edit->offerLookups(names); });
+            },
+            [this](const QString&) {
+                std::vector<std::string> own;
+                for (const Json::Member& lookup : context.flow.lookups.members())
+                    own.push_back(lookup.key);
+                edit->offerLookups(own);
             });
     }
 
@@ -113,6 +131,7 @@ private:
     ElidedLabel* values_ = new ElidedLabel("help");
     QLabel* fault_ = wrappedLabel({});
     LatestJob job_;
+    LatestJob namesJob_;
 };
 
 }

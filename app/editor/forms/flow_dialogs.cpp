@@ -2,10 +2,12 @@
 
 #include "app/editor/forms/connections_dialog.h"
 #include "app/editor/forms/form_page.h"
+#include "app/editor/forms/lookups_dialog.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/icons.h"
 #include "app/editor/model/outside_reach.h"
 #include "app/editor/model/wording.h"
+#include "runtime/plan/rewrite_options.h"
 
 namespace rowflow {
 namespace {
@@ -45,6 +47,13 @@ void editConnections(Workspace& workspace, QWidget* parent) {
     });
 }
 
+void editLookups(Workspace& workspace, QWidget* parent) {
+    auto* dialog = new LookupsDialog(workspace, parent);
+    openDialog(dialog, [&workspace, dialog] {
+        workspace.flow.edit("edit named lookups", [&](FlowEdit& edit) { edit.flow = dialog->flow(); });
+    });
+}
+
 void editFlowSettings(Workspace& workspace, QWidget* parent) {
     const Settings settings{
         {.key = "description", .label = "Description", .help = "What the flow is for."},
@@ -54,15 +63,22 @@ void editFlowSettings(Workspace& workspace, QWidget* parent) {
          .help =
              "A setting uses one as `${param:NAME}`, and an expression as `PARAM('NAME')`. The editor runs "
              "with the defaults; `flowrun -p NAME=VALUE` gives other values.",
-         .parts = {{.kind = SettingKind::Scalar, .label = "Default"}}}};
+         .parts = {{.kind = SettingKind::Scalar, .label = "Default"}}},
+        {.key = "rewrites",
+         .kind = SettingKind::Record,
+         .label = "Rewrites",
+         .help = "How the planner may change the work. None of it changes a result.",
+         .advanced = true,
+         .parts = rewriteSettings()}};
     auto* dialog = new QDialog(parent);
     dialog->setWindowTitle("Description and parameters");
     dialog->resize(560, 420);
     auto* context = new FormContext(workspace.flow);
     const FlowDocument& flow = workspace.flow.document();
-    auto* form = new RecordField(
-        settings, Json::object({{"description", flow.description}, {"parameters", flow.parameters}}),
-        *context);
+    Json values = Json::object({{"description", flow.description}, {"parameters", flow.parameters}});
+    if (!flow.rewrites.members().empty())
+        values.set("rewrites", flow.rewrites);
+    auto* form = new RecordField(settings, values, *context);
     context->setParent(form);
     makeLayout<QVBoxLayout>(dialog)->addWidget(formPage(form), 1);
     addFooter(dialog, "Apply");
@@ -71,6 +87,7 @@ void editFlowSettings(Workspace& workspace, QWidget* parent) {
         workspace.flow.edit("edit parameters", [&](FlowEdit& edit) {
             edit.flow.description = form->value()["description"].text();
             edit.flow.parameters = Json::object(form->value()["parameters"].members());
+            edit.flow.rewrites = Json::object(form->value()["rewrites"].members());
         });
     });
 }

@@ -9,6 +9,7 @@ namespace rowflow {
 // Each opens a dialog over `parent` and returns at once.
 
 void editConnections(Workspace& workspace, QWidget* parent);
+void editLookups(Workspace& workspace, QWidget* parent);
 /// The flow's description and parameters.
 void editFlowSettings(Workspace& workspace, QWidget* parent);
 /// Asks for the secrets that are missing, and then calls `entered`.

@@ -15,13 +15,19 @@ const ScopeSample& FormContext::scopeOf(const Setting& setting, const std::strin
 }
 
 bool FormContext::suitsConnection(const Setting& setting) const {
-    const NodeEntry* node = setting.forConnections.empty() ? nullptr : flow.findNode(owner);
-    const Setting* chooser =
-        node ? findSetting(registry.nodeType(node->type).settings, SettingKind::Connection) : nullptr;
+    if (setting.forConnections.empty())
+        return true;
+    const NodeEntry* node = ownerIsLookup ? nullptr : flow.findNode(owner);
+    const Json& config = node ? node->config : flow.lookups[owner];
+    const LookupType* lookup = ownerIsLookup ? registry.findLookupType(config["type"].text()) : nullptr;
+    const Settings* declared = node     ? &registry.nodeType(node->type).settings
+                               : lookup ? &lookup->settings
+                                        : nullptr;
+    const Setting* chooser = declared ? findSetting(*declared, SettingKind::Connection) : nullptr;
     if (!chooser)
         return true;
     // Which connection an expression or a parameter names is not known here.
-    const Json& id = node->config[chooser->key];
+    const Json& id = config[chooser->key];
     return id.isObject() || isReference(id) ||
            std::ranges::count(setting.forConnections, flow.connections[id.text()]["type"].text()) > 0;
 }
@@ -31,6 +37,13 @@ QStringList FormContext::parameterReferences() const {
     for (const Json::Member& parameter : flow.parameters.members())
         references << "${param:" + toQt(parameter.key) + '}';
     return references;
+}
+
+TypedSecrets FormContext::secretsUsedIn(const Json& settings) const {
+    const std::string text = settings.compact();
+    TypedSecrets used = typedSecrets;
+    std::erase_if(used, [&](const auto& secret) { return text.find(secret.first) == std::string::npos; });
+    return used;
 }
 
 }

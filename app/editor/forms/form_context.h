@@ -15,8 +15,9 @@ public:
     const std::filesystem::path folder;
     /// A copy of the flow with the dialog's edits.
     FlowDocument flow;
-    /// The id of the node or connection whose settings these are.
+    /// The id of the node, connection or named lookup whose settings these are.
     std::string owner;
+    bool ownerIsLookup = false;
     /// The scope of settings that name none.
     std::string firstInput;
     std::vector<std::string> fileExtensions;
@@ -32,6 +33,8 @@ public:
     bool suitsConnection(const Setting& setting) const;
     /// `${param:NAME}` for each of the flow's parameters.
     QStringList parameterReferences() const;
+    /// Those of the typed secrets that `settings` still refer to.
+    TypedSecrets secretsUsedIn(const Json& settings) const;
 
 signals:
     /// The facts or the flow have changed.

@@ -1,10 +1,22 @@
 #include "app/editor/model/flow_edits.h"
 
+#include "app/editor/model/lookup_uses.h"
 #include "app/editor/model/setting_values.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
 namespace {
+
+void renameEntry(Json& entries, std::string_view noun, const std::string& name, const std::string& newName) {
+    if (newName.empty())
+        throw FlowError("A {} needs a name.", noun);
+    if (newName != name && entries.has(newName))
+        throw FlowError("Another {} is already named {}.", noun, inQuotes(newName));
+    for (Json::Member& entry : entries.members()) {
+        if (entry.key == name)
+            entry.key = newName;
+    }
+}
 
 /// The node and all that it feeds, directly or not; or with `upstream`, all that feed it.
 std::set<std::string> reachedFrom(const FlowDocument& flow, const std::string& start, bool upstream = false) {
@@ -114,7 +126,8 @@ bool sameLogic(const FlowDocument& one, const FlowDocument& other) {
         return std::tie(node.id, node.type, node.name, node.config);
     };
     return one.edges == other.edges && one.parameters == other.parameters &&
-           one.connections == other.connections &&
+           one.connections == other.connections && one.lookups == other.lookups &&
+           one.lookupServer == other.lookupServer && one.rewrites == other.rewrites &&
            std::ranges::equal(one.nodes, other.nodes, {}, logic, logic);
 }
 
@@ -279,19 +292,18 @@ std::string FlowEdit::addConnection(const std::string& id, Json settings) {
 }
 
 void FlowEdit::renameConnection(const std::string& id, const std::string& newId) {
-    if (newId == id)
-        return;
-    if (newId.empty())
-        throw FlowError("A connection needs a name.");
-    if (flow.connections.has(newId))
-        throw FlowError("Another connection is already named {}.", inQuotes(newId));
-    for (Json::Member& connection : flow.connections.members()) {
-        if (connection.key == id)
-            connection.key = newId;
-    }
+    renameEntry(flow.connections, "connection", id, newId);
     forEachValue(flow, registry, [&](const Setting& setting, Json& value) {
         if (setting.kind == SettingKind::Connection && value.text() == id)
             value = newId;
+    });
+}
+
+void FlowEdit::renameLookup(const std::string& name, const std::string& newName) {
+    renameEntry(flow.lookups, "lookup", name, newName);
+    forEachLookupUse(flow, registry, [&](std::string& used) {
+        if (used == name)
+            used = newName;
     });
 }
 

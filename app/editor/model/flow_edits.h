@@ -70,6 +70,8 @@ public:
     std::string addConnection(const std::string& id, Json settings);
     /// Nodes that use the connection follow.
     void renameConnection(const std::string& id, const std::string& newId);
+    /// The expressions and tables that name it follow.
+    void renameLookup(const std::string& name, const std::string& newName);
 
     /// A sentence for each setting that an edit changed by itself.
     const std::vector<std::string>& sideEffects() const { return sideEffects_; }

@@ -1,9 +1,47 @@
 #include "app/editor/model/flow_excerpt.h"
 
+#include "app/editor/model/lookup_uses.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/tidy_layout.h"
 
 namespace rowflow {
+namespace {
+
+/// With those that they are made from in turn.
+void copyUsedLookups(const FlowDocument& flow, const Registry& registry, FlowDocument& excerpt) {
+    FlowDocument reached{.connections = flow.connections, .nodes = excerpt.nodes};
+    for (size_t before = SIZE_MAX; before != reached.lookups.members().size();) {
+        before = reached.lookups.members().size();
+        for (const std::string& name : lookupsUsedBy(reached, registry)) {
+            if (flow.lookups.has(name))
+                reached.lookups.set(name, flow.lookups[name]);
+        }
+    }
+    excerpt.lookups = std::move(reached.lookups);
+}
+
+/// A pasted lookup must change nothing that is there, not even by hiding one of the server's.
+void insertLookups(FlowEdit& edit, FlowDocument& excerpt) {
+    const std::set<std::string> served = edit.flow.lookupServer.members().empty()
+                                             ? std::set<std::string>()
+                                             : lookupsUsedBy(edit.flow, edit.registry);
+    // A new name changes the lookups that are made from that one, so they are compared again.
+    for (size_t index = 0; index < excerpt.lookups.members().size();) {
+        const Json::Member lookup = excerpt.lookups.members()[index++];
+        const auto isTaken = [&](const std::string& name) {
+            return edit.flow.lookups.has(name) || served.contains(name) ||
+                   (name != lookup.key && excerpt.lookups.has(name));
+        };
+        if (edit.flow.lookups[lookup.key] == lookup.value || !isTaken(lookup.key))
+            continue;
+        FlowEdit(excerpt, edit.registry).renameLookup(lookup.key, freeName(lookup.key, "", isTaken));
+        index = 0;
+    }
+    for (const auto& [name, config] : excerpt.lookups.members())
+        edit.flow.lookups.set(name, config);
+}
+
+}
 
 FlowDocument excerptOf(const FlowDocument& flow, const Registry& registry, const Selection& selection) {
     FlowDocument excerpt;
@@ -15,6 +53,7 @@ FlowDocument excerptOf(const FlowDocument& flow, const Registry& registry, const
     for (const size_t note : selection.notes)
         excerpt.notes.push_back(flow.notes[note]);
 
+    copyUsedLookups(flow, registry, excerpt);
     Json connections = Json::object();
     forEachValue(excerpt, registry, [&](const Setting& setting, const Json& value) {
         const Json& connection = flow.connections[value.text()];
@@ -64,6 +103,7 @@ Selection insertExcerpt(FlowEdit& edit, FlowDocument excerpt, QPointF corner) {
         FlowEdit(excerpt, edit.registry).renameConnection(connection.key, id);
         edit.addConnection(id, connection.value);
     }
+    insertLookups(edit, excerpt);
 
     Selection added;
     std::map<std::string, std::string> ids;

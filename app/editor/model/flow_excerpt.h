@@ -4,8 +4,8 @@
 
 namespace rowflow {
 
-/// The selected nodes and notes, the wires between them, and the parameters and local connections that
-/// they use. A connection to a server is left out, since any of its settings may be a credential.
+/// The selected nodes and notes, the wires between them, and the parameters, named lookups and local
+/// connections that they use. A server is left out, since any of its settings may be a credential.
 FlowDocument excerptOf(const FlowDocument& flow, const Registry& registry, const Selection& selection);
 
 /// Removes every password that stands in the flow itself and not behind a reference.

@@ -149,6 +149,8 @@ void EditorWindow::addFlowMenu() {
     const CanvasCommands& commands = *workArea_->commands;
     connections_ = addCommand(this, "&Connections…", "connections", {Qt::CTRL | Qt::SHIFT | Qt::Key_O},
                               [this] { editConnections(workspace, this); });
+    lookups_ = addCommand(this, "Named &Lookups…", "named", {Qt::CTRL | Qt::SHIFT | Qt::Key_L},
+                          [this] { editLookups(workspace, this); });
     QAction* settings = addCommand(this, "Description and &Parameters…", {}, {},
                                    [this] { editFlowSettings(workspace, this); });
     QMenu* menu = menuBar()->addMenu("F&low");
@@ -156,8 +158,8 @@ void EditorWindow::addFlowMenu() {
     menu->addSeparator();
     menu->addActions({commands.addNode, commands.addNote, commands.tidy, commands.removeDangling});
     menu->addSeparator();
-    menu->addActions({connections_, settings});
-    editingOnly_ << menu->menuAction() << connections_;
+    menu->addActions({connections_, lookups_, settings});
+    editingOnly_ << menu->menuAction() << connections_ << lookups_;
 }
 
 void EditorWindow::addViewMenu() {
@@ -223,6 +225,7 @@ void EditorWindow::addTools() {
     addLabelled(commands.tidy, "Tidy");
     addLabelled(commands.find, "Find");
     addLabelled(connections_, "Connections");
+    addLabelled(lookups_, "Lookups");
     auto* gap = new QWidget;
     gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     tools_->addWidget(gap);

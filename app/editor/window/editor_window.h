@@ -50,6 +50,7 @@ private:
     QToolBar* tools_;
     QList<QAction*> historyActions_;
     QAction* connections_ = nullptr;
+    QAction* lookups_ = nullptr;
     /// What makes no sense on the first screen.
     QList<QAction*> editingOnly_;
     bool mayClose_ = false;
