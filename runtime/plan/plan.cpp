@@ -1,5 +1,6 @@
 #include "runtime/plan/plan.h"
 
+#include "runtime/foreign_exception.h"
 #include "runtime/plan/bind_context.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/rewrite_options.h"
@@ -31,6 +32,8 @@ public:
             addProblem(node, error, "", true);
         } catch (const std::exception& error) {
             addProblem(node, error, "", false);
+        } catch (...) {
+            addProblem(node, std::runtime_error(foreignException), "", false);
         }
     }
 

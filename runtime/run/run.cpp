@@ -183,7 +183,7 @@ private:
     void retire(size_t node) {
         if (const std::unique_ptr<Operator> op = std::move(state_.nodes[node].op)) {
             OperatorReport& extras = report().nodes[node].extras;
-            op->report(extras);
+            guarded([&] { asNode(node, [&] { op->report(extras); }); });
             for (std::string& warning : extras.warnings)
                 warning = plan().references->redact(warning);
         }

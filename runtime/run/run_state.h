@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/foreign_exception.h"
 #include "runtime/run/early_stop.h"
 #include "runtime/run/run.h"
 #include "runtime/run/spool.h"
@@ -24,6 +25,12 @@ decltype(auto) asNode(size_t node, Step&& step) {
         throw NodeFailure{node, "there is not enough memory."};
     } catch (const std::exception& error) {
         throw NodeFailure{node, error.what()};
+    } catch (const Stopped&) {
+        throw;
+    } catch (const NodeFailure&) {
+        throw;
+    } catch (...) {
+        throw NodeFailure{node, foreignException};
     }
 }
 

@@ -160,7 +160,9 @@ void Stages::produce(size_t node) {
             Operator::Task task;
             try {
                 task = op.next();
-            } catch (const std::exception&) {
+            } catch (const Stopped&) {
+                throw;
+            } catch (...) {
                 // It fails in its place among the rows, which may be past a Limit.
                 task = [error = std::current_exception()](Output&) { std::rethrow_exception(error); };
                 broken = true;

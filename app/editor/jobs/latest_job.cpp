@@ -1,5 +1,7 @@
 #include "app/editor/jobs/latest_job.h"
 
+#include "runtime/foreign_exception.h"
+
 #include <QScopeGuard>
 #include <QThreadPool>
 
@@ -75,6 +77,8 @@ void LatestJob::start(std::function<void(const Ticket&)> work, std::function<voi
                     work(ticket);
             } catch (const std::exception& error) {
                 ticket.deliver([failed, message = QString::fromUtf8(error.what())] { failed(message); });
+            } catch (...) {
+                ticket.deliver([failed] { failed(foreignException); });
             }
         });
 }
