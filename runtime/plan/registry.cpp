@@ -22,7 +22,8 @@ const Kind& requireType(const std::deque<Kind>& kinds, std::string_view type) {
     known.reserve(kinds.size());
     for (const Kind& kind : kinds)
         known.push_back(kind.type);
-    throw FlowError("there is no type {}. {}", inQuotes(type), suggestName(type, known));
+    throw FlowError("there is no type {}. {} If it comes from a plugin, install that or give --plugin-path.",
+                    inQuotes(type), suggestName(type, known));
 }
 
 template <class Kind>
