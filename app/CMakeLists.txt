@@ -1,7 +1,9 @@
 add_library(rowflow_process STATIC process.cpp)
-target_link_libraries(rowflow_process PUBLIC rowflow_nodes Qt6::Core)
+target_link_libraries(rowflow_process PUBLIC rowflow_plugins Qt6::Core)
 target_compile_definitions(rowflow_process PRIVATE ROWFLOW_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(flowrun)
 add_subdirectory(keychain)
 add_subdirectory(editor)
+
+install(TARGETS flowrun rowflow rowflow-keychain DESTINATION bin)

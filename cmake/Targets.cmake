@@ -21,8 +21,25 @@ function(rowflow_back_end name)
   target_link_options(rowflow_${name} PRIVATE -Wl,--exclude-libs,ALL)
   target_precompile_headers(rowflow_${name} PRIVATE ${ROWFLOW_STANDARD_HEADERS})
   add_dependencies(rowflow_back_ends rowflow_${name})
+  install(TARGETS rowflow_${name} DESTINATION lib/rowflow)
 endfunction()
 add_custom_target(rowflow_back_ends)
+
+# Installs a file or folder of the source tree as `destination`. Programs find their parts from their own
+# place, so the build folder gets a link there too.
+function(rowflow_ship source destination)
+  set(source ${PROJECT_SOURCE_DIR}/${source})
+  cmake_path(GET destination PARENT_PATH folder)
+  cmake_path(GET destination FILENAME name)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  file(CREATE_LINK ${source} ${PROJECT_BINARY_DIR}/${destination} SYMBOLIC)
+  if(IS_DIRECTORY ${source})
+    # Not what the examples wrote when they ran.
+    install(DIRECTORY ${source}/ DESTINATION ${destination} REGEX "/examples/[^/]+\\.csv$|/__pycache__$" EXCLUDE)
+  else()
+    install(FILES ${source} DESTINATION ${folder} RENAME ${name})
+  endif()
+endfunction()
 
 # One test program for all the suites in tests/<folder>. It links the other arguments, and is started by
 # the command after LAUNCHER, if there is one.

@@ -17,4 +17,4 @@ qt_add_resources(rowflow_editor style PREFIX / FILES look/style.qss)
 
 add_executable(rowflow main.cpp)
 target_link_libraries(rowflow PRIVATE rowflow_editor)
-target_compile_definitions(rowflow PRIVATE ROWFLOW_EXAMPLES="${PROJECT_SOURCE_DIR}/resources/examples")
+add_dependencies(rowflow rowflow_back_ends)

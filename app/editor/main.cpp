@@ -1,7 +1,9 @@
 #include "app/editor/look/theme.h"
 #include "app/editor/model/flow_files.h"
+#include "app/editor/model/wording.h"
 #include "app/editor/window/editor_window.h"
 #include "app/process.h"
+#include "connections/installation.h"
 #include "connections/secrets.h"
 #include "nodes/builtins.h"
 
@@ -13,6 +15,7 @@ using namespace rowflow;
 int main(int argc, char** argv) {
     prepareProcess();
     QCoreApplication::setOrganizationName("rowflow");
+    QGuiApplication::setDesktopFileName("rowflow");
     const QApplication application(argc, argv);
     QCommandLineParser parser;
     parser.setApplicationDescription("Builds and runs Rowflow flows.");
@@ -20,17 +23,26 @@ int main(int argc, char** argv) {
     parser.addVersionOption();
     parser.addPositionalArgument("FLOW", "A flow file to open.", "[FLOW]");
     const QCommandLineOption example("example", "Opens your own copy of an example, such as orders.", "NAME");
-    parser.addOption(example);
+    const QCommandLineOption pluginPath("plugin-path",
+                                        "Also loads the plugins in this folder. May be repeated.", "DIR");
+    const QCommandLineOption noPlugins("no-plugins", "Loads no plugins.");
+    parser.addOptions({example, pluginPath, noPlugins});
     parser.process(application);
 
     Registry registry;
     registerBuiltins(registry);
+    std::vector<std::string> pluginFolders;
+    for (const QString& folder : parser.values(pluginPath))
+        pluginFolders.push_back(folder.toStdString());
+    const PluginSurvey plugins =
+        parser.isSet(noPlugins) ? PluginSurvey() : loadPlugins(registry, pluginFolders);
+    const QString examples = pathText(installationFolder() / "share/rowflow/examples");
     applyTheme(savedThemeChoice());
     {
-        EditorWindow window(registry, {findSecret, storeSecret}, ROWFLOW_EXAMPLES);
+        EditorWindow window(registry, {findSecret, storeSecret}, examples, plugins);
         window.show();
         if (parser.isSet(example))
-            window.open(ownCopyOf(ROWFLOW_EXAMPLES "/" + parser.value(example) + flowSuffix));
+            window.open(ownCopyOf(examples + '/' + parser.value(example) + flowSuffix));
         else if (!parser.positionalArguments().isEmpty())
             window.open(parser.positionalArguments().front());
         QApplication::exec();

@@ -72,6 +72,11 @@ const std::vector<Command>& allCommands() {
           {"cache clear STORE", "Remove them."}},
          cacheCommand},
         serveCommand(),
+        pluginsCommand(),
+        newPluginCommand(),
+        schemaCommand(),
+        manualCommand(),
+        completeCommand(),
         {"help"}};
     return commands;
 }
@@ -87,6 +92,8 @@ std::vector<Option> allOptions() {
         {{"memory-limit"}, "Use temporary files past this, such as 512MB. Default: half of all.", "SIZE"},
         {{"no-rewrites"}, "Run the flow as written, on the plain code paths."},
         {{"state-dir"}, "Where cache stores live. Default: ~/.local/state/rowflow.", "DIR"},
+        {{"plugin-path"}, "Also load the plugins in this folder. May be repeated.", "DIR"},
+        {{"no-plugins"}, "Load no plugins."},
         {{"rows"}, "For preview and cache show: how many rows. Default: 20.", "N"},
         {{"path"}, "For cache: the file of the stores, if it is not the default one.", "FILE"},
         {{"markdown"}, "For nodes and functions: print the whole reference page."}};
@@ -195,14 +202,10 @@ std::string helpText() {
             usages.add({"", "flowrun " + usage.form, usage.help});
     }
     TextTable options;
-    for (const Option& option : allOptions()) {
-        const std::string start = option.names.size() > 1 ? "-" + option.names.front() + ", --" : "--";
-        options.add({"", start + option.names.back() + " " + option.value, option.help});
-    }
-    return "Runs Rowflow's flows without the editor.\n\nUsage:\n" + usages.text() + "\nOptions:\n" +
-           options.text() +
-           "\nExit status: 0 success, 1 the run failed, 2 bad usage or an invalid flow, 3 partly committed,\n"
-           "130 interrupted. Data goes to standard output, and all else to standard error.\n";
+    for (const Option& option : allOptions())
+        options.add({"", option.spelling() + " " + option.value, option.help});
+    return fmt::format("{}\n\nUsage:\n{}\nOptions:\n{}\nExit status: {}\n", flowrunSummary, usages.text(),
+                       options.text(), exitStatusHelp);
 }
 
 }

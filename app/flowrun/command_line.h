@@ -25,9 +25,14 @@ struct Option {
     std::string help;
     /// Such as "FILE". Empty where it takes no value.
     std::string value;
+
+    /// Such as "-p, --param".
+    std::string spelling() const {
+        return (names.size() > 1 ? "-" + names.front() + ", --" : "--") + names.back();
+    }
 };
 
-/// One command of flowrun, as data. Parsing and help come from it.
+/// One command of flowrun, as data. Parsing, help, the manual page and completion come from it.
 struct Command {
     struct Usage {
         /// What follows "flowrun".
@@ -41,10 +46,17 @@ struct Command {
     int (*run)(const CommandLine& line, const Registry& registry) = nullptr;
     /// Those that it has besides the common ones.
     std::vector<Option> options;
+    /// Off, its registry has only what is built in.
+    bool loadsPlugins = true;
 };
 
 const std::vector<Command>& allCommands();
 std::vector<Option> allOptions();
+
+inline constexpr std::string_view flowrunSummary = "Runs Rowflow's flows without the editor.";
+inline constexpr std::string_view exitStatusHelp =
+    "0 success, 1 the run failed, 2 bad usage or an invalid flow, 3 partly committed,\n"
+    "130 interrupted. Data goes to standard output, and all else to standard error.";
 
 struct CommandLine {
     /// "run" where the first word is a flow file.

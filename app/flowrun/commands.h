@@ -16,6 +16,15 @@ int cacheCommand(const CommandLine& line, const Registry& registry);
 
 Command diagnoseCommand();
 Command serveCommand();
+Command pluginsCommand();
+Command newPluginCommand();
+Command schemaCommand();
+/// These two serve the build and the shells, and are left out of the help.
+Command manualCommand();
+Command completeCommand();
+
+/// Adds the plugins that the line asks for, and warns of those that are at fault.
+void addPlugins(const CommandLine& line, Registry& registry);
 
 /// Prints them on standard error, and gives the status that they call for.
 int printProblems(const std::vector<Problem>& problems);

@@ -19,7 +19,10 @@ int dispatch(const CommandLine& line) {
     }
     Registry registry;
     registerBuiltins(registry);
-    return std::ranges::find(allCommands(), line.command, &Command::name)->run(line, registry);
+    const Command& command = *std::ranges::find(allCommands(), line.command, &Command::name);
+    if (command.loadsPlugins)
+        addPlugins(line, registry);
+    return command.run(line, registry);
 }
 
 }

@@ -1,5 +1,6 @@
 #include "app/flowrun/commands.h"
 #include "app/flowrun/text_table.h"
+#include "plugins/plugin_loader.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
@@ -104,7 +105,9 @@ std::string nodeText(const NodeType& type, bool markdown) {
     for (const Port& port : std::span(type.outputs).first(markdown ? type.errorPort() : type.outputs.size()))
         ports.push_back({'`' + port.name + '`', "output", port.help + conditionText(port.onlyWhen)});
     const size_t settings = type.settings.size() - (markdown ? commonNodeSettings().size() : 0);
-    return headingText(type.type, type.title, type.summary, markdown) + tableText(ports, markdown) + '\n' +
+    const std::string* plugin = pluginOf(type);
+    const std::string summary = type.summary + (plugin ? " From the plugin " + inQuotes(*plugin) + '.' : "");
+    return headingText(type.type, type.title, summary, markdown) + tableText(ports, markdown) + '\n' +
            settingsText(std::span(type.settings).first(settings), markdown);
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/errors.h"
 #include "runtime/functions/function.h"
+#include "runtime/functions/function_name_taken.h"
 #include "runtime/text/ascii.h"
 
 namespace rowflow {
@@ -38,7 +39,7 @@ void FunctionRegistry::addOperator(std::string_view symbol, std::initializer_lis
 
 void FunctionRegistry::insert(Function function) {
     if (find(function.help.name))
-        throw Error("There is already a function named {}.", function.help.name);
+        throw FunctionNameTaken(function.help.name);
     functions_.push_back(std::make_shared<const Function>(std::move(function)));
 }
 

@@ -42,14 +42,25 @@ QString iconFile(const QString& name) {
     return ":/icons/" + name + ".svg";
 }
 
+/// `read` gives the SVG the first time that `key` is wanted in this colour. Gives false if it is not valid.
+bool paintDrawing(QPainter& painter, const QRectF& rect, const QString& key, const QColor& colour,
+                  const std::function<QByteArray()>& read) {
+    static std::map<QString, QSvgRenderer> renderers;
+    const auto [entry, isNew] = renderers.try_emplace(key + colour.name());
+    QSvgRenderer& renderer = entry->second;
+    if (const QByteArray name = colour.name().toLatin1(); isNew)
+        renderer.load(read().replace("#808893", name).replace("currentColor", name));
+    renderer.render(&painter, rect);
+    return renderer.isValid();
+}
+
 }
 
 void paintIcon(QPainter& painter, const QRectF& rect, const QString& name, const QColor& colour) {
-    static std::map<QString, QSvgRenderer> renderers;
-    QSvgRenderer& renderer = renderers[name + colour.name()];
-    if (QFile file(iconFile(name)); !renderer.isValid() && file.open(QIODevice::ReadOnly))
-        renderer.load(file.readAll().replace("#808893", colour.name().toLatin1()));
-    renderer.render(&painter, rect);
+    paintDrawing(painter, rect, name, colour, [&] {
+        QFile file(iconFile(name));
+        return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+    });
 }
 
 void paintNodeIcon(QPainter& painter, const QRectF& rect, const NodeType* type) {
@@ -57,11 +68,16 @@ void paintNodeIcon(QPainter& painter, const QRectF& rect, const NodeType* type) 
     painter.setPen(Qt::NoPen);
     painter.setBrush(theme().tint(colour, 0.16F));
     painter.drawRoundedRect(rect, rect.width() / 4.5, rect.width() / 4.5);
+    const double margin = rect.width() / 6;
+    const QRectF inner = rect.adjusted(margin, margin, -margin, -margin);
+    if (type && !type->icon.empty() && paintDrawing(painter, inner, "node " + toQt(type->type), colour, [&] {
+            return QByteArray::fromStdString(type->icon);
+        }))
+        return;
     const QString name = !type                                       ? "unknown"
                          : QFile::exists(iconFile(toQt(type->type))) ? toQt(type->type)
                                                                      : "node";
-    const double margin = rect.width() / 6;
-    paintIcon(painter, rect.adjusted(margin, margin, -margin, -margin), name, colour);
+    paintIcon(painter, inner, name, colour);
 }
 
 QIcon icon(const QString& name, QColor Theme::*colour) {

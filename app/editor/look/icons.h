@@ -10,8 +10,8 @@ namespace rowflow {
 QIcon icon(const QString& name, QColor Theme::*colour = &Theme::muted);
 QIcon whiteIcon(const QString& name);
 
-/// A tile in the colour of the type's category, with the drawing that is named after the type, or a
-/// general one. `type` is null where it is unknown.
+/// A tile in the colour of the type's category, with the type's own drawing, or the one that is named after
+/// it, or a general one. `type` is null where it is unknown.
 QIcon nodeIcon(const NodeType* type);
 void paintNodeIcon(QPainter& painter, const QRectF& rect, const NodeType* type);
 void paintIcon(QPainter& painter, const QRectF& rect, const QString& name, const QColor& colour);

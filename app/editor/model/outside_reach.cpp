@@ -1,6 +1,7 @@
 #include "app/editor/model/outside_reach.h"
 
 #include "app/editor/model/wording.h"
+#include "plugins/plugin_loader.h"
 
 #include <QCryptographicHash>
 #include <QRegularExpression>
@@ -53,6 +54,15 @@ OutsideReach reachOf(const FlowDocument& flow, const Registry& registry) {
                            .arg(toQt(type ? type->title : config["type"].text()), toQt(id),
                                 type ? addressOf(*type, config) : QString());
         servers += config.compact();
+    }
+    // What a plugin's node does with its settings is unknown, so it counts as a server does.
+    for (const NodeEntry& node : flow.nodes) {
+        const NodeType* type = registry.findNodeType(node.type);
+        if (const std::string* plugin = type ? pluginOf(*type) : nullptr) {
+            reach.items
+                << QString("the node \"%1\" of the plugin \"%2\"").arg(toQt(type->title), toQt(*plugin));
+            servers += node.config.compact();
+        }
     }
     // A parameter can stand for a server's address.
     if (!servers.empty())

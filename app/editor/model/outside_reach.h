@@ -7,12 +7,12 @@
 
 namespace rowflow {
 
-/// What a flow would touch beyond plain data files: servers, secrets, variables and `${file:…}`.
+/// What a flow would touch beyond plain data files: servers, plugins, secrets, variables and `${file:…}`.
 struct OutsideReach {
     /// For the user, such as "the secret CRM_PASSWORD".
     QStringList items;
     std::set<std::string> secrets;
-    /// Differs whenever one of these, or a setting of one of the servers, does.
+    /// Differs whenever one of these, or a setting of one of the servers or plugins' nodes, does.
     QString fingerprint;
 };
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "expressions/expression.h"
+#include "runtime/plan/bind_context.h"
+
+namespace rowflow {
+
+/// The values that a plugin's node takes from each row of its input.
+class NodeArguments {
+public:
+    /// Adds one for a Column or Expression setting, or one for each item of a List of them. `typeAt` gives
+    /// the type that the argument at a position is converted to, if any.
+    void addSetting(const BindContext& node, const std::string& key,
+                    const std::function<std::optional<Type>(size_t)>& typeAt);
+    void addColumn(const BindContext& node, const std::string& name, std::optional<Type> type);
+
+    /// Named after what the flow says, so that messages can name them.
+    Schema schema() const;
+    std::vector<size_t> columnsUsed() const;
+    Batch evaluate(const Batch& rows, RowErrors& errors) const;
+
+private:
+    std::vector<std::string> names_;
+    std::vector<ExpressionPtr> expressions_;
+};
+
+/// An output that has the input's columns, with new ones behind them or in their place.
+class ExtendedRows {
+public:
+    ExtendedRows(BindContext& node, std::string_view port, const Schema& added);
+
+    Batch apply(Batch rows, std::span<const ColumnPtr> added) const;
+
+private:
+    std::vector<size_t> positions_;
+    size_t width_;
+};
+
+}

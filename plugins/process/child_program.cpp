@@ -1,0 +1,304 @@
+#include "plugins/process/child_program.h"
+
+#include "connections/installation.h"
+
+#include <QProcessEnvironment>
+#include <QRegularExpression>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+/// An answer starts with this byte, so that a stray print cannot be taken for one.
+constexpr char answerMark = '\x1e';
+constexpr size_t mostAnswerMegabytes = 1024;
+constexpr size_t mostMessageBytes = 64 << 10;
+constexpr int pipeBytes = 1 << 20;
+
+std::vector<std::string> programEnvironment() {
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    for (const QString& name : environment.keys()) {
+        if (name.startsWith("ROWFLOW_SECRET_"))
+            environment.remove(name);
+    }
+    QStringList modules = environment.value("PYTHONPATH").split(':', Qt::SkipEmptyParts);
+    modules.prepend(QString::fromStdString(installationFolder() / "share/rowflow/python"));
+    environment.insert("PYTHONPATH", modules.join(':'));
+    // What was printed before a crash is then among the messages, and nothing is left in the installation.
+    environment.insert("PYTHONUNBUFFERED", "1");
+    environment.insert("PYTHONDONTWRITEBYTECODE", "1");
+    std::vector<std::string> variables;
+    for (const QString& variable : environment.toStringList())
+        variables.push_back(variable.toStdString());
+    return variables;
+}
+
+std::vector<char*> pointersTo(const std::vector<std::string>& texts) {
+    std::vector<char*> pointers;
+    pointers.reserve(texts.size() + 1);
+    for (const std::string& text : texts)
+        pointers.push_back(const_cast<char*>(text.c_str()));
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+/// Starts a process in `group`, or in a new one for 0, with only these three descriptors. QProcess will not
+/// do, since it belongs to one thread and a program serves whichever worker has a batch.
+pid_t spawnInGroup(const std::vector<std::string>& command, const std::vector<std::string>& environment,
+                   const std::filesystem::path& folder, pid_t group, const std::array<int, 3>& standard) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int number = 0; number < 3; ++number)
+        posix_spawn_file_actions_adddup2(&actions, standard[number], number);
+    posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+    posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setpgroup(&attributes, group);
+    sigset_t set;
+    sigemptyset(&set);
+    posix_spawnattr_setsigmask(&attributes, &set);
+    sigfillset(&set);
+    posix_spawnattr_setsigdefault(&attributes, &set);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    pid_t process = 0;
+    const int failure = posix_spawnp(&process, command.front().c_str(), &actions, &attributes,
+                                     pointersTo(command).data(), pointersTo(environment).data());
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure != 0)
+        throw RunError("cannot start {} in {}: {}.", command.front(), folder.string(),
+                       std::generic_category().message(failure));
+    return process;
+}
+
+int awaitProcess(pid_t process) {
+    int status = 0;
+    while (::waitpid(process, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+}
+
+void ChildProgram::Descriptor::reset(int number) {
+    if (number_ >= 0)
+        ::close(number_);
+    number_ = number;
+}
+
+ChildProgram::Pipe::Pipe() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+        throw RunError("cannot make a pipe to its program: {}.", std::generic_category().message(errno));
+    reader.reset(ends[0]);
+    writer.reset(ends[1]);
+}
+
+ChildProgram::ChildProgram(const Launch& launch)
+    : launch_(launch), unsent_(launch.greeting + '\n'), buffer_(pipeBytes) {
+    // The guard waits for a pipe that only this process holds open, and then ends the group. That works
+    // even when this process is killed, and also reaches what the program has started.
+    const int lifeline = lifeline_.reader.get();
+    guard_ = spawnInGroup({"/bin/sh", "-c", "trap '' TERM; read -r line; kill -s KILL 0"}, {}, "/", 0,
+                          {lifeline, lifeline, lifeline});
+    try {
+        program_ = spawnInGroup(launch.command, programEnvironment(), launch.folder, guard_,
+                                {input_.reader.get(), output_.writer.get(), errors_.writer.get()});
+    } catch (...) {
+        killAll();
+        throw;
+    }
+    // The reading end of its input stays open here too, so that no write can raise SIGPIPE.
+    output_.writer.reset();
+    errors_.writer.reset();
+    for (const int end : {input_.writer.get(), output_.reader.get(), errors_.reader.get()})
+        ::fcntl(end, F_SETFL, O_NONBLOCK);
+    for (const int end : {input_.writer.get(), output_.reader.get()})
+        ::fcntl(end, F_SETPIPE_SZ, pipeBytes / 4);
+}
+
+ChildProgram::~ChildProgram() {
+    killAll();
+}
+
+void ChildProgram::killAll() {
+    if (guard_ == 0)
+        return;
+    ::kill(-guard_, SIGKILL);
+    awaitProcess(std::exchange(guard_, 0));
+    if (program_ != 0 && !status_) {
+        // It may have left the group.
+        ::kill(program_, SIGKILL);
+        status_ = awaitProcess(program_);
+    }
+}
+
+std::string ChildProgram::ask(std::string_view request, const RunContext& run) {
+    refuseUnaskedAnswer();
+    unsent_.append(request).push_back('\n');
+    waitUntil([this] { return !answers_.empty(); }, &run);
+    std::string answer = std::move(answers_.front());
+    answers_.pop_front();
+    return answer;
+}
+
+void ChildProgram::finish(std::string_view farewell, const RunContext* run) {
+    refuseUnaskedAnswer();
+    unsent_.append(farewell).push_back('\n');
+    isLastInput_ = true;
+    waitUntil([this] { return status_.has_value(); }, run);
+    if (status_ != 0)
+        fail(ending() + " after its last row");
+    refuseUnaskedAnswer();
+}
+
+void ChildProgram::refuseUnaskedAnswer() {
+    if (!answers_.empty())
+        fail("gave more answers than it was asked for");
+}
+
+void ChildProgram::waitUntil(const std::function<bool()>& isDone, const RunContext* run) {
+    using Steady = std::chrono::steady_clock;
+    Steady::time_point lastSign = Steady::now();
+    const auto step = [this] {
+        // Once its pipes are closed nothing would end the wait, and its exit is near.
+        const bool worked = transfer(output_.reader.get() < 0 && errors_.reader.get() < 0 ? 1 : 50);
+        noticeExit();
+        return worked;
+    };
+    while (!isDone()) {
+        if (status_)
+            fail(ending() + " before it answered");
+        if (run)
+            run->throwIfStopping();
+        if (step()) {
+            lastSign = Steady::now();
+        } else if (!status_ && Steady::now() - lastSign > launch_.patience) {
+            // On this signal, a program may still say where it is stuck.
+            ::kill(-guard_, SIGTERM);
+            const Steady::time_point limit = Steady::now() + std::chrono::milliseconds(300);
+            while (!status_ && Steady::now() < limit)
+                step();
+            fail(fmt::format("made no progress for {} ms, and was stopped", launch_.patience.count()),
+                 " If it needs longer, raise \"timeoutMs\".");
+        }
+    }
+}
+
+/// Gives whether the program has shown that it works. Mere messages do not count.
+bool ChildProgram::transfer(int waitMs) {
+    std::array<pollfd, 3> ends{{{unsent_.empty() ? -1 : input_.writer.get(), POLLOUT},
+                                {errors_.reader.get(), POLLIN},
+                                {output_.reader.get(), POLLIN}}};
+    if (::poll(ends.data(), ends.size(), waitMs) <= 0)
+        return false;
+    const bool wrote = ends[0].revents != 0 && sendSome();
+    const bool answered = ends[2].revents != 0 && takeOutput(readSome(output_.reader));
+    if (ends[1].revents != 0)
+        takeMessages(readSome(errors_.reader));
+    return wrote || answered;
+}
+
+bool ChildProgram::sendSome() {
+    const ssize_t count = ::write(input_.writer.get(), unsent_.data() + sent_, unsent_.size() - sent_);
+    sent_ += std::max<ssize_t>(count, 0);
+    if (sent_ == unsent_.size()) {
+        unsent_.clear();
+        sent_ = 0;
+        if (isLastInput_)
+            input_.writer.reset();
+    }
+    return count > 0;
+}
+
+/// The buffer is as large as a pipe can be, so one read takes all that is there.
+std::string_view ChildProgram::readSome(Descriptor& from) {
+    const ssize_t count = ::read(from.get(), buffer_.data(), buffer_.size());
+    if (count == 0)
+        from.reset();
+    return {buffer_.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
+}
+
+bool ChildProgram::takeOutput(std::string_view bytes) {
+    bool answered = false;
+    while (!bytes.empty()) {
+        const size_t end = bytes.find(partialAnswer_ ? '\n' : answerMark);
+        const std::string_view part = bytes.substr(0, end);
+        const bool isWhole = end != std::string_view::npos;
+        bytes.remove_prefix(part.size() + (isWhole ? 1 : 0));
+        if (!partialAnswer_) {
+            takeMessages(part);
+            if (isWhole)
+                partialAnswer_.emplace();
+            continue;
+        }
+        answered = true;
+        if (partialAnswer_->append(part).size() > mostAnswerMegabytes << 20)
+            fail(fmt::format("gave an answer of more than {} MB", mostAnswerMegabytes),
+                 " Give it fewer rows at once with --batch-rows.");
+        // An empty answer only says that the work goes on.
+        if (isWhole && !partialAnswer_->empty())
+            answers_.push_back(std::move(*partialAnswer_));
+        if (isWhole)
+            partialAnswer_.reset();
+    }
+    return answered;
+}
+
+void ChildProgram::takeMessages(std::string_view bytes) {
+    if (messages_.append(bytes).size() > 2 * mostMessageBytes) {
+        messages_.erase(0, messages_.size() - mostMessageBytes);
+        messagesAreCut_ = true;
+    }
+}
+
+void ChildProgram::noticeExit() {
+    int status = 0;
+    if (status_ || ::waitpid(program_, &status, WNOHANG) == 0)
+        return;
+    status_ = status;
+    killAll();
+    transfer(0);
+}
+
+std::string ChildProgram::ending() const {
+    const int status = status_.value_or(0);
+    if (WIFSIGNALED(status))
+        return fmt::format("was ended by signal {} ({})", WTERMSIG(status), ::strsignal(WTERMSIG(status)));
+    return fmt::format("exited with status {}", WEXITSTATUS(status));
+}
+
+void ChildProgram::fail(const std::string& what, std::string_view advice) {
+    killAll();
+    const std::string messages = lastMessages();
+    throw RunError("its program {}.{} {}{}", what, advice,
+                   messages.empty() ? "It printed nothing." : "Its last messages:\n", messages);
+}
+
+std::string ChildProgram::lastMessages() const {
+    constexpr qsizetype mostLines = 20;
+    constexpr qsizetype mostCharacters = 4000;
+    static const QRegularExpression control("[\\x00-\\x08\\x0b-\\x1f\\x7f-\\x9f]");
+    // Secrets are blotted out first, since they would not be recognised once they are cut.
+    const QString text =
+        QString::fromStdString(launch_.references->redact(messages_)).remove(control).trimmed();
+    const QStringList lines = text.right(mostCharacters).split('\n');
+    const QString last = lines.mid(std::max<qsizetype>(lines.size() - mostLines, 0)).join('\n');
+    return (messagesAreCut_ || last.size() < text.size() ? "…\n" : "") + last.toStdString();
+}
+
+}

@@ -1,0 +1,288 @@
+"""Makes a Python function a Rowflow node. Needs Python 3.11 and nothing else.
+
+    import rowflow
+
+    @rowflow.node("shout")
+    def shout(text: str | None, *, suffix: str) -> str | None:
+        return None if text is None else text.upper() + suffix
+
+    rowflow.serve()
+
+Positional parameters take the manifest's input columns, and keyword-only ones the settings of those
+names, or `preview`. The result is the value of the first output's new column, a tuple if it has several,
+or a `To`. A generator gives any number of such rows. An exception sends the row to the error port.
+"""
+
+import faulthandler
+import functools
+import inspect
+import itertools
+import json
+import numbers
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, BinaryIO, TypeVar
+
+__all__ = ["To", "node", "serve"]
+
+_PROTOCOL = 1
+_Function = TypeVar("_Function", bound=Callable[..., object])
+_Message = dict[str, Any]
+_functions: dict[str, Callable[..., Any]] = {}
+
+
+class To:
+    """A row for the output `port`, with a value for each of that output's new columns."""
+
+    __slots__ = ("port", "values")
+
+    def __init__(self, port: str, *values: object) -> None:
+        self.port = port
+        self.values = values
+
+
+def node(type_name: str) -> Callable[[_Function], _Function]:
+    """Makes the function the code of the manifest's node of this type."""
+
+    def register(function: _Function) -> _Function:
+        _functions[type_name] = function
+        return function
+
+    return register
+
+
+def serve() -> None:
+    """Answers Rowflow until the node's rows have ended. If the run fails first, this does not return."""
+    if sys.stdin.isatty():
+        sys.exit("Rowflow starts this program. Run a flow that has its node, with flowrun --plugin-path.")
+    requests, answers = _take_standard_streams()
+    # After a crash or a timeout, the last messages then say where the function was.
+    faulthandler.enable(all_threads=False)
+    faulthandler.register(signal.SIGTERM, all_threads=False, chain=True)
+
+    greeting = json.loads(requests.readline())
+    if greeting["protocol"] != _PROTOCOL:
+        sys.exit(f"This rowflow.py speaks protocol {_PROTOCOL}, not {greeting['protocol']}.")
+    served = _Node(greeting)
+    writing = threading.Lock()
+
+    def send(line: str) -> None:
+        with writing:
+            answers.write(b"\x1e" + line.encode() + b"\n")
+            answers.flush()
+
+    def report_progress(seconds: float) -> None:
+        """A slow function is not a hung one, however many rows a batch has."""
+        while True:
+            steps = served.steps
+            time.sleep(seconds)
+            if served.steps != steps:
+                send("")
+
+    interval = min(greeting["settings"]["timeoutMs"] / 10_000, 1)
+    threading.Thread(target=report_progress, args=(interval,), daemon=True).start()
+    for line in requests:
+        request = json.loads(line)
+        if request.get("end"):
+            return
+        send(json.dumps(served.answer(request), separators=(",", ":")))
+    sys.exit("Rowflow went away before the end of the rows.")
+
+
+def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Keeps the two pipes from the node's code, whose prints then go among the messages."""
+    streams = os.fdopen(os.dup(0), "rb", buffering=1 << 18), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return streams
+
+
+_READERS: dict[str, Callable[[str], object]] = {
+    "bool": lambda text: text == "true",
+    "int": int,
+    "decimal": Decimal,
+    "float": float,
+    "date": date.fromisoformat,
+    "timestamp": datetime.fromisoformat,
+    "instant": datetime.fromisoformat,
+    "json": json.JSONDecoder(parse_float=Decimal).decode,
+    "bytes": lambda text: bytes.fromhex(text[2:]),
+}
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, (int, float, Decimal, numbers.Real, date)):
+        return str(value)
+    if isinstance(value, (bytes, bytearray)):
+        return "\\x" + value.hex()
+    raise TypeError(f"a {type(value).__name__} does not fit this column")
+
+
+def _spell_json(value: object) -> str:
+    """As json.dumps, which would not keep a Decimal exact."""
+    if isinstance(value, dict):
+        members = (f"{json.dumps(_spell(key))}:{_spell_json(item)}" for key, item in value.items())
+        return "{" + ",".join(members) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ",".join(map(_spell_json, value)) + "]"
+    if value is None:
+        return "null"
+    return _spell(value) if isinstance(value, (Decimal, numbers.Real)) else json.dumps(_spell(value))
+
+
+def _describe(error: Exception) -> str:
+    frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    own = [f" ({os.path.basename(file)}, line {line})" for file, line in frames if file != __file__]
+    text = f"{type(error).__name__}: {error}{own[0] if own else ''}."
+    return text.encode(errors="replace").decode()
+
+
+class _Batch:
+    """The errors of one request. A source has no row to blame, so there the first one ends the program."""
+
+    def __init__(self, is_source: bool) -> None:
+        self.is_source = is_source
+        self.errors: dict[int, str] = {}
+
+    def fail(self, row: int, error: Exception, context: str = "") -> None:
+        if self.is_source:
+            raise error
+        self.errors.setdefault(row, context + _describe(error))
+
+    def convert(self, change: Callable[[Any], object], column: _Message, rows: Sequence[int],
+                cells: Sequence[object]) -> list[object]:
+        changed: list[object] = []
+        for row, cell in zip(rows, cells):
+            try:
+                changed.append(None if cell is None else change(cell))
+            except Exception as error:
+                changed.append(None)
+                self.fail(row, error, f'column "{column["name"]}": ')
+        return changed
+
+    def read(self, column: _Message, cells: Sequence[object]) -> Sequence[object]:
+        reader = _READERS.get(column["type"])
+        return self.convert(reader, column, range(len(cells)), cells) if reader else cells
+
+    def spell(self, column: _Message, rows: list[int], values: Sequence[object]) -> Sequence[object]:
+        if column["type"] == "json":
+            return self.convert(_spell_json, column, rows, values)
+        if set(map(type, values)) <= {str, type(None)}:
+            return values
+        return self.convert(_spell, column, rows, values)
+
+
+class _Output:
+    """The rows of one answer on one port."""
+
+    def __init__(self, declared: _Message) -> None:
+        self.name: str = declared["name"]
+        self.columns: list[_Message] = declared["columns"]
+        self.rows: list[int] = []
+        self.results: list[Any] = []
+
+    def add(self, row: int, values: object) -> None:
+        count = len(self.columns)
+        if not isinstance(values, (tuple, list)) or len(values) != count:
+            raise TypeError(f'the output "{self.name}" takes a tuple of {count} values, not {values!r:.80}')
+        self.rows.append(row)
+        self.results.append(values[0] if count == 1 else tuple(values))
+
+    def message(self, batch: _Batch) -> _Message:
+        values = [self.results] if len(self.columns) == 1 else zip(*self.results)
+        columns = [batch.spell(column, self.rows, cells) for column, cells in zip(self.columns, values)]
+        return {"columns": columns} if batch.is_source else {"rows": self.rows, "columns": columns}
+
+
+class _Node:
+    def __init__(self, greeting: _Message) -> None:
+        name = greeting["node"]
+        if name not in _functions:
+            sys.exit(f'No function is marked with @rowflow.node("{name}").')
+        function = _functions[name]
+        self.input: list[_Message] | None = greeting["input"]
+        self.outputs: list[_Message] = greeting["outputs"]
+        self.is_generator = inspect.isgeneratorfunction(function)
+        self.steps = 0
+
+        signature = inspect.signature(function)
+        kinds = {key: parameter.kind for key, parameter in signature.parameters.items()}
+        settings = {
+            key: value for key, value in {"preview": greeting["preview"], **greeting["settings"]}.items()
+            if kinds.get(key) == inspect.Parameter.KEYWORD_ONLY
+            or (key not in kinds and inspect.Parameter.VAR_KEYWORD in kinds.values())
+        }
+        try:
+            signature.bind(*(self.input or []), **settings)
+        except TypeError as error:
+            sys.exit(f"{function.__name__}{signature} does not fit the manifest: {error}. It is given "
+                     f"{len(self.input or [])} input columns, and settings go after a * in its parameters.")
+        self.function = function
+        if settings:
+            self.function = functools.partial(function, **settings)
+        self.source: Iterator[object] | None = None
+
+    def answer(self, request: _Message) -> _Message:
+        batch = _Batch(self.input is None)
+        outputs = {declared["name"]: _Output(declared) for declared in self.outputs}
+        first = next(iter(outputs.values()), None)
+        takes_one_value = first is not None and len(first.columns) == 1
+
+        def add(row: int, result: object) -> None:
+            if isinstance(result, To):
+                if result.port not in outputs:
+                    raise KeyError(f"the manifest declares no output {result.port!r}")
+                outputs[result.port].add(row, result.values)
+            elif first and takes_one_value:
+                first.rows.append(row)
+                first.results.append(result)
+            elif first:
+                first.add(row, () if result is None and not first.columns else result)
+
+        answer: _Message = {}
+        if self.input is None:
+            answer["done"] = self._give_rows(request["rows"], add)
+        else:
+            columns = [batch.read(*pair) for pair in zip(self.input, request["columns"])]
+            self._change_rows(zip(*columns) if columns else itertools.repeat((), request["rows"]), add, batch)
+        answer["outputs"] = {name: output.message(batch) for name, output in outputs.items() if output.rows}
+        if batch.errors:
+            answer["errors"] = [{"row": row, "message": message} for row, message in batch.errors.items()]
+        return answer
+
+    def _give_rows(self, most: int, add: Callable[[int, object], None]) -> bool:
+        if self.source is None:
+            self.source = iter(self.function())
+        before = self.steps
+        for row, result in enumerate(itertools.islice(self.source, most)):
+            self.steps += 1
+            add(row, result)
+        return self.steps - before < most
+
+    def _change_rows(self, rows: Iterator[tuple[object, ...]], add: Callable[[int, object], None],
+                     batch: _Batch) -> None:
+        function, is_generator, errors = self.function, self.is_generator, batch.errors
+        for row, arguments in enumerate(rows):
+            self.steps += 1
+            if row in errors:
+                continue
+            try:
+                if is_generator:
+                    for result in function(*arguments):
+                        add(row, result)
+                else:
+                    add(row, function(*arguments))
+            except Exception as error:
+                batch.fail(row, error)

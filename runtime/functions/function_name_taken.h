@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/errors.h"
+
+namespace rowflow {
+
+/// What a FunctionRegistry throws for a second function of one name.
+class FunctionNameTaken : public Error {
+public:
+    explicit FunctionNameTaken(std::string_view name)
+        : Error("There is already a function named {}.", name) {}
+};
+
+}
