@@ -36,6 +36,24 @@ target_precompile_headers(editor_tests PRIVATE <QtWidgets>)
 add_dependencies(editor_tests flowrun)
 set_tests_properties(editor PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=xcb)
 
+# The native template is built as a user's plugin is, and also into a program to compare it with.
+set(template ${PROJECT_SOURCE_DIR}/resources/plugin-templates)
+rowflow_plugin(template_plugin NAME email-domain ICON ${template}/common/icon.svg SOURCES ${template}/native/node.cpp)
+rowflow_plugin(sample_plugin NAME sample VERSION 1.2 DESCRIPTION "Has one of \"each\"."
+               SOURCES sample_plugins/native/sample_plugin.cpp)
+foreach(plugin template sample)
+  set_target_properties(${plugin}_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${plugin})
+endforeach()
+rowflow_test(plugins rowflow_flow_support rowflow_plugins)
+target_sources(plugins_tests PRIVATE nodes/case_file.cpp)
+add_dependencies(plugins_tests flowrun template_plugin sample_plugin)
+add_dependencies(editor_tests template_plugin)
+
+add_executable(built_in_node EXCLUDE_FROM_ALL benchmarks/built_in_node.cpp ${template}/native/node.cpp)
+target_link_libraries(built_in_node PRIVATE rowflow_process)
+target_include_directories(built_in_node PRIVATE ${PROJECT_BINARY_DIR}/include)
+set_target_properties(built_in_node PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 add_executable(editor_benchmark EXCLUDE_FROM_ALL benchmarks/editor_benchmark.cpp)
 target_link_libraries(editor_benchmark PRIVATE rowflow_editor)
 target_compile_definitions(editor_benchmark PRIVATE ROWFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

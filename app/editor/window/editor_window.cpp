@@ -4,6 +4,7 @@
 #include "app/editor/model/flow_files.h"
 #include "app/editor/model/wording.h"
 #include "app/editor/window/key_list.h"
+#include "app/editor/window/plugin_list.h"
 
 #include <QActionGroup>
 #include <QCloseEvent>
@@ -16,7 +17,8 @@
 
 namespace rowflow {
 
-EditorWindow::EditorWindow(const Registry& registry, Keychain keychain, const QString& examplesFolder)
+EditorWindow::EditorWindow(const Registry& registry, Keychain keychain, const QString& examplesFolder,
+                           const PluginSurvey& plugins)
     : workspace(registry, std::move(keychain)), previewer(workspace), runner(workspace),
       recovery_(workspace.flow), files_(workspace.flow, this), runs_(workspace, previewer, runner, this),
       welcome_(new WelcomePage(examplesFolder)), workArea_(new WorkArea(workspace, previewer, runner)),
@@ -32,6 +34,7 @@ EditorWindow::EditorWindow(const Registry& registry, Keychain keychain, const QS
     setCentralWidget(new QWidget);
     auto* column = makeLayout<QVBoxLayout>(centralWidget());
     column->addWidget(recoveryBanner_);
+    addPluginBanner(*column, plugins);
     column->addWidget(pages_, 1);
     statusBar()->addWidget(runs_.makeStatus(), 1);
     statusBar()->setSizeGripEnabled(false);
@@ -40,7 +43,7 @@ EditorWindow::EditorWindow(const Registry& registry, Keychain keychain, const QS
     addEditMenu();
     addFlowMenu();
     addViewMenu();
-    addHelpMenu();
+    addHelpMenu(plugins);
     addTools();
 
     OpenFlow* flow = &workspace.flow;
@@ -199,9 +202,10 @@ void EditorWindow::addViewMenu() {
     }
 }
 
-void EditorWindow::addHelpMenu() {
-    menuBar()->addMenu("&Help")->addAction(
-        addCommand(this, "&Keys and Gestures", {}, {Qt::Key_F1}, [this] { showKeyList(*menuBar()); }));
+void EditorWindow::addHelpMenu(const PluginSurvey& plugins) {
+    menuBar()->addMenu("&Help")->addActions(
+        {addCommand(this, "&Keys and Gestures", {}, {Qt::Key_F1}, [this] { showKeyList(*menuBar()); }),
+         addCommand(this, "&Plugins", {}, {}, [this, plugins] { showPluginList(this, plugins); })});
 }
 
 void EditorWindow::addTools() {

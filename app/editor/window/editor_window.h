@@ -6,6 +6,7 @@
 #include "app/editor/window/file_commands.h"
 #include "app/editor/window/run_commands.h"
 #include "app/editor/window/work_area.h"
+#include "plugins/plugin_loader.h"
 
 #include <QMainWindow>
 
@@ -15,7 +16,8 @@ namespace rowflow {
 class EditorWindow : public QMainWindow {
 public:
     /// `registry` outlives the window and its jobs.
-    EditorWindow(const Registry& registry, Keychain keychain, const QString& examplesFolder);
+    EditorWindow(const Registry& registry, Keychain keychain, const QString& examplesFolder,
+                 const PluginSurvey& plugins = {});
     ~EditorWindow() override;
 
     Workspace workspace;
@@ -33,7 +35,7 @@ private:
     void addEditMenu();
     void addFlowMenu();
     void addViewMenu();
-    void addHelpMenu();
+    void addHelpMenu(const PluginSurvey& plugins);
     void addTools();
     void showPage(QWidget* page);
     void offerRecovery();
