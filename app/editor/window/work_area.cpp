@@ -72,7 +72,7 @@ QWidget* WorkArea::canvasWithBanners(const Previewer& previewer) {
                        ? QString()
                        : "This flow wants to use " + reach.front().left(120) +
                              (reach.size() > 1 ? QString(" and %1 more").arg(reach.size() - 1) : "") +
-                             ". It contacts no server and reads no secret until you trust it.");
+                             ". None of that is used until you trust it.");
         const QStringList missing = toQtList(workspace_.missingSecrets());
         secrets->say(missing.isEmpty() ? QString()
                                        : "This flow needs a password that is not in the keychain: " +
