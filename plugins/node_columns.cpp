@@ -77,6 +77,7 @@ Batch NodeArguments::evaluate(const Batch& rows, RowErrors& errors) const {
 ExtendedRows::ExtendedRows(BindContext& node, std::string_view port, const Schema& added) {
     Schema columns = firstInputOf(node);
     const size_t own = columns.size();
+    std::vector<std::string> overwritten;
     for (const Field& field : added) {
         const size_t position = std::ranges::find(columns, field.name, &Field::name) - columns.begin();
         // A name that is added twice goes last again, where `setOutput` refuses it.
@@ -89,9 +90,11 @@ ExtendedRows::ExtendedRows(BindContext& node, std::string_view port, const Schem
         columns[position] = field;
         if (std::ranges::count(node.planned().overwritten, field.name) == 0) {
             node.overwrites(field.name);
-            node.remark("overwrites " + inQuotes(field.name));
+            overwritten.push_back(inQuotes(field.name));
         }
     }
+    if (!overwritten.empty())
+        node.remark(fmt::format("overwrites {}", fmt::join(overwritten, ", ")));
     width_ = columns.size();
     node.setOutput(port, std::move(columns));
 }

@@ -23,7 +23,6 @@ import os
 import signal
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
@@ -72,27 +71,32 @@ def serve() -> None:
         sys.exit(f"This rowflow.py speaks protocol {_PROTOCOL}, not {greeting['protocol']}.")
     served = _Node(greeting)
     writing = threading.Lock()
+    ended = threading.Event()
 
     def send(line: str) -> None:
         with writing:
             answers.write(b"\x1e" + line.encode() + b"\n")
             answers.flush()
 
-    def report_progress(seconds: float) -> None:
+    def report_progress() -> None:
         """A slow function is not a hung one, however many rows a batch has."""
-        while True:
-            steps = served.steps
-            time.sleep(seconds)
+        steps = 0
+        while not ended.wait(min(greeting["settings"]["timeoutMs"] / 10_000, 1)):
             if served.steps != steps:
+                steps = served.steps
                 send("")
 
-    interval = min(greeting["settings"]["timeoutMs"] / 10_000, 1)
-    threading.Thread(target=report_progress, args=(interval,), daemon=True).start()
-    for line in requests:
-        request = json.loads(line)
-        if request.get("end"):
-            return
-        send(json.dumps(served.answer(request), separators=(",", ":")))
+    reporter = threading.Thread(target=report_progress)
+    reporter.start()
+    try:
+        for line in requests:
+            request = json.loads(line)
+            if request.get("end"):
+                return
+            send(json.dumps(served.answer(request), separators=(",", ":")))
+    finally:
+        ended.set()
+        reporter.join()
     sys.exit("Rowflow went away before the end of the rows.")
 
 

@@ -56,6 +56,12 @@ void PluginsTest::aNodeHasItsIconFormAndPreviewOnceTheFlowIsTrusted() {
     editor.fill("column", "email");
     editor.waitForRows("|DE|example.com");
     editor.picture("plugin-form");
+
+    editor.clickButton("Apply");
+    editor.clickAt(editor.header("d"));
+    editor.press(Qt::CTRL | Qt::Key_D);
+    QCOMPARE(editor.document().nodes.size(), 3U);
+    QVERIFY(editor.flow().isTrusted());
 }
 
 void PluginsTest::aCrashLeavesTheEditorWorking() {

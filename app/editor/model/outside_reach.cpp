@@ -55,15 +55,18 @@ OutsideReach reachOf(const FlowDocument& flow, const Registry& registry) {
                                 type ? addressOf(*type, config) : QString());
         servers += config.compact();
     }
-    // What a plugin's node does with its settings is unknown, so it counts as a server does.
+    // What a plugin's node does with its settings is unknown, so it counts as a server does. A copy of
+    // such a node brings nothing new.
+    std::set<std::string> pluginNodes;
     for (const NodeEntry& node : flow.nodes) {
         const NodeType* type = registry.findNodeType(node.type);
         if (const std::string* plugin = type ? pluginOf(*type) : nullptr) {
             reach.items
                 << QString("the node \"%1\" of the plugin \"%2\"").arg(toQt(type->title), toQt(*plugin));
-            servers += node.config.compact();
+            pluginNodes.insert(node.type + node.config.compact());
         }
     }
+    servers += fmt::to_string(fmt::join(pluginNodes, ""));
     // A parameter can stand for a server's address.
     if (!servers.empty())
         servers += flow.parameters.compact();
