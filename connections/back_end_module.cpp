@@ -1,13 +1,13 @@
 #include "connections/back_end_module.h"
 
-#include <QFileInfo>
+#include "connections/installation.h"
+
 #include <QLibrary>
 
 namespace rowflow {
 
 QFunctionPointer functionOfModule(const std::string& module, const char* name) {
-    QLibrary library(QFileInfo("/proc/self/exe").canonicalPath() + "/../lib/rowflow/" + module.c_str() +
-                     ".so");
+    QLibrary library(QString::fromStdString(installationFolder() / "lib/rowflow" / (module + ".so")));
     const QFunctionPointer function = library.resolve(name);
     if (!function)
         throw RunError("cannot load Rowflow's {} support: {}. Install the library that it names.", module,
