@@ -69,6 +69,9 @@ ExpressionPtr compileExpression(const Syntax& syntax, std::string_view text, con
 /// The name as an expression must spell it: in double quotes where it is not a plain word.
 std::string quoteName(std::string_view name);
 
+/// The family of the functions that sum up a group, which no plain expression may call.
+inline constexpr std::string_view aggregateFamily = "Aggregates";
+
 void registerBuiltinFunctions(FunctionRegistry& functions);
 
 }

@@ -1,7 +1,7 @@
 #include "nodes/builtins.h"
 
 #include "connections/resolve_connection.h"
-#include "expressions/expression.h"
+#include "nodes/aggregate/accumulator.h"
 #include "nodes/named/lookup_types.h"
 
 namespace rowflow {
@@ -34,6 +34,7 @@ ROWFLOW_BUILTIN_NODES(ROWFLOW_DECLARE_NODE)
 
 void registerBuiltins(Registry& registry) {
     registerBuiltinFunctions(registry.functions);
+    registerAggregates(registry.functions);
     registerBuiltinConnections(registry);
     registerBuiltinLookups(registry);
 #define ROWFLOW_ADD_NODE(function) registry.add(function());

@@ -63,12 +63,11 @@ public:
     Task next() override {
         if (nextBatch_ == waiting_->batches())
             return {};
-        const uint64_t firstRow = uint64_t{nextBatch_} << 32;
-        return [this, firstRow, index = nextBatch_++](Output& output) {
+        return [this, index = nextBatch_++](Output& output) {
             Batch rows = waiting_->read(index);
             const ColumnPtr verdicts = rows.columns.back();
             rows.columns.pop_back();
-            rows.numbers = {firstRow};
+            output.resume(waiting_->originOf(index));
             send(rows, *verdicts, output);
         };
     }
@@ -100,7 +99,7 @@ private:
             output.countUnread(Duplicates, rejected.size());
             rows = without(rows, rejected);
         }
-        if (const Spool::Block block = waiting_->pack(rows); block.rows > 0)
+        if (const Spool::Block block = waiting_->pack(rows, output.origin()); block.rows > 0)
             output.inOrder(block.size, [this, block] { waiting_->append(block); });
     }
 
@@ -147,10 +146,10 @@ NodeType distinctNode() {
               .help = "The columns or expressions that make two rows the same. By default all columns.",
               .parts = {{.kind = SettingKind::Expression}}},
              {.key = "orderBy",
-              .kind = SettingKind::Sql,
+              .kind = SettingKind::Expression,
               .label = "Keep the first by",
-              .help =
-                  "Which row of a key stays, such as `updated_at DESC`. By default the first that comes."}},
+              .help = "Which row of a key stays, such as `updated_at DESC`. By default the first that comes.",
+              .ownGrammar = true}},
         .bind = bindDistinct};
 }
 

@@ -1,30 +1,55 @@
 #include "nodes/keeping/row_sorter.h"
 #include "nodes/matching/row_order.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 
+/// How many of the node's rows can matter: fewer than all where only Limits read them.
+uint64_t rowsWantedOf(const Plan& plan, const PlannedNode& node, const RunContext& run) {
+    constexpr uint64_t leastShown = 1000;
+    uint64_t wanted = leastShown;
+    for (const size_t wire : node.outputs.front().wires) {
+        const PlannedNode& reader = plan.nodes[plan.wires[wire].to];
+        if (!reader.bound || reader.type->type != "limit")
+            return UINT64_MAX;
+        wanted = std::max(wanted, static_cast<uint64_t>(reader.settings["count"].toInt()) +
+                                      reader.settings["skip"].toInt());
+    }
+    return run.dryRun || !run.tuning.rewrites || node.outputs.front().wires.empty() ? UINT64_MAX : wanted;
+}
+
 class SortOperator : public Operator {
 public:
-    SortOperator(RowOrder order, const Schema& columns, const RunContext& run)
-        : order_(std::move(order)), width_(columns.size()), kept_(markedIn(run.needed.outputs.front())),
-          sorter_(std::make_unique<RowSorter>(run)) {
+    SortOperator(RowOrder order, const Schema& columns, uint64_t rowsWanted, const RunContext& run)
+        : order_(std::move(order)), rowsWanted_(rowsWanted), width_(columns.size()),
+          kept_(markedIn(run.needed.outputs.front())), sorter_(std::make_unique<RowSorter>(run)) {
         for (const size_t column : kept_)
             types_.push_back(columns[column].type);
     }
 
     void process(size_t, const Batch& batch, Output& output) override {
         RowErrors errors;
-        Batch rows = withColumns(batch, kept_);
-        rows.columns.push_back(order_.keys(batch, errors));
+        ColumnPtr keys = order_.keys(batch, errors);
         output.fail(batch, errors);
-        rows = without(rows, errors.rows());
-        const ColumnPtr keys = rows.columns.back();
-        rows.columns.pop_back();
+        Batch rows = withColumns(batch, kept_);
+        if (const std::optional<std::string> last = lastKey(); last || !errors.empty()) {
+            RowList chosen = otherRows(errors.rows(), batch.rows);
+            std::erase_if(chosen, [&](uint32_t row) { return last && keys->texts()[row] >= *last; });
+            rows = take(rows, chosen);
+            keys = take(*keys, chosen);
+        }
         RowSorter::Block block = sorter_->pack(keys, std::move(rows.columns));
         const size_t bytes = block.bytes;
-        output.inOrder(bytes,
-                       [this, block = std::move(block)]() mutable { sorter_->append(std::move(block)); });
+        output.inOrder(bytes, [this, block = std::move(block)]() mutable {
+            sorter_->append(std::move(block));
+            if (sorter_->rows() / 4 <= rowsWanted_ || sorter_->hasSpilled())
+                return;
+            std::string last = sorter_->keepFirst(rowsWanted_);
+            const std::lock_guard lock(mutex_);
+            lastKey_ = std::move(last);
+        });
     }
 
     void inputEnded(size_t) override {
@@ -52,7 +77,16 @@ public:
     void report(OperatorReport& report) const override { report.details.set("spilled", spilled_); }
 
 private:
+    std::optional<std::string> lastKey() const {
+        const std::lock_guard lock(mutex_);
+        return lastKey_;
+    }
+
     RowOrder order_;
+    uint64_t rowsWanted_;
+    mutable std::mutex mutex_;
+    /// A later row whose key is no less than this is not among those wanted.
+    std::optional<std::string> lastKey_;
     size_t width_;
     std::vector<size_t> kept_;
     std::vector<ColumnType> types_;
@@ -70,8 +104,11 @@ BoundNode bindSort(BindContext& node) {
     node.setOutput("out", columns);
     for (std::string& line : order.explanation())
         node.explain(std::move(line));
-    return {.start = [order, columns](
-                         RunContext& run) { return std::make_unique<SortOperator>(order, columns, run); },
+    return {.start =
+                [order, columns](RunContext& run) {
+                    return std::make_unique<SortOperator>(
+                        order, columns, rowsWantedOf(*run.plan, run.plan->nodes[run.startingNode], run), run);
+                },
             .needs = passesThrough(order.columnsUsed())};
 }
 
@@ -85,11 +122,12 @@ NodeType sortNode() {
             .inputs = {{"in", "The rows."}},
             .outputs = {{"out", "The rows in order."}},
             .settings = {{.key = "orderBy",
-                          .kind = SettingKind::Sql,
+                          .kind = SettingKind::Expression,
                           .label = "Order by",
                           .help = "Columns or expressions, such as `country, qty * price DESC`. Each may end "
                                   "in `NULLS FIRST`.",
-                          .required = true}},
+                          .required = true,
+                          .ownGrammar = true}},
             .bind = bindSort};
 }
 

@@ -179,6 +179,8 @@ int previewCommand(const CommandLine& line, const Registry& registry) {
     for (size_t other = 0; other < plan.nodes.size(); ++other) {
         if (const std::string& error = report.nodes[other].firstError; !error.empty())
             fmt::print(stderr, "A run would fail: {}: {}\n", plan.nodes[other].title(), error);
+        if (report.nodes[other].usesSample)
+            fmt::print(stderr, "{}\n", sampleWarning(plan.nodes[other], report.nodes[other]));
     }
     return Success;
 }

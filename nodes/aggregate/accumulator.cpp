@@ -233,24 +233,48 @@ Aggregator adder(const ColumnType& argument, bool averages) {
                : aggregatorOf(DecimalSumRule{averages}, {Type::Decimal}, {Type::Decimal});
 }
 
-using MakeAggregator = Aggregator (*)(const ColumnType&);
-constexpr std::pair<std::string_view, MakeAggregator> aggregates[] = {
-    {"COUNT", [](const ColumnType&) { return aggregatorOf(CountRule(), {std::nullopt}, {Type::Int}); }},
-    {"SUM", [](const ColumnType& type) { return adder(type, false); }},
-    {"AVG", [](const ColumnType& type) { return adder(type, true); }},
-    {"MIN", [](const ColumnType& type) { return chooser(Choice::Least, type, false); }},
-    {"MAX", [](const ColumnType& type) { return chooser(Choice::Greatest, type, false); }},
-    {"FIRST", [](const ColumnType& type) { return chooser(Choice::First, type, true); }},
-    {"LAST", [](const ColumnType& type) { return chooser(Choice::Last, type, true); }},
-    {"ANY_VALUE", [](const ColumnType& type) { return chooser(Choice::First, type, false); }},
-    {"STRING_AGG", [](const ColumnType&) {
+struct AggregateFunction {
+    /// Its example is over a column n that holds NULL, 1, 2 and 2.
+    FunctionDescription help;
+    Aggregator (*make)(const ColumnType& argument);
+
+    std::string_view name() const { return help.signature.substr(0, help.signature.find('(')); }
+};
+
+constexpr AggregateFunction aggregates[] = {
+    {{"COUNT(value)",
+      "How many values are not NULL. COUNT(*) counts rows. The examples are over NULL, 1, 2 and 2.",
+      "COUNT(DISTINCT n)", "2"},
+     [](const ColumnType&) { return aggregatorOf(CountRule(), {std::nullopt}, {Type::Int}); }},
+    {{"SUM(number)", "The sum, or NULL if there is no value.", "SUM(n)", "5"},
+     [](const ColumnType& type) { return adder(type, false); }},
+    {{"AVG(number)", "The mean of the values that are not NULL.", "AVG(DISTINCT n)", "1.5"},
+     [](const ColumnType& type) { return adder(type, true); }},
+    {{"MIN(value)", "The least value.", "MIN(n)", "1"},
+     [](const ColumnType& type) { return chooser(Choice::Least, type, false); }},
+    {{"MAX(value)", "The greatest value.", "MAX(n)", "2"},
+     [](const ColumnType& type) { return chooser(Choice::Greatest, type, false); }},
+    {{"FIRST(value)", "The value in the first row, even a NULL.", "FIRST(n) IS NULL", "true"},
+     [](const ColumnType& type) { return chooser(Choice::First, type, true); }},
+    {{"LAST(value)", "The value in the last row, even a NULL.", "LAST(n)", "2"},
+     [](const ColumnType& type) { return chooser(Choice::Last, type, true); }},
+    {{"ANY_VALUE(value)", "The first value that is not NULL.", "ANY_VALUE(n)", "1"},
+     [](const ColumnType& type) { return chooser(Choice::First, type, false); }},
+    {{"STRING_AGG(text [, separator])", "The texts joined, by default with a comma and a space.",
+      "STRING_AGG(n, '-')", "1-2-2"},
+     [](const ColumnType&) {
          return aggregatorOf(JoinedTextRule(), {Type::Text, Type::Text}, {Type::Text});
      }}};
 
-const auto* findAggregate(std::string_view name) {
-    return std::ranges::find(aggregates, name, [](const auto& entry) { return entry.first; });
+const AggregateFunction* findAggregate(std::string_view name) {
+    return std::ranges::find(aggregates, name, &AggregateFunction::name);
 }
 
+}
+
+void registerAggregates(FunctionRegistry& functions) {
+    for (const AggregateFunction& function : aggregates)
+        functions.family(aggregateFamily).add(function.help, {});
 }
 
 bool isAggregate(std::string_view name) {
@@ -258,7 +282,7 @@ bool isAggregate(std::string_view name) {
 }
 
 Aggregator aggregatorFor(std::string_view name, const ColumnType* argument) {
-    return argument ? findAggregate(name)->second(*argument) : aggregatorOf(CountRule(), {}, {Type::Int});
+    return argument ? findAggregate(name)->make(*argument) : aggregatorOf(CountRule(), {}, {Type::Int});
 }
 
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/columns/row_errors.h"
+#include "expressions/expression.h"
 
 #include <functional>
 
@@ -29,6 +29,9 @@ struct Aggregator {
     /// A NULL is a value to it, and is not left out.
     bool seesNulls = false;
 };
+
+/// For their help only: it is the Aggregate node that computes them.
+void registerAggregates(FunctionRegistry& functions);
 
 bool isAggregate(std::string_view name);
 

@@ -131,8 +131,13 @@ private:
 
     void addField(const Json& field, const Syntax& syntax) {
         text_ = field["expression"].text();
-        checkNames(syntax);
-        const ExpressionPtr expression = compileExpression(syntax, text_, ofGroups_, context_);
+        ExpressionPtr expression;
+        try {
+            expression = compileExpression(syntax, text_, ofGroups_, context_);
+        } catch (const ExpressionError&) {
+            checkNames(syntax);
+            throw;
+        }
         output_.push_back({field["name"].text(), expression->type()});
         ofGroups_.push_back(output_.back());
         plan_.fields.push_back({expression, fmt::format("field {}: ", inQuotes(output_.back().name))});
@@ -203,7 +208,8 @@ NodeType aggregateNode() {
                                             .kind = SettingKind::Expression,
                                             .label = "Expression",
                                             .help = "Such as `COUNT(*)` or `ROUND(SUM(qty * price), 2)`.",
-                                            .required = true}}}}}},
+                                            .required = true,
+                                            .ownGrammar = true}}}}}},
         .bind = bindAggregate};
 }
 

@@ -92,11 +92,10 @@ void SpilledJoin::addLeft(const Batch& rows, const Keys& keys, Output& output) {
         std::ranges::copy(
             key, putNumber(putNumber(block.place(pass, size), row), static_cast<uint32_t>(key.size())));
     });
-    const Spool::Block packed = left_.pack(rows);
+    const Spool::Block packed = left_.pack(rows, output.origin());
     output.inOrder(packed.size, [this, packed, bytes = block.finish()] {
         left_.append(packed);
         leftKeys_->append(bytes);
-        leftBatchRows_.push_back(static_cast<uint32_t>(packed.rows));
     });
 }
 
@@ -155,7 +154,7 @@ void SpilledJoin::probe(const Slice& slice, size_t pass) {
             return {};
         return [&, block = next++](const auto& waitForTurn) -> Completion {
             const PartedBlocks::Records records = leftKeys_->read(block, pass, pass + 1);
-            auto keys = makeColumn({Type::Text}, leftBatchRows_[block]);
+            auto keys = makeColumn({Type::Text}, left_.rowsIn(block));
             RowList rows;
             for (char* at = records.bytes.get(); at != records.bytes.get() + records.size;) {
                 rows.push_back(takeNumber(at));
@@ -231,15 +230,15 @@ Operator::Task SpilledJoin::nextOfLeft() {
     KeyedRows matches = matches_.take(rowKey(batch, noRow));
     const std::optional<KeyedRow> following = matches_.peek();
     const bool isLast = !following || following->keyWord(0) > rowKey(batch, noRow);
-    const uint32_t endRow =
-        isLast ? leftBatchRows_[batch] : static_cast<uint32_t>(matches.rows.back().keyWord(0)) + 1;
+    const uint32_t endRow = isLast ? static_cast<uint32_t>(left_.rowsIn(batch))
+                                   : static_cast<uint32_t>(matches.rows.back().keyWord(0)) + 1;
     isInRow_ = !isLast && following->keyWord(0) == matches.rows.back().keyWord(0);
     nextRow_ = isLast ? 0 : isInRow_ ? endRow - 1 : endRow;
     nextBatch_ += isLast ? 1 : 0;
 
     return [=, this, matches = std::move(matches)](Output& output) {
-        Batch left = left_.read(batch);
-        left.numbers = {rowKey(batch, 0)};
+        const Batch left = left_.read(batch);
+        output.resume(left_.originOf(batch));
         JoinOutput joined(layout_, left, matches.memory, output);
         auto match = matches.rows.begin();
         for (uint32_t row = firstRow; row < endRow; ++row) {

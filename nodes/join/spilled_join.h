@@ -53,7 +53,6 @@ private:
     /// Records of a row's place in its batch, and its key; a part for each pass.
     std::unique_ptr<PartedBlocks> leftKeys_ = std::make_unique<PartedBlocks>();
     Spool left_;
-    std::vector<uint32_t> leftBatchRows_;
 
     // Both are keyed by a block's number over a row's place in it.
     SortedRuns matches_;

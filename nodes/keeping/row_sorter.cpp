@@ -68,6 +68,34 @@ void RowSorter::spill() {
             return [this, piece = std::move(piece)] { runs_.append(piece); };
         };
     });
+    forgetStretches();
+}
+
+std::string RowSorter::keepFirst(size_t count) {
+    cut();
+    Block first;
+    for (auto stretch = stretches_.begin(); first.entries.size() < count; ++stretch) {
+        sortStretch(*stretch);
+        std::ranges::copy(stretch->entries, std::back_inserter(first.entries));
+    }
+    first.entries.resize(count);
+    for (const SortEntry& entry : first.entries)
+        first.bytes += entry.row.bytes().size();
+    first.memory = allocateText(first.bytes);
+    char* out = first.memory.get();
+    for (SortEntry& entry : first.entries) {
+        const KeyedRow copy(out);
+        out = std::ranges::copy(entry.row.bytes(), out).out;
+        entry = {copy.keyWord(0), copy};
+    }
+    std::string lastKey(first.entries.back().row.key());
+    forgetStretches();
+    rows_ = 0;
+    append(std::move(first));
+    return lastKey;
+}
+
+void RowSorter::forgetStretches() {
     stretches_.clear();
     memory_.reset();
     share_.resize(0);

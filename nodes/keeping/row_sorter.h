@@ -25,6 +25,9 @@ public:
     Block pack(const ColumnPtr& keys, std::vector<ColumnPtr> cells);
     /// In row order.
     void append(Block block);
+    /// Forgets all but the first `count` rows, which must be in memory, and gives the key of the last of
+    /// them.
+    std::string keepFirst(size_t count);
     /// After the last row.
     void sort();
 
@@ -38,6 +41,7 @@ public:
 private:
     void cut();
     void spill();
+    void forgetStretches();
 
     const RunContext& run_;
     MemoryShare share_;

@@ -66,6 +66,8 @@ struct Setting {
     bool perRow = false;
     /// It matters only where the node's connection has one of these types.
     std::vector<std::string> forConnections;
+    /// For an Expression: only its node can compile it, as with an order or an aggregate.
+    bool ownGrammar = false;
 };
 
 using Settings = std::vector<Setting>;

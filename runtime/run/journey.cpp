@@ -67,6 +67,9 @@ public:
         journey_.state_.earlyStop->stop(node_, {journey_.number_, rowNumber});
     }
 
+    size_t origin() const override { return journey_.origin_; }
+    void resume(size_t origin) override { journey_.origin_ = origin; }
+
     std::optional<uint64_t> expectedSourceRows() const override { return journey_.state_.expectedSourceRows; }
 
 private:
@@ -83,7 +86,7 @@ void Journey::start(size_t node, size_t origin, const Operator::Task& task,
 
 void Journey::replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn) {
     const Wire& ends = state_.plan.wires[wire];
-    origin_ = state_.wires[wire].origins[batch];
+    origin_ = state_.wires[wire].spool->originOf(batch);
     travel(waitForTurn,
            [&] { deliver(ends, asNode(ends.to, [&] { return state_.wires[wire].spool->read(batch); })); });
 }
@@ -181,11 +184,8 @@ void Journey::send(size_t node, size_t port, const Batch& batch) {
         if (wire.direct) {
             deliver(state_.plan.wires[index], batch);
         } else if (wire.active) {
-            const Spool::Block block = wire.spool->pack(batch);
-            addAction(node, block.size, [this, &wire, block] {
-                wire.spool->append(block);
-                wire.origins.push_back(origin_);
-            });
+            const Spool::Block block = wire.spool->pack(batch, origin_);
+            addAction(node, block.size, [&wire, block] { wire.spool->append(block); });
         }
     }
 }

@@ -39,6 +39,11 @@ public:
     /// and its errors for those rows do not count.
     virtual void enough(uint64_t rowNumber) = 0;
 
+    /// The node that gave the rows in hand their numbers. A node that keeps such rows and sends them in a
+    /// task of its own says so with `resume`, so that an error can still name their place.
+    virtual size_t origin() const = 0;
+    virtual void resume(size_t origin) = 0;
+
     /// Roughly how many rows the source of this batch has in all.
     virtual std::optional<uint64_t> expectedSourceRows() const = 0;
 

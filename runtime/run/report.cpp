@@ -88,6 +88,11 @@ std::string percentText(double share) {
     return fmt::format("{}%", tenths / 10);
 }
 
+std::string sampleWarning(const PlannedNode& node, const NodeReport& report) {
+    return fmt::format("{} has seen only the first {} of its rows here, so a run will give other results.",
+                       node.title(), report.counts.rowsIn());
+}
+
 Json reportJson(const Plan& plan, const RunReport& report) {
     static constexpr const char* statuses[] = {"succeeded", "failed", "failed", "partlyCommitted",
                                                "interrupted"};

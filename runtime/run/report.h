@@ -45,6 +45,9 @@ struct NodeReport {
     bool stoppedEarly = false;
 };
 
+/// For a node that `usesSample`.
+std::string sampleWarning(const PlannedNode& node, const NodeReport& report);
+
 enum class RunStatus : uint8_t { Succeeded, Failed, Invalid, PartlyCommitted, Cancelled };
 
 struct RunReport {

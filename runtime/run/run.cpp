@@ -221,10 +221,8 @@ private:
             for (const PlannedPort& port : node.outputs) {
                 for (const size_t wire : port.wires) {
                     // How far a failed phase got is chance, so later ones see none of its rows.
-                    if (failed && port.schema) {
+                    if (failed && port.schema)
                         state_.wires[wire].spool = std::make_unique<Spool>(typesOf(*port.schema));
-                        state_.wires[wire].origins.clear();
-                    }
                     state_.wires[wire].complete = true;
                 }
             }

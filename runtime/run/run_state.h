@@ -42,8 +42,6 @@ struct WireState {
     /// No more rows will be put on it.
     bool complete = false;
     std::unique_ptr<Spool> spool;
-    /// For each batch in the spool, the node that gave its rows their numbers.
-    std::vector<size_t> origins;
 };
 
 struct NodeState {

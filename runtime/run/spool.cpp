@@ -21,14 +21,14 @@ Spool::Spool(const std::vector<ColumnType>& types, const ColumnSet& kept, Memory
         types_.push_back(types[column]);
 }
 
-Spool::Block Spool::pack(const Batch& batch) const {
+Spool::Block Spool::pack(const Batch& batch, size_t origin) const {
     const PackedRows rows = packRows(withColumns(batch, kept_).columns, batch.rows, sizeof(RowHeader));
     for (size_t row = 0; row < batch.rows; ++row) {
         const RowHeader header{static_cast<uint32_t>(rows.row(row).size()),
                                static_cast<uint32_t>(batch.numbers[row] - batch.numbers.first)};
         std::memcpy(rows.bytes.get() + rows.offsets[row], &header, sizeof header);
     }
-    return {rows.bytes, rows.offsets.back(), batch.rows, batch.numbers.first};
+    return {rows.bytes, rows.offsets.back(), batch.rows, batch.numbers.first, origin};
 }
 
 void Spool::append(Block block) {

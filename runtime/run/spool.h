@@ -15,6 +15,8 @@ public:
         size_t size;
         size_t rows;
         uint64_t firstRow;
+        /// As `Output::origin`.
+        size_t origin;
     };
 
     /// It keeps only the columns in `kept`, by default all, and gives the others back as null pointers.
@@ -23,10 +25,12 @@ public:
                    MemoryBudget* budget = nullptr);
 
     /// Any thread may pack and read; one at a time appends.
-    Block pack(const Batch& batch) const;
+    Block pack(const Batch& batch, size_t origin = 0) const;
     void append(Block block);
     Batch read(size_t index) const;
 
+    size_t originOf(size_t index) const { return blocks_[index].origin; }
+    size_t rowsIn(size_t index) const { return blocks_[index].rows; }
     size_t batches() const { return blocks_.size(); }
     uint64_t rows() const { return rows_; }
 

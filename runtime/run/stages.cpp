@@ -209,7 +209,7 @@ void Stages::replay(size_t wire) {
             return {};
         const std::lock_guard lock(state_.progressMutex);
         state_.source = state_.plan.wires[wire].from;
-        origin_ = state_.wires[wire].origins[next];
+        origin_ = spool->originOf(next);
         const double fraction = static_cast<double>(next + 1) / static_cast<double>(spool->batches());
         return journeyWork(state_, run_, fraction,
                            [wire, batch = next++](Journey& journey, const auto& waitForTurn) {

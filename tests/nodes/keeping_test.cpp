@@ -138,6 +138,38 @@ private slots:
         QVERIFY(!huge.value());
     }
 
+    void theExamplesOfAggregatesHold() {
+        const FlowFolder folder;
+        folder.write("in.csv", "id,n\na,\nb,1\nc,2\nd,2\n");
+        Json fields = Json::array();
+        std::vector<std::string> results;
+        for (const FunctionHelp& help : builtinRegistry().functions.help()) {
+            if (help.family == "Aggregates") {
+                fields.items().push_back(Json::object({{"name", help.name}, {"expression", help.example}}));
+                results.push_back(help.exampleResult);
+            }
+        }
+        folder.run(chainOf(
+            "[{\"type\": \"readCsv\", \"path\": \"in.csv\"}, {\"type\": \"aggregate\", \"fields\": " +
+            fields.compact() + "}, {\"type\": \"writeCsv\", \"path\": \"out.csv\", \"header\": false}]"));
+        COMPARE_TEXT(folder.read("out.csv"), fmt::format("{}\n", fmt::join(results, ",")));
+    }
+
+    void aSortBeforeALimitKeepsOnlyItsBestRows() {
+        RandomRows rows(4, 30'000);
+        rows.check("{\"id\": \"x\", \"type\": \"sort\", \"orderBy\": \"word\"}, {\"type\": \"limit\", "
+                   "\"count\": 2000}",
+                   "SELECT * FROM t ORDER BY word NULLS LAST, id LIMIT 2000");
+        const FlowDocument flow =
+            chainOf("[{\"type\": \"readCsv\", \"path\": \"t.csv\"}, {\"id\": \"x\", \"type\": \"sort\", "
+                    "\"orderBy\": \"id DESC\"}, {\"type\": \"limit\", \"count\": 5}]");
+        for (const bool rewrites : {false, true})
+            QCOMPARE(rows.folder.run(flow, {{2, 500, rewrites, 1'000'000}})
+                         .json["nodes"]["x"]["sort"]["spilled"]
+                         .isTrue(),
+                     !rewrites);
+    }
+
     void sortAgreesWithSqlite() {
         size_t spills = 0;
         for (unsigned seed = 0; seed < 6; ++seed) {

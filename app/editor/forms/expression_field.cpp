@@ -82,7 +82,7 @@ private:
         edit->offer(sample.schema, context.registry.functions);
         offerLookups();
         // Without the columns, every name would look like a mistake.
-        if (value().isNull() || sample.schema.empty()) {
+        if (value().isNull() || sample.schema.empty() || setting.ownGrammar) {
             job_.drop();
             return showTrial({});
         }

@@ -160,6 +160,9 @@ ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& t
     for (size_t other = 0; other < plan.nodes.size(); ++other) {
         if (const std::string& error = report.nodes[other].firstError; !error.empty())
             shown->warnings << toQt("A run would fail at " + plan.nodes[other].title() + ": " + error);
+        if (report.nodes[other].usesSample)
+            shown->warnings << toQt(sampleWarning(plan.nodes[other], report.nodes[other])) +
+                                   " Run to Here (F7) uses all.";
     }
     return shown;
 }
