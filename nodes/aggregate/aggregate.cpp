@@ -132,8 +132,13 @@ private:
 
     void addField(const Json& field, const Syntax& syntax) {
         text_ = field["expression"].text();
-        checkNames(syntax);
-        const ExpressionPtr expression = compileExpression(syntax, text_, ofGroups_, context_);
+        ExpressionPtr expression;
+        try {
+            expression = compileExpression(syntax, text_, ofGroups_, context_);
+        } catch (const ExpressionError&) {
+            checkNames(syntax);
+            throw;
+        }
         output_.push_back({field["name"].text(), expression->type()});
         ofGroups_.push_back(output_.back());
         plan_.fields.push_back({expression, fmt::format("field {}: ", inQuotes(output_.back().name))});
@@ -164,7 +169,6 @@ BoundNode bindAggregate(BindContext& node) {
                 [plan, rewritten](RunContext& run) {
                     return startAggregate(run.tuning.rewrites ? rewritten : plan, run);
                 },
-            .takesTurns = true,
             .needs =
                 [plan](size_t, const std::vector<ColumnSet>&, ColumnSet& needed) {
                     for (const AggregatePlan::Cell& cell : plan->cells) {
@@ -213,7 +217,8 @@ NodeType aggregateNode() {
                                             .kind = SettingKind::Expression,
                                             .label = "Expression",
                                             .help = "Such as `COUNT(*)` or `ROUND(SUM(qty * price), 2)`.",
-                                            .required = true}}}}}},
+                                            .required = true,
+                                            .ownGrammar = true}}}}}},
         .bind = bindAggregate};
 }
 

@@ -155,14 +155,16 @@ void Stages::produce(size_t node) {
         runStage(node, [&]() -> Work {
             run_.throwIfStopping();
             if (broken || state_.earlyStop->isUnwanted(node)) {
-                report.stoppedEarly = planned.inputWires.empty();
+                report.stoppedEarly = planned.inputWires.empty() || state_.source == node;
                 return {};
             }
             const auto start = std::chrono::steady_clock::now();
             Operator::Task task;
             try {
                 task = op.next();
-            } catch (const std::exception&) {
+            } catch (const Stopped&) {
+                throw;
+            } catch (...) {
                 // It fails in its place among the rows, which may be past a Limit.
                 task = [error = std::current_exception()](Output&) { std::rethrow_exception(error); };
                 broken = true;
@@ -207,7 +209,7 @@ void Stages::replay(size_t wire) {
             return {};
         const std::lock_guard lock(state_.progressMutex);
         state_.source = state_.plan.wires[wire].from;
-        origin_ = state_.wires[wire].origins[next];
+        origin_ = spool->originOf(next);
         const double fraction = static_cast<double>(next + 1) / static_cast<double>(spool->batches());
         return journeyWork(state_, run_, fraction,
                            [wire, batch = next++](Journey& journey, const auto& waitForTurn) {

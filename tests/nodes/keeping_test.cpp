@@ -39,7 +39,8 @@ public:
     /// The node "x" among `nodes` must give the rows of `query`, with all the memory and with very little.
     void check(const std::string& nodes, const std::string& query) {
         static constexpr size_t sizes[] = {3, 64, 4096};
-        const std::string expected = folder.sql("ref.db", query);
+        const std::string expected =
+            QByteArray::fromStdString(folder.sql("ref.db", query)).replace("NULL", "").toStdString();
         for (const uint64_t limit :
              {uint64_t{1} << 30, uint64_t{1000}, uint64_t{20'000} + random_() % 100'000}) {
             const Tuning tuning{1 + static_cast<unsigned>(random_() % 4), sizes[random_() % std::size(sizes)],
@@ -135,6 +136,38 @@ private slots:
         huge.add(1e308);
         huge.add(1e308);
         QVERIFY(!huge.value());
+    }
+
+    void theExamplesOfAggregatesHold() {
+        const FlowFolder folder;
+        folder.write("in.csv", "id,n\na,\nb,1\nc,2\nd,2\n");
+        Json fields = Json::array();
+        std::vector<std::string> results;
+        for (const FunctionHelp& help : builtinRegistry().functions.help()) {
+            if (help.family == "Aggregates") {
+                fields.items().push_back(Json::object({{"name", help.name}, {"expression", help.example}}));
+                results.push_back(help.exampleResult);
+            }
+        }
+        folder.run(chainOf(
+            "[{\"type\": \"readCsv\", \"path\": \"in.csv\"}, {\"type\": \"aggregate\", \"fields\": " +
+            fields.compact() + "}, {\"type\": \"writeCsv\", \"path\": \"out.csv\", \"header\": false}]"));
+        COMPARE_TEXT(folder.read("out.csv"), fmt::format("{}\n", fmt::join(results, ",")));
+    }
+
+    void aSortBeforeALimitKeepsOnlyItsBestRows() {
+        RandomRows rows(4, 30'000);
+        rows.check("{\"id\": \"x\", \"type\": \"sort\", \"orderBy\": \"word\"}, {\"type\": \"limit\", "
+                   "\"count\": 2000}",
+                   "SELECT * FROM t ORDER BY word NULLS LAST, id LIMIT 2000");
+        const FlowDocument flow =
+            chainOf("[{\"type\": \"readCsv\", \"path\": \"t.csv\"}, {\"id\": \"x\", \"type\": \"sort\", "
+                    "\"orderBy\": \"id DESC\"}, {\"type\": \"limit\", \"count\": 5}]");
+        for (const bool rewrites : {false, true})
+            QCOMPARE(rows.folder.run(flow, {{2, 500, rewrites, 1'000'000}})
+                         .json["nodes"]["x"]["sort"]["spilled"]
+                         .isTrue(),
+                     !rewrites);
     }
 
     void sortAgreesWithSqlite() {
