@@ -19,14 +19,14 @@ std::string tokenOf(const CommandLine& line) {
     const char* variable = std::getenv(tokenVariable);
     if (!variable && !line.has("token-file"))
         return {};
-    std::string token(
-        trimAscii(line.has("token-file") ? readJsonText(line.valueOf("token-file")) : variable));
+    const std::string given = line.has("token-file") ? readJsonText(line.valueOf("token-file")) : variable;
+    const std::string_view token = trimAscii(given);
     if (token.size() < leastSize || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; }))
         throw UsageError(
             "The token in {} must have at least {} ASCII characters and no space. Make one with: "
             "openssl rand -hex 24",
             line.has("token-file") ? line.valueOf("token-file") : tokenVariable, leastSize);
-    return token;
+    return std::string(token);
 }
 
 uint16_t portOf(const CommandLine& line) {
