@@ -140,7 +140,9 @@ void appendRewritten(std::string& out, std::string_view text, const Json& before
     const bool objects = text.front() == '{' && after.isObject();
     const bool arrays = text.front() == '[' && after.isArray();
     const Container written = objects || arrays ? split(text) : Container();
-    if (written.pieces.empty())
+    // Matching members takes quadratic time, and a lookup's map may have very many.
+    constexpr size_t mostMatched = 2000;
+    if (written.pieces.empty() || std::max(before.members().size(), after.members().size()) > mostMatched)
         return appendNew(out, after, gap);
 
     const std::string_view firstGap = written.pieces.front().gap;
