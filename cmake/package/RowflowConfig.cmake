@@ -5,7 +5,9 @@ find_dependency(Qt6 6.4 COMPONENTS Core)
 find_dependency(fmt)
 
 if(NOT TARGET Rowflow::Plugin)
-  get_filename_component(Rowflow_PREFIX "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+  # /usr/lib may have been reached through the link /lib.
+  get_filename_component(Rowflow_PREFIX "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+  get_filename_component(Rowflow_PREFIX "${Rowflow_PREFIX}/../../.." ABSOLUTE)
   add_library(Rowflow::Plugin SHARED IMPORTED)
   set_target_properties(Rowflow::Plugin PROPERTIES
     IMPORTED_LOCATION "${Rowflow_PREFIX}/lib/rowflow/librowflow.so"
