@@ -22,6 +22,22 @@ public:
             edgeTargets_.insert(edge.to);
     }
 
+    /// Before any node binds, so that a reader's pattern can leave out what the flow writes.
+    void resolveOutputFiles(PlannedNode& node) {
+        if (!node.type)
+            return;
+        for (const Setting& setting : node.type->settings) {
+            const Json& path = entries_.at(node.id)->config[setting.key];
+            try {
+                if (setting.kind == SettingKind::OutputFile && path.isString())
+                    node.settings.set(setting.key,
+                                      references_.expandPath(path.text(), references_.environment().folder));
+            } catch (const Error&) {
+                continue; // The node reports it when it binds.
+            }
+        }
+    }
+
     void bind(PlannedNode& node) {
         try {
             bindOrThrow(node, *entries_.at(node.id));
@@ -156,6 +172,8 @@ Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environm
         plan.problems.push_back({"", "", fmt::format("The flow's \"rewrites\": {}", error.what())});
     }
     Binder binder(flow, registry, plan, *references);
+    for (PlannedNode& node : plan.nodes)
+        binder.resolveOutputFiles(node);
     for (PlannedNode& node : plan.nodes)
         binder.bind(node);
     plan.problems.insert(plan.problems.end(), graphProblems.begin(), graphProblems.end());
