@@ -1,25 +1,10 @@
 #include "connections/resolve_connection.h"
 #include "nodes/table_settings.h"
+#include "nodes/write/table_sink.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
 namespace {
-
-class TableSink : public Operator {
-public:
-    explicit TableSink(std::unique_ptr<TableWriter> writer) : writer_(std::move(writer)) {}
-
-    void process(size_t, const Batch& batch, Output& output) override {
-        RowErrors errors;
-        writer_->write(batch, errors);
-        output.fail(batch, errors);
-    }
-
-    void finish() override { writer_->finish(); }
-
-private:
-    std::unique_ptr<TableWriter> writer_;
-};
 
 BoundNode bindWriteSql(BindContext& node) {
     const std::string& mode = node["mode"].text();
@@ -41,11 +26,7 @@ BoundNode bindWriteSql(BindContext& node) {
         });
     }
     node.explain(fmt::format("writes table {} ({})", inQuotes(request.table), mode));
-    return {.start =
-                [connection, request](RunContext& run) {
-                    return std::make_unique<TableSink>(connection->startWriting(request, run));
-                },
-            .sequential = true};
+    return bindTableSink(connection, request);
 }
 
 }
