@@ -9,6 +9,7 @@ namespace rowflow {
 #define ROWFLOW_BUILTIN_NODES(NODE)                                                                          \
     NODE(readCsvNode)                                                                                        \
     NODE(readJsonNode)                                                                                       \
+    NODE(readExcelNode)                                                                                      \
     NODE(readSqlNode)                                                                                        \
     NODE(readHttpNode)                                                                                       \
     NODE(rowsNode)                                                                                           \
@@ -18,8 +19,10 @@ namespace rowflow {
     NODE(computeNode)                                                                                        \
     NODE(filterNode)                                                                                         \
     NODE(selectNode)                                                                                         \
+    NODE(unnestNode)                                                                                         \
     NODE(writeCsvNode)                                                                                       \
     NODE(writeJsonNode)                                                                                      \
+    NODE(writeExcelNode)                                                                                     \
     NODE(writeSqlNode)                                                                                       \
     NODE(notifyNode)
 

@@ -8,7 +8,7 @@ rowflow_test(expressions rowflow_expressions)
 add_library(rowflow_flow_support STATIC support/flow_folder.cpp)
 target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Test PRIVATE SQLite::SQLite3)
 
-rowflow_test(nodes rowflow_flow_support)
+rowflow_test(nodes rowflow_flow_support PkgConfig::Libzip)
 add_dependencies(nodes_tests flowrun)
 
 rowflow_test(servers rowflow_flow_support PkgConfig::Libpq PkgConfig::Mariadb)
@@ -39,3 +39,5 @@ set_tests_properties(editor PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=xcb)
 add_executable(editor_benchmark EXCLUDE_FROM_ALL benchmarks/editor_benchmark.cpp)
 target_link_libraries(editor_benchmark PRIVATE rowflow_editor)
 target_compile_definitions(editor_benchmark PRIVATE ROWFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)

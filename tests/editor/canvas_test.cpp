@@ -173,6 +173,15 @@ void CanvasTest::turnsDroppedFilesIntoSources() {
     editor.folder.write("tags.JSONL", R"({"tag": "", "note": null})");
     editor.dropFile("tags.JSONL");
     editor.waitForRows("tag|note\n|NULL");
+    QVERIFY(editor.folder
+                .run(chainOf(R"([{"type": "rows", "columns": ["city"], "rows": [["Oslo"]]},
+        {"type": "writeExcel", "path": "cities.xlsx"}, {"type": "rows", "columns": ["sea"], "rows": [["Baltic"]]},
+        {"type": "writeCsv", "path": "seas.csv.gz"}])"))
+                .succeeded());
+    editor.dropFile("cities.xlsx");
+    editor.waitForRows("city\nOslo");
+    editor.dropFile("seas.csv.gz");
+    editor.waitForRows("sea\nBaltic");
 
     QMimeData picture;
     picture.setUrls({QUrl::fromLocalFile("/photo.png")});

@@ -97,7 +97,8 @@ void Canvas::drawForeground(QPainter* painter, const QRectF&) {
     const QRect upper(0, 0, width(), height() / 2 - 6);
     painter->setFont(canvasFont(15, true));
     painter->setPen(theme().text);
-    painter->drawText(upper, Qt::AlignHCenter | Qt::AlignBottom, "Drop a CSV, JSON or SQLite file here");
+    painter->drawText(upper, Qt::AlignHCenter | Qt::AlignBottom,
+                      "Drop a CSV, Excel, JSON or SQLite file here");
     painter->setFont(canvasFont(12));
     painter->setPen(theme().muted);
     painter->drawText(upper.translated(0, height() / 2 + 4), Qt::AlignHCenter | Qt::AlignTop,

@@ -28,7 +28,7 @@ WelcomePage::WelcomePage(QString examplesFolder)
     buttons->addWidget(fresh);
     buttons->addWidget(open);
     buttons->addSpacing(6);
-    buttons->addWidget(plainLabel("or drop a CSV, JSON or SQLite file here", "muted"), 1);
+    buttons->addWidget(plainLabel("or drop a CSV, Excel, JSON or SQLite file here", "muted"), 1);
     setFocusProxy(fresh);
 
     auto* lists = makeLayout<QGridLayout>(nullptr, {}, 8);

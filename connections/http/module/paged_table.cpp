@@ -18,7 +18,7 @@ JsonSurvey surveyOf(const Page& page, const std::string& title) {
 
 /// Makes the columns wide enough for what later pages usually bring.
 JsonSurvey asSample(JsonSurvey survey) {
-    survey.sampledBytes = 0;
+    survey.isSample = true;
     for (JsonSurvey::Key& key : survey.keys) {
         if (key.kinds == JsonNull)
             key.kinds |= JsonNested;
