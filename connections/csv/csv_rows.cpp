@@ -14,7 +14,7 @@ public:
     BlockParser(const CsvBlock& block, const CsvLayout& layout)
         : block_(block), index_(block.index), layout_(layout) {}
 
-    ScanResult parse(const CellTypes* types, const std::vector<size_t>& columns,
+    ScanResult parse(const CellTypes* types, size_t file, const std::vector<size_t>& columns,
                      const std::string& fileName) {
         chooseRows();
         locateOddCells();
@@ -31,10 +31,14 @@ public:
 
         RowErrors unconverted;
         for (const size_t column : columns) {
-            const auto cells =
-                types ? types->startColumn(column, rows.rows) : makeColumn({Type::Text}, rows.rows);
-            fill(*cells, column);
-            rows.columns.push_back(types ? types->finishColumn(column, cells, unconverted) : cells);
+            if (types) {
+                rows.columns.push_back(types->read(file, column, rows.rows, unconverted,
+                                                   [this](Column& cells, size_t at) { fill(cells, at); }));
+            } else {
+                const auto cells = makeColumn({Type::Text}, rows.rows);
+                fill(*cells, column);
+                rows.columns.push_back(cells);
+            }
         }
         for (const RowError& error : unconverted.inRowOrder())
             addBadRow(good_[error.row], error.message);
@@ -191,9 +195,9 @@ private:
 
 }
 
-ScanResult readCsvRows(const CsvBlock& block, const CsvLayout& layout, const CellTypes* types,
+ScanResult readCsvRows(const CsvBlock& block, const CsvLayout& layout, const CellTypes* types, size_t file,
                        const std::vector<size_t>& columns, const std::string& fileName) {
-    return BlockParser(block, layout).parse(types, columns, fileName);
+    return BlockParser(block, layout).parse(types, file, columns, fileName);
 }
 
 }

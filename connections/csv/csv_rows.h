@@ -6,8 +6,9 @@
 
 namespace rowflow {
 
-/// The rows of a block as batch columns, the chosen ones only. Without `types` every column is text.
-ScanResult readCsvRows(const CsvBlock& block, const CsvLayout& layout, const CellTypes* types,
+/// The rows of a block as batch columns, the chosen ones only. They are those of `types`, which knows the
+/// file by the number `file`; without it they are the file's own, as text.
+ScanResult readCsvRows(const CsvBlock& block, const CsvLayout& layout, const CellTypes* types, size_t file,
                        const std::vector<size_t>& columns, const std::string& fileName);
 
 }

@@ -1,6 +1,8 @@
 #include "connections/csv/csv_table.h"
 
 #include "connections/csv/csv_rows.h"
+#include "connections/files/file_table.h"
+#include "connections/files/table_header.h"
 #include "runtime/text/utf8.h"
 
 #include <numeric>
@@ -14,53 +16,54 @@ size_t blockBytesFor(size_t batchRows) {
     return std::clamp<size_t>(batchRows * 64, 64, 256 << 10);
 }
 
-class CsvTable : public Table {
-public:
-    explicit CsvTable(const Json& settings)
-        : file_(settings["path"].text(), settings["encoding"].text()),
-          layout_(findCsvLayout(file_, settings)),
-          types_(layout_.names, readSample(), settings, layout_.syntax.separator == ';', file_.name()) {}
+std::string_view firstTextOfLastRow(const Batch& rows) {
+    for (const ColumnPtr& column : rows.columns) {
+        if (!column->isNull(rows.rows - 1))
+            return column->texts()[rows.rows - 1];
+    }
+    return {};
+}
 
-    const Schema& schema() const override { return types_.schema(); }
-    std::string title() const override { return file_.name(); }
+class CsvTable : public FileTable {
+public:
+    CsvTable(const Json& settings, std::vector<std::string> paths)
+        : FileTable(settings, std::move(paths)), types_(settings) {
+        const CsvLayout first = findCsvLayout(*openFile(0), settings);
+        forEachFile([&](size_t file) -> Completion {
+            const std::shared_ptr<const InputFile> input = openFile(file);
+            const bool isLikeFirst = file == 0 || hasCsvLayout(*input, first);
+            return [this, file,
+                    head = examine(*input, isLikeFirst ? first : findCsvLayout(*input, settings),
+                                   sampleRowsOf(file))] { add(file, head); };
+        });
+        if (types_.schema().empty())
+            throw RunError(
+                "{} {} no header and no rows, so the columns are unknown. Check what made the file.", title(),
+                fileCount() == 1 ? "has" : "have");
+        settleColumns(types_, settings);
+    }
+
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
 
-    std::string placeOf(uint64_t rowNumber) const override { return fmt::format("line {}", rowNumber); }
-
-    std::vector<std::string> omissions() const override {
-        if (layout_.title.empty())
-            return {};
-        return {fmt::format("takes line {} as the header and skips {} above it, unless \"skipRows\" is set",
-                            layout_.skippedLines + 1, inQuotes(layout_.title))};
-    }
-
     std::vector<std::string> decisions() const override {
-        std::vector<std::string> lines{fmt::format("separator {}{}", inQuotes({&layout_.syntax.separator, 1}),
-                                                   layout_.syntax.padded ? ", with spaces after it" : "")};
-        for (const auto& [name, type] : schema()) {
-            if (type.spelling.decimalMark == ',')
-                lines.push_back(inQuotes(name) + " has decimal commas");
-            if (type.spelling.dateOrder != DateOrder::Unknown)
-                lines.push_back(inQuotes(name) + (type.spelling.dateOrder == DateOrder::DayFirst
-                                                      ? " has the day first"
-                                                      : " has the month first"));
-            if (type.hasStrays)
-                lines.push_back(fmt::format("{} has cells that are not of its type, {}", inQuotes(name),
-                                            typeName(type.type)));
+        std::vector<std::string> lines;
+        for (const CsvLayout& layout : layouts_) {
+            const std::string line = fmt::format("separator {}{}", inQuotes({&layout.syntax.separator, 1}),
+                                                 layout.syntax.padded ? ", with spaces after it" : "");
+            if (!layout.names.empty() && std::ranges::count(lines, line) == 0)
+                lines.push_back(line);
         }
+        std::ranges::copy(types_.decisions(), std::back_inserter(lines));
         return lines;
-    }
-
-    std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
-        return std::make_unique<CsvScan>(*this, columns, run);
     }
 
 private:
     class CsvScan : public Scan {
     public:
-        CsvScan(const CsvTable& table, std::vector<size_t> columns, const RunContext& run)
-            : table_(table), columns_(std::move(columns)), linesAbove_(table.layout_.skippedLines),
-              blocks_(table.file_.read(run), table.file_.name(), table.layout_.syntax, table.layout_.data,
+        CsvScan(const CsvTable& table, size_t file, std::vector<size_t> columns, const RunContext& run)
+            : types_(table.types_), layout_(table.layouts_[file]), file_(file), input_(table.openFile(file)),
+              columns_(std::move(columns)), linesAbove_(layout_.skippedLines),
+              blocks_(input_->read(run), input_->name(), layout_.syntax, layout_.data,
                       blockBytesFor(run.tuning.batchRows), run.tuning.rewrites) {}
 
         Task next() override {
@@ -69,7 +72,7 @@ private:
                 return {};
             return [this, block = std::move(block), linesAbove = std::exchange(linesAbove_, 0)] {
                 ScanResult result =
-                    block ? readCsvRows(*block, table_.layout_, &table_.types_, columns_, table_.file_.name())
+                    block ? readCsvRows(*block, layout_, &types_, file_, columns_, input_->name())
                           : ScanResult();
                 result.skipped += linesAbove;
                 return result;
@@ -79,43 +82,79 @@ private:
         std::optional<double> progress() const override { return blocks_.progress(); }
 
     private:
-        const CsvTable& table_;
+        const CellTypes& types_;
+        const CsvLayout& layout_;
+        size_t file_;
+        std::shared_ptr<const InputFile> input_;
         std::vector<size_t> columns_;
         uint64_t linesAbove_;
         CsvBlockReader blocks_;
     };
 
-    /// The first rows as text. Also estimates the number of rows.
-    std::vector<Batch> readSample() {
+    /// What the start of one file shows.
+    struct Head {
+        CsvLayout layout;
+        CellTypes::Sample sample;
+        std::optional<uint64_t> estimatedRows;
+        /// Empty unless the sample reaches the end.
+        std::string lastRowStart;
+    };
+
+    std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
+                                   const RunContext& run) const override {
+        return std::make_unique<CsvScan>(*this, file, columns, run);
+    }
+
+    std::string placeInFile(size_t, uint64_t rowNumber) const override {
+        return fmt::format("line {}", rowNumber);
+    }
+
+    Head examine(const InputFile& file, const CsvLayout& layout, size_t wanted) const {
         constexpr uint64_t mostBytes = 64 << 20;
-        std::vector<size_t> columns(layout_.names.size());
+        Head head{layout};
+        head.sample = types_.startSample(layout.names.size());
+        std::vector<size_t> columns(layout.names.size());
         std::iota(columns.begin(), columns.end(), 0);
-        CsvBlockReader blocks(file_.preview(), file_.name(), layout_.syntax, layout_.data, 128 << 10, true);
-        std::vector<Batch> sample;
+        CsvBlockReader blocks(file.preview(), file.name(), layout.syntax, layout.data, 128 << 10, true);
         uint64_t rows = 0;
         uint64_t bytes = 0;
         try {
             for (std::shared_ptr<const CsvBlock> block;
-                 rows < sampleRows && bytes < mostBytes && (block = blocks.next());) {
-                const Batch batch = readCsvRows(*block, layout_, nullptr, columns, file_.name()).rows;
-                if (batch.rows > 0)
-                    sample.push_back(slice(batch, 0, sampleRows - rows));
+                 rows < wanted && bytes < mostBytes && (block = blocks.next());) {
+                const Batch batch = readCsvRows(*block, layout, nullptr, 0, columns, file.name()).rows;
+                if (batch.rows > 0) {
+                    types_.addToSample(head.sample, slice(batch, 0, wanted - rows));
+                    head.lastRowStart = firstTextOfLastRow(batch);
+                }
                 rows += batch.rows;
                 bytes += block->index.size();
             }
         } catch (const RunError&) {
             // The run meets the same fault, after any error in an earlier row.
         }
-        if (const auto size = file_.size(); size && bytes > 0)
-            estimatedRows_ = static_cast<uint64_t>(static_cast<double>(*size) / static_cast<double>(bytes) *
-                                                   static_cast<double>(rows));
-        return sample;
+        if (blocks.progress().value_or(rows < wanted ? 1 : 0) < 1)
+            head.lastRowStart.clear();
+        head.estimatedRows = extrapolate(rows, blocks.progress());
+        return head;
     }
 
-    InputFile file_;
-    CsvLayout layout_;
-    std::optional<uint64_t> estimatedRows_;
+    void add(size_t file, const Head& head) {
+        const CsvLayout& layout = layouts_.emplace_back(head.layout);
+        types_.addFile(layout.names, head.sample, layout.syntax.separator == ';');
+        if (head.estimatedRows)
+            estimatedRows_ = estimatedRows_.value_or(0) + *head.estimatedRows;
+        if (const std::optional<std::string> remark = remarkOnLastRow(head.lastRowStart))
+            noteOmission(file, "total", *remark);
+        if (!layout.title.empty())
+            noteOmission(
+                file, "title",
+                fmt::format("takes line {} as the header and skips {} above it, unless \"skipRows\" is set",
+                            layout.skippedLines + 1, inQuotes(layout.title)));
+    }
+
     CellTypes types_;
+    std::vector<CsvLayout> layouts_;
+    std::optional<uint64_t> estimatedRows_;
 };
 
 }
@@ -125,11 +164,7 @@ Settings csvSettings() {
                      .label = "Separator",
                      .help = "One character, or `tab`. By default the file shows which of comma, semicolon, "
                              "tab and bar it is."},
-                    {.key = "header",
-                     .kind = SettingKind::Bool,
-                     .label = "Has a header",
-                     .help = "Without one, the columns are `column1`, `column2` and so on.",
-                     .defaultValue = true},
+                    headerSetting(),
                     {.key = "skipRows",
                      .kind = SettingKind::Integer,
                      .label = "Lines above the header",
@@ -140,8 +175,8 @@ Settings csvSettings() {
            cellSettings();
 }
 
-TablePtr openCsv(const Json& settings) {
-    return std::make_shared<CsvTable>(settings);
+TablePtr openCsv(const Json& settings, std::vector<std::string> paths) {
+    return std::make_shared<CsvTable>(settings, std::move(paths));
 }
 
 }

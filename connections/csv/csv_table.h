@@ -5,10 +5,10 @@
 
 namespace rowflow {
 
-/// All but `path`.
+/// All but `path` and `fileColumn`.
 Settings csvSettings();
 
-/// Reads the start of the file at `path`, to find its layout and guess its types. Throws an Error.
-TablePtr openCsv(const Json& settings);
+/// Reads the start of each file, to find its layout and guess the types. Throws an Error.
+TablePtr openCsv(const Json& settings, std::vector<std::string> paths);
 
 }

@@ -12,7 +12,7 @@ void BadRows::add(uint32_t position, uint64_t line, std::string_view text, std::
     rows_.push_back({position, line, QString::fromUtf8(text).toStdString(), std::move(problem)});
 }
 
-void BadRows::moveInto(ScanResult& result, const std::string& fileName) {
+void BadRows::moveInto(ScanResult& result, const std::string& fileName, std::string_view lineWord) {
     if (rows_.empty())
         return;
     std::ranges::sort(rows_, {}, &BadRow::position);
@@ -23,7 +23,8 @@ void BadRows::moveInto(ScanResult& result, const std::string& fileName) {
         lines->values<int64_t>()[i] = static_cast<int64_t>(rows_[i].line);
         texts->setText(i, rows_[i].text);
         positions->push_back(rows_[i].position);
-        result.errors.add(i, fmt::format("{}, line {}: {}", fileName, rows_[i].line, rows_[i].problem),
+        result.errors.add(i,
+                          fmt::format("{}, {} {}: {}", fileName, lineWord, rows_[i].line, rows_[i].problem),
                           ErrorCode::BadRow);
     }
     result.badRows = {{repeat(*textCell(fileName), rows_.size()), lines, texts},

@@ -12,7 +12,7 @@ public:
     bool empty() const { return rows_.empty(); }
 
     /// Sets the result's `badRows` and `errors`. Its `rows` must have their first number.
-    void moveInto(ScanResult& result, const std::string& fileName);
+    void moveInto(ScanResult& result, const std::string& fileName, std::string_view lineWord = "line");
 
 private:
     struct BadRow {

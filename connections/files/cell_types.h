@@ -1,13 +1,18 @@
 #pragma once
 
+#include "connections/files/column_evidence.h"
 #include "runtime/columns/row_errors.h"
 #include "runtime/columns/schema.h"
 #include "runtime/flow/settings.h"
+
+#include <array>
+#include <unordered_map>
 
 namespace rowflow {
 
 /// How many rows a guess at the types rests on.
 inline constexpr size_t sampleRows = 10'000;
+inline constexpr size_t mostColumns = 100'000;
 
 /// `types`: column names to the types that they are converted to on reading.
 Setting typesSetting();
@@ -15,28 +20,71 @@ Setting typesSetting();
 std::vector<std::optional<Type>> declaredTypes(const Json& types, const Schema& schema,
                                                std::string_view owner);
 
+Setting headerSetting();
 /// `types`, `dateFormat`, `decimalMark` and `nulls`.
 Settings cellSettings();
 
-/// What the columns of a table of plain text hold, by its settings and a sample.
+/// What the columns of one or more files of plain text hold, by the settings and a sample of each file.
+/// Add the files in order, settle, and then read.
 class CellTypes {
 public:
-    /// `sample` has text columns, with NULL for an empty cell. Semicolons between cells hint that the
+    using Sample = std::vector<ColumnEvidence>;
+
+    explicit CellTypes(const Json& settings);
+
+    // Any thread may take a sample.
+    Sample startSample(size_t columns) const { return Sample(columns, ColumnEvidence(given_)); }
+    /// False for what may mean NULL, which says nothing about a type.
+    bool isEvidence(std::string_view cell) const;
+    /// `rows` has text columns.
+    void addToSample(Sample& sample, const Batch& rows) const;
+
+    /// Its columns join those of the same name, in any letter case. Semicolons between cells hint that the
     /// decimal mark may be a comma.
-    CellTypes(const std::vector<std::string>& names, const std::vector<Batch>& sample, const Json& settings,
-              bool semicolons, std::string_view owner);
+    void addFile(const std::vector<std::string>& names, const Sample& sample, bool semicolons);
+    /// `owner` is for messages. Throws SettingError.
+    void settle(std::string_view owner);
 
     const Schema& schema() const { return schema_; }
+    std::vector<std::string> decisions() const;
+    /// The first of the table's columns that the file does not have, unless it has none at all.
+    std::optional<std::string> firstLacking(size_t file) const;
 
-    /// A column for a reader to fill with the text of the cells, NULL where empty.
-    std::shared_ptr<Column> startColumn(size_t column, size_t rows) const;
-    /// Marks the words that mean NULL, and converts the column if `types` names it.
-    ColumnPtr finishColumn(size_t column, const std::shared_ptr<Column>& cells, RowErrors& errors) const;
+    /// `fill` sets the text of the cells, NULL where empty, from the file's column at `position`. Then the
+    /// words that mean NULL are marked, and the column is converted if `types` names it.
+    ColumnPtr read(size_t file, size_t column, size_t rows, RowErrors& errors,
+                   const std::function<void(Column& cells, size_t position)>& fill) const;
 
 private:
-    Schema schema_;
-    std::vector<ColumnType> asRead_;
+    /// Where one file has a column, and what its own cells prove.
+    struct Source {
+        uint32_t position = noRow;
+        char decimalMark = 0;
+        DateOrder dateOrder = DateOrder::Unknown;
+    };
+
+    struct File {
+        bool semicolons;
+        /// By the table's columns, which may have grown since.
+        std::vector<Source> sources;
+
+        bool has(size_t column) const { return column < sources.size() && sources[column].position != noRow; }
+    };
+
+    size_t addColumn(const std::string& name);
+    ColumnType typeIn(const File& file, size_t column) const;
+    ColumnType typeInAllFiles(size_t column) const;
+
+    Json types_;
+    Spelling given_;
     std::optional<std::vector<std::string>> nullWords_;
+    Schema schema_;
+    std::unordered_map<std::string, size_t> byName_;
+    std::unordered_map<std::string, size_t> byFoldedName_;
+    std::vector<File> files_;
+    /// For the files without semicolons and those with: all their evidence, and the types that it gives.
+    std::array<Sample, 2> evidence_;
+    std::array<std::vector<ColumnType>, 2> usualTypes_;
 };
 
 }

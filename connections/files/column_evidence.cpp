@@ -22,6 +22,26 @@ void ColumnEvidence::add(std::string_view cell) {
         addTime(cell);
 }
 
+void ColumnEvidence::addStoredNumber(std::string_view cell) {
+    ++storedNumbers_;
+    if (cell.find('.') == std::string_view::npos)
+        return add(cell);
+    ++cells_;
+    ++numbers_;
+    ++notInts_;
+}
+
+ColumnEvidence& ColumnEvidence::operator+=(const ColumnEvidence& other) {
+    using Self = ColumnEvidence;
+    for (size_t Self::*count :
+         {&Self::cells_, &Self::bools_, &Self::failures_, &Self::numbers_, &Self::storedNumbers_,
+          &Self::codes_, &Self::notInts_, &Self::grouped_, &Self::spaced_, &Self::onlyWithPoint_,
+          &Self::onlyWithComma_, &Self::openPoints_, &Self::openCommas_, &Self::times_, &Self::withClock_,
+          &Self::withZone_, &Self::onlyDayFirst_, &Self::onlyMonthFirst_})
+        this->*count += other.*count;
+    return *this;
+}
+
 bool ColumnEvidence::addNumber(std::string_view cell) {
     static const Spelling pointSpelling{'.', true};
     static const Spelling commaSpelling{',', true};
@@ -50,6 +70,10 @@ bool ColumnEvidence::addNumber(std::string_view cell) {
 }
 
 void ColumnEvidence::addTime(std::string_view cell) {
+    // Most cells that come here are plain text, on which the attempts below are slow.
+    if (given_.dateFormat.empty() &&
+        (std::ranges::none_of(cell, isDigit) || cell.find('@') != std::string_view::npos))
+        return;
     Spelling spelling = given_;
     spelling.dateOrder = DateOrder::DayFirst;
     const auto dayFirst = parseTime(cell, spelling);
@@ -80,7 +104,19 @@ char ColumnEvidence::provenMark() const {
     return onlyWithPoint_ > 0 ? '.' : ',';
 }
 
+DateOrder ColumnEvidence::provenOrder() const {
+    if ((onlyDayFirst_ > 0) == (onlyMonthFirst_ > 0))
+        return DateOrder::Unknown;
+    return onlyDayFirst_ > 0 ? DateOrder::DayFirst : DateOrder::MonthFirst;
+}
+
+bool ColumnEvidence::hasOnlyStoredMarks() const {
+    return storedNumbers_ > 0 && onlyWithPoint_ + onlyWithComma_ + openPoints_ + openCommas_ == 0;
+}
+
 char ColumnEvidence::markFor(char fileMark, bool semicolons) const {
+    if (hasOnlyStoredMarks())
+        return '.';
     if (given_.decimalMark != 0)
         return given_.decimalMark;
     if (onlyWithPoint_ + onlyWithComma_ > 0)
@@ -100,15 +136,16 @@ ColumnType ColumnEvidence::typeFor(Type type, char fileMark, bool semicolons) co
         result.spelling.decimalMark = markFor(fileMark, semicolons);
         // Where nothing speaks for the mark, a late "1,234" must not quietly become a thousand.
         result.spelling.grouped = result.spelling.decimalMark != '.' || given_.decimalMark != 0 ||
-                                  fileMark != 0 || grouped_ + onlyWithPoint_ + openPoints_ > 0;
+                                  (fileMark != 0 && !hasOnlyStoredMarks()) ||
+                                  grouped_ + onlyWithPoint_ + openPoints_ > 0;
         result.hasStrays = numbers_ < cells_;
         result.whole = notInts_ == 0;
     } else if (isTime(type)) {
         result.spelling.dateFormat = given_.dateFormat;
-        if ((onlyDayFirst_ > 0) != (onlyMonthFirst_ > 0))
-            result.spelling.dateOrder = onlyDayFirst_ > 0 ? DateOrder::DayFirst : DateOrder::MonthFirst;
+        result.spelling.dateOrder = provenOrder();
         result.hasStrays = times_ < cells_ || (withZone_ > 0 && withZone_ < times_);
     }
+    result.hasStrays = result.hasStrays || failures_ > 0;
     return result;
 }
 

@@ -16,10 +16,17 @@ public:
 
     /// A cell that is not NULL.
     void add(std::string_view cell);
+    /// A number that a workbook holds as one, so that its spelling is in no doubt and proves nothing.
+    void addStoredNumber(std::string_view cell);
+    /// A cell such as #DIV/0!, which fits no type and speaks for none.
+    void addFailure() { ++failures_; }
+    ColumnEvidence& operator+=(const ColumnEvidence& other);
 
     Type likelyType() const;
     /// The decimal mark that the column's own numbers prove, or 0.
     char provenMark() const;
+    DateOrder provenOrder() const;
+    bool hasStoredNumbers() const { return storedNumbers_ > 0; }
 
     /// As a Guessed type. `fileMark` is the mark that the other columns agree on, or 0.
     ColumnType typeFor(Type type, char fileMark, bool semicolons) const;
@@ -27,14 +34,18 @@ public:
 private:
     bool addNumber(std::string_view cell);
     void addTime(std::string_view cell);
+    /// Whether it has a workbook's own numbers, and no text with a mark in it.
+    bool hasOnlyStoredMarks() const;
     char markFor(char fileMark, bool semicolons) const;
 
     /// Its decimal mark is 0 where the settings leave it open.
     Spelling given_;
     size_t cells_ = 0;
     size_t bools_ = 0;
+    size_t failures_ = 0;
 
     size_t numbers_ = 0;
+    size_t storedNumbers_ = 0;
     size_t codes_ = 0;
     size_t notInts_ = 0;
     /// With spaces or apostrophes between the thousands.

@@ -1,12 +1,39 @@
 #include "connections/files/file_connection.h"
 
 #include "connections/csv/csv_table.h"
-#include "connections/files/input_file.h"
+#include "connections/excel/excel_file.h"
+#include "connections/files/compression.h"
+#include "connections/files/file_pattern.h"
+#include "connections/files/file_table.h"
 #include "connections/json/json_table.h"
-#include "runtime/text/ascii.h"
 
 namespace rowflow {
 namespace {
+
+struct FileKind {
+    std::string name;
+    std::string title;
+    std::vector<std::string> extensions;
+    Settings settings;
+};
+
+/// The first is the default.
+std::vector<FileKind> fileKinds() {
+    return {{"csv", "CSV", {}, csvSettings()},
+            {"json", "JSON", {"json", "jsonl", "ndjson"}, jsonSettings()},
+            {"excel", "Excel", {"xlsx", "xlsm", "xls", "xlsb"}, excelSettings()}};
+}
+
+Settings settingsOfAllKinds() {
+    Settings all;
+    for (const FileKind& kind : fileKinds()) {
+        for (const Setting& setting : kind.settings) {
+            if (std::ranges::count(all, setting.key, &Setting::key) == 0)
+                all.push_back(setting);
+        }
+    }
+    return all;
+}
 
 Setting formatSetting() {
     return {
@@ -14,29 +41,36 @@ Setting formatSetting() {
         .kind = SettingKind::Choice,
         .label = "Format",
         .help =
-            "By default a name that ends in `.json`, `.jsonl` or `.ndjson` means JSON, and any other CSV.",
+            "By default a name that ends in `.json`, `.jsonl` or `.ndjson` means JSON, `.xlsx` or `.xlsm` "
+            "Excel, and any other CSV.",
         .advanced = true,
-        .choices = {"csv", "json"}};
+        .choices = {"csv", "json", "excel"}};
 }
 
-bool isJsonFile(const Json& settings) {
-    if (!settings["format"].isNull())
-        return settings["format"].text() == "json";
-    const std::string path = lowerAscii(settings["path"].text());
-    return path.ends_with(".json") || path.ends_with(".jsonl") || path.ends_with(".ndjson");
+FileKind kindOf(const Json& settings) {
+    const std::string extension = formatExtension(settings["path"].text());
+    const std::vector<FileKind> kinds = fileKinds();
+    const auto kind = std::ranges::find_if(kinds, [&](const FileKind& other) {
+        return settings["format"].isNull() ? std::ranges::count(other.extensions, extension) > 0
+                                           : settings["format"].text() == other.name;
+    });
+    return kind == kinds.end() ? kinds.front() : *kind;
 }
 
-TablePtr openFile(const Json& settings, const Environment& environment) {
-    const bool isJson = isJsonFile(settings);
-    for (const Setting& setting : isJson ? csvSettings() : Settings{recordPathSetting()}) {
-        const bool isShared = setting.key == "types" || setting.key == "encoding";
-        if (!isShared && settings[setting.key] != setting.defaultValue) {
+TablePtr openFile(const Json& settings, const std::string& table, const Environment& environment) {
+    const FileKind kind = kindOf(settings);
+    for (const Setting& setting : settingsOfAllKinds()) {
+        if (std::ranges::count(kind.settings, setting.key, &Setting::key) == 0 &&
+            settings[setting.key] != setting.defaultValue) {
             throw FlowError("{} is read as {}, which has no setting \"{}\". Remove it from the connection, "
                             "or set \"format\".",
-                            settings["path"].text(), isJson ? "JSON" : "CSV", setting.key);
+                            settings["path"].text(), kind.title, setting.key);
         }
     }
-    return isJson ? openJson(settings, environment).table : openCsv(settings);
+    const std::vector<std::string> paths = findFiles(settings["path"].text(), {});
+    if (kind.name == "excel")
+        return openExcel(settings, paths, table);
+    return kind.name == "json" ? openJson(settings, paths, environment).table : openCsv(settings, paths);
 }
 
 class FileConnection : public Connection {
@@ -55,26 +89,29 @@ public:
             throw SettingError("keys",
                                "a file has no server to evaluate anything. Remove \"evaluateOnServer\".");
         const std::lock_guard lock(mutex_);
-        if (!table_)
-            table_ = openFile(settings_, environment_);
-        return table_;
+        // Only a workbook has more than one table.
+        const std::string name = kindOf(settings_).name == "excel" ? request.table : "";
+        TablePtr& table = tables_[name];
+        if (!table)
+            table = openFile(settings_, name, environment_);
+        return table;
     }
 
 private:
     Json settings_;
     Environment environment_;
     mutable std::mutex mutex_;
-    mutable TablePtr table_;
+    mutable std::map<std::string, TablePtr> tables_;
 };
 
 }
 
 ConnectionType fileConnectionType() {
+    const Setting path = inputPathSetting("The CSV, JSON or Excel file, or a pattern such as `data/*.csv`.");
     return {"file",
             "File",
-            "A CSV or JSON file as a lookup table.",
-            Settings{inputPathSetting("The CSV or JSON file."), formatSetting(), recordPathSetting()} +
-                csvSettings(),
+            "A CSV, JSON or Excel file as a lookup table.",
+            Settings{path, formatSetting()} + settingsOfAllKinds() + Settings{fileColumnSetting()},
             [](const Json& settings, const Environment& environment) {
                 return std::make_shared<FileConnection>(settings, environment);
             },

@@ -4,7 +4,7 @@
 
 namespace rowflow {
 
-/// A CSV or JSON file as a table.
+/// A CSV, JSON or Excel file as a table.
 ConnectionType fileConnectionType();
 
 }

@@ -1,5 +1,6 @@
 #include "connections/files/input_file.h"
 
+#include "connections/files/compression.h"
 #include "connections/files/transcoder.h"
 #include "runtime/run/temporary_file.h"
 
@@ -14,6 +15,13 @@
 
 namespace rowflow {
 namespace {
+
+FileStamp stampFrom(const struct stat& status) {
+    // Unsigned, since a file may claim any time at all.
+    const uint64_t nanos =
+        static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec;
+    return {status.st_ino, status.st_size, static_cast<int64_t>(nanos)};
+}
 
 class DecodingReader : public ByteReader {
 public:
@@ -60,6 +68,16 @@ private:
 
 }
 
+FileStamp FileStamp::of(const std::string& path) {
+    struct stat status {};
+    return ::stat(path.c_str(), &status) == 0 ? stampFrom(status) : FileStamp();
+}
+
+bool FileStamp::continues(const FileStamp& earlier) const {
+    return inode == earlier.inode &&
+           (size > earlier.size || (size == earlier.size && modifiedNanos == earlier.modifiedNanos));
+}
+
 struct InputFile::PipeState {
     TemporaryFile kept;
     bool ended = false;
@@ -85,9 +103,10 @@ public:
     }
 
     std::optional<double> progress() const override {
-        if (!file_.size_)
+        if (file_.pipe_)
             return std::nullopt;
-        return offset_ >= *file_.size_ ? 1 : static_cast<double>(offset_) / static_cast<double>(*file_.size_);
+        const uint64_t size = file_.stamp_.size;
+        return offset_ >= size ? 1 : static_cast<double>(offset_) / static_cast<double>(size);
     }
 
 private:
@@ -141,7 +160,7 @@ InputFile::InputFile(const std::string& path, std::string encoding)
     }
     // Standard input may be a file of which the shell has already read a part.
     if (S_ISREG(status.st_mode) && ::lseek(descriptor_, 0, SEEK_CUR) == 0)
-        size_ = status.st_size;
+        stamp_ = stampFrom(status);
     else
         pipe_ = std::make_unique<PipeState>();
 }
@@ -158,8 +177,18 @@ std::unique_ptr<ByteReader> InputFile::read(const RunContext& run) const {
     return open(&run);
 }
 
+std::string InputFile::seekablePath() const {
+    if (pipe_) {
+        RawReader reader(*this, nullptr);
+        for (std::string step(1 << 16, '\0'); !pipe_->ended;)
+            reader.read(step.data(), step.size());
+    }
+    return fmt::format("/proc/self/fd/{}", pipe_ ? pipe_->kept.descriptor() : descriptor_);
+}
+
 std::unique_ptr<ByteReader> InputFile::open(const RunContext* run) const {
-    auto raw = std::make_unique<RawReader>(*this, run);
+    std::unique_ptr<ByteReader> raw =
+        unpacked(std::make_unique<RawReader>(*this, run), compressionOf(name_), name_);
     if (isUtf8Name(encoding_))
         return raw;
     return std::make_unique<DecodingReader>(std::move(raw), encoding_, name_);
@@ -171,6 +200,11 @@ Setting inputPathSetting(std::string help) {
             .label = "File",
             .help = std::move(help),
             .required = true};
+}
+
+Setting readerPathSetting(std::string_view extension) {
+    return inputPathSetting(fmt::format(
+        "The file to read, a pattern such as `data/*.{}`, or `-` for standard input.", extension));
 }
 
 Setting encodingSetting() {
@@ -186,6 +220,11 @@ std::string realPath(const std::string& path) {
     const std::filesystem::path real =
         std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreadable);
     return unreadable ? path : real.string();
+}
+
+bool isSameFile(const std::string& path, const std::string& other) {
+    std::error_code absent;
+    return std::filesystem::equivalent(path, other, absent);
 }
 
 }

@@ -17,8 +17,20 @@ public:
     virtual std::optional<double> progress() const = 0;
 };
 
-/// A file, a pipe or standard input ("-"). It is opened once, so all passes see the same file even if
-/// its name is given to another meanwhile.
+/// Enough to tell whether a name still leads to the same content.
+struct FileStamp {
+    uint64_t inode = 0;
+    int64_t size = 0;
+    int64_t modifiedNanos = 0;
+
+    /// All zero where there is no such file.
+    static FileStamp of(const std::string& path);
+    /// Whether this is the same file, unchanged or grown.
+    bool continues(const FileStamp& earlier) const;
+};
+
+/// A file, which its name may say is compressed, a pipe or standard input ("-"). It is opened once, so all
+/// passes see the same file even if its name is given to another meanwhile.
 class InputFile {
 public:
     /// Throws RunError.
@@ -29,13 +41,14 @@ public:
 
     /// For messages.
     const std::string& name() const { return name_; }
-    /// Absent for a pipe.
-    std::optional<uint64_t> size() const { return size_; }
+    const FileStamp& stamp() const { return stamp_; }
 
     /// A pass while binding. What it reads of a pipe is kept for the later passes.
     std::unique_ptr<ByteReader> preview() const;
     /// A pass of a run. A pipe allows only one.
     std::unique_ptr<ByteReader> read(const RunContext& run) const;
+    /// A name by which a library can open these very bytes and seek in them. A pipe is first read to its end.
+    std::string seekablePath() const;
 
 private:
     class RawReader;
@@ -46,7 +59,7 @@ private:
     std::string name_;
     std::string encoding_;
     int descriptor_;
-    std::optional<uint64_t> size_;
+    FileStamp stamp_;
     std::unique_ptr<PipeState> pipe_;
 };
 
@@ -54,11 +67,15 @@ private:
 inline constexpr std::string_view notUtf8Advice =
     "the bytes are not UTF-8. Set \"encoding\" to the file's own, such as \"windows-1252\" or \"UTF-16\".";
 
-/// The `path` of a reader.
+/// A `path` to read.
 Setting inputPathSetting(std::string help);
+/// That of a node that reads files whose names end in `extension`.
+Setting readerPathSetting(std::string_view extension);
 Setting encodingSetting();
 
 /// The same text for all paths that lead to one file, whether or not it exists yet.
 std::string realPath(const std::string& path);
+/// Whether both exist and are one file.
+bool isSameFile(const std::string& path, const std::string& other);
 
 }

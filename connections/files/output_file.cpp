@@ -1,5 +1,6 @@
 #include "connections/files/output_file.h"
 
+#include "connections/files/compressor.h"
 #include "runtime/errors.h"
 #include "runtime/text/utf8.h"
 
@@ -33,7 +34,7 @@ void OutputFile::check(const std::string& path) {
                        folder.string());
 }
 
-OutputFile::OutputFile(const std::string& path, const std::string& encoding)
+OutputFile::OutputFile(const std::string& path, const std::string& encoding, unsigned threads)
     : name_(path == "-" ? "standard output" : path), encoding_(encoding), inPlace_(isWrittenInPlace(path)) {
     if (!isUtf8Name(encoding))
         transcoder_ = std::make_unique<Transcoder>("UTF-8", encoding);
@@ -54,6 +55,8 @@ OutputFile::OutputFile(const std::string& path, const std::string& encoding)
     if (!opened)
         throw RunError("cannot write {}: {}. Check \"path\" and its permissions.", name_,
                        file_->errorString().toStdString());
+    compressor_ =
+        makeCompressor(compressionOf(path), threads, [this](std::string_view bytes) { store(bytes); });
 }
 
 OutputFile::~OutputFile() = default;
@@ -68,9 +71,16 @@ void OutputFile::write(std::string_view text) {
         }
         text = encoded;
     }
-    if (file_->write(text.data(), std::ssize(text)) != std::ssize(text))
+    if (compressor_)
+        compressor_->write(text);
+    else
+        store(text);
+}
+
+void OutputFile::store(std::string_view bytes) {
+    if (file_->write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes))
         fail(file_->errorString().toStdString());
-    written_ += text.size();
+    written_ += bytes.size();
 
     // The disk works while the run does, so little is left for `prepare` to wait for.
     constexpr uint64_t flushEvery = 16 << 20;
@@ -81,6 +91,8 @@ void OutputFile::write(std::string_view text) {
 }
 
 void OutputFile::prepare() {
+    if (compressor_)
+        compressor_->finish();
     if (!inPlace_ && ::fsync(file_->handle()) != 0)
         fail(qt_error_string().toStdString());
 }

@@ -7,12 +7,14 @@ class QFileDevice;
 
 namespace rowflow {
 
+class Compressor;
+
 /// A file that takes the place of the old one when the run commits, and leaves no trace otherwise.
 /// Standard output ("-"), pipes and devices are written in place.
 class OutputFile : public Change {
 public:
-    /// Throws RunError.
-    explicit OutputFile(const std::string& path, const std::string& encoding = "UTF-8");
+    /// The name may ask for compression, which then uses `threads`. Throws RunError.
+    explicit OutputFile(const std::string& path, const std::string& encoding = "UTF-8", unsigned threads = 1);
     ~OutputFile() override;
 
     /// Throws RunError if the file could plainly not be written. Changes nothing.
@@ -28,6 +30,7 @@ public:
     void commit() override;
 
 private:
+    void store(std::string_view bytes);
     [[noreturn]] void fail(const std::string& reason) const;
 
     std::string name_;
@@ -35,6 +38,7 @@ private:
     bool inPlace_;
     std::unique_ptr<Transcoder> transcoder_;
     std::unique_ptr<QFileDevice> file_;
+    std::unique_ptr<Compressor> compressor_;
     uint64_t written_ = 0;
     uint64_t flushed_ = 0;
 };

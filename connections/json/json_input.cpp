@@ -20,6 +20,8 @@ JsonInput::JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_
     : source_(std::move(source)), name_(std::move(name)), stepBytes_(stepBytes) {
     readMore();
     const std::string_view start = rest_.text.substr(0, 2);
+    if (start == "\x1F\x8B" || start == "\x28\xB5")
+        throw RunError("{} is compressed. End its name in .gz or .zst, or unpack it.", name_);
     if (start == "\xFF\xFE" || start == "\xFE\xFF" || start.find('\0') != std::string_view::npos)
         throw RunError("{}, line 1: {}", name_, notUtf8Advice);
     if (rest_.text.starts_with("\xEF\xBB\xBF"))

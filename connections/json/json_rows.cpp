@@ -35,9 +35,10 @@ std::shared_ptr<Column> startColumn(const ColumnType& type, size_t rows) {
 
 class JsonRows::BlockReader {
 public:
-    BlockReader(const JsonRows& table, const JsonBlock& block, const std::vector<size_t>& columns, bool quick)
-        : table_(table), block_(block), columns_(columns), records_(block, table.fileName_, quick),
-          isWanted_(table.schema_.size()), cells_(table.schema_.size()) {
+    BlockReader(const JsonRows& table, const JsonBlock& block, const std::vector<size_t>& columns, bool quick,
+                const std::string& fileName)
+        : table_(table), block_(block), columns_(columns), fileName_(fileName),
+          records_(block, fileName, quick), isWanted_(table.schema_.size()), cells_(table.schema_.size()) {
         for (const size_t column : columns)
             isWanted_[column] = true;
         origins_.reserve(block.mostRecords);
@@ -66,7 +67,7 @@ public:
         for (const RowError& error : unconverted.inRowOrder())
             addBadRow(origins_[error.row], error.message);
         result.rows = without(result.rows, unconverted.rows());
-        badRows_.moveInto(result, table_.fileName_);
+        badRows_.moveInto(result, fileName_);
         return result;
     }
 
@@ -113,11 +114,11 @@ private:
         const JsonSurvey& survey = table_.survey_;
         const auto found = survey.positions.find(records_.keyName(key));
         const uint8_t surveyed = found == survey.positions.end() ? 0 : survey.keys[found->second].kinds;
-        if ((surveyed & value.kind) == 0 && !survey.sampledBytes) {
+        if ((surveyed & value.kind) == 0 && !survey.isSample) {
             throw RunError(
                 "{}, line {}: the file changed while it was read, and {} now holds something new. Run the "
                 "flow again once the file is complete.",
-                table_.fileName_, records_.lineOf(value.text.data()), inQuotes(records_.keyName(key)));
+                fileName_, records_.lineOf(value.text.data()), inQuotes(records_.keyName(key)));
         }
         Target& target = targets_[key];
         target.kinds |= value.kind;
@@ -148,6 +149,7 @@ private:
     const JsonRows& table_;
     const JsonBlock& block_;
     const std::vector<size_t>& columns_;
+    const std::string& fileName_;
     JsonRecords records_;
     std::vector<bool> isWanted_;
     /// By the table's columns; null until the block has the key.
@@ -165,7 +167,7 @@ JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName)
         schema_.push_back({name, typeHolding(kinds)});
     // Only all of a file's keys can show that a name is misspelt.
     for (const Json::Member& member : types.members()) {
-        if ((survey_.records == 0 || survey_.sampledBytes) && !findColumn(schema_, member.key))
+        if ((survey_.records == 0 || survey_.isSample) && !findColumn(schema_, member.key))
             schema_.push_back({survey_.key(member.key).name});
     }
     asRead_ = typesOf(schema_);
@@ -178,8 +180,9 @@ JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName)
     }
 }
 
-ScanResult JsonRows::read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick) const {
-    return BlockReader(*this, block, columns, quick).read();
+ScanResult JsonRows::read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick,
+                          const std::string& fileName) const {
+    return BlockReader(*this, block, columns, quick, fileName).read();
 }
 
 }

@@ -15,7 +15,12 @@ public:
     const JsonSurvey& survey() const { return survey_; }
 
     /// The batch has only `columns`. `quick` off takes no short cuts.
-    ScanResult read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick) const;
+    ScanResult read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick) const {
+        return read(block, columns, quick, fileName_);
+    }
+    /// The same where the survey was of several files.
+    ScanResult read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick,
+                    const std::string& fileName) const;
 
 private:
     class BlockReader;

@@ -17,6 +17,7 @@ struct BlockSurvey {
     std::vector<uint64_t> lines;
     uint64_t records = 0;
     uint64_t badRecords = 0;
+    std::string firstProblem;
     std::optional<std::string> wrappingKey;
 };
 
@@ -35,7 +36,9 @@ BlockSurvey surveyBlock(const JsonBlock& block, const std::string& fileName) {
     std::vector<uint32_t> order;
     while (records.next()) {
         if (!records.problem().empty()) {
-            ++survey.badRecords;
+            if (survey.badRecords++ == 0)
+                survey.firstProblem = fmt::format("{}, line {}: {}", fileName,
+                                                  records.lineOf(records.text().data()), records.problem());
             continue;
         }
         if (survey.records++ == 0)
@@ -63,6 +66,8 @@ void append(JsonSurvey& survey, const BlockSurvey& block, const std::string& fil
     }
     if (survey.records == 0)
         survey.wrappingKey = block.wrappingKey;
+    if (survey.badRecords == 0)
+        survey.firstProblem = block.firstProblem;
     survey.records += block.records;
     survey.badRecords += block.badRecords;
 }
@@ -74,20 +79,35 @@ JsonSurvey::Key& JsonSurvey::key(const std::string& name) {
     return isNew ? keys.emplace_back(Key{name}) : keys[position->second];
 }
 
-JsonSurvey surveyJson(const InputFile& file, JsonLayout layout, const std::string& recordPath,
-                      bool sampleOnly) {
+JsonSurvey surveyJson(size_t files, const std::function<JsonFile(size_t)>& open,
+                      const std::string& recordPath, bool sampleOnly) {
     JsonSurvey survey;
-    JsonBlockReader blocks(file.preview(), file.name(), layout, recordPath, {blockBytes, blockBytes}, true);
+    size_t opened = 0;
+    JsonFile file{};
+    std::unique_ptr<JsonBlockReader> blocks;
     uint64_t bytes = 0;
     runInOrder(std::thread::hardware_concurrency(), [&]() -> Work {
-        std::optional<JsonBlock> block = blocks.next();
-        if (block && sampleOnly && bytes >= sampleBytes)
-            survey.sampledBytes = block->offset;
-        if (!block || survey.sampledBytes)
+        std::optional<JsonBlock> block;
+        while (!blocks || !(block = blocks->next())) {
+            if (opened == files)
+                return {};
+            file = open(opened++);
+            blocks =
+                std::make_unique<JsonBlockReader>(file.input->preview(), file.input->name(), file.layout,
+                                                  recordPath, JsonBlockSize{blockBytes, blockBytes}, true);
+        }
+        if (sampleOnly && bytes >= sampleBytes) {
+            survey.isSample = true;
+            survey.fraction = blocks->progress();
+            if (survey.fraction)
+                survey.fraction =
+                    (static_cast<double>(opened - 1) + *survey.fraction) / static_cast<double>(files);
             return {};
+        }
         bytes += block->text.size();
-        return [&, block = std::move(*block)](const std::function<void()>&) -> Completion {
-            return [&, found = surveyBlock(block, file.name())] { append(survey, found, file.name()); };
+        return [&survey, block = std::move(*block), name = file.input->name()](const std::function<void()>&) {
+            return Completion(
+                [&survey, name, found = surveyBlock(block, name)] { append(survey, found, name); });
         };
     });
     return survey;

@@ -19,19 +19,28 @@ struct JsonSurvey {
     std::unordered_map<std::string, size_t> positions;
     uint64_t records = 0;
     uint64_t badRecords = 0;
+    /// What is wrong with the first of those, and where it is.
+    std::string firstProblem;
     /// The first key of the first record that holds an array of objects.
     std::optional<std::string> wrappingKey;
-    /// How far it read, where that was not to the end.
-    std::optional<uint64_t> sampledBytes;
+    /// It did not read to the end.
+    bool isSample = false;
+    /// What part of the whole it read, where that is known.
+    std::optional<double> fraction = 1;
 
     /// Adds the key if it is new.
     Key& key(const std::string& name);
 };
 
-/// Reads the whole file on all cores, or with `sampleOnly` its start. Throws an Error for a malformed
-/// document.
-JsonSurvey surveyJson(const InputFile& file, JsonLayout layout, const std::string& recordPath,
-                      bool sampleOnly);
+struct JsonFile {
+    std::shared_ptr<const InputFile> input;
+    JsonLayout layout;
+};
+
+/// Reads the whole of each file on all cores, or with `sampleOnly` just the start of them all. Throws an
+/// Error for a malformed document.
+JsonSurvey surveyJson(size_t files, const std::function<JsonFile(size_t)>& open,
+                      const std::string& recordPath, bool sampleOnly);
 JsonSurvey surveyJson(const JsonBlock& block, const std::string& fileName);
 
 }

@@ -1,5 +1,6 @@
 #include "connections/json/json_table.h"
 
+#include "connections/files/file_table.h"
 #include "connections/json/json_rows.h"
 #include "runtime/text/utf8.h"
 
@@ -14,28 +15,23 @@ JsonBlockSize blockSizeFor(size_t batchRows, size_t columns) {
             std::max<size_t>(std::min(batchRows, mostCells / (columns + 1)), 1)};
 }
 
-class JsonTable : public Table {
+class JsonTable : public FileTable {
 public:
-    JsonTable(const Json& settings, bool sampleOnly)
-        : file_(settings["path"].text(), settings["encoding"].text()),
-          recordPath_(settings["recordPath"].text()),
-          layout_(recordPath_.empty() ? findJsonLayout(file_) : JsonLayout::Array),
-          rows_(surveyJson(file_, layout_, recordPath_, sampleOnly), settings["types"], file_.name()) {}
-
-    const Schema& schema() const override { return rows_.schema(); }
-    std::string title() const override { return file_.name(); }
+    JsonTable(const Json& settings, std::vector<std::string> paths, bool sampleOnly)
+        : FileTable(settings, std::move(paths)), recordPath_(settings["recordPath"].text()),
+          rows_(surveyJson(
+                    fileCount(), [this](size_t file) { return openToSurvey(file); }, recordPath_, sampleOnly),
+                settings["types"], title()) {
+        setColumns(rows_.schema(), settings);
+    }
 
     std::optional<uint64_t> estimatedRows() const override {
-        const JsonSurvey& survey = rows_.survey();
-        if (!survey.sampledBytes)
-            return survey.records;
-        const std::optional<uint64_t> size = file_.size();
-        return size ? std::optional(*size * survey.records / *survey.sampledBytes) : std::nullopt;
+        return extrapolate(rows_.survey().records, rows_.survey().fraction);
     }
 
     std::vector<std::string> decisions() const override {
         std::vector<std::string> lines{describeLayout()};
-        for (size_t column = 0; column < schema().size(); ++column) {
+        for (size_t column = 0; column < rows_.schema().size(); ++column) {
             const auto& [name, type] = schema()[column];
             if (type.type == Type::Json &&
                 std::popcount(rows_.survey().keys[column].kinds & ~unsigned{JsonNull}) > 1)
@@ -46,9 +42,7 @@ public:
         return lines;
     }
 
-    std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
-        return std::make_unique<JsonScan>(*this, columns, run);
-    }
+    std::string onlyProblem() const { return rows_.survey().records == 0 ? rows_.survey().firstProblem : ""; }
 
     std::optional<std::string> wrappingKey() const {
         return isOneObject() ? rows_.survey().wrappingKey : std::nullopt;
@@ -57,29 +51,58 @@ public:
 private:
     class JsonScan : public Scan {
     public:
-        JsonScan(const JsonTable& table, std::vector<size_t> columns, const RunContext& run)
-            : rows_(table.rows_), columns_(std::move(columns)), quick_(run.tuning.rewrites),
-              blocks_(table.file_.read(run), table.file_.name(), table.layout_, table.recordPath_,
+        JsonScan(const JsonTable& table, const JsonFile& file, std::vector<size_t> columns,
+                 const RunContext& run)
+            : rows_(table.rows_), input_(file.input), columns_(std::move(columns)),
+              quick_(run.tuning.rewrites),
+              blocks_(input_->read(run), input_->name(), file.layout, table.recordPath_,
                       blockSizeFor(run.tuning.batchRows, columns_.size()), quick_) {}
 
         Task next() override {
             std::optional<JsonBlock> block = blocks_.next();
             if (!block)
                 return {};
-            return [this, block = std::move(*block)] { return rows_.read(block, columns_, quick_); };
+            return [this, block = std::move(*block)] {
+                return rows_.read(block, columns_, quick_, input_->name());
+            };
         }
 
         std::optional<double> progress() const override { return blocks_.progress(); }
 
     private:
         const JsonRows& rows_;
+        std::shared_ptr<const InputFile> input_;
         std::vector<size_t> columns_;
         bool quick_;
         JsonBlockReader blocks_;
     };
 
+    JsonFile open(size_t file) const {
+        std::shared_ptr<const InputFile> input = openFile(file);
+        // A survey of a sample does not come to every file.
+        const JsonLayout layout = file < layouts_.size() ? layouts_[file]
+                                  : recordPath_.empty()  ? findJsonLayout(*input)
+                                                         : JsonLayout::Array;
+        return {std::move(input), layout};
+    }
+
+    JsonFile openToSurvey(size_t file) {
+        JsonFile opened = open(file);
+        layouts_.push_back(opened.layout);
+        return opened;
+    }
+
+    std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
+                                   const RunContext& run) const override {
+        return std::make_unique<JsonScan>(*this, open(file), columns, run);
+    }
+
+    std::string placeInFile(size_t, uint64_t) const override { return {}; }
+
+    /// Or one in each file.
     bool isOneObject() const {
-        return layout_ != JsonLayout::Array && rows_.survey().records == 1 && rows_.survey().badRecords == 0;
+        return layouts_.front() != JsonLayout::Array && rows_.survey().records == layouts_.size() &&
+               rows_.survey().badRecords == 0;
     }
 
     std::string describeLayout() const {
@@ -89,15 +112,14 @@ private:
                 inQuotes(*key));
         if (isOneObject())
             return "one object, read as one row";
-        if (layout_ == JsonLayout::Array)
+        if (layouts_.front() == JsonLayout::Array)
             return recordPath_.empty() ? "an array of records"
                                        : "the records are at " + inQuotes(recordPath_);
-        return layout_ == JsonLayout::Lines ? "JSON Lines" : "objects one after another";
+        return layouts_.front() == JsonLayout::Lines ? "JSON Lines" : "objects one after another";
     }
 
-    InputFile file_;
     std::string recordPath_;
-    JsonLayout layout_;
+    std::vector<JsonLayout> layouts_;
     JsonRows rows_;
 };
 
@@ -110,9 +132,13 @@ Setting recordPathSetting() {
                     "picks an item of an array."};
 }
 
-OpenedJson openJson(const Json& settings, const Environment& environment) {
-    const auto table = std::make_shared<JsonTable>(settings, environment.sampleOnly);
-    return {table, table->wrappingKey()};
+Settings jsonSettings() {
+    return {recordPathSetting(), typesSetting(), encodingSetting()};
+}
+
+OpenedJson openJson(const Json& settings, std::vector<std::string> paths, const Environment& environment) {
+    const auto table = std::make_shared<JsonTable>(settings, std::move(paths), environment.sampleOnly);
+    return {table, table->wrappingKey(), table->onlyProblem()};
 }
 
 }

@@ -1,6 +1,7 @@
-#include "connections/files/cell_types.h"
-#include "connections/files/input_file.h"
+#include "connections/files/compression.h"
+#include "connections/files/file_table.h"
 #include "connections/json/json_table.h"
+#include "nodes/flow_outputs.h"
 #include "nodes/read/table_source.h"
 #include "runtime/text/utf8.h"
 
@@ -9,7 +10,10 @@ namespace {
 
 BoundNode bindReadJson(BindContext& node) {
     return bindFileSource(node, [&] {
-        const OpenedJson file = openJson(node.settings(), node.references().environment());
+        const OpenedJson file = openJson(node.settings(), filesToRead(node), node.references().environment());
+        // The nodes that follow would only complain of a missing column.
+        if (!file.onlyProblem.empty() && !node.isWired("error"))
+            throw RunError("{}", file.onlyProblem);
         if (file.wrappingKey)
             node.remark(
                 fmt::format("one row, since \"recordPath\" is not set to {}", inQuotes(*file.wrappingKey)));
@@ -28,10 +32,9 @@ NodeType readJsonNode() {
             "Reads an array of objects, or JSON Lines. Every key is a column, and numbers keep their digits.",
         .role = Role::Source,
         .outputs = {{"out", "A row for each object."}},
-        .settings = {inputPathSetting("The file to read, or `-` for standard input."), recordPathSetting(),
-                     typesSetting(), encodingSetting()},
+        .settings = Settings{readerPathSetting("json")} + jsonSettings() + Settings{fileColumnSetting()},
         .bind = bindReadJson,
-        .fileExtensions = {"json", "jsonl", "ndjson"}};
+        .fileExtensions = alsoCompressed({"json", "jsonl", "ndjson"})};
 }
 
 }

@@ -25,9 +25,13 @@ std::vector<std::string> namesIn(const Json& settings) {
 
 class TypedRows : public Table {
 public:
-    explicit TypedRows(const Json& settings)
-        : rows_(settings["rows"].items()),
-          types_(namesIn(settings), {asText(namesIn(settings).size())}, settings, false, "the table") {}
+    explicit TypedRows(const Json& settings) : rows_(settings["rows"].items()), types_(settings) {
+        const std::vector<std::string> names = namesIn(settings);
+        CellTypes::Sample sample = types_.startSample(names.size());
+        types_.addToSample(sample, asText(names.size()));
+        types_.addFile(names, sample, false);
+        types_.settle("the table");
+    }
 
     const Schema& schema() const override { return types_.schema(); }
     std::string title() const override { return "the rows in the flow"; }
@@ -39,8 +43,8 @@ public:
             ScanResult result{{{}, rows_.size()}};
             RowErrors errors;
             for (const size_t column : columns)
-                result.rows.columns.push_back(types_.finishColumn(
-                    column, filled(types_.startColumn(column, rows_.size()), column), errors));
+                result.rows.columns.push_back(types_.read(
+                    0, column, rows_.size(), errors, [this](Column& cells, size_t at) { fill(cells, at); }));
             BadRows badRows;
             for (const RowError& error : errors.inRowOrder())
                 badRows.add(error.row, error.row + 1, rows_[error.row].compact(), error.message);
@@ -51,12 +55,11 @@ public:
     }
 
 private:
-    std::shared_ptr<Column> filled(std::shared_ptr<Column> cells, size_t column) const {
+    void fill(Column& cells, size_t column) const {
         for (size_t row = 0; row < rows_.size(); ++row) {
-            cells->setText(row, rows_[row].items()[column].text());
-            cells->nulls()[row] = cells->texts()[row].empty();
+            cells.setText(row, rows_[row].items()[column].text());
+            cells.nulls()[row] = cells.texts()[row].empty();
         }
-        return cells;
     }
 
     Batch asText(size_t columns) const {
@@ -67,8 +70,11 @@ private:
                     fmt::format("it has {} cells for {} columns. Give it one for each.", cells, columns));
         }
         Batch batch{{}, rows_.size()};
-        for (size_t column = 0; column < columns; ++column)
-            batch.columns.push_back(filled(makeColumn({Type::Text}, rows_.size()), column));
+        for (size_t column = 0; column < columns; ++column) {
+            const std::shared_ptr<Column> cells = makeColumn({Type::Text}, rows_.size());
+            fill(*cells, column);
+            batch.columns.push_back(cells);
+        }
         return batch;
     }
 

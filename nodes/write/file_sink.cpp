@@ -13,7 +13,7 @@ public:
     FileSink(const std::string& path, FileFormat format, RunContext& run)
         : format_(std::move(format)),
           file_(run.change<OutputFile>(fmt::format("file {}", fmt::ptr(this)), [&] {
-              return std::make_shared<OutputFile>(path, format_.encoding);
+              return std::make_shared<OutputFile>(path, format_.encoding, run.tuning.threads);
           })) {}
 
     void process(size_t, const Batch& batch, Output& output) override {

@@ -1,5 +1,6 @@
 #include "connections/csv/csv_format.h"
 #include "connections/csv/csv_layout.h"
+#include "connections/files/compression.h"
 #include "nodes/write/file_sink.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
@@ -60,7 +61,7 @@ NodeType writeCsvNode() {
                           .advanced = true,
                           .choices = {"LF", "CRLF"}}},
             .bind = bindWriteCsv,
-            .fileExtensions = {"csv", "tsv", "txt"}};
+            .fileExtensions = alsoCompressed({"csv", "tsv", "txt"})};
 }
 
 }

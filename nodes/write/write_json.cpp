@@ -1,3 +1,4 @@
+#include "connections/files/compression.h"
 #include "connections/json/json_format.h"
 #include "nodes/write/file_sink.h"
 
@@ -31,7 +32,7 @@ NodeType writeJsonNode() {
                       .help = "One object to a line, with no array around them.",
                       .defaultValue = false}},
         .bind = bindWriteJson,
-        .fileExtensions = {"json", "jsonl", "ndjson"}};
+        .fileExtensions = alsoCompressed({"json", "jsonl", "ndjson"})};
 }
 
 }

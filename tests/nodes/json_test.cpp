@@ -133,7 +133,7 @@ class JsonTest : public QObject {
     OpenedJson openPath(const std::string& name, const std::string& recordPath, bool sampleOnly) const {
         return openJson(
             Json::object({{"path", folder_.path(name)}, {"encoding", "UTF-8"}, {"recordPath", recordPath}}),
-            {.sampleOnly = sampleOnly});
+            {folder_.path(name)}, {.sampleOnly = sampleOnly});
     }
 
     /// Empty if the file opens.

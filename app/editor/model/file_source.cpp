@@ -2,6 +2,7 @@
 
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
+#include "connections/files/compression.h"
 #include "runtime/plan/connection_set.h"
 #include "runtime/text/utf8.h"
 
@@ -29,8 +30,9 @@ std::optional<FileSource> databaseSource(Json connection, const std::string& nam
 
 FileSource sourceFor(const std::filesystem::path& file, const Registry& registry,
                      const Environment& environment) {
-    const std::string extension = pathText(file.extension()).mid(1).toLower().toStdString();
-    const std::string name = file.stem().string();
+    const std::string extension = formatExtension(file.string());
+    const std::string name =
+        (compressionOf(file.string()) == Compression::None ? file : file.stem()).stem().string();
     const std::string path = toQt(pathFrom(environment.folder, file)).replace("${", "$${").toStdString();
     const auto pathSetting = [&](const auto& type) {
         return std::ranges::count(type.fileExtensions, extension) > 0

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace rowflow {
+
+struct XmlAttribute {
+    std::string_view name;
+    std::string_view value;
+};
+
+using XmlAttributes = std::span<const XmlAttribute>;
+
+/// Empty where there is none.
+inline std::string_view attributeOf(XmlAttributes attributes, std::string_view name) {
+    for (const XmlAttribute& attribute : attributes) {
+        if (attribute.name == name)
+            return attribute.value;
+    }
+    return {};
+}
+
+/// Names come without their prefixes, and a text may come in parts. No view outlives the call.
+class XmlHandler {
+public:
+    virtual void start(std::string_view name, XmlAttributes attributes) = 0;
+    virtual void text(std::string_view) {}
+    virtual void end(std::string_view) {}
+
+protected:
+    ~XmlHandler() = default;
+};
+
+/// Parses the parts as one document. Throws RunError, which names the workbook.
+void parseXml(std::initializer_list<std::string_view> parts, XmlHandler& handler,
+              const std::string& workbook);
+
+/// Writes the code point as UTF-8.
+void appendUtf8(std::string& text, char32_t character);
+
+/// Replaces escapes such as _x000D_, by which a workbook holds the characters that XML cannot.
+void decodeOfficeEscapes(std::string& text);
+/// Writes text as XML content or an attribute's value, with those escapes, in at most 7 times its size.
+char* writeXmlText(char* out, std::string_view text);
+std::string xmlText(std::string_view text);
+
+}

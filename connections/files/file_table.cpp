@@ -1,0 +1,202 @@
+#include "connections/files/file_table.h"
+
+#include "connections/files/file_pattern.h"
+#include "runtime/columns/convert.h"
+#include "runtime/text/utf8.h"
+
+#include <QString>
+
+#include <algorithm>
+#include <thread>
+
+namespace rowflow {
+namespace {
+
+/// A row's number in the table is its file's, followed by this many bits for its own in the file.
+constexpr int rowNumberBits = 44;
+
+}
+
+class FileTable::FilesScan : public Scan {
+public:
+    FilesScan(const FileTable& table, const std::vector<size_t>& columns, const RunContext& run)
+        : table_(table), run_(run) {
+        for (const size_t column : columns) {
+            if (column != table.fileColumn_)
+                read_.push_back(column);
+        }
+        // The column of names is added after all that are read.
+        size_t next = 0;
+        for (const size_t column : columns)
+            given_.push_back(column == table.fileColumn_ ? read_.size() : next++);
+    }
+
+    Task next() override {
+        for (; file_ < table_.fileCount(); ++file_, scan_.reset()) {
+            run_.throwIfStopping();
+            if (!scan_)
+                scan_ = table_.scanFile(file_, read_, run_);
+            if (Task task = scan_->next())
+                return [this, file = file_, scan = scan_, task = std::move(task)] {
+                    return placed(task(), file);
+                };
+        }
+        return {};
+    }
+
+    std::optional<double> progress() const override {
+        const std::optional<double> inFile = scan_ ? scan_->progress() : 0.0;
+        if (!inFile)
+            return std::nullopt;
+        return (static_cast<double>(file_) + *inFile) / static_cast<double>(table_.fileCount());
+    }
+
+private:
+    ScanResult placed(ScanResult result, size_t file) const {
+        Batch& rows = result.rows;
+        rows.numbers.first += uint64_t{file} << rowNumberBits;
+        result.badRows.numbers.first += uint64_t{file} << rowNumberBits;
+        if (rows.rows == 0)
+            return result;
+        if (given_.size() > read_.size())
+            rows.columns.push_back(repeat(*textCell(table_.shortName(file)), rows.rows));
+        rows = withColumns(rows, given_);
+        return result;
+    }
+
+    const FileTable& table_;
+    const RunContext& run_;
+    std::vector<size_t> read_;
+    /// For each column that is wanted, its place among those read.
+    std::vector<size_t> given_;
+    size_t file_ = 0;
+    std::shared_ptr<Scan> scan_;
+};
+
+Setting fileColumnSetting() {
+    return {.key = "fileColumn",
+            .label = "Column for the file's name",
+            .help = "Adds a last column of this name, which says what file each row is from.",
+            .advanced = true};
+}
+
+FileTable::FileTable(const Json& settings, std::vector<std::string> paths)
+    : pattern_(settings["path"].text()), folderSize_(fixedFolderSize(pattern_)),
+      encoding_(settings["encoding"].isNull() ? "UTF-8" : settings["encoding"].text()),
+      paths_(std::move(paths)) {
+    if (paths_.size() > mostFiles)
+        throw RunError("more than {} files match {}. Narrow the pattern.", mostFiles, pattern_);
+    if (paths_.front() == pattern_) {
+        onlyFile_ = std::make_shared<InputFile>(pattern_, encoding_);
+        folderSize_ = pattern_.rfind('/') + 1;
+        return;
+    }
+    for (const std::string& path : paths_)
+        stamps_.push_back(FileStamp::of(path));
+}
+
+std::string FileTable::title() const {
+    if (onlyFile_)
+        return onlyFile_->name();
+    return fileCount() == 1 ? paths_.front()
+                            : fmt::format("the {} files that match {}", fileCount(), pattern_);
+}
+
+std::string FileTable::placeOf(uint64_t rowNumber) const {
+    const size_t file = rowNumber >> rowNumberBits;
+    if (file >= fileCount())
+        return {};
+    std::string place = placeInFile(file, rowNumber - (uint64_t{file} << rowNumberBits));
+    if (fileCount() == 1)
+        return place;
+    // Messages go on with "of" and the title.
+    return fmt::format("{}{}{}, one", place, place.empty() ? "" : " of ", shortName(file));
+}
+
+std::vector<std::string> FileTable::omissions() const {
+    std::vector<std::string> lines;
+    for (const auto& [kind, omission] : omissions_) {
+        lines.push_back(omission.first);
+        if (const size_t others = omission.files - 1; others > 0)
+            lines.back() += fmt::format("; likewise in {} more file{}", others, others == 1 ? "" : "s");
+    }
+    return lines;
+}
+
+std::unique_ptr<Scan> FileTable::scan(const std::vector<size_t>& columns, const RunContext& run) const {
+    // A reader leaves these out when it binds, but a connection knows nothing of the flow.
+    for (size_t file = 0; file < stamps_.size(); ++file) {
+        for (const RunContext::Pending& pending : run.pending) {
+            if (pending.change->kind() == Change::Kind::File &&
+                isSameFile(paths_[file], pending.change->target()))
+                throw RunError(
+                    "{} matches {}, which this flow writes. Narrow the pattern, or write elsewhere.",
+                    pattern_, paths_[file]);
+        }
+    }
+    return std::make_unique<FilesScan>(*this, columns, run);
+}
+
+std::shared_ptr<const InputFile> FileTable::openFile(size_t file) const {
+    if (onlyFile_)
+        return onlyFile_;
+    auto opened = std::make_shared<InputFile>(paths_[file], encoding_);
+    if (!opened->stamp().continues(stamps_[file]))
+        throw RunError("{} changed while it was read. Run the flow again once the file is complete.",
+                       paths_[file]);
+    return opened;
+}
+
+void FileTable::forEachFile(const std::function<Completion(size_t)>& examine) const {
+    size_t next = 0;
+    runInOrder(std::min<size_t>(std::thread::hardware_concurrency(), fileCount()), [&]() -> Work {
+        if (next == fileCount())
+            return {};
+        return [&examine, file = next++](const std::function<void()>&) { return examine(file); };
+    });
+}
+
+size_t FileTable::sampleRowsOf(size_t file) const {
+    return file == 0 ? sampleRows : std::max<size_t>(sampleRows * 2 / fileCount(), 10);
+}
+
+void FileTable::noteOmission(size_t file, const std::string& kind, const std::string& what) {
+    if (Omission& omission = omissions_[kind]; omission.files++ == 0)
+        omission.first = isPattern() ? fmt::format("in {}, {}", shortName(file), what) : what;
+}
+
+void FileTable::setColumns(Schema columns, const Json& settings) {
+    schema_ = std::move(columns);
+    const std::string& name = settings["fileColumn"].text();
+    if (name.empty())
+        return;
+    if (std::ranges::count(schema_, name, &Field::name) > 0)
+        throw SettingError(
+            "fileColumn",
+            fmt::format("there is already a column {} in {}. Choose another name.", inQuotes(name), title()));
+    fileColumn_ = schema_.size();
+    schema_.push_back({name, {Type::Text}});
+}
+
+void FileTable::settleColumns(CellTypes& types, const Json& settings) {
+    types.settle(title());
+    setColumns(types.schema(), settings);
+    for (size_t file = 0; file < fileCount(); ++file) {
+        if (const std::optional<std::string> name = types.firstLacking(file))
+            noteOmission(file, "column",
+                         fmt::format("there is no column {}, so it is NULL", inQuotes(*name)));
+    }
+}
+
+std::optional<uint64_t> FileTable::extrapolate(uint64_t rows, std::optional<double> fraction) {
+    if (!fraction || *fraction <= 0)
+        return std::nullopt;
+    return static_cast<uint64_t>(static_cast<double>(rows) / *fraction);
+}
+
+std::string FileTable::shortName(size_t file) const {
+    // A name may have any bytes, and a text column only UTF-8.
+    return QString::fromStdString(paths_[file].substr(folderSize_)).toStdString();
+}
+
+}

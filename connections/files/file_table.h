@@ -1,0 +1,76 @@
+#pragma once
+
+#include "connections/files/cell_types.h"
+#include "connections/files/input_file.h"
+#include "runtime/run/in_order.h"
+#include "runtime/tables/table.h"
+
+namespace rowflow {
+
+/// `fileColumn`.
+Setting fileColumnSetting();
+
+/// One file, or all that match a pattern, as one table. A format says how to read each.
+class FileTable : public Table {
+public:
+    static constexpr size_t mostFiles = 1'000'000;
+
+    const Schema& schema() const final { return schema_; }
+    std::string title() const final;
+    std::string placeOf(uint64_t rowNumber) const final;
+    std::vector<std::string> omissions() const final;
+    std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const final;
+
+protected:
+    /// `paths` are what `findFiles` gave for the setting `path`.
+    FileTable(const Json& settings, std::vector<std::string> paths);
+
+    size_t fileCount() const { return paths_.size(); }
+    bool isPattern() const { return !onlyFile_; }
+    /// Throws RunError, also if another file has taken its place since the table was made.
+    std::shared_ptr<const InputFile> openFile(size_t file) const;
+
+    /// Calls `examine` for each file on all cores, and what those calls give in the order of the files.
+    void forEachFile(const std::function<Completion(size_t file)>& examine) const;
+    /// How many of its rows the guess at the types rests on.
+    size_t sampleRowsOf(size_t file) const;
+    /// Something that was left out of a file, or is in doubt. Of each `kind`, users see the first and a
+    /// count.
+    void noteOmission(size_t file, const std::string& kind, const std::string& what);
+    /// A format's constructor ends with one of these two.
+    void setColumns(Schema columns, const Json& settings);
+    void settleColumns(CellTypes& types, const Json& settings);
+
+    /// How many rows a file has, if `rows` lie in that fraction of it.
+    static std::optional<uint64_t> extrapolate(uint64_t rows, std::optional<double> fraction);
+
+    /// The row numbers must be below 2^44. The tasks may refer to the scan.
+    virtual std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
+                                           const RunContext& run) const = 0;
+    /// Such as "line 7", or empty.
+    virtual std::string placeInFile(size_t file, uint64_t rowNumber) const = 0;
+
+private:
+    class FilesScan;
+
+    struct Omission {
+        std::string first;
+        size_t files = 0;
+    };
+
+    /// The file's path from the last folder that the pattern fixes.
+    std::string shortName(size_t file) const;
+
+    std::string pattern_;
+    size_t folderSize_;
+    std::string encoding_;
+    std::vector<std::string> paths_;
+    /// A lone file stays open. The files of a pattern may be too many for that, so they are told by stamps.
+    std::shared_ptr<const InputFile> onlyFile_;
+    std::vector<FileStamp> stamps_;
+    std::map<std::string, Omission> omissions_;
+    Schema schema_;
+    std::optional<size_t> fileColumn_;
+};
+
+}

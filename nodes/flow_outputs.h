@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runtime/plan/bind_context.h"
+
+namespace rowflow {
+
+struct FlowOutput {
+    const PlannedNode* node;
+    std::string path;
+};
+
+/// The files that the nodes of a flow write, those that have yet to bind too.
+std::vector<FlowOutput> outputsOf(const Plan& plan);
+
+/// The files that a reader's `path` stands for. A pattern leaves out what the flow itself writes.
+std::vector<std::string> filesToRead(const BindContext& node);
+
+}

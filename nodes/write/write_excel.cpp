@@ -1,0 +1,73 @@
+#include "connections/excel/excel_file.h"
+#include "connections/files/compression.h"
+#include "connections/files/output_file.h"
+#include "nodes/flow_outputs.h"
+#include "nodes/write/file_sink.h"
+#include "nodes/write/table_sink.h"
+#include "runtime/text/utf8.h"
+
+#include <QString>
+
+namespace rowflow {
+namespace {
+
+/// The sheets of a workbook are written together, so only nodes that commit together can share one.
+void checkSharing(const BindContext& node, const std::string& path) {
+    const PlannedNode& self = node.planned();
+    for (const FlowOutput& other : outputsOf(node.plan())) {
+        if (realPath(other.path) == realPath(path) &&
+            (other.node->type != self.type || other.node->phase != self.phase))
+            throw FlowError("{} is also written by {}. Give each node its own file.", path,
+                            other.node->title());
+    }
+}
+
+BoundNode bindWriteExcel(BindContext& node) {
+    const std::string& path = node["path"].text();
+    const WriteRequest request{.table = node["sheet"].text(), .columns = node.input()};
+    const std::string sheet = request.table.empty() ? std::string(defaultSheetName) : request.table;
+    const std::string extension = formatExtension(path);
+    if (extension == "xls" || extension == "xlsm" || extension == "xlsb")
+        throw SettingError("path",
+                           "Excel would not open an .xlsx workbook under that name. End it in .xlsx.");
+    OutputFile::check(path);
+    const ConnectionPtr workbook = excelWorkbook(node.settings());
+    workbook->checkWrite(request);
+    inSetting("path", [&] { checkSharing(node, path); });
+    inSetting("sheet", [&] {
+        node.claim(workbook->resource() + '\n' + QString::fromStdString(sheet).toCaseFolded().toStdString(),
+                   fmt::format("sheet {} of {}", inQuotes(sheet), path));
+    });
+    node.explain(
+        fmt::format("writes sheet {} of {}", inQuotes(sheet), path == "-" ? "standard output" : path));
+    return bindTableSink(workbook, request);
+}
+
+}
+
+NodeType writeExcelNode() {
+    return {
+        .type = "writeExcel",
+        .title = "Write Excel",
+        .category = "Write",
+        .summary = "Writes a sheet of an .xlsx workbook, with real numbers and dates under a frozen header. "
+                   "Text is never a formula.",
+        .role = Role::Sink,
+        .inputs = {{"in", "The rows to write."}},
+        .settings =
+            {outputPathSetting(),
+             {.key = "sheet",
+              .label = "Sheet",
+              .help = "Its name; by default `Sheet1`. Nodes with the same file each add their own sheet."},
+             {.key = "dropOtherSheets",
+              .kind = SettingKind::Bool,
+              .label = "Drop other sheets",
+              .help = "Replaces the workbook even if it has sheets that this flow does not write, and "
+                      "that were saved by another program.",
+              .defaultValue = false,
+              .advanced = true}},
+        .bind = bindWriteExcel,
+        .fileExtensions = {"xlsx"}};
+}
+
+}
