@@ -10,6 +10,7 @@ namespace rowflow {
 #define ROWFLOW_BUILTIN_NODES(NODE)                                                                          \
     NODE(readCsvNode)                                                                                        \
     NODE(readJsonNode)                                                                                       \
+    NODE(readExcelNode)                                                                                      \
     NODE(readSqlNode)                                                                                        \
     NODE(readHttpNode)                                                                                       \
     NODE(rowsNode)                                                                                           \
@@ -24,8 +25,10 @@ namespace rowflow {
     NODE(distinctNode)                                                                                       \
     NODE(limitNode)                                                                                          \
     NODE(unionNode)                                                                                          \
+    NODE(unnestNode)                                                                                         \
     NODE(writeCsvNode)                                                                                       \
     NODE(writeJsonNode)                                                                                      \
+    NODE(writeExcelNode)                                                                                     \
     NODE(writeSqlNode)                                                                                       \
     NODE(notifyNode)
 
