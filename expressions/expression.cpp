@@ -69,6 +69,7 @@ std::string quoteName(std::string_view name) {
 void registerBuiltinFunctions(FunctionRegistry& functions) {
     addTextFunctions(functions);
     addUnicodeFunctions(functions);
+    addKeyCleaningFunctions(functions);
     addPatternFunctions(functions);
     addArithmetic(functions);
     addNumberFunctions(functions);

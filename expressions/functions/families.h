@@ -6,6 +6,7 @@ namespace rowflow {
 
 void addTextFunctions(FunctionRegistry& functions);
 void addUnicodeFunctions(FunctionRegistry& functions);
+void addKeyCleaningFunctions(FunctionRegistry& functions);
 void addPatternFunctions(FunctionRegistry& functions);
 void addArithmetic(FunctionRegistry& functions);
 void addNumberFunctions(FunctionRegistry& functions);
