@@ -33,6 +33,7 @@ BoundNode bindJoin(BindContext& node) {
         typesOf(right), kind != "anti", kind == "left" || kind == "full" || kind == "anti", keepsRight});
 
     node.setOutput("out", merge ? merge->schema() : left);
+    node.lend("out", plan->matcher); // For a diagnosis.
     node.setOutput("unmatchedLeft", left);
     node.setOutput("unmatchedRight", right);
     node.setErrorColumns(plan->errorLayout.schema());

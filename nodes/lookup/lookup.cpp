@@ -139,6 +139,7 @@ BoundNode bindLookup(BindContext& node) {
                                                            : OnOutage::Miss,
                    .policy = FetchPolicy(node.settings()),
                    .hasStore = setup.store.has_value()});
+    node.lend("out", plan); // For a diagnosis.
     const bool isService = !routes && table->table->concurrency() > 0 && !table->keyColumns.empty();
     const auto start = routes ? startRoutedLookup : isService ? startServiceLookup : startDirectLookup;
     return {.start = [plan, start](RunContext& run) { return start(plan, run); }, .holdsRows = isService};

@@ -22,6 +22,16 @@ struct LookupRoutes {
     std::vector<Name> names;
     /// By id; or why it cannot be used.
     std::map<std::string, std::variant<LookupTarget, std::string>> connections;
+
+    /// A value for each of `names`, and the rows that choose them.
+    using Group = std::pair<std::vector<std::string>, RowList>;
+
+    /// A row in which a name is NULL is in no group, and so a miss.
+    std::vector<Group> groupsIn(const Batch& batch, RowErrors& errors) const;
+    /// Throws FlowError for an unknown connection, and RunError for one that cannot be used.
+    LookupTarget targetFor(const std::vector<std::string>& chosen) const;
+    /// Throws RunError if the rows have named too many tables.
+    static void checkCount(size_t tables);
 };
 
 /// What a Lookup decided while binding.

@@ -1,8 +1,6 @@
 #include "nodes/lookup/answer_finder.h"
 #include "nodes/lookup/lookup_operator.h"
 #include "runtime/columns/convert.h"
-#include "runtime/text/names.h"
-#include "runtime/text/utf8.h"
 
 #include <algorithm>
 
@@ -46,7 +44,7 @@ public:
     void process(size_t, const Batch& batch, Output& output) override {
         RowErrors errors;
         const Answers answers = makeAnswers(batch.rows);
-        for (const auto& [names, rows] : groupsIn(batch, errors)) {
+        for (const auto& [names, rows] : plan->routes->groupsIn(batch, errors)) {
             const Route& route = routeFor(names);
             if (!route.finder) {
                 if (route.isOutage)
@@ -67,9 +65,6 @@ public:
     }
 
 private:
-    /// Each holds its own connections and caches.
-    static constexpr size_t mostTables = 500;
-
     struct Route {
         std::unique_ptr<AnswerFinder> finder;
         /// Why there is none.
@@ -81,29 +76,6 @@ private:
         return total ? std::optional(*total * part / whole) : std::nullopt;
     }
 
-    /// A row in which a name is NULL is in no group, and so a miss.
-    std::vector<std::pair<std::vector<std::string>, RowList>> groupsIn(const Batch& batch,
-                                                                       RowErrors& errors) const {
-        std::vector<ColumnPtr> columns;
-        for (const LookupRoutes::Name& name : plan->routes->names) {
-            if (name.perRow)
-                columns.push_back(name.perRow->evaluate(batch, errors));
-        }
-        const DistinctRows distinct = distinctRows(hashedKeys(joinedParts(columns, batch.rows, errors)));
-        std::vector<std::pair<std::vector<std::string>, RowList>> groups(distinct.rows.size());
-        for (size_t group = 0; group < groups.size(); ++group) {
-            auto column = columns.begin();
-            for (const LookupRoutes::Name& name : plan->routes->names)
-                groups[group].first.emplace_back(name.perRow ? (*column++)->texts()[distinct.rows[group]]
-                                                             : name.fixed);
-        }
-        for (uint32_t row = 0; row < batch.rows; ++row) {
-            if (distinct.positions[row] != noRow)
-                groups[distinct.positions[row]].second.push_back(row);
-        }
-        return groups;
-    }
-
     const Route& routeFor(const std::vector<std::string>& names) {
         const std::lock_guard lock(mutex_);
         if (const auto known = routes_.find(names); known != routes_.end())
@@ -112,37 +84,18 @@ private:
         Route route;
         std::shared_ptr<const LookupTable> table;
         try {
-            table = bindLookupTable(plan->routes->setup, targetFor(names), [](const Schema&) {});
+            table =
+                bindLookupTable(plan->routes->setup, plan->routes->targetFor(names), [](const Schema&) {});
         } catch (const FlowError& error) {
             route.problem = error.what();
         } catch (const RunError& error) {
             route = {nullptr, error.what(), true};
         }
-        if (table && ++tables_ > mostTables)
-            throw RunError("the rows name more than {} different tables and columns. Check the expressions "
-                           "that choose them.",
-                           mostTables);
-        if (table)
+        if (table) {
+            LookupRoutes::checkCount(++tables_);
             route.finder = std::make_unique<AnswerFinder>(table, plan->policy, run, counts);
-        return routes_.emplace(names, std::move(route)).first->second;
-    }
-
-    LookupTarget targetFor(const std::vector<std::string>& names) const {
-        const auto& connections = plan->routes->connections;
-        const auto found = connections.find(names[0]);
-        if (found == connections.end()) {
-            std::vector<std::string> ids;
-            std::ranges::transform(connections, std::back_inserter(ids),
-                                   [](const auto& entry) { return entry.first; });
-            throw FlowError("there is no connection {}. {}", inQuotes(names[0]), suggestName(names[0], ids));
         }
-        if (const auto* problem = std::get_if<std::string>(&found->second))
-            throw RunError("{}", *problem);
-        LookupTarget target = std::get<LookupTarget>(found->second);
-        target.schema = names[1];
-        target.table = names[2];
-        target.fields.emplace(names.begin() + 3, names.end());
-        return target;
+        return routes_.emplace(names, std::move(route)).first->second;
     }
 
     std::mutex mutex_;
