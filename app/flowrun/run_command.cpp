@@ -2,6 +2,8 @@
 #include "app/flowrun/run_watcher.h"
 #include "app/flowrun/text_table.h"
 #include "connections/files/output_file.h"
+#include "nodes/diagnose/diagnosis.h"
+#include "runtime/text/ascii.h"
 
 #include <algorithm>
 
@@ -43,6 +45,37 @@ std::string closingTable(const Plan& plan, const RunReport& report) {
     return table.text() + fmt::format("Finished in {:.2f} s.\n", report.seconds);
 }
 
+/// As one word for a shell.
+std::string shellWord(const std::string& text) {
+    const auto isPlain = [](char c) {
+        return isAsciiLetter(c) || isDigit(c) || c == '.' || c == '/' || c == '_' || c == '-';
+    };
+    if (std::ranges::all_of(text, isPlain))
+        return text;
+    std::string quoted = "'";
+    for (const char c : text)
+        quoted += c == '\'' ? "'\\''" : std::string(1, c);
+    return quoted + '\'';
+}
+
+/// Points to `flowrun diagnose` for each Lookup or Join that matched few rows. A quiet run does so only for
+/// one that has a warning.
+void pointToDiagnosis(const CommandLine& line, const PlannedNode& node, const NodeReport& report) {
+    constexpr double lowRate = 0.95;
+    const std::optional<double> rate = report.counts.matchRate();
+    const Json& least = node.settings["notify"]["minMatchRate"];
+    const std::string& kind = node.settings["kind"].text();
+    // The misses of those two are what they are for.
+    if (!rate || *rate >= (least.isNull() ? lowRate : least.toDouble()) || kind == "anti" || kind == "semi" ||
+        !matchesKeys({.type = node.type->type}) || (line.quiet && report.extras.warnings.empty()))
+        return;
+    // The values of parameters are left out, since they may not be meant for a log.
+    fmt::print(stderr, "{} matched {} of its rows. To see why the others missed{}: flowrun diagnose {} {}\n",
+               forTerminal(node.name), percentText(*rate),
+               line.parameters.empty() && line.connectionsFile.empty() ? "" : ", with the same options",
+               forTerminal(shellWord(line.arguments.front())), forTerminal(shellWord(node.id)));
+}
+
 void writeReport(const std::string& path, const Plan& plan, const RunReport& report) {
     if (path.empty())
         return;
@@ -58,6 +91,7 @@ int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& rep
         for (size_t node = 0; node < plan.nodes.size(); ++node) {
             for (const std::string& warning : report.nodes[node].extras.warnings)
                 fmt::print(stderr, "Warning: {}: {}\n", plan.nodes[node].title(), warning);
+            pointToDiagnosis(line, plan.nodes[node], report.nodes[node]);
         }
     }
     printProblems(report.problems);

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "nodes/diagnose/key_sides.h"
+#include "nodes/diagnose/request_meter.h"
+#include "nodes/lookup/fetch_policy.h"
+#include "nodes/lookup/lookup_table.h"
+
+namespace rowflow {
+
+/// Diagnoses against a table that cannot be listed: by what its cache store knows, and by asking for keys and
+/// their respellings while the meter allows. Only the row's side can be fixed. `sides` has no rows of the
+/// table, and has been matched. Adds today's counts and the causes, and gives the absent keys.
+RowList askForKeys(const std::shared_ptr<const LookupTable>& lookup, const FetchPolicy& policy,
+                   const KeySides& sides, const KeySetting& setting, const RequestMeter& meter,
+                   const RunContext& run, Diagnosis& diagnosis);
+
+}

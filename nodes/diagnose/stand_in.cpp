@@ -1,0 +1,114 @@
+#include "nodes/diagnose/stand_in.h"
+
+#include "nodes/diagnose/request_meter.h"
+#include "runtime/plan/needed_columns.h"
+#include "runtime/run/in_order.h"
+
+#include <algorithm>
+#include <set>
+
+namespace rowflow {
+
+FlowDocument flowUpTo(FlowDocument flow, const std::string& node) {
+    std::multimap<std::string, std::string> feeders;
+    for (const Edge& edge : flow.edges)
+        feeders.emplace(edge.to.node, edge.from.node);
+    std::set<std::string> kept;
+    for (std::vector<std::string> reached{node}; !reached.empty();) {
+        const auto [id, isNew] = kept.insert(reached.back());
+        reached.pop_back();
+        for (auto [feeder, last] = feeders.equal_range(*id); isNew && feeder != last; ++feeder)
+            reached.push_back(feeder->second);
+    }
+    std::erase_if(flow.nodes, [&](const NodeEntry& entry) { return !kept.contains(entry.id); });
+    std::erase_if(flow.edges, [&](const Edge& edge) { return !kept.contains(edge.to.node); });
+    return flow;
+}
+
+StandIn::StandIn(const FlowDocument& flow, const std::string& node, const Registry& registry,
+                 const Environment& environment)
+    : registry_(registry), plan_(bindFlow(flowUpTo(flow, node), registry, environment)),
+      node_(plan_.findNode(node).value_or(0)) {}
+
+std::shared_ptr<const LookupPlan> StandIn::lookupOf(const PlannedNode& node) {
+    const auto* lent = std::any_cast<std::shared_ptr<const LookupPlan>>(&node.outputs.front().service);
+    return lent ? *lent : nullptr;
+}
+
+RunReport StandIn::run(std::function<std::unique_ptr<Operator>(RunContext&)> start,
+                       std::vector<std::vector<size_t>> used, RunOptions options,
+                       const ExecutePlan& execute) {
+    BoundNode own{.start = std::move(start)};
+    own.needs = [used = std::move(used)](size_t input, const std::vector<ColumnSet>&, ColumnSet& needed) {
+        for (const size_t column : used[input])
+            needed[column] = true;
+    };
+    plan_.nodes[node_].bound = std::move(own);
+    if (options.tuning.rewrites)
+        passByUnusedLookups();
+    options.taps = {{node().id, "out"}};
+    options.dryRun = true;
+    return execute(plan_, std::move(options));
+}
+
+/// From the last to the first, since passing one by may leave the fields of an earlier one unused.
+void StandIn::passByUnusedLookups() {
+    for (size_t index = node_; index-- > 0;) {
+        PlannedNode& node = plan_.nodes[index];
+        const std::shared_ptr<const LookupPlan> lookup = lookupOf(node);
+        if (!lookup || !lookup->table || !isApi(*lookup->table->table))
+            continue;
+        const bool keepsEachRow = lookup->onMiss == LookupPlan::OnMiss::Emit &&
+                                  lookup->onOutage != LookupPlan::OnOutage::Error &&
+                                  lookup->table->chooser.rule() != MatchChooser::Rule::All &&
+                                  std::all_of(node.outputs.begin() + 1, node.outputs.end(),
+                                              [](const PlannedPort& port) { return port.wires.empty(); });
+        const Schema& input = node.scopes.at("in");
+        const ColumnSet needed = neededColumns(plan_, true)[index].outputs.front();
+        const auto isItsOwn = [&](size_t column) {
+            return column >= input.size() || std::ranges::count(node.overwritten, input[column].name) > 0;
+        };
+        if (!keepsEachRow || std::ranges::any_of(markedIn(needed), isItsOwn))
+            continue;
+        node.bound = batchWise(
+            [width = needed.size()](Batch batch, Output& output) {
+                batch.columns.resize(width);
+                output.send(0, batch);
+            },
+            [](size_t, const std::vector<ColumnSet>& outputs, ColumnSet& own) {
+                std::copy_n(outputs.front().begin(), own.size(), own.begin());
+            });
+        passedBy_.push_back(node.title());
+    }
+}
+
+bool scanUpTo(const Table& table, const std::vector<size_t>& columns, uint64_t mostRows,
+              const RunContext& run, const std::function<std::function<void()>(const Batch&)>& step) {
+    const std::unique_ptr<Scan> scan = table.scan(columns, run);
+    uint64_t rows = 0;
+    std::atomic<bool> isCut = false;
+    runInOrder(run.tuning.threads, [&]() -> Work {
+        run.throwIfStopping();
+        Scan::Task read = isCut ? Scan::Task() : scan->next();
+        if (!read)
+            return {};
+        return [&, read = std::move(read)](const auto&) -> Completion {
+            ScanResult result = read();
+            if (!result.errors.empty())
+                throw RunError("{}", result.errors.inRowOrder().front().message);
+            const size_t count = result.rows.rows;
+            if (count == 0)
+                return {};
+            return [&, count,
+                    then = step(spreadColumns(std::move(result.rows), columns, table.schema().size()))] {
+                isCut = rows >= mostRows;
+                rows += count;
+                if (!isCut)
+                    then();
+            };
+        };
+    });
+    return !isCut;
+}
+
+}
