@@ -203,6 +203,8 @@ private:
         if (std::ranges::all_of(witnesses, [](const KeySides::Hits& hits) { return hits.probes.empty(); }))
             return;
         narrow(ways, witnesses);
+        if (cause == Cause::Combined)
+            takeOverWays(ways);
 
         const KeyFix fix = fixOf(ways, true);
         CauseCount count{cause};
@@ -241,6 +243,16 @@ private:
         std::ranges::sort(count.parts);
         fixes_.push_back(fix);
         diagnosis_.causes.push_back(std::move(count));
+    }
+
+    /// A combined fix should do no less than those of its parts.
+    void takeOverWays(Ways& ways) const {
+        for (size_t part = 0; part < ways.size(); ++part) {
+            for (size_t remedy = 0; remedy < remedies().size(); ++remedy) {
+                if (ways[part][remedy] > 0)
+                    addWay(ways[part][remedy], together_[part][remedy], remedies()[remedy].cause);
+            }
+        }
     }
 
     static void addWay(size_t& chosen, size_t way, Cause cause) {

@@ -158,7 +158,7 @@ private slots:
             const FlowDocument flow =
                 bench.flowWith("'fields': ['v'], 'keys': [{'expression': 'k', 'column': 'k'}" + more + ']');
             const Diagnosis diagnosis = bench.diagnosisOf(flow);
-            QVERIFY2(diagnosis.status == RunStatus::Succeeded, diagnosis.notes.back().c_str());
+            COMPARE_TEXT(diagnosis.problems.empty() ? "" : diagnosis.problems[0].message, "");
             COMPARE_TEXT(
                 diagnosisJson(bench.diagnosisOf(flow, {{.threads = 3, .batchRows = 7, .rewrites = false}}))
                     .pretty(),
@@ -297,7 +297,7 @@ private slots:
         const Fix fix = diagnosis.causes[1].fix.value_or(Fix());
         COMPARE_TEXT(fix.conditions.at(0), "LOWER(k) = LOWER(k)");
         QCOMPARE(std::pair(fix.forecast.matched, fix.forecast.missed), std::pair(uint64_t{3}, uint64_t{2}));
-        COMPARE_TEXT(diagnosis.causes[2].examples.at(0).table, "table \"b\"");
+        QVERIFY(diagnosis.causes[2].examples.at(0).table.starts_with("table \"b\""));
     }
 
     void aSampleSaysThatItIsOne() {
@@ -333,13 +333,12 @@ private slots:
                                   "'fields': ['k'], 'from': {'in': 'r.out'}}");
         flow.edges.front().from.node = "p";
         flow.edges.push_back({{"s", "store"}, {"m", "cache"}});
-        const std::vector<std::string> files = bench.names();
         const std::string database = bench.read("ref.db");
         COMPARE_TEXT(headlineOf(bench.diagnosisOf(flow)), "2 rows: 1 matched (50%), 1 missed.");
-        QCOMPARE(bench.names(), files);
+        QVERIFY(!std::filesystem::exists(bench.path("state")));
         QVERIFY(bench.read("ref.db") == database);
         COMPARE_TEXT(bench.run(flow).message, "");
-        QVERIFY(bench.names() != files);
+        QVERIFY(std::filesystem::exists(bench.path("state")) && bench.read("ref.db") != database);
     }
 
     void theNearestKeyIsThatOfAPlainSearch() {

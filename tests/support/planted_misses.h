@@ -18,6 +18,7 @@ struct PlantedCause {
     uint64_t mergedKeys = 0;
 };
 
+inline constexpr int keysOfEachShape = 1000;
 inline constexpr uint64_t plantedRows = 100'000;
 inline constexpr uint64_t plantedMatches = 88'000;
 
@@ -36,7 +37,6 @@ inline const std::vector<PlantedCause> plantedCauses{
 
 /// Writes sales.csv, with the columns `id` and `account`, and accounts.csv, with `account` and `tier`.
 inline void plantMisses(const FlowFolder& folder) {
-    static constexpr int keysOfEachShape = 1000;
     std::string table = "account,tier\n";
     for (int n = 0; n < keysOfEachShape; ++n)
         table += fmt::format("shop-{0}x,a\ncaf\u00e9{0},b\n{1},c\n", n, 50'000 + n);
