@@ -182,6 +182,7 @@ void EditorWindow::addViewMenu() {
     add("&Data", {Qt::ALT | Qt::Key_1}, [results] { results->focusTab(ResultsPanel::Data); });
     add("&Problems", {Qt::ALT | Qt::Key_2}, [results] { results->focusTab(ResultsPanel::Problems); });
     add("&Run Figures", {Qt::ALT | Qt::Key_3}, [results] { results->focusTab(ResultsPanel::Figures); });
+    add("Mi&sses", {Qt::ALT | Qt::Key_4}, [results] { results->focusTab(ResultsPanel::Misses); });
     menu->addSeparator();
 
     QMenu* themes = menu->addMenu("&Theme");
