@@ -175,6 +175,11 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     scene_->markWire(std::nullopt);
     if (moved)
         scene_->commitMoves(spliceInto);
+    const QPointF point = mapToScene(event->pos());
+    const NodeItem* node = scene_->nodeAt(point);
+    if (node && node->rateRect().contains(point) && zoom() >= detailZoom && !event->modifiers() &&
+        (event->pos() - pressedAt_).manhattanLength() < QApplication::startDragDistance())
+        emit matchRateClicked(node->id);
 }
 
 std::optional<Edge> Canvas::wireUnderDraggedNode() const {

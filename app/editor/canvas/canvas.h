@@ -41,6 +41,7 @@ signals:
     void filesDropped(const QStringList& paths, QPointF corner);
     /// The selected item was double-clicked.
     void opened();
+    void matchRateClicked(const std::string& node);
     void menuWanted(QPoint globalPosition);
 
 protected:

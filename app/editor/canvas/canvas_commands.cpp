@@ -10,6 +10,7 @@
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/tidy_layout.h"
 #include "app/editor/model/wording.h"
+#include "nodes/diagnose/diagnosis.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -29,6 +30,7 @@ CanvasCommands::CanvasCommands(Canvas& canvas, Workspace& workspace)
     connect(&canvas, &Canvas::nodeDropped, this, &CanvasCommands::add);
     connect(&canvas, &Canvas::filesDropped, this, &CanvasCommands::addFiles);
     connect(&canvas, &Canvas::opened, this, &CanvasCommands::openSelected);
+    connect(&canvas, &Canvas::matchRateClicked, this, &CanvasCommands::diagnosisWanted);
     connect(&canvas, &Canvas::menuWanted, this, &CanvasCommands::showMenu);
 }
 
@@ -68,17 +70,24 @@ void CanvasCommands::createActions() {
     needOneNode_ = {
         anywhere("&Wire To…", {}, Qt::CTRL | Qt::Key_K, [this] { offerWires(); }),
         anywhere("Remove a W&ire…", {}, Qt::CTRL | Qt::SHIFT | Qt::Key_K, [this] { offerCuts(); })};
+    explainMisses_ = anywhere("Explain the &Misses", {}, Qt::Key_F8, [this] {
+        if (const auto* node = scene_.soleSelected<NodeItem>())
+            emit diagnosisWanted(node->id);
+    });
     nodeActions = needOneItem_ + needOneNode_;
+    nodeActions << explainMisses_;
 }
 
 void CanvasCommands::enableActions() {
-    const bool oneNode = scene_.soleSelected<NodeItem>();
+    const auto* oneNode = scene_.soleSelected<NodeItem>();
+    const NodeEntry* entry = oneNode ? flow_.document().findNode(oneNode->id) : nullptr;
+    explainMisses_->setEnabled(entry && matchesKeys(*entry));
     for (QAction* action : needSelection_)
         action->setEnabled(!scene_.selectedItems().isEmpty());
     for (QAction* action : needOneItem_)
         action->setEnabled(oneNode || scene_.soleSelected<NoteItem>());
     for (QAction* action : needOneNode_)
-        action->setEnabled(oneNode);
+        action->setEnabled(oneNode != nullptr);
     removeDangling->setVisible(!danglingEdges(flow_.document()).empty());
 }
 

@@ -25,6 +25,7 @@ public:
 
 signals:
     void configureWanted(const std::string& node);
+    void diagnosisWanted(const std::string& node);
     void flowFileDropped(const QString& path);
 
 private:
@@ -57,6 +58,7 @@ private:
     Workspace& workspace_;
     OpenFlow& flow_;
     LatestJob fileJob_;
+    QAction* explainMisses_ = nullptr;
     QList<QAction*> needSelection_;
     QList<QAction*> needOneItem_;
     QList<QAction*> needOneNode_;

@@ -2,6 +2,7 @@
 
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
+#include "nodes/diagnose/diagnosis.h"
 
 namespace rowflow {
 namespace {
@@ -197,10 +198,15 @@ void FlowScene::showFigures(const std::vector<NodeFigures>& figures) {
         byNode[node.id] = &node;
     for (const auto& [id, item] : nodes_) {
         const NodeFigures* own = byNode[id];
-        QString text = own ? durationText(own->seconds) : QString();
-        if (own && own->matchRate)
-            text += " · " + toQt(percentText(*own->matchRate)) + " matched";
-        item->restyle([&](NodeItem::Look& look) { look.figures = text; });
+        const std::optional<double> rate = own ? own->matchRate : std::nullopt;
+        item->restyle([&](NodeItem::Look& look) {
+            const QString time = own ? durationText(own->seconds) : QString();
+            const bool isLink = rate && matchesKeys(*flow_.document().findNode(item->id));
+            const QString matched = rate ? toQt(percentText(*rate)) + " matched" : QString();
+            look.figures = rate ? time + " · " + matched : time;
+            look.rate = isLink ? matched : QString();
+            look.hasMisses = rate && *rate < 1;
+        });
     }
     for (const auto& [edge, item] : wires_) {
         const NodeFigures* from = byNode[edge.from.node];

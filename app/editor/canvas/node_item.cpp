@@ -81,11 +81,27 @@ QRectF NodeItem::nameRect() const {
     return QRectF(48, 8, NodeShape::width - 56, 18).translated(pos());
 }
 
+QRectF NodeItem::figuresRect() const {
+    return {12, ShownPort{.row = look_.shape.rows - 1}.centre().y() - 9, NodeShape::width - 58, 18};
+}
+
+QRectF NodeItem::rateRect() const {
+    if (look_.rate.isEmpty())
+        return {};
+    const double before =
+        QFontMetricsF(canvasFont(10)).horizontalAdvance(look_.figures.chopped(look_.rate.size()));
+    return figuresRect().adjusted(before, 0, 0, 0).translated(pos());
+}
+
 QRectF NodeItem::boundingRect() const {
     return look_.shape.rect().adjusted(-portReach, -9, portReach, 5);
 }
 
 void NodeItem::hoverMoveEvent(QGraphicsSceneHoverEvent* event) {
+    if (rateRect().contains(event->scenePos())) {
+        setCursor(Qt::PointingHandCursor);
+        return setToolTip("Explain the misses (F8)");
+    }
     const ShownPort* port = portAt(event->scenePos());
     setCursor(port ? Qt::CrossCursor : Qt::ArrowCursor);
     setToolTip(
@@ -109,9 +125,7 @@ void NodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget
     const QRectF name = nameRect().translated(-pos());
     drawLine(*painter, name, look_.name, canvasFont(12, true), colours.text);
     drawLine(*painter, name.translated(0, 15), look_.subtitle, canvasFont(10), colours.muted);
-    const double lastRow = ShownPort{.row = look_.shape.rows - 1}.centre().y();
-    drawLine(*painter, {12, lastRow - 9, NodeShape::width - 58, 18}, look_.figures, canvasFont(10),
-             colours.success);
+    paintFigures(*painter);
     for (const ShownPort& port : look_.shape.ports)
         paintPort(*painter, port);
     if (!look_.problem.isEmpty()) {
@@ -121,6 +135,15 @@ void NodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget
         painter->drawEllipse(badge);
         drawLine(*painter, badge, "!", canvasFont(11, true), colours.surface, Qt::AlignHCenter);
     }
+}
+
+/// The match rate looks like the link that it is.
+void NodeItem::paintFigures(QPainter& painter) const {
+    QFont font = canvasFont(10);
+    drawLine(painter, figuresRect(), look_.figures.chopped(look_.rate.size()), font, theme().success);
+    font.setUnderline(true);
+    drawLine(painter, rateRect().translated(-pos()), look_.rate, font,
+             look_.hasMisses ? theme().warning : theme().success);
 }
 
 void NodeItem::paintCard(QPainter& painter) const {

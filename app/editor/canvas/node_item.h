@@ -32,6 +32,9 @@ public:
         NodeShape shape;
         /// Time and match rate of the last run.
         QString figures;
+        /// The end of `figures` that is the match rate, and whether any row missed.
+        QString rate;
+        bool hasMisses = false;
         QString problem;
         bool problemIsWarning = false;
         /// The port whose rows are on show.
@@ -54,6 +57,8 @@ public:
     /// In the scene.
     QRectF cardRect() const { return look_.shape.rect().translated(pos()); }
     QRectF nameRect() const;
+    /// Empty where no match rate is shown.
+    QRectF rateRect() const;
 
     int type() const override { return Type; }
     QRectF boundingRect() const override;
@@ -63,6 +68,8 @@ protected:
     void hoverMoveEvent(QGraphicsSceneHoverEvent* event) override;
 
 private:
+    QRectF figuresRect() const;
+    void paintFigures(QPainter& painter) const;
     void paintCard(QPainter& painter) const;
     void paintPort(QPainter& painter, const ShownPort& port) const;
 

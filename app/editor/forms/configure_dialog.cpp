@@ -2,6 +2,7 @@
 
 #include "app/editor/forms/connections_dialog.h"
 #include "app/editor/forms/form_page.h"
+#include "app/editor/forms/list_field.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/icons.h"
 #include "app/editor/model/wording.h"
@@ -40,7 +41,8 @@ ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, 
                                  QWidget* parent)
     : QDialog(parent), workspace_(workspace), context_(workspace.flow),
       type_(context_.registry.findNodeType(context_.flow.findNode(node)->type)), name_(new QLineEdit),
-      refusal_(wrappedLabel({}, "error")), preview_(new RowsPane) {
+      refusal_(wrappedLabel({}, "error")), preview_(new RowsPane),
+      suggestions_(new SuggestionBar(workspace)) {
     context_.owner = node;
     context_.editConnections = [this](const auto& id, const auto& chosen) { editConnections(id, chosen); };
     if (type_) {
@@ -55,7 +57,7 @@ ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, 
     halves->setHandleWidth(1);
     halves->setChildrenCollapsible(false);
     halves->addWidget(scroll_);
-    halves->addWidget(preview_);
+    halves->addWidget(suggestions_->above(preview_));
     auto* layout = makeLayout<QVBoxLayout>(this);
     layout->addLayout(makeHeader());
     layout->addWidget(styledFrame("rule"));
@@ -70,6 +72,10 @@ ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, 
     connect(&pause_, &QTimer::timeout, this, &ConfigureDialog::analyse);
     connect(form_, &SettingField::edited, this, &ConfigureDialog::takeEdit);
     connect(preview_, &RowsPane::portChosen, this, &ConfigureDialog::analyse);
+    connect(suggestions_, &SuggestionBar::chosen, this, [this](const std::string&, const Json& keys) {
+        if (auto* list = dynamic_cast<ListField*>(form_->find("keys")))
+            list->setItems(keys.items());
+    });
     showPorts();
     analyse();
     form_->find(setting)->focus();
@@ -116,6 +122,7 @@ void ConfigureDialog::showPorts() {
 
 void ConfigureDialog::analyse() {
     preview_->expectRows();
+    suggestions_->suggestFor(context_.flow, context_.owner, context_.typedSecrets);
     job_.start(
         [this, port = preview_->port(), known = context_.facts,
          question = NodeQuestion{context_.flow, context_.owner, &context_.registry,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/editor/diagnosis/suggestion_bar.h"
 #include "app/editor/forms/record_field.h"
 #include "app/editor/panels/rows_pane.h"
 
@@ -36,6 +37,7 @@ private:
     QScrollArea* scroll_;
     RecordField* form_;
     RowsPane* preview_;
+    SuggestionBar* suggestions_;
     QTimer pause_;
     LatestJob job_;
 };

@@ -110,13 +110,16 @@ void ListField::raiseRow(const SettingField* field) {
 }
 
 void ListField::getFields() {
-    chooseColumns(this, element(), value().items(), context, [this](const std::vector<Json>& items) {
-        while (!rows_.empty())
-            removeRow(rows_.back().field);
-        for (const Json& item : items)
-            addRow(item);
-        collect();
-    });
+    chooseColumns(this, element(), value().items(), context,
+                  [this](const std::vector<Json>& items) { setItems(items); });
+}
+
+void ListField::setItems(const std::vector<Json>& items) {
+    while (!rows_.empty())
+        removeRow(rows_.back().field);
+    for (const Json& item : items)
+        addRow(item);
+    collect();
 }
 
 void ListField::collect() {

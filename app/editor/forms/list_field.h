@@ -11,6 +11,8 @@ class ListField : public SettingField {
 public:
     explicit ListField(const Seed& seed);
 
+    void setItems(const std::vector<Json>& items);
+
 protected:
     std::string placeOf(const SettingField& item) const override;
 

@@ -22,6 +22,10 @@ public:
         void deliver(std::function<void()> receive) const;
         /// Runs the plan until it ends, or the job is stopped or stale.
         RunReport execute(const Plan& plan, RunOptions options) const;
+        /// The same, for work that makes its own plans.
+        auto executor() const {
+            return [this](const Plan& plan, RunOptions options) { return execute(plan, std::move(options)); };
+        }
 
     private:
         friend LatestJob;

@@ -7,9 +7,10 @@
 
 namespace rowflow {
 
-ResultsPanel::ResultsPanel(const OpenFlow& flow, Previewer& previewer, const Runner& runner)
-    : flow_(flow), previewer_(previewer), runner_(runner), rows_(new RowsPane) {
-    addTab(rows_, "Data");
+ResultsPanel::ResultsPanel(Workspace& workspace, Previewer& previewer, const Runner& runner)
+    : diagnosis(new DiagnosisPane(workspace)), flow_(workspace.flow), previewer_(previewer), runner_(runner),
+      rows_(new RowsPane), suggestions_(new SuggestionBar(workspace)) {
+    addTab(suggestions_->above(rows_), "Data");
     problems_ = addTable("Problems", {"Node", "Setting", "Problem"}, "No problems.");
     problems_.tree->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     problems_.tree->header()->setSectionResizeMode(2, QHeaderView::Stretch);
@@ -20,9 +21,15 @@ ResultsPanel::ResultsPanel(const OpenFlow& flow, Previewer& previewer, const Run
     figures_.tree->setColumnWidth(0, 220);
     for (int column = 1; column < figures_.tree->columnCount(); ++column)
         figures_.tree->headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
+    addTab(diagnosis, "Misses");
 
+    connect(&previewer, &Previewer::started, this, &ResultsPanel::suggestKeys);
+    connect(suggestions_, &SuggestionBar::chosen, this,
+            [&workspace](const std::string& node, const Json& keys) {
+                setKeys(workspace.flow, node, keys, "set the keys");
+            });
     connect(&previewer, &Previewer::watchedChanged, this, &ResultsPanel::showWatched);
-    connect(&flow, &OpenFlow::logicChanged, this, &ResultsPanel::showWatched);
+    connect(&flow_, &OpenFlow::logicChanged, this, &ResultsPanel::showWatched);
     connect(&previewer, &Previewer::started, rows_, &RowsPane::expectRows);
     connect(&previewer, &Previewer::rowsReady, rows_, &RowsPane::showRows);
     connect(rows_, &RowsPane::portChosen, this, [this] { previewer_.watch(rows_->port()); });
@@ -78,6 +85,11 @@ void ResultsPanel::showWatched() {
                      node ? shapeOf(flow_.document(), flow_.registry, *node) : NodeShape(), port);
     if (node)
         previewer_.watch(rows_->port());
+}
+
+void ResultsPanel::suggestKeys() {
+    const std::optional<PortEnd>& port = previewer_.watched();
+    suggestions_->suggestFor(flow_.document(), port ? port->name.node : "");
 }
 
 void ResultsPanel::showFindings() {

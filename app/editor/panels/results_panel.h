@@ -1,5 +1,7 @@
 #pragma once
 
+#include "app/editor/diagnosis/diagnosis_pane.h"
+#include "app/editor/diagnosis/suggestion_bar.h"
 #include "app/editor/jobs/runner.h"
 #include "app/editor/panels/rows_pane.h"
 
@@ -12,9 +14,11 @@ namespace rowflow {
 class ResultsPanel : public QTabWidget {
     Q_OBJECT
 public:
-    enum Tab { Data, Problems, Figures };
+    enum Tab { Data, Problems, Figures, Misses };
 
-    ResultsPanel(const OpenFlow& flow, Previewer& previewer, const Runner& runner);
+    ResultsPanel(Workspace& workspace, Previewer& previewer, const Runner& runner);
+
+    DiagnosisPane* const diagnosis;
 
     /// Those of the flow as it stands, and then those of the last run.
     const std::vector<Finding>& findings() const { return findings_; }
@@ -33,6 +37,7 @@ private:
 
     Table addTable(const QString& title, const QStringList& headings, const QString& whenEmpty);
     void showWatched();
+    void suggestKeys();
     void showFindings();
     void showFigures();
 
@@ -40,6 +45,7 @@ private:
     Previewer& previewer_;
     const Runner& runner_;
     RowsPane* rows_;
+    SuggestionBar* suggestions_;
     Table problems_{};
     Table figures_{};
     std::vector<Finding> findings_;

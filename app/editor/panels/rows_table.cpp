@@ -43,6 +43,38 @@ QString qualityLine(const ShownColumn& column) {
     return parts.join(" · ");
 }
 
+/// In a box, so that it cannot be taken for the text "NULL".
+void paintTag(QPainter& painter, const QRect& inner, const QString& word, bool atRight) {
+    painter.setFont(smallFont());
+    QRect tag(0, 0, painter.fontMetrics().horizontalAdvance(word) + 8, painter.fontMetrics().height() + 2);
+    tag.moveCenter(inner.center());
+    tag.moveLeft(atRight ? inner.right() - tag.width() + 1 : inner.left());
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme().tint(word == "NULL" ? theme().muted : theme().accent));
+    painter.drawRoundedRect(tag, 3, 3);
+    painter.setPen(theme().muted);
+    painter.drawText(tag, Qt::AlignCenter, word);
+}
+
+void paintText(QPainter& painter, QRect rest, const QString& text, bool atRight) {
+    const QFontMetrics metrics = painter.fontMetrics();
+    if (atRight)
+        rest.setLeft(std::max(rest.left(), rest.right() - metrics.horizontalAdvance(visibleText(text))));
+    for (const TextRun& run : visibleRuns(text)) {
+        const QString shown = metrics.elidedText(run.text, Qt::ElideRight, rest.width() + 1);
+        const int width = metrics.horizontalAdvance(shown);
+        if (run.isStandIn)
+            painter.fillRect(rest.left(), rest.top() + 4, width, rest.height() - 8,
+                             theme().tint(theme().warning, 0.3F));
+        painter.setPen(run.isStandIn ? theme().warning : theme().text);
+        painter.drawText(rest, Qt::AlignVCenter | Qt::TextSingleLine | Qt::TextDontClip, shown);
+        rest.setLeft(rest.left() + width);
+        if (shown != run.text)
+            break;
+    }
+}
+
 class CellDelegate : public QStyledItemDelegate {
 public:
     CellDelegate(const RowsModel& model, QObject* parent) : QStyledItemDelegate(parent), model_(model) {}
@@ -61,49 +93,11 @@ public:
             painter->setPen(colours.accent);
             painter->drawRect(option.rect.adjusted(0, 0, -1, -1));
         }
-        const QRect inner = option.rect.adjusted(cellPadding, 0, -cellPadding, 0);
-        const std::optional<QString>& cell = model_.cell(index);
-        if (cell && !cell->isEmpty())
-            paintText(*painter, inner, *cell, column.isNumeric);
-        else
-            paintTag(*painter, inner, cell ? "empty" : "NULL", column.isNumeric);
+        paintCell(*painter, option.rect, model_.cell(index), column.isNumeric);
         painter->restore();
     }
 
 private:
-    /// In a box, so that it cannot be taken for the text "NULL".
-    static void paintTag(QPainter& painter, const QRect& inner, const QString& word, bool atRight) {
-        painter.setFont(smallFont());
-        QRect tag(0, 0, painter.fontMetrics().horizontalAdvance(word) + 8,
-                  painter.fontMetrics().height() + 2);
-        tag.moveCenter(inner.center());
-        tag.moveLeft(atRight ? inner.right() - tag.width() + 1 : inner.left());
-        painter.setRenderHint(QPainter::Antialiasing);
-        painter.setPen(Qt::NoPen);
-        painter.setBrush(theme().tint(word == "NULL" ? theme().muted : theme().accent));
-        painter.drawRoundedRect(tag, 3, 3);
-        painter.setPen(theme().muted);
-        painter.drawText(tag, Qt::AlignCenter, word);
-    }
-
-    static void paintText(QPainter& painter, QRect rest, const QString& text, bool atRight) {
-        const QFontMetrics metrics = painter.fontMetrics();
-        if (atRight)
-            rest.setLeft(std::max(rest.left(), rest.right() - metrics.horizontalAdvance(visibleText(text))));
-        for (const TextRun& run : visibleRuns(text)) {
-            const QString shown = metrics.elidedText(run.text, Qt::ElideRight, rest.width() + 1);
-            const int width = metrics.horizontalAdvance(shown);
-            if (run.isStandIn)
-                painter.fillRect(rest.left(), rest.top() + 4, width, rest.height() - 8,
-                                 theme().tint(theme().warning, 0.3F));
-            painter.setPen(run.isStandIn ? theme().warning : theme().text);
-            painter.drawText(rest, Qt::AlignVCenter | Qt::TextSingleLine | Qt::TextDontClip, shown);
-            rest.setLeft(rest.left() + width);
-            if (shown != run.text)
-                break;
-        }
-    }
-
     const RowsModel& model_;
 };
 
@@ -157,6 +151,14 @@ private:
     const RowsModel& model_;
 };
 
+}
+
+void paintCell(QPainter& painter, const QRect& rect, const std::optional<QString>& cell, bool atRight) {
+    const QRect inner = rect.adjusted(cellPadding, 0, -cellPadding, 0);
+    if (cell && !cell->isEmpty())
+        paintText(painter, inner, *cell, atRight);
+    else
+        paintTag(painter, inner, cell ? "empty" : "NULL", atRight);
 }
 
 RowsTable::RowsTable() {

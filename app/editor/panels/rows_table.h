@@ -6,6 +6,9 @@
 
 namespace rowflow {
 
+/// Draws a value so that NULL, empty text and characters that cannot be seen stand out.
+void paintCell(QPainter& painter, const QRect& rect, const std::optional<QString>& cell, bool atRight);
+
 /// Shows rows as plain text, with each column's type and profile in its header.
 class RowsTable : public QTableView {
 public:

@@ -12,7 +12,7 @@ namespace rowflow {
 WorkArea::WorkArea(Workspace& workspace, Previewer& previewer, Runner& runner)
     : nodePalette(new NodePalette(workspace.flow.registry)), canvas(new Canvas(workspace.flow)),
       commands(new CanvasCommands(*canvas, workspace)),
-      results(new ResultsPanel(workspace.flow, previewer, runner)), workspace_(workspace) {
+      results(new ResultsPanel(workspace, previewer, runner)), workspace_(workspace) {
     auto* right = new QSplitter(Qt::Vertical);
     right->addWidget(canvasWithBanners(previewer));
     right->addWidget(results);
@@ -33,6 +33,13 @@ WorkArea::WorkArea(Workspace& workspace, Previewer& previewer, Runner& runner)
     connect(canvas, &Canvas::portPicked, &previewer, &Previewer::watch);
     connect(commands, &CanvasCommands::configureWanted, this,
             [this](const std::string& node) { configure(node, {}); });
+    connect(commands, &CanvasCommands::diagnosisWanted, this, &WorkArea::explainMisses);
+    connect(results, &QTabWidget::currentChanged, this, [this, scene](int tab) {
+        const auto* item = tab == ResultsPanel::Misses ? scene->soleSelected<NodeItem>() : nullptr;
+        if (item && matchesKeys(*workspace_.flow.document().findNode(item->id)))
+            explainMisses(item->id);
+    });
+    connect(results->diagnosis, &DiagnosisPane::said, canvas, &Canvas::say);
     connect(results, &ResultsPanel::settingChosen, this, &WorkArea::configure);
     connect(results, &ResultsPanel::nodeChosen, canvas, &Canvas::goTo);
     connect(results, &ResultsPanel::findingsChanged, scene,
@@ -94,6 +101,16 @@ void WorkArea::configure(const std::string& node, const std::string& setting) {
         return;
     canvas->goTo(node);
     openDialog(new ConfigureDialog(workspace_, node, setting, this), {});
+}
+
+void WorkArea::explainMisses(const std::string& node) {
+    results->diagnosis->explain(node);
+    results->setCurrentIndex(ResultsPanel::Misses);
+    auto* halves = qobject_cast<QSplitter*>(results->parentWidget());
+    if (const int wanted = std::min(460, halves->height() * 2 / 3); results->height() < wanted) {
+        halves->setSizes({halves->height() - wanted, wanted});
+        canvas->goTo(node);
+    }
 }
 
 void WorkArea::focusNextPane() {

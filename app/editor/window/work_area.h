@@ -23,6 +23,7 @@ public:
 private:
     QWidget* canvasWithBanners(const Previewer& previewer);
     void showOpenedFlow();
+    void explainMisses(const std::string& node);
     void configure(const std::string& node, const std::string& setting);
 
     Workspace& workspace_;
