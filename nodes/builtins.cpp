@@ -1,7 +1,8 @@
 #include "nodes/builtins.h"
 
 #include "connections/resolve_connection.h"
-#include "expressions/expression.h"
+#include "nodes/aggregate/accumulator.h"
+#include "nodes/named/lookup_types.h"
 
 namespace rowflow {
 
@@ -18,6 +19,11 @@ namespace rowflow {
     NODE(computeNode)                                                                                        \
     NODE(filterNode)                                                                                         \
     NODE(selectNode)                                                                                         \
+    NODE(sortNode)                                                                                           \
+    NODE(aggregateNode)                                                                                      \
+    NODE(distinctNode)                                                                                       \
+    NODE(limitNode)                                                                                          \
+    NODE(unionNode)                                                                                          \
     NODE(writeCsvNode)                                                                                       \
     NODE(writeJsonNode)                                                                                      \
     NODE(writeSqlNode)                                                                                       \
@@ -28,7 +34,9 @@ ROWFLOW_BUILTIN_NODES(ROWFLOW_DECLARE_NODE)
 
 void registerBuiltins(Registry& registry) {
     registerBuiltinFunctions(registry.functions);
+    registerAggregates(registry.functions);
     registerBuiltinConnections(registry);
+    registerBuiltinLookups(registry);
 #define ROWFLOW_ADD_NODE(function) registry.add(function());
     ROWFLOW_BUILTIN_NODES(ROWFLOW_ADD_NODE)
 }

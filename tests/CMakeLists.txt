@@ -12,7 +12,7 @@ rowflow_test(nodes rowflow_flow_support)
 add_dependencies(nodes_tests flowrun)
 
 rowflow_test(servers rowflow_flow_support PkgConfig::Libpq PkgConfig::Mariadb)
-target_sources(servers_tests PRIVATE nodes/case_file.cpp)
+target_sources(servers_tests PRIVATE nodes/case_file.cpp nodes/random_filters.cpp)
 add_dependencies(servers_tests rowflow_back_ends)
 
 add_executable(query_per_key EXCLUDE_FROM_ALL benchmarks/query_per_key.cpp)
@@ -23,7 +23,7 @@ add_library(rowflow_web_server STATIC support/web_server.cpp)
 target_include_directories(rowflow_web_server PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(rowflow_web_server PUBLIC Qt6::Core PRIVATE Qt6::Network)
 
-rowflow_test(services rowflow_flow_support rowflow_web_server)
+rowflow_test(services rowflow_flow_support rowflow_web_server Qt6::Network)
 add_dependencies(services_tests flowrun)
 
 add_executable(slow_api EXCLUDE_FROM_ALL benchmarks/slow_api.cpp)
@@ -31,10 +31,28 @@ target_link_libraries(slow_api PRIVATE rowflow_web_server)
 set_target_properties(slow_api PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # The editor's tests send real events to real windows, on a display of their own.
-rowflow_test(editor rowflow_editor rowflow_flow_support LAUNCHER xvfb-run -a -s "-screen 0 1280x800x24")
+rowflow_test(editor rowflow_editor rowflow_flow_support Qt6::Network LAUNCHER xvfb-run -a -s "-screen 0 1280x800x24")
 target_precompile_headers(editor_tests PRIVATE <QtWidgets>)
 add_dependencies(editor_tests flowrun)
 set_tests_properties(editor PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=xcb)
+
+# The native template is built as a user's plugin is, and also into a program to compare it with.
+set(template ${PROJECT_SOURCE_DIR}/resources/plugin-templates)
+rowflow_plugin(template_plugin NAME email-domain ICON ${template}/common/icon.svg SOURCES ${template}/native/node.cpp)
+rowflow_plugin(sample_plugin NAME sample VERSION 1.2 DESCRIPTION "Has one of \"each\"."
+               SOURCES sample_plugins/native/sample_plugin.cpp)
+foreach(plugin template sample)
+  set_target_properties(${plugin}_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${plugin})
+endforeach()
+rowflow_test(plugins rowflow_flow_support rowflow_plugins)
+target_sources(plugins_tests PRIVATE nodes/case_file.cpp)
+add_dependencies(plugins_tests flowrun template_plugin sample_plugin)
+add_dependencies(editor_tests template_plugin)
+
+add_executable(built_in_node EXCLUDE_FROM_ALL benchmarks/built_in_node.cpp ${template}/native/node.cpp)
+target_link_libraries(built_in_node PRIVATE rowflow_process)
+target_include_directories(built_in_node PRIVATE ${PROJECT_BINARY_DIR}/include)
+set_target_properties(built_in_node PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_executable(editor_benchmark EXCLUDE_FROM_ALL benchmarks/editor_benchmark.cpp)
 target_link_libraries(editor_benchmark PRIVATE rowflow_editor)

@@ -3,9 +3,11 @@
 #include "expressions/checker/comparisons.h"
 #include "expressions/checker/conversions.h"
 #include "expressions/checker/overload_choice.h"
+#include "expressions/functions/key_arrays.h"
 #include "expressions/terms/branches.h"
 #include "expressions/terms/scope.h"
 #include "runtime/columns/convert.h"
+#include "runtime/lookups/named_lookups.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"
@@ -80,15 +82,25 @@ void requireCount(const Function& function, const Terms& arguments, size_t least
 }
 
 TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted) {
-    if (syntax.kind == Kind::Call)
+    return check(syntax, wanted, false);
+}
+
+TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted, bool asArray) {
+    const bool isCall = syntax.kind == Kind::Call;
+    if (isCall)
         requireFunction(syntax);
     const std::optional<std::string> dotted = dottedColumn(syntax);
     Terms inputs;
     for (size_t i = 0; !dotted && i < syntax.children.size(); ++i)
-        inputs.push_back(check(syntax.children[i]));
+        inputs.push_back(check(syntax.children[i], std::nullopt, isCall && takesKeyArrays(syntax.text)));
     try {
-        const TermPtr term = dotted ? column(*dotted) : build(syntax, inputs);
+        const TermPtr term = dotted                              ? column(*dotted)
+                             : isCall && syntax.text == "LOOKUP" ? lookUp(syntax, inputs, asArray)
+                                                                 : build(syntax, inputs);
         return wanted ? convertTerm(term, *wanted) : term;
+    } catch (const RunError&) {
+        // The source of a named lookup has failed, and the expression is not to blame.
+        throw;
     } catch (const Error& error) {
         refuseExpression(text_, syntax.offset, syntax.size, error.what());
     }
@@ -96,6 +108,12 @@ TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted) {
 
 void Checker::requireFunction(const Syntax& syntax) const {
     const Function* function = context_.functions.find(syntax.text);
+    if (function && function->help.family == aggregateFamily) {
+        refuseExpression(text_, syntax.offset, syntax.size,
+                         fmt::format("{} sums up a group, so it works only in the fields of an Aggregate "
+                                     "node, and not inside another such function.",
+                                     syntax.text));
+    }
     if (function && !function->isOperator())
         return;
     std::vector<std::string> names;
@@ -205,6 +223,26 @@ TermPtr Checker::fromContext(const Syntax& syntax, const Terms& arguments) {
     for (const auto& parameter : context_.parameters)
         names.push_back(parameter.first);
     throw Error("There is no parameter {}. {}", inQuotes(name), suggestName(name, names));
+}
+
+TermPtr Checker::lookUp(const Syntax& syntax, const Terms& arguments, bool asArray) {
+    requireCount(*context_.functions.find(syntax.text), arguments, 2, 3);
+    if (syntax.distinct)
+        throw Error("LOOKUP does not take DISTINCT.");
+    usesContext_ = true;
+    const ColumnPtr name = arguments[1]->constant();
+    if (!name || name->isNull(0))
+        throw Error("LOOKUP needs the lookup's name in single quotes, after the key: LOOKUP(code, 'name').");
+    if (!context_.lookups)
+        throw Error("There are no named lookups here.");
+    const LookupMapPtr map = context_.lookups->get(spell(*name, 0)).map;
+    if (asArray)
+        return lookUpEachTerm(operation(keyArrayOperator, {arguments[0]}), map,
+                              arguments.size() == 2 ? nullTerm({Type::Text})
+                                                    : convertTerm(arguments[2], Type::Text));
+    const TermPtr value = mapTerm(convertTerm(arguments[0], Type::Text), {Type::Text},
+                                  [map](const ColumnPtr& keys, RowErrors&) { return map->lookUp(*keys); });
+    return arguments.size() == 2 ? value : coalesceTerm(inCommonType({value, arguments[2]}));
 }
 
 TermPtr Checker::operation(std::string_view symbol, const Terms& operands) const {

@@ -22,7 +22,8 @@ const Kind& requireType(const std::deque<Kind>& kinds, std::string_view type) {
     known.reserve(kinds.size());
     for (const Kind& kind : kinds)
         known.push_back(kind.type);
-    throw FlowError("there is no type {}. {}", inQuotes(type), suggestName(type, known));
+    throw FlowError("there is no type {}. {} If it comes from a plugin, install that or give --plugin-path.",
+                    inQuotes(type), suggestName(type, known));
 }
 
 template <class Kind>
@@ -80,6 +81,10 @@ void Registry::add(ConnectionType type) {
     addType(connectionTypes_, std::move(type));
 }
 
+void Registry::add(LookupType type) {
+    addType(lookupTypes_, std::move(type));
+}
+
 const NodeType* Registry::findNodeType(std::string_view type) const {
     return findType(nodeTypes_, type);
 }
@@ -88,12 +93,20 @@ const ConnectionType* Registry::findConnectionType(std::string_view type) const 
     return findType(connectionTypes_, type);
 }
 
+const LookupType* Registry::findLookupType(std::string_view type) const {
+    return findType(lookupTypes_, type);
+}
+
 const NodeType& Registry::nodeType(std::string_view type) const {
     return requireType(nodeTypes_, type);
 }
 
 const ConnectionType& Registry::connectionType(std::string_view type) const {
     return requireType(connectionTypes_, type);
+}
+
+const LookupType& Registry::lookupType(std::string_view type) const {
+    return requireType(lookupTypes_, type);
 }
 
 }

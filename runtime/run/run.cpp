@@ -114,6 +114,8 @@ private:
             std::ranges::all_of(nodes, [&](size_t node) { return plan().nodes[node].bound.has_value(); });
         if (canRun) {
             RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
+            run.plan = &plan();
+            run.report = &report();
             run.previewMemory = run.dryRun ? state_.options.previewMemory : nullptr;
             guarded([&] {
                 for (const size_t node : nodes)
@@ -183,7 +185,8 @@ private:
     void retire(size_t node) {
         if (const std::unique_ptr<Operator> op = std::move(state_.nodes[node].op)) {
             OperatorReport& extras = report().nodes[node].extras;
-            op->report(extras);
+            extras.warnings = plan().nodes[node].warnings;
+            guarded([&] { asNode(node, [&] { op->report(extras); }); });
             for (std::string& warning : extras.warnings)
                 warning = plan().references->redact(warning);
         }
@@ -218,10 +221,8 @@ private:
             for (const PlannedPort& port : node.outputs) {
                 for (const size_t wire : port.wires) {
                     // How far a failed phase got is chance, so later ones see none of its rows.
-                    if (failed && port.schema) {
+                    if (failed && port.schema)
                         state_.wires[wire].spool = std::make_unique<Spool>(typesOf(*port.schema));
-                        state_.wires[wire].origins.clear();
-                    }
                     state_.wires[wire].complete = true;
                 }
             }

@@ -3,7 +3,7 @@
 namespace rowflow {
 namespace {
 
-constexpr size_t mostBytesInMemory = 4 << 20;
+constexpr size_t bytesWithoutBudget = 4 << 20;
 
 /// Goes before each row: its size, and its offset from the batch's first row number.
 struct RowHeader {
@@ -13,27 +13,31 @@ struct RowHeader {
 
 }
 
-Spool::Spool(const std::vector<ColumnType>& types, const ColumnSet& kept)
-    : width_(types.size()), kept_(markedIn(kept.empty() ? ColumnSet(width_, true) : kept)) {
+Spool::Spool(const std::vector<ColumnType>& types, const ColumnSet& kept, MemoryBudget* budget)
+    : width_(types.size()), kept_(markedIn(kept.empty() ? ColumnSet(width_, true) : kept)),
+      roomInMemory_(budget ? budget->size() / 4 : bytesWithoutBudget),
+      share_(budget ? std::make_unique<MemoryShare>(*budget) : nullptr) {
     for (const size_t column : kept_)
         types_.push_back(types[column]);
 }
 
-Spool::Block Spool::pack(const Batch& batch) const {
+Spool::Block Spool::pack(const Batch& batch, size_t origin) const {
     const PackedRows rows = packRows(withColumns(batch, kept_).columns, batch.rows, sizeof(RowHeader));
     for (size_t row = 0; row < batch.rows; ++row) {
         const RowHeader header{static_cast<uint32_t>(rows.row(row).size()),
                                static_cast<uint32_t>(batch.numbers[row] - batch.numbers.first)};
         std::memcpy(rows.bytes.get() + rows.offsets[row], &header, sizeof header);
     }
-    return {rows.bytes, rows.offsets.back(), batch.rows, batch.numbers.first};
+    return {rows.bytes, rows.offsets.back(), batch.rows, batch.numbers.first, origin};
 }
 
 void Spool::append(Block block) {
     rows_ += block.rows;
     fileOffsets_.push_back(file_ ? file_->size() : 0);
-    if (bytesInMemory_ + block.size <= mostBytesInMemory) {
-        bytesInMemory_ += block.size;
+    if (block.size <= roomInMemory_ && (!share_ || block.size <= share_->room())) {
+        roomInMemory_ -= block.size;
+        if (share_)
+            share_->add(block.size);
     } else {
         if (!file_)
             file_ = std::make_unique<TemporaryFile>();

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "runtime/columns/row_codec.h"
+#include "runtime/run/memory_budget.h"
 #include "runtime/run/temporary_file.h"
 
 namespace rowflow {
 
-/// Batches that wait for their turn: the first few megabytes in memory, the rest in a temporary file.
+/// Batches that wait for their turn: the first in memory, the rest in a temporary file.
 class Spool {
 public:
     /// A batch as bytes, apart from its columns' types.
@@ -14,16 +15,22 @@ public:
         size_t size;
         size_t rows;
         uint64_t firstRow;
+        /// As `Output::origin`.
+        size_t origin;
     };
 
     /// It keeps only the columns in `kept`, by default all, and gives the others back as null pointers.
-    explicit Spool(const std::vector<ColumnType>& types, const ColumnSet& kept = {});
+    /// It takes a few megabytes of memory, or up to a quarter of `budget`.
+    explicit Spool(const std::vector<ColumnType>& types, const ColumnSet& kept = {},
+                   MemoryBudget* budget = nullptr);
 
     /// Any thread may pack and read; one at a time appends.
-    Block pack(const Batch& batch) const;
+    Block pack(const Batch& batch, size_t origin = 0) const;
     void append(Block block);
     Batch read(size_t index) const;
 
+    size_t originOf(size_t index) const { return blocks_[index].origin; }
+    size_t rowsIn(size_t index) const { return blocks_[index].rows; }
     size_t batches() const { return blocks_.size(); }
     uint64_t rows() const { return rows_; }
 
@@ -34,7 +41,8 @@ private:
     std::vector<Block> blocks_;
     std::vector<uint64_t> fileOffsets_;
     std::unique_ptr<TemporaryFile> file_;
-    size_t bytesInMemory_ = 0;
+    size_t roomInMemory_;
+    std::unique_ptr<MemoryShare> share_;
     uint64_t rows_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "app/editor/window/file_commands.h"
 #include "app/editor/window/run_commands.h"
 #include "app/editor/window/work_area.h"
+#include "plugins/plugin_loader.h"
 
 #include <QMainWindow>
 
@@ -15,7 +16,8 @@ namespace rowflow {
 class EditorWindow : public QMainWindow {
 public:
     /// `registry` outlives the window and its jobs.
-    EditorWindow(const Registry& registry, Keychain keychain, const QString& examplesFolder);
+    EditorWindow(const Registry& registry, Keychain keychain, const QString& examplesFolder,
+                 const PluginSurvey& plugins = {});
     ~EditorWindow() override;
 
     Workspace workspace;
@@ -33,7 +35,7 @@ private:
     void addEditMenu();
     void addFlowMenu();
     void addViewMenu();
-    void addHelpMenu();
+    void addHelpMenu(const PluginSurvey& plugins);
     void addTools();
     void showPage(QWidget* page);
     void offerRecovery();
@@ -50,6 +52,7 @@ private:
     QToolBar* tools_;
     QList<QAction*> historyActions_;
     QAction* connections_ = nullptr;
+    QAction* lookups_ = nullptr;
     /// What makes no sense on the first screen.
     QList<QAction*> editingOnly_;
     bool mayClose_ = false;
