@@ -1,6 +1,6 @@
 #include "nodes/diagnose/key_index.h"
 
-#include "nodes/matching/large_memory.h"
+#include "nodes/keeping/arena.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -26,6 +26,12 @@ public:
         return api_->startFetch(keyColumns, keys, columns, std::move(unwanted));
     }
 
+    TablePtr narrowed(const Predicate& wanted) const override {
+        const TablePtr part = api_->narrowed(wanted);
+        return part ? std::make_shared<MeteredTable>(part, meter_) : nullptr;
+    }
+
+    std::vector<std::string> decisions() const override { return api_->decisions(); }
     std::string title() const override { return api_->title(); }
     const Schema& schema() const override { return api_->schema(); }
     size_t concurrency() const override { return api_->concurrency(); }
