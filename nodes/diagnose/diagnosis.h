@@ -66,6 +66,8 @@ struct Fix {
     Forecast forecast;
     /// The Lookup could then no longer ask its table by key.
     bool scansTable = false;
+    /// A sentence for each column of a Join's output that would change.
+    std::vector<std::string> remarks;
 };
 
 struct CauseCount {

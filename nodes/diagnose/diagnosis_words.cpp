@@ -46,6 +46,7 @@ void addFix(Json& json, const std::optional<Fix>& fix) {
     json.set("recovered", forecast.recovered);
     json.set("lostMatches", forecast.lostMatches);
     json.set("scansTable", fix->scansTable);
+    json.set("remarks", Json::array({fix->remarks.begin(), fix->remarks.end()}));
     json.set("after", Json::object({{"matched", forecast.matched},
                                     {"missed", forecast.missed},
                                     {"unchecked", forecast.unchecked},
@@ -146,12 +147,15 @@ FixWords wordsFor(const Fix& fix, const Diagnosis& diagnosis, bool isJoin) {
                                     digitsOf(then.pairs)));
     if (then.unchecked > 0)
         price.push_back(fmt::format("Not checked for {}.", countOf(then.unchecked, "row")));
+    const bool isFree = price.empty();
+    if (isFree)
+        price.emplace_back("Changes no match, and merges no keys.");
     if (fix.scansTable)
         price.emplace_back("The table would be read whole, and no longer asked by key.");
+    price.insert(price.end(), fix.remarks.begin(), fix.remarks.end());
     return {fmt::format("Recovers {}: {} would match{}.", countOf(then.recovered, "row"), rateOf(then),
                         diagnosis.isComplete ? "" : ", as far as was checked"),
-            price.empty() ? "Changes no match, and merges no keys." : fmt::to_string(fmt::join(price, " ")),
-            price.empty()};
+            fmt::to_string(fmt::join(price, " ")), isFree};
 }
 
 std::string duplicatesText(const Diagnosis& diagnosis, bool isJoin) {

@@ -26,6 +26,7 @@ struct FixWords {
     std::string gain;
     /// What else it changes.
     std::string price;
+    /// No match changes, and no keys merge.
     bool isFree;
 };
 FixWords wordsFor(const Fix& fix, const Diagnosis& diagnosis, bool isJoin);

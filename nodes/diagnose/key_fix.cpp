@@ -1,5 +1,7 @@
 #include "nodes/diagnose/key_fix.h"
 
+#include "runtime/text/utf8.h"
+
 #include <algorithm>
 
 namespace rowflow {
@@ -10,6 +12,25 @@ std::string asArgument(const std::string& text, const Expression& compiled, cons
     if (compiled.plainColumn() && findColumn(columns, text) == compiled.plainColumn())
         return quoteName(text);
     return text.find("--") == std::string::npos ? text : text + '\n';
+}
+
+/// A Join gives a key only once while it is the same plain column on both sides.
+std::string remarkOnSharedColumn(const KeyPart& part, const PlannedNode& join) {
+    const std::optional<size_t> left = part.probe->plainColumn();
+    const std::optional<size_t> right = part.target->plainColumn();
+    const std::string& kind = join.settings["kind"].text();
+    if (!left || !right || kind == "semi" || kind == "anti")
+        return {};
+    const std::string& name = join.scopes.at("left")[*left].name;
+    if (name != join.scopes.at("right")[*right].name)
+        return {};
+    const std::string& policy = join.settings["mergePolicy"].text();
+    if (policy == "suffix")
+        return fmt::format("The right side's {} would come out as a column of its own.", inQuotes(name));
+    return fmt::format("The two columns {} would collide, and \"mergePolicy\" {}.", inQuotes(name),
+                       policy == "refuse"   ? "would refuse the flow"
+                       : policy == "spread" ? "would keep the right one"
+                                            : "would keep the left one");
 }
 
 }
@@ -70,7 +91,8 @@ KeySetting::KeySetting(const NodeEntry& node, const PlannedNode& planned, const 
         const KeyPart& part = matcher.parts()[parts_.size()];
         parts_.push_back({item, asArgument(part.probeText, *part.probe, probeColumns),
                           asArgument(part.targetText, *part.target, targetColumns),
-                          items[item]["evaluateOnServer"].isTrue()});
+                          items[item]["evaluateOnServer"].isTrue(),
+                          isJoin_ ? remarkOnSharedColumn(part, planned) : ""});
     }
 }
 
@@ -88,6 +110,8 @@ std::optional<Fix> KeySetting::apply(const KeyFix& fix, const Forecast& forecast
         Json& item = applied.keys.items()[part.item];
         item = keyItem(isJoin_, item, steps.probe.empty() ? "" : probe, steps.target.empty() ? "" : target);
         applied.conditions.push_back(fmt::format("{} = {}", probe, target));
+        if (!part.remark.empty())
+            applied.remarks.push_back(part.remark);
     }
     return applied;
 }

@@ -53,6 +53,8 @@ private:
         std::string probe;
         std::string target;
         bool isOnServer;
+        /// What any fix of it does to the node's columns, if anything.
+        std::string remark;
     };
 
     Json keys_;

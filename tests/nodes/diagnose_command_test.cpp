@@ -83,6 +83,7 @@ private slots:
             QVERIFY(!cause["examples"].items().empty());
             QCOMPARE(cause["keys"].isNull(), planted.recovered == 0);
             if (planted.recovered > 0) {
+                QCOMPARE(cause["remarks"].items().size(), isJoin ? 1U : 0U);
                 QCOMPARE(countAt(cause["after"], "matched"), plantedMatches + planted.recovered);
                 QCOMPARE(matchedWith(cause["keys"]), plantedMatches + planted.recovered);
             }
