@@ -195,7 +195,7 @@ private:
 
     void explain(Cause cause, Ways ways) {
         const KeyFix wide = fixOf(ways, false);
-        if (wide == KeyFix(wide.size()))
+        if (std::ranges::all_of(wide, [](const PartFix& part) { return part.probe.empty(); }))
             return;
         Witnesses witnesses;
         for (size_t table = 0; table < tables_.size(); ++table)
