@@ -36,6 +36,7 @@ BoundNode bindJoin(BindContext& node) {
         keepsRight});
 
     node.setOutput("out", merge ? merge->schema() : left);
+    node.lend("out", plan->matcher); // For a diagnosis.
     node.setOutput("unmatchedLeft", left);
     node.setOutput("unmatchedRight", right);
     node.setErrorColumns(plan->errorLayout.schema());
