@@ -205,7 +205,7 @@ Setting incrementalSetting() {
                    .label = "Column",
                    .help = "A number or time that grows with each new or changed row, such as `updated_at`.",
                    .required = true,
-                   .scope = "file"},
+                   .scope = "table"},
                   {.key = "store",
                    .label = "Store",
                    .help = "The cache store that keeps the last value. Give each flow its own.",
@@ -230,6 +230,7 @@ Setting incrementalSetting() {
 BoundNode bindIncrementalSource(BindContext& node, const ResolvedConnection& connection,
                                 const TablePtr& table) {
     BoundNode bound = bindTableSource(node, table);
+    node.offerColumns("table", table->schema());
     const Json& settings = node["incremental"];
     const auto plan =
         std::make_shared<IncrementalPlan>(IncrementalPlan{table, progressColumnOf(settings, *table)});

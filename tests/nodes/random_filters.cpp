@@ -1,5 +1,7 @@
 #include "tests/nodes/random_filters.h"
 
+#include "nodes/expression_setting.h"
+#include "nodes/rewrites/needed_rows.h"
 #include "tests/support/suites.h"
 
 #include <numeric>
@@ -21,6 +23,29 @@ const std::vector<std::string> valueConstants{"'tool'", "'toy'",  "'food'", "'ot
 
 std::string quotedJson(const std::string& text) {
     return Json(text).compact();
+}
+
+int timesRounds(int count) {
+    return count * std::max(1, qEnvironmentVariableIntValue("ROWFLOW_TEST_ROUNDS"));
+}
+
+/// The sample fits in one batch.
+Batch rowsOf(const Table& table) {
+    const std::atomic<bool> cancelled = false;
+    const RunContext run({}, true, cancelled);
+    return table.scan(allColumns(table), run)->next()().rows;
+}
+
+/// Of the rows that the condition keeps or fails on.
+std::string neededIds(const Expression& condition, const Batch& rows) {
+    RowErrors errors;
+    const ColumnPtr truth = rows.rows > 0 ? condition.evaluate(rows, errors) : nullptr;
+    std::string ids;
+    for (size_t row = 0; row < rows.rows; ++row) {
+        if (truth->values<bool>()[row] || errors.has(row))
+            ids.append(rows.columns.front()->texts()[row]).append(" ");
+    }
+    return ids;
 }
 
 struct Result {
@@ -231,10 +256,40 @@ FlowDocument RandomFilters::flow(const std::string& reader) {
     return flow;
 }
 
+void RandomFilters::checkSingleTests(const FlowFolder& folder, const Json& connection, int count,
+                                     RewriteCounts& counts) {
+    FlowDocument document = chainOf("[]");
+    if (!connection.isNull())
+        document.connections.set("ref", connection);
+    document.lookups = Json::parse(sampleLookups);
+    const Json rewrites = bindFlow(document, builtinRegistry(), folder.environment()).rewrites;
+    FlowResources resources(document, builtinRegistry(), folder.environment());
+    const TablePtr table =
+        resources.connections.resolve("ref").connection->open({.table = "t", .inStoredOrder = true});
+    const ExpressionFacts facts(table->schema(), expressionContextOf(resources));
+    const Batch all = rowsOf(*table);
+    for (int round = 0; round < timesRounds(count); ++round) {
+        const SampleColumn& column = pick(columns_);
+        const std::string call =
+            fmt::format("LOOKUP({}, 'kind'{})", column.name, oneIn(2) ? ", 'other'" : "");
+        const std::string text =
+            oneIn(4) ? comparisonOf(call, valueConstants) : comparisonOf(column.name, column.constants);
+        const TablePtr part =
+            table->narrowed(rowsNeededBy(facts.parse(text), facts, facts.columns.size(), rewrites));
+        ++counts.flows;
+        if (!part)
+            continue;
+        const ExpressionPtr condition = compileExpression(text, facts.columns, facts.context, Type::Bool);
+        const Batch some = rowsOf(*part);
+        QVERIFY2(neededIds(*condition, some) == neededIds(*condition, all),
+                 (text + ' ' + part->decisions().back()).c_str());
+        counts.narrowed += some.rows < all.rows ? 1 : 0;
+    }
+}
+
 void RandomFilters::check(const FlowFolder& folder, const std::string& reader, const Json& connection,
                           int count, RewriteCounts& counts) {
-    count *= std::max(1, qEnvironmentVariableIntValue("ROWFLOW_TEST_ROUNDS"));
-    for (int round = 0; round < count; ++round) {
+    for (int round = 0; round < timesRounds(count); ++round) {
         FlowDocument document = flow(reader);
         if (!connection.isNull())
             document.connections.set("ref", connection);

@@ -48,6 +48,10 @@ public:
     void check(const FlowFolder& folder, const std::string& reader, const Json& connection, int count,
                RewriteCounts& counts);
 
+    /// Asks the table t for the rows of `count` single tests, which is far quicker than running flows. Fails
+    /// the test if a row that one keeps or fails on is missing or out of order.
+    void checkSingleTests(const FlowFolder& folder, const Json& connection, int count, RewriteCounts& counts);
+
 private:
     template <class T>
     const T& pick(const std::vector<T>& choices) {

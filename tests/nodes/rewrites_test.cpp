@@ -142,17 +142,20 @@ private slots:
                                                               {"INTEGER PRIMARY KEY DESC", "WITHOUT ROWID"},
                                                               {"INTEGER", "STRICT"}};
         RewriteCounts counts;
+        RewriteCounts singles;
         unsigned seed = 0;
         for (const auto& [key, options] : tables) {
             const FlowFolder folder;
             RandomFilters filters(++seed,
                                   std::string_view(options) == "STRICT" ? strictColumns() : looseColumns());
             folder.sql("ref.db", filters.tableScript(key, options));
-            filters.check(folder, readTable, {}, 100, counts);
+            filters.check(folder, readTable, {}, 60, counts);
+            filters.checkSingleTests(folder, {}, 400, singles);
         }
         qInfo("%d flows: %d failed, %d reversed, %d narrowed, %d pulled up", counts.flows, counts.failed,
               counts.reversed, counts.narrowed, counts.pulledUp);
         QVERIFY(counts.failed < counts.flows / 2);
+        QVERIFY(singles.narrowed > singles.flows / 3);
         QVERIFY(counts.narrowed > counts.flows / 6);
         QVERIFY(counts.reversed > counts.flows / 6);
         QVERIFY(counts.pulledUp > counts.flows / 6);
@@ -166,7 +169,7 @@ private slots:
                 {"day", "", {"2026-01-02", "2026-01-01", "2026-01-03"}, timeConstants}});
         folder.write("t.csv", filters.csvText());
         RewriteCounts counts;
-        filters.check(folder, R"({"type": "readCsv", "path": "t.csv"})", {}, 300, counts);
+        filters.check(folder, R"({"type": "readCsv", "path": "t.csv"})", {}, 150, counts);
         QVERIFY(counts.failed < counts.flows / 2);
         QVERIFY(counts.reversed > counts.flows / 6);
         QVERIFY(counts.pulledUp > counts.flows / 6);

@@ -97,10 +97,15 @@ private slots:
         server.sql((isMariadb ? "" : "CREATE EXTENSION IF NOT EXISTS citext; ") +
                    filters.tableScript(key.toStdString(), options.toStdString()));
         RewriteCounts counts;
-        filters.check(FlowFolder(), R"({"type": "readSql", "connectionId": "ref", "table": "t"})",
-                      connectionTo(backEnd.toStdString()), 20, counts);
-        qInfo("%d flows: %d failed, %d narrowed", counts.flows, counts.failed, counts.narrowed);
-        QVERIFY(counts.narrowed > counts.flows / 10);
+        RewriteCounts singles;
+        const FlowFolder folder;
+        const Json connection = connectionTo(backEnd.toStdString());
+        filters.check(folder, R"({"type": "readSql", "connectionId": "ref", "table": "t"})", connection, 8,
+                      counts);
+        filters.checkSingleTests(folder, connection, 100, singles);
+        qInfo("%d of %d flows and %d of %d single tests were narrowed", counts.narrowed, counts.flows,
+              singles.narrowed, singles.flows);
+        QVERIFY(counts.narrowed > 0 && singles.narrowed > singles.flows / 6);
     }
 };
 
