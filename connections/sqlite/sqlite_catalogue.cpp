@@ -93,14 +93,15 @@ std::optional<StoredTable> describeStored(SqliteDatabase& database, const std::s
         return std::nullopt;
     StoredTable stored{.hasRowId = kind.intAt(0) != 0};
     std::vector<std::string> rowIdNames{"oid", "_rowid_", "rowid"};
-    SqliteStatement column(database, "SELECT name, type, pk, hidden FROM pragma_table_xinfo(?)");
+    SqliteStatement column(database, "SELECT name, type, pk, hidden, \"notnull\" FROM pragma_table_xinfo(?)");
     for (column.bindText(0, table); column.step();) {
         std::erase(rowIdNames, lowerAscii(column.bytesAt(0)));
         const Affinity affinity = affinityOf(column.bytesAt(1));
         const bool isRowId = stored.hasRowId && column.intAt(2) != 0 && kind.intAt(3) != 0;
         // STRICT does not check a generated column.
         const bool isTyped = kind.intAt(1) != 0 && affinity != Affinity::None && column.intAt(3) == 0;
-        stored.columns.push_back({affinity, isRowId || isTyped, kind.intAt(2) != 0});
+        stored.columns.push_back(
+            {affinity, isRowId || isTyped, kind.intAt(2) != 0, !isRowId && column.intAt(4) == 0});
     }
     if (stored.hasRowId) {
         stored.order = rowIdNames.empty() ? "" : rowIdNames.back();

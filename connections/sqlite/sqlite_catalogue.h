@@ -33,6 +33,7 @@ struct StoredColumn {
     bool isStrict = false;
     /// Its text is stored as UTF-8.
     bool sortsByCodePoint = false;
+    bool holdsNull = true;
 };
 
 /// How a table keeps its rows.

@@ -175,17 +175,22 @@ SqliteCondition sqliteTest(const Predicate& test, const Field& field, const Stor
     const std::string name = sqlName(field.name);
     const std::string texts = name + " >= ''";
     const Type type = field.type.type;
+    // Beside a test that can never hold, SQLite would not search its index for the other.
+    const bool holdsNull = !stored || stored->holdsNull;
     if (test.kind == TestKind::Since) {
         if (stored && stored->affinity == Affinity::Text && test.type == Type::Decimal)
             return {};
-        if (test.type != Type::Decimal)
-            return orElse(sinceTimeTest(test, name), name + " IS NULL");
-        const SqliteCondition later = numberTest(test, name);
+        SqliteCondition later =
+            test.type == Type::Decimal ? numberTest(test, name) : sinceTimeTest(test, name);
         // In a query, the column may compare as text.
-        return orElse(stored ? later : orElse(later, texts), name + " IS NULL");
+        if (!stored && test.type == Type::Decimal)
+            later = orElse(later, texts);
+        return holdsNull ? orElse(later, name + " IS NULL") : later;
     }
     if (!stored || type == Type::Json)
         return {};
+    if (test.kind == TestKind::Null && !holdsNull)
+        return {std::string(noRowsSql)};
     if (test.kind == TestKind::Null || test.kind == TestKind::NotNull)
         return {name + (test.kind == TestKind::Null ? " IS NULL" : " IS NOT NULL")};
     if (test.kind == TestKind::Stray)
