@@ -193,9 +193,31 @@ private:
         return ways;
     }
 
+    /// Seeing that steps change nothing is much cheaper than matching with them. Takes such steps off the
+    /// table's side.
+    bool mayRecover(Cause cause, KeyFix& fix) {
+        if (std::ranges::all_of(open_, &RowList::empty))
+            return false;
+        if (!tables_.front()->takesShortCuts())
+            return true;
+        // Steps that change nothing by themselves change nothing together.
+        if (cause == Cause::Combined)
+            return hasChangedAny_;
+        bool changes = false;
+        for (size_t part = 0; part < fix.size(); ++part) {
+            if (stepsThatTell(part, true, fix[part].target).empty() && kinds_[part] == PartKind::Text)
+                fix[part].target.clear();
+            changes = changes || !stepsThatTell(part, true, fix[part].target).empty();
+            for (size_t table = 0; table < tables_.size(); ++table)
+                changes = changes || tables_[table]->changesAny(open_[table], part, fix[part].probe);
+        }
+        hasChangedAny_ = hasChangedAny_ || changes;
+        return changes;
+    }
+
     void explain(Cause cause, Ways ways) {
-        const KeyFix wide = fixOf(ways, false);
-        if (std::ranges::all_of(wide, [](const PartFix& part) { return part.probe.empty(); }))
+        KeyFix wide = fixOf(ways, false);
+        if (!mayRecover(cause, wide))
             return;
         Witnesses witnesses;
         for (size_t table = 0; table < tables_.size(); ++table)
@@ -288,6 +310,7 @@ private:
     std::vector<RowList> open_;
     std::vector<KeyFix> fixes_;
     Ways together_;
+    bool hasChangedAny_ = false;
     mutable std::map<std::tuple<size_t, bool, FixSteps>, FixSteps> telling_;
 };
 

@@ -241,11 +241,38 @@ void KeySides::addDuplicates(Duplicates& duplicates) const {
         duplicates.examples.push_back({targets_->cellsAt(group->firstRow), group->rows, group->disagrees});
 }
 
+bool KeySides::keepsTableKeys(const KeyFix& fix, const KeyMatcher& fixed) const {
+    bool keeps = !changesTarget(fix);
+    for (size_t part = 0; part < fix.size(); ++part)
+        keeps = keeps && fixed.comparedAs(part) == own_.comparedAs(part);
+    return keeps;
+}
+
+KeySides::Hits KeySides::recoverByTodaysKeys(const KeyMatcher& fixed, Rows probes) const {
+    Hits hits;
+    probes_->forEachStretch(probes, run_, [&](size_t first, const Batch& rows) -> Completion {
+        RowErrors errors;
+        return [&, first, groups = base_.index.find(printsOf(fixed.probeKeys(rows, errors)))] {
+            for (size_t row = 0; row < groups.size(); ++row) {
+                if (groups[row] == noRow)
+                    continue;
+                hits.probes.push_back(probes[first + row]);
+                hits.matches.push_back(base_.groups[groups[row]].firstRow);
+            }
+        };
+    });
+    hits.targets = hits.matches;
+    return hits;
+}
+
 KeySides::Hits KeySides::recover(const KeyFix& fix, Rows probes, Rows targets) const {
     Hits hits;
     if (probes.empty())
         return hits;
     const KeyMatcher matcher = matcherWith(fix);
+    if (takesShortCuts() && targets.data() == allTargets_.data() && !hasRanges(matcher) &&
+        keepsTableKeys(fix, matcher))
+        return recoverByTodaysKeys(matcher, probes);
     const KeyMatcher equal = matcher.withEqualPartsOnly();
     // The misses are usually the smaller side, so they are indexed and the table streams past them.
     KeyIndex index(probes.size() * 2);
@@ -298,9 +325,7 @@ uint64_t KeySides::mergedKeys(const Grouping& grouping) const {
 
 Forecast KeySides::forecast(const KeyFix& fix, RowList& expected) const {
     const KeyMatcher matcher = matcherWith(fix);
-    bool keepsGroups = !changesTarget(fix);
-    for (size_t part = 0; part < fix.size(); ++part)
-        keepsGroups = keepsGroups && matcher.comparedAs(part) == own_.comparedAs(part);
+    bool keepsGroups = takesShortCuts() && keepsTableKeys(fix, matcher);
     NumberSpellings unchecked;
     std::string fault;
     const Grouping regrouped =
@@ -341,16 +366,26 @@ Forecast KeySides::forecast(const KeyFix& fix, RowList& expected) const {
 }
 
 std::vector<bool> KeySides::stepsThatTell(size_t part, bool ofTarget, const FixSteps& steps) const {
+    return ofTarget ? stepsThatTell(*targets_, allTargets_, part, steps)
+                    : stepsThatTell(*probes_, allProbes_, part, steps);
+}
+
+bool KeySides::changesAny(Rows probes, size_t part, const FixSteps& steps) const {
+    return !markedIn(stepsThatTell(*probes_, probes, part, steps)).empty();
+}
+
+std::vector<bool> KeySides::stepsThatTell(const StoredKeys& side, Rows rows, size_t part,
+                                          const FixSteps& steps) const {
     std::vector<ExpressionPtr> compiled;
     for (const std::string& step : steps)
         compiled.push_back(compileExpression(wrapped("cell", {step}), {{"cell"}}, context_, Type::Text));
     std::vector<std::atomic<bool>> tells(steps.size());
     std::atomic<bool> allTell = steps.empty();
-    const auto tryOn = [&](size_t, const Batch& rows) {
-        ColumnPtr cells = asText(rows.columns[part]);
+    const auto tryOn = [&](size_t, const Batch& values) {
+        ColumnPtr cells = asText(values.columns[part]);
         for (size_t step = 0; step < steps.size(); ++step) {
             RowErrors errors;
-            const ColumnPtr changed = compiled[step]->evaluate({{cells}, rows.rows}, errors);
+            const ColumnPtr changed = compiled[step]->evaluate({{cells}, values.rows}, errors);
             if (!tells[step] && !haveSameCells(*cells, *changed))
                 tells[step] = true;
             cells = changed;
@@ -359,10 +394,7 @@ std::vector<bool> KeySides::stepsThatTell(size_t part, bool ofTarget, const FixS
             allTell = true;
         return Completion();
     };
-    if (ofTarget)
-        targets_->forEachStretch(allTargets_, run_, tryOn, &allTell);
-    else
-        probes_->forEachStretch(allProbes_, run_, tryOn, &allTell);
+    side.forEachStretch(rows, run_, tryOn, &allTell);
     return {tells.begin(), tells.end()};
 }
 

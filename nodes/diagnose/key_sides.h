@@ -60,6 +60,9 @@ public:
     Forecast forecast(const KeyFix& fix, RowList& expected) const;
     /// For each step, whether it changes any value of that side of the part, after the steps before it.
     std::vector<bool> stepsThatTell(size_t part, bool ofTarget, const FixSteps& steps) const;
+    /// Whether the steps change that part of any of those incoming keys.
+    bool changesAny(Rows probes, size_t part, const FixSteps& steps) const;
+    bool takesShortCuts() const { return run_.tuning.rewrites; }
 
 private:
     /// What becomes of an incoming key, unless it is the number of a group.
@@ -87,6 +90,11 @@ private:
     /// The outcome of every incoming key, and their counts.
     RowList find(const KeyMatcher& matcher, const Grouping& grouping, Forecast& counts,
                  std::string& fault) const;
+    /// Whether the table's keys are the same bytes with the fix as today.
+    bool keepsTableKeys(const KeyFix& fix, const KeyMatcher& fixed) const;
+    Hits recoverByTodaysKeys(const KeyMatcher& fixed, Rows probes) const;
+    std::vector<bool> stepsThatTell(const StoredKeys& side, Rows rows, size_t part,
+                                    const FixSteps& steps) const;
     uint64_t mergedKeys(const Grouping& grouping) const;
 
     const KeyMatcher own_;
