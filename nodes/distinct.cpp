@@ -38,7 +38,7 @@ public:
         for (const ExpressionPtr& key : plan_->keys)
             parts.push_back(key->evaluate(input, errors));
         Keys keys = groupKeys(parts, input.rows);
-        ColumnPtr ranks = plan_->order.empty() ? nullptr : plan_->order.keys(input, errors);
+        ColumnPtr ranks = plan_->order.empty() ? nullptr : plan_->order.keys(input, errors, mixtures_);
         if (!errors.empty()) {
             output.fail(input, errors);
             const RowList sound = otherRows(errors.rows(), input.rows);
@@ -58,7 +58,10 @@ public:
             });
     }
 
-    void inputEnded(size_t) override { firstRows_->settle(); }
+    void inputEnded(size_t) override {
+        plan_->order.check(mixtures_);
+        firstRows_->settle();
+    }
 
     Task next() override {
         if (nextBatch_ == waiting_->batches())
@@ -104,6 +107,7 @@ private:
     }
 
     std::shared_ptr<const DistinctPlan> plan_;
+    RowOrder::Mixtures mixtures_ = plan_->order.startMixtures();
     std::unique_ptr<FirstRows> firstRows_;
     std::unique_ptr<Spool> waiting_;
     size_t nextBatch_ = 0;
@@ -116,8 +120,9 @@ BoundNode bindDistinct(BindContext& node) {
         typesOf(columns), {}, RowOrder(expressionContextOf(node), node["orderBy"].text(), columns)});
     std::vector<size_t> used = plan->order.columnsUsed();
     for (const Json& key : node["keys"].items()) {
-        plan->keys.push_back(
-            compileSetting(node, fmt::format("keys[{}]", plan->keys.size()), key.text(), columns));
+        const std::string place = fmt::format("keys[{}]", plan->keys.size());
+        requireColumnIn(*plan->keys.emplace_back(compileSetting(node, place, key.text(), columns)), place,
+                        key.text());
         std::ranges::copy(plan->keys.back()->columnsUsed(), std::back_inserter(used));
     }
     node.setOutput("out", columns);

@@ -18,12 +18,16 @@ std::vector<FlowOutput> outputsOf(const Plan& plan) {
     return outputs;
 }
 
-std::vector<std::string> filesToRead(const BindContext& node) {
+std::vector<std::string> filesToRead(BindContext& node) {
     std::vector<std::string> written;
     // The shell may have pointed standard output at a file that matches.
     for (const FlowOutput& output : outputsOf(node.plan()))
         written.push_back(output.path == "-" ? "/dev/stdout" : output.path);
-    return findFiles(node["path"].text(), written);
+    std::vector<std::string> leftOut;
+    std::vector<std::string> files = findFiles(node["path"].text(), written, &leftOut);
+    if (!leftOut.empty())
+        node.remark(fmt::format("leaves out {}, which this flow writes", fmt::join(leftOut, " and ")));
+    return files;
 }
 
 }

@@ -13,6 +13,6 @@ struct FlowOutput {
 std::vector<FlowOutput> outputsOf(const Plan& plan);
 
 /// The files that a reader's `path` stands for. A pattern leaves out what the flow itself writes.
-std::vector<std::string> filesToRead(const BindContext& node);
+std::vector<std::string> filesToRead(BindContext& node);
 
 }

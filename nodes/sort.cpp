@@ -31,7 +31,7 @@ public:
 
     void process(size_t, const Batch& batch, Output& output) override {
         RowErrors errors;
-        ColumnPtr keys = order_.keys(batch, errors);
+        ColumnPtr keys = order_.keys(batch, errors, mixtures_);
         output.fail(batch, errors);
         Batch rows = withColumns(batch, kept_);
         if (const std::optional<std::string> last = lastKey(); last || !errors.empty()) {
@@ -53,6 +53,7 @@ public:
     }
 
     void inputEnded(size_t) override {
+        order_.check(mixtures_);
         sorter_->sort();
         rows_ = sorter_->rows();
         spilled_ = sorter_->hasSpilled();
@@ -83,6 +84,7 @@ private:
     }
 
     RowOrder order_;
+    RowOrder::Mixtures mixtures_ = order_.startMixtures();
     uint64_t rowsWanted_;
     mutable std::mutex mutex_;
     /// A later row whose key is no less than this is not among those wanted.

@@ -36,6 +36,19 @@ private:
     std::vector<size_t> needed_;
 };
 
+/// Text beside numbers or times is most often a column without values. Were it to make them text, they would
+/// quietly sort as text. So its cells stay as they are, and any that does not fit is a stray.
+ColumnType stackedType(const ColumnType& a, const ColumnType& b) {
+    const bool firstIsText = a.type == Type::Text;
+    const ColumnType& text = firstIsText ? a : b;
+    const ColumnType& other = firstIsText ? b : a;
+    if (text.type != Type::Text || isStoredAsView(other.type))
+        return commonType(a, b);
+    ColumnType type = commonType({Type::Text, Form::Guessed}, other);
+    type.hasStrays = type.hasStrays || text.form == Form::Value;
+    return type;
+}
+
 /// A name is matched exactly, or else ignoring case with a column that nothing in this input matches better.
 std::vector<size_t> placeColumns(const Schema& input, Schema& columns) {
     const std::vector<std::string> known = namesOf(columns);
@@ -49,7 +62,7 @@ std::vector<size_t> placeColumns(const Schema& input, Schema& columns) {
         const std::optional<size_t> found = same != exact.end() ? same->second : findName(field.name, known);
         if (found && (same != exact.end() || findName(known[*found], own) == places.size())) {
             places.push_back(*found);
-            columns[*found].type = commonType(columns[*found].type, field.type);
+            columns[*found].type = stackedType(columns[*found].type, field.type);
         } else {
             places.push_back(columns.size());
             columns.push_back(field);

@@ -162,6 +162,8 @@ void CellTypes::settle(std::string_view owner) {
                 usual.form = Form::Spelled;
         }
         schema_[column].type = declared[column] ? ColumnType{type} : typeInAllFiles(column);
+        if (!declared[column] && all.isBlank())
+            schema_[column].type = {Type::Text, Form::Guessed};
         // A few numbers typed as text do not respell all that a workbook holds as numbers.
         if (char& mark = schema_[column].type.spelling.decimalMark; mark == ',' && all.hasStoredNumbers())
             mark = '.';
@@ -238,8 +240,8 @@ ColumnPtr CellTypes::read(size_t file, size_t column, size_t rows, RowErrors& er
     }
     if (field.type == cells->type())
         return cells;
-    return field.type.form == Form::Guessed ? widen(cells, field.type)
-                                            : convert(cells, field.type.type, errors, field.name);
+    return field.type.form != Form::Value ? widen(cells, field.type)
+                                          : convert(cells, field.type.type, errors, field.name);
 }
 
 }

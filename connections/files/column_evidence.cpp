@@ -140,6 +140,9 @@ ColumnType ColumnEvidence::typeFor(Type type, char fileMark, bool semicolons) co
                                   grouped_ + onlyWithPoint_ + openPoints_ > 0;
         result.hasStrays = numbers_ < cells_;
         result.whole = notInts_ == 0;
+        // 5 and 5.00 are then one number in two formats, and not two codes.
+        if (hasStoredNumbers() && storedNumbers_ == numbers_)
+            result.form = Form::Spelled;
     } else if (isTime(type)) {
         result.spelling.dateFormat = given_.dateFormat;
         result.spelling.dateOrder = provenOrder();

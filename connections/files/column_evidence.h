@@ -26,9 +26,11 @@ public:
     /// The decimal mark that the column's own numbers prove, or 0.
     char provenMark() const;
     DateOrder provenOrder() const;
+    bool isBlank() const { return cells_ + failures_ == 0; }
     bool hasStoredNumbers() const { return storedNumbers_ > 0; }
 
-    /// As a Guessed type. `fileMark` is the mark that the other columns agree on, or 0.
+    /// As a Guessed type, or Spelled for numbers that a workbook holds as such. `fileMark` is the mark that
+    /// the other columns agree on, or 0.
     ColumnType typeFor(Type type, char fileMark, bool semicolons) const;
 
 private:

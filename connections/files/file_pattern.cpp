@@ -64,7 +64,8 @@ size_t fixedFolderSize(const std::string& pattern) {
     return size;
 }
 
-std::vector<std::string> findFiles(const std::string& path, const std::vector<std::string>& ownOutputs) {
+std::vector<std::string> findFiles(const std::string& path, const std::vector<std::string>& ownOutputs,
+                                   std::vector<std::string>* leftOut) {
     const size_t fixed = fixedFolderSize(path);
     if (path.find_first_of(wildcards, fixed) == std::string::npos || isPresent(path))
         return {path};
@@ -75,8 +76,11 @@ std::vector<std::string> findFiles(const std::string& path, const std::vector<st
         return match.ends_with(".flow.json") && !path.ends_with(".flow.json");
     });
     const size_t written = std::erase_if(matches, [&](const std::string& match) {
-        return std::ranges::any_of(ownOutputs,
-                                   [&](const std::string& output) { return isSameFile(match, output); });
+        const bool isOwn = std::ranges::any_of(
+            ownOutputs, [&](const std::string& output) { return isSameFile(match, output); });
+        if (isOwn && leftOut)
+            leftOut->push_back(match);
+        return isOwn;
     });
     if (matches.empty())
         throw RunError(

@@ -3,8 +3,10 @@
 #include "expressions/functions/json_scan.h"
 #include "expressions/functions/text_limit.h"
 #include "nodes/aggregate/exact_sum.h"
+#include "nodes/matching/orderable.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/float_order.h"
+#include "runtime/values/number_text.h"
 
 #include <fmt/format.h>
 
@@ -177,12 +179,9 @@ struct ChoiceRule {
         bool isNull = true;
     };
     Choice choice;
-    bool isJson;
 
     bool precedes(const T& a, const T& b) const {
-        if constexpr (isText)
-            return isJson ? compareJson(a, b) < 0 : a < b;
-        else if constexpr (std::is_same_v<T, Decimal>)
+        if constexpr (std::is_same_v<T, Decimal>)
             return decimals::compare(a, b) < 0;
         else if constexpr (std::is_same_v<T, double>)
             return compareFloats(a, b) < 0;
@@ -216,15 +215,44 @@ struct ChoiceRule {
     }
 };
 
+struct JsonExtremeRule {
+    struct State {
+        std::string json;
+        /// Set once the group has both numbers and other values.
+        std::string problem;
+    };
+    bool least;
+
+    size_t add(State& state, const ColumnPtr* columns, size_t row) const {
+        const std::string_view json = columns[0]->texts()[row];
+        const size_t before = state.json.capacity();
+        if (!state.json.empty() && state.problem.empty() && isJsonNumber(json) != isJsonNumber(state.json))
+            state.problem =
+                isJsonNumber(json) ? whyNotOrdered(json, state.json) : whyNotOrdered(state.json, json);
+        if (state.json.empty() || compareJson(json, state.json) == (least ? -1 : 1))
+            state.json.assign(json);
+        return state.json.capacity() - before;
+    }
+    static const char* result(const State& state, Column& column, size_t row) {
+        if (state.json.empty())
+            return giveNull(column, row);
+        column.setText(row, state.json);
+        return state.problem.empty() ? nullptr : state.problem.c_str();
+    }
+};
+
 Aggregator chooser(Choice choice, const ColumnType& argument, bool seesNulls) {
     // To be compared, cells must be values; to be passed on, they keep their spelling.
     const bool compares = choice == Choice::Least || choice == Choice::Greatest;
     const ColumnType type = compares ? ColumnType{argument.type} : argument;
-    return visitStorage(type.storage(), [&]<class T>(std::type_identity<T>) {
+    Aggregator aggregator = visitStorage(type.storage(), [&]<class T>(std::type_identity<T>) {
         using Stored = std::conditional_t<std::is_same_v<T, Interval>, std::string_view, T>;
-        return aggregatorOf(ChoiceRule<Stored>{choice, type.type == Type::Json},
-                            {compares ? std::optional(type.type) : std::nullopt}, type, seesNulls);
+        return compares && type.type == Type::Json
+                   ? aggregatorOf(JsonExtremeRule{choice == Choice::Least}, {std::nullopt}, type)
+                   : aggregatorOf(ChoiceRule<Stored>{choice}, {std::nullopt}, type, seesNulls);
     });
+    aggregator.compares = compares;
+    return aggregator;
 }
 
 Aggregator adder(const ColumnType& argument, bool averages) {

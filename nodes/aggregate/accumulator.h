@@ -28,6 +28,8 @@ struct Aggregator {
     std::function<std::unique_ptr<Accumulator>()> start;
     /// A NULL is a value to it, and is not left out.
     bool seesNulls = false;
+    /// Its argument must be `orderable`.
+    bool compares = false;
 };
 
 /// For their help only: it is the Aggregate node that computes them.

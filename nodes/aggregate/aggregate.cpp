@@ -1,6 +1,8 @@
 #include "expressions/syntax/syntax.h"
 #include "nodes/aggregate/aggregate_plan.h"
 #include "nodes/expression_setting.h"
+#include "nodes/keeping/group_keys.h"
+#include "nodes/matching/orderable.h"
 #include "nodes/rewrites/pulled_up_lookup.h"
 #include "runtime/text/utf8.h"
 
@@ -47,10 +49,12 @@ private:
 
     void addGroup(const Json& group) {
         const std::string& text = group["expression"].text();
-        const ExpressionPtr expression =
-            compileSetting(node_, fmt::format("groupBy[{}].expression", plan_.groupCells), text, input_);
+        const std::string place = fmt::format("groupBy[{}].expression", plan_.groupCells);
+        const ExpressionPtr expression = compileSetting(node_, place, text, input_);
         const std::optional<size_t> column = expression->plainColumn();
         const std::string& given = group["name"].text();
+        if (given.empty())
+            requireColumnIn(*expression, place, text);
         output_.push_back({!given.empty() ? given
                            : column       ? input_[*column].name
                                           : text,
@@ -108,16 +112,21 @@ private:
             refuse(call, fmt::format("{} does not take DISTINCT here. Leave it out.", call.text));
 
         plan_.calls.push_back({aggregator, plan_.cells.size(), call.distinct, errorContext_});
-        for (size_t index = 0; index < wanted; ++index)
-            plan_.cells.push_back(
-                {compileExpression(arguments[index], text_, input_, context_, aggregator.arguments[index]),
-                 errorContext_});
+        for (size_t index = 0; index < wanted; ++index) {
+            const std::optional<size_t> column = first->plainColumn();
+            plan_.cells.push_back({aggregator.compares
+                                       ? orderable(first, column ? input_[*column].name : text_)
+                                       : compileExpression(arguments[index], text_, input_, context_,
+                                                           aggregator.arguments[index]),
+                                   errorContext_});
+        }
         groupSyntax_.push_back(call);
         ofGroups_.push_back({fmt::format("{}(…) {}", call.text, plan_.calls.size()), aggregator.result});
     }
 
-    void checkNames(const Syntax& syntax) const {
-        if (syntax.kind == Kind::Column && !findColumn(ofGroups_, syntax.text)) {
+    /// Says more than the checker could, if the fault at `offset` is a name.
+    void checkNames(const Syntax& syntax, size_t offset) const {
+        if (syntax.kind == Kind::Column && syntax.offset == offset && !findColumn(ofGroups_, syntax.text)) {
             if (findColumn(input_, syntax.text)) {
                 refuse(syntax, fmt::format("A group has many values of {0}. Group by it, or say which is "
                                            "meant, as in SUM({0}) or FIRST({0}).",
@@ -127,7 +136,7 @@ private:
             compileExpression(syntax, text_, input_, context_);
         }
         for (const Syntax& child : syntax.children)
-            checkNames(child);
+            checkNames(child, offset);
     }
 
     void addField(const Json& field, const Syntax& syntax) {
@@ -135,8 +144,8 @@ private:
         ExpressionPtr expression;
         try {
             expression = compileExpression(syntax, text_, ofGroups_, context_);
-        } catch (const ExpressionError&) {
-            checkNames(syntax);
+        } catch (const ExpressionError& error) {
+            checkNames(syntax, error.offset);
             throw;
         }
         output_.push_back({field["name"].text(), expression->type()});

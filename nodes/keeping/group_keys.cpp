@@ -2,6 +2,7 @@
 
 #include "runtime/columns/convert.h"
 #include "runtime/columns/row_codec.h"
+#include "runtime/flow/settings.h"
 
 #include <algorithm>
 #include <cmath>
@@ -54,6 +55,13 @@ Keys groupKeys(std::span<const ColumnPtr> columns, size_t rows) {
             keys->texts()[row] = packed.row(row);
     }
     return hashedKeys(keys);
+}
+
+void requireColumnIn(const Expression& key, const std::string& place, std::string_view text) {
+    if (key.columnsUsed().empty())
+        throw SettingError(
+            place,
+            fmt::format("{} is the same for every row. Name a column, in double quotes if need be.", text));
 }
 
 ColumnPtr clusteringKeys(const Keys& keys, const ColumnPtr& ranks) {

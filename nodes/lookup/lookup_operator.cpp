@@ -191,6 +191,8 @@ void LookupOperator::report(OperatorReport& report) const {
     const Strategy strategy = counts.hasLoaded || mustLoad ? Strategy::Preload
                               : counts.gaveUpLoading       ? Strategy::Batch
                                                            : plan->policy.strategy;
+    // The scheduler has the counts, unless there was no row.
+    report.details = Json::object({{"matched", 0}, {"missed", 0}});
     report.details.set("keysFetched", counts.keysFetched.load());
     report.details.set("requests", counts.requests.load());
     report.details.set("strategy", strategy == Strategy::Preload  ? "preload"

@@ -1,7 +1,7 @@
 #include "nodes/matching/row_order.h"
 
 #include "expressions/syntax/lexer.h"
-#include "nodes/keeping/sort_keys.h"
+#include "nodes/keeping/group_keys.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
 
@@ -50,18 +50,14 @@ RowOrder::RowOrder(const ExpressionContext& context, const std::string& setting,
         };
         const bool nullsFirst = !removeEnding({"NULLS", "LAST"}) && removeEnding({"NULLS", "FIRST"});
         const bool descending = !removeEnding({"ASC"}) && removeEnding({"DESC"});
-        // In SQL a number means a column's position. As an expression it would quietly sort by nothing.
-        if (tokens.size() == 1 && tokens.front().kind != Token::Kind::Word && !text.starts_with('"') &&
-            !findColumn(columns, text))
-            throw SettingError(
-                "orderBy",
-                fmt::format("{} is the same for every row. Name a column, in double quotes if need be.",
-                            text));
         const bool isName =
             tokens.size() == 1 && tokens.front().kind != Token::Kind::Word && findColumn(columns, text);
-        terms_.push_back(
-            {compileSetting(context, "orderBy", isName ? quoteName(text) : std::string(text), columns),
-             std::string(text), descending, nullsFirst});
+        terms_.push_back({orderable(compileSetting(context, "orderBy",
+                                                   isName ? quoteName(text) : std::string(text), columns),
+                                    std::string(text)),
+                          std::string(text), descending, nullsFirst});
+        // In SQL a number means a column's position. As an expression it would quietly sort by nothing.
+        requireColumnIn(*terms_.back().expression, "orderBy", text);
     }
 }
 
@@ -86,13 +82,28 @@ std::vector<std::string> RowOrder::explanation() const {
     return lines;
 }
 
-ColumnPtr RowOrder::keys(const Batch& rows, RowErrors& errors, std::span<const ColumnPtr> tieBreakers) const {
+void RowOrder::check(const Mixtures& mixtures) const {
+    for (size_t index = 0; index < terms_.size(); ++index)
+        mixtures[index].check(terms_[index].text);
+}
+
+ColumnPtr RowOrder::keys(const Batch& rows, RowErrors& errors, Mixtures& mixtures) const {
+    const std::vector<SortTerm> terms = evaluate(rows, errors);
+    for (size_t index = 0; index < terms.size(); ++index)
+        mixtures[index].add(*terms[index].values);
+    return sortKeys(terms, rows.rows);
+}
+
+std::vector<SortTerm> RowOrder::evaluate(const Batch& rows, RowErrors& errors) const {
     std::vector<SortTerm> terms;
-    for (const Term& term : terms_) {
-        const ColumnPtr cells = term.expression->evaluate(rows, errors);
-        terms.push_back({convert(cells, term.expression->type().type, errors, term.text), term.descending,
-                         term.nullsFirst});
-    }
+    terms.reserve(terms_.size());
+    for (const Term& term : terms_)
+        terms.push_back({term.expression->evaluate(rows, errors), term.descending, term.nullsFirst});
+    return terms;
+}
+
+RowList RowOrder::sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const {
+    std::vector<SortTerm> terms = evaluate(rows, errors);
     for (const ColumnPtr& column : tieBreakers) {
         // By value, and then by spelling, so that only rows that read the same are left tied.
         RowErrors strays;
@@ -100,11 +111,7 @@ ColumnPtr RowOrder::keys(const Batch& rows, RowErrors& errors, std::span<const C
         if (column->type().form != Form::Value)
             terms.push_back({column});
     }
-    return sortKeys(terms, rows.rows);
-}
-
-RowList RowOrder::sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const {
-    const ColumnPtr ranks = keys(rows, errors, tieBreakers);
+    const ColumnPtr ranks = sortKeys(terms, rows.rows);
     RowList order = allRows(rows.rows);
     std::ranges::stable_sort(order, {}, [&](uint32_t row) { return ranks->texts()[row]; });
     return order;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "nodes/expression_setting.h"
+#include "nodes/keeping/sort_keys.h"
+#include "nodes/matching/orderable.h"
 
 namespace rowflow {
 
@@ -20,8 +22,13 @@ public:
     /// are. A row whose place cannot be told is added to `errors`.
     RowList sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const;
 
-    /// Bytes for each row that compare in that order.
-    ColumnPtr keys(const Batch& rows, RowErrors& errors, std::span<const ColumnPtr> tieBreakers = {}) const;
+    /// What one run has seen in each term.
+    using Mixtures = std::vector<JsonMixture>;
+    Mixtures startMixtures() const { return Mixtures(terms_.size()); }
+    /// Bytes for each row that compare in this order.
+    ColumnPtr keys(const Batch& rows, RowErrors& errors, Mixtures& mixtures) const;
+    /// After the last row. Throws RunError.
+    void check(const Mixtures& mixtures) const;
 
 private:
     struct Term {
@@ -30,6 +37,8 @@ private:
         bool descending;
         bool nullsFirst;
     };
+
+    std::vector<SortTerm> evaluate(const Batch& rows, RowErrors& errors) const;
 
     std::vector<Term> terms_;
 };

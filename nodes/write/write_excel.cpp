@@ -62,8 +62,7 @@ NodeType writeExcelNode() {
              {.key = "dropOtherSheets",
               .kind = SettingKind::Bool,
               .label = "Drop other sheets",
-              .help = "Replaces the workbook even if it has sheets that this flow does not write, and "
-                      "that were saved by another program.",
+              .help = "Replaces the workbook even if it has sheets that this flow does not write.",
               .defaultValue = false,
               .advanced = true}},
         .bind = bindWriteExcel,

@@ -29,6 +29,11 @@ const KeyForm ignoringCase{"ignoring case", [](std::string_view text, char* out)
 ColumnType commonType(const ColumnType& a, const ColumnType& b) {
     if (a == b)
         return a;
+    // Text is a guess only where the sample had no value, which leaves the type to the other side.
+    if (a.type == Type::Text && a.form == Form::Guessed && !isStoredAsView(b.type))
+        return {b.type, Form::Guessed, b.spelling, b.hasStrays, b.whole || b.type == Type::Int};
+    if (b.type == Type::Text && b.form == Form::Guessed && !isStoredAsView(a.type))
+        return commonType(b, a);
     const auto isLocalTime = [](Type type) { return type == Type::Date || type == Type::Timestamp; };
     ColumnType common;
     if (a.type == b.type || (isLocalTime(a.type) && isLocalTime(b.type)))

@@ -228,7 +228,7 @@ ColumnPtr widen(const ColumnPtr& column, const ColumnType& target) {
                               from.spelling.decimalMark == target.spelling.decimalMark &&
                               from.spelling.dateOrder == target.spelling.dateOrder &&
                               from.spelling.dateFormat == target.spelling.dateFormat;
-    return readsTheSame ? relabel(*column, target) : respelled(column, target);
+    return readsTheSame || from.type == Type::Text ? relabel(*column, target) : respelled(column, target);
 }
 
 ColumnPtr asText(const ColumnPtr& column) {

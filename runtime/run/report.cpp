@@ -34,12 +34,13 @@ Json nodeJson(const PlannedNode& node, const NodeReport& report) {
     addPorts(type.outputs, counts.outputs);
 
     Json json = Json::object({{"rows", std::move(rows)}, {"seconds", milliseconds(counts.seconds)}});
-    if (counts.matchRate() || !report.extras.details.members().empty()) {
-        Json& details =
-            json.set(type.type, Json::object({{"matched", counts.matched}, {"missed", counts.missed}}));
-        for (const auto& [key, value] : report.extras.details.members())
-            details.set(key, value);
+    Json details = report.extras.details;
+    if (counts.matchRate()) {
+        details.set("matched", counts.matched);
+        details.set("missed", counts.missed);
     }
+    if (!details.members().empty())
+        json.set(type.type, std::move(details));
     if (!node.overwritten.empty())
         json.set("overwritten", textList(node.overwritten));
     if (!report.extras.warnings.empty())

@@ -271,6 +271,24 @@ private slots:
         QVERIFY(rows.folder.read("out.csv") == expected);
     }
 
+    void aColumnThatStartsEmptyIsNotSortedAsText() {
+        const FlowFolder folder;
+        std::string csv = "id,n,word\n";
+        for (int row = 0; row < 12'000; ++row)
+            csv += "1,,\n";
+        folder.write("in.csv", csv + "2,10,b\n3,9,a\n");
+        const auto sortBy = [&](const std::string& column) {
+            return folder.run(chainOf(
+                "[{\"type\": \"readCsv\", \"path\": \"in.csv\"}, {\"type\": \"sort\", \"orderBy\": \"" +
+                column +
+                "\"}, {\"type\": \"limit\", \"count\": 1}, {\"type\": \"writeCsv\", \"path\": "
+                "\"out.csv\"}]"));
+        };
+        VERIFY_MENTIONS(sortBy("n").message, "has no value in its first rows");
+        QVERIFY(sortBy("word").succeeded());
+        COMPARE_TEXT(folder.read("out.csv"), "id,n,word\n3,9,a\n");
+    }
+
     void aLimitStopsItsSource() {
         const FlowFolder folder;
         std::string csv = "n\n";

@@ -95,7 +95,7 @@ private slots:
         COMPARE_TEXT(folder.read("out.xlsx"), "earlier");
     }
 
-    void sheetsThatSomeoneElseMadeAreNotLost() {
+    void otherSheetsAreNotLost() {
         const FlowFolder folder;
         const auto writeOver = [&](const std::string& nodes) {
             MadeWorkbook{sheetRows("a")}.save(folder.path("out.xlsx"));
@@ -106,7 +106,7 @@ private slots:
         COMPARE_TEXT(writeOver(sheetNodes("data")), "");
         COMPARE_TEXT(writeOver(sheetNodes("")), "");
         COMPARE_TEXT(writeOver(sheetNodes("Result", ", 'dropOtherSheets': true")), "");
-        COMPARE_TEXT(runNodes(folder, sheetNodes("Renamed")).message, "");
+        VERIFY_SAYS(runNodes(folder, sheetNodes("Renamed")).message, "sheet \"Result\" that would be lost");
     }
 };
 

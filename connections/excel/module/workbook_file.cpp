@@ -7,8 +7,6 @@
 namespace rowflow {
 namespace {
 
-/// The archive's comment. No spreadsheet keeps it, so a file that has it holds nobody's own work.
-constexpr std::string_view ownMark = "Rowflow";
 constexpr std::string_view linkNamespace =
     "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 
@@ -78,9 +76,7 @@ void WorkbookFile::checkOldSheets() const {
         return;
     std::vector<SheetEntry> old;
     try {
-        const Workbook workbook(std::make_shared<InputFile>(path_));
-        if (workbook.archive().comment() != ownMark)
-            old = workbook.sheets();
+        old = Workbook(std::make_shared<InputFile>(path_)).sheets();
     } catch (const RunError&) {
         return; // What is no workbook is replaced like any other file.
     }
@@ -123,8 +119,7 @@ void WorkbookFile::prepare() {
         addPart("xl/" + sheetPart(number), sheets_[number - 1].head, &sheets_[number - 1]);
 
     write(directory_ + "PK\x05\x06" + littleEndian(0, 4) + littleEndian(parts_, 2) + littleEndian(parts_, 2) +
-          littleEndian(directory_.size(), 4) + littleEndian(written_, 4) + littleEndian(ownMark.size(), 2) +
-          std::string(ownMark));
+          littleEndian(directory_.size(), 4) + littleEndian(written_, 4) + littleEndian(0, 2));
     file_.prepare();
 }
 

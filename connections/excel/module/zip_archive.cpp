@@ -101,11 +101,6 @@ ZipArchive::ZipArchive(std::shared_ptr<const InputFile> file)
         failAsNoArchive(*file_);
 }
 
-std::string_view ZipArchive::comment() const {
-    const char* text = zip_get_archive_comment(archive_.get(), nullptr, ZIP_FL_ENC_RAW);
-    return text ? text : "";
-}
-
 bool ZipArchive::has(const std::string& part) const {
     return zip_name_locate(archive_.get(), part.c_str(), ZIP_FL_NOCASE) >= 0;
 }

@@ -16,7 +16,7 @@ public:
     explicit ZipArchive(std::shared_ptr<const InputFile> file);
 
     const std::string& name() const { return file_->name(); }
-    std::string_view comment() const;
+
     /// Names match in any letter case.
     bool has(const std::string& part) const;
 

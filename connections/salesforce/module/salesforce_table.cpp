@@ -106,7 +106,7 @@ public:
 
     /// Only for an incremental load by a time, since records have no order that a condition is sure to keep.
     TablePtr narrowed(const Predicate& wanted) const override {
-        if (wanted.kind != Predicate::Kind::Since || !canFetchBy(wanted.column) || !filter_.empty())
+        if (wanted.kind != Predicate::Kind::Since || !query_.empty() || !filter_.empty())
             return nullptr;
         const SoqlColumn& column = columns_[wanted.column];
         const std::string_view time = wanted.values.front();
