@@ -284,7 +284,7 @@ private slots:
                 "\"}, {\"type\": \"limit\", \"count\": 1}, {\"type\": \"writeCsv\", \"path\": "
                 "\"out.csv\"}]"));
         };
-        VERIFY_MENTIONS(sortBy("n").message, "has no value in its first rows");
+        QVERIFY(sortBy("n").message.find("has no value in its first rows") != std::string::npos);
         QVERIFY(sortBy("word").succeeded());
         COMPARE_TEXT(folder.read("out.csv"), "id,n,word\n3,9,a\n");
     }
