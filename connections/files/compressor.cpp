@@ -91,10 +91,11 @@ DeflatedPiece::DeflatedPiece(std::string_view content)
     : bytes(content.size() + content.size() / 64 + 512, '\0') {
     auto* const input = reinterpret_cast<uint8_t*>(const_cast<char*>(content.data()));
     sum = {crc32_gzip_refl(0, input, content.size()), content.size()};
-    std::vector<uint8_t> workspace(ISAL_DEF_LVL2_DEFAULT);
+    std::vector<uint8_t> workspace(ISAL_DEF_LVL3_DEFAULT);
     const auto stream = std::make_unique<isal_zstream>();
     isal_deflate_stateless_init(stream.get());
-    stream->level = 2;
+    // At levels 1 and 2, the bytes that ISA-L 2.30 gives depend on the stream's address.
+    stream->level = 3;
     stream->level_buf = workspace.data();
     stream->level_buf_size = static_cast<uint32_t>(workspace.size());
     stream->flush = FULL_FLUSH;

@@ -1,3 +1,4 @@
+#include "connections/files/compressor.h"
 #include "runtime/plan/plan.h"
 #include "tests/nodes/file_flows.h"
 #include "tests/support/suites.h"
@@ -24,6 +25,14 @@ class FilesTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void theSameTextDeflatesToTheSameBytesAnywhereInMemory() {
+        const std::string first = DeflatedPiece("e\nu0@h0.x\nu0@h0.x\n").bytes;
+        std::vector<std::string> ballast;
+        for (size_t round = 0; round < 300; ++round) {
+            ballast.emplace_back(20'000 + round * 8, 'x');
+            QVERIFY(DeflatedPiece("e\nu0@h0.x\nu0@h0.x\n").bytes == first);
+        }
+    }
     void compressedFilesAgreeWithTheUsualPrograms() {
         const FlowFolder folder;
         std::mt19937 random(5);
