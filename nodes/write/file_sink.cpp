@@ -2,6 +2,7 @@
 
 #include "connections/files/input_file.h"
 #include "connections/files/output_file.h"
+#include "runtime/text/ascii.h"
 
 #include <utility>
 
@@ -46,6 +47,13 @@ Setting outputPathSetting() {
 BoundNode bindFileSink(BindContext& node, FileFormat format) {
     const std::string path = node["path"].text();
     OutputFile::check(path);
+    for (const char* ending : {".xlsx", ".xls", ".ods", ".zip", ".xz", ".bz2", ".parquet"}) {
+        if (lowerAscii(path).ends_with(ending))
+            throw SettingError(
+                "path", fmt::format("the file would be plain text, though its name ends in {}. Use Write "
+                                    "Excel for a workbook, or the ending .gz or .zst to compress.",
+                                    ending));
+    }
     if (!isUtf8Name(format.encoding))
         const Transcoder known("UTF-8", format.encoding);
     const std::string shown = path == "-" ? "standard output" : path;

@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace rowflow {
+namespace {
+
+/// Its events hold counts of rows, which would otherwise depend on where a batch happens to end.
+bool reportsCounts(const PlannedNode& node) {
+    const Json& policy = node.settings["notify"];
+    const std::vector<Json>& events = policy["on"].items();
+    return !node.outputs[node.type->notifyPort()].wires.empty() &&
+           (!policy["minMatchRate"].isNull() ||
+            std::ranges::count(events, Json("failure")) < std::ssize(events));
+}
+
+}
 
 EarlyStop::EarlyStop(const Plan& plan, const std::vector<bool>& active, const std::vector<bool>& watched)
     : readers_(plan.nodes.size()), mayStop_(plan.nodes.size()),
@@ -10,18 +22,21 @@ EarlyStop::EarlyStop(const Plan& plan, const std::vector<bool>& active, const st
     for (const Wire& wire : plan.wires) {
         const PlannedNode& from = plan.nodes[wire.from];
         if (active[wire.to] && !watched[wire.from] && from.bound && !from.bound->wantsAllRows &&
-            from.type->role != Role::Sink && wire.fromPort != from.type->notifyPort())
+            !reportsCounts(from) && from.type->role != Role::Sink && wire.fromPort != from.type->notifyPort())
             readers_[wire.from].push_back(wire.to);
     }
     for (size_t node = plan.nodes.size(); node-- > 0;) {
         if (!std::ranges::all_of(readers_[node], [&](size_t reader) { return mayStop_[reader]; }))
             readers_[node].clear();
         const std::optional<BoundNode>& bound = plan.nodes[node].bound;
-        mayStop_[node] = !readers_[node].empty() || (bound && bound->mayHaveEnough);
+        mayStop_[node] =
+            !readers_[node].empty() || (bound && bound->mayHaveEnough && !reportsCounts(plan.nodes[node]));
     }
 }
 
 void EarlyStop::stop(size_t node, Place from) {
+    if (!mayStop_[node])
+        return;
     const std::lock_guard lock(mutex_);
     stops_[node] = std::min(stops_[node], from);
     while (node-- > 0) {
