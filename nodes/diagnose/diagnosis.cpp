@@ -7,7 +7,6 @@
 #include "nodes/diagnose/key_suggestions.h"
 #include "nodes/diagnose/stand_in.h"
 #include "nodes/diagnose/table_keys.h"
-#include "runtime/plan/graph.h"
 
 #include <algorithm>
 
@@ -352,18 +351,6 @@ Diagnosis diagnose(const FlowDocument& flow, const std::string& node, const Regi
     const NodeEntry& entry = *flow.findNode(node);
     const auto meter = std::make_shared<RequestMeter>(options.requests);
     const Environment metered = meter->metered(environment);
-    // Such a source asks for its first page as it binds, and not through its connection's tables.
-    const Plan graph = planGraph(flow, registry);
-    const std::vector<bool> feeds = upstreamOf(graph, {graph.findNode(node).value_or(0)});
-    for (size_t index = 0; index < feeds.size() && !meter->allowsAny(); ++index) {
-        if (const PlannedNode& source = graph.nodes[index];
-            feeds[index] && source.type && source.type->type == "readHttp") {
-            return {.status = RunStatus::Failed,
-                    .problems = {{source.id, "", source.title() + ": " + RequestMeter::refusalFor("an API"),
-                                  false}},
-                    .needsRequests = true};
-        }
-    }
     const auto suggestions = [&] {
         constexpr size_t sampleRows = 2000;
         return suggestKeys(flow, node, registry, metered,

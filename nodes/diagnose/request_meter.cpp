@@ -91,11 +91,7 @@ void RequestMeter::permitReading(const std::string& title) {
     if (allowsAny())
         return;
     refused_ = true;
-    throw RunError("{}", refusalFor(title));
-}
-
-std::string RequestMeter::refusalFor(const std::string& title) {
-    return fmt::format(
+    throw RunError(
         "the diagnosis needs its rows, which would take requests to {}, and it makes none unasked.", title);
 }
 

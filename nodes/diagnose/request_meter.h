@@ -21,7 +21,6 @@ public:
     void spend(const std::string& title);
     /// For reading all rows of an API, whose pages are not counted.
     void permitReading(const std::string& title);
-    static std::string refusalFor(const std::string& title);
 
 private:
     const uint64_t allowed_;
