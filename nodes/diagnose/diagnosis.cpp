@@ -349,6 +349,15 @@ bool lacksKeys(const NodeEntry& node) {
 Diagnosis diagnose(const FlowDocument& flow, const std::string& node, const Registry& registry,
                    const Environment& environment, const DiagnosisOptions& options) {
     const NodeEntry& entry = *flow.findNode(node);
+    if (const std::optional<NodeEntry> reader = httpReaderBefore(flow, node);
+        reader && options.requests == 0) {
+        const std::string message = fmt::format("The diagnosis needs the rows of \"{}\", which would take "
+                                                "requests to an API, and it makes none unasked.",
+                                                reader->shownName());
+        return {.status = RunStatus::Failed,
+                .problems = {{reader->id, "", message, false}},
+                .needsRequests = true};
+    }
     const auto meter = std::make_shared<RequestMeter>(options.requests);
     const Environment metered = meter->metered(environment);
     const auto suggestions = [&] {

@@ -252,8 +252,10 @@ std::vector<KeySuggestion> suggestKeys(const FlowDocument& flow, const std::stri
     const auto incoming = std::ranges::find(flow.edges, PortName{node, isJoin ? "left" : "in"}, &Edge::to);
     if (incoming == flow.edges.end())
         return {};
-    StandIn other(withOtherSideOnly(whatSuggestionsRestOn(flow, node), node), node, registry,
-                  std::make_shared<RequestMeter>(0)->metered(environment));
+    const FlowDocument otherSide = withOtherSideOnly(whatSuggestionsRestOn(flow, node), node);
+    if (httpReaderBefore(otherSide, node))
+        return {};
+    StandIn other(otherSide, node, registry, std::make_shared<RequestMeter>(0)->metered(environment));
     if (!other.plan().problems.empty() || (!isJoin && !other.lookup()->table))
         return {};
     const std::shared_ptr<const LookupTable> lookup = isJoin ? nullptr : other.lookup()->table;

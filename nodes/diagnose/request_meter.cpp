@@ -57,9 +57,6 @@ public:
     bool hasCatalogue() const override { return remote_->hasCatalogue(); }
 
     TablePtr open(const TableRequest& request) const override {
-        // Such a table reads its first page as it opens.
-        if (!hasCatalogue() && request.keyParts == 0)
-            meter_->permitReading("an API");
         TablePtr table = remote_->open(request);
         return isApi(*table) ? std::make_shared<MeteredTable>(table, meter_) : table;
     }

@@ -25,6 +25,12 @@ FlowDocument flowUpTo(FlowDocument flow, const std::string& node) {
     return flow;
 }
 
+std::optional<NodeEntry> httpReaderBefore(const FlowDocument& flow, const std::string& node) {
+    const std::vector<NodeEntry> nodes = flowUpTo(flow, node).nodes;
+    const auto reader = std::ranges::find(nodes, "readHttp", &NodeEntry::type);
+    return reader == nodes.end() ? std::nullopt : std::optional(*reader);
+}
+
 StandIn::StandIn(const FlowDocument& flow, const std::string& node, const Registry& registry,
                  const Environment& environment)
     : registry_(registry), plan_(bindFlow(flowUpTo(flow, node), registry, environment)),

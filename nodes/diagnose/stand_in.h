@@ -5,6 +5,9 @@
 
 namespace rowflow {
 
+/// A Read HTTP that feeds the node, if there is one. No meter sees its requests, which start as it binds.
+std::optional<NodeEntry> httpReaderBefore(const FlowDocument& flow, const std::string& node);
+
 /// A plan that ends at a Lookup or Join, in which another operator can take that node's place.
 class StandIn {
 public:
