@@ -150,10 +150,17 @@ public:
             return nullptr;
         auto part = std::make_shared<ServerTable>(*this);
         part->query_.clear();
-        pool_->read(nullptr, [&](Session& session) {
-            part->condition_ = serverCondition(wanted, columns_, expressions_, session);
-            part->estimatedRows_ = session.estimateRows(part->wholeTable({}).statement, nullptr);
-        });
+        try {
+            pool_->read(nullptr, [&](Session& session) {
+                part->condition_ = serverCondition(wanted, columns_, expressions_, session);
+                part->estimatedRows_ = session.estimateRows(part->wholeTable({}).statement, nullptr);
+            });
+        } catch (const SqlError& error) {
+            // A user who is granted only the columns may not read ctid.
+            if (error.kind == SqlError::Kind::Lost)
+                throw;
+            return nullptr;
+        }
         // With no parameters PostgreSQL can send rows by COPY, which more than makes up for the extra ones.
         constexpr uint64_t manyRows = 50'000;
         const bool keepsMost = part->estimatedRows_ > std::max(manyRows, estimatedRows_.value_or(0) / 3);

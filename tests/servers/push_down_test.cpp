@@ -65,6 +65,20 @@ class PushDownTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aUserWhoMayNotSortByPlaceGetsAllRows() {
+        const TestServer& server = TestServer::named("postgres");
+        server.clear();
+        server.sql(
+            "CREATE TABLE t (n int); INSERT INTO t VALUES (1), (2); CREATE ROLE narrow LOGIN PASSWORD 'pw'; "
+            "GRANT USAGE ON SCHEMA public TO narrow; GRANT SELECT (n) ON t TO narrow");
+        checkCase(
+            "--- nodes\n{\"type\": \"readSql\", \"connectionId\": \"ref\", \"table\": \"t\"}, "
+            "{\"type\": \"filter\", \"condition\": \"n = 2\"}\n--- out\nn\n2\n--- report\nn0.rows.out 2\n",
+            {.open = [&](const FlowFolder&) {
+                return server.connection("{\"user\": \"narrow\", \"password\": \"pw\"}");
+            }});
+    }
+
     void randomFlows_data() {
         QTest::addColumn<QString>("backEnd");
         QTest::addColumn<QString>("key");
