@@ -366,7 +366,7 @@ private slots:
             const unsigned edits = plainEdits(key, nearest);
             const bool isNear = edits <= std::clamp<size_t>(key.size() / 2, 1, mostEdits);
             COMPARE_TEXT(key + ' ' + cellsJson(example.match).compact(),
-                         key + (isNear ? " [\"" + nearest + "\"]" : " []"));
+                         isNear ? fmt::format("{} [\"{}\"]", key, nearest) : key + " []");
             QCOMPARE(example.edits, isNear ? edits : 0);
         }
     }

@@ -71,7 +71,7 @@ private slots:
             const std::string first = printedBy(folder, program + " -c part");
             const std::string empty = printedBy(folder, program + " </dev/null");
             std::string last = printedBy(folder, "echo :2} | " + program);
-            COMPARE_TEXT(rowsOf(first + empty + last), "a\n1\n2\n");
+            COMPARE_TEXT(rowsOf(fmt::format("{}{}{}", first, empty, last)), "a\n1\n2\n");
             for (size_t size = 1; size < last.size(); ++size)
                 VERIFY_SAYS(rowsOf(first + last.substr(0, size)), "cut short");
             VERIFY_SAYS(rowsOf(""), "cut short");
