@@ -37,7 +37,7 @@ RowTable::Chunk MatchTable::pack(const Batch& candidates) {
     // Packed, this empty text is the AnswerKind::One that makes the row an answer.
     cells.push_back(makeAnswers(rows.rows));
     std::ranges::copy(withColumns(rows, lookup_.chooser.storedColumns()).columns, std::back_inserter(cells));
-    const RowTable::Chunk chunk = rows_.pack(rows, std::move(cells), errors);
+    RowTable::Chunk chunk = rows_.pack(rows, std::move(cells), errors);
     failOnErrors();
     return chunk;
 }

@@ -103,6 +103,7 @@ private:
             return negated(read(parts[0], depth + 1));
         if (symbol == "AND" || symbol == "OR") {
             std::vector<RowsByOutcome> each;
+            each.reserve(parts.size());
             for (const Syntax& part : parts)
                 each.push_back(symbol == "AND" ? read(part, depth + 1) : negated(read(part, depth + 1)));
             return symbol == "AND" ? conjunction(std::move(each)) : negated(conjunction(std::move(each)));

@@ -12,8 +12,9 @@ private slots:
 
 void ShapingTest::aUnionTakesManyWires() {
     EditorDriver editor;
-    editor.openChain(R"([{"id": "a", "type": "rows", "columns": ["n"], "rows": [["1"]]},
-        {"id": "b", "type": "rows", "columns": ["n"], "rows": [["2"]]}, {"id": "u", "type": "union", "from": {}}])");
+    editor.openChain("[{\"id\": \"a\", \"type\": \"rows\", \"columns\": [\"n\"], \"rows\": [[\"1\"]]}, "
+                     "{\"id\": \"b\", \"type\": \"rows\", \"columns\": [\"n\"], \"rows\": [[\"2\"]]}, "
+                     "{\"id\": \"u\", \"type\": \"union\", \"from\": {}}]");
     editor.drag(editor.output("b"), editor.input("u"));
     editor.drag(editor.output("a"), editor.input("u"));
     editor.drag(editor.output("a"), editor.input("u"));
@@ -25,8 +26,9 @@ void ShapingTest::aUnionTakesManyWires() {
 
 void ShapingTest::anAggregateIsCheckedAsItIsTyped() {
     EditorDriver editor;
-    editor.openChain(R"([{"type": "rows", "columns": ["g", "qty"], "rows": [["a", "1"], ["a", "2"]]},
-        {"id": "t", "type": "aggregate", "groupBy": ["g"], "fields": [{"name": "n", "expression": "0"}]}])");
+    editor.openChain("[{\"type\": \"rows\", \"columns\": [\"g\", \"qty\"], \"rows\": [[\"a\", \"1\"], "
+                     "[\"a\", \"2\"]]}, {\"id\": \"t\", \"type\": \"aggregate\", \"groupBy\": [\"g\"], "
+                     "\"fields\": [{\"name\": \"n\", \"expression\": \"0\"}]}]");
     editor.doubleClickAt(editor.header("t"));
     editor.fill("fields[0].expression", "qty + 1");
     editor.waitForWords("A group has many values of qty");
@@ -39,8 +41,8 @@ void ShapingTest::anAggregateIsCheckedAsItIsTyped() {
 void ShapingTest::aPreviewSaysThatItsTotalsAreOfASample() {
     EditorDriver editor;
     editor.folder.write("long.csv", "n\n" + QByteArray("1234567\n").repeated(300'000).toStdString());
-    editor.openChain(R"x([{"type": "readCsv", "path": "long.csv"},
-        {"id": "t", "type": "aggregate", "fields": [{"name": "rows", "expression": "COUNT(*)"}]}])x");
+    editor.openChain("[{\"type\": \"readCsv\", \"path\": \"long.csv\"}, {\"id\": \"t\", \"type\": "
+                     "\"aggregate\", \"fields\": [{\"name\": \"rows\", \"expression\": \"COUNT(*)\"}]}]");
     editor.clickAt(editor.header("t"));
     editor.waitForWords("has seen only the first");
     editor.picture("sampled-total");
