@@ -69,8 +69,8 @@ private:
 }
 
 Environment RequestMeter::metered(Environment environment) {
-    environment.wrapRemote = [meter = shared_from_this(),
-                              inner = environment.wrapRemote](ConnectionPtr remote, const Json& settings) {
+    environment.wrapRemote = [meter = shared_from_this(), inner = environment.wrapRemote](
+                                 const ConnectionPtr& remote, const Json& settings) {
         return std::make_shared<MeteredConnection>(inner ? inner(remote, settings) : remote, meter);
     };
     return environment;

@@ -20,7 +20,7 @@ void ShapingTest::aUnionTakesManyWires() {
     editor.drag(editor.output("a"), editor.input("u"));
     COMPARE_TEXT(editor.wires(), "a.out>u.in b.out>u.in");
     editor.clickAt(editor.header("u"));
-    editor.waitForRows("2\n1\n");
+    editor.waitForRows("n\n2\n1");
     editor.picture("union");
 }
 
