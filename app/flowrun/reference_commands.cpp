@@ -10,10 +10,10 @@
 namespace rowflow {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
+using TableLines = std::vector<std::vector<std::string>>;
 
 /// The first row is the heading.
-std::string tableText(const Rows& rows, bool markdown) {
+std::string tableText(const TableLines& rows, bool markdown) {
     TextTable plain;
     std::string text;
     for (std::vector<std::string> cells : rows) {
@@ -60,7 +60,7 @@ std::string kindText(const Setting& setting) {
     }
 }
 
-void addSettingRows(Rows& rows, std::span<const Setting> settings, const std::string& prefix) {
+void addSettingRows(TableLines& rows, std::span<const Setting> settings, const std::string& prefix) {
     for (const Setting& setting : settings) {
         const Json& fallback = setting.defaultValue;
         const std::string defaultText =
@@ -86,7 +86,7 @@ void addSettingRows(Rows& rows, std::span<const Setting> settings, const std::st
 }
 
 std::string settingsText(std::span<const Setting> settings, bool markdown) {
-    Rows rows{{"Setting", "Takes", "Default", "Meaning"}};
+    TableLines rows{{"Setting", "Takes", "Default", "Meaning"}};
     addSettingRows(rows, settings, "");
     return tableText(rows, markdown);
 }
@@ -98,7 +98,7 @@ std::string headingText(const std::string& type, const std::string& title, const
 
 /// On the reference page, what all nodes share is said once at the top.
 std::string nodeText(const NodeType& type, bool markdown) {
-    Rows ports{{"Port", "Direction", "Carries"}};
+    TableLines ports{{"Port", "Direction", "Carries"}};
     for (const Port& port : type.inputs)
         ports.push_back({'`' + port.name + '`', port.optional ? "input, optional" : "input",
                          port.help + conditionText(port.onlyWhen)});
@@ -142,7 +142,7 @@ int nodesCommand(const CommandLine& line, const Registry& registry) {
     } else if (line.markdown) {
         printNodePage(registry);
     } else {
-        Rows rows{{"Nodes"}};
+        TableLines rows{{"Nodes"}};
         for (const NodeType& type : registry.nodeTypes())
             rows.push_back({"  " + type.type, type.summary});
         rows.push_back({"Connections"});
@@ -175,7 +175,7 @@ int functionsCommand(const CommandLine& line, const Registry& registry) {
         fmt::print("# Functions\n\nThis page is the output of `flowrun functions --markdown`. "
                    "[Expressions](expressions.md) has the syntax.\n");
     for (auto first = functions.begin(); first != functions.end();) {
-        Rows rows;
+        TableLines rows;
         if (line.markdown)
             rows.push_back({"Function", "Meaning", "Example", "Gives"});
         const std::string& family = first->family;

@@ -199,9 +199,9 @@ void FlowScene::showFigures(const std::vector<NodeFigures>& figures) {
     for (const auto& [id, item] : nodes_) {
         const NodeFigures* own = byNode[id];
         const std::optional<double> rate = own ? own->matchRate : std::nullopt;
+        const bool isLink = rate && matchesKeys(*flow_.document().findNode(id));
         item->restyle([&](NodeItem::Look& look) {
             const QString time = own ? durationText(own->seconds) : QString();
-            const bool isLink = rate && matchesKeys(*flow_.document().findNode(item->id));
             const QString matched = rate ? toQt(percentText(*rate)) + " matched" : QString();
             look.figures = rate ? time + " · " + matched : time;
             look.rate = isLink ? matched : QString();
