@@ -81,9 +81,16 @@ public:
 
     TablePtr narrowed(const Predicate& wanted) const override {
         // A value has up to three stored forms.
-        Predicate asked = withinLimits(
-            renderablePart(wanted, [this](const Predicate& test) { return conditionForTest(test); }),
-            mostVariables_ / 3 - 1);
+        Predicate asked =
+            withinLimits(renderablePart(wanted,
+                                        [this](const Predicate& test) {
+                                            // No index helps here, and SQLite takes longer to search a list
+                                            // than to give the row.
+                                            const bool excludesList =
+                                                test.kind == Predicate::Kind::NotIn && test.values.size() > 2;
+                                            return excludesList ? SqliteCondition() : conditionForTest(test);
+                                        }),
+                         mostVariables_ / 3 - 1);
         if (asked.isAlways() || (!stored_ && asked.kind != Predicate::Kind::Since))
             return nullptr;
         auto part = std::make_shared<SqliteTable>(*this);

@@ -99,7 +99,7 @@ std::vector<Expectation> expectations() {
         {table + tools, 2, R"("sku" is one of 4 keys: "k1", "k2", "007", "8")"},
         {table + tools, 2, R"(read only the rows WHERE "sku" IN (?,?,?,?))"},
         {table + filterOn("LOOKUP(sku, 'kind') <> 'tool'"), 1, "is one of 1 key"},
-        {table + filterOn("LOOKUP(sku, 'kind', 'other') NOT IN ('tool')"), 98, "is NULL or none of 4 keys"},
+        {table + filterOn("LOOKUP(sku, 'kind', 'other') NOT IN ('tool')"), 100, "is NULL or none of 4 keys"},
         {table + filterOn("LOOKUP(sku, 'kind') IS DISTINCT FROM 'toy'"), 99, "is NULL or none of 1 key"},
         {table + filterOn("COALESCE(LOOKUP(sku, 'kind'), 'toy') IS NOT DISTINCT FROM 'tool'"), 2,
          "is one of 4 keys"},
