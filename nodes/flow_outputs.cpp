@@ -2,6 +2,8 @@
 
 #include "connections/files/file_pattern.h"
 
+#include <algorithm>
+
 namespace rowflow {
 
 std::vector<FlowOutput> outputsOf(const Plan& plan) {
@@ -18,15 +20,24 @@ std::vector<FlowOutput> outputsOf(const Plan& plan) {
     return outputs;
 }
 
-std::vector<std::string> filesToRead(BindContext& node) {
-    std::vector<std::string> written;
+std::vector<std::string> filesToRead(const BindContext& node) {
+    const std::string& path = node["path"].text();
+    const std::vector<FlowOutput> outputs = outputsOf(node.plan());
     // The shell may have pointed standard output at a file that matches.
-    for (const FlowOutput& output : outputsOf(node.plan()))
-        written.push_back(output.path == "-" ? "/dev/stdout" : output.path);
-    std::vector<std::string> leftOut;
-    std::vector<std::string> files = findFiles(node["path"].text(), written, &leftOut);
-    if (!leftOut.empty())
-        node.remark(fmt::format("leaves out {}, which this flow writes", fmt::join(leftOut, " and ")));
+    const bool prints = std::ranges::count(outputs, "-", &FlowOutput::path) > 0;
+    std::vector<std::string> files =
+        findFiles(path, prints ? std::vector<std::string>{"/dev/stdout"} : std::vector<std::string>());
+    // Such a file may be an earlier result or a real input. Either guess would double rows or lose them.
+    for (const FlowOutput& output : outputs) {
+        for (const std::string& file : files) {
+            std::error_code absent;
+            if (file != path && std::filesystem::equivalent(file, output.path, absent)) {
+                throw RunError(
+                    "{} matches {}, which this flow writes. Narrow the pattern, or write elsewhere.", path,
+                    file);
+            }
+        }
+    }
     return files;
 }
 

@@ -12,7 +12,8 @@ struct FlowOutput {
 /// The files that the nodes of a flow write, those that have yet to bind too.
 std::vector<FlowOutput> outputsOf(const Plan& plan);
 
-/// The files that a reader's `path` stands for. A pattern leaves out what the flow itself writes.
-std::vector<std::string> filesToRead(BindContext& node);
+/// The files that a reader's `path` stands for. Throws RunError if a pattern matches one that the flow
+/// writes.
+std::vector<std::string> filesToRead(const BindContext& node);
 
 }

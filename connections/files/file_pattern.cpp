@@ -64,8 +64,7 @@ size_t fixedFolderSize(const std::string& pattern) {
     return size;
 }
 
-std::vector<std::string> findFiles(const std::string& path, const std::vector<std::string>& ownOutputs,
-                                   std::vector<std::string>* leftOut) {
+std::vector<std::string> findFiles(const std::string& path, const std::vector<std::string>& ownOutputs) {
     const size_t fixed = fixedFolderSize(path);
     if (path.find_first_of(wildcards, fixed) == std::string::npos || isPresent(path))
         return {path};
@@ -76,11 +75,8 @@ std::vector<std::string> findFiles(const std::string& path, const std::vector<st
         return match.ends_with(".flow.json") && !path.ends_with(".flow.json");
     });
     const size_t written = std::erase_if(matches, [&](const std::string& match) {
-        const bool isOwn = std::ranges::any_of(
-            ownOutputs, [&](const std::string& output) { return isSameFile(match, output); });
-        if (isOwn && leftOut)
-            leftOut->push_back(match);
-        return isOwn;
+        return std::ranges::any_of(ownOutputs,
+                                   [&](const std::string& output) { return isSameFile(match, output); });
     });
     if (matches.empty())
         throw RunError(
