@@ -34,10 +34,10 @@ void ColumnEvidence::addStoredNumber(std::string_view cell) {
 ColumnEvidence& ColumnEvidence::operator+=(const ColumnEvidence& other) {
     using Self = ColumnEvidence;
     for (size_t Self::*count :
-         {&Self::cells_, &Self::bools_, &Self::failures_, &Self::numbers_, &Self::storedNumbers_,
-          &Self::codes_, &Self::notInts_, &Self::grouped_, &Self::spaced_, &Self::onlyWithPoint_,
-          &Self::onlyWithComma_, &Self::openPoints_, &Self::openCommas_, &Self::times_, &Self::withClock_,
-          &Self::withZone_, &Self::onlyDayFirst_, &Self::onlyMonthFirst_})
+         {&Self::cells_, &Self::bools_, &Self::failures_, &Self::formatted_, &Self::numbers_,
+          &Self::storedNumbers_, &Self::codes_, &Self::notInts_, &Self::grouped_, &Self::spaced_,
+          &Self::onlyWithPoint_, &Self::onlyWithComma_, &Self::openPoints_, &Self::openCommas_, &Self::times_,
+          &Self::withClock_, &Self::withZone_, &Self::onlyDayFirst_, &Self::onlyMonthFirst_})
         this->*count += other.*count;
     return *this;
 }
@@ -146,6 +146,8 @@ ColumnType ColumnEvidence::typeFor(Type type, char fileMark, bool semicolons) co
     } else if (isTime(type)) {
         result.spelling.dateFormat = given_.dateFormat;
         result.spelling.dateOrder = provenOrder();
+        if (formatted_ > 0)
+            result.form = Form::Spelled;
         result.hasStrays = times_ < cells_ || (withZone_ > 0 && withZone_ < times_);
     }
     result.hasStrays = result.hasStrays || failures_ > 0;

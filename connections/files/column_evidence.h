@@ -18,6 +18,11 @@ public:
     void add(std::string_view cell);
     /// A number that a workbook holds as one, so that its spelling is in no doubt and proves nothing.
     void addStoredNumber(std::string_view cell);
+    /// Any other cell of a workbook, where the spelling of a date is only its format.
+    void addFormatted(std::string_view cell) {
+        ++formatted_;
+        add(cell);
+    }
     /// A cell such as #DIV/0!, which fits no type and speaks for none.
     void addFailure() { ++failures_; }
     ColumnEvidence& operator+=(const ColumnEvidence& other);
@@ -29,7 +34,7 @@ public:
     bool isBlank() const { return cells_ + failures_ == 0; }
     bool hasStoredNumbers() const { return storedNumbers_ > 0; }
 
-    /// As a Guessed type, or Spelled for numbers that a workbook holds as such. `fileMark` is the mark that
+    /// As a Guessed type, or Spelled for a workbook's own numbers and its times. `fileMark` is the mark that
     /// the other columns agree on, or 0.
     ColumnType typeFor(Type type, char fileMark, bool semicolons) const;
 
@@ -45,6 +50,7 @@ private:
     size_t cells_ = 0;
     size_t bools_ = 0;
     size_t failures_ = 0;
+    size_t formatted_ = 0;
 
     size_t numbers_ = 0;
     size_t storedNumbers_ = 0;

@@ -27,6 +27,15 @@ class ReadExcelTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void oneValueInTwoFormatsIsOneGroup() {
+        const FlowFolder folder;
+        MadeWorkbook{.rows = sheetRows("n|day\n#2| s='2'><v>46024</v>\n s='1'><v>2</v>| s='3'><v>46024</v>"),
+                     .formats = {"0.00", "yyyy-mm-dd", "yyyy-mm-dd hh:mm"}}
+            .save(folder.path("in.xlsx"));
+        const std::string reader = "{'type': 'readExcel', 'path': 'in.xlsx'}";
+        COMPARE_TEXT(rowsFrom(folder, reader), "n,day\n2,2026-01-02\n2.00,2026-01-02 00:00:00\n");
+        COMPARE_TEXT(rowsFrom(folder, reader + ", {'type': 'distinct'}"), "n,day\n2,2026-01-02\n");
+    }
     void numbersGoByTheirFormats() {
         const std::vector<std::array<std::string, 3>> cases{
             {"General", "0.30000000000000004", "0.3"},

@@ -289,7 +289,7 @@ private:
                 else if (cell.kind == SheetCell::Kind::Failure)
                     evidence.addFailure();
                 else
-                    evidence.add(cell.text);
+                    evidence.addFormatted(cell.text);
             }
         }
         return sample;
