@@ -27,15 +27,10 @@ std::vector<std::string> filesToRead(const BindContext& node) {
     const bool prints = std::ranges::count(outputs, "-", &FlowOutput::path) > 0;
     std::vector<std::string> files =
         findFiles(path, prints ? std::vector<std::string>{"/dev/stdout"} : std::vector<std::string>());
-    // Such a file may be an earlier result or a real input. Either guess would double rows or lose them.
     for (const FlowOutput& output : outputs) {
         for (const std::string& file : files) {
-            std::error_code absent;
-            if (file != path && std::filesystem::equivalent(file, output.path, absent)) {
-                throw RunError(
-                    "{} matches {}, which this flow writes. Narrow the pattern, or write elsewhere.", path,
-                    file);
-            }
+            if (file != path && output.path != "-")
+                refuseOwnOutput(path, file, output.path);
         }
     }
     return files;

@@ -64,6 +64,12 @@ size_t fixedFolderSize(const std::string& pattern) {
     return size;
 }
 
+void refuseOwnOutput(const std::string& pattern, const std::string& match, const std::string& output) {
+    if (isSameFile(match, output))
+        throw RunError("{} matches {}, which this flow writes. Narrow the pattern, or write elsewhere.",
+                       pattern, match);
+}
+
 std::vector<std::string> findFiles(const std::string& path, const std::vector<std::string>& ownOutputs) {
     const size_t fixed = fixedFolderSize(path);
     if (path.find_first_of(wildcards, fixed) == std::string::npos || isPresent(path))

@@ -10,6 +10,10 @@ namespace rowflow {
 /// Throws RunError if nothing matches.
 std::vector<std::string> findFiles(const std::string& path, const std::vector<std::string>& ownOutputs);
 
+/// Throws RunError if a match of the pattern is the flow's `output`. It may be an earlier result or a real
+/// input, and either guess would double rows or lose them.
+void refuseOwnOutput(const std::string& pattern, const std::string& match, const std::string& output);
+
 /// How many bytes at the start of a pattern are folders that all its matches share.
 size_t fixedFolderSize(const std::string& pattern);
 

@@ -124,14 +124,11 @@ std::vector<std::string> FileTable::omissions() const {
 }
 
 std::unique_ptr<Scan> FileTable::scan(const std::vector<size_t>& columns, const RunContext& run) const {
-    // A reader leaves these out when it binds, but a connection knows nothing of the flow.
+    // A reader checks this when it binds, but a connection knows nothing of the flow.
     for (size_t file = 0; file < stamps_.size(); ++file) {
         for (const RunContext::Pending& pending : run.pending) {
-            if (pending.change->kind() == Change::Kind::File &&
-                isSameFile(paths_[file], pending.change->target()))
-                throw RunError(
-                    "{} matches {}, which this flow writes. Narrow the pattern, or write elsewhere.",
-                    pattern_, paths_[file]);
+            if (pending.change->kind() == Change::Kind::File)
+                refuseOwnOutput(pattern_, paths_[file], pending.change->target());
         }
     }
     return std::make_unique<FilesScan>(*this, columns, run);

@@ -2,7 +2,7 @@
 
 #include "nodes/expression_setting.h"
 #include "nodes/rewrites/needed_rows.h"
-#include "runtime/run/report.h"
+#include "runtime/run/events.h"
 
 #include <algorithm>
 
@@ -68,10 +68,8 @@ struct Trail {
 using TrailPtr = std::shared_ptr<const Trail>;
 
 void enter(Trail& trail, const BindContext& node) {
-    const std::vector<Json>& events = node["notify"]["on"].items();
     trail.nodes.push_back(node.planned().id);
-    trail.block(node.isWired("notify") && std::ranges::count(events, Json("failure")) < std::ssize(events),
-                node, "reports its counts of rows on \"notify\"");
+    trail.block(reportsCounts(node.planned()), node, "reports its counts of rows on \"notify\"");
 }
 
 std::optional<Trail> trailInto(const BindContext& node) {

@@ -1,20 +1,10 @@
 #include "runtime/run/early_stop.h"
 
+#include "runtime/run/events.h"
+
 #include <algorithm>
 
 namespace rowflow {
-namespace {
-
-/// Its events hold counts of rows, which would otherwise depend on where a batch happens to end.
-bool reportsCounts(const PlannedNode& node) {
-    const Json& policy = node.settings["notify"];
-    const std::vector<Json>& events = policy["on"].items();
-    return !node.outputs[node.type->notifyPort()].wires.empty() &&
-           (!policy["minMatchRate"].isNull() ||
-            std::ranges::count(events, Json("failure")) < std::ssize(events));
-}
-
-}
 
 EarlyStop::EarlyStop(const Plan& plan, const std::vector<bool>& active, const std::vector<bool>& watched)
     : readers_(plan.nodes.size()), mayStop_(plan.nodes.size()),

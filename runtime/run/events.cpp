@@ -16,6 +16,14 @@ ColumnPtr constantColumn(Type type, T value, size_t rows) {
 
 }
 
+bool reportsCounts(const PlannedNode& node) {
+    const Json& policy = node.settings["notify"];
+    const std::vector<Json>& events = policy["on"].items();
+    return !node.outputs[node.type->notifyPort()].wires.empty() &&
+           (!policy["minMatchRate"].isNull() ||
+            std::ranges::count(events, Json("failure")) < std::ssize(events));
+}
+
 Batch eventsOf(const PlannedNode& node, const NodeCounts& counts, const Problem* failure) {
     const Json& policy = node.settings["notify"];
     const uint64_t errors = counts.outputs[node.type->errorPort()];
