@@ -1,5 +1,6 @@
 #include "nodes/keeping/row_sorter.h"
 #include "nodes/matching/row_order.h"
+#include "runtime/run/events.h"
 
 #include <algorithm>
 
@@ -12,7 +13,7 @@ uint64_t rowsWantedOf(const Plan& plan, const PlannedNode& node, const RunContex
     uint64_t wanted = leastShown;
     for (const size_t wire : node.outputs.front().wires) {
         const PlannedNode& reader = plan.nodes[plan.wires[wire].to];
-        if (!reader.bound || reader.type->type != "limit")
+        if (!reader.bound || reader.type->type != "limit" || reportsCounts(reader) || reportsCounts(node))
             return UINT64_MAX;
         wanted = std::max(wanted, static_cast<uint64_t>(reader.settings["count"].toInt()) +
                                       reader.settings["skip"].toInt());

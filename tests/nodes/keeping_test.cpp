@@ -170,6 +170,18 @@ private slots:
                      !rewrites);
     }
 
+    void aLimitThatNotifiesOfItsCountsGetsEverySortedRow() {
+        const RandomRows rows(4, 30'000);
+        const auto outcome = rows.folder.run(chainOf(
+            "[{\"id\": \"t\", \"type\": \"readCsv\", \"path\": \"t.csv\"}, {\"type\": \"sort\", \"orderBy\": "
+            "\"id\"}, "
+            "{\"id\": \"x\", \"type\": \"limit\", \"count\": 5, \"notify\": {\"on\": [\"success\"]}}, "
+            "{\"type\": \"writeCsv\", \"path\": \"events.csv\", \"from\": {\"in\": \"x.notify\"}}]"));
+        QVERIFY2(outcome.succeeded(), outcome.message.c_str());
+        QCOMPARE(outcome.json["nodes"]["x"]["rows"]["in"].toInt(),
+                 outcome.json["nodes"]["t"]["rows"]["out"].toInt());
+    }
+
     void sortAgreesWithSqlite() {
         size_t spills = 0;
         for (unsigned seed = 0; seed < 6; ++seed) {
