@@ -225,6 +225,24 @@ TermPtr Checker::fromContext(const Syntax& syntax, const Terms& arguments) {
     throw Error("There is no parameter {}. {}", inQuotes(name), suggestName(name, names));
 }
 
+namespace {
+
+/// Hides that a key is constant, since the value of a lookup that changes is not.
+class UnfoldedTerm : public Term {
+public:
+    explicit UnfoldedTerm(TermPtr term) : Term(term->type()), term_(std::move(term)) {}
+
+    ColumnPtr evaluate(Scope& scope, RowErrors& errors) const override {
+        return term_->evaluate(scope, errors);
+    }
+    std::string_view columnName() const override { return term_->columnName(); }
+
+private:
+    TermPtr term_;
+};
+
+}
+
 TermPtr Checker::lookUp(const Syntax& syntax, const Terms& arguments, bool asArray) {
     requireCount(*context_.functions.find(syntax.text), arguments, 2, 3);
     if (syntax.distinct)
@@ -235,13 +253,15 @@ TermPtr Checker::lookUp(const Syntax& syntax, const Terms& arguments, bool asArr
         throw Error("LOOKUP needs the lookup's name in single quotes, after the key: LOOKUP(code, 'name').");
     if (!context_.lookups)
         throw Error("There are no named lookups here.");
-    const LookupMapPtr map = context_.lookups->get(spell(*name, 0)).map;
+    const NamedLookup lookup = context_.lookups->get(spell(*name, 0));
+    const TermPtr keys = lookup.live ? std::make_shared<UnfoldedTerm>(arguments[0]) : arguments[0];
     if (asArray)
-        return lookUpEachTerm(operation(keyArrayOperator, {arguments[0]}), map,
+        return lookUpEachTerm(operation(keyArrayOperator, {keys}), lookup,
                               arguments.size() == 2 ? nullTerm({Type::Text})
                                                     : convertTerm(arguments[2], Type::Text));
-    const TermPtr value = mapTerm(convertTerm(arguments[0], Type::Text), {Type::Text},
-                                  [map](const ColumnPtr& keys, RowErrors&) { return map->lookUp(*keys); });
+    const TermPtr value =
+        mapTerm(convertTerm(keys, Type::Text), {Type::Text},
+                [lookup](const ColumnPtr& cells, RowErrors&) { return lookup.current()->lookUp(*cells); });
     return arguments.size() == 2 ? value : coalesceTerm(inCommonType({value, arguments[2]}));
 }
 

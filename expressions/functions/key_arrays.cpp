@@ -88,9 +88,10 @@ void addKeyArrayOperator(FunctionRegistry& functions) {
                            })});
 }
 
-TermPtr lookUpEachTerm(const TermPtr& arrays, const LookupMapPtr& map, const TermPtr& fallback) {
-    const TermPtr values = mapTerm(
-        arrays, {Type::Json}, [map](const ColumnPtr& keys, RowErrors&) { return valueArrays(*keys, *map); });
+TermPtr lookUpEachTerm(const TermPtr& arrays, const NamedLookup& lookup, const TermPtr& fallback) {
+    const TermPtr values = mapTerm(arrays, {Type::Json}, [lookup](const ColumnPtr& keys, RowErrors&) {
+        return valueArrays(*keys, *lookup.current());
+    });
     return callTerm(rowBody([](Call& call, std::optional<JsonText> found, std::optional<Text> other) {
                         return withFallback(call, found, other);
                     }),

@@ -3,7 +3,7 @@
 // As an argument of MV_CONTAINS or MV_OVERLAP, LOOKUP takes a JSON array of keys and gives one of values.
 
 #include "expressions/terms/term.h"
-#include "runtime/lookups/lookup_map.h"
+#include "runtime/lookups/named_lookups.h"
 
 namespace rowflow {
 
@@ -17,6 +17,6 @@ void addKeyArrayOperator(FunctionRegistry& functions);
 
 /// The values of the keys in `arrays`. A value that spells an array gives its items. A miss gives `fallback`,
 /// which is text, and so does a NULL in place of the array.
-TermPtr lookUpEachTerm(const TermPtr& arrays, const LookupMapPtr& map, const TermPtr& fallback);
+TermPtr lookUpEachTerm(const TermPtr& arrays, const NamedLookup& lookup, const TermPtr& fallback);
 
 }

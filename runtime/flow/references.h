@@ -40,6 +40,9 @@ struct Environment {
         wrapRemote;
     /// If set, what a lookup server answered is kept in it for later plans.
     std::shared_ptr<PreviewMemory> previewMemory;
+    /// Told the name of a stream as it binds, and then whether it is waiting for the first rows, which give
+    /// its columns. Without it a stream waits only for a moment.
+    std::function<void(const std::string& name, bool isWaiting)> onStream;
     /// Set by the binder, for connections to be made with.
     const NamedLookups* lookups = nullptr;
 };

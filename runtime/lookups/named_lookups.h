@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/lookups/lookup_map.h"
+#include "runtime/lookups/live_lookup.h"
 
 namespace rowflow {
 
@@ -10,6 +10,10 @@ struct NamedLookup {
     std::string origin;
     /// What the user must know before trusting it, each to follow its name. Shown even in a quiet run.
     std::vector<std::string> warnings;
+    /// Null unless it changes during a streaming run.
+    std::shared_ptr<LiveLookup> live;
+
+    LookupMapPtr current() const { return live ? live->current() : map; }
 };
 
 /// Lookups by name. Any thread may use it.

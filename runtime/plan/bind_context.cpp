@@ -74,4 +74,17 @@ void BindContext::claim(const std::string& resource, std::string_view shownAs) {
     node_.claims.push_back(resource);
 }
 
+void BindContext::givesStream() {
+    if (const std::optional<size_t> other = plan_.streamSource())
+        throw FlowError("a flow can have only one stream, and {} is one. Give each its own flow.",
+                        plan_.nodes[*other].title());
+    node_.onStream = true;
+    explain("is a stream, which runs until it is stopped");
+}
+
+void BindContext::needsEnd(std::string_view reason) const {
+    if (node_.onStream)
+        throw FlowError("its rows are a stream, which has no end, and {}", reason);
+}
+
 }

@@ -51,6 +51,12 @@ public:
     /// Refuses the flow if another node has claimed the same, such as one output file.
     void claim(const std::string& resource, std::string_view shownAs);
 
+    bool onStream() const { return node_.onStream; }
+    /// For a source whose rows may never end. Refuses the flow if it has another.
+    void givesStream();
+    /// Refuses the flow if the node is on a stream. `reason` says why, and what to do.
+    void needsEnd(std::string_view reason) const;
+
 private:
     PlannedPort& outputNamed(std::string_view port) const;
 

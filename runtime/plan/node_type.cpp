@@ -34,7 +34,8 @@ Needs passesThrough(std::vector<size_t> used) {
 BoundNode batchWise(std::function<void(const Batch&, Output&)> transform, Needs needs) {
     return {.start = [transform = std::move(transform)](
                          RunContext&) { return std::make_unique<BatchWiseOperator>(transform); },
-            .needs = std::move(needs)};
+            .needs = std::move(needs),
+            .streams = true};
 }
 
 bool NodeType::hasPort(const Port& port, const Json& config) const {

@@ -53,6 +53,13 @@ struct BoundNode {
     bool wantsAllRows = false;
     /// If set, the columns that it does not need may reach it as null pointers.
     Needs needs;
+    /// Its last input may be a stream: after `flush` it owes nothing for the rows so far, its memory does not
+    /// grow with them, and its changes can be committed many times.
+    bool streams = false;
+    /// For a sink: it writes the LateKeys of its rows, or has no use for them. Others refuse such rows.
+    bool takesLateKeys = false;
+    /// Its rows have only the columns that it names.
+    bool dropsLateKeys = false;
 };
 
 /// A node that treats each batch by itself. `transform` is called from many threads at once.

@@ -4,6 +4,7 @@
 #include "runtime/plan/bind_context.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/rewrite_options.h"
+#include "runtime/plan/stream_rules.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -86,11 +87,14 @@ private:
         const auto firstInput =
             type.inputs.empty() ? node.scopes.end() : node.scopes.find(type.inputs.front().name);
         context.setErrorColumns(firstInput == node.scopes.end() ? Schema() : firstInput->second);
-        const BoundNode& bound = node.bound.emplace(type.bind(context));
+        BoundNode bound = type.bind(context);
         std::ranges::stable_sort(node.inputWires, {}, [&](size_t wire) {
             const size_t port = plan_.wires[wire].toPort;
             return std::tuple(type.inputs[port].kind != PortKind::Service, port != bound.firstInput, port);
         });
+        if (node.onStream)
+            fitIntoStream(plan_, node, bound);
+        node.bound = std::move(bound);
         describeLookups(node);
         for (std::vector<std::string>* lines :
              {&node.explanation, &node.rewrites, &node.remarks, &node.warnings}) {
@@ -106,6 +110,10 @@ private:
             node.explanation.push_back(fmt::format("uses {}: {} {} from {}{}", title, keys,
                                                    keys == 1 ? "key" : "keys", lookup.origin,
                                                    lookup.map->isInjective() ? ", injective" : ""));
+            if (lookup.live)
+                node.liveLookups[name] = lookup.live;
+            if (lookup.live && node.onStream)
+                node.explanation.back() += ", kept current";
             for (const std::string& warning : lookup.warnings)
                 node.warnings.push_back(fmt::format("{} {}", title, warning));
         }
@@ -127,6 +135,7 @@ private:
             const Wire& wire = plan_.wires[index];
             const PlannedNode& feeder = plan_.nodes[wire.from];
             const std::optional<Schema>& schema = feeder.outputs[wire.fromPort].schema;
+            node.onStream = node.onStream || isEndless(plan_, wire);
             if (!feeder.bound && wire.fromPort != feeder.type->notifyPort())
                 known = false;
             else if (schema)
@@ -177,6 +186,11 @@ std::string PlannedNode::title() const {
 
 std::optional<size_t> Plan::findNode(std::string_view id) const {
     const auto found = std::ranges::find(nodes, id, &PlannedNode::id);
+    return found == nodes.end() ? std::nullopt : std::optional<size_t>(found - nodes.begin());
+}
+
+std::optional<size_t> Plan::streamSource() const {
+    const auto found = std::ranges::find_if(nodes, &PlannedNode::onStream);
     return found == nodes.end() ? std::nullopt : std::optional<size_t>(found - nodes.begin());
 }
 

@@ -8,6 +8,8 @@
 
 namespace rowflow {
 
+class LiveLookup;
+
 /// Why a flow cannot run.
 struct Problem {
     /// The id of the node, or empty.
@@ -54,6 +56,12 @@ struct PlannedNode {
     std::map<std::string, Schema> scopes;
     /// How many `notify` ports lie between the sources and this node. Each phase commits by itself.
     size_t phase = 0;
+    /// It gives or gets rows that may never end: a stream, or the events that one causes as it goes.
+    bool onStream = false;
+    /// The source whose LateKeys belong to the rows that it gets.
+    std::optional<size_t> lateKeysFrom;
+    /// The named lookups that it uses and that can change, by name.
+    std::map<std::string, std::shared_ptr<LiveLookup>> liveLookups;
 
     /// How the node will work, for `flowrun explain` and previews.
     std::vector<std::string> explanation;
@@ -85,6 +93,8 @@ struct Plan {
     Json rewrites;
 
     std::optional<size_t> findNode(std::string_view id) const;
+    /// The source that runs until it is stopped. A flow has at most one.
+    std::optional<size_t> streamSource() const;
 };
 
 /// Checks the flow and reads the columns of its sources. What is wrong goes into the plan's `problems`,

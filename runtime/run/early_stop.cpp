@@ -39,4 +39,9 @@ bool EarlyStop::isUnwanted(size_t node, Place place) const {
     return stops_[node] <= place;
 }
 
+uint64_t EarlyStop::firstUnwantedRow(size_t node) const {
+    const std::lock_guard lock(mutex_);
+    return stops_[node].row;
+}
+
 }

@@ -25,6 +25,8 @@ public:
 
     void stop(size_t node, Place from);
     bool isUnwanted(size_t node, Place place = {UINT64_MAX, 0}) const;
+    /// The largest number while all rows are wanted.
+    uint64_t firstUnwantedRow(size_t node) const;
 
 private:
     /// For each node, those that read its rows; none where it must run to its end whatever they want.

@@ -3,6 +3,7 @@
 #include "runtime/columns/convert.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -14,32 +15,55 @@ ColumnPtr constantColumn(Type type, T value, size_t rows) {
     return column;
 }
 
+bool wantsEvent(const PlannedNode& node, const char* event) {
+    return std::ranges::count(node.settings["notify"]["on"].items(), Json(event)) > 0;
 }
 
-Batch eventsOf(const PlannedNode& node, const NodeCounts& counts, const Problem* failure) {
-    const Json& policy = node.settings["notify"];
-    const uint64_t errors = counts.outputs[node.type->errorPort()];
-    const auto wants = [&](const char* event) {
-        return std::ranges::count(policy["on"].items(), Json(event)) > 0;
-    };
-    const bool errorsAreWired = !node.outputs[node.type->errorPort()].wires.empty();
+}
 
-    std::vector<std::pair<const char*, std::string>> events;
-    if (failure && wants("failure"))
+Batch Events::due(size_t node, const NodeCounts& counts) {
+    const Clock::time_point since = covered_[node].until;
+    if (Clock::now() - since <
+        std::chrono::milliseconds(plan_.nodes[node].settings["notify"]["everyMs"].toInt()))
+        return {};
+    List events;
+    addRowEvents(events, node, counts, true);
+    return rowsOf(events, node, counts);
+}
+
+Batch Events::last(size_t node, const NodeCounts& counts, const Problem* failure) {
+    const PlannedNode& planned = plan_.nodes[node];
+    List events;
+    if (failure && wantsEvent(planned, "failure"))
         events.emplace_back("failure", failure->message);
-    if (!failure && wants("success"))
-        events.emplace_back("success", node.title() + " succeeded.");
-    if (errors > 0 && errorsAreWired && wants("rowErrors"))
+    if (!failure && wantsEvent(planned, "success"))
+        events.emplace_back("success", planned.title() + " succeeded.");
+    // After a failure the counts cover only some of the rows, so they give no rate.
+    addRowEvents(events, node, counts, !failure);
+    return rowsOf(events, node, counts);
+}
+
+void Events::addRowEvents(List& events, size_t index, const NodeCounts& counts, bool hasRate) {
+    const PlannedNode& node = plan_.nodes[index];
+    const size_t errorPort = node.type->errorPort();
+    const Covered before =
+        std::exchange(covered_[index], {counts.outputs[errorPort], counts.matched, counts.missed});
+    if (const uint64_t errors = counts.outputs[errorPort] - before.errors;
+        errors > 0 && !node.outputs[errorPort].wires.empty() && wantsEvent(node, "rowErrors"))
         events.emplace_back("rowErrors", fmt::format("{} sent {} row{} to \"error\".", node.title(), errors,
                                                      errors == 1 ? "" : "s"));
-    // After a failure the counts cover only some of the rows, so they give no rate.
-    if (const auto rate = counts.matchRate(); !failure && rate && *rate < policy["minMatchRate"].toDouble()) {
+    const NodeCounts fresh{.matched = counts.matched - before.matched,
+                           .missed = counts.missed - before.missed};
+    const double lowest = node.settings["notify"]["minMatchRate"].toDouble();
+    if (const auto rate = fresh.matchRate(); hasRate && rate && *rate < lowest) {
         events.emplace_back("lowMatchRate",
                             fmt::format("{} matched {} of its rows, less than the {} in \"minMatchRate\".",
-                                        node.title(), percentText(*rate),
-                                        percentText(policy["minMatchRate"].toDouble())));
+                                        node.title(), percentText(*rate), percentText(lowest)));
     }
+}
 
+Batch Events::rowsOf(const List& events, size_t index, const NodeCounts& counts) const {
+    const PlannedNode& node = plan_.nodes[index];
     const size_t rows = events.size();
     auto names = makeColumn({Type::Text}, rows);
     auto messages = makeColumn({Type::Text}, rows);
@@ -51,7 +75,7 @@ Batch eventsOf(const PlannedNode& node, const NodeCounts& counts, const Problem*
         return constantColumn(Type::Int, static_cast<int64_t>(value), rows);
     };
     return {{names, repeat(*textCell(node.id), rows), messages, count(counts.rowsIn()),
-             count(rowsOut(node, counts)), count(errors),
+             count(rowsOut(node, counts)), count(counts.outputs[node.type->errorPort()]),
              constantColumn(Type::Instant, currentInstant(), rows)},
             rows};
 }

@@ -2,9 +2,37 @@
 
 #include "runtime/run/report.h"
 
+#include <chrono>
+
 namespace rowflow {
 
-/// The rows for a node's `notify` port, by its policy. `failure` is the run's, if it failed.
-Batch eventsOf(const PlannedNode& node, const NodeCounts& counts, const Problem* failure);
+/// The rows for the nodes' `notify` ports, by their policies.
+class Events {
+public:
+    explicit Events(const Plan& plan) : plan_(plan) {}
+
+    /// While a stream runs: about the node's rows since its last events, once its `everyMs` has passed.
+    Batch due(size_t node, const NodeCounts& counts);
+    /// At the end. `failure` is the run's, if it failed.
+    Batch last(size_t node, const NodeCounts& counts, const Problem* failure);
+
+private:
+    using Clock = std::chrono::steady_clock;
+    using List = std::vector<std::pair<const char*, std::string>>;
+
+    /// What the node's earlier events have covered.
+    struct Covered {
+        uint64_t errors = 0;
+        uint64_t matched = 0;
+        uint64_t missed = 0;
+        Clock::time_point until = Clock::now();
+    };
+
+    void addRowEvents(List& events, size_t node, const NodeCounts& counts, bool hasRate);
+    Batch rowsOf(const List& events, size_t node, const NodeCounts& counts) const;
+
+    const Plan& plan_;
+    std::map<size_t, Covered> covered_;
+};
 
 }

@@ -1,6 +1,7 @@
 #include "runtime/run/journey.h"
 
 #include "runtime/columns/convert.h"
+#include "runtime/text/utf8.h"
 
 #include <algorithm>
 #include <utility>
@@ -220,7 +221,40 @@ void Journey::deliver(const Wire& wire, const Batch& batch) {
     if (node.holdsRows && state_.sampling)
         return deliverSample(wire, batch);
     counts(wire.to).inputs[wire.toPort] += batch.rows;
-    call(wire.to, [&](Output& output) { node.op->process(wire.input, batch, output); });
+    if (const RowErrors errors = unwritableRows(wire.to, batch); errors.empty()) {
+        deliverToOperator(wire, batch);
+    } else {
+        fail(wire.to, batch, errors);
+        if (const Batch rest = without(batch, errors.rows()); rest.rows > 0)
+            deliverToOperator(wire, rest);
+    }
+}
+
+void Journey::deliverToOperator(const Wire& wire, const Batch& batch) {
+    call(wire.to, [&](Output& output) { state_.nodes[wire.to].op->process(wire.input, batch, output); });
+}
+
+/// Those with a late key, where the node is a sink that would lose it.
+RowErrors Journey::unwritableRows(size_t node, const Batch& batch) const {
+    RowErrors errors;
+    const PlannedNode& sink = state_.plan.nodes[node];
+    if (run_.lateKeys.empty() || sink.type->role != Role::Sink || sink.lateKeysFrom != origin_ ||
+        (sink.bound && sink.bound->takesLateKeys))
+        return errors;
+    const Schema& columns = sink.scopes.at(sink.type->inputs.back().name);
+    for (size_t row = 0; row < batch.rows; ++row) {
+        const std::vector<LateKeys::Key>* keys = run_.lateKeys.of(batch.numbers[row]);
+        for (size_t key = 0; keys && key < keys->size(); ++key) {
+            if (const std::string& name = (*keys)[key].name;
+                std::ranges::count(columns, name, &Field::name) == 0)
+                errors.add(row,
+                           fmt::format("the row has the key {}, which the first rows lacked, so there is no "
+                                       "column for it. Name it in \"types\" of {}, or list the columns "
+                                       "to keep in a Select.",
+                                       inQuotes(name), state_.plan.nodes[origin_].title()));
+        }
+    }
+    return errors;
 }
 
 /// A node that holds rows waits on a service, so a preview gives it no more rows than it can show.

@@ -50,6 +50,8 @@ private:
     void call(size_t node, const Operator::Task& task);
     void send(size_t node, size_t port, const Batch& batch);
     void deliver(const Wire& wire, const Batch& batch);
+    void deliverToOperator(const Wire& wire, const Batch& batch);
+    RowErrors unwritableRows(size_t node, const Batch& batch) const;
     void deliverSample(const Wire& wire, const Batch& batch);
     void takeTurn();
     bool willFail() const;

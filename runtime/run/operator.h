@@ -66,6 +66,9 @@ struct OperatorReport {
 /// 2. `next` until it gives no task, or nothing wants more rows. A source has only this step.
 /// 3. `finish`, if the run has got this far. Then the run's changes are prepared and committed.
 /// 4. `report`, after a failure too.
+///
+/// A stream comes in epochs. Its source gets `awaitRows`, and `next` until that gives no task. A checkpoint
+/// follows: held rows are flushed, the changes are committed, and the source gets `acknowledge`.
 class Operator {
 public:
     using Task = Output::Task;
@@ -76,8 +79,9 @@ public:
     virtual bool wantsRows() const { return true; }
 
     virtual void process(size_t /*input*/, const Batch&, Output&) {}
-    /// Sends on any rows that `process` has held back. Called after an input's last batch, and before the
-    /// run fails for a later row, since an error in those held would be the earlier one.
+    /// Sends on any rows that `process` has held back. Called after an input's last batch, at a
+    /// checkpoint, and before the run fails for a later row, since an error in those held would be the
+    /// earlier one.
     virtual void flush(Output&) {}
     virtual void inputEnded(size_t /*input*/) {}
 
@@ -86,6 +90,12 @@ public:
     /// From 0 to 1, how far `next` has come. Called straight after it.
     virtual std::optional<double> progress() const { return std::nullopt; }
     virtual std::optional<uint64_t> expectedRows() const { return std::nullopt; }
+
+    /// For the source of a stream: waits a moment for rows, and gives false once the stream is over. Until
+    /// the next call, `next` does not wait, and gives about `mostRows` rows at most.
+    virtual bool awaitRows(uint64_t /*mostRows*/) { return false; }
+    /// For a source: all that came of its rows below this number is committed. Never in a dry run.
+    virtual void acknowledge(uint64_t /*rowNumber*/, bool /*isLast*/) {}
 
     /// For a source: where its row with this number is, such as "line 7 of orders.csv"; or empty.
     virtual std::string placeOf(uint64_t /*rowNumber*/) const { return {}; }

@@ -2,6 +2,7 @@
 
 #include "runtime/plan/graph.h"
 #include "runtime/plan/needed_columns.h"
+#include "runtime/plan/stream_rules.h"
 #include "runtime/run/events.h"
 #include "runtime/run/stages.h"
 
@@ -23,7 +24,7 @@ public:
 
     RunReport execute() {
         const auto start = std::chrono::steady_clock::now();
-        activate();
+        activate(std::vector(plan().nodes.size(), true));
         size_t lastPhase = 0;
         for (const PlannedNode& node : plan().nodes)
             lastPhase = std::max(lastPhase, node.phase);
@@ -36,8 +37,10 @@ public:
     bool cancel() {
         const std::lock_guard lock(state_.progressMutex);
         cancelled_ = true;
-        return !committing_ && report().committed.empty();
+        return !committing_ && (report().committed.empty() || plan().streamSource());
     }
+
+    bool drain() { return plan().streamSource() && !draining_.exchange(true); }
 
     RunProgress progress() const {
         const std::lock_guard lock(state_.progressMutex);
@@ -52,7 +55,7 @@ private:
     RunReport& report() { return state_.report; }
 
     /// Decides which nodes and wires take part, and takes over the plan's problems that concern them.
-    void activate() {
+    void activate(const std::vector<bool>& allowed) {
         const bool dryRun = state_.options.dryRun;
         std::vector<size_t> tapped;
         for (const PortName& tap : state_.options.taps) {
@@ -64,8 +67,7 @@ private:
             if (const auto port = type ? findPort(type->outputs, tap.port) : std::nullopt)
                 state_.nodes[*node].taps[*port] = &report().tapped[tap];
         }
-        const std::vector<bool> needed =
-            dryRun ? upstreamOf(plan(), tapped) : std::vector(plan().nodes.size(), true);
+        const std::vector<bool> needed = dryRun ? upstreamOf(plan(), tapped) : allowed;
         std::vector<bool> watched(needed.size());
         for (const size_t node : tapped)
             watched[node] = dryRun;
@@ -79,13 +81,10 @@ private:
         }
         for (size_t index = 0; index < state_.wires.size(); ++index) {
             const Wire& wire = plan().wires[index];
-            const std::optional<Schema>& schema = plan().nodes[wire.from].outputs[wire.fromPort].schema;
-            state_.wires[index].active = needed[wire.to] && schema;
-            if (schema)
-                state_.wires[index].spool =
-                    std::make_unique<Spool>(typesOf(*schema), state_.needed[wire.to].inputs[wire.input]);
-            else
-                state_.wires[index].complete = true;
+            WireState& state = state_.wires[index];
+            state.spool = spoolFor(state_, index);
+            state.active = needed[wire.to] && state.spool;
+            state.complete = !state.spool;
         }
         bool allBound = true;
         for (size_t node = 0; node < needed.size(); ++node)
@@ -103,12 +102,17 @@ private:
         }
     }
 
-    void runPhase(size_t phase) {
+    std::vector<size_t> nodesOf(size_t phase) const {
         std::vector<size_t> nodes;
         for (size_t node = 0; node < plan().nodes.size(); ++node) {
             if (state_.nodes[node].active && plan().nodes[node].phase == phase)
                 nodes.push_back(node);
         }
+        return nodes;
+    }
+
+    void runPhase(size_t phase) {
+        const std::vector<size_t> nodes = nodesOf(phase);
         const bool canRun =
             (phase > 0 || report().problems.empty()) &&
             std::ranges::all_of(nodes, [&](size_t node) { return plan().nodes[node].bound.has_value(); });
@@ -116,13 +120,17 @@ private:
             RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
             run.plan = &plan();
             run.report = &report();
+            run.draining = &draining_;
             run.previewMemory = run.dryRun ? state_.options.previewMemory : nullptr;
             guarded([&] {
                 for (const size_t node : nodes)
                     start(node, run);
-                Stages(state_, run, phase).runAll();
-                if (!run.dryRun)
-                    commit(run);
+                Stages(state_, run, phase, [&](bool hadRows) { checkpoint(run, hadRows); }).runAll();
+                if (run.dryRun)
+                    return;
+                commit(run, run.pending);
+                for (const size_t node : nodes)
+                    acknowledge(node, true);
             });
             for (const size_t node : nodes)
                 retire(node);
@@ -135,6 +143,8 @@ private:
             step();
         } catch (const Stopped&) {
             stop(RunStatus::Cancelled, {"", "", "The run was interrupted.", false});
+        } catch (const Problem& problem) {
+            stop(RunStatus::Failed, problem);
         } catch (const NodeFailure& failure) {
             const PlannedNode& node = plan().nodes[failure.node];
             stop(RunStatus::Failed,
@@ -177,6 +187,7 @@ private:
         state.holdsRows = node.bound->holdsRows;
         run.startingNode = index;
         run.needed = state_.needed[index];
+        run.onStream = node.onStream;
         state.op = asNode(index, [&] { return node.bound->start(run); });
         if (!state.op->wantsRows())
             state_.earlyStop->stop(index, {0, 0});
@@ -192,22 +203,77 @@ private:
         }
     }
 
-    void commit(RunContext& run) {
-        std::ranges::stable_sort(run.pending, {},
+    /// What the flow does apart from its stream is over by the first, and is committed with it.
+    void checkpoint(RunContext& run, bool hadRows) {
+        if (hadRows) {
+            const auto isLast = [&](const RunContext::Pending& pending) {
+                return !pending.repeats && state_.nodes[pending.node].finished;
+            };
+            std::vector<RunContext::Pending> due;
+            std::ranges::copy_if(run.pending, std::back_inserter(due),
+                                 [&](const auto& pending) { return pending.repeats || isLast(pending); });
+            commit(run, std::move(due));
+            std::erase_if(run.pending, isLast);
+            acknowledge(plan().streamSource().value_or(0), false);
+            run.lateKeys.clear();
+        }
+        std::map<size_t, Batch> events;
+        for (size_t node = 0; node < plan().nodes.size(); ++node) {
+            if (!hasLiveEvents(plan().nodes[node]))
+                continue;
+            if (Batch rows = events_.due(node, report().nodes[node].counts); rows.rows > 0)
+                events[node] = std::move(rows);
+        }
+        if (!events.empty())
+            announce(events);
+    }
+
+    void acknowledge(size_t node, bool isLast) {
+        const NodeState& state = state_.nodes[node];
+        const uint64_t taken = state.takenRows.value_or(state_.earlyStop->firstUnwantedRow(node));
+        if (plan().nodes[node].inputWires.empty())
+            asNode(node, [&] { state.op->acknowledge(taken, isLast); });
+    }
+
+    /// Runs what is wired behind the `notify` ports of a stream's nodes, in a run of its own.
+    void announce(const std::map<size_t, Batch>& events) {
+        Scheduler side(plan(), {state_.options.tuning});
+        std::vector<bool> listeners;
+        for (const PlannedNode& node : plan().nodes)
+            listeners.push_back(node.onStream && node.phase == 1);
+        side.activate(listeners);
+        RunContext run(state_.options.tuning, false, cancelled_);
+        for (const auto& [node, rows] : events)
+            Stages(side.state_, run, 0).inject(node, plan().nodes[node].type->notifyPort(), rows);
+        for (size_t wire = 0; wire < plan().wires.size(); ++wire)
+            side.state_.wires[wire].complete = !listeners[plan().wires[wire].from];
+        side.runPhase(1);
+
+        const std::lock_guard lock(state_.progressMutex);
+        for (size_t node = 0; node < plan().nodes.size(); ++node)
+            report().nodes[node].counts += side.report().nodes[node].counts;
+        if (!side.report().problems.empty())
+            throw Problem(side.report().problems.front());
+    }
+
+    void commit(RunContext& run, std::vector<RunContext::Pending> changes) {
+        std::ranges::stable_sort(changes, {},
                                  [](const RunContext::Pending& pending) { return pending.change->kind(); });
-        for (const RunContext::Pending& pending : run.pending)
+        for (const RunContext::Pending& pending : changes)
             asNode(pending.node, [&] { pending.change->prepare(); });
         {
             const std::lock_guard lock(state_.progressMutex);
             run.throwIfStopping();
             committing_ = true;
         }
-        for (const RunContext::Pending& pending : run.pending) {
+        for (const RunContext::Pending& pending : changes) {
             asNode(pending.node, [&] { pending.change->commit(); });
             const std::lock_guard lock(state_.progressMutex);
+            const std::string target = plan().references->redact(pending.change->target());
             // Notifications after a failure are not what the run set out to write.
-            if (report().status == RunStatus::Succeeded && !pending.change->target().empty())
-                report().committed.push_back(plan().references->redact(pending.change->target()));
+            if (report().status == RunStatus::Succeeded && !target.empty() &&
+                std::ranges::count(report().committed, target) == 0)
+                report().committed.push_back(target);
         }
         const std::lock_guard lock(state_.progressMutex);
         committing_ = false;
@@ -228,15 +294,17 @@ private:
             }
             if (!node.type || report().status == RunStatus::Cancelled)
                 continue;
-            const Batch events =
-                eventsOf(node, report().nodes[index].counts, failed ? &report().problems.front() : nullptr);
+            const Batch events = events_.last(index, report().nodes[index].counts,
+                                              failed ? &report().problems.front() : nullptr);
             if (events.rows > 0)
                 Stages(state_, run, phase).inject(index, node.type->notifyPort(), events);
         }
     }
 
     RunState state_;
+    Events events_{state_.plan};
     std::atomic<bool> cancelled_ = false;
+    std::atomic<bool> draining_ = false;
     bool committing_ = false;
 };
 
@@ -255,6 +323,10 @@ RunReport Run::execute() {
 
 bool Run::cancel() {
     return scheduler_->cancel();
+}
+
+bool Run::drain() {
+    return scheduler_->drain();
 }
 
 RunProgress Run::progress() const {

@@ -48,6 +48,9 @@ public:
 
     /// Stops the run soon. Gives false if it is committing, and must be left to finish that.
     bool cancel();
+    /// Has a stream end once the rows that it has taken are committed, which is a success. Gives false, and
+    /// does nothing, if the plan has no stream or this has been asked before.
+    bool drain();
     RunProgress progress() const;
 
 private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/run/late_keys.h"
 #include "runtime/run/memory_budget.h"
 
 #include <atomic>
@@ -34,6 +35,7 @@ struct NeededColumns {
 };
 
 /// Something that a run does to the world once it has succeeded. Destroyed uncommitted, it leaves no trace.
+/// That of a node on a stream is prepared and committed again at each checkpoint.
 class Change {
 public:
     /// Changes commit in this order, since a rename hardly ever fails and a transaction may. A note of how
@@ -78,6 +80,8 @@ public:
         std::string key;
         size_t node;
         std::shared_ptr<Change> change;
+        /// A node on a stream uses it.
+        bool repeats = false;
     };
 
     RunContext(const Tuning& tuning, bool dryRun, const std::atomic<bool>& cancelled)
@@ -89,6 +93,9 @@ public:
     mutable MemoryBudget memory;
     /// Those of the node that is starting.
     NeededColumns needed;
+    /// The node that is starting gives or gets the rows of a stream.
+    bool onStream = false;
+    mutable LateKeys lateKeys;
     /// The run as a whole. Its taps are known from the start, and its counts once changes are prepared.
     const Plan* plan = nullptr;
     const RunReport* report = nullptr;
@@ -104,15 +111,20 @@ public:
             throw Stopped();
     }
 
+    /// A stream should give the rows that it has already taken, and then end.
+    bool isDraining() const { return draining && *draining; }
+
     /// The run's change under `key`, which `create` makes if no node has yet. Only while operators start.
     template <class T, class Create>
     std::shared_ptr<T> change(const std::string& key, Create create) {
-        for (const Pending& other : pending) {
-            if (other.key == key)
-                return std::static_pointer_cast<T>(other.change);
+        for (Pending& other : pending) {
+            if (other.key != key)
+                continue;
+            other.repeats = other.repeats || onStream;
+            return std::static_pointer_cast<T>(other.change);
         }
         std::shared_ptr<T> created = create();
-        pending.push_back({key, startingNode, created});
+        pending.push_back({key, startingNode, created, onStream});
         return created;
     }
 
@@ -120,6 +132,7 @@ public:
     std::vector<Pending> pending;
     size_t startingNode = 0;
     std::atomic<bool> failed = false;
+    const std::atomic<bool>* draining = nullptr;
 
 private:
     const std::atomic<bool>& cancelled_;

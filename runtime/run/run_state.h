@@ -60,6 +60,8 @@ struct NodeState {
     bool holdsRows = false;
     /// The rows that it was given while sampling, if it holds rows.
     uint64_t rowsSampled = 0;
+    /// For a source, once no Limit can change it: the number of its first row that nothing took.
+    std::optional<uint64_t> takenRows;
     /// For each output, where its tapped rows go, or null.
     std::vector<std::vector<Batch>*> taps;
 };

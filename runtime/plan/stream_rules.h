@@ -1,0 +1,17 @@
+#pragma once
+
+#include "runtime/plan/plan.h"
+
+namespace rowflow {
+
+/// Whether the node sends events to `notify` while its stream runs, and not only at the end.
+bool hasLiveEvents(const PlannedNode& node);
+
+/// Whether the rows on the wire may never end. The node that feeds it is bound, as far as it can be.
+bool isEndless(const Plan& plan, const Wire& wire);
+
+/// For a node on a stream that has just bound. Throws FlowError unless it can work there, and notes whose
+/// late keys reach it.
+void fitIntoStream(const Plan& plan, PlannedNode& node, const BoundNode& bound);
+
+}
