@@ -26,3 +26,6 @@ target_sources(rowflow_http PRIVATE ${salesforce_sources})
 pkg_check_modules(Libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 pkg_check_modules(Expat REQUIRED IMPORTED_TARGET GLOBAL expat)
 rowflow_back_end(excel Qt6::Core PkgConfig::Libzip PkgConfig::Expat PkgConfig::Utf8proc)
+
+pkg_check_modules(Rdkafka REQUIRED IMPORTED_TARGET GLOBAL rdkafka>=2.0)
+rowflow_back_end(kafka Qt6::Core PkgConfig::Rdkafka)

@@ -2,6 +2,7 @@
 
 #include "connections/files/file_connection.h"
 #include "connections/http/http_type.h"
+#include "connections/kafka/kafka_type.h"
 #include "connections/lookups/lookups_connection.h"
 #include "connections/mysql/mysql_connection.h"
 #include "connections/odbc/odbc_connection.h"
@@ -25,6 +26,7 @@ void registerBuiltinConnections(Registry& registry) {
     registry.add(odbcConnectionType());
     registry.add(httpConnectionType());
     registry.add(salesforceConnectionType());
+    registry.add(kafkaConnectionType());
     registry.add(lookupsConnectionType());
 }
 

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -34,7 +35,7 @@ size_t terminalWidth() {
 
 }
 
-RunWatcher::RunWatcher(bool showsProgress, std::function<void()> beforeForcedExit)
+RunWatcher::RunWatcher(bool showsProgress, std::function<void(RunStatus)> beforeForcedExit)
     : showsProgress_(showsProgress && ::isatty(STDERR_FILENO) != 0),
       beforeForcedExit_(std::move(beforeForcedExit)) {
     const sigset_t watched = watchedSignals();
@@ -56,11 +57,15 @@ RunReport RunWatcher::execute(const Plan& plan, RunOptions options) {
     std::unique_lock lock(mutex_);
     plan_ = &plan;
     run_ = &run;
+    if (isDraining_)
+        run.drain();
     // A bar would be drawn through the rows.
     showsProgress_ = showsProgress_ && !(::isatty(STDOUT_FILENO) != 0 &&
                                          std::ranges::any_of(plan.nodes, [](const PlannedNode& node) {
                                              return std::ranges::count(node.claims, "standard output") > 0;
                                          }));
+    if (std::exchange(drawn_, false))
+        fmt::print(stderr, "{}", clearLine);
     lock.unlock();
     const auto forget = qScopeGuard([&] {
         lock.lock();
@@ -70,6 +75,23 @@ RunReport RunWatcher::execute(const Plan& plan, RunOptions options) {
             fmt::print(stderr, "{}", clearLine);
     });
     return run.execute();
+}
+
+void RunWatcher::noteStream(const std::string& name, bool isWaiting) {
+    const std::lock_guard lock(mutex_);
+    hasStream_ = true;
+    awaited_ = isWaiting ? name : "";
+}
+
+void RunWatcher::drain() {
+    if (run_) {
+        run_->drain();
+    } else if (!awaited_.empty()) {
+        // No row has come, so none is owed.
+        fmt::print(stderr, "{}", drawn_ ? clearLine : "");
+        beforeForcedExit_(RunStatus::Succeeded);
+        std::_Exit(Success);
+    }
 }
 
 void RunWatcher::watch() {
@@ -85,11 +107,22 @@ void RunWatcher::watch() {
         const std::lock_guard lock(mutex_);
         if (finished_)
             return;
-        if (!interrupted && (signal == SIGINT || signal == SIGTERM))
+        const bool isSignalled = signal == SIGINT || signal == SIGTERM;
+        // `timeout` and service managers may send SIGTERM twice, so only Ctrl+C cuts a drain short.
+        if (isSignalled && hasStream_ && (!isDraining_ || signal == SIGTERM))
+            isDraining_ = true;
+        else if (isSignalled && !interrupted)
             interrupted = Clock::now();
+        if (isDraining_)
+            drain();
+        if (showsProgress_ && !awaited_.empty()) {
+            fmt::print(stderr, "{}{}", clearLine,
+                       forTerminal("Waiting for the first row of " + awaited_, terminalWidth() - 2));
+            drawn_ = true;
+        }
         if (interrupted && (!run_ || (run_->cancel() && Clock::now() - *interrupted > grace))) {
             fmt::print(stderr, "{}The run was interrupted.\n", drawn_ ? clearLine : "");
-            beforeForcedExit_();
+            beforeForcedExit_(RunStatus::Cancelled);
             std::_Exit(Interrupted);
         }
         if (run_ && showsProgress_)

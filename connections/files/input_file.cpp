@@ -165,8 +165,16 @@ InputFile::InputFile(const std::string& path, std::string encoding)
         pipe_ = std::make_unique<PipeState>();
 }
 
+InputFile::InputFile(std::string name, std::string_view text, FileStamp stamp)
+    : name_(std::move(name)), encoding_("UTF-8"), descriptor_(-1), stamp_(stamp),
+      pipe_(std::make_unique<PipeState>()) {
+    pipe_->kept.append(text);
+    pipe_->ended = true;
+}
+
 InputFile::~InputFile() {
-    ::close(descriptor_);
+    if (descriptor_ >= 0)
+        ::close(descriptor_);
 }
 
 std::unique_ptr<ByteReader> InputFile::preview() const {

@@ -39,6 +39,9 @@ public:
     InputFile(const InputFile&) = delete;
     InputFile& operator=(const InputFile&) = delete;
 
+    /// As a pipe that has given this text and ended.
+    static InputFile ofText(std::string name, std::string_view text) { return {std::move(name), text, {}}; }
+
     /// For messages.
     const std::string& name() const { return name_; }
     const FileStamp& stamp() const { return stamp_; }
@@ -54,6 +57,7 @@ private:
     class RawReader;
     struct PipeState;
 
+    InputFile(std::string name, std::string_view text, FileStamp stamp);
     std::unique_ptr<ByteReader> open(const RunContext* run) const;
 
     std::string name_;

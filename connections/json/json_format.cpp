@@ -81,7 +81,7 @@ namespace rowflow {
 HWY_EXPORT(writeObjects);
 
 JsonFormat::JsonFormat(const std::vector<std::string>& names, bool lines)
-    : lines_(lines), joints_({Type::Text}, names.size() + 1) {
+    : names_(names), lines_(lines), joints_({Type::Text}, names.size() + 1) {
     const std::string rowStart = lines ? "{" : "\n{";
     for (size_t column = 0; column < names.size(); ++column) {
         std::string joint = column == 0 ? rowStart : ",";
@@ -105,6 +105,31 @@ OutputBuffer JsonFormat::format(const Batch& batch) const {
     OutputBuffer buffer(batch.rows * middleRowBytes + 256);
     const char* end = HWY_DYNAMIC_DISPATCH(writeObjects)(columns, batch.rows, joints_, buffer);
     buffer.finish(lines_ ? end : end - 1);
+    return buffer;
+}
+
+OutputBuffer JsonFormat::format(const Batch& batch, const LateKeys& lateKeys) const {
+    OutputBuffer plain = format(batch);
+    if (lateKeys.empty())
+        return plain;
+    std::string_view rest = plain.text();
+    std::string text;
+    for (size_t row = 0; row < batch.rows; ++row) {
+        const size_t objectEnd = rest.rfind('}', rest.find('\n', rest.find('{')));
+        text += rest.substr(0, objectEnd);
+        rest.remove_prefix(objectEnd);
+        const std::vector<LateKeys::Key>* keys = lateKeys.of(batch.numbers[row]);
+        for (size_t index = 0; keys && index < keys->size(); ++index) {
+            const LateKeys::Key& key = (*keys)[index];
+            if (std::ranges::count(names_, key.name) > 0)
+                continue;
+            appendJsonString(text.append(text.ends_with('{') ? "" : ","), key.name);
+            text.append(":").append(key.value);
+        }
+    }
+    text += rest;
+    OutputBuffer buffer(text.size());
+    buffer.finish(std::ranges::copy(text, buffer.begin()).out);
     return buffer;
 }
 

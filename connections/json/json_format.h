@@ -2,6 +2,7 @@
 
 #include "connections/files/output_buffer.h"
 #include "runtime/columns/batch.h"
+#include "runtime/run/late_keys.h"
 
 #include <string>
 
@@ -15,8 +16,11 @@ public:
 
     /// `batch` has at least one row.
     OutputBuffer format(const Batch& batch) const;
+    /// Each object ends with its row's late keys, unless a column has the same name.
+    OutputBuffer format(const Batch& batch, const LateKeys& lateKeys) const;
 
 private:
+    std::vector<std::string> names_;
     bool lines_;
     /// The text before each cell of a row, and then that after the last.
     Column joints_;

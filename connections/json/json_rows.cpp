@@ -24,6 +24,15 @@ ColumnType typeHolding(uint8_t kinds) {
     return {Type::Json};
 }
 
+/// The kinds of value that a column takes later on, given those in a stream's first rows. A late 5.75 fits
+/// among whole numbers, and anything fits where there were only nulls.
+uint8_t kindsOnStream(uint8_t seen) {
+    const Type type = typeHolding(seen).type;
+    if (type == Type::Json || (seen & ~JsonNull) == 0)
+        return UINT8_MAX;
+    return seen | JsonNull | (isNumber(type) ? JsonInt | JsonDecimal : 0);
+}
+
 std::shared_ptr<Column> startColumn(const ColumnType& type, size_t rows) {
     auto column = makeColumn(type, rows);
     std::fill_n(column->texts(), rows, std::string_view());
@@ -36,8 +45,8 @@ std::shared_ptr<Column> startColumn(const ColumnType& type, size_t rows) {
 class JsonRows::BlockReader {
 public:
     BlockReader(const JsonRows& table, const JsonBlock& block, const std::vector<size_t>& columns, bool quick,
-                const std::string& fileName)
-        : table_(table), block_(block), columns_(columns), fileName_(fileName),
+                const std::string& fileName, const Feed& feed)
+        : table_(table), block_(block), columns_(columns), fileName_(fileName), feed_(feed),
           records_(block, fileName, quick), isWanted_(table.schema_.size()), cells_(table.schema_.size()) {
         for (const size_t column : columns)
             isWanted_[column] = true;
@@ -61,13 +70,12 @@ public:
                 positions->push_back(origin.position);
             result.rows.numbers.offsets = positions;
         }
-        RowErrors unconverted;
         for (const size_t column : columns_)
-            result.rows.columns.push_back(finishColumn(column, unconverted));
-        for (const RowError& error : unconverted.inRowOrder())
+            result.rows.columns.push_back(finishColumn(column, refused_));
+        for (const RowError& error : refused_.inRowOrder())
             addBadRow(origins_[error.row], error.message);
-        result.rows = without(result.rows, unconverted.rows());
-        badRows_.moveInto(result, fileName_);
+        result.rows = without(result.rows, refused_.rows());
+        badRows_.moveInto(result, fileName_, feed_.locate ? "offset" : "line");
         return result;
     }
 
@@ -92,8 +100,8 @@ private:
         targets_.resize(records_.keyCount());
         for (const auto& [value, key] : records_.members()) {
             const Target& target = targets_[key];
-            if ((target.kinds & value.kind) == 0) [[unlikely]]
-                admit(key, value);
+            if ((target.kinds & value.kind) == 0 && !admit(key, value)) [[unlikely]]
+                continue;
             Column* column = target.column;
             if (!column || value.kind == JsonNull)
                 continue;
@@ -109,11 +117,16 @@ private:
         }
     }
 
-    /// Prepares for a key, or a kind of value under it, that the block has not had yet.
-    [[gnu::noinline]] void admit(uint32_t key, const JsonToken& value) {
+    /// Prepares for a key, or a kind of value under it, that the block has not had yet. False if the value
+    /// does not go into a column.
+    [[gnu::noinline]] bool admit(uint32_t key, const JsonToken& value) {
         const JsonSurvey& survey = table_.survey_;
         const auto found = survey.positions.find(records_.keyName(key));
         const uint8_t surveyed = found == survey.positions.end() ? 0 : survey.keys[found->second].kinds;
+        if ((surveyed & value.kind) == 0 && feed_.lateKeys) {
+            takeLate(records_.keyName(key), value, surveyed != 0);
+            return false;
+        }
         if ((surveyed & value.kind) == 0 && !survey.isSample) {
             throw RunError(
                 "{}, line {}: the file changed while it was read, and {} now holds something new. Run the "
@@ -123,12 +136,27 @@ private:
         Target& target = targets_[key];
         target.kinds |= value.kind;
         if (target.column || found == survey.positions.end() || !isWanted_[found->second])
-            return;
+            return true;
         const ColumnType& type = table_.asRead_[found->second];
         cells_[found->second] = startColumn(type, block_.mostRecords);
         target.column = cells_[found->second].get();
         target.column->hold(block_.memory);
         target.keepsQuotes = type.type == Type::Json;
+        return true;
+    }
+
+    void takeLate(const std::string& name, const JsonToken& value, bool isColumn) {
+        if (isColumn) {
+            refused_.add(
+                origins_.size() - 1,
+                fmt::format("{} holds {}, which is of another kind than in the first rows. Give it a "
+                            "type in \"types\"; \"json\" takes any value.",
+                            inQuotes(name), inQuotes(value.text)));
+            return;
+        }
+        std::string compact(value.text.size(), '\0');
+        compact.resize(writeCompactJson(compact.data(), value.text) - compact.data());
+        feed_.lateKeys->add(block_.offset + origins_.back().position, {name, std::move(compact)});
     }
 
     ColumnPtr finishColumn(size_t column, RowErrors& errors) {
@@ -143,6 +171,11 @@ private:
     }
 
     void addBadRow(const Origin& origin, std::string problem) {
+        if (feed_.locate) {
+            Message message = feed_.locate(origin.position, origin.text);
+            return badRows_.add(origin.position, message.offset, message.text, std::move(problem),
+                                std::move(message.partition));
+        }
         badRows_.add(origin.position, records_.lineOf(origin.text.data()), origin.text, std::move(problem));
     }
 
@@ -150,6 +183,7 @@ private:
     const JsonBlock& block_;
     const std::vector<size_t>& columns_;
     const std::string& fileName_;
+    const Feed& feed_;
     JsonRecords records_;
     std::vector<bool> isWanted_;
     /// By the table's columns; null until the block has the key.
@@ -158,13 +192,19 @@ private:
     std::map<std::pair<Type, Form>, ColumnPtr> absent_;
     std::vector<Target> targets_;
     std::vector<Origin> origins_;
+    /// Good records with a value that does not fit its column.
+    RowErrors refused_;
     BadRows badRows_;
 };
 
 JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName)
     : survey_(std::move(survey)), fileName_(std::move(fileName)) {
-    for (const auto& [name, kinds] : survey_.keys)
+    for (auto& [name, kinds] : survey_.keys) {
+        const bool isWhole = typeHolding(kinds).type == Type::Int;
+        kinds = survey_.isStream ? kindsOnStream(kinds) : kinds;
         schema_.push_back({name, typeHolding(kinds)});
+        schema_.back().type.whole = isWhole && survey_.isStream;
+    }
     // Only all of a file's keys can show that a name is misspelt.
     for (const Json::Member& member : types.members()) {
         if ((survey_.records == 0 || survey_.isSample) && !findColumn(schema_, member.key))
@@ -175,14 +215,16 @@ JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName)
     for (size_t column = 0; column < schema_.size(); ++column) {
         if (const std::optional<Type> type = declared[column]) {
             schema_[column].type = {*type};
+            if (survey_.isStream)
+                survey_.keys[column].kinds = UINT8_MAX;
             asRead_[column] = {type == Type::Json ? Type::Json : Type::Text};
         }
     }
 }
 
 ScanResult JsonRows::read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick,
-                          const std::string& fileName) const {
-    return BlockReader(*this, block, columns, quick, fileName).read();
+                          const std::string& fileName, const Feed& feed) const {
+    return BlockReader(*this, block, columns, quick, fileName, feed).read();
 }
 
 }

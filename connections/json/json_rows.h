@@ -8,6 +8,21 @@ namespace rowflow {
 /// Turns the records of a surveyed file into rows.
 class JsonRows {
 public:
+    /// A record that came by itself.
+    struct Message {
+        std::string partition;
+        uint64_t offset;
+        std::string_view text;
+    };
+
+    /// What records that are not from a file need.
+    struct Feed {
+        /// For a stream.
+        LateKeys* lateKeys;
+        /// Unless records are lines: that at a position of the block, given its text there.
+        std::function<Message(uint32_t position, std::string_view text)> locate;
+    };
+
     /// `types` is the setting. Throws SettingError.
     JsonRows(JsonSurvey survey, const Json& types, std::string fileName);
 
@@ -20,7 +35,7 @@ public:
     }
     /// The same where the survey was of several files.
     ScanResult read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick,
-                    const std::string& fileName) const;
+                    const std::string& fileName, const Feed& feed = {}) const;
 
 private:
     class BlockReader;

@@ -115,8 +115,12 @@ JsonSurvey surveyJson(size_t files, const std::function<JsonFile(size_t)>& open,
 
 JsonSurvey surveyJson(const JsonBlock& block, const std::string& fileName) {
     JsonSurvey survey;
-    append(survey, surveyBlock(block, fileName), fileName);
+    addToSurvey(survey, block, fileName);
     return survey;
+}
+
+void addToSurvey(JsonSurvey& survey, const JsonBlock& block, const std::string& fileName) {
+    append(survey, surveyBlock(block, fileName), fileName);
 }
 
 }

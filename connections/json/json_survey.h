@@ -25,6 +25,8 @@ struct JsonSurvey {
     std::optional<std::string> wrappingKey;
     /// It did not read to the end.
     bool isSample = false;
+    /// It is a sample of records that may never end.
+    bool isStream = false;
     /// What part of the whole it read, where that is known.
     std::optional<double> fraction = 1;
 
@@ -42,5 +44,6 @@ struct JsonFile {
 JsonSurvey surveyJson(size_t files, const std::function<JsonFile(size_t)>& open,
                       const std::string& recordPath, bool sampleOnly);
 JsonSurvey surveyJson(const JsonBlock& block, const std::string& fileName);
+void addToSurvey(JsonSurvey& survey, const JsonBlock& block, const std::string& fileName);
 
 }

@@ -31,20 +31,21 @@ private:
 
 class EntryTable : public Table {
 public:
-    EntryTable(std::string name, LookupMapPtr map) : name_(std::move(name)), map_(std::move(map)) {}
+    EntryTable(std::string name, NamedLookup lookup) : name_(std::move(name)), lookup_(std::move(lookup)) {}
 
     const Schema& schema() const override { return schema_; }
     std::string title() const override { return "the named lookup " + inQuotes(name_); }
     std::string placeOf(uint64_t rowNumber) const override { return fmt::format("entry {}", rowNumber + 1); }
-    std::optional<uint64_t> estimatedRows() const override { return map_->entries().rows; }
+    std::optional<uint64_t> estimatedRows() const override { return lookup_.current()->entries().rows; }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
-        return std::make_unique<EntryScan>(withColumns(map_->entries(), columns), run.tuning.batchRows);
+        return std::make_unique<EntryScan>(withColumns(lookup_.current()->entries(), columns),
+                                           run.tuning.batchRows);
     }
 
 private:
     std::string name_;
-    LookupMapPtr map_;
+    NamedLookup lookup_;
     Schema schema_{{"k", {Type::Text}}, {"v", {Type::Text}}};
 };
 
@@ -63,7 +64,7 @@ public:
                 "keys", "a named lookup has no server to evaluate anything. Remove \"evaluateOnServer\".");
         if (request.table.empty())
             throw FlowError("give the name of a named lookup. {}", suggestName("", tables()));
-        return std::make_shared<EntryTable>(request.table, lookups_.get(request.table).map);
+        return std::make_shared<EntryTable>(request.table, lookups_.get(request.table));
     }
 
 private:

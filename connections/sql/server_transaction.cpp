@@ -6,8 +6,10 @@ namespace rowflow {
 
 std::shared_ptr<ServerTransaction> ServerTransaction::of(RunContext& run,
                                                          const std::shared_ptr<SessionPool>& pool) {
-    return run.change<ServerTransaction>(pool->server().identity,
-                                         [&] { return std::make_shared<ServerTransaction>(pool, run); });
+    auto transaction = run.change<ServerTransaction>(
+        pool->server().identity, [&] { return std::make_shared<ServerTransaction>(pool, run); });
+    transaction->repeats_ = transaction->repeats_ || run.onStream;
+    return transaction;
 }
 
 ServerTransaction::~ServerTransaction() {
@@ -19,8 +21,23 @@ ServerTransaction::~ServerTransaction() {
 void ServerTransaction::use(const std::function<void(Session&)>& step) {
     const std::lock_guard lock(mutex_);
     if (!session_)
-        session_ = pool_->take(Access::Write, &run_, &Session::begin);
+        begin();
     session_->use(step);
+}
+
+void ServerTransaction::begin() {
+    if (SessionPtr session = std::move(resting_); session && session->watch(&run_)) {
+        try {
+            session->use(&Session::begin);
+            session_ = std::move(session);
+            return;
+        } catch (const SqlError& error) {
+            // A server may close a session while the stream is quiet.
+            if (error.kind != SqlError::Kind::Lost)
+                throw;
+        }
+    }
+    session_ = pool_->take(Access::Write, &run_, &Session::begin);
 }
 
 void ServerTransaction::createTable(Session& session, const std::string& quotedName,
@@ -36,7 +53,7 @@ void ServerTransaction::createTable(Session& session, const std::string& quotedN
 
 void ServerTransaction::narrowAfterCommit(const Destination& created, const Dialect& dialect) {
     for (const SqlColumn& column : created.columns) {
-        if (column.type == Type::Decimal)
+        if (column.type == Type::Decimal && !repeats_)
             newDecimals_[created.table][column.name] = {dialect.quoted(column.name)};
     }
 }
@@ -55,6 +72,8 @@ void ServerTransaction::noteScales(const Destination& destination, const Batch& 
 }
 
 void ServerTransaction::prepare() {
+    if (!session_)
+        return;
     use([](Session& session) {
         // Elsewhere no constraint is deferred, and a statement just shows that the connection is alive.
         if (session.dialect().family == Dialect::Family::Postgres)
@@ -65,6 +84,8 @@ void ServerTransaction::prepare() {
 }
 
 void ServerTransaction::commit() {
+    if (!session_)
+        return;
     session_->watch(nullptr);
     try {
         use(&Session::commit);
@@ -78,6 +99,8 @@ void ServerTransaction::commit() {
             target(), error.reason);
     }
     afterRollback_.clear();
+    if (repeats_)
+        resting_ = std::move(session_);
     session_.reset();
     for (const auto& [table, columns] : newDecimals_) {
         constexpr size_t widestScale = 30;

@@ -21,7 +21,8 @@ public:
     /// Inside `use`: creates a table that is gone again unless the transaction commits.
     void createTable(Session& session, const std::string& quotedName, const std::string& definition);
     /// Inside `use`: MySQL pads a decimal to its column's scale. So a new table's columns start with the
-    /// widest scale, and after the commit get the widest that `noteScales` has seen in them.
+    /// widest scale, and after the commit get the widest that `noteScales` has seen in them. On a stream
+    /// they stay wide, for the values to come.
     void narrowAfterCommit(const Destination& created, const Dialect& dialect);
     void noteScales(const Destination& destination, const Batch& cells, const RowErrors& refused);
 
@@ -36,6 +37,7 @@ private:
         size_t scale = 0;
     };
 
+    void begin();
     /// On a session of its own, since it would commit the transaction. It is not interrupted, so that its
     /// outcome is known.
     void define(const std::string& sql);
@@ -45,6 +47,9 @@ private:
     const RunContext& run_;
     std::mutex mutex_;
     SessionPtr session_;
+    /// It commits at each checkpoint of a stream, and keeps its session in between.
+    bool repeats_ = false;
+    SessionPtr resting_;
     /// By quoted table and then by column.
     std::map<std::string, std::map<std::string, NewDecimal>> newDecimals_;
     std::vector<std::string> afterRollback_;

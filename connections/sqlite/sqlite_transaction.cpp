@@ -23,11 +23,13 @@ SqliteDatabase& SqliteTransaction::database() {
     if (!database_) {
         std::error_code unreadable;
         createdFile_ = !std::filesystem::exists(file_.path, unreadable);
-        auto database =
+        database_ =
             std::make_unique<SqliteDatabase>(file_.path, SqliteDatabase::Access::Write, file_.patience);
-        database->watch(&run_);
-        database->execute("BEGIN IMMEDIATE");
-        database_ = std::move(database);
+    }
+    if (!hasBegun_) {
+        database_->watch(&run_);
+        database_->execute("BEGIN IMMEDIATE");
+        hasBegun_ = true;
     }
     return *database_;
 }
@@ -35,14 +37,19 @@ SqliteDatabase& SqliteTransaction::database() {
 void SqliteTransaction::prepare() {
     for (const auto& step : lastSteps_)
         step(database());
+    if (!hasBegun_)
+        return;
     // Writing the pages out needs the disk space and the lock that the commit needs.
     if (const int status = sqlite3_db_cacheflush(database().handle()); status != SQLITE_OK)
         database().fail(status);
 }
 
 void SqliteTransaction::commit() {
-    database().watch(nullptr);
-    database().execute("COMMIT");
+    if (!hasBegun_)
+        return;
+    database_->watch(nullptr);
+    database_->execute("COMMIT");
+    hasBegun_ = false;
 }
 
 }

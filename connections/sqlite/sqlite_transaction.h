@@ -13,7 +13,8 @@ public:
     SqliteTransaction(SqliteFile file, const RunContext& run) : file_(std::move(file)), run_(run) {}
     ~SqliteTransaction() override;
 
-    /// Opens the file and takes its lock on first use, so that the run's own reads come first.
+    /// Opens the file and takes its lock on first use after each commit, so that the run's own reads come
+    /// first.
     SqliteDatabase& database();
 
     /// Has `prepare` run `step`, for writes that should hold the lock only briefly.
@@ -34,6 +35,7 @@ private:
     std::vector<std::function<void(SqliteDatabase&)>> lastSteps_;
     Kind kind_ = Kind::Database;
     bool createdFile_ = false;
+    bool hasBegun_ = false;
 };
 
 }

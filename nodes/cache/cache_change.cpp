@@ -6,6 +6,8 @@
 #include "runtime/columns/convert.h"
 #include "runtime/run/spool.h"
 
+#include <utility>
+
 namespace rowflow {
 namespace {
 
@@ -28,17 +30,18 @@ ColumnType storedType(const ColumnType& type) {
             {type.spelling.decimalMark == 0 ? '\0' : '.', true}};
 }
 
-/// Keeps the keys and values in a spool, and writes them only once the run has succeeded.
+/// Keeps the keys and values in a spool, and writes them only once the run has succeeded, or at a
+/// checkpoint.
 class CacheChange : public Operator {
 public:
     CacheChange(std::shared_ptr<const ChangePlan> plan, RunContext& run) : plan_(std::move(plan)) {
         if (run.dryRun)
             return;
         CacheFile::create(plan_->store.path);
-        pending_ = std::make_shared<Spool>(std::vector<ColumnType>{{Type::Text}, {Type::Bytes}});
+        pending_ = std::make_shared<Spool>(noEntries());
         SqliteTransaction::of(run, {plan_->store.path, CacheFile::patience})
             ->beforeCommit([plan = plan_, pending = pending_](SqliteDatabase& database) {
-                write(*plan, *pending, database);
+                write(*plan, std::exchange(*pending, noEntries()), database);
             });
     }
 
@@ -64,6 +67,8 @@ public:
     }
 
 private:
+    static Spool noEntries() { return Spool(std::vector<ColumnType>{{Type::Text}, {Type::Bytes}}); }
+
     ColumnPtr valuesOf(const Batch& batch, RowErrors& errors) const {
         Answers values = makeAnswers(batch.rows);
         if (!plan_->fields)
@@ -116,7 +121,8 @@ BoundNode bindCacheChange(BindContext& node, const StoreName& store) {
     }
     node.setOutput("out", node.input());
     return {.start = [plan](RunContext& run) { return std::make_unique<CacheChange>(plan, run); },
-            .wantsAllRows = true};
+            .wantsAllRows = true,
+            .streams = true};
 }
 
 }

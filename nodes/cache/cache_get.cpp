@@ -141,7 +141,7 @@ BoundNode bindCacheGet(BindContext& node, const StoreName& store) {
     const auto plan = std::make_shared<const GetPlan>(GetPlan{store, key, stored, fields, merge, ttlMs});
     node.setOutput("out", merge.schema());
     node.setOutput("miss", node.input());
-    return {[plan](RunContext&) { return std::make_unique<CacheGet>(plan); }};
+    return {.start = [plan](RunContext&) { return std::make_unique<CacheGet>(plan); }, .streams = true};
 }
 
 }

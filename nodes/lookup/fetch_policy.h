@@ -11,11 +11,14 @@ struct FetchPolicy {
     enum class Strategy : uint8_t { Auto, Batch, Preload, PerKey };
     static constexpr std::chrono::milliseconds forEver{2'000'000'000'000};
 
-    explicit FetchPolicy(const Json& settings)
+    /// A stream has no end, so by default its answers expire and are bounded.
+    explicit FetchPolicy(const Json& settings, bool onStream = false)
         : strategy(strategyNamed(settings["strategy"].text())),
-          cacheWithinRun(settings["cacheWithinRun"].isTrue()), cacheSize(settings["cacheSize"].toInt()),
+          cacheWithinRun(settings["cacheWithinRun"].isTrue()),
+          cacheSize(onStream && settings["cacheSize"].isNull() ? 100'000 : settings["cacheSize"].toInt()),
           bloomFilter(settings["bloomFilter"].isTrue()), bloomFilterSize(settings["bloomFilterSize"].toInt()),
-          hitTtl(ttlIn(settings["ttlMs"], forEver)), missTtl(ttlIn(settings["negativeTtlMs"], hitTtl)),
+          hitTtl(ttlIn(settings["ttlMs"], onStream ? std::chrono::minutes(1) : forEver)),
+          missTtl(ttlIn(settings["negativeTtlMs"], hitTtl)),
           stopsAtOutage(settings["onBackendError"].text() == "fail") {}
 
     Strategy strategy;

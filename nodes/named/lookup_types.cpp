@@ -2,9 +2,13 @@
 
 #include "connections/http/http_settings.h"
 #include "connections/json/json_table.h"
+#include "connections/kafka/kafka_type.h"
+#include "nodes/named/kafka_lookup.h"
 #include "nodes/named/served_tier.h"
 #include "nodes/named/table_lookup.h"
 #include "nodes/table_settings.h"
+
+#include <condition_variable>
 
 namespace rowflow {
 namespace {
@@ -41,6 +45,47 @@ Setting entryColumnSetting(std::string key, std::string label, std::string help)
             .scope = "table"};
 }
 
+/// The old content stays in use through a few failures, but not for ever.
+void pollTable(const Json& settings, FlowResources& flow, const LiveLookup::Publish& publish,
+               const std::stop_token& stop) {
+    constexpr int mostFailures = 5;
+    const std::chrono::milliseconds interval(settings["pollMs"].toInt());
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any never;
+    for (int failures = 0;
+         !never.wait_for(lock, stop, failures > 0 ? std::chrono::seconds(failures) : interval,
+                         [&] { return stop.stop_requested(); });) {
+        try {
+            publish(loadTableLookup(settings, flow, SqlUse::Allowed).map);
+            failures = 0;
+        } catch (const Error&) {
+            if (++failures > mostFailures)
+                throw;
+        }
+    }
+}
+
+NamedLookup loadPolledTable(const Json& settings, FlowResources& flow) {
+    NamedLookup lookup = loadTableLookup(settings, flow, SqlUse::Allowed);
+    if (settings["pollMs"].toInt() > 0) {
+        lookup.live = std::make_shared<LiveLookup>(lookup.map,
+                                                   [settings, &flow](const auto& publish, const auto& stop) {
+                                                       pollTable(settings, flow, publish, stop);
+                                                   });
+    }
+    return lookup;
+}
+
+LookupType kafkaLookupType() {
+    return {"kafka",
+            "Kafka topic",
+            "The last payload of each key in a topic. A stream keeps it current.",
+            {connectionSetting("connectionId", "The `kafka` connection."),
+             topicSetting("A message with a null payload deletes its key.", true), injectiveSetting()},
+            loadKafkaLookup};
+}
+
 LookupType tableLookupType() {
     Settings forApis{recordPathSetting(), pagingSetting()};
     for (Setting& setting : forApis)
@@ -62,13 +107,11 @@ LookupType tableLookupType() {
             Settings{{.key = "pollMs",
                       .kind = SettingKind::Integer,
                       .label = "Reload every (ms)",
-                      .help = "For `flowrun serve`, where 0 loads it once. A run always loads it once.",
+                      .help = "For `flowrun serve` and for a stream. 0 loads it once, as any other run does.",
                       .advanced = true,
                       .minimum = 0,
                       .maximum = 366.0 * 86'400'000}},
-        [](const Json& settings, FlowResources& flow) {
-            return loadTableLookup(settings, flow, SqlUse::Allowed);
-        }};
+        loadPolledTable};
 }
 
 }
@@ -76,6 +119,7 @@ LookupType tableLookupType() {
 void registerBuiltinLookups(Registry& registry) {
     registry.add(mapLookupType());
     registry.add(tableLookupType());
+    registry.add(kafkaLookupType());
     registry.lookupServer = lookupServerType();
 }
 

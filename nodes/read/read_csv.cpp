@@ -2,6 +2,7 @@
 #include "connections/files/compression.h"
 #include "connections/files/file_table.h"
 #include "nodes/flow_outputs.h"
+#include "nodes/read/pipe_source.h"
 #include "nodes/read/table_source.h"
 
 namespace rowflow {
@@ -14,9 +15,12 @@ NodeType readCsvNode() {
                 "Reads a CSV file. Cells keep their text, and types are guessed from the first 10,000 rows.",
             .role = Role::Source,
             .outputs = {{"out", "The rows of the file."}},
-            .settings = Settings{readerPathSetting("csv")} + csvSettings() + Settings{fileColumnSetting()},
+            .settings = Settings{readerPathSetting("csv")} + csvSettings() +
+                        Settings{fileColumnSetting(), streamSetting()},
             .bind =
                 [](BindContext& node) {
+                    if (node["stream"].isTrue())
+                        return bindCsvStream(node);
                     return bindFileSource(node, [&] { return openCsv(node.settings(), filesToRead(node)); });
                 },
             .fileExtensions = alsoCompressed({"csv", "tsv", "txt"})};

@@ -2,6 +2,7 @@
 #include "connections/files/file_table.h"
 #include "connections/json/json_table.h"
 #include "nodes/flow_outputs.h"
+#include "nodes/read/pipe_source.h"
 #include "nodes/read/table_source.h"
 #include "runtime/text/utf8.h"
 
@@ -9,6 +10,8 @@ namespace rowflow {
 namespace {
 
 BoundNode bindReadJson(BindContext& node) {
+    if (node["stream"].isTrue())
+        return bindJsonStream(node);
     return bindFileSource(node, [&] {
         const OpenedJson file = openJson(node.settings(), filesToRead(node), node.references().environment());
         // The nodes that follow would only complain of a missing column.
@@ -32,7 +35,8 @@ NodeType readJsonNode() {
             "Reads an array of objects, or JSON Lines. Every key is a column, and numbers keep their digits.",
         .role = Role::Source,
         .outputs = {{"out", "A row for each object."}},
-        .settings = Settings{readerPathSetting("json")} + jsonSettings() + Settings{fileColumnSetting()},
+        .settings = Settings{readerPathSetting("json")} + jsonSettings() +
+                    Settings{fileColumnSetting(), streamSetting()},
         .bind = bindReadJson,
         .fileExtensions = alsoCompressed({"json", "jsonl", "ndjson"})};
 }

@@ -15,11 +15,7 @@ public:
         if (!read)
             return {};
         return [this, read = std::move(read)](Output& output) {
-            ScanResult result = read();
-            output.countSkipped(result.skipped);
-            output.fail(result.badRows, result.errors);
-            if (result.rows.rows > 0)
-                output.send(0, spreadColumns(std::move(result.rows), columns_, table_->schema().size()));
+            sendScanned(read(), columns_, table_->schema().size(), output);
         };
     }
 
@@ -45,27 +41,40 @@ std::string placeIn(const Table& table, uint64_t rowNumber) {
     return place.empty() ? place : fmt::format("{} of {}", place, table.title());
 }
 
-BoundNode bindTableSource(BindContext& node, const TablePtr& table,
-                          const std::function<TablePtr(const RunContext&)>& choose) {
-    node.offerColumns("file", table->schema());
-    node.setOutput("out", table->schema());
+std::function<std::vector<size_t>(const RunContext&)> declareSourceColumns(BindContext& node,
+                                                                           const Schema& schema) {
+    node.offerColumns("file", schema);
+    node.setOutput("out", schema);
     node.setErrorColumns(badRowSchema());
+    // A column named in "types" is read even if nothing uses it, since its cells can be row errors.
+    std::vector<size_t> typed;
+    for (const Json::Member& member : node["types"].members()) {
+        if (const std::optional<size_t> column = findColumn(schema, member.key))
+            typed.push_back(*column);
+    }
+    return [typed](const RunContext& run) {
+        ColumnSet columns = run.needed.outputs.front();
+        for (const size_t column : typed)
+            columns[column] = true;
+        return markedIn(columns);
+    };
+}
+
+void sendScanned(ScanResult result, const std::vector<size_t>& columns, size_t width, Output& output) {
+    output.countSkipped(result.skipped);
+    output.fail(result.badRows, result.errors);
+    if (result.rows.rows > 0)
+        output.send(0, spreadColumns(std::move(result.rows), columns, width));
+}
+
+BoundNode bindTableSource(BindContext& node, const TablePtr& table) {
     node.explain("reads " + table->title());
     for (std::string& decision : table->decisions())
         node.explain(std::move(decision));
     for (std::string& omission : table->omissions())
         node.remark(std::move(omission));
-    // A column named in "types" is read even if nothing uses it, since its cells can be row errors.
-    std::vector<size_t> typed;
-    for (const Json::Member& member : node["types"].members()) {
-        if (const std::optional<size_t> column = findColumn(table->schema(), member.key))
-            typed.push_back(*column);
-    }
-    return {[table, choose, typed](RunContext& run) {
-        ColumnSet columns = run.needed.outputs.front();
-        for (const size_t column : typed)
-            columns[column] = true;
-        return std::make_unique<TableSource>(choose ? choose(run) : table, markedIn(columns), run);
+    return {[table, columns = declareSourceColumns(node, table->schema())](RunContext& run) {
+        return std::make_unique<TableSource>(table, columns(run), run);
     }};
 }
 

@@ -1,5 +1,6 @@
 #include "nodes/write/file_sink.h"
 
+#include "connections/files/compression.h"
 #include "connections/files/input_file.h"
 #include "connections/files/output_file.h"
 
@@ -10,14 +11,17 @@ namespace {
 
 class FileSink : public Operator {
 public:
-    FileSink(const std::string& path, FileFormat format, RunContext& run)
-        : format_(std::move(format)),
+    FileSink(const std::string& path, FileFormat format, std::optional<size_t> lateKeysFrom, RunContext& run)
+        : format_(std::move(format)), lateKeysFrom_(lateKeysFrom), lateKeys_(run.lateKeys),
           file_(run.change<OutputFile>(fmt::format("file {}", fmt::ptr(this)), [&] {
               return std::make_shared<OutputFile>(path, format_.encoding, run.tuning.threads);
           })) {}
 
     void process(size_t, const Batch& batch, Output& output) override {
-        const auto buffer = std::make_shared<OutputBuffer>(format_.format(batch));
+        const auto buffer =
+            std::make_shared<OutputBuffer>(format_.formatWithLateKeys && lateKeysFrom_ == output.origin()
+                                               ? format_.formatWithLateKeys(batch, lateKeys_)
+                                               : format_.format(batch));
         output.inOrder(buffer->text().size(), [this, buffer] {
             file_->write(std::exchange(opened_, true) ? format_.between : format_.opening);
             file_->write(buffer->text());
@@ -28,6 +32,8 @@ public:
 
 private:
     FileFormat format_;
+    std::optional<size_t> lateKeysFrom_;
+    const LateKeys& lateKeys_;
     std::shared_ptr<OutputFile> file_;
     bool opened_ = false;
 };
@@ -43,8 +49,13 @@ Setting outputPathSetting() {
             .required = true};
 }
 
-BoundNode bindFileSink(BindContext& node, FileFormat format) {
+BoundNode bindFileSink(BindContext& node, const FileFormat& format) {
     const std::string path = node["path"].text();
+    if (!OutputFile::isWrittenInPlace(path))
+        node.needsEnd("a file appears only at the end. Write to \"-\" for standard output, a pipe, a table "
+                      "or a topic.");
+    if (compressionOf(path) != Compression::None)
+        node.needsEnd("compressed output is whole only at the end. Drop the ending from the pipe's name.");
     OutputFile::check(path);
     if (!isUtf8Name(format.encoding))
         const Transcoder known("UTF-8", format.encoding);
@@ -52,9 +63,12 @@ BoundNode bindFileSink(BindContext& node, FileFormat format) {
     if (path == "-" || !OutputFile::isWrittenInPlace(path))
         inSetting("path", [&] { node.claim(path == "-" ? shown : realPath(path), shown); });
     node.explain("writes " + shown);
-    return {[path, format = std::move(format)](RunContext& run) {
-        return std::make_unique<FileSink>(path, format, run);
-    }};
+    return {.start =
+                [path, format, lateKeysFrom = node.planned().lateKeysFrom](RunContext& run) {
+                    return std::make_unique<FileSink>(path, format, lateKeysFrom, run);
+                },
+            .streams = true,
+            .takesLateKeys = format.formatWithLateKeys != nullptr};
 }
 
 }

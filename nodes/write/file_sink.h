@@ -14,11 +14,13 @@ struct FileFormat {
     /// Goes between the texts of two batches.
     std::string between;
     std::string closing;
+    /// In place of `format`, where the format has room for a stream's late keys.
+    std::function<OutputBuffer(const Batch&, const LateKeys&)> formatWithLateKeys;
 };
 
 Setting outputPathSetting();
 
 /// Binds a sink that writes its input to the file at its setting `path`.
-BoundNode bindFileSink(BindContext& node, FileFormat format);
+BoundNode bindFileSink(BindContext& node, const FileFormat& format);
 
 }

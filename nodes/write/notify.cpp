@@ -95,7 +95,9 @@ BoundNode bindNotify(BindContext& node) {
                  keepsErrors = node.isWired("error")](RunContext& run) {
                     return std::make_unique<Notifier>(message, channel, *references, keepsErrors, run);
                 },
-            .sequential = true};
+            .sequential = true,
+            .streams = true,
+            .takesLateKeys = true};
 }
 
 }

@@ -23,6 +23,7 @@ void checkSharing(const BindContext& node, const std::string& path) {
 }
 
 BoundNode bindWriteExcel(BindContext& node) {
+    node.needsEnd("a workbook is written only at the end. Write to standard output, a table or a topic.");
     const std::string& path = node["path"].text();
     const WriteRequest request{.table = node["sheet"].text(), .columns = node.input()};
     const std::string sheet = request.table.empty() ? std::string(defaultSheetName) : request.table;

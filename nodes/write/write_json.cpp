@@ -8,10 +8,13 @@ namespace {
 BoundNode bindWriteJson(BindContext& node) {
     const bool lines = node["lines"].isTrue();
     const auto json = std::make_shared<JsonFormat>(namesOf(node.input()), lines);
-    return bindFileSink(node, {.opening = lines ? "" : "[",
-                               .format = [json](const Batch& batch) { return json->format(batch); },
-                               .between = lines ? "" : ",",
-                               .closing = lines ? "" : "\n]\n"});
+    return bindFileSink(
+        node, {.opening = lines ? "" : "[",
+               .format = [json](const Batch& batch) { return json->format(batch); },
+               .between = lines ? "" : ",",
+               .closing = lines ? "" : "\n]\n",
+               .formatWithLateKeys = [json](const Batch& batch,
+                                            const LateKeys& keys) { return json->format(batch, keys); }});
 }
 
 }

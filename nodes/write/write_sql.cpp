@@ -8,6 +8,8 @@ namespace {
 
 BoundNode bindWriteSql(BindContext& node) {
     const std::string& mode = node["mode"].text();
+    if (mode == "replace")
+        node.needsEnd("\"replace\" swaps in the new rows only at the end. Use \"append\" or \"upsert\".");
     WriteRequest request{node["schema"].text(), node["table"].text(),
                          mode == "append"    ? WriteMode::Append
                          : mode == "replace" ? WriteMode::Replace
@@ -26,7 +28,9 @@ BoundNode bindWriteSql(BindContext& node) {
         });
     }
     node.explain(fmt::format("writes table {} ({})", inQuotes(request.table), mode));
-    return bindTableSink(connection, request);
+    BoundNode sink = bindTableSink(connection, request);
+    sink.streams = true;
+    return sink;
 }
 
 }

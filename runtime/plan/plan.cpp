@@ -93,7 +93,7 @@ private:
             return std::tuple(type.inputs[port].kind != PortKind::Service, port != bound.firstInput, port);
         });
         if (node.onStream)
-            fitIntoStream(plan_, node, bound);
+            checkFitsStream(plan_, node, bound);
         node.bound = std::move(bound);
         describeLookups(node);
         for (std::vector<std::string>* lines :
@@ -136,6 +136,8 @@ private:
             const PlannedNode& feeder = plan_.nodes[wire.from];
             const std::optional<Schema>& schema = feeder.outputs[wire.fromPort].schema;
             node.onStream = node.onStream || isEndless(plan_, wire);
+            if (feeder.onStream && node.phase == 0)
+                node.lateKeysFrom = lateKeysOn(plan_, wire);
             if (!feeder.bound && wire.fromPort != feeder.type->notifyPort())
                 known = false;
             else if (schema)

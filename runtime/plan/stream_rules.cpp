@@ -33,14 +33,6 @@ void checkOnlyLastInputIsEndless(const Plan& plan, const PlannedNode& node) {
     }
 }
 
-std::optional<size_t> lateKeysOn(const Plan& plan, const Wire& wire) {
-    const PlannedNode& feeder = plan.nodes[wire.from];
-    const bool isErrors = wire.fromPort == feeder.type->errorPort();
-    if (feeder.inputWires.empty())
-        return isErrors ? std::nullopt : std::optional(wire.from);
-    return feeder.bound && feeder.bound->dropsLateKeys && !isErrors ? std::nullopt : feeder.lateKeysFrom;
-}
-
 }
 
 bool hasLiveEvents(const PlannedNode& node) {
@@ -55,7 +47,15 @@ bool isEndless(const Plan& plan, const Wire& wire) {
     return wire.fromPort == feeder.type->notifyPort() ? hasLiveEvents(feeder) : feeder.onStream;
 }
 
-void fitIntoStream(const Plan& plan, PlannedNode& node, const BoundNode& bound) {
+std::optional<size_t> lateKeysOn(const Plan& plan, const Wire& wire) {
+    const PlannedNode& feeder = plan.nodes[wire.from];
+    const bool isErrors = wire.fromPort == feeder.type->errorPort();
+    if (feeder.inputWires.empty())
+        return isErrors ? std::nullopt : std::optional(wire.from);
+    return feeder.bound && feeder.bound->dropsLateKeys && !isErrors ? std::nullopt : feeder.lateKeysFrom;
+}
+
+void checkFitsStream(const Plan& plan, const PlannedNode& node, const BoundNode& bound) {
     if (node.inputWires.empty())
         return;
     if (node.phase > 0)
@@ -73,8 +73,6 @@ void fitIntoStream(const Plan& plan, PlannedNode& node, const BoundNode& bound) 
                             "the end. Remove that port's edge.",
                             declared.name);
     }
-    if (node.phase == 0)
-        node.lateKeysFrom = lateKeysOn(plan, plan.wires[node.inputWires.back()]);
 }
 
 }

@@ -10,8 +10,10 @@ bool hasLiveEvents(const PlannedNode& node);
 /// Whether the rows on the wire may never end. The node that feeds it is bound, as far as it can be.
 bool isEndless(const Plan& plan, const Wire& wire);
 
-/// For a node on a stream that has just bound. Throws FlowError unless it can work there, and notes whose
-/// late keys reach it.
-void fitIntoStream(const Plan& plan, PlannedNode& node, const BoundNode& bound);
+/// For a wire of the stream itself: the source whose LateKeys belong to its rows.
+std::optional<size_t> lateKeysOn(const Plan& plan, const Wire& wire);
+
+/// For a node on a stream that has just bound. Throws FlowError unless it can work there.
+void checkFitsStream(const Plan& plan, const PlannedNode& node, const BoundNode& bound);
 
 }

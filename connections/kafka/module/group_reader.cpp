@@ -1,0 +1,251 @@
+#include "connections/kafka/module/read_positions.h"
+
+#include "runtime/text/utf8.h"
+
+#include <condition_variable>
+#include <thread>
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Reads its share of the partitions as a member of a group. It gives partitions up only between epochs, so
+/// that the next owner starts after what has been written.
+class GroupReader : public KafkaReader {
+public:
+    GroupReader(const Json& settings, const KafkaRequest& request)
+        : group_(inQuotes(request.group)), stopsAtEnd_(request.stopsAtEnd),
+          client_(settings, RD_KAFKA_CONSUMER, request.group,
+                  {this, [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_rebalance_cb(conf, onRebalance); }}),
+          positions_(client_, request), longestPoll_(client_.numberOf("max.poll.interval.ms")) {
+        rd_kafka_poll_set_consumer(client_.get());
+        const PartitionList topics(rd_kafka_topic_partition_list_new(1));
+        for (const KafkaRange& range : request.ranges) {
+            if (range.partition == 0)
+                rd_kafka_topic_partition_list_add(topics.get(), range.topic.c_str(), RD_KAFKA_PARTITION_UA);
+        }
+        client_.check(rd_kafka_subscribe(client_.get(), topics.get()), "join the group " + group_);
+        keeper_ = std::jthread([this](const std::stop_token& stop) { keepMembership(stop); });
+    }
+
+    ~GroupReader() override {
+        keeper_ = {};
+        isClosing_ = true;
+        if (const std::optional<Rebalance> last = std::exchange(rebalance_, std::nullopt))
+            answer(last->gains, *last->partitions);
+        rd_kafka_consumer_close(client_.get());
+    }
+
+    void take(std::chrono::milliseconds wait, const Visit& visit) override {
+        const std::lock_guard lock(mutex_);
+        if (failure_)
+            std::rethrow_exception(failure_);
+        if (rebalance_ && !rebalance_->gains && owesOffsets_)
+            return;
+        rebalance();
+        if (!rebalance_)
+            resume();
+        positions_.take(
+            wait,
+            [this](int waitMs) {
+                return rebalance_ ? nullptr : rd_kafka_consumer_poll(client_.get(), waitMs);
+            },
+            [&](const KafkaMessage& message) {
+                owesOffsets_ = !stopsAtEnd_;
+                return visit(message);
+            });
+        polledAt_ = Clock::now();
+        if (isAssigned_)
+            assignedAt_ = polledAt_;
+        else if (stopsAtEnd_ && polledAt_ - assignedAt_ > longestPoll_ + 1ms * client_.timeoutMs())
+            client_.fail(RD_KAFKA_RESP_ERR__TIMED_OUT, "join the group " + group_);
+    }
+
+    bool hasEnded() const override {
+        const std::lock_guard lock(mutex_);
+        return stopsAtEnd_ && isAssigned_ && !rebalance_ && positions_.areAllClosed();
+    }
+
+    void acknowledge(const std::vector<KafkaRange>& done, bool isLast) override {
+        const std::lock_guard lock(mutex_);
+        owesOffsets_ = false;
+        // It refuses those of a partition that was taken away, whose new owner then repeats the messages.
+        const PartitionList offsets = partitionsAt(done, &KafkaRange::end);
+        rd_kafka_offsets_store(client_.get(), offsets.get());
+        if (!isLast)
+            return;
+        if (const rd_kafka_resp_err_t error = rd_kafka_commit(client_.get(), nullptr, 0);
+            error != RD_KAFKA_RESP_ERR__NO_OFFSET)
+            client_.check(error, "commit the offsets of the group " + group_);
+        for (const rd_kafka_topic_partition_t& offset : itemsOf(*offsets))
+            client_.check(offset.err,
+                          "commit the offsets of a partition that went to another member of " + group_);
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    struct Rebalance {
+        bool gains;
+        PartitionList partitions;
+        Clock::time_point since = Clock::now();
+    };
+
+    /// Called inside a poll. The group waits until `answer`.
+    static void onRebalance(rd_kafka_t* handle, rd_kafka_resp_err_t event,
+                            rd_kafka_topic_partition_list_t* partitions, void* opaque) {
+        auto& reader = KafkaClient::ownerOf<GroupReader>(opaque);
+        const bool gains = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+        if (reader.isClosing_) {
+            reader.answer(gains, *partitions);
+            return;
+        }
+        reader.rebalance_ = Rebalance{gains, PartitionList(rd_kafka_topic_partition_list_copy(partitions))};
+        rd_kafka_yield(handle);
+    }
+
+    bool isCooperative() const {
+        const char* protocol = rd_kafka_rebalance_protocol(client_.get());
+        return protocol && std::string_view(protocol) == "COOPERATIVE";
+    }
+
+    rd_kafka_resp_err_t answer(bool gains, const rd_kafka_topic_partition_list_t& partitions) const {
+        if (!isCooperative())
+            return rd_kafka_assign(client_.get(), gains ? &partitions : nullptr);
+        const KafkaOwned<rd_kafka_error_t, rd_kafka_error_destroy> error((
+            gains ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign)(client_.get(), &partitions));
+        return rd_kafka_error_code(error.get());
+    }
+
+    void rebalance() {
+        if (!rebalance_ || (rebalance_->gains && !chooseOffsets(*rebalance_->partitions)))
+            return;
+        const bool gains = rebalance_->gains;
+        const PartitionList partitions = std::move(rebalance_->partitions);
+        rebalance_.reset();
+        for (const rd_kafka_topic_partition_t& partition : itemsOf(*partitions)) {
+            ReadPositions::Position& position = positions_.of(partition.topic, partition.partition);
+            if (gains)
+                positions_.open(position, partition.offset);
+            else
+                positions_.close(position);
+        }
+        client_.check(answer(gains, *partitions), "take part in the group " + group_);
+        isAssigned_ = gains;
+        isPaused_ = false;
+        // A partition stays paused while it is away, and the library pauses those that stay for a rebalance.
+        mustResume_ = mustResume_ || hasEverPaused_ || isCooperative();
+    }
+
+    /// False if the group's offsets cannot be had just now.
+    bool chooseOffsets(rd_kafka_topic_partition_list_t& partitions) {
+        if (partitions.cnt == 0)
+            return true;
+        rd_kafka_resp_err_t error = rd_kafka_committed(client_.get(), &partitions, client_.timeoutMs());
+        for (const rd_kafka_topic_partition_t& partition : itemsOf(partitions))
+            error = error == RD_KAFKA_RESP_ERR_NO_ERROR ? partition.err : error;
+        if (isPassingTrouble(error)) {
+            std::this_thread::sleep_for(50ms);
+            return false;
+        }
+        client_.check(error, "find the offsets of the group " + group_);
+        std::vector<KafkaRange> starts;
+        for (rd_kafka_topic_partition_t& partition : itemsOf(partitions)) {
+            const ReadPositions::Position& position = positions_.of(partition.topic, partition.partition);
+            if (partition.offset < 0) {
+                partition.offset = position.range.first;
+                starts.push_back(position.range);
+            }
+            // What this reader has handed over is written, or will be before any later offset is committed.
+            partition.offset = std::max(partition.offset, position.next);
+        }
+        // A group that starts from the latest messages must not do so again after a kill.
+        std::erase_if(starts, [](const KafkaRange& range) { return range.first < range.end; });
+        if (!starts.empty())
+            rd_kafka_commit(client_.get(), partitionsAt(starts, &KafkaRange::first).get(), 0);
+        return true;
+    }
+
+    PartitionList assignment() const {
+        rd_kafka_topic_partition_list_t* partitions = nullptr;
+        client_.check(rd_kafka_assignment(client_.get(), &partitions), "take part in the group " + group_);
+        return PartitionList(partitions);
+    }
+
+    /// A pause drops what was fetched ahead, and the library would then skip that in a partition from which
+    /// nothing has been handed over yet. So reading goes on from this reader's own positions.
+    void resume() {
+        if (!std::exchange(mustResume_, false))
+            return;
+        isPaused_ = false;
+        const PartitionList partitions = assignment();
+        if (partitions->cnt == 0)
+            return;
+        for (rd_kafka_topic_partition_t& partition : itemsOf(*partitions))
+            partition.offset = positions_.of(partition.topic, partition.partition).next;
+        client_.check(rd_kafka_resume_partitions(client_.get(), partitions.get()), "resume reading");
+        const KafkaOwned<rd_kafka_error_t, rd_kafka_error_destroy> error(
+            rd_kafka_seek_partitions(client_.get(), partitions.get(), client_.timeoutMs()));
+        client_.check(rd_kafka_error_code(error.get()), "resume reading");
+    }
+
+    /// Under back pressure nothing takes messages, and the group would drop a member that does not poll.
+    void keepMembership(const std::stop_token& stop) {
+        const Clock::duration patience = std::min<Clock::duration>(longestPoll_ / 4, 10s);
+        std::condition_variable_any never;
+        std::unique_lock lock(mutex_);
+        while (!failure_ && !never.wait_for(lock, stop, 100ms, [&] { return stop.stop_requested(); })) {
+            try {
+                if (Clock::now() - polledAt_ > patience)
+                    pollPaused(patience);
+            } catch (const Error&) {
+                failure_ = std::current_exception();
+            }
+        }
+    }
+
+    void pollPaused(Clock::duration patience) {
+        // The other members do not wait for ever; they then repeat the rows that are still under way here.
+        if (rebalance_ && (rebalance_->gains || !owesOffsets_ || Clock::now() - rebalance_->since > patience))
+            rebalance();
+        if (rebalance_)
+            return;
+        if (!std::exchange(isPaused_, true))
+            client_.check(rd_kafka_pause_partitions(client_.get(), assignment().get()), "pause reading");
+        hasEverPaused_ = mustResume_ = true;
+        // Any message that comes now is fetched again after `resume`.
+        if (const MessageHandle message{rd_kafka_consumer_poll(client_.get(), 0)})
+            positions_.checkTrouble(*message);
+    }
+
+    const std::string group_;
+    const bool stopsAtEnd_;
+    bool isClosing_ = false;
+    std::optional<Rebalance> rebalance_;
+    KafkaClient client_;
+    ReadPositions positions_;
+    const std::chrono::milliseconds longestPoll_;
+
+    /// Between the reader's user and the keeper.
+    mutable std::mutex mutex_;
+    Clock::time_point polledAt_ = Clock::now();
+    Clock::time_point assignedAt_ = Clock::now();
+    bool isAssigned_ = false;
+    /// Messages have been handed over since the last checkpoint.
+    bool owesOffsets_ = false;
+    bool isPaused_ = false;
+    bool hasEverPaused_ = false;
+    bool mustResume_ = false;
+    std::exception_ptr failure_;
+    std::jthread keeper_;
+};
+
+}
+
+std::unique_ptr<KafkaReader> startGroupReader(const Json& settings, const KafkaRequest& request) {
+    return std::make_unique<GroupReader>(settings, request);
+}
+
+}
