@@ -13,6 +13,7 @@ namespace rowflow {
     NODE(readExcelNode)                                                                                      \
     NODE(readSqlNode)                                                                                        \
     NODE(readHttpNode)                                                                                       \
+    NODE(readKafkaNode)                                                                                      \
     NODE(rowsNode)                                                                                           \
     NODE(lookupNode)                                                                                         \
     NODE(joinNode)                                                                                           \
@@ -30,6 +31,7 @@ namespace rowflow {
     NODE(writeJsonNode)                                                                                      \
     NODE(writeExcelNode)                                                                                     \
     NODE(writeSqlNode)                                                                                       \
+    NODE(writeKafkaNode)                                                                                     \
     NODE(notifyNode)
 
 #define ROWFLOW_DECLARE_NODE(function) NodeType function();

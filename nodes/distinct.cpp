@@ -111,6 +111,8 @@ private:
 };
 
 BoundNode bindDistinct(BindContext& node) {
+    node.needsEnd("it would have to remember every key for ever. Use the mode \"upsert\" of Write SQL, or a "
+                  "Cache with \"ttlMs\".");
     const Schema& columns = node.input();
     auto plan = std::make_shared<DistinctPlan>(DistinctPlan{
         typesOf(columns), {}, RowOrder(expressionContextOf(node), node["orderBy"].text(), columns)});

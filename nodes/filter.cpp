@@ -45,14 +45,17 @@ BoundNode bindFilter(BindContext& node) {
     const ExpressionPtr condition = compileSetting(node, "condition", text, node.input(), Type::Bool);
     node.setOutput("out", node.input());
     node.setOutput("rejected", node.input());
-    const ExpressionPtr reversed = condition->usesContext() ? reversedCondition(node, text) : nullptr;
+    // On a stream a named lookup may change, and with it the keys that have a value.
+    const ExpressionPtr reversed =
+        condition->usesContext() && !node.onStream() ? reversedCondition(node, text) : nullptr;
     pushDown(node, text);
 
     return {.start =
                 [condition, reversed](RunContext& run) {
                     return std::make_unique<Filter>(condition, run.tuning.rewrites ? reversed : nullptr);
                 },
-            .needs = passesThrough(condition->columnsUsed())};
+            .needs = passesThrough(condition->columnsUsed()),
+            .streams = true};
 }
 
 }

@@ -37,7 +37,8 @@ BoundNode bindLimit(BindContext& node) {
                          RunContext&) { return std::make_unique<LimitOperator>(skip, count); },
             .takesTurns = true,
             .mayHaveEnough = true,
-            .needs = passesThrough({})};
+            .needs = passesThrough({}),
+            .streams = true};
 }
 
 }

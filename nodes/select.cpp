@@ -33,12 +33,14 @@ BoundNode bindSelect(BindContext& node) {
     inSetting("columns", [&] { node.setOutput("out", columns); });
     followSelection(node, positions);
 
-    return batchWise(
+    BoundNode bound = batchWise(
         [positions](const Batch& rows, Output& output) { output.send(0, withColumns(rows, positions)); },
         [positions](size_t, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
             for (const size_t column : markedIn(outputs.front()))
                 needed[positions[column]] = true;
         });
+    bound.dropsLateKeys = !listed.empty();
+    return bound;
 }
 
 }

@@ -97,6 +97,8 @@ private:
 };
 
 BoundNode bindSort(BindContext& node) {
+    node.needsEnd("the first row in order is known only at the end. "
+                  "Remove it, or read the source without a stream.");
     const Schema& columns = node.input();
     const RowOrder order(expressionContextOf(node), node["orderBy"].text(), columns);
     if (order.empty())

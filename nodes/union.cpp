@@ -93,7 +93,8 @@ BoundNode bindUnion(BindContext& node) {
                 [plan](size_t input, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
                     for (size_t column = 0; column < needed.size(); ++column)
                         needed[column] = outputs.front()[plan->places[input][column]];
-                }};
+                },
+            .streams = true};
 }
 
 }

@@ -184,7 +184,8 @@ BoundNode bindUnnest(BindContext& node) {
                         if (outputs.front()[column] && plan->sources[column] < needed.size())
                             needed[plan->sources[column]] = true;
                     }
-                }};
+                },
+            .streams = true};
 }
 
 }

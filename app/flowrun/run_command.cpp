@@ -134,11 +134,15 @@ int runCommand(const CommandLine& line, const Registry& registry) {
         }
     };
     const auto start = std::chrono::steady_clock::now();
-    RunWatcher watcher(!line.quiet, [&] { tryReport({}, {RunStatus::Cancelled}); });
+    RunWatcher watcher(!line.quiet, [&](RunStatus status) { tryReport({}, {status}); });
 
     Plan plan;
     try {
-        plan = bindFlow(loadFlow(line.arguments.front()), registry, line.environment());
+        Environment environment = line.environment();
+        environment.onStream = [&](const std::string& name, bool isWaiting) {
+            watcher.noteStream(name, isWaiting);
+        };
+        plan = bindFlow(loadFlow(line.arguments.front()), registry, environment);
     } catch (const FlowError& error) {
         plan.problems.push_back({.message = error.what()});
     }

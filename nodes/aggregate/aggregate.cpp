@@ -158,6 +158,8 @@ private:
 };
 
 BoundNode bindAggregate(BindContext& node) {
+    node.needsEnd("a group is complete only at the end. "
+                  "Remove it, or read the source without a stream.");
     const auto plan = std::make_shared<const AggregatePlan>(AggregateBinder(node).bind());
     const auto rewritten = std::make_shared<AggregatePlan>(*plan);
     for (size_t group = 0; group < plan->groupCells; ++group) {

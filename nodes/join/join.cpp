@@ -27,6 +27,9 @@ BoundNode bindJoin(BindContext& node) {
 
     const std::string& kind = node["kind"].text();
     const bool keepsRight = kind == "right" || kind == "full";
+    if (keepsRight)
+        node.needsEnd("the right rows that nothing matches are known only at the end. Use the kind \"inner\" "
+                      "or \"left\".");
     std::optional<Merge> merge;
     if (kind != "semi" && kind != "anti")
         merge.emplace(node, left, right, Merge::Options{mergePolicyOf(node), sharedKeys, keepsRight});
@@ -58,7 +61,8 @@ BoundNode bindJoin(BindContext& node) {
                             ? std::vector<ColumnSet>{outputs[JoinPlan::Out], outputs[JoinPlan::UnmatchedLeft]}
                             : std::vector<ColumnSet>{plan->rightColumnsFor(outputs)},
                         needed);
-                }};
+                },
+            .streams = true};
 }
 
 Setting keySide(const char* side, const char* label) {

@@ -10,7 +10,7 @@ public:
     JoinOperator(std::shared_ptr<const JoinPlan> plan, const RunContext& run)
         : layout_(std::move(plan), run), plan_(*layout_.plan), share_(run.memory),
           table_(std::make_shared<RowTable>(plan_.matcher, run.memory.size())),
-          leftColumns_(plan_.leftTypes.size()) {
+          leftColumns_(plan_.leftTypes.size()), onStream_(run.onStream) {
         passesThrough({})(0, {run.needed.outputs[JoinPlan::Out], run.needed.outputs[JoinPlan::UnmatchedLeft]},
                           leftColumns_);
     }
@@ -80,6 +80,10 @@ private:
     }
 
     void spill() {
+        if (onStream_)
+            throw RunError(
+                "the right side does not fit in memory, and a stream cannot wait on disk for its end. "
+                "Raise --memory-limit, or use a Lookup.");
         if (!spilled_)
             spilled_ = std::make_unique<SpilledJoin>(layout_, *table_, leftColumns_);
         hasSpilled_ = true;
@@ -123,6 +127,7 @@ private:
     std::shared_ptr<RowTable> table_;
     /// Those that must wait if the Join spills.
     ColumnSet leftColumns_;
+    bool onStream_;
     std::unique_ptr<SpilledJoin> spilled_;
     std::atomic<bool> hasSpilled_ = false;
     size_t nextChunk_ = 0;

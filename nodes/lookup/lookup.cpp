@@ -167,7 +167,7 @@ BoundNode bindLookup(BindContext& node) {
                    .onOutage = onBackendError == "fail"    ? OnOutage::Fail
                                : onBackendError == "error" ? OnOutage::Error
                                                            : OnOutage::Miss,
-                   .policy = FetchPolicy(node.settings()),
+                   .policy = FetchPolicy(node.settings(), node.onStream()),
                    .hasStore = setup.store.has_value()});
     node.lend("out", plan); // For a diagnosis.
     const bool isService = !routes && table->table->concurrency() > 0 && !table->keyColumns.empty();
@@ -177,7 +177,8 @@ BoundNode bindLookup(BindContext& node) {
         std::ranges::copy(probe->columnsUsed(), std::back_inserter(used));
     return {.start = [plan, start](RunContext& run) { return start(plan, run); },
             .holdsRows = isService,
-            .needs = routes ? nullptr : passesThrough(used)};
+            .needs = routes ? nullptr : passesThrough(used),
+            .streams = true};
 }
 
 }

@@ -4,6 +4,7 @@
 #include "runtime/run/in_order.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -80,6 +81,10 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
         rowsSeen_ += keys.hashes.size();
         return nullptr;
     }
+    // Where answers expire the run may be long, and an outage must not outlast its cause.
+    if (loadFailure_ && policy_.hitTtl < FetchPolicy::forEver &&
+        hasExpired(failedAt_, std::chrono::seconds(1)))
+        loadFailure_ = nullptr;
     try {
         if (loadFailure_)
             std::rethrow_exception(loadFailure_);
@@ -93,7 +98,8 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
         share_.resize(0);
         return nullptr;
     } catch (const RunError& error) {
-        loadFailure_ = std::current_exception();
+        if (!std::exchange(loadFailure_, std::current_exception()))
+            failedAt_ = Clock::now();
         // Where `auto` chose to load, asking by key may still work, as it would have for a smaller input.
         if (!lookup_.keyColumns.empty() && policy_.strategy == Strategy::Auto)
             return nullptr;

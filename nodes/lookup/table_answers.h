@@ -78,6 +78,7 @@ private:
     bool isTooLarge_ = false;
     /// So that every thread meets the same fault, and none loads again to find it.
     std::exception_ptr loadFailure_;
+    Clock::time_point failedAt_;
     std::optional<BloomFilter> bloomFilter_;
     Clock::time_point bloomFilterAt_;
     bool bloomFilterFailed_ = false;

@@ -51,6 +51,10 @@ public:
         }
         if (sql_ == SqlUse::Allowed && speaksSql(type))
             request.filter = std::exchange(filter_, {});
+        // A connection to a file keeps the one that it first opened, which a reload must not.
+        if (type == "file" && settings_["pollMs"].toInt() > 0)
+            source_.connection =
+                fileConnectionType().create(source_.settings, flow_.references.environment());
         // The fault may lie in the table, the query or the filter, and says which itself.
         const TablePtr table = source_.connection->open(request);
         return fromTable(*table, table->title());

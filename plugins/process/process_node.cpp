@@ -255,7 +255,8 @@ BoundNode bindProcessNode(BindContext& node, const ProcessNode& process) {
 
     return {.start = [plan](RunContext& run) { return std::make_unique<ProcessOperator>(plan, run); },
             .sequential = !process.parallel,
-            .needs = passesThrough(plan->arguments.columnsUsed())};
+            .needs = passesThrough(plan->arguments.columnsUsed()),
+            .streams = type.role == Role::Transform};
 }
 
 }

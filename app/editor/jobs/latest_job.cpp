@@ -94,7 +94,7 @@ void LatestJob::drop() {
 void LatestJob::stop() {
     const std::lock_guard lock(shared_->mutex);
     shared_->stopped = true;
-    if (shared_->run)
+    if (shared_->run && !shared_->run->drain())
         shared_->run->cancel();
 }
 
