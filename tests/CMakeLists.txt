@@ -59,3 +59,11 @@ target_link_libraries(editor_benchmark PRIVATE rowflow_editor)
 target_compile_definitions(editor_benchmark PRIVATE ROWFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+
+rowflow_test(streams rowflow_flow_support rowflow_web_server PkgConfig::Rdkafka)
+add_dependencies(streams_tests flowrun)
+
+add_executable(mock_cluster EXCLUDE_FROM_ALL benchmarks/mock_cluster.cpp streams/mock_kafka.cpp)
+target_include_directories(mock_cluster PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(mock_cluster PRIVATE PkgConfig::Rdkafka)
+set_target_properties(mock_cluster PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -79,7 +79,7 @@ void BindContext::givesStream() {
         throw FlowError("a flow can have only one stream, and {} is one. Give each its own flow.",
                         plan_.nodes[*other].title());
     node_.onStream = true;
-    explain("is a stream, which runs until it is stopped");
+    node_.explanation.emplace_back("is a stream, which runs until it is stopped");
 }
 
 void BindContext::needsEnd(std::string_view reason) const {

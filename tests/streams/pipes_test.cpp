@@ -1,0 +1,223 @@
+#include "tests/streams/stream_flows.h"
+#include "tests/support/web_server.h"
+
+#include <random>
+
+namespace rowflow::test {
+namespace {
+
+const std::string jsonPipe = "{`id`: `in`, `type`: `readJson`, `path`: `-`, `stream`: true},";
+const std::string csvPipe = "{`id`: `in`, `type`: `readCsv`, `path`: `-`, `stream`: true},";
+const std::string csvOutput = "{`type`: `writeCsv`, `path`: `-`}";
+const std::string someRows =
+    "{`id`: `few`, `type`: `rows`, `columns`: [`id`, `name`], `rows`: [[`1`, `Ana`]]},";
+const std::string joinKeys = "`keys`: [{`left`: `id`, `right`: `id`}]";
+const std::string findName =
+    "{`id`: `find`, `type`: `lookup`, `lookupConnectionId`: `ref`, `table`: `people`, "
+    "`keys`: [{`expression`: `id`, `column`: `id`}], `fields`: [`name`]";
+const std::string people =
+    "CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO people VALUES (1, 'Ana')";
+
+}
+
+class PipesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void rowsLeaveAsTheyComeAndSigtermSucceeds() {
+        const FlowFolder folder;
+        RunningFlow flow(folder, flowOf(csvPipe + "{`type`: `filter`, `condition`: `n > 1`}," + csvOutput));
+        flow.write("n;note\n2;a\n");
+        COMPARE_TEXT(flow.lines(2), "n,note\n2,a\n");
+        flow.write("1;b\n2.50;\"two\n");
+        flow.write("lines\"\n");
+        COMPARE_TEXT(flow.lines(2), "2.50,\"two\nlines\"\n");
+        QCOMPARE(flow.terminate(), 0);
+    }
+
+    void aStreamGivesWhatABoundedRunDoes() {
+        std::mt19937 random(7);
+        std::string text = "id,note\n";
+        for (int row = 0; row < 20'000; ++row)
+            text += fmt::format("{},{}\n", row,
+                                std::array{"plain", "\"a,\nb\"", "5\" nail", "", "é"}[random() % 5]);
+        text += "0,unended";
+        const FlowFolder folder;
+        RunningFlow bounded(folder, flowOf("{`type`: `readCsv`, `path`: `-`}," + toOutput));
+        bounded.write(text);
+        QCOMPARE(bounded.endInput(), 0);
+        RunningFlow stream(folder, flowOf(csvPipe + toOutput), {}, {"--batch-rows", "7", "--threads", "3"});
+        for (size_t at = 0, size = 0; at < text.size(); at += size)
+            stream.write(text.substr(at, size = 1 + random() % 3000));
+        QCOMPARE(stream.endInput(), 0);
+        const std::string rows = stream.output();
+        QCOMPARE(std::ranges::count(rows, '\n'), 20'001);
+        QVERIFY(rows == bounded.output());
+    }
+
+    void tablesAreCommittedAsItGoesEvenWhereALookupReads() {
+        const FlowFolder folder;
+        folder.sql("ref.db", people);
+        RunningFlow flow(folder, flowOf(jsonPipe + findName + "}," + toTable +
+                                        ",{`type`: `writeSql`, `connectionId`: `ref`, `table`: `bad`, "
+                                        "`from`: {`in`: `in.error`}}"));
+        flow.write(withQuotes("{`id`: 1}\n"));
+        QVERIFY(eventually([&] { return rowsOf(folder, "SELECT * FROM seen") == "1|Ana\n"; }));
+        flow.write(withQuotes("oops\n{`id`: 2.5}\n{`id`: true}\n"));
+        QVERIFY(eventually(
+            [&] { return rowsOf(folder, "SELECT line, error_code FROM bad") == "2|bad_row\n4|bad_row\n"; }));
+        flow.kill();
+        COMPARE_TEXT(rowsOf(folder, "SELECT * FROM seen"), "1|Ana\n2.5|NULL\n");
+    }
+
+    void aServiceLookupHoldsNothingBackAndKeepsItsCache() {
+        const WebServer server([](const WebRequest&) {
+            return WebReply{200, withQuotes("[{`id`: 1, `name`: `Ana`}]")};
+        });
+        FlowDocument document =
+            flowOf(jsonPipe +
+                   "{`type`: `lookup`, `lookupConnectionId`: `api`, `path`: `/p?ids={{keys}}`, "
+                   "`batchSize`: 50, `keys`: [{`expression`: `id`, `column`: `id`}], `fields`: [`name`]}," +
+                   toOutput);
+        document.connections.set("api", Json::object({{"type", "http"}, {"baseUrl", server.url()}}));
+        const FlowFolder folder;
+        RunningFlow flow(folder, document);
+        for (int round = 0; round < 3; ++round) {
+            flow.write(withQuotes("{`id`: 1}\n"));
+            COMPARE_TEXT(flow.lines(1), withQuotes("{`id`:1,`name`:`Ana`}\n"));
+        }
+        QCOMPARE(flow.endInput(), 0);
+        COMPARE_TEXT(server.targets(), "/p?ids=1");
+    }
+
+    void aJoinKeepsItsTableAndALimitEndsTheStream() {
+        const FlowFolder folder;
+        RunningFlow flow(
+            folder,
+            flowOf(jsonPipe + someRows + "{`type`: `join`, " + joinKeys +
+                   ", `from`: {`left`: `in.out`, `right`: `few.out`}}, {`type`: `limit`, `count`: 2}," +
+                   toOutput));
+        for (int round = 0; round < 2; ++round) {
+            flow.write(withQuotes("{`id`: 2}\n{`id`: 1}\n"));
+            COMPARE_TEXT(flow.lines(1), withQuotes("{`id`:1,`name`:`Ana`}\n"));
+        }
+        QCOMPARE(flow.wait(), 0);
+    }
+
+    void aLateKeyReachesJsonAndFailsOtherSinks() {
+        const FlowFolder folder;
+        const std::string step = jsonPipe + "{`type`: `filter`, `condition`: `id > 0`},";
+        const std::string late = withQuotes("{`id`: 0, `x`: 0}\n{`id`: 2, `tags`: [1, `}`]}\n{`id`: 3}\n");
+        RunningFlow json(folder, flowOf(step + toOutput));
+        RunningFlow csv(folder, flowOf(step + csvOutput));
+        RunningFlow chosen(folder, flowOf(step + "{`type`: `select`, `columns`: [`id`]}," + csvOutput));
+        for (RunningFlow* flow : {&json, &csv, &chosen}) {
+            flow->write(withQuotes("{`id`: 1}\n"));
+            flow->lines(flow == &json ? 1 : 2);
+            flow->write(late);
+        }
+        COMPARE_TEXT(json.lines(2), withQuotes("{`id`:2,`tags`:[1,`}`]}\n{`id`:3}\n"));
+        COMPARE_TEXT(chosen.lines(2), "2\n3\n");
+        QCOMPARE(csv.wait(), 1);
+        VERIFY_HAS(csv.errors(), "has the key `tags`");
+    }
+
+    void aPolledLookupIsKeptCurrent() {
+        const FlowFolder folder;
+        folder.sql("ref.db", people);
+        FlowDocument document =
+            flowOf(jsonPipe +
+                   "{`type`: `compute`, `fields`: [{`name`: `name`, `expression`: `LOOKUP('1', 'p')`}]}," +
+                   toOutput);
+        document.lookups =
+            Json::parse(withQuotes("{`p`: {`type`: `table`, `connectionId`: `ref`, `table`: `people`, "
+                                   "`keyColumn`: `id`, `valueColumn`: `name`, `pollMs`: 20}}"));
+        RunningFlow flow(folder, document);
+        const auto gives = [&](const char* name) {
+            flow.write(withQuotes("{`id`: 1}\n"));
+            return flow.lines(1).find(name) != std::string::npos;
+        };
+        QVERIFY(gives("Ana"));
+        QVERIFY(
+            eventually([&] { return !rowsOf(folder, "UPDATE people SET name = 'Bo'; SELECT 1").empty(); }));
+        QVERIFY(eventually([&] { return gives("Bo"); }));
+        QCOMPARE(flow.terminate(), 0);
+    }
+
+    void aCacheStoresAtEachCheckpoint() {
+        const FlowFolder folder;
+        RunningFlow flow(folder, flowOf(jsonPipe +
+                                        "{`type`: `cache`, `mode`: `put`, `path`: `c.db`, `store`: `s`, "
+                                        "`key`: `id`, `fields`: [`v`]}," +
+                                        toOutput));
+        for (int id = 1; id <= 2; ++id) {
+            flow.write(withQuotes(fmt::format("{{`id`: {}, `v`: `x`}}\n", id)));
+            flow.lines(1);
+        }
+        const FlowDocument reader =
+            flowOf("{`type`: `rows`, `columns`: [`id`], `rows`: [[`1`], [`2`]]}, {`type`: `cache`, "
+                   "`mode`: `get`, `path`: `c.db`, `store`: `s`, `key`: `id`, `fields`: [`v`]},"
+                   "{`type`: `writeCsv`, `path`: `out.csv`}");
+        QVERIFY(eventually(
+            [&] { return folder.run(reader).succeeded() && folder.read("out.csv") == "id,v\n1,x\n2,x\n"; }));
+    }
+
+    void eventsComeWhileItRuns() {
+        const FlowFolder folder;
+        folder.sql("ref.db", people);
+        RunningFlow flow(folder,
+                         flowOf(jsonPipe + findName +
+                                ", `notify`: {`on`: [`success`], `minMatchRate`: 0.5, `everyMs`: 10}},"
+                                "{`type`: `select`, `columns`: [`event`], `from`: {`in`: `find.notify`}}," +
+                                toOutput));
+        for (int round = 0; round < 2; ++round) {
+            flow.write(withQuotes("{`id`: 9}\n"));
+            COMPARE_TEXT(flow.lines(1), withQuotes("{`event`:`lowMatchRate`}\n"));
+        }
+        QCOMPARE(flow.terminate(), 0);
+        COMPARE_TEXT(flow.output(), withQuotes("{`event`:`success`}\n"));
+    }
+
+    void aPreviewDoesNotWaitForTheEnd() {
+        const FlowFolder folder;
+        RunningFlow flow(folder, flowOf(csvPipe + csvOutput), {"preview"}, {"in"});
+        flow.write("name\nAna\n");
+        QCOMPARE(flow.wait(), 0);
+        VERIFY_HAS(flow.output(), "Ana");
+    }
+
+    void whatNeedsTheEndIsRefused() {
+        const std::string join = someRows + "{`id`: `j`, `type`: `join`, " + joinKeys + ", ";
+        const std::string streamLeft = "`from`: {`left`: `in.out`, `right`: `few.out`}}";
+        const std::pair<std::string, std::string> cases[] = {
+            {"{`type`: `sort`, `orderBy`: `id`}", "first row in order"},
+            {"{`type`: `aggregate`, `groupBy`: [`id`]}", "a group is complete"},
+            {"{`type`: `distinct`}", "remember every key"},
+            {"{`type`: `writeCsv`, `path`: `out.csv`}", "a file appears only at the end"},
+            {"{`type`: `writeExcel`, `path`: `out.xlsx`}", "a workbook"},
+            {"{`type`: `writeSql`, `connectionId`: `ref`, `table`: `t`, `mode`: `replace`}",
+             "`replace` swaps"},
+            {join + "`from`: {`right`: `in.out`, `left`: `few.out`}}", "all of `right` first"},
+            {join + "`kind`: `full`, " + streamLeft, "right rows that nothing matches"},
+            {join + streamLeft + ", {`type`: `writeCsv`, `path`: `-`, `from`: {`in`: `j.unmatchedRight`}}",
+             "`unmatchedRight`"},
+            {someRows + "{`type`: `union`, `from`: {`in`: [`in.out`, `few.out`]}}", "Only the last edge"},
+            {"{`type`: `union`, `from`: {`in`: [`in.notify`, `in.out`]}}", "both events"},
+            {"{`type`: `readCsv`, `path`: `in.csv`, `stream`: true}", "only one stream"}};
+        const FlowFolder folder;
+        folder.write("in.csv", "id\n1\n");
+        for (const auto& refused : cases) {
+            const FlowFolder::Outcome outcome = folder.run(
+                flowOf("{`id`: `in`, `type`: `readCsv`, `path`: `in.csv`, `stream`: true}," + refused.first));
+            VERIFY_HAS(outcome.message, refused.second);
+            QCOMPARE(outcome.report.status, RunStatus::Invalid);
+        }
+        QCOMPARE(folder.names(), std::vector<std::string>{"in.csv"});
+    }
+};
+
+ROWFLOW_SUITE(PipesTest)
+
+}
+
+#include "pipes_test.moc"
