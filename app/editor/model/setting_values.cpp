@@ -1,6 +1,7 @@
 #include "app/editor/model/setting_values.h"
 
 #include "app/editor/model/wording.h"
+#include "connections/kafka/kafka_type.h"
 
 namespace rowflow {
 namespace {
@@ -25,8 +26,12 @@ void visitValue(const Setting& setting, Json& value, const ValueVisitor& visit) 
     } else if (setting.kind == SettingKind::List || setting.kind == SettingKind::Map) {
         for (Json& item : value.items())
             visitValue(setting.parts.front(), item, visit);
-        for (Json::Member& member : value.members())
-            visitValue(setting.parts.front(), member.value, visit);
+        for (Json::Member& member : value.members()) {
+            if (setting.key == "properties" && isKafkaCredential(member.key))
+                visit({.kind = SettingKind::Secret}, member.value);
+            else
+                visitValue(setting.parts.front(), member.value, visit);
+        }
     } else {
         visit(setting, value);
     }
