@@ -6,14 +6,11 @@
 #include <algorithm>
 
 namespace rowflow {
-namespace {
 
-bool isCredential(std::string_view property) {
+bool isKafkaCredential(std::string_view property) {
     constexpr std::string_view marks[] = {"password", "secret", "key.pem", "oauthbearer.config", "jaas"};
     return std::ranges::any_of(marks,
                                [&](std::string_view mark) { return property.find(mark) != property.npos; });
-}
-
 }
 
 ConnectionType kafkaConnectionType() {
@@ -56,7 +53,7 @@ std::shared_ptr<const KafkaCluster> resolveKafka(const Json& settings, FlowResou
                            fmt::format("{} is a {} connection. Choose one of the type \"kafka\".",
                                        inQuotes(id), own["type"].text()));
     for (const Json::Member& property : own["properties"].members()) {
-        if (isCredential(property.key))
+        if (isKafkaCredential(property.key))
             flow.references.markSecret(property.value.text());
     }
     // The resolved one may be wrapped.

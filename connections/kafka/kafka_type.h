@@ -7,6 +7,9 @@ namespace rowflow {
 
 ConnectionType kafkaConnectionType();
 
+/// Whether one of a connection's `properties` is a password or the like.
+bool isKafkaCredential(std::string_view property);
+
 /// The connection that `connectionId` in the settings names. Throws SettingError if it has another type.
 std::shared_ptr<const KafkaCluster> resolveKafka(const Json& settings, FlowResources& flow);
 

@@ -28,7 +28,7 @@ void ServerTransaction::use(const std::function<void(Session&)>& step) {
 void ServerTransaction::begin() {
     if (SessionPtr session = std::move(resting_); session && session->watch(&run_)) {
         try {
-            session->use(&Session::begin);
+            session->use(std::mem_fn(&Session::begin));
             session_ = std::move(session);
             return;
         } catch (const SqlError& error) {

@@ -43,7 +43,7 @@ ColumnPtr valueArrays(const Column& arrays, const LookupMap& map) {
     const ColumnPtr values = map.lookUp(*keys);
     auto result = makeColumn({Type::Json}, arrays.size());
     for (size_t row = 0, item = 0; row < arrays.size(); ++row) {
-        for (buffer = "["; item < ends[row]; ++item) {
+        for (buffer.assign(1, '['); item < ends[row]; ++item) {
             if (values->isNull(item))
                 buffer += buffer.size() > 1 ? ",null" : "null";
             else
