@@ -67,14 +67,15 @@ void sendScanned(ScanResult result, const std::vector<size_t>& columns, size_t w
         output.send(0, spreadColumns(std::move(result.rows), columns, width));
 }
 
-BoundNode bindTableSource(BindContext& node, const TablePtr& table) {
+BoundNode bindTableSource(BindContext& node, const TablePtr& table,
+                          const std::function<TablePtr(const RunContext&)>& choose) {
     node.explain("reads " + table->title());
     for (std::string& decision : table->decisions())
         node.explain(std::move(decision));
     for (std::string& omission : table->omissions())
         node.remark(std::move(omission));
-    return {[table, columns = declareSourceColumns(node, table->schema())](RunContext& run) {
-        return std::make_unique<TableSource>(table, columns(run), run);
+    return {[table, choose, columns = declareSourceColumns(node, table->schema())](RunContext& run) {
+        return std::make_unique<TableSource>(choose ? choose(run) : table, columns(run), run);
     }};
 }
 
