@@ -154,7 +154,7 @@ int explainCommand(const CommandLine& line, const Registry& registry) {
 
 int previewCommand(const CommandLine& line, const Registry& registry) {
     line.expectArguments(2, 2, "preview FLOW NODE[.PORT]");
-    RunWatcher watcher(!line.quiet, [](RunStatus) {});
+    RunWatcher watcher(!line.quiet, [] {});
     const Plan plan = planFor(line, registry);
     const auto [index, port] = findOutput(plan, line.arguments[1]);
     const PlannedNode& node = plan.nodes[index];

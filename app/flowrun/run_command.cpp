@@ -134,7 +134,7 @@ int runCommand(const CommandLine& line, const Registry& registry) {
         }
     };
     const auto start = std::chrono::steady_clock::now();
-    RunWatcher watcher(!line.quiet, [&](RunStatus status) { tryReport({}, {status}); });
+    RunWatcher watcher(!line.quiet, [&] { tryReport({}, {watcher.forcedStatus()}); });
 
     Plan plan;
     try {

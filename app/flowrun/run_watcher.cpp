@@ -35,7 +35,7 @@ size_t terminalWidth() {
 
 }
 
-RunWatcher::RunWatcher(bool showsProgress, std::function<void(RunStatus)> beforeForcedExit)
+RunWatcher::RunWatcher(bool showsProgress, std::function<void()> beforeForcedExit)
     : showsProgress_(showsProgress && ::isatty(STDERR_FILENO) != 0),
       beforeForcedExit_(std::move(beforeForcedExit)) {
     const sigset_t watched = watchedSignals();
@@ -89,7 +89,7 @@ void RunWatcher::drain() {
     } else if (!awaited_.empty()) {
         // No row has come, so none is owed.
         fmt::print(stderr, "{}", drawn_ ? clearLine : "");
-        beforeForcedExit_(RunStatus::Succeeded);
+        beforeForcedExit_();
         std::_Exit(Success);
     }
 }
@@ -122,7 +122,7 @@ void RunWatcher::watch() {
         }
         if (interrupted && (!run_ || (run_->cancel() && Clock::now() - *interrupted > grace))) {
             fmt::print(stderr, "{}The run was interrupted.\n", drawn_ ? clearLine : "");
-            beforeForcedExit_(RunStatus::Cancelled);
+            beforeForcedExit_();
             std::_Exit(Interrupted);
         }
         if (run_ && showsProgress_)

@@ -13,12 +13,14 @@ namespace rowflow {
 class RunWatcher {
 public:
     /// `beforeForcedExit` runs if the process must end without waiting, as while the flow is still binding.
-    RunWatcher(bool showsProgress, std::function<void(RunStatus)> beforeForcedExit);
+    RunWatcher(bool showsProgress, std::function<void()> beforeForcedExit);
     ~RunWatcher();
 
     RunReport execute(const Plan& plan, RunOptions options);
     /// As `Environment::onStream`.
     void noteStream(const std::string& name, bool isWaiting);
+    /// For `beforeForcedExit`: how the run ends.
+    RunStatus forcedStatus() const { return awaited_.empty() ? RunStatus::Cancelled : RunStatus::Succeeded; }
 
 private:
     void watch();
@@ -26,7 +28,7 @@ private:
     void drawProgress(double seconds) const;
 
     bool showsProgress_;
-    std::function<void(RunStatus)> beforeForcedExit_;
+    std::function<void()> beforeForcedExit_;
     std::mutex mutex_;
     const Plan* plan_ = nullptr;
     Run* run_ = nullptr;
