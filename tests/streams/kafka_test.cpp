@@ -12,8 +12,8 @@
 namespace rowflow::test {
 namespace {
 
-/// The mock's rebalances take as long as a session.
-const std::string quickGroup = "`session.timeout.ms`: 2000, `heartbeat.interval.ms`: 200";
+/// A rebalance of the mock takes as long as a session, which must outlast the 3 s of the first.
+const std::string quickGroup = "`session.timeout.ms`: 4000, `heartbeat.interval.ms`: 200";
 
 FlowDocument kafkaFlow(const MockKafka& kafka, const std::string& reader, const std::string& rest,
                        const std::string& properties = quickGroup) {
@@ -112,10 +112,10 @@ private slots:
         QVERIFY(pipe.open(QIODevice::ReadWrite | QIODevice::Unbuffered));
         RunningFlow flow(folder,
                          kafkaFlow(kafka, inGroup, "{`type`: `writeCsv`, `path`: `pipe`, `header`: false}",
-                                   quickGroup + ", `max.poll.interval.ms`: 2000"));
+                                   quickGroup + ", `max.poll.interval.ms`: 4000"));
         QByteArray rows = pipe.read(1);
         // Past the time after which a member that does not poll is dropped.
-        QThread::msleep(3000);
+        QThread::msleep(5000);
         QVERIFY(kafka.committed("orders", "g") < count / 2);
         int lines = 0;
         QProcess reader;
