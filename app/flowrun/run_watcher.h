@@ -7,7 +7,8 @@
 
 namespace rowflow {
 
-/// A thread that turns Ctrl+C and SIGTERM into a cancelled run, and draws the progress on a terminal.
+/// A thread that turns Ctrl+C and SIGTERM into a cancelled run or a drained stream, and draws the progress
+/// on a terminal.
 /// Create it before any other thread.
 class RunWatcher {
 public:
@@ -16,9 +17,14 @@ public:
     ~RunWatcher();
 
     RunReport execute(const Plan& plan, RunOptions options);
+    /// As `Environment::onStream`.
+    void noteStream(const std::string& name, bool isWaiting);
+    /// For `beforeForcedExit`: how the run ends.
+    RunStatus forcedStatus() const { return awaited_.empty() ? RunStatus::Cancelled : RunStatus::Succeeded; }
 
 private:
     void watch();
+    void drain();
     void drawProgress(double seconds) const;
 
     bool showsProgress_;
@@ -26,6 +32,10 @@ private:
     std::mutex mutex_;
     const Plan* plan_ = nullptr;
     Run* run_ = nullptr;
+    bool hasStream_ = false;
+    /// The stream whose first rows the binding waits for, if it does.
+    std::string awaited_;
+    bool isDraining_ = false;
     bool finished_ = false;
     mutable bool drawn_ = false;
     std::thread thread_;
