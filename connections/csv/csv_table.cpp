@@ -60,10 +60,13 @@ public:
 private:
     class CsvScan : public Scan {
     public:
-        CsvScan(const CsvTable& table, size_t file, std::vector<size_t> columns, const RunContext& run)
-            : types_(table.types_), layout_(table.layouts_[file]), file_(file), input_(table.openFile(file)),
-              columns_(std::move(columns)), linesAbove_(layout_.skippedLines),
-              blocks_(input_->read(run), input_->name(), layout_.syntax, layout_.data,
+        CsvScan(const CsvTable& table, const FilePiece& piece, std::vector<size_t> columns,
+                const RunContext& run)
+            : types_(table.types_), layout_(table.layouts_[piece.file]), file_(piece.file),
+              input_(table.openFile(piece.file)), columns_(std::move(columns)),
+              linesAbove_(piece.from == 0 ? layout_.skippedLines : 0),
+              blocks_(piece.readIn(*input_, run), input_->name(), layout_.syntax,
+                      piece.from == 0 ? layout_.data : CsvBlockReader::Start{0, piece.line},
                       blockBytesFor(run.tuning.batchRows), run.tuning.rewrites) {}
 
         Task next() override {
@@ -102,7 +105,25 @@ private:
 
     std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
                                    const RunContext& run) const override {
-        return std::make_unique<CsvScan>(*this, file, columns, run);
+        return scanPiece({file}, columns, run);
+    }
+
+    std::unique_ptr<Scan> scanPiece(const FilePiece& piece, const std::vector<size_t>& columns,
+                                    const RunContext& run) const override {
+        return std::make_unique<CsvScan>(*this, piece, columns, run);
+    }
+
+    RowStarts rowStarts(size_t file, const InputFile& input, size_t step) const override {
+        const CsvLayout& layout = layouts_[file];
+        return [offset = layout.data.offset, blocks = std::make_shared<CsvBlockReader>(
+                                                 input.preview(), input.name(), layout.syntax, layout.data,
+                                                 step, true)]() mutable -> std::optional<RowStart> {
+            const std::shared_ptr<const CsvBlock> block = blocks->next();
+            if (!block)
+                return std::nullopt;
+            offset += block->index.size();
+            return RowStart{offset, block->firstLine + block->index.lines};
+        };
     }
 
     std::string placeInFile(size_t, uint64_t rowNumber) const override {

@@ -19,8 +19,9 @@ constexpr int rowNumberBits = 44;
 
 class FileTable::FilesScan : public Scan {
 public:
-    FilesScan(const FileTable& table, const std::vector<size_t>& columns, const RunContext& run)
-        : table_(table), run_(run) {
+    FilesScan(const FileTable& table, std::vector<FilePiece> pieces, const std::vector<size_t>& columns,
+              const RunContext& run)
+        : table_(table), run_(run), pieces_(std::move(pieces)) {
         for (const size_t column : columns) {
             if (column != table.fileColumn_)
                 read_.push_back(column);
@@ -32,12 +33,12 @@ public:
     }
 
     Task next() override {
-        for (; file_ < table_.fileCount(); ++file_, scan_.reset()) {
+        for (; piece_ < pieces_.size(); ++piece_, scan_.reset()) {
             run_.throwIfStopping();
             if (!scan_)
-                scan_ = table_.scanFile(file_, read_, run_);
+                scan_ = table_.scanPiece(pieces_[piece_], read_, run_);
             if (Task task = scan_->next())
-                return [this, file = file_, scan = scan_, task = std::move(task)] {
+                return [this, file = pieces_[piece_].file, scan = scan_, task = std::move(task)] {
                     return placed(task(), file);
                 };
         }
@@ -48,7 +49,7 @@ public:
         const std::optional<double> inFile = scan_ ? scan_->progress() : 0.0;
         if (!inFile)
             return std::nullopt;
-        return (static_cast<double>(file_) + *inFile) / static_cast<double>(table_.fileCount());
+        return (static_cast<double>(piece_) + *inFile) / static_cast<double>(pieces_.size());
     }
 
 private:
@@ -66,10 +67,11 @@ private:
 
     const FileTable& table_;
     const RunContext& run_;
+    std::vector<FilePiece> pieces_;
     std::vector<size_t> read_;
     /// For each column that is wanted, its place among those read.
     std::vector<size_t> given_;
-    size_t file_ = 0;
+    size_t piece_ = 0;
     std::shared_ptr<Scan> scan_;
 };
 
@@ -134,7 +136,36 @@ std::unique_ptr<Scan> FileTable::scan(const std::vector<size_t>& columns, const 
                     pattern_, paths_[file]);
         }
     }
-    return std::make_unique<FilesScan>(*this, columns, run);
+    std::vector<FilePiece> files(fileCount());
+    for (size_t file = 0; file < files.size(); ++file)
+        files[file].file = file;
+    return scanPieces(std::move(files), columns, run);
+}
+
+std::unique_ptr<Scan> FileTable::scanPieces(std::vector<FilePiece> pieces, const std::vector<size_t>& columns,
+                                            const RunContext& run) const {
+    return std::make_unique<FilesScan>(*this, std::move(pieces), columns, run);
+}
+
+std::vector<FilePiece> FileTable::cut(size_t file, uint64_t bytes, const RunContext& run) const {
+    const std::shared_ptr<const InputFile> input = openFile(file);
+    const uint64_t size = input->stamp().size;
+    std::vector<FilePiece> pieces{{file, 0, input->isSeekable() ? size : 0}};
+    if (!input->isSeekable() || size <= bytes)
+        return pieces;
+    try {
+        const RowStarts next = rowStarts(file, *input, std::clamp<uint64_t>(bytes / 8, 8, 256 << 10));
+        for (std::optional<RowStart> start; next && pieces.size() * bytes < size && (start = next());) {
+            run.throwIfStopping();
+            if (start->offset >= pieces.size() * bytes && start->offset < size) {
+                pieces.back().to = start->offset;
+                pieces.push_back({file, start->offset, size, start->line});
+            }
+        }
+    } catch (const RunError&) {
+        // The last piece meets the same fault, after any error in an earlier row.
+    }
+    return pieces;
 }
 
 std::shared_ptr<const InputFile> FileTable::openFile(size_t file) const {

@@ -10,6 +10,20 @@ namespace rowflow {
 /// `fileColumn`.
 Setting fileColumnSetting();
 
+/// Whole rows of one of a table's files.
+struct FilePiece {
+    size_t file = 0;
+    /// In bytes. A piece that ends at 0 is the whole file, however that is stored.
+    uint64_t from = 0;
+    uint64_t to = 0;
+    /// The line at `from`.
+    uint64_t line = 1;
+
+    std::unique_ptr<ByteReader> readIn(const InputFile& input, const RunContext& run) const {
+        return to == 0 ? input.read(run) : input.read(run, from, to);
+    }
+};
+
 /// One file, or all that match a pattern, as one table. A format says how to read each.
 class FileTable : public Table {
 public:
@@ -21,7 +35,22 @@ public:
     std::vector<std::string> omissions() const final;
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const final;
 
+    const std::vector<std::string>& paths() const { return paths_; }
+    /// Divides a file into pieces of a little over `bytes`, as far as its format allows.
+    std::vector<FilePiece> cut(size_t file, uint64_t bytes, const RunContext& run) const;
+    /// The rows have the numbers that they have in a scan of all.
+    std::unique_ptr<Scan> scanPieces(std::vector<FilePiece> pieces, const std::vector<size_t>& columns,
+                                     const RunContext& run) const;
+
 protected:
+    /// Where a row begins.
+    struct RowStart {
+        uint64_t offset;
+        uint64_t line;
+    };
+    /// Gives the next of some places in a file, until it ends.
+    using RowStarts = std::function<std::optional<RowStart>()>;
+
     /// `paths` are what `findFiles` gave for the setting `path`.
     FileTable(const Json& settings, std::vector<std::string> paths);
 
@@ -47,6 +76,12 @@ protected:
     /// The row numbers must be below 2^44. The tasks may refer to the scan.
     virtual std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
                                            const RunContext& run) const = 0;
+    /// A format whose files can be cut has both of these. The places are about `step` bytes apart.
+    virtual RowStarts rowStarts(size_t /*file*/, const InputFile&, size_t /*step*/) const { return {}; }
+    virtual std::unique_ptr<Scan> scanPiece(const FilePiece& piece, const std::vector<size_t>& columns,
+                                            const RunContext& run) const {
+        return scanFile(piece.file, columns, run);
+    }
     /// Such as "line 7", or empty.
     virtual std::string placeInFile(size_t file, uint64_t rowNumber) const = 0;
 

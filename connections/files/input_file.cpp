@@ -86,9 +86,11 @@ struct InputFile::PipeState {
 
 class InputFile::RawReader : public ByteReader {
 public:
-    RawReader(const InputFile& file, const RunContext* run) : file_(file), run_(run) {}
+    RawReader(const InputFile& file, const RunContext* run, uint64_t from = 0, uint64_t to = UINT64_MAX)
+        : file_(file), run_(run), offset_(from), end_(to) {}
 
     size_t read(char* into, size_t size) override {
+        size = std::min<uint64_t>(size, end_ - offset_);
         size_t done = 0;
         while (done < size) {
             const size_t count = file_.pipe_ ? readPipe(into + done, size - done)
@@ -143,7 +145,8 @@ private:
 
     const InputFile& file_;
     const RunContext* run_;
-    uint64_t offset_ = 0;
+    uint64_t offset_;
+    uint64_t end_;
     bool ownsPipe_ = false;
 };
 
@@ -175,6 +178,14 @@ std::unique_ptr<ByteReader> InputFile::preview() const {
 
 std::unique_ptr<ByteReader> InputFile::read(const RunContext& run) const {
     return open(&run);
+}
+
+bool InputFile::isSeekable() const {
+    return !pipe_ && compressionOf(name_) == Compression::None && isUtf8Name(encoding_);
+}
+
+std::unique_ptr<ByteReader> InputFile::read(const RunContext& run, uint64_t from, uint64_t to) const {
+    return std::make_unique<RawReader>(*this, &run, from, to);
 }
 
 std::string InputFile::seekablePath() const {

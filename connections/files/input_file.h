@@ -47,6 +47,10 @@ public:
     std::unique_ptr<ByteReader> preview() const;
     /// A pass of a run. A pipe allows only one.
     std::unique_ptr<ByteReader> read(const RunContext& run) const;
+    /// Whether it is plain UTF-8 in a real file, so that an offset in its text is one in the file.
+    bool isSeekable() const;
+    /// A pass over these bytes of a seekable file.
+    std::unique_ptr<ByteReader> read(const RunContext& run, uint64_t from, uint64_t to) const;
     /// A name by which a library can open these very bytes and seek in them. A pipe is first read to its end.
     std::string seekablePath() const;
 

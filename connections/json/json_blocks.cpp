@@ -43,9 +43,9 @@ JsonLayout findJsonLayout(const InputFile& file) {
 }
 
 JsonBlockReader::JsonBlockReader(std::unique_ptr<ByteReader> source, std::string name, JsonLayout layout,
-                                 std::string recordPath, JsonBlockSize size, bool vectorised)
-    : input_(std::move(source), std::move(name), size.bytes), envelope_(input_, std::move(recordPath)),
-      layout_(layout), size_(size), vectorised_(vectorised) {}
+                                 std::string recordPath, JsonBlockSize size, bool vectorised, JsonText start)
+    : input_(std::move(source), std::move(name), size.bytes, std::move(start)),
+      envelope_(input_, std::move(recordPath)), layout_(layout), size_(size), vectorised_(vectorised) {}
 
 std::optional<JsonBlock> JsonBlockReader::next() {
     if (layout_ == JsonLayout::Array)

@@ -32,7 +32,7 @@ class JsonBlockReader {
 public:
     /// `vectorised` off takes the plain search.
     JsonBlockReader(std::unique_ptr<ByteReader> source, std::string name, JsonLayout layout,
-                    std::string recordPath, JsonBlockSize size, bool vectorised);
+                    std::string recordPath, JsonBlockSize size, bool vectorised, JsonText start = {});
 
     /// None at the end. Throws an Error for a fault outside the records, or one that is too long.
     std::optional<JsonBlock> next();

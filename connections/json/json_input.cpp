@@ -16,13 +16,15 @@ void JsonText::fail(const JsonFault& fault, const std::string& fileName) const {
         atEnd ? "It may have been cut short; fetch or export it again." : "Correct the file there.");
 }
 
-JsonInput::JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_t stepBytes)
-    : source_(std::move(source)), name_(std::move(name)), stepBytes_(stepBytes) {
+JsonInput::JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_t stepBytes, JsonText start)
+    : source_(std::move(source)), name_(std::move(name)), stepBytes_(stepBytes), rest_(std::move(start)) {
     readMore();
-    const std::string_view start = rest_.text.substr(0, 2);
-    if (start == "\x1F\x8B" || start == "\x28\xB5")
+    if (rest_.offset > 0)
+        return;
+    const std::string_view head = rest_.text.substr(0, 2);
+    if (head == "\x1F\x8B" || head == "\x28\xB5")
         throw RunError("{} is compressed. End its name in .gz or .zst, or unpack it.", name_);
-    if (start == "\xFF\xFE" || start == "\xFE\xFF" || start.find('\0') != std::string_view::npos)
+    if (head == "\xFF\xFE" || head == "\xFE\xFF" || head.find('\0') != std::string_view::npos)
         throw RunError("{}, line 1: {}", name_, notUtf8Advice);
     if (rest_.text.starts_with("\xEF\xBB\xBF"))
         take(3);

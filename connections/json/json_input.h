@@ -23,8 +23,8 @@ class JsonInput {
 public:
     static constexpr size_t mostRecordBytes = 64 << 20;
 
-    /// Reads `stepBytes` or more at a time, and skips a byte-order mark.
-    JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_t stepBytes);
+    /// Reads `stepBytes` or more at a time, and skips a byte-order mark. `source` begins at `start`.
+    JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_t stepBytes, JsonText start = {});
 
     const std::string& name() const { return name_; }
     std::optional<double> progress() const { return source_->progress(); }

@@ -51,12 +51,13 @@ public:
 private:
     class JsonScan : public Scan {
     public:
-        JsonScan(const JsonTable& table, const JsonFile& file, std::vector<size_t> columns,
-                 const RunContext& run)
+        JsonScan(const JsonTable& table, const JsonFile& file, const FilePiece& piece,
+                 std::vector<size_t> columns, const RunContext& run)
             : rows_(table.rows_), input_(file.input), columns_(std::move(columns)),
               quick_(run.tuning.rewrites),
-              blocks_(input_->read(run), input_->name(), file.layout, table.recordPath_,
-                      blockSizeFor(run.tuning.batchRows, columns_.size()), quick_) {}
+              blocks_(piece.readIn(*input_, run), input_->name(), file.layout, table.recordPath_,
+                      blockSizeFor(run.tuning.batchRows, columns_.size()), quick_,
+                      {.line = piece.line, .offset = piece.from}) {}
 
         Task next() override {
             std::optional<JsonBlock> block = blocks_.next();
@@ -94,7 +95,23 @@ private:
 
     std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
                                    const RunContext& run) const override {
-        return std::make_unique<JsonScan>(*this, open(file), columns, run);
+        return scanPiece({file}, columns, run);
+    }
+
+    std::unique_ptr<Scan> scanPiece(const FilePiece& piece, const std::vector<size_t>& columns,
+                                    const RunContext& run) const override {
+        return std::make_unique<JsonScan>(*this, open(piece.file), piece, columns, run);
+    }
+
+    RowStarts rowStarts(size_t file, const InputFile& input, size_t step) const override {
+        if (open(file).layout != JsonLayout::Lines)
+            return {};
+        return [blocks = std::make_shared<JsonBlockReader>(input.preview(), input.name(), JsonLayout::Lines,
+                                                           "", JsonBlockSize{step, SIZE_MAX},
+                                                           true)]() -> std::optional<RowStart> {
+            const std::optional<JsonBlock> block = blocks->next();
+            return block ? std::optional(RowStart{block->offset, block->line}) : std::nullopt;
+        };
     }
 
     std::string placeInFile(size_t, uint64_t) const override { return {}; }
