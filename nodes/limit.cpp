@@ -1,3 +1,5 @@
+#include "nodes/limit.h"
+
 #include "runtime/plan/bind_context.h"
 
 #include <algorithm>
@@ -40,6 +42,18 @@ BoundNode bindLimit(BindContext& node) {
             .needs = passesThrough({})};
 }
 
+}
+
+uint64_t rowsThatLimitsTake(const Plan& plan, const PlannedNode& node) {
+    uint64_t wanted = node.outputs.front().wires.empty() ? UINT64_MAX : 0;
+    for (const size_t wire : node.outputs.front().wires) {
+        const PlannedNode& reader = plan.nodes[plan.wires[wire].to];
+        if (!reader.bound || reader.type->type != "limit")
+            return UINT64_MAX;
+        wanted = std::max(wanted, static_cast<uint64_t>(reader.settings["count"].toInt()) +
+                                      reader.settings["skip"].toInt());
+    }
+    return wanted;
 }
 
 NodeType limitNode() {

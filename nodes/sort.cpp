@@ -1,4 +1,5 @@
 #include "nodes/keeping/row_sorter.h"
+#include "nodes/limit.h"
 #include "nodes/matching/row_order.h"
 
 #include <algorithm>
@@ -9,15 +10,8 @@ namespace {
 /// How many of the node's rows can matter: fewer than all where only Limits read them.
 uint64_t rowsWantedOf(const Plan& plan, const PlannedNode& node, const RunContext& run) {
     constexpr uint64_t leastShown = 1000;
-    uint64_t wanted = leastShown;
-    for (const size_t wire : node.outputs.front().wires) {
-        const PlannedNode& reader = plan.nodes[plan.wires[wire].to];
-        if (!reader.bound || reader.type->type != "limit")
-            return UINT64_MAX;
-        wanted = std::max(wanted, static_cast<uint64_t>(reader.settings["count"].toInt()) +
-                                      reader.settings["skip"].toInt());
-    }
-    return run.dryRun || !run.tuning.rewrites || node.outputs.front().wires.empty() ? UINT64_MAX : wanted;
+    return run.dryRun || !run.tuning.rewrites ? UINT64_MAX
+                                              : std::max(leastShown, rowsThatLimitsTake(plan, node));
 }
 
 class SortOperator : public Operator {

@@ -99,6 +99,17 @@ void setKeyForm(SqlColumn& column, CaseRule rule) {
     column.canFetch = column.canFetch && rule.isShared;
 }
 
+std::vector<const KeyForm*> serverKeyForms() {
+    std::vector<const KeyForm*> forms{&uuidForm};
+    for (const auto& byPadding : textForms) {
+        for (const KeyForm& form : byPadding) {
+            if (form.write)
+                forms.push_back(&form);
+        }
+    }
+    return forms;
+}
+
 bool isStandardUuid(std::string_view text) {
     return std::ranges::equal(text, uuidShape, [](char c, char wanted) {
         return wanted == '-' ? c == '-' : isDigit(c) || (c >= 'a' && c <= 'f');

@@ -26,6 +26,9 @@ CaseRule findCaseRule(const Equates& equates);
 /// Sets the column's `keyForm`, for the rule and for its padding or its being a uuid.
 void setKeyForm(SqlColumn& column, CaseRule rule = {});
 
+/// All that `setKeyForm` can set.
+std::vector<const KeyForm*> serverKeyForms();
+
 /// Whether the text is a uuid in lower case with its four hyphens.
 bool isStandardUuid(std::string_view text);
 

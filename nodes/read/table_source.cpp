@@ -40,6 +40,13 @@ private:
 
 }
 
+std::unique_ptr<Operator> TableSourceStart::operator()(RunContext& run) const {
+    ColumnSet columns = run.needed.outputs.front();
+    for (const size_t column : typed)
+        columns[column] = true;
+    return std::make_unique<TableSource>(choose ? choose(run) : table, markedIn(columns), run);
+}
+
 std::string placeIn(const Table& table, uint64_t rowNumber) {
     const std::string place = table.placeOf(rowNumber);
     return place.empty() ? place : fmt::format("{} of {}", place, table.title());
@@ -61,12 +68,7 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table,
         if (const std::optional<size_t> column = findColumn(table->schema(), member.key))
             typed.push_back(*column);
     }
-    return {[table, choose, typed](RunContext& run) {
-        ColumnSet columns = run.needed.outputs.front();
-        for (const size_t column : typed)
-            columns[column] = true;
-        return std::make_unique<TableSource>(choose ? choose(run) : table, markedIn(columns), run);
-    }};
+    return {TableSourceStart{table, choose, typed}};
 }
 
 BoundNode bindFileSource(BindContext& node, const std::function<TablePtr()>& open) {

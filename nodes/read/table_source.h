@@ -4,6 +4,16 @@
 
 namespace rowflow {
 
+/// The `start` of a node that reads a table. It has a name so that a cluster can find the table.
+struct TableSourceStart {
+    TablePtr table;
+    std::function<TablePtr(const RunContext&)> choose;
+    /// The columns that are read even if nothing uses them.
+    std::vector<size_t> typed;
+
+    std::unique_ptr<Operator> operator()(RunContext& run) const;
+};
+
 /// Binds a source whose `out` gives the rows of `table`, or in a run of the part of it that `choose` gives.
 BoundNode bindTableSource(BindContext& node, const TablePtr& table,
                           const std::function<TablePtr(const RunContext&)>& choose = {});

@@ -34,6 +34,10 @@ private:
 
 }
 
+std::unique_ptr<Operator> FileSinkStart::operator()(RunContext& run) const {
+    return std::make_unique<FileSink>(path, format, run);
+}
+
 Setting outputPathSetting() {
     return {.key = "path",
             .kind = SettingKind::OutputFile,
@@ -52,9 +56,7 @@ BoundNode bindFileSink(BindContext& node, FileFormat format) {
     if (path == "-" || !OutputFile::isWrittenInPlace(path))
         inSetting("path", [&] { node.claim(path == "-" ? shown : realPath(path), shown); });
     node.explain("writes " + shown);
-    return {[path, format = std::move(format)](RunContext& run) {
-        return std::make_unique<FileSink>(path, format, run);
-    }};
+    return {FileSinkStart{path, std::move(format)}};
 }
 
 }

@@ -16,6 +16,14 @@ struct FileFormat {
     std::string closing;
 };
 
+/// The `start` of a sink that writes a file. It has a name so that a cluster can make the text elsewhere.
+struct FileSinkStart {
+    std::string path;
+    FileFormat format;
+
+    std::unique_ptr<Operator> operator()(RunContext& run) const;
+};
+
 Setting outputPathSetting();
 
 /// Binds a sink that writes its input to the file at its setting `path`.

@@ -156,6 +156,14 @@ private:
     uint64_t rowsGiven_ = 0;
 };
 
+struct ProcessStart {
+    std::shared_ptr<const ProcessPlan> plan;
+
+    std::unique_ptr<Operator> operator()(RunContext& run) const {
+        return std::make_unique<ProcessOperator>(plan, run);
+    }
+};
+
 /// The program works in its own folder, where a relative path would mean something else.
 Json withAbsolutePaths(const Setting& setting, Json value) {
     if (setting.kind == SettingKind::InputFile || setting.kind == SettingKind::OutputFile) {
@@ -253,11 +261,15 @@ BoundNode bindProcessNode(BindContext& node, const ProcessNode& process) {
     if (!arguments.empty())
         node.explain(fmt::format("sends it only {}", fmt::join(namesOf(arguments), ", ")));
 
-    return {.start = [plan](RunContext& run) { return std::make_unique<ProcessOperator>(plan, run); },
+    return {.start = ProcessStart{plan},
             .sequential = !process.parallel,
             .needs = passesThrough(plan->arguments.columnsUsed())};
 }
 
+}
+
+bool isProcessNode(const BoundNode& node) {
+    return node.start.target<ProcessStart>() != nullptr;
 }
 
 void runAsProcess(NodeType& type, ProcessNode process, int64_t timeoutMs) {
