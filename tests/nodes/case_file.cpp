@@ -57,7 +57,7 @@ public:
     CaseRun(const Way& way, const CaseDatabase& database)
         : way_(way), database_(database), reference_(database.open ? database.open(folder_) : Json()) {}
 
-    void perform(const std::vector<Section>& sections) {
+    void perform(const std::vector<Section>& sections, const FlowRunner& runner) {
         std::string sinks;
         for (const Section& section : sections)
             prepare(section, sinks);
@@ -73,7 +73,7 @@ public:
         for (NodeEntry& node : flow.nodes)
             applyWay(node.config);
 
-        const FlowFolder::Outcome outcome = folder_.run(flow, {way_.tuning});
+        const FlowFolder::Outcome outcome = runner(folder_, flow, {way_.tuning});
         const auto isFailure = [](const Section& section) {
             return section.kind == "fails" || section.kind == "invalid";
         };
@@ -172,11 +172,11 @@ std::vector<std::pair<QString, QString>> loadCases(const QString& program) {
     return cases;
 }
 
-void checkCase(const QString& body, const CaseDatabase& database) {
+void checkCase(const QString& body, const CaseDatabase& database, const FlowRunner& runner) {
     for (const Way& way : ways) {
         CaseRun run(way, database);
         for (const std::vector<Section>& sections : runsOf(body)) {
-            run.perform(sections);
+            run.perform(sections, runner);
             if (QTest::currentTestFailed())
                 return qInfo("with batches of %zu rows and %s", way.tuning.batchRows, way.lookup);
         }

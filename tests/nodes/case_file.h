@@ -37,7 +37,11 @@ struct CaseDatabase {
 /// The name and the body of each in tests/<program>/cases.
 std::vector<std::pair<QString, QString>> loadCases(const QString& program = "nodes");
 
+using FlowRunner =
+    std::function<FlowFolder::Outcome(const FlowFolder&, const FlowDocument&, const RunOptions&)>;
+
 /// Fails the current test if the case does not hold.
-void checkCase(const QString& body, const CaseDatabase& database = {});
+void checkCase(const QString& body, const CaseDatabase& database = {},
+               const FlowRunner& runner = &FlowFolder::run);
 
 }

@@ -58,7 +58,10 @@ Environment FlowFolder::environment() const {
 }
 
 FlowFolder::Outcome FlowFolder::run(const FlowDocument& flow, const RunOptions& options) const {
-    const Plan plan = bindFlow(flow, builtinRegistry(), environment());
+    return execute(bindFlow(flow, builtinRegistry(), environment()), options);
+}
+
+FlowFolder::Outcome FlowFolder::execute(const Plan& plan, const RunOptions& options) const {
     Outcome outcome{Run(plan, options).execute()};
     outcome.json = reportJson(plan, outcome.report);
     for (const Problem& problem : outcome.report.problems)

@@ -33,6 +33,7 @@ public:
     /// With the state folder inside this one, and "hunter2" as every secret.
     Environment environment() const;
     Outcome run(const FlowDocument& flow, const RunOptions& options = {}) const;
+    Outcome execute(const Plan& plan, const RunOptions& options) const;
 
 private:
     QTemporaryDir folder_;
