@@ -1,0 +1,125 @@
+#include "spark/file_pieces.h"
+
+#include "connections/csv/csv_table.h"
+#include "connections/json/json_table.h"
+#include "nodes/read/table_source.h"
+#include "spark/schema_json.h"
+
+#include <utility>
+
+namespace rowflow::spark {
+namespace {
+
+class PiecesTable : public Table {
+public:
+    PiecesTable(std::shared_ptr<const FileTable> files, std::vector<FilePiece> pieces, uint64_t tasks)
+        : files_(std::move(files)), pieces_(std::move(pieces)), tasks_(tasks) {}
+
+    const Schema& schema() const override { return files_->schema(); }
+    std::string title() const override { return files_->title(); }
+    std::string placeOf(uint64_t rowNumber) const override { return files_->placeOf(rowNumber); }
+
+    std::optional<uint64_t> estimatedRows() const override {
+        const std::optional<uint64_t> all = files_->estimatedRows();
+        return all ? std::optional(*all / tasks_) : all;
+    }
+
+    std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
+        return files_->scanPieces(pieces_, columns, run);
+    }
+
+private:
+    std::shared_ptr<const FileTable> files_;
+    std::vector<FilePiece> pieces_;
+    uint64_t tasks_;
+};
+
+/// Without the inode, which need not be the same on another machine.
+std::string versionOf(const std::string& path) {
+    const FileStamp stamp = FileStamp::of(path);
+    return fmt::format("{} {}", stamp.size, stamp.modifiedNanos);
+}
+
+TablePtr reopened(const Json& divided, const std::vector<std::string>& paths) {
+    if (divided["type"].text() == "readCsv")
+        return openCsv(divided["settings"], paths);
+    // The driver has searched all of the files for keys. Their start will do if it shows the same columns.
+    TablePtr table = openJson(divided["settings"], paths, {.sampleOnly = true}).table;
+    return schemaJson(table->schema()) == divided["columns"] ? table
+                                                             : openJson(divided["settings"], paths, {}).table;
+}
+
+}
+
+const FileTable* filesReadBy(const PlannedNode& node) {
+    const auto* source = node.bound->start.target<TableSourceStart>();
+    const auto* files = source ? dynamic_cast<const FileTable*>(source->table.get()) : nullptr;
+    if (!files || (node.type->type != "readCsv" && node.type->type != "readJson"))
+        return nullptr;
+    // Such names as /dev/stdin mean something else in a task.
+    const std::string& path = files->paths().front();
+    std::error_code absent;
+    return path != "-" && !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/") &&
+                   !path.starts_with("/proc/") && std::filesystem::is_regular_file(path, absent)
+               ? files
+               : nullptr;
+}
+
+uint64_t bytesReadBy(const PlannedNode& reader) {
+    uint64_t bytes = 0;
+    for (const std::string& path : filesReadBy(reader)->paths())
+        bytes += FileStamp::of(path).size;
+    return bytes;
+}
+
+Json dividedFiles(const PlannedNode& reader, size_t tasks, const RunContext& run) {
+    const FileTable& files = *filesReadBy(reader);
+    const uint64_t share = bytesReadBy(reader) / tasks + 1;
+    Json byTask = Json::array();
+    uint64_t bytesBefore = 0;
+    std::optional<uint64_t> lastShare;
+    for (size_t file = 0; file < files.paths().size(); ++file) {
+        const std::string version = versionOf(files.paths()[file]);
+        for (const FilePiece& piece : files.cut(file, share, run)) {
+            const uint64_t inShare = std::min<uint64_t>((bytesBefore + piece.from) / share, tasks - 1);
+            if (std::exchange(lastShare, inShare) != inShare)
+                byTask.items().push_back(Json::array());
+            byTask.items().back().items().push_back(Json::object({{"file", file},
+                                                                  {"from", piece.from},
+                                                                  {"to", piece.to},
+                                                                  {"line", piece.line},
+                                                                  {"version", version}}));
+        }
+        bytesBefore += FileStamp::of(files.paths()[file]).size;
+    }
+    return Json::object({{"type", reader.type->type},
+                         {"settings", reader.settings},
+                         {"paths", listJson(files.paths())},
+                         {"columns", schemaJson(files.schema())},
+                         {"typed", listJson(reader.bound->start.target<TableSourceStart>()->typed)},
+                         {"pieces", byTask}});
+}
+
+BoundNode bindPieces(BindContext& node, const Json& divided, size_t task) {
+    std::vector<std::string> paths;
+    for (const Json& path : divided["paths"].items())
+        paths.push_back(path.text());
+    const auto files = std::dynamic_pointer_cast<const FileTable>(reopened(divided, paths));
+    std::vector<FilePiece> pieces;
+    for (const Json& piece : divided["pieces"].items()[task].items()) {
+        const auto number = [&](const char* key) { return static_cast<uint64_t>(piece[key].toInt()); };
+        pieces.push_back({number("file"), number("from"), number("to"), number("line")});
+        if (const std::string& path = paths[pieces.back().file];
+            versionOf(path) != piece["version"].text() || schemaJson(files->schema()) != divided["columns"])
+            throw RunError("{} has changed, or is another file on a worker. Run the flow again once all "
+                           "machines see the same, complete file.",
+                           path);
+    }
+    node.setOutput("out", files->schema());
+    node.setErrorColumns(badRowSchema());
+    return {TableSourceStart{std::make_shared<PiecesTable>(files, pieces, divided["pieces"].items().size()),
+                             {},
+                             numbersIn<size_t>(divided["typed"])}};
+}
+
+}

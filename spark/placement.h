@@ -1,0 +1,25 @@
+#pragma once
+
+#include "runtime/plan/plan.h"
+
+namespace rowflow::spark {
+
+/// How a node's work is shared out.
+enum class Placement : uint8_t {
+    Driver,
+    /// Each task reads some pieces of its files.
+    Files,
+    /// It treats each row by itself, in whichever task has the row.
+    RowWise,
+    /// Join, Aggregate and Distinct.
+    ByKey,
+    Sort,
+    Union,
+    /// The tasks make the file's text, and the driver writes it.
+    FileSink,
+};
+
+/// For each node. Adds a problem for each that should be shared out and cannot be.
+std::vector<Placement> placeNodes(const Plan& plan, std::vector<Problem>& problems);
+
+}

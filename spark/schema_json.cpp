@@ -1,0 +1,57 @@
+#include "spark/schema_json.h"
+
+#include "connections/salesforce/module/salesforce_ids.h"
+#include "connections/sql/key_forms.h"
+
+namespace rowflow::spark {
+namespace {
+
+/// A back end has its own copies of these, so they are known by their descriptions.
+const KeyForm* keyFormNamed(std::string_view description) {
+    std::vector<const KeyForm*> forms = serverKeyForms();
+    forms.insert(forms.begin(), {&ignoringAsciiCase, &ignoringCase, &asSalesforceId});
+    for (const KeyForm* form : forms) {
+        if (form->description == description)
+            return form;
+    }
+    return nullptr;
+}
+
+}
+
+bool canDescribe(const ColumnType& type) {
+    return !type.keyForm || keyFormNamed(type.keyForm->description);
+}
+
+Json schemaJson(const Schema& schema) {
+    Json json = Json::array();
+    for (const auto& [name, type] : schema) {
+        json.items().push_back(Json::object({{"name", name},
+                                             {"type", static_cast<int>(type.type)},
+                                             {"form", static_cast<int>(type.form)},
+                                             {"decimalMark", static_cast<int>(type.spelling.decimalMark)},
+                                             {"grouped", type.spelling.grouped},
+                                             {"dateOrder", static_cast<int>(type.spelling.dateOrder)},
+                                             {"dateFormat", type.spelling.dateFormat},
+                                             {"hasStrays", type.hasStrays},
+                                             {"whole", type.whole},
+                                             {"keyForm", type.keyForm ? type.keyForm->description : ""}}));
+    }
+    return json;
+}
+
+Schema schemaFrom(const Json& json) {
+    Schema schema;
+    for (const Json& field : json.items()) {
+        const Spelling spelling{static_cast<char>(field["decimalMark"].toInt()), field["grouped"].isTrue(),
+                                static_cast<DateOrder>(field["dateOrder"].toInt()),
+                                field["dateFormat"].text()};
+        schema.push_back(
+            {field["name"].text(),
+             {static_cast<Type>(field["type"].toInt()), static_cast<Form>(field["form"].toInt()), spelling,
+              field["hasStrays"].isTrue(), field["whole"].isTrue(), keyFormNamed(field["keyForm"].text())}});
+    }
+    return schema;
+}
+
+}
