@@ -20,6 +20,7 @@ add_subdirectory(expressions)
 add_subdirectory(connections)
 add_subdirectory(nodes)
 add_subdirectory(plugins)
+add_subdirectory(spark)
 add_subdirectory(app)
 include(cmake/Package.cmake)
 

@@ -1,6 +1,7 @@
 #include "app/flowrun/command_line.h"
 
 #include "app/flowrun/commands.h"
+#include "app/flowrun/spark_run.h"
 #include "app/flowrun/text_table.h"
 #include "app/process.h"
 #include "runtime/text/names.h"
@@ -77,6 +78,7 @@ const std::vector<Command>& allCommands() {
         schemaCommand(),
         manualCommand(),
         completeCommand(),
+        sparkTaskCommand(),
         {"help"}};
     return commands;
 }

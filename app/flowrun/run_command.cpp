@@ -1,5 +1,6 @@
 #include "app/flowrun/commands.h"
 #include "app/flowrun/run_watcher.h"
+#include "app/flowrun/spark_run.h"
 #include "app/flowrun/text_table.h"
 #include "connections/files/output_file.h"
 #include "nodes/diagnose/diagnosis.h"
@@ -134,11 +135,18 @@ int runCommand(const CommandLine& line, const Registry& registry) {
         }
     };
     const auto start = std::chrono::steady_clock::now();
-    RunWatcher watcher(!line.quiet, [&] { tryReport({}, {RunStatus::Cancelled}); });
+    const std::unique_ptr<SparkRun> spark = SparkRun::askedFor(line, registry);
+    RunWatcher watcher(!line.quiet && !spark, [&] {
+        tryReport({}, {RunStatus::Cancelled});
+        if (spark)
+            spark->job.removeFolder();
+    });
 
     Plan plan;
     try {
-        plan = bindFlow(loadFlow(line.arguments.front()), registry, line.environment());
+        const FlowDocument flow = loadFlow(line.arguments.front());
+        plan =
+            spark ? spark->job.start(flow, line.environment()) : bindFlow(flow, registry, line.environment());
     } catch (const FlowError& error) {
         plan.problems.push_back({.message = error.what()});
     }
