@@ -49,6 +49,10 @@ target_sources(plugins_tests PRIVATE nodes/case_file.cpp)
 add_dependencies(plugins_tests flowrun template_plugin sample_plugin)
 add_dependencies(editor_tests template_plugin)
 
+rowflow_test(spark rowflow_flow_support rowflow_spark rowflow_web_server)
+target_sources(spark_tests PRIVATE nodes/case_file.cpp)
+add_dependencies(spark_tests flowrun)
+
 add_executable(built_in_node EXCLUDE_FROM_ALL benchmarks/built_in_node.cpp ${template}/native/node.cpp)
 target_link_libraries(built_in_node PRIVATE rowflow_process)
 target_include_directories(built_in_node PRIVATE ${PROJECT_BINARY_DIR}/include)

@@ -1,0 +1,42 @@
+#include "tests/nodes/case_file.h"
+#include "tests/spark/plain_cluster.h"
+#include "tests/support/suites.h"
+
+#include <QRegularExpression>
+
+namespace rowflow::test {
+
+/// The flow cases of the nodes hold on a cluster too.
+class CasesOnClusterTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void flow_data() {
+        // Each task of a Lookup asks, loads and spills for itself.
+        const QRegularExpression ofOneProcess(
+            "^\\S+\\.(lookup|requests|keysFetched|keysFiltered|rowsLoaded|strategy|spilled) .*\n",
+            QRegularExpression::MultilineOption);
+        QTest::addColumn<QString>("body");
+        for (auto [name, body] : loadCases()) {
+            if (!body.contains("\"type\": \"cache\""))
+                QTest::newRow(qPrintable(name)) << body.remove(ofOneProcess);
+        }
+    }
+
+    void flow() {
+        QFETCH(const QString, body);
+        // Groups that fail have an order only within one task.
+        const size_t tasks = body.contains("The group is") ? 1 : 0;
+        checkCase(body, {},
+                  [tasks](const FlowFolder& folder, const FlowDocument& flow, const RunOptions& options) {
+                      return PlainCluster(options.tuning.batchRows % 3 + 2)
+                          .runFlow(folder, flow, options.tuning, tasks);
+                  });
+    }
+};
+
+ROWFLOW_SUITE(CasesOnClusterTest)
+
+}
+
+#include "cases_on_cluster_test.moc"
