@@ -218,11 +218,13 @@ private:
             describeReader(sender, index);
     }
 
-    /// Where only Limits read a Sort, no task need send more rows than they take.
+    /// Where only Limits read a Sort, and no event has its counts, no task need send more rows than they
+    /// take.
     PortName bestRowsOf(const Exchange& exchange) {
         PortName port = portFor(exchange.node, exchange.port);
         const PlannedNode& node = plan_.nodes[exchange.node];
-        if (node.type->type != "sort" || exchange.port != 0 || !job_.tuning.rewrites)
+        if (node.type->type != "sort" || exchange.port != 0 || !job_.tuning.rewrites ||
+            !node.outputs[node.type->notifyPort()].wires.empty())
             return port;
         const uint64_t wanted = rowsThatLimitsTake(plan_, node);
         if (wanted > INT64_MAX)
