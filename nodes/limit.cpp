@@ -33,10 +33,12 @@ private:
 
 BoundNode bindLimit(BindContext& node) {
     node.setOutput("out", node.input());
-    return {.start = [skip = node["skip"].toInt(), count = node["count"].toInt()](
-                         RunContext&) { return std::make_unique<LimitOperator>(skip, count); },
+    const auto skip = static_cast<uint64_t>(node["skip"].toInt());
+    const auto count = static_cast<uint64_t>(node["count"].toInt());
+    return {.start = [=](RunContext&) { return std::make_unique<LimitOperator>(skip, count); },
             .takesTurns = true,
             .mayHaveEnough = true,
+            .mostRowsTaken = skip + count,
             .needs = passesThrough({}),
             .streams = true};
 }

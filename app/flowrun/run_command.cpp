@@ -1,5 +1,6 @@
 #include "app/flowrun/commands.h"
 #include "app/flowrun/run_watcher.h"
+#include "app/flowrun/spark_run.h"
 #include "app/flowrun/text_table.h"
 #include "connections/files/output_file.h"
 #include "nodes/diagnose/diagnosis.h"
@@ -134,15 +135,23 @@ int runCommand(const CommandLine& line, const Registry& registry) {
         }
     };
     const auto start = std::chrono::steady_clock::now();
-    RunWatcher watcher(!line.quiet, [&] { tryReport({}, {watcher.forcedStatus()}); });
+    const std::unique_ptr<SparkRun> spark = SparkRun::askedFor(line, registry);
+    RunWatcher watcher(!line.quiet && !spark, [&] {
+        tryReport({}, {watcher.forcedStatus()});
+        if (spark)
+            spark->job.removeFolder();
+    });
 
     Plan plan;
     try {
+        const FlowDocument flow = loadFlow(line.arguments.front());
         Environment environment = line.environment();
-        environment.onStream = [&](const std::string& name, bool isWaiting) {
-            watcher.noteStream(name, isWaiting);
-        };
-        plan = bindFlow(loadFlow(line.arguments.front()), registry, environment);
+        if (!spark) {
+            environment.onStream = [&](const std::string& name, bool isWaiting) {
+                watcher.noteStream(name, isWaiting);
+            };
+        }
+        plan = spark ? spark->job.start(flow, environment) : bindFlow(flow, registry, environment);
     } catch (const FlowError& error) {
         plan.problems.push_back({.message = error.what()});
     }

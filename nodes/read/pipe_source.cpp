@@ -127,8 +127,8 @@ std::unique_ptr<LivePipe> openPipe(BindContext& node, const std::function<bool(s
 
 BoundNode bindPipe(BindContext& node, OpenPipe opened) {
     const auto open = std::make_shared<OpenPipe>(std::move(opened));
-    return {[open, columns = declareSourceColumns(node, open->schema)](RunContext& run) {
-        return std::make_unique<PipeSource>(open, columns(run), run);
+    return {[open, typed = declareSourceColumns(node, open->schema)](RunContext& run) {
+        return std::make_unique<PipeSource>(open, columnsToRead(run, typed), run);
     }};
 }
 

@@ -179,8 +179,8 @@ BoundNode bindReadKafka(BindContext& node) {
     if (group.empty())
         node.remark(fmt::format("has no \"group\", so every run starts from the {} message",
                                 node["startFrom"].text()));
-    return {[plan, columns = declareSourceColumns(node, plan->columns)](RunContext& run) {
-        return startKafkaSource(plan, columns(run), run);
+    return {[plan, typed = declareSourceColumns(node, plan->columns)](RunContext& run) {
+        return startKafkaSource(plan, columnsToRead(run, typed), run);
     }};
 }
 

@@ -36,13 +36,16 @@ private:
 
 }
 
+std::unique_ptr<Operator> TableSourceStart::operator()(RunContext& run) const {
+    return std::make_unique<TableSource>(choose ? choose(run) : table, columnsToRead(run, typed), run);
+}
+
 std::string placeIn(const Table& table, uint64_t rowNumber) {
     const std::string place = table.placeOf(rowNumber);
     return place.empty() ? place : fmt::format("{} of {}", place, table.title());
 }
 
-std::function<std::vector<size_t>(const RunContext&)> declareSourceColumns(BindContext& node,
-                                                                           const Schema& schema) {
+std::vector<size_t> declareSourceColumns(BindContext& node, const Schema& schema) {
     node.offerColumns("file", schema);
     node.setOutput("out", schema);
     node.setErrorColumns(badRowSchema());
@@ -52,12 +55,14 @@ std::function<std::vector<size_t>(const RunContext&)> declareSourceColumns(BindC
         if (const std::optional<size_t> column = findColumn(schema, member.key))
             typed.push_back(*column);
     }
-    return [typed](const RunContext& run) {
-        ColumnSet columns = run.needed.outputs.front();
-        for (const size_t column : typed)
-            columns[column] = true;
-        return markedIn(columns);
-    };
+    return typed;
+}
+
+std::vector<size_t> columnsToRead(const RunContext& run, const std::vector<size_t>& typed) {
+    ColumnSet columns = run.needed.outputs.front();
+    for (const size_t column : typed)
+        columns[column] = true;
+    return markedIn(columns);
 }
 
 void sendScanned(ScanResult result, const std::vector<size_t>& columns, size_t width, Output& output) {
@@ -74,9 +79,7 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table,
         node.explain(std::move(decision));
     for (std::string& omission : table->omissions())
         node.remark(std::move(omission));
-    return {[table, choose, columns = declareSourceColumns(node, table->schema())](RunContext& run) {
-        return std::make_unique<TableSource>(choose ? choose(run) : table, columns(run), run);
-    }};
+    return {TableSourceStart{table, choose, declareSourceColumns(node, table->schema())}};
 }
 
 BoundNode bindFileSource(BindContext& node, const std::function<TablePtr()>& open) {

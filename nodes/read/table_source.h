@@ -4,12 +4,25 @@
 
 namespace rowflow {
 
-/// For a source with these columns and a reader's error rows. What it gives tells which columns a run reads.
-std::function<std::vector<size_t>(const RunContext&)> declareSourceColumns(BindContext& node,
-                                                                           const Schema& schema);
+/// For a source with these columns and a reader's error rows. Gives those that are read even if nothing uses
+/// them.
+std::vector<size_t> declareSourceColumns(BindContext& node, const Schema& schema);
+
+/// The columns that the starting source reads in this run.
+std::vector<size_t> columnsToRead(const RunContext& run, const std::vector<size_t>& typed);
 
 /// The result has only `columns` of the source's `width`.
 void sendScanned(ScanResult result, const std::vector<size_t>& columns, size_t width, Output& output);
+
+/// The `start` of a node that reads a table. It has a name so that a cluster can find the table.
+struct TableSourceStart {
+    TablePtr table;
+    std::function<TablePtr(const RunContext&)> choose;
+    /// The columns that are read even if nothing uses them.
+    std::vector<size_t> typed;
+
+    std::unique_ptr<Operator> operator()(RunContext& run) const;
+};
 
 /// Binds a source whose `out` gives the rows of `table`, or in a run of the part of it that `choose` gives.
 BoundNode bindTableSource(BindContext& node, const TablePtr& table,

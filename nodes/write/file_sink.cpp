@@ -41,6 +41,10 @@ private:
 
 }
 
+std::unique_ptr<Operator> FileSinkStart::operator()(RunContext& run) const {
+    return std::make_unique<FileSink>(path, format, lateKeysFrom, run);
+}
+
 Setting outputPathSetting() {
     return {.key = "path",
             .kind = SettingKind::OutputFile,
@@ -71,10 +75,7 @@ BoundNode bindFileSink(BindContext& node, const FileFormat& format) {
     if (path == "-" || !OutputFile::isWrittenInPlace(path))
         inSetting("path", [&] { node.claim(path == "-" ? shown : realPath(path), shown); });
     node.explain("writes " + shown);
-    return {.start =
-                [path, format, lateKeysFrom = node.planned().lateKeysFrom](RunContext& run) {
-                    return std::make_unique<FileSink>(path, format, lateKeysFrom, run);
-                },
+    return {.start = FileSinkStart{path, format, node.planned().lateKeysFrom},
             .streams = true,
             .takesLateKeys = format.formatWithLateKeys != nullptr};
 }

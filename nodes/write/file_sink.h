@@ -18,6 +18,15 @@ struct FileFormat {
     std::function<OutputBuffer(const Batch&, const LateKeys&)> formatWithLateKeys;
 };
 
+/// The `start` of a sink that writes a file. It has a name so that a cluster can make the text elsewhere.
+struct FileSinkStart {
+    std::string path;
+    FileFormat format;
+    std::optional<size_t> lateKeysFrom;
+
+    std::unique_ptr<Operator> operator()(RunContext& run) const;
+};
+
 Setting outputPathSetting();
 
 /// Binds a sink that writes its input to the file at its setting `path`.

@@ -43,6 +43,8 @@ struct Environment {
     /// Told the name of a stream as it binds, and then whether it is waiting for the first rows, which give
     /// its columns. Without it a stream waits only for a moment.
     std::function<void(const std::string& name, bool isWaiting)> onStream;
+    /// The value of NOW(), if it is not to be the time of binding.
+    std::optional<int64_t> nowMicros;
     /// Set by the binder, for connections to be made with.
     const NamedLookups* lookups = nullptr;
 };

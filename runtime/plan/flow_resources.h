@@ -11,13 +11,13 @@ class FlowResources {
 public:
     /// Throws FlowError if the environment gives a parameter that the flow does not declare.
     FlowResources(const FlowDocument& flow, const Registry& registry, Environment environment)
-        : registry(registry), lookups(flow, *this),
-          references(flow.parameters, withLookups(std::move(environment), lookups)),
+        : registry(registry), now(environment.nowMicros ? Instant{*environment.nowMicros} : currentInstant()),
+          lookups(flow, *this), references(flow.parameters, withLookups(std::move(environment), lookups)),
           connections(flow.connections, registry, references) {}
 
     const Registry& registry;
     /// The one value of NOW().
-    const Instant now = currentInstant();
+    const Instant now;
     LookupSet lookups;
     References references;
     ConnectionSet connections;

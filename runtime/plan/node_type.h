@@ -49,6 +49,8 @@ struct BoundNode {
     /// It calls `Output::inTurn`, and perhaps `Output::enough`.
     bool takesTurns = false;
     bool mayHaveEnough = false;
+    /// No row of its input after this many can change what it sends.
+    uint64_t mostRowsTaken = UINT64_MAX;
     /// It does something with each row, so it gets them all even if a Limit follows.
     bool wantsAllRows = false;
     /// If set, the columns that it does not need may reach it as null pointers.

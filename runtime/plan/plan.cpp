@@ -200,6 +200,7 @@ Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environm
     Plan plan = planGraph(flow, registry);
     const std::vector<Problem> graphProblems = std::exchange(plan.problems, {});
     const auto resources = std::make_shared<FlowResources>(flow, registry, environment);
+    plan.resources = resources;
     plan.references = {resources, &resources->references};
     plan.lookups = {resources, &resources->lookups};
     try {

@@ -8,6 +8,7 @@
 
 namespace rowflow {
 
+class FlowResources;
 class LiveLookup;
 
 /// Why a flow cannot run.
@@ -87,6 +88,7 @@ struct Plan {
     std::vector<PlannedNode> nodes;
     std::vector<Wire> wires;
     std::vector<Problem> problems;
+    std::shared_ptr<FlowResources> resources;
     std::shared_ptr<const References> references;
     std::shared_ptr<const NamedLookups> lookups;
     /// The flow's values for `rewriteSettings()`, in full.

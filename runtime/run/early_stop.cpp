@@ -6,6 +6,16 @@
 
 namespace rowflow {
 
+uint64_t rowsTakenFrom(const Plan& plan, const PlannedNode& node) {
+    uint64_t taken = node.outputs.front().wires.empty() || reportsCounts(node) ? UINT64_MAX : 0;
+    for (const size_t wire : node.outputs.front().wires) {
+        const PlannedNode& reader = plan.nodes[plan.wires[wire].to];
+        taken = std::max(taken,
+                         reader.bound && !reportsCounts(reader) ? reader.bound->mostRowsTaken : UINT64_MAX);
+    }
+    return taken;
+}
+
 EarlyStop::EarlyStop(const Plan& plan, const std::vector<bool>& active, const std::vector<bool>& watched)
     : readers_(plan.nodes.size()), mayStop_(plan.nodes.size()),
       stops_(plan.nodes.size(), {UINT64_MAX, UINT64_MAX}) {

@@ -6,6 +6,9 @@
 
 namespace rowflow {
 
+/// How many rows of the node's first port can matter: UINT64_MAX, unless only Limits read it.
+uint64_t rowsTakenFrom(const Plan& plan, const PlannedNode& node);
+
 /// Knows which nodes feed only Limits, and from where on their rows are no longer wanted.
 class EarlyStop {
 public:

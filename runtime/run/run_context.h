@@ -98,7 +98,7 @@ public:
     mutable LateKeys lateKeys;
     /// The run as a whole. Its taps are known from the start, and its counts once changes are prepared.
     const Plan* plan = nullptr;
-    const RunReport* report = nullptr;
+    RunReport* report = nullptr;
     /// Null unless the previews of an editor are running.
     std::shared_ptr<PreviewMemory> previewMemory;
 
