@@ -1,5 +1,6 @@
 // Measures the editor's start, previews, panning, and how long a run keeps its window waiting.
-// Usage: editor_benchmark FILE.csv, on a display or under xvfb-run.
+// Usage: editor_benchmark FILE.csv, on a display or under xvfb-run. With --run FLOW it prints only the
+// seconds from Run to the painted outcome of that flow.
 
 #include "app/editor/look/theme.h"
 #include "app/editor/model/tidy_layout.h"
@@ -99,6 +100,17 @@ void measurePreviewAndRun(EditorWindow& window, const std::string& input, const 
     fmt::print("{}\n", window.runner.status().toStdString());
 }
 
+void measureRun(EditorWindow& window) {
+    QElapsedTimer timer;
+    timer.start();
+    window.runner.run(std::nullopt);
+    waitUntil([&] { return !window.runner.isRunning(); });
+    finishFrame(window);
+    if (window.runner.outcome() != RunStatus::Succeeded)
+        throw Error("{}", window.runner.status().toStdString());
+    fmt::print("{}\n", lap(timer) / 1000);
+}
+
 void measurePanning(EditorWindow& window) {
     window.workspace.flow.clear();
     window.workspace.flow.edit("build", [](FlowEdit& edit) {
@@ -135,8 +147,9 @@ void measurePanning(EditorWindow& window) {
 }
 
 int main(int argc, char** argv) try {
-    if (argc != 2)
-        throw Error("Usage: editor_benchmark FILE.csv");
+    const bool onlyRuns = argc == 3 && argv[1] == std::string_view("--run");
+    if (argc != 2 && !onlyRuns)
+        throw Error("Usage: editor_benchmark FILE.csv, or editor_benchmark --run FLOW");
     const QTemporaryDir home;
     for (const char* variable : {"XDG_CONFIG_HOME", "XDG_DATA_HOME"})
         qputenv(variable, home.path().toUtf8());
@@ -144,17 +157,22 @@ int main(int argc, char** argv) try {
     const QApplication application(argc, argv);
     Registry registry;
     registerBuiltins(registry);
+    const PluginSurvey plugins = loadPlugins(registry, {});
     applyTheme(ThemeChoice::Light);
-    EditorWindow window(registry, {}, {});
+    EditorWindow window(registry, {}, {}, plugins);
     window.show();
-    window.open(ROWFLOW_SOURCE_DIR "/resources/examples/orders.flow.json");
+    window.open(onlyRuns ? argv[2] : ROWFLOW_SOURCE_DIR "/resources/examples/orders.flow.json");
     waitUntil([&] {
         return window.windowHandle()->isExposed() && window.previewer.watched() && !window.previewer.isBusy();
     });
     finishFrame(window);
+    if (onlyRuns)
+        measureRun(window);
     // A start is timed in a process of its own, so that loading the libraries counts.
-    if (argv[1] == std::string_view("--only-start"))
+    if (onlyRuns || argv[1] == std::string_view("--only-start")) {
+        std::fflush(stdout);
         std::quick_exit(QDir(home.path()).removeRecursively() ? 0 : 1);
+    }
     measure("From launch to the example and its rows", 10,
             [](int) { QProcess::execute(QCoreApplication::applicationFilePath(), {"--only-start"}); });
     measurePreviewAndRun(window, std::filesystem::absolute(argv[1]), home.filePath("out.csv").toStdString());
