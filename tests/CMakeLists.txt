@@ -3,7 +3,7 @@ target_link_libraries(rowflow_test_support PUBLIC rowflow_runtime Qt6::Test)
 target_compile_definitions(rowflow_test_support PUBLIC ROWFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 rowflow_test(runtime)
-rowflow_test(expressions rowflow_expressions)
+rowflow_test(expressions rowflow_expressions PkgConfig::Re2)
 
 add_library(rowflow_flow_support STATIC support/flow_folder.cpp)
 target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Test PRIVATE SQLite::SQLite3)

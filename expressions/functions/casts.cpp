@@ -20,6 +20,23 @@ Call::NoValue beyondInt(Call& call, const T& value) {
     return call.fail("{} does not fit the 64 bits of an int.", spelled(value));
 }
 
+/// The float's first fifteen digits, unless the machine's long floats leave the last in doubt.
+std::optional<Decimal> quickDigitsOf(double value) {
+    const double size = std::abs(value);
+    if (!(size >= 1e-4 && size < 1e14) || std::numeric_limits<long double>::digits < 64)
+        return std::nullopt;
+    // 1233 / 4096 is just under log10(2), so this is the place of the first digit or the one below it.
+    int scale = 14 - (std::ilogb(size) * 1233 >> 12);
+    const auto scaled = [&] {
+        return size * static_cast<long double>(static_cast<uint64_t>(powersOfTen[scale]));
+    };
+    scale -= scaled() >= 1e15L ? 1 : 0;
+    const int64_t units = std::llrint(scaled());
+    if (std::abs(scaled() - static_cast<long double>(units)) > 0.499L || scaled() < 1e14L)
+        return std::nullopt;
+    return withoutTrailingZeros({value < 0 ? -units : units, scale});
+}
+
 std::vector<Overload> makeCasts() {
     return {
         rowBody([](Call& call, Decimal value) -> int64_t {
@@ -37,6 +54,8 @@ std::vector<Overload> makeCasts() {
         }),
         rowBody([](Call& call, double value) -> Decimal {
             // Fifteen digits are what a float is sure of.
+            if (const std::optional<Decimal> quick = quickDigitsOf(value))
+                return *quick;
             char text[maxSpelledSize];
             const char* end = std::to_chars(text, std::end(text), value, std::chars_format::general, 15).ptr;
             Decimal exact{};
@@ -89,7 +108,7 @@ ColumnPtr parseInstants(const ColumnPtr& text, Type target, RowErrors& errors, s
         }
     }
     if (!failed.empty()) {
-        RowErrors reasons;
+        RowErrors reasons = errors.alike();
         convert(take(*text, failed), target, reasons, columnName);
         errors.addFromTaken(reasons, failed);
     }

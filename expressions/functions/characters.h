@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -60,10 +62,13 @@ inline ByteVector loadBytes(std::string_view cell, size_t at) {
     return bytes & (positions < static_cast<signed char>(left < 16 ? left : 16));
 }
 
+inline std::array<uint64_t, 2> halvesOf(ByteVector bytes) {
+    return std::bit_cast<std::array<uint64_t, 2>>(bytes);
+}
+
 inline bool hasHighBit(ByteVector bytes) {
-    uint64_t halves[2];
-    std::memcpy(halves, &bytes, sizeof halves);
-    return ((halves[0] | halves[1]) & 0x8080808080808080) != 0;
+    const auto [low, high] = halvesOf(bytes);
+    return ((low | high) & 0x8080808080808080) != 0;
 }
 
 /// Only for the text of a cell, or a part of it, since it reads into the padding.
@@ -76,11 +81,42 @@ inline bool isAsciiCell(std::string_view cell) {
 
 inline int64_t characterCount(std::string_view cell) {
     auto count = static_cast<int64_t>(cell.size());
-    if (!isAsciiCell(cell)) {
-        for (const char c : cell)
-            count -= continuesCharacter(c) ? 1 : 0;
+    if (isAsciiCell(cell))
+        return count;
+    for (size_t at = 0; at < cell.size(); at += 16) {
+        // As a signed number, a byte that continues a character is below -64.
+        const auto [low, high] = halvesOf((loadBytes(cell, at) < -64) & 1);
+        count -= static_cast<int64_t>((low + high) * 0x0101010101010101 >> 56);
     }
     return count;
+}
+
+/// As `cell.find(part)`. Tries sixteen places at a time by the part's first and last byte, and so reads into
+/// the cell's padding.
+inline size_t findIn(std::string_view cell, std::string_view part) {
+    if (part.empty() || part.size() > cell.size() || std::endian::native != std::endian::little)
+        return cell.find(part);
+    const size_t places = cell.size() - part.size() + 1;
+    const auto equalFrom = [&](size_t at, char wanted) {
+        ByteVector bytes;
+        std::memcpy(&bytes, cell.data() + at, sizeof bytes);
+        return bytes == static_cast<signed char>(wanted);
+    };
+    for (size_t start = 0; start < places; start += 16) {
+        size_t base = start;
+        for (uint64_t marks :
+             halvesOf(equalFrom(start, part.front()) & equalFrom(start + part.size() - 1, part.back()) & 1)) {
+            for (; marks != 0; marks &= marks - 1) {
+                const size_t at = base + std::countr_zero(marks) / 8;
+                if (at >= places)
+                    return std::string_view::npos;
+                if (part.size() <= 2 || std::memcmp(cell.data() + at, part.data(), part.size()) == 0)
+                    return at;
+            }
+            base += 8;
+        }
+    }
+    return std::string_view::npos;
 }
 
 /// The first `count` characters of a cell; none for a negative count.

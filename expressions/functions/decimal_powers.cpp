@@ -18,6 +18,52 @@ using Wide = boost::multiprecision::number<
 constexpr int significantDigits = 16;
 
 template <class Real>
+Real expOf(const Real& x) {
+    using std::exp;
+    return exp(x);
+}
+
+template <class Real>
+Real logOf(const Real& x) {
+    using std::log;
+    return log(x);
+}
+
+template <class Real>
+Real powerOf(const Real& base, const Real& exponent) {
+    using std::pow;
+    return pow(base, exponent);
+}
+
+template <class Real>
+Real rootOf(const Real& x) {
+    using std::sqrt;
+    return sqrt(x);
+}
+
+#if defined(__x86_64__) && __HAVE_FLOAT128
+/// Slower than a long double, but a twentieth of the time of Wide.
+using Quad = _Float128;
+constexpr int quadBits = 113;
+
+Quad expOf(Quad x) {
+    return ::expf128(x);
+}
+Quad logOf(Quad x) {
+    return ::logf128(x);
+}
+Quad powerOf(Quad base, Quad exponent) {
+    return ::powf128(base, exponent);
+}
+Quad rootOf(Quad x) {
+    return ::sqrtf128(x);
+}
+#else
+using Quad = long double;
+constexpr int quadBits = std::numeric_limits<long double>::digits;
+#endif
+
+template <class Real>
 const Real& tenTo(int exponent) {
     static const auto table = [] {
         std::array<Real, Decimal::maxScale + 1> powers{Real(1)};
@@ -30,7 +76,10 @@ const Real& tenTo(int exponent) {
 
 template <class Real>
 Real approximate(const Decimal& number) {
-    return static_cast<Real>(number.units) / tenTo<Real>(number.scale);
+    // The processor itself converts 64 bits.
+    return (isNarrow(number) ? static_cast<Real>(static_cast<int64_t>(number.units))
+                             : static_cast<Real>(number.units)) /
+           tenTo<Real>(number.scale);
 }
 
 /// The power of ten of the first digit.
@@ -43,11 +92,29 @@ int leadingPlaceOfLogarithm(const Decimal& number) {
     if (Decimal excess{};
         compare(number, {9, 1}) >= 0 && compare(number, {11, 1}) <= 0 && add(number, {-1, 0}, excess))
         return leadingPlace(excess);
-    return static_cast<int>(std::log10(std::abs(std::log(nearestFloat(number)))));
+    const double size = std::abs(std::log(nearestFloat(number)));
+    return size >= 100 ? 2 : size >= 10 ? 1 : size <= 0.1 ? -1 : 0;
 }
 
 int leadingPlaceOfExponential(double exponent) {
     return static_cast<int>(std::clamp(exponent * std::numbers::log10e, -1000.0, 1000.0));
+}
+
+/// The value at `scale`, unless a relative error of `uncertainty` could change its last digit.
+template <class Real>
+std::optional<Decimal> roundedIfSure(Real value, int scale, long double uncertainty) {
+    const Real size = (value < 0 ? -value : value) * tenTo<Real>(scale);
+    const Real doubt = size * uncertainty;
+    if (!(doubt < 0.5 && size < 0x1p62))
+        return std::nullopt;
+    // Through a double, which spares the processor a change of its way of rounding.
+    auto whole = static_cast<int64_t>(static_cast<double>(size));
+    const auto rest = static_cast<double>(size - static_cast<Real>(whole));
+    const auto steps = static_cast<int64_t>(rest + (rest < 0 ? -0.5 : 0.5));
+    if (!(0.5 - std::abs(rest - static_cast<double>(steps)) > static_cast<double>(doubt) + 0x1p-40))
+        return std::nullopt;
+    whole += steps;
+    return Decimal{value < 0 ? -whole : whole, scale};
 }
 
 /// Rounds `formula(a, b)` to `scale`, or to as much of it as fits. The machine's floats are tried first,
@@ -57,16 +124,17 @@ std::optional<Decimal> evaluate(Formula formula, const Decimal& a, const Decimal
                                 long double sensitivity) {
     scale = std::clamp(scale, 0, Decimal::maxScale);
     const long double rough = formula(approximate<long double>(a), approximate<long double>(b));
-    const long double size = std::abs(rough) * tenTo<long double>(scale);
-    const long double doubt = size * (sensitivity + 3) * std::numeric_limits<long double>::epsilon();
-    if (doubt < 0.5L && std::max({a.scale, b.scale, scale}) <= 27) {
-        const auto whole = static_cast<int64_t>(size);
-        const long double fraction = size - static_cast<long double>(whole);
-        if (std::abs(fraction - 0.5L) > doubt)
-            return Decimal{(whole + (fraction > 0.5L ? 1 : 0)) * (rough < 0 ? -1 : 1), scale};
-    }
     if (std::abs(rough) > 1e39L)
         return std::nullopt;
+    // Higher powers of ten are not exact as long doubles.
+    if (std::max({a.scale, b.scale, scale}) <= 27) {
+        if (const auto sure =
+                roundedIfSure(rough, scale, (sensitivity + 3) * std::numeric_limits<long double>::epsilon()))
+            return sure;
+        if (const auto sure = roundedIfSure(formula(approximate<Quad>(a), approximate<Quad>(b)), scale,
+                                            std::ldexp(sensitivity + 3, 1 - quadBits)))
+            return sure;
+    }
     const Wide precise = formula(approximate<Wide>(a), approximate<Wide>(b));
     // The nudge makes an exact half, which binary cannot always hold, round up.
     static const Wide nudge = 1 + ldexp(Wide(1), -170);
@@ -80,7 +148,25 @@ std::optional<Decimal> evaluate(Formula formula, const Decimal& a, const Decimal
 
 /// How much a logarithm magnifies a relative error in its argument.
 long double logarithmSensitivity(const Decimal& number) {
-    return 1 / std::abs(std::log(approximate<long double>(number)));
+    // Away from 1, a bound will do.
+    const long double x = approximate<long double>(number);
+    return x > 3 || x < 0.33L ? 1 : 1 / std::abs(std::log(x));
+}
+
+/// The whole number nearest to the root of `square`, which is from 1 to 10^36.
+int64_t nearestRoot(Int128 square) {
+    const auto high = static_cast<double>(static_cast<int64_t>(square >> 62));
+    const double rough = std::sqrt(
+        high * 0x1p62 + static_cast<double>(static_cast<int64_t>(square & ((Int128{1} << 62) - 1))));
+    auto root = static_cast<int64_t>(rough);
+    // One step of Newton's method leaves it off by one at most.
+    root += static_cast<int64_t>(
+        static_cast<double>(static_cast<int64_t>((square - Int128{root} * root) >> 8)) * 128 / rough);
+    while (Int128{root} * (root + 1) < square)
+        ++root;
+    while (Int128{root} * (root - 1) >= square)
+        --root;
+    return root;
 }
 
 /// Most powers in a flow are small and whole, and then they are exact.
@@ -100,12 +186,9 @@ std::optional<Decimal> squareRoot(const Decimal& number) {
     // PostgreSQL counts digits in groups of four.
     const int groups = (leadingPlace(number) >> 2) + 1;
     const int scale = std::max(significantDigits - (groups * 2 - 1), number.scale);
-    return evaluate(
-        [](const auto& x, const auto&) {
-            using std::sqrt;
-            return sqrt(x);
-        },
-        number, {}, scale, 0);
+    if (const int shift = 2 * scale - number.scale; number.units > 0 && digitCount(number) + shift <= 36)
+        return Decimal{nearestRoot(number.units * powersOfTen[shift]), scale};
+    return evaluate([](const auto& x, const auto&) { return rootOf(x); }, number, {}, scale, 0);
 }
 
 std::optional<Decimal> exponential(const Decimal& exponent) {
@@ -113,33 +196,21 @@ std::optional<Decimal> exponential(const Decimal& exponent) {
     const int scale = std::max(significantDigits - leadingPlaceOfExponential(rough), exponent.scale);
     if (rough < -1000)
         return Decimal{0, Decimal::maxScale};
-    return evaluate(
-        [](const auto& x, const auto&) {
-            using std::exp;
-            return exp(x);
-        },
-        exponent, {}, scale, std::abs(rough));
+    return evaluate([](const auto& x, const auto&) { return expOf(x); }, exponent, {}, scale,
+                    std::abs(rough));
 }
 
 std::optional<Decimal> naturalLogarithm(const Decimal& number) {
     const int scale = std::max(significantDigits - leadingPlaceOfLogarithm(number), number.scale);
-    return evaluate(
-        [](const auto& x, const auto&) {
-            using std::log;
-            return log(x);
-        },
-        number, {}, scale, logarithmSensitivity(number));
+    return evaluate([](const auto& x, const auto&) { return logOf(x); }, number, {}, scale,
+                    logarithmSensitivity(number));
 }
 
 std::optional<Decimal> logarithm(const Decimal& base, const Decimal& number) {
     const int place = leadingPlaceOfLogarithm(number) - leadingPlaceOfLogarithm(base);
-    return evaluate(
-        [](const auto& b, const auto& x) {
-            using std::log;
-            return log(x) / log(b);
-        },
-        base, number, std::max({significantDigits - place, base.scale, number.scale}),
-        logarithmSensitivity(base) + logarithmSensitivity(number) + 1);
+    return evaluate([](const auto& b, const auto& x) { return logOf(x) / logOf(b); }, base, number,
+                    std::max({significantDigits - place, base.scale, number.scale}),
+                    logarithmSensitivity(base) + logarithmSensitivity(number) + 1);
 }
 
 std::optional<Decimal> power(const Decimal& base, const Decimal& exponent) {
@@ -158,12 +229,8 @@ std::optional<Decimal> power(const Decimal& base, const Decimal& exponent) {
             std::max({significantDigits - leadingPlaceOfExponential(logarithm), base.scale, exponent.scale});
     if (logarithm < -1000)
         return Decimal{0, std::min(scale, Decimal::maxScale)};
-    return evaluate(
-        [](const auto& b, const auto& e) {
-            using std::pow;
-            return pow(b, e);
-        },
-        base, exponent, scale, std::abs(rough) + std::abs(logarithm));
+    return evaluate([](const auto& b, const auto& e) { return powerOf(b, e); }, base, exponent, scale,
+                    std::abs(rough) + std::abs(logarithm));
 }
 
 }

@@ -4,26 +4,35 @@
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
-#include <QCryptographicHash>
+#include <QByteArray>
+#include <nettle/md5.h>
+#include <nettle/nettle-meta.h>
+#include <nettle/sha2.h>
 
 namespace rowflow {
 namespace {
 
-/// The result lasts until this thread's next call.
-template <QCryptographicHash::Algorithm Algorithm>
-Text digest(Text bytes) {
-    thread_local QCryptographicHash hash(Algorithm);
-    hash.reset();
-    hash.addData(QByteArrayView(bytes.data(), std::ssize(bytes)));
-    const QByteArrayView result = hash.resultView();
-    return {result.data(), static_cast<size_t>(result.size())};
+template <class Context, size_t Size>
+std::array<char, Size> digest(const nettle_hash& algorithm, Text bytes) {
+    Context context;
+    std::array<char, Size> result;
+    algorithm.init(&context);
+    algorithm.update(&context, bytes.size(), reinterpret_cast<const uint8_t*>(bytes.data()));
+    algorithm.digest(&context, Size, reinterpret_cast<uint8_t*>(result.data()));
+    return result;
 }
 
 Text inHex(Call& call, Text bytes) {
+    static constexpr auto pairs = [] {
+        std::array<std::array<char, 2>, 256> all{};
+        for (size_t byte = 0; byte < all.size(); ++byte)
+            all[byte] = {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+        return all;
+    }();
     char* out = call.startText(bytes.size() * 2);
     for (const char byte : bytes) {
-        *out++ = "0123456789abcdef"[byte >> 4 & 15];
-        *out++ = "0123456789abcdef"[byte & 15];
+        std::memcpy(out, pairs[static_cast<uint8_t>(byte)].data(), 2);
+        out += 2;
     }
     return call.finishText(out);
 }
@@ -38,11 +47,13 @@ struct Encoding {
 };
 
 Text md5(Call& call, Text bytes) {
-    return inHex(call, digest<QCryptographicHash::Md5>(bytes));
+    const auto hash = digest<md5_ctx, MD5_DIGEST_SIZE>(nettle_md5, bytes);
+    return inHex(call, {hash.data(), hash.size()});
 }
 
 Bytes sha256(Call& call, Text bytes) {
-    return {call.keepText(digest<QCryptographicHash::Sha256>(bytes))};
+    const auto hash = digest<sha256_ctx, SHA256_DIGEST_SIZE>(nettle_sha256, bytes);
+    return {call.keepText({hash.data(), hash.size()})};
 }
 
 Text encode(Call& call, Text bytes, const Encoding& encoding) {

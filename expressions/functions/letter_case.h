@@ -15,6 +15,9 @@ constexpr size_t changedCaseRoom(size_t size) {
 /// Writes any text in another case, and returns the end. In Title, each word starts with a capital.
 char* writeInCase(char* out, std::string_view text, LetterCase wanted);
 
+/// As `writeInCase`, by a table for the commonest letters. Needs padding after both texts.
+char* writeMixedCellInCase(char* out, std::string_view cell, bool raises);
+
 /// As `writeInCase`, 32 bytes at a time while the text is ASCII. Needs padding after both texts.
 template <LetterCase Wanted>
 char* writeCellInCase(char* out, std::string_view cell) {
@@ -30,7 +33,8 @@ char* writeCellInCase(char* out, std::string_view cell) {
         change(at);
         change(at + 16);
     }
-    return hasHighBit(seen) ? writeInCase(out, cell, Wanted) : out + cell.size();
+    return hasHighBit(seen) ? writeMixedCellInCase(out, cell, Wanted == LetterCase::Upper)
+                            : out + cell.size();
 }
 
 }

@@ -41,7 +41,7 @@ size_t LikePattern::Stretch::endOfMatchAt(std::string_view subject, size_t at) c
 
 size_t LikePattern::Stretch::endOfFirstMatch(std::string_view subject) const {
     if (isPlain) {
-        const size_t found = subject.find(text);
+        const size_t found = findIn(subject, text);
         return found == noMatch ? noMatch : found + text.size();
     }
     for (size_t at = 0; at < subject.size(); at = afterCharacter(subject, at)) {

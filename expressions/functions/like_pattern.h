@@ -12,6 +12,7 @@ public:
     /// A backslash escapes. Throws Error if the pattern ends with one.
     explicit LikePattern(std::string_view pattern);
 
+    /// The text is that of a cell, with its padding.
     bool matches(std::string_view text) const;
 
 private:

@@ -34,12 +34,8 @@ Text withStandardEscape(Call& call, Text pattern, Text escape) {
     return call.keepText(standard);
 }
 
-bool contains(const Regex& regex, const RegexFlags& flags, Text text) {
-    return RE2::PartialMatch({text.data(), text.size()}, regex.with(flags));
-}
-
 /// The matches from the character `start` on. Nothing, after failing the row, for a start below 1.
-std::optional<RegexMatches> matchesFrom(Call& call, const RE2& regex, Text text, int64_t start,
+std::optional<RegexMatches> matchesFrom(Call& call, const CompiledRegex& regex, Text text, int64_t start,
                                         int lastGroup) {
     if (start < 1) {
         call.fail("A search cannot start at {}. Positions count from 1.", start);
@@ -69,7 +65,7 @@ void appendReplacement(std::string& out, Text replacement, const RegexMatches& m
 }
 
 /// Replaces match number `occurrence`, or all of them for 0.
-Text replaceMatches(Call& call, Text text, const RE2& regex, Text replacement, int64_t start,
+Text replaceMatches(Call& call, Text text, const CompiledRegex& regex, Text replacement, int64_t start,
                     int64_t occurrence) {
     if (occurrence < 0)
         return call.fail("There is no match number {}. Count from 1, or give 0 for all.", occurrence);
@@ -90,12 +86,14 @@ Text replaceMatches(Call& call, Text text, const RE2& regex, Text replacement, i
     return copied == 0 && out.empty() ? text : call.keepText(out.append(text.substr(copied)));
 }
 
-Text findMatch(Call& call, Text text, const RE2& regex, int64_t start, int64_t occurrence, int64_t group) {
+Text findMatch(Call& call, Text text, const CompiledRegex& regex, int64_t start, int64_t occurrence,
+               int64_t group) {
     if (occurrence < 1 || group < 0 || group > RegexMatches::maxGroup)
         return call.fail("There is no group {} of match {}. Matches count from 1, and groups from 0 to 9.",
                          group, occurrence);
     // Without groups, the whole match counts as the first.
-    const int wanted = group == 1 && regex.NumberOfCapturingGroups() == 0 ? 0 : static_cast<int>(group);
+    const int wanted =
+        group == 1 && regex.plain().NumberOfCapturingGroups() == 0 ? 0 : static_cast<int>(group);
     auto matches = matchesFrom(call, regex, text, start, wanted);
     for (; occurrence > 0; --occurrence) {
         if (!matches || !matches->next())
@@ -127,7 +125,7 @@ void addOperators(FunctionRegistry& functions, const Overload& regexLike) {
 void addPatternFunctions(FunctionRegistry& functions) {
     const auto family = functions.family("Patterns");
     const Overload regexLike = rowBody([](Text text, const Regex& regex, const RegexFlags& flags) {
-                                   return contains(regex, flags, text);
+                                   return regex.with(flags).isFoundIn(text);
                                }).withDefaults({""});
     addOperators(functions, regexLike);
     family.add({"REGEXP_LIKE(text, pattern [, flags])",

@@ -15,9 +15,12 @@ struct Rewrite {
     std::string_view insideBrackets;
 };
 
-/// RE2's own classes of letters hold only ASCII, and it spells the edges of words and text differently.
+/// RE2's own classes of letters hold only ASCII, its spaces lack the vertical tab, and it spells the edges of
+/// words and text differently.
 constexpr Rewrite rewrites[] = {{R"(\w)", R"([\pL\p{Nd}_])", R"(\pL\p{Nd}_)"},
                                 {R"(\W)", R"([^\pL\p{Nd}_])", R"(\W)"},
+                                {R"(\s)", "[[:space:]]", "[:space:]"},
+                                {R"(\S)", "[^[:space:]]", "[:^space:]"},
                                 {R"(\y)", R"(\b)", R"(\y)"},
                                 {R"(\Y)", R"(\B)", R"(\Y)"},
                                 {R"(\Z)", R"(\z)", R"(\Z)"},
@@ -75,26 +78,29 @@ Regex::Regex(std::string_view pattern) {
         afterQuantifier = !inBrackets && (piece == "*" || piece == "+" || piece == "?" || piece == "}");
         rest.remove_prefix(piece.size());
     }
-    if (const RE2& plain = with(RegexFlags("")); !plain.ok())
+    if (const RE2& plain = with(RegexFlags("")).plain(); !plain.ok())
         throw Error("{} is not a regular expression that can be run: {}.", inQuotes(pattern), plain.error());
 }
 
-const RE2& Regex::with(const RegexFlags& flags) const {
+const CompiledRegex& Regex::with(const RegexFlags& flags) const {
     const size_t variant = (flags.ignoresCase ? 1 : 0) + (flags.byLine ? 2 : 0);
-    std::call_once(compiledOnce_[variant], [&] {
+    if (isCompiled_[variant].load(std::memory_order_acquire)) [[likely]]
+        return *compiled_[variant];
+    if (const std::lock_guard lock(compiling_); !compiled_[variant]) {
         RE2::Options options(RE2::Quiet);
         options.set_longest_match(prefersLongest_);
         options.set_case_sensitive(!flags.ignoresCase);
         options.set_dot_nl(!flags.byLine);
         options.set_never_nl(flags.byLine);
-        compiled_[variant] = std::make_unique<RE2>((flags.byLine ? "(?m)" : "") + pattern_, options);
-    });
+        compiled_[variant] =
+            std::make_unique<CompiledRegex>((flags.byLine ? "(?m)" : "") + pattern_, options);
+        isCompiled_[variant].store(true, std::memory_order_release);
+    }
     return *compiled_[variant];
 }
 
 bool RegexMatches::next() {
-    if (from_ > text_.size() || !regex_.Match({text_.data(), text_.size()}, from_, text_.size(),
-                                              RE2::UNANCHORED, groups_.data(), groupCount_))
+    if (from_ > text_.size() || !regex_.find(text_, from_, std::span(groups_).first(groupCount_)))
         return false;
     const size_t end = groups_[0].end() - text_.data();
     from_ = groups_[0].empty() ? afterCharacter(text_, end) : end;

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <re2/re2.h>
+#include "expressions/functions/compiled_regex.h"
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -26,13 +27,14 @@ public:
     explicit Regex(std::string_view pattern);
 
     /// Compiled at the first use of each set of flags.
-    const RE2& with(const RegexFlags& flags) const;
+    const CompiledRegex& with(const RegexFlags& flags) const;
 
 private:
     std::string pattern_;
     bool prefersLongest_ = true;
-    mutable std::array<std::once_flag, 4> compiledOnce_;
-    mutable std::array<std::unique_ptr<RE2>, 4> compiled_;
+    mutable std::mutex compiling_;
+    mutable std::array<std::atomic<bool>, 4> isCompiled_{};
+    mutable std::array<std::unique_ptr<CompiledRegex>, 4> compiled_;
 };
 
 /// Walks through the matches in a text from left to right.
@@ -41,9 +43,9 @@ public:
     static constexpr int maxGroup = 9;
 
     /// Starts at the byte `from`, and keeps the groups up to `lastGroup`.
-    RegexMatches(const RE2& regex, std::string_view text, size_t from, int lastGroup)
+    RegexMatches(const CompiledRegex& regex, std::string_view text, size_t from, int lastGroup)
         : regex_(regex), text_(text), from_(from),
-          groupCount_(std::min(lastGroup, regex.NumberOfCapturingGroups()) + 1) {}
+          groupCount_(std::min(lastGroup, regex.plain().NumberOfCapturingGroups()) + 1) {}
 
     bool next();
 
@@ -51,7 +53,7 @@ public:
     std::string_view group(int number) const { return {groups_[number].data(), groups_[number].size()}; }
 
 private:
-    const RE2& regex_;
+    const CompiledRegex& regex_;
     std::string_view text_;
     size_t from_;
     int groupCount_;

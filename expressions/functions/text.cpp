@@ -5,8 +5,8 @@
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
-#include <functional>
 #include <numeric>
+#include <unordered_map>
 
 namespace rowflow {
 namespace {
@@ -97,8 +97,8 @@ Text join(Call& call, Text separator, const Rest<Text>& parts) {
 
 size_t occurrences(Text text, Text part) {
     size_t count = 0;
-    for (size_t at = text.find(part); at != Text::npos; at = text.find(part, at + part.size()))
-        ++count;
+    for (size_t at = 0; (at = findIn(text, part)) != Text::npos; ++count)
+        text.remove_prefix(at + part.size());
     return count;
 }
 
@@ -108,64 +108,101 @@ Text splitPart(Text text, Text separator, int64_t number) {
     if (number < 0)
         number += static_cast<int64_t>(occurrences(text, separator)) + 2;
     for (; number > 1; --number) {
-        const size_t found = text.find(separator);
+        const size_t found = findIn(text, separator);
         if (found == Text::npos)
             return {};
         text.remove_prefix(found + separator.size());
     }
-    return number == 1 ? text.substr(0, text.find(separator)) : Text();
+    return number == 1 ? text.substr(0, findIn(text, separator)) : Text();
 }
 
 Text replace(Call& call, Text text, Text from, Text to) {
-    const size_t count = from.empty() ? 0 : occurrences(text, from);
-    if (count == 0)
+    size_t found = from.empty() ? Text::npos : findIn(text, from);
+    if (found == Text::npos)
         return text;
-    const size_t size = text.size() - count * from.size() + count * to.size();
-    if (size > text.size() + maxGrownTextSize)
+    const size_t growth = to.size() > from.size() ? occurrences(text, from) * (to.size() - from.size()) : 0;
+    if (growth > maxGrownTextSize)
         return failAsTooLong(call, text);
-    char* out = call.startText(size);
-    for (size_t i = 0; i < count; ++i) {
-        const size_t found = text.find(from);
+    char* out = call.startText(text.size() + growth);
+    for (; found != Text::npos; found = findIn(text, from)) {
         out = copyCell(copyCell(out, text.substr(0, found)), to);
         text.remove_prefix(found + from.size());
     }
     return call.finishText(copyCell(out, text));
 }
 
-/// The characters that TRANSLATE looks for.
+/// One of the two lists of TRANSLATE.
 struct CharacterList {
-    explicit CharacterList(Text text) : characters(text) {
-        for (const char c : text)
-            hasByte[static_cast<unsigned char>(c)] = true;
+    explicit CharacterList(Text list) : text(std::string(list).append(textPadding, '\0')) {
+        asciiPositions.fill(absent);
+        for (Text rest(text.data(), list.size()); !rest.empty();) {
+            const Text character = takeCharacter(rest);
+            if (!isAscii(character[0]))
+                otherPositions.emplace(character, characters.size());
+            else if (size_t& position = asciiPositions[character[0]]; position == absent)
+                position = characters.size();
+            characters.push_back(character);
+        }
+    }
+    CharacterList(const CharacterList&) = delete;
+
+    size_t positionOf(Text character) const {
+        if (isAscii(character[0]))
+            return asciiPositions[character[0]];
+        const auto found = otherPositions.find(character);
+        return found == otherPositions.end() ? absent : found->second;
     }
 
-    /// How many characters come before this one in the list.
-    std::optional<int64_t> positionOf(Text character) const {
-        const size_t found = characters.find(character);
-        if (found == Text::npos)
-            return std::nullopt;
-        return std::count_if(characters.data(), characters.data() + found, std::not_fn(continuesCharacter));
-    }
-
-    std::string characters;
-    std::array<bool, 256> hasByte{};
+    static constexpr size_t absent = SIZE_MAX;
+    std::string text;
+    std::vector<Text> characters;
+    std::array<size_t, 128> asciiPositions{};
+    std::unordered_map<Text, size_t> otherPositions;
 };
 
-Text translate(Call& call, Text text, const CharacterList& from, Text to) {
+Text translate(Call& call, Text text, const CharacterList& from, const CharacterList& to) {
     char* out = call.startText(text.size() * 4);
     while (!text.empty()) {
-        if (isAscii(text[0]) && !from.hasByte[static_cast<unsigned char>(text[0])]) {
-            *out++ = takeCharacter(text)[0];
-            continue;
-        }
         const Text character = takeCharacter(text);
-        const std::optional<int64_t> position = from.positionOf(character);
-        out = copyCell(out, position ? firstCharacters(afterCharacters(to, *position), 1) : character);
+        const size_t position = from.positionOf(character);
+        const Text written = position == CharacterList::absent ? character
+                             : position < to.characters.size() ? to.characters[position]
+                                                               : Text("", 0);
+        if (written.size() == 1)
+            *out++ = written[0];
+        else
+            out = copyCell(out, written);
     }
     return call.finishText(out);
 }
 
+/// Myers's method, with a bit for each character of `b`. Both are ASCII, and `b` has 1 to 64 characters.
+int64_t shortLevenshtein(Text a, Text b) {
+    std::array<uint64_t, 128> placesOf;
+    for (const char c : a)
+        placesOf[c] = 0;
+    for (const char c : b)
+        placesOf[c] = 0;
+    for (size_t place = 0; place < b.size(); ++place)
+        placesOf[b[place]] |= uint64_t{1} << place;
+    // Where the distance rises and falls by one, down the latest column of the table of distances.
+    uint64_t rises = ~uint64_t{0};
+    uint64_t falls = 0;
+    for (const char c : a) {
+        const uint64_t equal = placesOf[c] | falls;
+        const uint64_t sameAsDiagonal = (((equal & rises) + rises) ^ rises) | equal;
+        const uint64_t risesAcross = (falls | ~(sameAsDiagonal | rises)) << 1 | 1;
+        const uint64_t fallsAcross = (rises & sameAsDiagonal) << 1;
+        rises = fallsAcross | ~(sameAsDiagonal | risesAcross);
+        falls = risesAcross & sameAsDiagonal;
+    }
+    const size_t unused = 64 - b.size();
+    return std::ssize(a) + std::popcount(rises << unused) - std::popcount(falls << unused);
+}
+
 int64_t levenshtein(Text a, Text b) {
+    if (b.size() - 1 < 64 && isAsciiCell(a) && isAsciiCell(b))
+        return shortLevenshtein(a, b);
     thread_local std::vector<char32_t> codesOfThread;
     thread_local std::vector<int32_t> distancesOfThread;
     auto& codes = codesOfThread;
@@ -250,7 +287,7 @@ void addMeasures(const Family& family) {
     family.add({"STRPOS(text, part)", "Where the part first occurs, counting from 1; 0 if it does not.",
                 "STRPOS('Rowflow', 'ow')", "2"},
                {rowBody([](Text text, Text part) -> int64_t {
-                   const size_t found = text.find(part);
+                   const size_t found = findIn(text, part);
                    return found == Text::npos ? 0 : characterCount(text.substr(0, found)) + 1;
                })});
     family.addAlias({"POSITION(part IN text)", "The same as STRPOS.", "POSITION('f' IN 'Rowflow')", "4"},
@@ -263,7 +300,7 @@ void addMeasures(const Family& family) {
         {rowBody([](Text text, Text end) { return text.ends_with(end); })});
     family.add(
         {"CONTAINS(text, part)", "Whether the part occurs in the text.", "CONTAINS('50% off', '%')", "true"},
-        {rowBody([](Text text, Text part) { return text.find(part) != Text::npos; })});
+        {rowBody([](Text text, Text part) { return findIn(text, part) != Text::npos; })});
     family.add(
         {"LEVENSHTEIN(a, b)",
          "The fewest insertions, deletions and replacements of characters that turn one text into the other.",
@@ -309,7 +346,7 @@ void addTextBuilding(const Family& family) {
         {"TRANSLATE(text, from, to)",
          "Replaces each character of `from` by the one at its place in `to`, or removes it if there is none.",
          "TRANSLATE('1.234,5', ',.', '.')", "1234.5"},
-        {rowBody([](Call& call, Text text, const CharacterList& from, Text to) {
+        {rowBody([](Call& call, Text text, const CharacterList& from, const CharacterList& to) {
             return translate(call, text, from, to);
         })});
     family.add({"REVERSE(text)", "The characters in the opposite order.", "REVERSE('año')", "oña"},

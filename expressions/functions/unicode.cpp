@@ -91,12 +91,47 @@ Text unaccent(Call& call, Text text) {
     return call.keepText(plain);
 }
 
-/// Text with no character from `firstAccent` on, whose first byte is 0xCC, is already in NFC.
-bool isPlainlyIn(const NormalForm& form, Text text) {
-    const bool isNfc = form.options == (UTF8PROC_COMPOSE | UTF8PROC_STABLE);
-    return isAsciiCell(text) ||
-           (isNfc && std::ranges::all_of(text, [](unsigned char c) { return c < 0xCC; }));
+/// Whether NFC leaves the character alone, whatever comes before it. False for some that it does.
+bool isSettledInNfc(char32_t code) {
+    // Greek, Cyrillic, more Latin, punctuation, the euro sign, kana, Han and Hangul.
+    constexpr std::pair<char32_t, char32_t> ranges[] = {{0x388, 0x482},   {0x1E00, 0x1EFF}, {0x2010, 0x2027},
+                                                        {0x20AC, 0x20AC}, {0x3041, 0x3096}, {0x309B, 0x9FFF},
+                                                        {0xAC00, 0xD7A3}};
+    return code < firstAccent || std::ranges::any_of(ranges, [&](const auto& range) {
+               return code >= range.first && code <= range.second;
+           });
 }
+
+bool isPlainlyIn(const NormalForm& form, Text text) {
+    if (isAsciiCell(text))
+        return true;
+    bool isSettled = form.options == (UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+    while (isSettled && !text.empty())
+        isSettled = isSettledInNfc(codePointOf(takeCharacter(text)));
+    return isSettled;
+}
+
+utf8proc_int32_t inCase(utf8proc_int32_t code, bool raises) {
+    // utf8proc raises ß to ẞ, which Unicode's own mapping does not.
+    constexpr utf8proc_int32_t sharpS = 0xDF;
+    return !raises ? utf8proc_tolower(code) : code == sharpS ? code : utf8proc_toupper(code);
+}
+
+/// The bytes of each character of one or two bytes, in one case.
+struct CaseTable {
+    struct Entry {
+        char bytes[3];
+        uint8_t size;
+    };
+
+    explicit CaseTable(bool raises) {
+        for (utf8proc_int32_t code = 0; Entry & entry : entries)
+            entry.size =
+                static_cast<uint8_t>(writeCodePoint(entry.bytes, inCase(code++, raises)) - entry.bytes);
+    }
+
+    std::array<Entry, 0x800> entries{};
+};
 
 template <LetterCase Wanted>
 Overload changeCase() {
@@ -107,8 +142,29 @@ Overload changeCase() {
 
 }
 
+char* writeMixedCellInCase(char* out, std::string_view cell, bool raises) {
+    static const CaseTable tables[] = {CaseTable(false), CaseTable(true)};
+    const CaseTable::Entry* entries = tables[raises].entries.data();
+    for (size_t at = 0; at < cell.size();) {
+        const auto lead = static_cast<uint8_t>(cell[at]);
+        if (lead >= 0xE0) {
+            const std::string_view character = cell.substr(at, afterCharacter(cell, at) - at);
+            out = writeCodePoint(out, inCase(static_cast<utf8proc_int32_t>(codePointOf(character)), raises));
+            at += character.size();
+            continue;
+        }
+        // Without a branch, since words and spaces alternate between one byte and two.
+        const unsigned isPair = lead >> 7;
+        const unsigned pair = (lead & 0x1FU) << 6 | (cell.data()[at + 1] & 0x3FU);
+        const CaseTable::Entry entry = entries[lead ^ ((lead ^ pair) & (0U - isPair))];
+        std::memcpy(out, &entry, sizeof entry);
+        out += entry.size;
+        at += 1 + isPair;
+    }
+    return out;
+}
+
 char* writeInCase(char* out, std::string_view text, LetterCase wanted) {
-    constexpr utf8proc_int32_t sharpS = 0xDF;
     bool inWord = false;
     while (!text.empty()) {
         const bool raises = wanted == LetterCase::Upper || (wanted == LetterCase::Title && !inWord);
@@ -120,10 +176,7 @@ char* writeInCase(char* out, std::string_view text, LetterCase wanted) {
             continue;
         }
         const auto code = static_cast<utf8proc_int32_t>(codePointOf(character));
-        // utf8proc raises ß to ẞ, which Unicode's own mapping does not.
-        out = writeCodePoint(out, !raises          ? utf8proc_tolower(code)
-                                  : code == sharpS ? code
-                                                   : utf8proc_toupper(code));
+        out = writeCodePoint(out, inCase(code, raises));
         inWord = wanted == LetterCase::Title && isInWord(code);
     }
     return out;

@@ -87,7 +87,7 @@ public:
         RowList open = allRows(scope.size());
         RowErrors pending;
         for (size_t i = 0; i < parts().size() && !open.empty(); ++i) {
-            RowErrors own;
+            RowErrors own = errors.alike();
             const ColumnPtr operand = scope.evaluateFor(*parts()[i], open, own);
             pending.addWithContext(own, {});
             const bool* truths = operand->values<bool>();
@@ -118,7 +118,7 @@ public:
     using BranchingTerm::BranchingTerm;
 
     ColumnPtr evaluate(Scope& scope, RowErrors&) const override {
-        RowErrors caught;
+        RowErrors caught = RowErrors::withoutMessages();
         const ColumnPtr column = parts().front()->evaluate(scope, caught);
         return withNullsFor(column, caught);
     }

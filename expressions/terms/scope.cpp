@@ -15,7 +15,7 @@ ColumnPtr Scope::evaluateFor(const Term& term, std::span<const uint32_t> rows, R
     if (rows.size() == size_)
         return term.evaluate(*this, errors);
     Scope branch(*this, rows);
-    RowErrors branchErrors;
+    RowErrors branchErrors = errors.alike();
     ColumnPtr column = term.evaluate(branch, branchErrors);
     errors.addFromTaken(branchErrors, rows);
     return column;
@@ -24,8 +24,13 @@ ColumnPtr Scope::evaluateFor(const Term& term, std::span<const uint32_t> rows, R
 ColumnPtr Scope::evaluateOnce(const Term& term, const Term* source, RowErrors& errors) {
     const Result* result = recall(source, term.type());
     if (!result) {
-        RowErrors own;
+        RowErrors own = errors.alike();
         ColumnPtr column = term.evaluate(*this, own);
+        // Its next user may want the messages.
+        if (!own.empty() && !own.wantsMessages()) {
+            errors.addWithContext(own, {});
+            return column;
+        }
         result = &results_.emplace_back(Result{source, std::move(column), own.inRowOrder()});
     }
     for (const RowError& error : result->errors)

@@ -17,7 +17,7 @@ constexpr size_t clusteringHeadSize = sizeof(uint64_t) + sizeof(uint32_t);
 ColumnPtr canonicalCells(const ColumnPtr& column) {
     const ColumnType& type = column->type();
     if (type.form == Form::Spelled && !isStoredAsView(type.type)) {
-        RowErrors strays;
+        RowErrors strays = RowErrors::withoutMessages();
         auto text = relabel(*asText(canonicalCells(convert(column, type.type, strays))), {Type::Text});
         const RowList rows = strays.rows();
         scatter(*text, *take(*column, rows), rows);

@@ -106,7 +106,7 @@ RowList RowOrder::sorted(const Batch& rows, std::span<const ColumnPtr> tieBreake
     std::vector<SortTerm> terms = evaluate(rows, errors);
     for (const ColumnPtr& column : tieBreakers) {
         // By value, and then by spelling, so that only rows that read the same are left tied.
-        RowErrors strays;
+        RowErrors strays = RowErrors::withoutMessages();
         terms.push_back({convert(column, column->type().type, strays)});
         if (column->type().form != Form::Value)
             terms.push_back({column});

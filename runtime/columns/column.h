@@ -49,6 +49,12 @@ public:
         std::memset(cells_.get() + row * width_, 0, width_);
     }
 
+    /// Before any cell is set: takes a mark for each row, and zeroes all the values.
+    void setNulls(const bool* nulls) {
+        std::memcpy(nulls_, nulls, size_);
+        std::memset(cells_.get(), 0, size_ * width_);
+    }
+
     /// Room for a text of at most `size` bytes, which `finishText` then claims up to its end.
     char* startText(size_t size) {
         return size <= static_cast<size_t>(roomEnd_ - room_) ? room_ : growRoom(size);

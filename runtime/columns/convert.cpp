@@ -87,10 +87,10 @@ ColumnPtr mapCells(const Column& source, Type type, Fill fill) {
     if (isStoredAsView(type))
         result->holdTextOf(source);
     const bool* nulls = source.nulls();
+    if (source.hasNulls())
+        result->setNulls(nulls);
     for (size_t row = 0, size = source.size(); row < size; ++row) {
-        if (nulls[row])
-            result->setNull(row);
-        else
+        if (!nulls[row])
             fill(*result, row);
     }
     return result;
@@ -155,7 +155,8 @@ ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::st
                          !(refusesCodes && isDigitCode(cells[row]));
             if (!parsed) [[unlikely]] {
                 result.setNull(row);
-                errors.add(row, whyNot(cells[row], text.type(), target, columnName));
+                errors.add(row,
+                           errors.wantsMessages() ? whyNot(cells[row], text.type(), target, columnName) : "");
             }
         });
     });
@@ -177,7 +178,7 @@ ColumnPtr jsonAsText(const Column& json) {
 
 /// The column as text in which each cell that has a value is spelled as `target` reads it.
 ColumnPtr respelled(const ColumnPtr& column, const ColumnType& target) {
-    RowErrors strays;
+    RowErrors strays = RowErrors::withoutMessages();
     auto result = relabel(*asText(convert(column, column->type().type, strays)), target);
     if (target.spelling.decimalMark == ',') {
         for (std::string_view& cell : std::span(result->texts(), result->size()))

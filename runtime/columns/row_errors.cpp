@@ -10,10 +10,17 @@ std::string_view errorCodeName(ErrorCode code) {
     return names[static_cast<size_t>(code)];
 }
 
+RowErrors RowErrors::withoutMessages() {
+    RowErrors errors;
+    errors.wantsMessages_ = false;
+    return errors;
+}
+
 void RowErrors::add(size_t row, std::string message, ErrorCode code) {
     if (has(row))
         return;
-    failed_.resize(std::max(failed_.size(), row + 1));
+    if (row >= failed_.size())
+        failed_.resize(row * 2 + 1);
     failed_[row] = true;
     errors_.push_back({static_cast<uint32_t>(row), code, std::move(message)});
 }
@@ -30,7 +37,8 @@ void RowErrors::addWithContext(const RowErrors& errors, std::string_view context
 
 std::vector<RowError> RowErrors::inRowOrder() const {
     std::vector<RowError> sorted = errors_;
-    std::ranges::sort(sorted, {}, &RowError::row);
+    if (!std::ranges::is_sorted(sorted, {}, &RowError::row))
+        std::ranges::sort(sorted, {}, &RowError::row);
     return sorted;
 }
 
@@ -39,7 +47,8 @@ RowList RowErrors::rows() const {
     rows.reserve(errors_.size());
     for (const RowError& error : errors_)
         rows.push_back(error.row);
-    std::ranges::sort(rows);
+    if (!std::ranges::is_sorted(rows))
+        std::ranges::sort(rows);
     return rows;
 }
 

@@ -20,6 +20,12 @@ struct RowError {
 /// The rows of one batch that could not be processed. Only a row's first error counts.
 class RowErrors {
 public:
+    /// For a caller that asks only which rows fail. Their messages may then be empty.
+    static RowErrors withoutMessages();
+    /// No errors yet, and the same wish for messages.
+    RowErrors alike() const { return wantsMessages_ ? RowErrors() : withoutMessages(); }
+    bool wantsMessages() const { return wantsMessages_; }
+
     void add(size_t row, std::string message, ErrorCode code = ErrorCode::BadValue);
 
     /// Adds the errors found in `take(batch, rows)` as errors of `batch`.
@@ -38,6 +44,7 @@ public:
 private:
     std::vector<RowError> errors_;
     std::vector<bool> failed_;
+    bool wantsMessages_ = true;
 };
 
 }

@@ -3,7 +3,7 @@
 namespace rowflow {
 
 Call::NoValue Call::failWith(fmt::string_view format, fmt::format_args args) {
-    errors_.add(row, fmt::vformat(format, args));
+    errors_.add(row, errors_.wantsMessages() ? fmt::vformat(format, args) : "");
     return null();
 }
 

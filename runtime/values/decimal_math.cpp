@@ -171,6 +171,8 @@ bool divide(const Decimal& a, const Decimal& b, Decimal& quotient) {
 }
 
 Decimal remainder(const Decimal& a, const Decimal& b) {
+    if (a.scale == b.scale && isNarrow(a) && isNarrow(b) && b.units > 0)
+        return {static_cast<int64_t>(a.units) % static_cast<int64_t>(b.units), a.scale};
     if (a.scale >= b.scale) {
         Int128 divisor = 0;
         return shiftLeft(b.units, a.scale - b.scale, divisor) ? Decimal{a.units % divisor, a.scale} : a;

@@ -1,42 +1,24 @@
+#include "expressions/functions/decimal_powers.h"
 #include "expressions/functions/letter_case.h"
 #include "runtime/columns/convert.h"
 #include "runtime/columns/short_decimal.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
+#include "tests/expressions/dice.h"
 #include "tests/expressions/sample_table.h"
 #include "tests/support/suites.h"
 
-#include <random>
+#include <boost/multiprecision/cpp_dec_float.hpp>
+
+#include <charconv>
+#include <cmath>
 
 namespace rowflow::test {
 namespace {
 
-using Choices = std::vector<std::string>;
-
-class Dice {
+class ExpressionDice : public Dice {
 public:
-    size_t below(size_t count) { return random_() % count; }
-    std::string oneOf(const Choices& choices) { return choices[below(choices.size())]; }
-
-    std::string textOf(const Choices& pieces, size_t mostPieces) {
-        std::string text;
-        for (size_t count = below(mostPieces + 1); count > 0; --count)
-            text += oneOf(pieces);
-        return text;
-    }
-
-    Choices cellsOf(const Choices& choices, size_t count) {
-        Choices cells(count);
-        std::ranges::generate(cells, [&] { return oneOf(choices); });
-        return cells;
-    }
-
-    Decimal narrowDecimal() {
-        const int64_t units = below(8) == 0 ? INT64_MIN : static_cast<int64_t>(random_()) >> below(64);
-        return {units, static_cast<int32_t>(below(19))};
-    }
-
     /// Replaces each # by a number, $ by a text and ? by a truth, over the columns @a, @b and @t.
     std::string expand(std::string_view form, int depth) {
         static const std::map<char, std::pair<Choices, Choices>> grammar = {
@@ -64,9 +46,6 @@ public:
         }
         return text;
     }
-
-private:
-    std::mt19937_64 random_{20260314};
 };
 
 std::string replaced(const std::string& text, const char* from, const std::string& to) {
@@ -85,7 +64,7 @@ const Choices texts = {"", "3", "é", "NULL", "a%", "Zoë and a text of more tha
 class FastPathsTest : public QObject {
     Q_OBJECT
 
-    Dice dice_;
+    ExpressionDice dice_;
 
 private slots:
     void init() { dice_ = {}; }
@@ -131,7 +110,8 @@ private slots:
     void asciiShortCutsAgreeWithUnicode() {
         for (int round = 0; round < 3000; ++round) {
             const Choices ascii = {"@", "A", "Z", "[", "`", "a", "z", "{", " "};
-            const std::string text = dice_.textOf(ascii, 40) + dice_.textOf({"É", "ß", "Ⱥ", "😀"}, round % 3) +
+            const std::string text = dice_.textOf(ascii, 40) +
+                                     dice_.textOf({"É", "ß", "Ⱥ", "😀", "я", "Σ", "ı", "ⱥ", "山"}, round % 9) +
                                      dice_.textOf(ascii, 40);
             // What follows a cell is not part of it, and here is not ASCII.
             const std::string padded = text + std::string(textPadding, '\xC3');
@@ -181,10 +161,52 @@ private slots:
             const int64_t places = static_cast<int64_t>(dice_.below(20)) - 5;
             QVERIFY(decimals::round(a, places, rounding, narrow) &&
                     decimals::round(padded(a), places, rounding, wide) && identical(narrow, wide));
+            if (const Decimal divisor{b.units, a.scale}; b.units != 0)
+                QVERIFY(identical(padded(decimals::remainder(a, divisor)),
+                                  decimals::remainder(padded(a), padded(divisor))));
             if (b.units != 0)
                 QVERIFY(decimals::divide(a, b, narrow) && decimals::divide(padded(a), padded(b), wide) &&
                         identical(narrow, wide));
         }
+    }
+
+    void rootsAndLogarithmsAreRightToTheLastDigit() {
+        using Long = boost::multiprecision::cpp_dec_float_100;
+        const auto exactly = [](const Decimal& value) {
+            char text[maxSpelledSize];
+            return Long(std::string(text, writeValue(text, value)));
+        };
+        const auto isNearest = [&](const std::optional<Decimal>& result, const Long& truth) {
+            return result && abs(exactly(*result) - truth) <= exactly({5, result->scale + 1});
+        };
+        for (int round = 0; round < 1500; ++round) {
+            const Decimal x{dice_.below(powersOfTen[1 + round % 17]) + 1,
+                            static_cast<int32_t>(dice_.below(9))};
+            const Decimal small{dice_.below(2000) + 1, 3};
+            QVERIFY(isNearest(decimals::squareRoot(x), sqrt(exactly(x))));
+            const Long logarithm = log(exactly(x));
+            QVERIFY(isNearest(decimals::naturalLogarithm(x), logarithm));
+            QVERIFY(isNearest(decimals::exponential(small), exp(exactly(small))));
+            QVERIFY(isNearest(decimals::power(x, small), exp(logarithm * exactly(small))));
+        }
+    }
+
+    void floatsBecomeDecimalsOfFifteenDigits() {
+        Choices floats;
+        Choices expected;
+        for (int round = 0; round < 30'000; ++round) {
+            const double nudge = 1 + (static_cast<double>(dice_.below(5)) - 2) * 0x1p-52;
+            const double value =
+                nudge * nearestFloat(round % 4 == 0 ? Decimal{powersOfTen[dice_.below(20)], 5}
+                                                    : dice_.narrowDecimal());
+            char text[maxSpelledSize];
+            floats.emplace_back(text, writeValue(text, value));
+            expected.emplace_back(
+                text, std::to_chars(text, std::end(text), value, std::chars_format::general, 15).ptr);
+        }
+        const SampleTable table =
+            SampleTable().add("f", {Type::Float}, floats).add("d", {Type::Decimal}, expected);
+        COMPARE_TEXT(table.results("CAST(f AS decimal)"), table.results("d"));
     }
 
     void shortNumbersAreReadLikeAnyOther() {

@@ -42,6 +42,7 @@ class Bench:
         if (server := job.server()) and "written" in job.entry:
             self.servers.execute(server, "truncate table copied")
         environment = os.environ | {"XDG_STATE_HOME": str(self.scratch), "XDG_DATA_HOME": str(self.scratch),
+                                    "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
                                     "ROWFLOW_PLUGIN_PATH": str(self.plugins / job.entry.get("plugin", "none"))}
         for first in (other for other in all_jobs() if other.name == job.entry.get("prepare")):
             subprocess.run([self.flowrun, self.flow_file(first), "--quiet"], env=environment, check=True)

@@ -1,0 +1,122 @@
+#include "expressions/functions/characters.h"
+#include "expressions/functions/compiled_regex.h"
+#include "runtime/columns/convert.h"
+#include "tests/expressions/dice.h"
+#include "tests/expressions/sample_table.h"
+#include "tests/support/suites.h"
+
+namespace rowflow::test {
+
+/// Each short cut of the text functions against the plain way.
+class TextPathsTest : public QObject {
+    Q_OBJECT
+
+    Dice dice_;
+
+private slots:
+    void init() { dice_ = {}; }
+
+    void partsAreFoundAsByTheStandardLibrary() {
+        for (int round = 0; round < 30'000; ++round) {
+            const std::string text = dice_.textOf({"a", "b", "é", "ccccccc"}, 20);
+            const std::string part = dice_.textOf({"a", "b", "é"}, 4);
+            // What follows a cell is not part of it, and here would match.
+            const std::string padded = text + part + std::string(textPadding, 'a');
+            QCOMPARE(findIn({padded.data(), text.size()}, part), text.find(part));
+        }
+    }
+
+    void bothRegexLibrariesAgree() {
+        const Choices atoms = {"a",
+                               "b",
+                               "k",
+                               "é",
+                               ".",
+                               "\\.",
+                               "\\d",
+                               "\\D",
+                               "[ab]",
+                               "[^a]",
+                               "[a-k]",
+                               "[^k-]",
+                               "[[:space:]]",
+                               "[a[:^space:]]",
+                               "[\\pL\\p{Nd}_]",
+                               "\\n",
+                               "-",
+                               " "};
+        const Choices repeats = {"", "", "", "*", "+", "?", "{2}", "{0,2}", "{1,}"};
+        int hadMachineCode = 0;
+        for (int round = 0; round < 1500; ++round) {
+            const auto sequence = [&] {
+                std::string text;
+                for (size_t count = dice_.below(3); count > 0; --count)
+                    text += dice_.oneOf(atoms) + dice_.oneOf(repeats);
+                return text + dice_.oneOf({"", "", "", "", "", "", "^", "$", "\\b", "\\z", "|"});
+            };
+            std::string pattern = sequence() + '(';
+            pattern += sequence() + ')';
+            pattern += dice_.oneOf({"", "", "", "", "?", "*"});
+            pattern += sequence();
+            RE2::Options options;
+            options.set_longest_match(true);
+            options.set_dot_nl(true);
+            options.set_case_sensitive(round % 3 > 0);
+            const CompiledRegex regex(pattern, options);
+            hadMachineCode += regex.hasMachineCode() ? 1 : 0;
+            for (int trial = 0; trial < 40; ++trial) {
+                const std::string text = dice_.textOf(
+                    {"a", "a", "b", "B", "k", "\u212A", "é", "É", "7", ".", "-", " ", "\n", "\v", "\r"}, 8);
+                const size_t from = text.empty() || trial % 2 == 0 ? 0 : afterCharacter(text, 0);
+                std::array<re2::StringPiece, 2> quick;
+                std::array<re2::StringPiece, 2> plain;
+                const bool found =
+                    regex.plain().Match(text, from, text.size(), RE2::UNANCHORED, plain.data(), 2);
+                const auto isSame = [&](size_t group) {
+                    return quick[group].data() == plain[group].data() &&
+                           quick[group].size() == plain[group].size();
+                };
+                QVERIFY2(regex.find(text, from, {}) == found && regex.find(text, from, quick) == found &&
+                             (!found || (isSame(0) && isSame(1))),
+                         fmt::format("{} in {}", pattern, text).c_str());
+            }
+        }
+        QVERIFY(hadMachineCode > 1000);
+    }
+
+    void aPatternThatBacktracksForEverStillHasItsAnswer() {
+        const CompiledRegex regex("^(a+)+b|c$", {});
+        QVERIFY(regex.hasMachineCode());
+        QVERIFY(regex.isFoundIn(std::string(400, 'a') + 'c'));
+        QVERIFY(!regex.isFoundIn(std::string(400, 'a') + "cd"));
+    }
+
+    void shortDistancesAgreeWithTheWholeTable() {
+        Choices left;
+        Choices right;
+        for (int round = 0; round < 2000; ++round) {
+            left.push_back(dice_.textOf({"a", "b", "c"}, 70));
+            right.push_back(dice_.textOf({"a", "b", "c"}, 70));
+        }
+        // The same letter before both changes no distance, and one that is not ASCII takes the long way.
+        const SampleTable table = SampleTable().add("a", {}, left).add("b", {}, right);
+        COMPARE_TEXT(table.results("LEVENSHTEIN(a, b)"), table.results("LEVENSHTEIN('é' || a, 'é' || b)"));
+    }
+
+    void textThatIsTakenAsNormalIsSo() {
+        Choices texts;
+        for (char32_t code = 0x80; code < 0xD800; code += code < 0x3400 ? 1 : 13) {
+            for (const char32_t before : {U'e', U'\u304B', U'\uAC00'})
+                texts.push_back(QString::fromStdU32String({before, code}).toStdString());
+        }
+        // A lone accent in front makes a text take the long way.
+        const SampleTable table = SampleTable().add("t", {}, texts);
+        COMPARE_TEXT(table.results("NORMALIZE(t)"), table.results("SUBSTR(NORMALIZE(CHR(769) || t), 2)"));
+    }
+};
+
+ROWFLOW_SUITE(TextPathsTest)
+
+}
+
+#include "text_paths_test.moc"
