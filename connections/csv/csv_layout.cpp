@@ -1,6 +1,7 @@
 #include "connections/csv/csv_layout.h"
 
 #include "connections/files/cell_types.h"
+#include "connections/files/other_formats.h"
 #include "connections/files/table_header.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
@@ -89,15 +90,6 @@ std::string readHead(const InputFile& file, size_t leastLines, char& lineEnd) {
 }
 
 void checkIsText(const InputFile& file, std::string_view upToHeader, char lineEnd) {
-    const auto refuse = [&](std::string_view start, std::string_view what, std::string_view advice) {
-        if (upToHeader.starts_with(start))
-            throw RunError("{} is {}, and not CSV text. {}", file.name(), what, advice);
-    };
-    refuse("PK\x03\x04", "a workbook or an archive", "Read a workbook with readExcel, or unpack an archive.");
-    refuse("\xD0\xCF\x11\xE0", "an old or encrypted workbook", "Save it as .xlsx and use readExcel.");
-    refuse("SQLite format 3", "a database", "Read it with readSql.");
-    refuse("\x1F\x8B", "compressed with gzip", "End its name in .gz, or unpack it.");
-    refuse("\x28\xB5\x2F\xFD", "compressed with zstd", "End its name in .zst, or unpack it.");
     const size_t fault =
         std::min(firstInvalidUtf8(upToHeader).value_or(upToHeader.size()), upToHeader.find('\0'));
     if (fault < upToHeader.size())
@@ -140,6 +132,7 @@ CsvLayout findCsvLayout(const InputFile& file, const Json& settings) {
     CsvSyntax& syntax = layout.syntax;
     const bool hasHeader = settings["header"].isTrue();
     const std::string head = readHead(file, settings["skipRows"].toInt(), syntax.lineEnd);
+    refuseOtherFormats(file.name(), head, "CSV");
     std::string_view text = head;
     const auto skipLine = [&] {
         text.remove_prefix(std::min(text.find(syntax.lineEnd), text.size() - 1) + 1);

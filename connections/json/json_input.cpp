@@ -1,5 +1,6 @@
 #include "connections/json/json_input.h"
 
+#include "connections/files/other_formats.h"
 #include "connections/json/json_search.h"
 #include "runtime/columns/column.h"
 
@@ -21,9 +22,8 @@ JsonInput::JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_
     readMore();
     if (rest_.offset > 0)
         return;
+    refuseOtherFormats(name_, rest_.text, "JSON");
     const std::string_view head = rest_.text.substr(0, 2);
-    if (head == "\x1F\x8B" || head == "\x28\xB5")
-        throw RunError("{} is compressed. End its name in .gz or .zst, or unpack it.", name_);
     if (head == "\xFF\xFE" || head == "\xFE\xFF" || head.find('\0') != std::string_view::npos)
         throw RunError("{}, line 1: {}", name_, notUtf8Advice);
     if (rest_.text.starts_with("\xEF\xBB\xBF"))

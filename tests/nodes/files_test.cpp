@@ -139,6 +139,21 @@ private slots:
         VERIFY_SAYS(report.problems.at(0).message, "a.csv changed while it was read");
     }
 
+    void archivesAreNamedForWhatTheyAre() {
+        const FlowFolder folder;
+        folder.write("in", "a\n1\n");
+        printedBy(folder, "tar czf gnu.tar.gz in && tar cf posix.tar --format=posix in && xz -k in");
+        folder.write("in.bz2", "BZh91AY&SY\x90\n");
+        for (const auto& [name, advice] : {std::pair{"gnu.tar.gz", "tar -xOf"},
+                                           {"posix.tar", "tar -xOf"},
+                                           {"in.xz", "xzcat"},
+                                           {"in.bz2", "bzcat"}}) {
+            for (const char* type : {"readCsv", "readJson"})
+                VERIFY_SAYS(rowsFrom(folder, fmt::format("{{'type': '{}', 'path': '{}'}}", type, name)),
+                            advice);
+        }
+    }
+
     void aRowOfTotalsIsPointedOut() {
         const FlowFolder folder;
         folder.write("in.csv", "id,item,n\n1,a,2\n2,b,3\n,Total:,5\n");
