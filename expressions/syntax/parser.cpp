@@ -363,7 +363,17 @@ private:
             append(call, node(Kind::Star, "*", advance()));
         else if (!at(")"))
             parseArguments(call, name);
+        if (at("ORDER") && at("BY", 1))
+            refuse(peek(), "An aggregate takes no ORDER BY. It goes by the order of its input, so put a Sort "
+                           "node before the Aggregate.");
         expect(")");
+        if (at("FILTER") && at("(", 1))
+            refuse(peek(),
+                   "There is no FILTER. Make the other rows NULL, as in SUM(CASE WHEN paid THEN total "
+                   "END) or COUNT(CASE WHEN paid THEN 1 END).");
+        if (at("OVER"))
+            refuse(peek(), "There are no window functions. Group the rows in an Aggregate node, and Join the "
+                           "groups back to them.");
         return call;
     }
 
