@@ -1,9 +1,10 @@
 #include "connections/excel/excel_file.h"
-#include "connections/files/compression.h"
+#include "connections/files/input_file.h"
 #include "connections/files/output_file.h"
 #include "nodes/flow_outputs.h"
 #include "nodes/write/file_sink.h"
 #include "nodes/write/table_sink.h"
+#include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
 #include <QString>
@@ -27,10 +28,9 @@ BoundNode bindWriteExcel(BindContext& node) {
     const std::string& path = node["path"].text();
     const WriteRequest request{.table = node["sheet"].text(), .columns = node.input()};
     const std::string sheet = request.table.empty() ? std::string(defaultSheetName) : request.table;
-    const std::string extension = formatExtension(path);
-    if (extension == "xls" || extension == "xlsm" || extension == "xlsb")
-        throw SettingError("path",
-                           "Excel would not open an .xlsx workbook under that name. End it in .xlsx.");
+    if (!lowerAscii(path).ends_with(".xlsx") && !OutputFile::isWrittenInPlace(path))
+        throw SettingError("path", "Excel would not open an .xlsx workbook under that name. End it in .xlsx, "
+                                   "or use Write CSV or Write JSON for another format.");
     OutputFile::check(path);
     const ConnectionPtr workbook = excelWorkbook(node.settings());
     workbook->checkWrite(request);
