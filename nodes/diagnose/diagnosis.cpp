@@ -152,8 +152,7 @@ private:
             return known->second;
         OneTable table;
         try {
-            table = sidesFor(bindLookupTable(lookup_->routes->setup, lookup_->routes->targetFor(names),
-                                             [](const Schema&) {}));
+            table = sidesFor(bindLookupTable(lookup_->routes->setup, lookup_->routes->targetFor(names)));
             LookupRoutes::checkCount(++boundTables_);
         } catch (const FlowError& error) {
             table.problem = error.what();

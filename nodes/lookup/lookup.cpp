@@ -129,14 +129,15 @@ BoundNode bindLookup(BindContext& node) {
         target.fields = fixedFieldNames(node["fields"]);
         isApi = !target.connection.connection->hasCatalogue();
         if (!node["schema"].isObject() && !node["table"].isObject() && !(isApi && routes))
-            table = bindLookupTable(setup, target,
-                                    [&](const Schema& columns) { node.offerColumns("table", columns); });
+            table = bindLookupTable(setup, target, [&](const Table& opened, const Schema& columns) {
+                node.offerColumns("table", columns);
+                for (const std::string& omission : opened.omissions())
+                    node.remark(fmt::format("in {}, {}", opened.title(), omission));
+            });
     }
     if (table) {
         for (const std::string& line : table->explanation)
             node.explain(line);
-        for (const std::string& omission : table->table->omissions())
-            node.remark(fmt::format("in {}, {}", table->table->title(), omission));
     } else {
         node.explain("binds each table when a row first names it");
     }

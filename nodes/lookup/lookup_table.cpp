@@ -28,12 +28,13 @@ public:
         request_.table = target.table;
     }
 
-    std::shared_ptr<const LookupTable> bind(const std::function<void(const Schema&)>& offerColumns) {
+    std::shared_ptr<const LookupTable> bind(const OnTableOpened& onOpened) {
         if (connection_.hasCatalogue())
             openInCatalogue();
         else
             openByPaths();
-        offerColumns(own_);
+        if (onOpened)
+            onOpened(*table_, own_);
         const KeyMatcher matcher(bindKeys());
         auto bound = std::make_shared<LookupTable>(
             LookupTable{.table = table_,
@@ -273,8 +274,8 @@ private:
 }
 
 std::shared_ptr<const LookupTable> bindLookupTable(const LookupSetup& setup, const LookupTarget& target,
-                                                   const std::function<void(const Schema&)>& offerColumns) {
-    return TableBinder(setup, target).bind(offerColumns);
+                                                   const OnTableOpened& onOpened) {
+    return TableBinder(setup, target).bind(onOpened);
 }
 
 std::vector<ExpressionPtr> bindProbes(const LookupSetup& setup) {

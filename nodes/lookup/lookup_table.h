@@ -55,9 +55,11 @@ struct LookupTable {
     bool hasRanges() const { return matcher.parts().size() > equalMatcher.parts().size(); }
 };
 
-/// Throws an Error. `offerColumns` gets the table's columns as soon as they are known.
+using OnTableOpened = std::function<void(const Table& table, const Schema& columns)>;
+
+/// Throws an Error. `onOpened` is called as soon as the table's columns are known, before the keys are bound.
 std::shared_ptr<const LookupTable> bindLookupTable(const LookupSetup& setup, const LookupTarget& target,
-                                                   const std::function<void(const Schema&)>& offerColumns);
+                                                   const OnTableOpened& onOpened = {});
 
 /// The expressions over the row, in the order of the setting `keys`.
 std::vector<ExpressionPtr> bindProbes(const LookupSetup& setup);

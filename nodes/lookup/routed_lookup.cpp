@@ -84,8 +84,7 @@ private:
         Route route;
         std::shared_ptr<const LookupTable> table;
         try {
-            table =
-                bindLookupTable(plan->routes->setup, plan->routes->targetFor(names), [](const Schema&) {});
+            table = bindLookupTable(plan->routes->setup, plan->routes->targetFor(names));
         } catch (const FlowError& error) {
             route.problem = error.what();
         } catch (const RunError& error) {

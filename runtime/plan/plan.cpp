@@ -58,8 +58,31 @@ public:
 private:
     void addProblem(const PlannedNode& node, const std::exception& error, const std::string& setting,
                     bool invalidFlow) {
-        plan_.problems.push_back(
-            {node.id, setting, node.title() + ": " + references_.redact(error.what()), invalidFlow});
+        std::string message = references_.redact(error.what());
+        if (invalidFlow && lacksColumns(node, message))
+            message += references_.redact(remarksOfSources(node));
+        plan_.problems.push_back({node.id, setting, node.title() + ": " + message, invalidFlow});
+    }
+
+    /// Where no typing mistake explains it.
+    static bool lacksColumns(const PlannedNode& node, std::string_view message) {
+        const auto says = [&](std::string_view words) { return message.find(words) != std::string::npos; };
+        const auto input = node.scopes.find("in");
+        return (says("no column") && !says("Did you mean")) ||
+               (input != node.scopes.end() && input->second.empty());
+    }
+
+    /// What a reader decided, such as which sheet to take, is often why a column is missing.
+    std::string remarksOfSources(const PlannedNode& node) const {
+        const std::vector<bool> feeds = upstreamOf(plan_, {static_cast<size_t>(&node - plan_.nodes.data())});
+        std::string text;
+        for (size_t index = 0; index < feeds.size(); ++index) {
+            const PlannedNode& source = plan_.nodes[index];
+            const bool reads = &source == &node || (source.bound && source.type->role == Role::Source);
+            if (feeds[index] && reads && !source.remarks.empty())
+                text += fmt::format(" {}: {}.", source.title(), fmt::join(source.remarks, "; "));
+        }
+        return text;
     }
 
     void bindOrThrow(PlannedNode& node, const NodeEntry& entry) {

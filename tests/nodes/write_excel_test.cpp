@@ -95,6 +95,18 @@ private slots:
         COMPARE_TEXT(folder.read("out.xlsx"), "earlier");
     }
 
+    void dataOnALaterSheetIsPointedOut() {
+        const FlowFolder folder;
+        QVERIFY(runNodes(folder, sheetNodes("Cover") + ", " + sheetNodes("Sales")).succeeded());
+        const auto refusalOf = [&](const std::string& column) {
+            return rowsFrom(folder, fromWorkbook + ", {'type': 'select', 'columns': ['" + column + "']}");
+        };
+        VERIFY_SAYS(refusalOf("amount"), "the first of 2 sheets, unless \"sheet\" names \"Sales\".");
+        QVERIFY(refusalOf("aa").find("sheets") == std::string::npos);
+        VERIFY_SAYS(rowsFrom(folder, "{'type': 'readExcel', 'path': 'out.xlsx', 'range': 'C3'}"),
+                    "Set \"sheet\" to \"Sales\".");
+    }
+
     void otherSheetsAreNotLost() {
         const FlowFolder folder;
         const auto writeOver = [&](const std::string& nodes) {

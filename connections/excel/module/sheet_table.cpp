@@ -17,8 +17,8 @@ namespace {
 /// What binding found out about one workbook.
 struct SheetSource {
     SheetEntry sheet;
-    /// How many others it has that are not hidden.
-    size_t otherSheets = 0;
+    /// The names of its others that are not hidden.
+    std::vector<std::string> otherSheets;
     SheetLayout layout;
     /// For each column, whether its sample has cells that are stored as numbers.
     std::vector<bool> hasStoredNumbers;
@@ -139,6 +139,15 @@ private:
     BadRows badRows_;
 };
 
+std::string oneOfSheets(const std::vector<std::string>& names) {
+    constexpr size_t mostNamed = 5;
+    std::vector<std::string> quoted;
+    quoted.reserve(mostNamed + 1);
+    for (size_t sheet = 0; sheet < std::min(names.size(), mostNamed + 1); ++sheet)
+        quoted.push_back(sheet < mostNamed ? inQuotes(names[sheet]) : "another");
+    return fmt::to_string(fmt::join(quoted, " or "));
+}
+
 class SheetTable : public FileTable {
 public:
     SheetTable(const Json& settings, std::vector<std::string> paths, const std::string& table)
@@ -149,11 +158,15 @@ public:
             return
                 [this, file, isChosen, head = examine(file, settings, table)] { add(file, head, isChosen); };
         });
-        if (types_.schema().empty())
-            throw RunError(
-                "sheet {} of {} is empty{}, so its columns are unknown. Check \"sheet\" and \"range\".",
-                inQuotes(sources_.front().sheet.name), title(),
-                settings["range"].text().empty() ? "" : " in that range");
+        if (types_.schema().empty()) {
+            const SheetSource& first = sources_.front();
+            throw RunError("sheet {} of {} is empty{}, so its columns are unknown. {}",
+                           inQuotes(first.sheet.name), title(),
+                           settings["range"].text().empty() ? "" : " in that range",
+                           isChosen || first.otherSheets.empty()
+                               ? "Check \"sheet\" and \"range\"."
+                               : fmt::format("Set \"sheet\" to {}.", oneOfSheets(first.otherSheets)));
+        }
         settleColumns(types_, settings);
     }
 
@@ -244,9 +257,10 @@ private:
         const std::string& wanted = settings["sheet"].text();
         Head head{{workbook.findSheet(wanted.empty() && workbook.sheets().size() > 1 ? table : wanted)}};
         SheetSource& source = head.source;
-        source.otherSheets = std::ranges::count_if(workbook.sheets(), [&](const SheetEntry& other) {
-            return !other.hidden && !other.part.empty() && other.name != source.sheet.name;
-        });
+        for (const SheetEntry& other : workbook.sheets()) {
+            if (!other.hidden && !other.part.empty() && other.name != source.sheet.name)
+                source.otherSheets.push_back(other.name);
+        }
         const std::shared_ptr<const CellContext> context = workbook.loadContext(true);
         source.context = isPattern() ? nullptr : context;
 
@@ -307,10 +321,11 @@ private:
                 file, "title",
                 fmt::format("takes row {} as the header and skips {} above it, unless \"range\" is set",
                             layout.firstRow - 1, inQuotes(layout.title)));
-        if (source.otherSheets > 0 && !isChosen)
+        if (!source.otherSheets.empty() && !isChosen)
             noteOmission(file, "sheet",
-                         fmt::format("reads only {}, the first of {} sheets, unless \"sheet\" is set",
-                                     inQuotes(source.sheet.name), source.otherSheets + 1));
+                         fmt::format("reads only {}, the first of {} sheets, unless \"sheet\" names {}",
+                                     inQuotes(source.sheet.name), source.otherSheets.size() + 1,
+                                     oneOfSheets(source.otherSheets)));
     }
 
     CellRange range_;
