@@ -182,7 +182,9 @@ void ChildProgram::waitUntil(const std::function<bool()>& isDone, const RunConte
     };
     while (!isDone()) {
         if (status_)
-            fail(ending() + " before it answered");
+            fail(ending() + " before it answered",
+                 *status_ == 0 ? " It must keep reading its input; in Python, end it with rowflow.serve()."
+                               : "");
         if (run)
             run->throwIfStopping();
         if (step()) {

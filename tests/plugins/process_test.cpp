@@ -233,7 +233,7 @@ void ProcessTest::aWrongAnswerFailsTheRun_data() {
     QTest::newRow("twice") << "say '{}'; say '{}'"
                            << "more answers than it was asked for";
     QTest::newRow("unmarked") << "echo '{}'"
-                              << "exited with status 0 before it answered. Its last messages:\n{}";
+                              << "end it with rowflow.serve(). Its last messages:\n{}";
     QTest::newRow("late") << "say '{}'; read -r end; exit 3"
                           << "exited with status 3 after its last row";
 }
