@@ -1,15 +1,37 @@
 #include "connections/resolve_connection.h"
 #include "nodes/table_settings.h"
 #include "nodes/write/table_sink.h"
+#include "runtime/plan/graph.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
 namespace {
 
+/// A source that goes on where it left off never gives the deleted rows again.
+void refuseOnlyNewRows(const BindContext& node) {
+    const Plan& plan = node.plan();
+    const std::vector<bool> feeds = upstreamOf(plan, {plan.findNode(node.planned().id).value_or(0)});
+    for (size_t index = 0; index < feeds.size(); ++index) {
+        const PlannedNode& source = plan.nodes[index];
+        if (!feeds[index] || source.phase != node.planned().phase)
+            continue;
+        const std::string& type = source.type->type;
+        const char* setting = type == "readSql" ? "incremental" : type == "readKafka" ? "group" : nullptr;
+        if (setting && (source.settings[setting].isObject() || !source.settings[setting].text().empty()))
+            throw SettingError(
+                "mode",
+                fmt::format("\"replace\" would delete the rows of earlier runs, which {} does not give "
+                            "again. Use \"append\" or \"upsert\", or remove its \"{}\".",
+                            source.title(), setting));
+    }
+}
+
 BoundNode bindWriteSql(BindContext& node) {
     const std::string& mode = node["mode"].text();
-    if (mode == "replace")
+    if (mode == "replace") {
         node.needsEnd("\"replace\" swaps in the new rows only at the end. Use \"append\" or \"upsert\".");
+        refuseOnlyNewRows(node);
+    }
     WriteRequest request{node["schema"].text(), node["table"].text(),
                          mode == "append"    ? WriteMode::Append
                          : mode == "replace" ? WriteMode::Replace

@@ -149,6 +149,9 @@ private slots:
         QCOMPARE(kafka.committed("orders", "g"), 3);
 
         const std::string bounded = inGroup + ", `stopAtEnd`: true";
+        const std::string replacing =
+            "{`type`: `writeSql`, `connectionId`: `ref`, `table`: `t`, `mode`: `replace`}";
+        VERIFY_HAS(folder.run(kafkaFlow(kafka, bounded, replacing)).message, "rows of earlier runs");
         VERIFY_HAS(folder
                        .run(kafkaFlow(kafka, bounded,
                                       "{`type`: `filter`, `condition`: `1 / (id - 7) > 0`}," + toFile))
