@@ -2,6 +2,7 @@
 #include "app/flowrun/run_watcher.h"
 #include "app/flowrun/spark_run.h"
 #include "app/flowrun/text_table.h"
+#include "connections/files/file_pattern.h"
 #include "connections/files/output_file.h"
 #include "nodes/diagnose/diagnosis.h"
 #include "runtime/text/ascii.h"
@@ -123,8 +124,10 @@ int printProblems(const std::vector<Problem>& problems) {
 
 int runCommand(const CommandLine& line, const Registry& registry) {
     line.expectArguments(1, 1, "FLOW [OPTION]...");
-    if (!line.reportFile.empty())
+    if (!line.reportFile.empty()) {
         OutputFile::check(line.reportFile);
+        leaveOutOfPatterns(line.reportFile);
+    }
     const auto tryReport = [&](const Plan& plan, const RunReport& report) {
         try {
             writeReport(line.reportFile, plan, report);

@@ -15,6 +15,11 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view wildcards = "*?[";
 
+std::vector<std::string>& programOutputs() {
+    static std::vector<std::string> paths;
+    return paths;
+}
+
 bool isPresent(const std::string& path) {
     std::error_code unreadable;
     return fs::exists(fs::symlink_status(path, unreadable));
@@ -64,6 +69,10 @@ size_t fixedFolderSize(const std::string& pattern) {
     return size;
 }
 
+void leaveOutOfPatterns(std::string path) {
+    programOutputs().push_back(std::move(path));
+}
+
 void refuseOwnOutput(const std::string& pattern, const std::string& match, const std::string& output) {
     if (isSameFile(match, output))
         throw RunError("{} matches {}, which this flow writes. Narrow the pattern, or write elsewhere.",
@@ -81,8 +90,8 @@ std::vector<std::string> findFiles(const std::string& path, const std::vector<st
         return match.ends_with(".flow.json") && !path.ends_with(".flow.json");
     });
     const size_t written = std::erase_if(matches, [&](const std::string& match) {
-        return std::ranges::any_of(ownOutputs,
-                                   [&](const std::string& output) { return isSameFile(match, output); });
+        const auto isMatch = [&](const std::string& output) { return isSameFile(match, output); };
+        return std::ranges::any_of(ownOutputs, isMatch) || std::ranges::any_of(programOutputs(), isMatch);
     });
     if (matches.empty())
         throw RunError(

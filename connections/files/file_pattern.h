@@ -10,6 +10,9 @@ namespace rowflow {
 /// Throws RunError if nothing matches.
 std::vector<std::string> findFiles(const std::string& path, const std::vector<std::string>& ownOutputs);
 
+/// From now on no pattern matches this file, which the program itself writes. Call it before any flow binds.
+void leaveOutOfPatterns(std::string path);
+
 /// Throws RunError if a match of the pattern is the flow's `output`. It may be an earlier result or a real
 /// input, and either guess would double rows or lose them.
 void refuseOwnOutput(const std::string& pattern, const std::string& match, const std::string& output);

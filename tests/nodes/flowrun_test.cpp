@@ -81,6 +81,15 @@ private slots:
         COMPARE_TEXT(folder.read("here.csv"), "n,m\n1,2\n");
     }
 
+    void aPatternLeavesOutTheReport() {
+        const FlowFolder folder;
+        folder.write("a.json", "[{\"a\": 1}]");
+        writeFlow(folder, "f.flow.json",
+                  "{'type': 'readJson', 'path': '*.json'}, {'type': 'writeCsv', 'path': '-'}");
+        QCOMPARE(shell(folder, "for run in 1 2; do flowrun f.flow.json --report report.json; done").out,
+                 "a\n1\na\n1\n");
+    }
+
     void connectionsCanBeReplaced() {
         const FlowFolder folder;
         writeFlow(
