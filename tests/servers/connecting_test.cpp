@@ -74,6 +74,8 @@ private slots:
         }
         VERIFY_HAS(ask(with(*server_, {{"password", "wr0ng"}})),
                    fmt::format("127.0.0.1:{}/test", server_->port()));
+        const QString refusal = ask(with(*server_, {{"password", "wr0ng"}})).c_str();
+        QCOMPARE(refusal.count("for user"), 1);
     }
 
     void odbcMessagesHoldNoPassword() {

@@ -3,6 +3,8 @@
 #include "connections/postgres/module/copy_format.h"
 #include "connections/sql/sql_text.h"
 
+#include <QStringList>
+
 #include <unistd.h>
 
 namespace rowflow {
@@ -51,8 +53,12 @@ PostgresSession::PostgresSession(const ServerAddress& address, Access access)
     : title_(address.title), access_(access) {
     dialect_ = postgresDialect();
     connection_.reset(connectTo(address));
-    if (PQstatus(connection_.get()) != CONNECTION_OK)
-        throw address.connectError(PQerrorMessage(connection_.get()));
+    if (PQstatus(connection_.get()) != CONNECTION_OK) {
+        // libpq repeats itself for each try, such as one without TLS and one with it.
+        QStringList lines = QString::fromUtf8(PQerrorMessage(connection_.get())).split('\n');
+        lines.removeDuplicates();
+        throw address.connectError(lines.join('\n').toStdString());
+    }
     PQsetNoticeProcessor(
         connection_.get(), [](void*, const char*) {}, nullptr);
     cancel_.reset(PQgetCancel(connection_.get()), PQfreeCancel);
