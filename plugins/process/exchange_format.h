@@ -7,7 +7,7 @@
 
 namespace rowflow {
 
-// The lines that a process plugin reads and writes, as docs/plugin-protocol.md describes them.
+// The lines that a process plugin reads and writes, as docs/plugins.md describes them.
 
 inline constexpr int protocolVersion = 1;
 inline constexpr std::string_view endRequest = R"({"end":true})";

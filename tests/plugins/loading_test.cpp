@@ -162,7 +162,7 @@ void LoadingTest::aPluginThatFailsHalfWayAddsNothing() {
     const FlowFolder folder;
     const QString path = QString::fromStdString(nativePluginFolder("sample"));
     VERIFY_HAS(Flowrun(folder, {"plugins", "--plugin-path", path}).outcome(),
-               "Adds nodes scale, thrower; connection squares; function TWICE.");
+               "Adds nodes scale, thrower; connection squares; functions IS_EVEN, TWICE.");
     for (const auto& [fault, words] : {std::pair{"function", "There is already a function named lower."},
                                        {"unbound", "\"unbound\": it has no `bind`."},
                                        {"std", "the sample broke."},

@@ -96,6 +96,8 @@ private:
 }
 
 void rowflow::registerPlugin(Plugin& plugin) {
+    plugin.functions.add({"IS_EVEN(n)", "Whether 2 divides a whole number.", "IS_EVEN(42)", "true"},
+                         {rowBody([](int64_t n) { return n % 2 == 0; })});
     plugin.functions.add({"TWICE(n)", "Doubles a whole number.", "TWICE(21)", "42"}, {rowBody([](int64_t n) {
                              if (n == 13)
                                  throwAsTold("int");
