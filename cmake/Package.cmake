@@ -8,6 +8,8 @@ rowflow_ship(resources/install/flowrun.bash share/bash-completion/completions/fl
 rowflow_ship(resources/install/flowrun.zsh share/zsh/vendor-completions/_flowrun)
 rowflow_ship(resources/install/flowrun.fish share/fish/vendor_completions.d/flowrun.fish)
 rowflow_ship(README.md share/doc/rowflow/README.md)
+rowflow_ship(CHANGELOG.md share/doc/rowflow/CHANGELOG.md)
+rowflow_ship(tests/README.md share/doc/rowflow/tests/README.md)
 rowflow_ship(docs share/doc/rowflow/docs)
 
 set(manuals ${PROJECT_BINARY_DIR}/share/man/man1)

@@ -11,14 +11,17 @@ target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Test PRIVAT
 rowflow_test(nodes rowflow_flow_support PkgConfig::Libzip)
 add_dependencies(nodes_tests flowrun)
 
+find_package(Qt6 REQUIRED COMPONENTS Network)
 rowflow_test(servers rowflow_flow_support PkgConfig::Libpq PkgConfig::Mariadb)
 target_sources(servers_tests PRIVATE nodes/case_file.cpp nodes/random_filters.cpp)
-add_dependencies(servers_tests rowflow_back_ends)
+# The manual's examples also need the other programs' mocks.
+target_sources(servers_tests PRIVATE services/mock_org.cpp services/service_flow.cpp streams/mock_kafka.cpp)
+target_link_libraries(servers_tests PRIVATE rowflow_web_server Qt6::Network PkgConfig::Rdkafka)
+add_dependencies(servers_tests rowflow_back_ends flowrun)
 
 add_executable(query_per_key EXCLUDE_FROM_ALL benchmarks/query_per_key.cpp)
 target_link_libraries(query_per_key PRIVATE PkgConfig::Libpq PkgConfig::Mariadb)
 
-find_package(Qt6 REQUIRED COMPONENTS Network)
 add_library(rowflow_web_server STATIC support/web_server.cpp)
 target_include_directories(rowflow_web_server PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(rowflow_web_server PUBLIC Qt6::Core PRIVATE Qt6::Network)
