@@ -23,8 +23,8 @@ public:
                     fileCount(), [this](size_t file) { return openToSurvey(file); }, recordPath_, sampleOnly),
                 settings["types"], title()) {
         setColumns(rows_.schema(), settings);
-        if (rows_.survey().records == 0)
-            noteOmission(0, "records", "finds no records, so it has only the columns that \"types\" names");
+        if (rows_.survey().records == 0 && rows_.schema().empty())
+            noteOmission(0, "records", "finds no records, so it has no columns unless \"types\" names them");
     }
 
     std::optional<uint64_t> estimatedRows() const override {

@@ -145,7 +145,9 @@ private:
     NamedLookup fromTable(const Table& table, const std::string& origin) const {
         LookupMap::Builder builder;
         std::vector<std::string> warnings;
-        for (const std::string& omission : table.omissions())
+        // Having no columns is no cause for a warning here, since none are needed.
+        for (const std::string& omission :
+             table.schema().empty() ? std::vector<std::string>() : table.omissions())
             warnings.push_back(omission + '.');
         // An empty JSON array has no columns to look for.
         if (const uint64_t keyless = table.schema().empty() ? 0 : readEntries(table, builder); keyless > 0)
