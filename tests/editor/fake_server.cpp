@@ -1,32 +1,30 @@
 #include "tests/editor/fake_server.h"
 
+#include "connections/proxies.h"
 #include "nodes/builtins.h"
 
 namespace rowflow::test {
 namespace {
 
-class CountedTable : public Table {
+class CountedTable : public TableProxy {
 public:
-    explicit CountedTable(TablePtr table) : table_(std::move(table)) {}
+    using TableProxy::TableProxy;
 
-    const Schema& schema() const override { return table_->schema(); }
-    std::string title() const override { return table_->title(); }
-    bool canFetchBy(size_t column) const override { return table_->canFetchBy(column); }
-    size_t mostKeysPerFetch(size_t keys) const override { return table_->mostKeysPerFetch(keys); }
+    TablePtr narrowed(const Predicate& wanted) const override {
+        const TablePtr part = inner->narrowed(wanted);
+        return part ? std::make_shared<CountedTable>(part) : nullptr;
+    }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
         ++serverLog().requests;
-        return table_->scan(columns, run);
+        return inner->scan(columns, run);
     }
 
     std::vector<Batch> fetch(const std::vector<size_t>& keyColumns, const Batch& keys,
                              const std::vector<size_t>& columns, const RunContext& run) const override {
         ++serverLog().requests;
-        return table_->fetch(keyColumns, keys, columns, run);
+        return inner->fetch(keyColumns, keys, columns, run);
     }
-
-private:
-    TablePtr table_;
 };
 
 class Server : public Connection {

@@ -13,6 +13,7 @@ private slots:
     void aFlowFromElsewhereWaitsForTrust();
     void variablesAndFilesWaitForTrust();
     void previewsDoNotRepeatARequest();
+    void aPreviewHasTheServerFilter();
     void aTypedPasswordGoesToTheKeychain();
     void withoutAKeychainItAsksOnEachStart();
     void theClipboardHoldsNoCredential();
@@ -89,7 +90,6 @@ void SafetyTest::previewsDoNotRepeatARequest() {
     editor.waitForRows("country|name");
     const int asked = serverLog().contacts + serverLog().requests;
     editor.fill("fields[0].as", "customer");
-    editor.fill("fields[0].column", "country");
     editor.waitForRows("country|customer");
     editor.clickButton("Apply");
     editor.waitForRows("country|customer");
@@ -97,6 +97,25 @@ void SafetyTest::previewsDoNotRepeatARequest() {
 
     editor.press(Qt::Key_F5);
     QTRY_VERIFY(serverLog().contacts + serverLog().requests > asked);
+}
+
+void SafetyTest::aPreviewHasTheServerFilter() {
+    EditorDriver editor;
+    editor.folder.sql("crm.db",
+                      "CREATE TABLE many (n INTEGER PRIMARY KEY); WITH RECURSIVE s(n) AS (SELECT 1 UNION "
+                      "ALL SELECT n + 1 FROM s WHERE n < 60000) INSERT INTO many SELECT n FROM s");
+    FlowDocument flow = chainOf(R"([{"id": "a", "type": "readSql", "connectionId": "crm", "table": "many"},
+        {"id": "b", "type": "filter", "condition": "n = 59999"}])");
+    flow.connections = parseFlow(Json::parse(serverFlow("hunter2"))).connections;
+    editor.openText(formatFlow(flow));
+    trust(editor);
+    // The row lies past the sample that a preview takes of the whole table.
+    editor.doubleClickAt(editor.header("b"));
+    editor.waitForRows("n\n59999");
+    const int asked = serverLog().requests;
+    editor.clickButton("Apply");
+    editor.waitForRows("n\n59999");
+    QCOMPARE(serverLog().requests, asked);
 }
 
 void SafetyTest::aTypedPasswordGoesToTheKeychain() {

@@ -220,12 +220,15 @@ private slots:
     void previewsRepeatNoRequestAndRunsRememberNone() {
         const WebServer server(
             serving({{"/r?page=1", {200, "[{'a': 1}]"}}, {"/r?page=2", {200, "[{'a': 2}]"}}}));
-        const ServiceFlow flow(server);
+        ServiceFlow flow(server);
         for (int edit = 0; edit < 2; ++edit)
             QCOMPARE(flow.preview(reading("'paging': 'page'")), 2U);
         QCOMPARE(server.requests().size(), 3U);
         COMPARE_TEXT(flow.csv(reading("'paging': 'page'")), "a\n1\n2\n");
         QCOMPARE(server.requests().size(), 6U);
+        flow.refreshPreviews();
+        QCOMPARE(flow.preview(reading("'paging': 'page'")), 2U);
+        QCOMPARE(server.requests().size(), 9U);
     }
 
     void aPreviewSendsNothingThatChanges() {

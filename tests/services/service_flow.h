@@ -30,6 +30,8 @@ public:
 
     /// Binds as an editor does, and previews the node "n0". Gives how many rows it shows.
     size_t preview(const std::string& nodes) const;
+    /// As F5 does in the editor.
+    void refreshPreviews() { previewMemory_ = std::make_shared<PreviewMemory>(); }
     /// Runs a command in the folder, with `flowrun` on the path and no variable inherited. Gives all that it
     /// prints and its exit status.
     std::string shell(const std::string& command) const;
@@ -38,6 +40,7 @@ private:
     std::string result(const std::string& nodes, const RunOptions& options) const;
 
     Json connection_;
+    std::shared_ptr<PreviewMemory> previewMemory_ = std::make_shared<PreviewMemory>();
 };
 
 /// The lines 1, 2, … count.

@@ -44,10 +44,9 @@ void SuggestionBar::suggestFor(const FlowDocument& flow, const std::string& node
         return;
     job_.start(
         [this, flow = *question, node, registry = &workspace_.flow.registry,
-         environment = workspace_.previewEnvironment(typed),
-         sample = previewOptions({}, workspace_.previewMemory())](const LatestJob::Ticket& ticket) {
-            const std::vector<KeySuggestion> found =
-                suggestKeys(flow, node, *registry, environment, sample, ticket.executor());
+         environment = workspace_.previewEnvironment(typed)](const LatestJob::Ticket& ticket) {
+            const std::vector<KeySuggestion> found = suggestKeys(
+                flow, node, *registry, environment, previewOptions({}, environment), ticket.executor());
             ticket.deliver([this, node, found] { showSuggestions(node, found); });
         },
         // The preview beside it reports the same fault.

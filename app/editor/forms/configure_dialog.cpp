@@ -27,7 +27,7 @@ ShownRowsPtr rowsFor(const NodeQuestion& question, const Plan& plan, const NodeF
     if (!tap)
         return noRows(facts.problem ? facts.problem->withSetting() : "There are no rows to show.");
     const auto rows = std::make_shared<ShownRows>(
-        *rowsAt(plan, ticket.execute(plan, previewOptions(*tap, question.memory)), *tap));
+        *rowsAt(plan, ticket.execute(plan, previewOptions(*tap, question.environment)), *tap));
     if (facts.problem)
         rows->warnings = {facts.problem->withSetting()};
     if (standsIn)
@@ -126,8 +126,8 @@ void ConfigureDialog::analyse() {
     job_.start(
         [this, port = preview_->port(), known = context_.facts,
          question = NodeQuestion{context_.flow, context_.owner, &context_.registry,
-                                 workspace_.previewEnvironment(context_.typedSecrets),
-                                 workspace_.previewMemory()}](const LatestJob::Ticket& ticket) {
+                                 workspace_.previewEnvironment(context_.typedSecrets)}](
+            const LatestJob::Ticket& ticket) {
             const Plan plan = bindFlow(question.flow, *question.registry, question.environment);
             const NodeFacts facts = learnAbout(question, plan, known, ticket);
             ticket.deliver([this, facts] {

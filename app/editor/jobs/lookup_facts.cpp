@@ -39,7 +39,7 @@ ShownRowsPtr entriesOfLookup(const LookupQuestion& question, const LatestJob::Ti
         const NamedLookup lookup = plan.lookups->get(question.name);
         const PortName tap{"entries", "out"};
         const auto rows = std::make_shared<ShownRows>(
-            *rowsAt(plan, ticket.execute(plan, previewOptions(tap, nullptr)), tap));
+            *rowsAt(plan, ticket.execute(plan, previewOptions(tap, question.environment)), tap));
         rows->summary = counted(lookup.map->entries().rows, "key") + " from " + toQt(lookup.origin);
         return rows;
     } catch (const Error& error) {

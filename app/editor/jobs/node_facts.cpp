@@ -92,7 +92,7 @@ void sampleListItem(const NodeQuestion& question, const NodeType& type, const st
     const Plan plan = bindFlow(shortened, *question.registry, question.environment);
     if (plan.nodes[plan.findNode(question.node).value_or(0)].outputs.front().schema == sample.schema)
         sample.rows = firstRowsAt(
-            plan, previewOptions({question.node, type.outputs.front().name}, question.memory), ticket);
+            plan, previewOptions({question.node, type.outputs.front().name}, question.environment), ticket);
 }
 
 }
@@ -115,9 +115,9 @@ NodeFacts learnAbout(const NodeQuestion& question, const Plan& plan, NodeFacts k
     for (const Port& input : node.type->inputs) {
         const std::optional<PortName> feeder = outputAt(question.flow, {{node.id, input.name}, true});
         if (feeder && node.scopes.contains(input.name) && !facts.scopes[input.name].origin)
-            facts.scopes[input.name] = {node.scopes.at(input.name),
-                                        firstRowsAt(plan, previewOptions(*feeder, question.memory), ticket),
-                                        ""};
+            facts.scopes[input.name] = {
+                node.scopes.at(input.name),
+                firstRowsAt(plan, previewOptions(*feeder, question.environment), ticket), ""};
     }
     learnAboutTable(question, *node.type, question.flow.findNode(node.id)->config, facts);
     for (const auto& [name, schema] : node.scopes) {

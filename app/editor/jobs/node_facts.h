@@ -28,7 +28,6 @@ struct NodeQuestion {
     std::string node;
     const Registry* registry;
     Environment environment;
-    std::shared_ptr<PreviewMemory> memory;
 };
 
 /// Blocks. What the plan no longer offers, because a setting is half typed, is kept from `known`.

@@ -26,8 +26,7 @@ void Previewer::restart() {
     fromRun_.reset();
     emit started();
     job_.start(
-        [this, flow, tap, withoutTap, memory = workspace_.previewMemory(),
-         registry = &workspace_.flow.registry,
+        [this, flow, tap, withoutTap, registry = &workspace_.flow.registry,
          environment = workspace_.previewEnvironment()](const LatestJob::Ticket& ticket) {
             const Plan plan = bindFlow(*flow, *registry, environment);
             ticket.deliver([this, findings = findingsOf(plan.problems, plan)] {
@@ -35,7 +34,7 @@ void Previewer::restart() {
                 emit checked();
             });
             const ShownRowsPtr rows =
-                tap ? rowsAt(plan, ticket.execute(plan, previewOptions(*tap, memory)), *tap)
+                tap ? rowsAt(plan, ticket.execute(plan, previewOptions(*tap, environment)), *tap)
                     : noRows(withoutTap);
             ticket.deliver([this, rows] { finish(rows); });
         },

@@ -1,23 +1,27 @@
 #include "app/editor/jobs/remembered_connection.h"
 
-#include "runtime/columns/convert.h"
+#include "connections/proxies.h"
+#include "runtime/tables/predicate.h"
 
 namespace rowflow {
 namespace {
 
 /// Answers by request. One request is made at a time, and a failure is not kept.
-template <class Answer>
-class Answers {
+template <class Request, class Answer>
+class Replies {
 public:
-    Answer get(const std::string& request, const std::function<Answer()>& ask) const {
+    Answer get(const Request& request, const std::function<Answer()>& ask) const {
         const std::lock_guard lock(mutex_);
-        const auto known = answers_.find(request);
-        return known != answers_.end() ? known->second : answers_.emplace(request, ask()).first->second;
+        for (const auto& [asked, answer] : known_) {
+            if (asked == request)
+                return answer;
+        }
+        return known_.emplace_back(request, ask()).second;
     }
 
 private:
     mutable std::mutex mutex_;
-    mutable std::map<std::string, Answer> answers_;
+    mutable std::vector<std::pair<Request, Answer>> known_;
 };
 
 /// The start of a table, with all its columns.
@@ -78,64 +82,37 @@ private:
     size_t read_ = 0;
 };
 
-/// Always asks for every column, so that choosing other fields needs no new request.
-class RememberedTable : public Table {
+/// Remembers scans. What is fetched by key, the Lookup remembers key by key.
+class RememberedTable : public TableProxy {
 public:
-    explicit RememberedTable(TablePtr table) : table_(std::move(table)), estimate_(table_->estimatedRows()) {}
+    explicit RememberedTable(TablePtr table)
+        : TableProxy(std::move(table)), estimate_(inner->estimatedRows()) {}
 
-    const Schema& schema() const override { return table_->schema(); }
-    std::string title() const override { return table_->title(); }
-    std::vector<std::string> decisions() const override { return table_->decisions(); }
     std::optional<uint64_t> estimatedRows() const override { return estimate_; }
-    bool hasOwnOrder() const override { return table_->hasOwnOrder(); }
-    bool canScan() const override { return table_->canScan(); }
-    uint64_t costOfKey() const override { return table_->costOfKey(); }
-    size_t concurrency() const override { return table_->concurrency(); }
-    bool canFetchBy(size_t column) const override { return table_->canFetchBy(column); }
-    bool isIndexedBy(const std::vector<size_t>& keys) const override { return table_->isIndexedBy(keys); }
-    size_t mostKeysPerFetch(size_t keys) const override { return table_->mostKeysPerFetch(keys); }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
-        return std::make_unique<ReplayedScan>(*table_, record_, columns, run);
+        return std::make_unique<ReplayedScan>(*inner, record_, columns, run);
     }
 
-    std::vector<Batch> fetch(const std::vector<size_t>& keyColumns, const Batch& keys,
-                             const std::vector<size_t>& columns, const RunContext& run) const override {
-        std::string request = fmt::to_string(fmt::join(keyColumns, ","));
-        for (const ColumnPtr& column : keys.columns) {
-            for (size_t row = 0; row < keys.rows; ++row)
-                appendJsonString(request, spell(*column, row));
-        }
-        std::vector<Batch> batches =
-            fetched_.get(request, [&] { return table_->fetch(keyColumns, keys, allColumns(*table_), run); });
-        for (Batch& batch : batches)
-            batch = withColumns(batch, columns);
-        return batches;
-    }
-
-    /// Which keys share a request depends on timing here, so the caller remembers them one by one.
-    std::future<std::vector<Batch>> startFetch(const std::vector<size_t>& keyColumns, const Batch& keys,
-                                               const std::vector<size_t>& columns,
-                                               std::stop_token unwanted) const override {
-        return table_->startFetch(keyColumns, keys, columns, std::move(unwanted));
+    TablePtr narrowed(const Predicate& wanted) const override {
+        return parts_.get(wanted, [&] {
+            const TablePtr part = inner->narrowed(wanted);
+            return part ? std::make_shared<RememberedTable>(part) : nullptr;
+        });
     }
 
 private:
-    TablePtr table_;
     std::optional<uint64_t> estimate_;
     mutable RecordedScan record_;
-    Answers<std::vector<Batch>> fetched_;
+    Replies<Predicate, TablePtr> parts_;
 };
 
-class RememberedConnection : public Connection {
+class RememberedConnection : public ConnectionProxy {
 public:
-    explicit RememberedConnection(ConnectionPtr connection) : connection_(std::move(connection)) {}
-
-    std::string resource() const override { return connection_->resource(); }
-    bool hasCatalogue() const override { return connection_->hasCatalogue(); }
+    using ConnectionProxy::ConnectionProxy;
 
     std::vector<std::string> tables() const override {
-        return names_.get("", [&] { return connection_->tables(); });
+        return names_.get("", [&] { return inner->tables(); });
     }
 
     TablePtr open(const TableRequest& request) const override {
@@ -143,9 +120,9 @@ public:
         const Json key =
             Json::array({request.schema, request.table, request.query, list(request.parameters),
                          request.filter, list(request.computed), list(request.paths), request.keyParts,
-                         connection_->hasCatalogue() ? Json() : request.settings});
+                         request.inStoredOrder, inner->hasCatalogue() ? Json() : request.settings});
         return tables_.get(key.compact(),
-                           [&] { return std::make_shared<RememberedTable>(connection_->open(request)); });
+                           [&] { return std::make_shared<RememberedTable>(inner->open(request)); });
     }
 
     void checkWrite(const WriteRequest& request) const override {
@@ -153,14 +130,13 @@ public:
                                       static_cast<int>(request.mode), fmt::join(request.keys, ","));
         for (const Field& field : request.columns)
             key += fmt::format("\n{} {}", field.name, typeName(field.type.type));
-        writable_.get(key, [&] { return connection_->checkWrite(request), true; });
+        writable_.get(key, [&] { return inner->checkWrite(request), true; });
     }
 
 private:
-    ConnectionPtr connection_;
-    Answers<std::vector<std::string>> names_;
-    Answers<TablePtr> tables_;
-    Answers<bool> writable_;
+    Replies<std::string, std::vector<std::string>> names_;
+    Replies<std::string, TablePtr> tables_;
+    Replies<std::string, bool> writable_;
 };
 
 }

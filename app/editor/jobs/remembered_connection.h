@@ -4,7 +4,8 @@
 
 namespace rowflow {
 
-/// Reads through `connection` and keeps its answers, so that no preview asks the same again. Cannot write.
+/// Reads through `connection` and keeps its tables and their scans, so that no preview asks for them again.
+/// Cannot write.
 ConnectionPtr rememberAnswersOf(ConnectionPtr connection, const Json& settings, PreviewMemory& memory);
 
 }

@@ -103,7 +103,7 @@ QString summaryOf(uint64_t shown, uint64_t total, bool sampled) {
 
 }
 
-RunOptions previewOptions(const PortName& tap, std::shared_ptr<PreviewMemory> memory) {
+RunOptions previewOptions(const PortName& tap, const Environment& environment) {
     constexpr uint64_t mostSourceRows = 50'000;
     // On one thread the same edit reads the same rows, so what a server answered serves again.
     return {{.threads = 1, .batchRows = ShownRows::mostRows},
@@ -111,7 +111,7 @@ RunOptions previewOptions(const PortName& tap, std::shared_ptr<PreviewMemory> me
             ShownRows::mostRows,
             true,
             mostSourceRows,
-            std::move(memory)};
+            environment.previewMemory};
 }
 
 ShownRowsPtr noRows(const QString& obstacle) {

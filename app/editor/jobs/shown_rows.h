@@ -49,7 +49,7 @@ struct ShownRows {
 using ShownRowsPtr = std::shared_ptr<const ShownRows>;
 
 /// A dry run that reads as little as gives true rows at `tap`.
-RunOptions previewOptions(const PortName& tap, std::shared_ptr<PreviewMemory> memory);
+RunOptions previewOptions(const PortName& tap, const Environment& environment);
 
 ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& tap);
 ShownRowsPtr noRows(const QString& obstacle);

@@ -20,7 +20,6 @@ public:
     /// `typed` are secrets from a dialog that has not been accepted yet.
     Environment runEnvironment(const TypedSecrets& typed = {}) const;
     Environment previewEnvironment(const TypedSecrets& typed = {}) const;
-    const std::shared_ptr<PreviewMemory>& previewMemory() const { return memory_; }
 
     /// They hold at once, and go to the keychain if there is one.
     void keepSecrets(const TypedSecrets& secrets);

@@ -85,8 +85,9 @@ Service::Service(const ServiceProfile& profile, const Json& settings, const Envi
     : identity_(settings.compact()), origin_(originOf(profile.baseUrl)),
       concurrency_(settings["concurrency"].toInt()), isPreview_(environment.sampleOnly),
       client_(sharedClient(profile, settings)) {
-    static const auto ofPreviews = std::make_shared<Memory>();
-    memory_ = isPreview_ ? ofPreviews : std::make_shared<Memory>();
+    const auto create = [] { return std::make_shared<Memory>(); };
+    PreviewMemory* previews = isPreview_ ? environment.previewMemory.get() : nullptr;
+    memory_ = previews ? previews->get<Memory>("HTTP replies", create) : create();
 }
 
 HttpReply Service::askOnce(const HttpRequest& request) const {
