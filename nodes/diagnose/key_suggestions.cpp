@@ -3,6 +3,7 @@
 #include "nodes/diagnose/key_fix.h"
 #include "nodes/diagnose/request_meter.h"
 #include "nodes/diagnose/stand_in.h"
+#include "nodes/table_scan.h"
 #include "runtime/text/ascii.h"
 
 #include <algorithm>
@@ -205,8 +206,9 @@ public:
 
     void finish() override {
         if (table_)
-            scanUpTo(*table_, overlaps_.rightColumns(), mostRows_, run_,
-                     [this](const Batch& rows) { return overlaps_.add(rows); });
+            scanTable(
+                *table_, overlaps_.rightColumns(), run_,
+                [this](const Batch& rows) { return overlaps_.add(rows); }, mostRows_);
     }
 
 private:

@@ -1,7 +1,7 @@
 #include "nodes/diagnose/table_keys.h"
 
 #include "nodes/diagnose/request_meter.h"
-#include "nodes/diagnose/stand_in.h"
+#include "nodes/table_scan.h"
 
 namespace rowflow {
 namespace {
@@ -12,14 +12,14 @@ public:
         : lookup_(lookup), table_(*lookup.table), sides_(sides), run_(run) {}
 
     void readAll() {
-        scanUpTo(table_, lookup_.columnsRead, std::numeric_limits<uint64_t>::max(), run_,
-                 [this](const Batch& rows) { return add(rows); });
+        scanTable(table_, lookup_.columnsRead, run_, [this](const Batch& rows) { return add(rows); });
     }
 
     bool readSample(uint64_t mostRows) {
         fetchIncomingKeys();
-        return scanUpTo(table_, lookup_.columnsRead, mostRows, run_,
-                        [this](const Batch& rows) { return add(withKeysNumbered(rows, noRow, noRow)); });
+        return scanTable(
+            table_, lookup_.columnsRead, run_,
+            [this](const Batch& rows) { return add(withKeysNumbered(rows, noRow, noRow)); }, mostRows);
     }
 
 private:

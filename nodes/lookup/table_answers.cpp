@@ -1,7 +1,7 @@
 #include "nodes/lookup/table_answers.h"
 
 #include "nodes/lookup/answer_cache.h"
-#include "runtime/run/in_order.h"
+#include "nodes/table_scan.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,24 +13,6 @@ using Strategy = FetchPolicy::Strategy;
 
 /// Ends a load that would pass the memory limit, where asking by key will do instead.
 struct TooLargeToLoad {};
-
-/// Runs `step` on the rows of each stretch of the table, and then what it gives, in order.
-void scanInParallel(const Table& table, const std::vector<size_t>& columns, const RunContext& run,
-                    const std::function<Completion(const Batch&)>& step) {
-    const std::unique_ptr<Scan> scan = table.scan(columns, run);
-    runInOrder(run.tuning.threads, [&]() -> Work {
-        run.throwIfStopping();
-        Scan::Task read = scan->next();
-        if (!read)
-            return {};
-        return [&step, read = std::move(read)](const auto&) {
-            const ScanResult result = read();
-            if (!result.errors.empty())
-                throw RunError("{}", result.errors.inRowOrder().front().message);
-            return result.rows.rows > 0 ? step(result.rows) : nullptr;
-        };
-    });
-}
 
 /// A NULL key is a miss whatever the back end does.
 Answers outage(const Keys& keys, const BackendError& error) {
@@ -116,8 +98,8 @@ std::shared_ptr<const MatchTable> TableAnswers::load() {
     ++counts_.requests;
     share_.resize(0);
     auto table = std::make_shared<MatchTable>(lookup_);
-    scanInParallel(*lookup_.table, lookup_.columnsRead, run_, [&](const Batch& rows) -> Completion {
-        return [this, &table, chunk = table->pack(rows)] {
+    scanTable(*lookup_.table, lookup_.columnsRead, run_, [&](const Batch& rows) -> Completion {
+        return [this, &table, chunk = table->pack(withColumns(rows, lookup_.columnsRead))] {
             table->append(chunk);
             if (share_.add(chunk.memory()))
                 return;
@@ -134,11 +116,10 @@ std::shared_ptr<const MatchTable> TableAnswers::load() {
 
 void TableAnswers::scanKeys(const Table& table, const std::function<void(const Keys&)>& visit) {
     ++counts_.requests;
-    scanInParallel(table, lookup_.keyColumns, run_, [&](const Batch& rows) -> Completion {
+    scanTable(table, lookup_.keyColumns, run_, [&](const Batch& rows) -> Completion {
         RowErrors errors;
         NumberSpellings spellings;
-        return [&visit, keys = lookup_.equalMatcher.targetKeys(inTableLayout(table, rows, lookup_.keyColumns),
-                                                               errors, spellings)] { visit(keys); };
+        return [&visit, keys = lookup_.equalMatcher.targetKeys(rows, errors, spellings)] { visit(keys); };
     });
 }
 

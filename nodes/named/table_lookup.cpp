@@ -3,6 +3,7 @@
 #include "connections/files/file_connection.h"
 #include "connections/http/http_type.h"
 #include "nodes/expression_setting.h"
+#include "nodes/table_scan.h"
 #include "nodes/table_settings.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
@@ -165,24 +166,16 @@ private:
                 compileSetting(expressionContextOf(flow_), "filter", filter_, table.schema(), Type::Bool);
             std::ranges::copy(filter->columnsUsed(), std::inserter(needed, needed.end()));
         }
-        const std::vector<size_t> columns(needed.begin(), needed.end());
 
         const std::atomic<bool> cancelled = false;
         const RunContext run({}, flow_.references.environment().sampleOnly, cancelled);
-        const std::unique_ptr<Scan> scan = table.scan(columns, run);
         uint64_t keyless = 0;
-        while (const Scan::Task read = scan->next()) {
-            ScanResult result = read();
-            if (!result.errors.empty())
-                throw RunError("{}", result.errors.inRowOrder().front().message);
-            if (result.rows.rows == 0)
-                continue;
-            Batch rows = spreadColumns(std::move(result.rows), columns, table.schema().size());
-            if (filter)
-                rows = take(rows, rowsThatMeet(*filter, rows, table));
-            keyless +=
-                addEntries(*asText(rows.columns[keyColumn]), *asText(rows.columns[valueColumn]), builder);
-        }
+        scanTable(table, {needed.begin(), needed.end()}, run, [&](const Batch& all) -> Completion {
+            const Batch rows = filter ? take(all, rowsThatMeet(*filter, all, table)) : all;
+            return [&, keys = asText(rows.columns[keyColumn]), values = asText(rows.columns[valueColumn])] {
+                keyless += addEntries(*keys, *values, builder);
+            };
+        });
         return keyless;
     }
 
