@@ -1,15 +1,5 @@
 #include "connections/resolve_connection.h"
 
-#include "connections/files/file_connection.h"
-#include "connections/http/http_type.h"
-#include "connections/kafka/kafka_type.h"
-#include "connections/lookups/lookups_connection.h"
-#include "connections/mysql/mysql_connection.h"
-#include "connections/odbc/odbc_connection.h"
-#include "connections/postgres/postgres_connection.h"
-#include "connections/salesforce/salesforce_type.h"
-#include "connections/sqlite/sqlite_connection.h"
-
 namespace rowflow {
 
 const ResolvedConnection& resolveConnection(BindContext& node, const std::string& configKey) {
@@ -18,16 +8,24 @@ const ResolvedConnection& resolveConnection(BindContext& node, const std::string
     });
 }
 
+// Each type's file defines a function that gives it. This list is also the order in the editor.
+#define ROWFLOW_BUILTIN_CONNECTIONS(CONNECTION)                                                              \
+    CONNECTION(sqliteConnectionType)                                                                         \
+    CONNECTION(fileConnectionType)                                                                           \
+    CONNECTION(postgresConnectionType)                                                                       \
+    CONNECTION(mysqlConnectionType)                                                                          \
+    CONNECTION(odbcConnectionType)                                                                           \
+    CONNECTION(httpConnectionType)                                                                           \
+    CONNECTION(salesforceConnectionType)                                                                     \
+    CONNECTION(kafkaConnectionType)                                                                          \
+    CONNECTION(lookupsConnectionType)
+
+#define ROWFLOW_DECLARE_CONNECTION(function) ConnectionType function();
+ROWFLOW_BUILTIN_CONNECTIONS(ROWFLOW_DECLARE_CONNECTION)
+
 void registerBuiltinConnections(Registry& registry) {
-    registry.add(sqliteConnectionType());
-    registry.add(fileConnectionType());
-    registry.add(postgresConnectionType());
-    registry.add(mysqlConnectionType());
-    registry.add(odbcConnectionType());
-    registry.add(httpConnectionType());
-    registry.add(salesforceConnectionType());
-    registry.add(kafkaConnectionType());
-    registry.add(lookupsConnectionType());
+#define ROWFLOW_ADD_CONNECTION(function) registry.add(function());
+    ROWFLOW_BUILTIN_CONNECTIONS(ROWFLOW_ADD_CONNECTION)
 }
 
 }

@@ -31,8 +31,6 @@ public:
     virtual Webhook openWebhook(const Json& settings) const = 0;
 };
 
-ConnectionType httpConnectionType();
-
 /// From the resolved settings of an `http` connection. Equal ones share their client and its limits.
 std::shared_ptr<const HttpApi> httpApiOf(const Json& settings, const Environment& environment);
 

@@ -1,6 +1,5 @@
-#include "connections/lookups/lookups_connection.h"
-
 #include "runtime/lookups/named_lookups.h"
+#include "runtime/tables/connection.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 

@@ -6,6 +6,4 @@ namespace rowflow {
 
 inline constexpr int usualMysqlPort = 3306;
 
-ConnectionType mysqlConnectionType();
-
 }

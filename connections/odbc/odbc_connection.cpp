@@ -1,7 +1,6 @@
-#include "connections/odbc/odbc_connection.h"
-
 #include "connections/back_end_module.h"
 #include "connections/sql/server_settings.h"
+#include "runtime/tables/connection.h"
 
 namespace rowflow {
 

@@ -6,6 +6,4 @@ namespace rowflow {
 
 inline constexpr int usualPostgresPort = 5432;
 
-ConnectionType postgresConnectionType();
-
 }

@@ -1,7 +1,6 @@
-#include "connections/salesforce/salesforce_type.h"
-
 #include "connections/back_end_module.h"
 #include "connections/http/http_settings.h"
+#include "runtime/tables/connection.h"
 
 namespace rowflow {
 namespace {

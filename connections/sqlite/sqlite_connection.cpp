@@ -1,8 +1,7 @@
-#include "connections/sqlite/sqlite_connection.h"
-
 #include "connections/files/input_file.h"
 #include "connections/sqlite/sqlite_catalogue.h"
 #include "connections/sqlite/sqlite_writer.h"
+#include "runtime/tables/connection.h"
 
 namespace rowflow {
 namespace {

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "runtime/tables/connection.h"
-
-namespace rowflow {
-
-ConnectionType salesforceConnectionType();
-
-}
