@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <QCryptographicHash>
 #include <QScopeGuard>
 
 #include <cstring>
@@ -76,6 +77,11 @@ StoredLayout StoredLayout::fromJson(const Json& json) {
 
 int64_t CacheFile::nowMs() {
     return currentInstant().micros / 1000;
+}
+
+std::string CacheFile::scopeOf(const Json& shape) {
+    const std::string text = shape.compact();
+    return QCryptographicHash::hash(QByteArrayView(text), QCryptographicHash::Sha256).left(16).toStdString();
 }
 
 std::unique_ptr<SqliteDatabase> CacheFile::openExisting(const std::string& path) {

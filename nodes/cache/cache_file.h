@@ -56,6 +56,8 @@ public:
         return stateFolder / "cache.db";
     }
     static int64_t nowMs();
+    /// The scope for entries that all of `shape` has shaped. It gives away no secret in it.
+    static std::string scopeOf(const Json& shape);
 
     /// Makes the file, which only its owner can read, unless it is there. Throws RunError.
     static void create(const std::string& path);

@@ -1,6 +1,5 @@
 #include "nodes/cache/saved_answers.h"
 
-#include <QCryptographicHash>
 #include <sqlite3.h>
 
 namespace rowflow {
@@ -34,8 +33,7 @@ private:
 }
 
 std::string SavedAnswers::scopeOf(const Place& place) {
-    const std::string shape = Json::array({place.shape, place.layout.toJson()}).compact();
-    return QCryptographicHash::hash(QByteArrayView(shape), QCryptographicHash::Sha256).left(16).toStdString();
+    return CacheFile::scopeOf(Json::array({place.shape, place.layout.toJson()}));
 }
 
 SavedAnswers::SavedAnswers(const Place& place, const RunContext& run)

@@ -26,10 +26,6 @@ constexpr CauseWords causeWords[] = {
     {"combined", "Several causes", "The keys differ in several ways at once"},
     {"absent", "Absent", "No fix finds these keys on the other side."}};
 
-std::string digitsOf(uint64_t count) {
-    return fmt::format("{}", fmt::group_digits(count));
-}
-
 /// One part by itself, and several as an array.
 Json keyJson(const KeyCells& cells) {
     const Json all = cellsJson(cells);
@@ -83,10 +79,6 @@ Json duplicatesJson(const Duplicates& duplicates) {
                          {"examples", examples}});
 }
 
-}
-
-std::string countOf(uint64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", digitsOf(count), noun, count == 1 ? "" : "s");
 }
 
 std::string_view causeName(Cause cause) {

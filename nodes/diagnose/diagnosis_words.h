@@ -1,13 +1,11 @@
 #pragma once
 
 #include "nodes/diagnose/diagnosis.h"
+#include "runtime/text/count_of.h"
 
 namespace rowflow {
 
 // What flowrun and the editor both say about a diagnosis.
-
-/// "1 row", "1,200 rows".
-std::string countOf(uint64_t count, std::string_view noun);
 
 /// Such as "leadingZeros".
 std::string_view causeName(Cause cause);
@@ -16,7 +14,7 @@ std::string_view causeTitle(Cause cause);
 /// A sentence on what the cause means.
 std::string causeHelp(const CauseCount& cause);
 
-/// Such as "91 of 100 rows match (91%), and 9 miss."
+/// Such as "100 rows: 91 matched (91%), 9 missed."
 std::string headlineOf(const Diagnosis& diagnosis);
 /// The match rate, or a dash where no row is known to match or miss.
 std::string rateOf(const Forecast& forecast);

@@ -4,6 +4,7 @@
 #include "connections/http/http_type.h"
 #include "nodes/named/lookup_folder.h"
 #include "runtime/lookups/named_lookups.h"
+#include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
 
 #include <QByteArray>
@@ -20,9 +21,9 @@ std::string ageText(int64_t milliseconds) {
     const int64_t seconds = std::max<int64_t>(milliseconds, 0) / 1000;
     for (const auto& [size, unit] : units) {
         if (seconds >= 2 * size)
-            return fmt::format("{} {}s", seconds / size, unit);
+            return countOf(seconds / size, unit);
     }
-    return fmt::format("{} second{}", seconds, seconds == 1 ? "" : "s");
+    return countOf(seconds, "second");
 }
 
 std::string inUrl(const std::string& name) {

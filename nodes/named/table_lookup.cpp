@@ -7,6 +7,8 @@
 #include "nodes/table_settings.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
+#include "runtime/text/byte_order_mark.h"
+#include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
 
 #include <QFile>
@@ -24,7 +26,7 @@ bool speaksSql(std::string_view connectionType) {
 }
 
 std::string_view withoutLead(std::string_view text) {
-    return trimAscii(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+    return trimAscii(withoutByteOrderMark(text));
 }
 
 class TableLoader {
@@ -150,8 +152,8 @@ private:
             warnings.push_back(omission + '.');
         // An empty JSON array has no columns to look for.
         if (const uint64_t keyless = table.schema().empty() ? 0 : readEntries(table, builder); keyless > 0)
-            warnings.push_back(fmt::format("leaves out {} {} of {} with a value but no key.", keyless,
-                                           keyless == 1 ? "row" : "rows", origin));
+            warnings.push_back(
+                fmt::format("leaves out {} of {} with a value but no key.", countOf(keyless, "row"), origin));
         return {std::move(builder).finish(settings_["injective"].isTrue()), origin, std::move(warnings)};
     }
 

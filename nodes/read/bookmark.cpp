@@ -3,8 +3,6 @@
 #include "nodes/lookup/answer.h"
 #include "runtime/columns/convert.h"
 
-#include <QCryptographicHash>
-
 namespace rowflow {
 namespace {
 
@@ -14,8 +12,7 @@ constexpr int bookmarkFormat = 1;
 }
 
 std::string BookmarkPlace::scope() const {
-    const std::string shape = Json::array({"bookmark", bookmarkFormat, source}).compact();
-    return QCryptographicHash::hash(QByteArrayView(shape), QCryptographicHash::Sha256).left(16).toStdString();
+    return CacheFile::scopeOf(Json::array({"bookmark", bookmarkFormat, source}));
 }
 
 std::optional<Bookmark> BookmarkPlace::load(CacheFile& file) const {

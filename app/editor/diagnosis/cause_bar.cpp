@@ -1,35 +1,14 @@
 #include "app/editor/diagnosis/cause_bar.h"
 
+#include "app/editor/look/icons.h"
 #include "app/editor/look/theme.h"
 #include "app/editor/model/wording.h"
 #include "nodes/diagnose/diagnosis_words.h"
 
-#include <QIconEngine>
 #include <QMouseEvent>
 #include <QPainter>
 
 namespace rowflow {
-namespace {
-
-class SwatchEngine : public QIconEngine {
-public:
-    explicit SwatchEngine(Cause cause) : cause_(cause) {}
-
-    QIconEngine* clone() const override { return new SwatchEngine(cause_); }
-    void paint(QPainter* painter, const QRect& rect, QIcon::Mode, QIcon::State) override {
-        painter->save();
-        painter->setRenderHint(QPainter::Antialiasing);
-        painter->setPen(Qt::NoPen);
-        painter->setBrush(colourOf(cause_));
-        painter->drawRoundedRect(QRectF(rect).adjusted(2, 2, -2, -2), 3, 3);
-        painter->restore();
-    }
-
-private:
-    Cause cause_;
-};
-
-}
 
 QColor colourOf(Cause cause) {
     if (cause == Cause::NullKey)
@@ -43,7 +22,11 @@ QColor colourOf(Cause cause) {
 }
 
 QIcon swatchOf(Cause cause) {
-    return QIcon(new SwatchEngine(cause));
+    return paintedIcon([cause](QPainter& painter, const QRectF& rect) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(colourOf(cause));
+        painter.drawRoundedRect(rect.adjusted(2, 2, -2, -2), 3, 3);
+    });
 }
 
 CauseBar::CauseBar() {

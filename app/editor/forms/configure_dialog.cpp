@@ -64,7 +64,7 @@ ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, 
     layout->addWidget(halves, 1);
     addFooter(this, "Apply", refusal_);
     setWindowTitle("Configure " + name_->text());
-    resize(QSize(1180, 720).boundedTo(parent->window()->size().shrunkBy({24, 24, 24, 24})));
+    resizeWithinParent(this, {1180, 720});
     halves->setSizes({width() * 53 / 100, width() * 47 / 100});
 
     pause_.setSingleShot(true);

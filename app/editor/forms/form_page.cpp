@@ -39,6 +39,10 @@ QScrollArea* formPage(QWidget* form) {
     return page;
 }
 
+void resizeWithinParent(QDialog* dialog, QSize size) {
+    dialog->resize(size.boundedTo(dialog->parentWidget()->window()->size().shrunkBy({24, 24, 24, 24})));
+}
+
 void addFooter(QDialog* dialog, const QString& acceptText, QWidget* message) {
     auto* footer = new QWidget;
     auto* row = makeLayout<QHBoxLayout>(footer, {20, 10, 20, 10}, 12);

@@ -17,7 +17,7 @@ LookupServerDialog::LookupServerDialog(Workspace& workspace, const FlowDocument&
     context_.flow = flow;
     context_.owner = "lookups";
     setWindowTitle("Lookup server");
-    resize(QSize(1000, 560).boundedTo(parent->window()->size().shrunkBy({24, 24, 24, 24})));
+    resizeWithinParent(this, {1000, 560});
     form_ = new RecordField(context_.registry.lookupServer.settings, flow.lookupServer, context_);
 
     QFrame* side = styledFrame("surface");

@@ -2,6 +2,7 @@
 
 #include "app/editor/forms/connections_dialog.h"
 #include "app/editor/forms/entry_grid.h"
+#include "app/editor/forms/form_page.h"
 #include "app/editor/forms/lookup_server_dialog.h"
 #include "app/editor/model/wording.h"
 
@@ -9,7 +10,7 @@ namespace rowflow {
 
 LookupsDialog::LookupsDialog(Workspace& workspace, QWidget* parent)
     : EntriesDialog(workspace, workspace.flow.document(), subjectOf(workspace.flow.registry), parent) {
-    resize(QSize(1120, 680).boundedTo(parent->window()->size().shrunkBy({24, 24, 24, 24})));
+    resizeWithinParent(this, {1120, 680});
     context.ownerIsLookup = true;
     besideForm->addWidget(preview_, 4);
     underList->addSpacing(8);

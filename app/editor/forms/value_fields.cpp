@@ -3,6 +3,7 @@
 #include "app/editor/look/controls.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
+#include "runtime/flow/literal_setting.h"
 
 #include <QAbstractItemView>
 #include <QCheckBox>
@@ -67,7 +68,8 @@ private:
         dialog->setAcceptMode(setting.kind == SettingKind::OutputFile ? QFileDialog::AcceptSave
                                                                       : QFileDialog::AcceptOpen);
         openDialog(dialog, [this, dialog] {
-            line->setText(toQt(pathFrom(context.folder, dialog->selectedFiles().front().toStdString())));
+            line->setText(toQt(
+                literalSetting(pathFrom(context.folder, dialog->selectedFiles().front().toStdString()))));
         });
     }
 };

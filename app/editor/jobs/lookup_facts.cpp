@@ -1,6 +1,7 @@
 #include "app/editor/jobs/lookup_facts.h"
 
 #include "app/editor/model/wording.h"
+#include "runtime/flow/literal_setting.h"
 #include "runtime/plan/flow_resources.h"
 
 namespace rowflow {
@@ -30,7 +31,7 @@ ShownRowsPtr entriesOfLookup(const LookupQuestion& question, const LatestJob::Ti
     const std::string connection =
         freeName("lookups", "", [&](const std::string& id) { return flow.connections.has(id); });
     flow.connections.set(connection, Json::object({{"type", "lookups"}}));
-    const std::string table = toQt(question.name).replace("${", "$${").toStdString();
+    const std::string table = literalSetting(question.name);
     flow.nodes = {
         {"entries", "readSql", {}, {}, Json::object({{"connectionId", connection}, {"table", table}})}};
     flow.edges.clear();

@@ -54,13 +54,17 @@ bool paintDrawing(QPainter& painter, const QRectF& rect, const QString& key, con
     return renderer.isValid();
 }
 
-}
-
 void paintIcon(QPainter& painter, const QRectF& rect, const QString& name, const QColor& colour) {
     paintDrawing(painter, rect, name, colour, [&] {
         QFile file(iconFile(name));
         return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
     });
+}
+
+}
+
+QIcon paintedIcon(std::function<void(QPainter&, const QRectF&)> paint) {
+    return QIcon(new PaintedIcon(std::move(paint)));
 }
 
 void paintNodeIcon(QPainter& painter, const QRectF& rect, const NodeType* type) {
@@ -81,18 +85,17 @@ void paintNodeIcon(QPainter& painter, const QRectF& rect, const NodeType* type) 
 }
 
 QIcon icon(const QString& name, QColor Theme::*colour) {
-    return QIcon(new PaintedIcon(
-        [=](QPainter& painter, const QRectF& rect) { paintIcon(painter, rect, name, theme().*colour); }));
+    return paintedIcon(
+        [=](QPainter& painter, const QRectF& rect) { paintIcon(painter, rect, name, theme().*colour); });
 }
 
 QIcon whiteIcon(const QString& name) {
-    return QIcon(new PaintedIcon(
-        [=](QPainter& painter, const QRectF& rect) { paintIcon(painter, rect, name, Qt::white); }));
+    return paintedIcon(
+        [=](QPainter& painter, const QRectF& rect) { paintIcon(painter, rect, name, Qt::white); });
 }
 
 QIcon nodeIcon(const NodeType* type) {
-    return QIcon(
-        new PaintedIcon([=](QPainter& painter, const QRectF& rect) { paintNodeIcon(painter, rect, type); }));
+    return paintedIcon([=](QPainter& painter, const QRectF& rect) { paintNodeIcon(painter, rect, type); });
 }
 
 }

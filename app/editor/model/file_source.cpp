@@ -1,8 +1,8 @@
 #include "app/editor/model/file_source.h"
 
 #include "app/editor/model/setting_values.h"
-#include "app/editor/model/wording.h"
 #include "connections/files/compression.h"
+#include "runtime/flow/literal_setting.h"
 #include "runtime/plan/connection_set.h"
 #include "runtime/text/utf8.h"
 
@@ -20,7 +20,7 @@ std::optional<FileSource> databaseSource(Json connection, const std::string& nam
         const std::vector<std::string> tables = connections.resolve(name).connection->tables();
         FileSource source{{type.type, type.type, name}, std::move(connection)};
         if (!tables.empty())
-            source.node.config.set(table->key, tables.front());
+            source.node.config.set(table->key, literalSetting(tables.front()));
         return source;
     }
     return std::nullopt;
@@ -33,7 +33,7 @@ FileSource sourceFor(const std::filesystem::path& file, const Registry& registry
     const std::string extension = formatExtension(file.string());
     const std::string name =
         (compressionOf(file.string()) == Compression::None ? file : file.stem()).stem().string();
-    const std::string path = toQt(pathFrom(environment.folder, file)).replace("${", "$${").toStdString();
+    const std::string path = literalSetting(pathFrom(environment.folder, file));
     const auto pathSetting = [&](const auto& type) {
         return std::ranges::count(type.fileExtensions, extension) > 0
                    ? findSetting(type.settings, SettingKind::InputFile)

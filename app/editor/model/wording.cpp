@@ -1,6 +1,7 @@
 #include "app/editor/model/wording.h"
 
-#include <QLocale>
+#include "runtime/text/count_of.h"
+
 #include <QRegularExpression>
 
 namespace rowflow {
@@ -17,11 +18,11 @@ QString pathText(const std::filesystem::path& path) {
 }
 
 QString groupedNumber(uint64_t number) {
-    return QLocale(QLocale::English).toString(static_cast<qulonglong>(number));
+    return toQt(digitsOf(number));
 }
 
 QString counted(uint64_t number, const QString& noun) {
-    return groupedNumber(number) + ' ' + noun + (number == 1 ? "" : "s");
+    return toQt(countOf(number, noun.toStdString()));
 }
 
 QString durationText(double seconds) {

@@ -1,6 +1,7 @@
 #include "app/serve/module/lookup_api.h"
 
 #include "nodes/named/served_tier.h"
+#include "runtime/text/byte_order_mark.h"
 #include "runtime/text/utf8.h"
 
 #include <QUrlQuery>
@@ -45,8 +46,7 @@ Json parseBody(const QByteArray& body) {
     static std::mutex oneAtATime;
     const std::lock_guard lock(oneAtATime);
     try {
-        return Json::parse(
-            std::string_view(body.constData(), body.size()).substr(body.startsWith("\xEF\xBB\xBF") ? 3 : 0));
+        return Json::parse(withoutByteOrderMark(std::string_view(body.constData(), body.size())));
     } catch (const JsonSyntaxError& error) {
         throw Refused(400, "Cannot read the body as JSON: {}.", error.what());
     }

@@ -4,6 +4,7 @@
 #include "nodes/named/lookup_folder.h"
 #include "nodes/named/served_tier.h"
 #include "nodes/named/table_lookup.h"
+#include "runtime/flow/literal_setting.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -21,7 +22,7 @@ Json withoutReferences(const Settings& declared, Json config) {
             continue;
         const auto escape = [](Json& text) {
             if (text.isString())
-                text = QByteArray::fromStdString(text.text()).replace("${", "$${").toStdString();
+                text = literalSetting(text.text());
         };
         escape(value);
         std::ranges::for_each(value.items(), escape);

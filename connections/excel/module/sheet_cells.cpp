@@ -9,12 +9,6 @@
 namespace rowflow {
 namespace {
 
-std::optional<uint32_t> indexIn(std::string_view text) {
-    uint32_t index = 0;
-    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), index);
-    return problem == std::errc() && end == text.data() + text.size() ? std::optional(index) : std::nullopt;
-}
-
 class RowsHandler final : public XmlHandler {
 public:
     RowsHandler(const std::shared_ptr<const CellContext>& context, const CellRange& range,

@@ -50,13 +50,6 @@ private:
     RichText text_;
 };
 
-int intIn(std::string_view text) {
-    int number = 0;
-    return std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size()
-               ? number
-               : 0;
-}
-
 }
 
 Workbook::Workbook(std::shared_ptr<const InputFile> file) : archive_(std::move(file)) {
@@ -124,7 +117,7 @@ const SheetEntry& Workbook::findSheet(const std::string& wanted) const {
     if (wanted.empty())
         return *std::ranges::min_element(
             sheets_, {}, [](const SheetEntry& sheet) { return std::pair(sheet.part.empty(), sheet.hidden); });
-    const size_t found = findName(wanted, names).value_or(static_cast<size_t>(intIn(wanted)) - 1);
+    const size_t found = findName(wanted, names).value_or(size_t{indexIn(wanted).value_or(0)} - 1);
     if (found >= sheets_.size())
         throw SettingError("sheet", fmt::format("{} has no sheet {}. {}", archive_.name(), inQuotes(wanted),
                                                 suggestName(wanted, names)));
@@ -149,7 +142,7 @@ std::vector<NumberFormat> Workbook::loadFormats() const {
     std::map<int, NumberFormat> custom;
     std::vector<NumberFormat> formats;
     ElementVisitor visitor([&](std::string_view parent, std::string_view name, XmlAttributes attributes) {
-        const int id = intIn(attributeOf(attributes, "numFmtId"));
+        const int id = static_cast<int>(indexIn(attributeOf(attributes, "numFmtId")).value_or(0));
         if (parent == "numFmts" && name == "numFmt")
             custom[id] = NumberFormat(attributeOf(attributes, "formatCode"));
         else if (parent == "cellXfs" && name == "xf")

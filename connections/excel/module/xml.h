@@ -1,5 +1,8 @@
 #pragma once
 
+#include <charconv>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,6 +23,13 @@ inline std::string_view attributeOf(XmlAttributes attributes, std::string_view n
             return attribute.value;
     }
     return {};
+}
+
+/// The number, if the text is only digits.
+inline std::optional<uint32_t> indexIn(std::string_view text) {
+    uint32_t index = 0;
+    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), index);
+    return problem == std::errc() && end == text.data() + text.size() ? std::optional(index) : std::nullopt;
 }
 
 /// Names come without their prefixes, and a text may come in parts. No view outlives the call.

@@ -1,6 +1,7 @@
 #include "connections/http/module/json_reply.h"
 
 #include "connections/http/module/urls.h"
+#include "runtime/text/byte_order_mark.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
@@ -26,8 +27,7 @@ void visitChildren(const JsonToken& container, Visit visit) {
 }
 
 JsonReply::JsonReply(const HttpReply& reply) : root_{} {
-    std::string_view body = reply.body;
-    body.remove_prefix(body.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    const std::string_view body = withoutByteOrderMark(reply.body);
     const std::shared_ptr<char[]> memory = allocateText(body.size() + 1);
     std::fill_n(std::ranges::copy(body, memory.get()).out, textPadding + 1, '\0');
     text_ = {memory, {memory.get(), body.size()}};

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+namespace rowflow {
+
+constexpr std::string_view withoutByteOrderMark(std::string_view text) {
+    constexpr std::string_view mark = "\xEF\xBB\xBF";
+    return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
+}
