@@ -1,3 +1,4 @@
+#include "app/editor/model/visible_text.h"
 #include "tests/editor/editor_driver.h"
 
 #include <QApplication>

@@ -1,6 +1,7 @@
 #include "app/editor/diagnosis/key_table.h"
 
 #include "app/editor/look/controls.h"
+#include "app/editor/model/visible_text.h"
 #include "app/editor/model/wording.h"
 #include "app/editor/panels/rows_table.h"
 

@@ -2,6 +2,7 @@
 
 #include "app/editor/forms/code_edit.h"
 #include "app/editor/look/controls.h"
+#include "app/editor/model/visible_text.h"
 #include "app/editor/model/wording.h"
 #include "nodes/expression_setting.h"
 #include "runtime/columns/convert.h"

@@ -54,13 +54,4 @@ RunOptions previewOptions(const PortName& tap, const Environment& environment);
 ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& tap);
 ShownRowsPtr noRows(const QString& obstacle);
 
-/// A stretch of a cell as it is drawn. A stand-in is a sign for characters that could not be seen.
-struct TextRun {
-    QString text;
-    bool isStandIn = false;
-};
-std::vector<TextRun> visibleRuns(const QString& text);
-/// The runs as one text.
-QString visibleText(const QString& text);
-
 }

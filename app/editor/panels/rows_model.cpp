@@ -1,5 +1,6 @@
 #include "app/editor/panels/rows_model.h"
 
+#include "app/editor/model/visible_text.h"
 #include "app/editor/model/wording.h"
 
 namespace rowflow {
