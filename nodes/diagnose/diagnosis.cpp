@@ -7,6 +7,7 @@
 #include "nodes/diagnose/key_suggestions.h"
 #include "nodes/diagnose/stand_in.h"
 #include "nodes/diagnose/table_keys.h"
+#include "runtime/text/utf8.h"
 
 #include <algorithm>
 
@@ -328,6 +329,32 @@ Diagnosis diagnoseKeys(const FlowDocument& flow, const NodeEntry& entry, const R
     return diagnosis;
 }
 
+/// A diagnosis usually follows the run whose rows missed, and so finds no new rows in an incremental load.
+Diagnosis diagnoseNewOrAllRows(const FlowDocument& flow, const NodeEntry& entry, const Registry& registry,
+                               const Environment& environment, const DiagnosisOptions& options,
+                               const RequestMeter& meter) {
+    Diagnosis ofNew = diagnoseKeys(flow, entry, registry, environment, options, meter);
+    if (ofNew.status != RunStatus::Succeeded || ofNew.rows > 0)
+        return ofNew;
+    FlowDocument whole = flowUpTo(flow, entry.id);
+    std::vector<std::string> readers;
+    for (NodeEntry& node : whole.nodes) {
+        if (node.config["incremental"].isObject()) {
+            node.config.remove("incremental");
+            readers.push_back(inQuotes(node.shownName()));
+        }
+    }
+    if (readers.empty())
+        return ofNew;
+    Diagnosis ofAll = diagnoseKeys(whole, entry, registry, environment, options, meter);
+    ofAll.notes.insert(
+        ofAll.notes.begin(),
+        fmt::format(
+            "No new rows come in, so these are all the rows of {}, with those that earlier runs took.",
+            fmt::join(readers, " and ")));
+    return ofAll;
+}
+
 }
 
 Forecast& Forecast::operator+=(const Forecast& more) {
@@ -371,7 +398,7 @@ Diagnosis diagnose(const FlowDocument& flow, const std::string& node, const Regi
         diagnosis.suggestions = suggestions();
     // With nothing to suggest, this says what the node lacks.
     if (diagnosis.suggestions.empty())
-        diagnosis = diagnoseKeys(flow, entry, registry, metered, options, *meter);
+        diagnosis = diagnoseNewOrAllRows(flow, entry, registry, metered, options, *meter);
     diagnosis.needsRequests = diagnosis.needsRequests || meter->hasRefused();
     const auto hasFix = [](const CauseCount& cause) { return cause.fix.has_value(); };
     if (diagnosis.duplicates && diagnosis.today.matched == 0 && diagnosis.today.missed > 0 &&

@@ -46,8 +46,11 @@ Batch StoredKeys::at(Rows rows) const {
 
 KeyCells StoredKeys::cellsAt(uint32_t row) const {
     KeyCells cells;
-    for (const ColumnPtr& column : at({&row, 1}).columns)
+    for (const ColumnPtr& stored : at({&row, 1}).columns) {
+        // A JSON scalar matches as its value, without quotes.
+        const ColumnPtr column = stored->type().type == Type::Json ? asText(stored) : stored;
         cells.push_back(column->isNull(0) ? std::nullopt : std::optional(spell(*column, 0)));
+    }
     return cells;
 }
 

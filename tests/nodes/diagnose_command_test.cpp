@@ -33,6 +33,13 @@ uint64_t countAt(const Json& json, const char* key) {
     return static_cast<uint64_t>(json[key].toInt());
 }
 
+/// The reader, and a Lookup "m" of its column k in the table t.
+FlowDocument lookingUpK(const Json& reader) {
+    return chainOf('[' + reader.compact() + R"(, {"id": "m", "type": "lookup", "lookupConnectionId": "ref",
+        "table": "t", "keys": [{"expression": "k", "column": "k"}], "fields": ["v"]},
+        {"type": "writeCsv", "path": "out.csv"}])");
+}
+
 /// The planted flow on a few rows of its own.
 void writeSmallFlow(const FlowFolder& folder, const std::string& sales, const std::string& accounts) {
     folder.write("sales.csv", "id,account\n" + sales);
@@ -46,6 +53,36 @@ class DiagnoseCommandTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void jsonKeysAreShownAsTheirValues() {
+        const FlowFolder folder;
+        folder.sql("ref.db", "CREATE TABLE t (k TEXT, v TEXT); INSERT INTO t VALUES ('b', 'x')");
+        folder.write("in.json",
+                     Json::array({Json::object({{"k", "B"}}), Json::object({{"k", 7}})}).compact());
+        folder.write("f.flow.json",
+                     formatFlow(lookingUpK(Json::object({{"type", "readJson"}, {"path", "in.json"}}))));
+        const Json causes = Json::parse(flowrunIn(folder, "diagnose f.flow.json m --json").out)["causes"];
+        COMPARE_TEXT(causes.items().at(0)["examples"].items().at(0)["key"].text(), "B");
+        COMPARE_TEXT(causes.items().at(1)["examples"].items().at(0)["key"].text(), "7");
+    }
+
+    void anIncrementalLoadWithNothingNewIsDiagnosedWhole() {
+        const FlowFolder folder;
+        folder.sql("ref.db", "CREATE TABLE t (k TEXT, v TEXT); INSERT INTO t VALUES ('b', 'x');"
+                             "CREATE TABLE s (n INTEGER, k TEXT); INSERT INTO s VALUES (1, 'B'), (2, 'b')");
+        const FlowDocument flow =
+            lookingUpK(Json::object({{"type", "readSql"},
+                                     {"connectionId", "ref"},
+                                     {"table", "s"},
+                                     {"incremental", Json::object({{"column", "n"}, {"store", "s"}})}}));
+        folder.write("f.flow.json", formatFlow(flow));
+        QVERIFY(folder.run(flow).succeeded());
+        const std::string printed = flowrunIn(folder, "diagnose f.flow.json m").out;
+        QVERIFY(says(printed, "2 rows: 1 matched"));
+        QVERIFY(says(printed, "No new rows come in"));
+        folder.sql("ref.db", "INSERT INTO s VALUES (3, 'c')");
+        QVERIFY(says(flowrunIn(folder, "diagnose f.flow.json m").out, "1 row: 0 matched"));
+    }
+
     void plantedMissesAreCountedAndTheForecastsHold_data() {
         QTest::addColumn<bool>("isJoin");
         QTest::newRow("lookup") << false;
