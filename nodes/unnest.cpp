@@ -8,12 +8,17 @@
 namespace rowflow {
 namespace {
 
+/// Items and their fields are usually plain values. A new table gives a column with strays the type text, in
+/// which a string has no quotes.
+const ColumnType anyJsonValue{.type = Type::Json, .hasStrays = true};
+
 struct UnnestPlan {
     ExpressionPtr array;
     std::string arrayText;
     bool keepsEmpty;
     std::vector<std::string> keys;
     bool givesItem;
+    ColumnType itemType;
     /// For each output column, its place among the input's, followed by the index, the item and the keys.
     std::vector<size_t> sources;
 };
@@ -89,8 +94,8 @@ private:
     void send(const Batch& batch, const Column& arrays, Items& items, Output& output) {
         run_.throwIfStopping();
         const size_t count = items.rows.size();
-        const auto jsonColumn = [&] {
-            std::shared_ptr<Column> column = makeNullColumn({Type::Json}, count);
+        const auto jsonColumn = [&](const ColumnType& type) {
+            std::shared_ptr<Column> column = makeNullColumn(type, count);
             column->holdTextOf(arrays);
             return column;
         };
@@ -99,9 +104,9 @@ private:
             column.texts()[row] = column.isNull(row) ? std::string_view() : json;
         };
         const std::shared_ptr<Column> indexes = makeColumn({Type::Int}, count);
-        const std::shared_ptr<Column> wholeItems = jsonColumn();
+        const std::shared_ptr<Column> wholeItems = jsonColumn(plan_->itemType);
         std::vector<std::shared_ptr<Column>> fields(plan_->keys.size());
-        std::ranges::generate(fields, jsonColumn);
+        std::ranges::generate(fields, [&] { return jsonColumn(anyJsonValue); });
         std::string buffer;
         for (size_t row = 0; row < count; ++row) {
             indexes->values<int64_t>()[row] = std::max<int64_t>(items.indexes[row], 0);
@@ -150,6 +155,8 @@ BoundNode bindUnnest(BindContext& node) {
             fmt::format("it is {}, and not a JSON array. Choose a column of json or text.", typeName(type)));
     plan->keepsEmpty = node["onEmpty"].text() == "keep";
     plan->givesItem = node["fields"].items().empty() || !node["as"].text().empty();
+    plan->itemType = node["fields"].items().empty() ? anyJsonValue : ColumnType{Type::Json};
+
     const std::optional<size_t> replaced = plan->array->plainColumn();
 
     Schema columns;
@@ -165,9 +172,9 @@ BoundNode bindUnnest(BindContext& node) {
         add(!node["as"].text().empty() ? node["as"].text()
             : replaced                 ? input[*replaced].name
                                        : "item",
-            {Type::Json}, input.size() + 1);
+            plan->itemType, input.size() + 1);
     for (const Json& field : node["fields"].items()) {
-        add(field[field["as"].text().empty() ? "key" : "as"].text(), {Type::Json},
+        add(field[field["as"].text().empty() ? "key" : "as"].text(), anyJsonValue,
             input.size() + 2 + plan->keys.size());
         plan->keys.push_back(field["key"].text());
     }
