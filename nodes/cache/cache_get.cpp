@@ -41,14 +41,10 @@ Schema storedColumns(const StoreName& store) {
 
 class CacheGet : public Operator {
 public:
-    explicit CacheGet(std::shared_ptr<const GetPlan> plan)
-        : plan_(std::move(plan)), database_(CacheFile::openExisting(plan_->store.path)) {
-        if (!database_)
-            return;
-        // One snapshot serves the whole run, whatever other runs put meanwhile.
-        database_->execute("BEGIN");
-        file_ = std::make_unique<CacheFile>(*database_);
-        layouts_ = file_->layouts(plan_->store.name, true);
+    CacheGet(std::shared_ptr<const GetPlan> plan, const RunContext& run)
+        : plan_(std::move(plan)), onStream_(run.onStream) {
+        if (!onStream_)
+            takeSnapshot();
     }
 
     void process(size_t, const Batch& batch, Output& output) override {
@@ -79,21 +75,41 @@ private:
         /// One for each of `rows`.
         Answers values;
         /// Positions in `rows`.
-        std::map<int64_t, RowList> byLayout;
+        std::map<const Schema*, RowList> byLayout;
     };
+
+    /// One serves a whole run, whatever other runs put meanwhile. A stream takes one for each batch, or it
+    /// would see nothing expire and nothing new, and keep the file's log from ever being emptied.
+    void takeSnapshot() {
+        now_ = CacheFile::nowMs();
+        if (!database_)
+            database_ = CacheFile::openExisting(plan_->store.path);
+        if (!database_)
+            return;
+        database_->execute("BEGIN");
+        if (!file_)
+            file_ = std::make_unique<CacheFile>(*database_);
+        // Reading is what takes the snapshot.
+        layouts_.merge(file_->layouts(plan_->store.name, false));
+    }
 
     Hits find(const Column& keys) {
         Hits hits{{}, makeAnswers(keys.size())};
         const std::lock_guard lock(mutex_);
+        if (onStream_)
+            takeSnapshot();
         for (uint32_t row = 0; file_ && row < keys.size(); ++row) {
             const auto entry =
                 keys.isNull(row) ? std::nullopt : file_->find(plan_->store.name, {}, keys.texts()[row], now_);
             if (!entry || (plan_->ttlMs && now_ - entry->savedMs >= *plan_->ttlMs))
                 continue;
-            hits.byLayout[entry->layout].push_back(static_cast<uint32_t>(hits.rows.size()));
+            hits.byLayout[&layouts_.at(entry->layout).columns].push_back(
+                static_cast<uint32_t>(hits.rows.size()));
             hits.values->setText(hits.rows.size(), entry->value);
             hits.rows.push_back(row);
         }
+        if (onStream_ && database_)
+            database_->execute("COMMIT");
         return hits;
     }
 
@@ -101,24 +117,32 @@ private:
         std::vector<std::shared_ptr<Column>> fields;
         for (const size_t column : plan_->fields.columns())
             fields.push_back(makeNullColumn(plan_->stored[column].type, hits.rows.size()));
-        for (const auto& [id, positions] : hits.byLayout) {
-            const Schema& columns = layouts_.at(id).columns;
+        for (const auto& [layout, positions] : hits.byLayout) {
+            const Schema& columns = *layout;
             std::vector<const char*> cursors;
             for (const uint32_t position : positions)
                 cursors.push_back(hits.values->texts()[position].data() + 1);
             const std::vector<ColumnPtr> cells = unpackRows(typesOf(columns), cursors, hits.values);
             for (size_t index = 0; index < fields.size(); ++index) {
                 const Field& wanted = plan_->stored[plan_->fields.columns()[index]];
-                if (const std::optional<size_t> found = findColumn(columns, wanted.name))
-                    scatter(*fields[index], *widen(cells[*found], wanted.type), positions);
+                const std::optional<size_t> found = findColumn(columns, wanted.name);
+                if (!found)
+                    continue;
+                if (commonType(wanted.type, columns[*found].type).type != wanted.type.type)
+                    throw RunError("the store {} has got values of the type {} in {} since this run began, "
+                                   "when it was {}. Start the flow again.",
+                                   inQuotes(plan_->store.name), typeName(columns[*found].type.type),
+                                   inQuotes(wanted.name), typeName(wanted.type.type));
+                scatter(*fields[index], *widen(cells[*found], wanted.type), positions);
             }
         }
         return {fields.begin(), fields.end()};
     }
 
     std::shared_ptr<const GetPlan> plan_;
-    int64_t now_ = CacheFile::nowMs();
+    const bool onStream_;
     std::mutex mutex_;
+    int64_t now_ = 0;
     std::unique_ptr<SqliteDatabase> database_;
     std::unique_ptr<CacheFile> file_;
     std::map<int64_t, StoredLayout> layouts_;
@@ -141,7 +165,8 @@ BoundNode bindCacheGet(BindContext& node, const StoreName& store) {
     const auto plan = std::make_shared<const GetPlan>(GetPlan{store, key, stored, fields, merge, ttlMs});
     node.setOutput("out", merge.schema());
     node.setOutput("miss", node.input());
-    return {.start = [plan](RunContext&) { return std::make_unique<CacheGet>(plan); }, .streams = true};
+    return {.start = [plan](RunContext& run) { return std::make_unique<CacheGet>(plan, run); },
+            .streams = true};
 }
 
 }

@@ -162,6 +162,30 @@ private slots:
             [&] { return folder.run(reader).succeeded() && folder.read("out.csv") == "id,v\n1,x\n2,x\n"; }));
     }
 
+    void aCacheGetFollowsItsStore() {
+        const FlowFolder folder;
+        const std::string cache =
+            "{`type`: `cache`, `path`: `c.db`, `store`: `s`, `key`: `id`, `fields`: [`v`], ";
+        const auto put = [&](const std::string& id, const std::string& more) {
+            return folder
+                .run(flowOf("{`type`: `rows`, `columns`: [`id`, `v`], `rows`: [[`" + id + "`, `x`]]}," +
+                            cache + "`mode`: `put`" + more + "}"))
+                .succeeded();
+        };
+        QVERIFY(put("always", ""));
+        RunningFlow flow(folder, flowOf(jsonPipe + cache + "`mode`: `get`}," + toOutput));
+        // Only hits come out, so a key that always hits ends each answer.
+        const auto finds = [&](const std::string& id) {
+            flow.write(withQuotes("{`id`: `" + id + "`}\n{`id`: `always`}\n"));
+            return flow.lines(1).find(id) != std::string::npos && !flow.lines(1).empty();
+        };
+        QVERIFY(!finds("later"));
+        QVERIFY(put("later", ""));
+        QVERIFY(finds("later"));
+        QVERIFY(put("later", ", `ttlMs`: 200"));
+        QVERIFY(eventually([&] { return !finds("later"); }));
+    }
+
     void eventsComeWhileItRuns() {
         const FlowFolder folder;
         folder.sql("ref.db", people);
