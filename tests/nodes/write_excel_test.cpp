@@ -107,6 +107,11 @@ private slots:
         COMPARE_TEXT(writeOver(sheetNodes("")), "");
         COMPARE_TEXT(writeOver(sheetNodes("Result", ", 'dropOtherSheets': true")), "");
         VERIFY_SAYS(runNodes(folder, sheetNodes("Renamed")).message, "sheet \"Result\" that would be lost");
+
+        const std::string encrypted = "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1" + std::string(600, '\0');
+        folder.write("out.xlsx", encrypted);
+        VERIFY_SAYS(runNodes(folder, sheetNodes("")).message, "may have sheets that would be lost");
+        QVERIFY(folder.read("out.xlsx") == encrypted);
     }
 };
 

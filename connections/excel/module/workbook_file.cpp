@@ -75,9 +75,16 @@ void WorkbookFile::checkOldSheets() const {
     if (replacesAll_ || OutputFile::isWrittenInPlace(path_) || !std::filesystem::exists(path_, absent))
         return;
     std::vector<SheetEntry> old;
+    bool isSealed = false;
     try {
-        old = Workbook(std::make_shared<InputFile>(path_)).sheets();
+        const auto file = std::make_shared<InputFile>(path_);
+        isSealed = isCompoundFile(*file);
+        old = Workbook(file).sheets();
     } catch (const RunError&) {
+        if (isSealed)
+            throw RunError("{} is encrypted or in the old .xls format, so it may have sheets that would be "
+                           "lost. Write to another file, or set \"dropOtherSheets\".",
+                           path_);
         return; // What is no workbook is replaced like any other file.
     }
     std::vector<std::string> names;

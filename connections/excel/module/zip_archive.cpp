@@ -70,10 +70,15 @@ bool holds(const InputFile& file, std::string_view wanted) {
     return false;
 }
 
-[[noreturn]] void failAsNoArchive(const InputFile& file) {
+std::string startOf(const InputFile& file) {
     std::string start(8, '\0');
     start.resize(file.preview()->read(start.data(), start.size()));
-    if (start.starts_with("\xD0\xCF\x11\xE0")) {
+    return start;
+}
+
+[[noreturn]] void failAsNoArchive(const InputFile& file) {
+    const std::string start = startOf(file);
+    if (isCompoundFile(file)) {
         if (holds(file, "E\0n\0c\0r\0y\0p\0t\0e\0d\0P\0a\0c\0k\0a\0g\0e"sv))
             throw RunError("{} is encrypted. Open it in Excel and save a copy without a password.",
                            file.name());
@@ -88,6 +93,10 @@ bool holds(const InputFile& file, std::string_view wanted) {
                                                           : "not an .xlsx workbook");
 }
 
+}
+
+bool isCompoundFile(const InputFile& file) {
+    return startOf(file).starts_with("\xD0\xCF\x11\xE0");
 }
 
 void failAsDamagedWorkbook(const std::string& name, std::string_view how) {

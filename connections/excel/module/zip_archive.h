@@ -9,6 +9,9 @@ namespace rowflow {
 /// Throws the RunError for a workbook that breaks the rules of its format.
 [[noreturn]] void failAsDamagedWorkbook(const std::string& name, std::string_view how);
 
+/// Whether the file is an encrypted workbook or an .xls, by its start.
+bool isCompoundFile(const InputFile& file);
+
 /// The parts of a workbook. One thread at a time may use it and its readers.
 class ZipArchive {
 public:
