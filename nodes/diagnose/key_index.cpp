@@ -25,7 +25,7 @@ KeyIndex::Slot* KeyIndex::home(uint64_t hash) const {
     return slots_.data() + static_cast<size_t>((static_cast<unsigned __int128>(hash) * slots_.size()) >> 64);
 }
 
-KeyIndex::Slot* KeyIndex::slotOf(uint64_t hash, uint32_t check) const {
+inline KeyIndex::Slot* KeyIndex::slotOf(uint64_t hash, uint32_t check) const {
     Slot* slot = home(hash);
     while (slot->entry != 0 && (slot->hash != hash || slot->check != check))
         slot = slot == &slots_.back() ? slots_.data() : slot + 1;

@@ -16,7 +16,7 @@ std::vector<KeyPrint> printsOf(const Keys& keys);
 /// Numbers distinct keys in the order in which they come, without keeping their bytes.
 class KeyIndex {
 public:
-    explicit KeyIndex(size_t expectedKeys = 0) { resize(expectedKeys + expectedKeys / 2 + 16); }
+    explicit KeyIndex(size_t expectedKeys = 0) { resize(expectedKeys * 2 + 16); }
 
     /// The number of each key, or `noRow` for a NULL.
     RowList add(std::span<const KeyPrint> keys);

@@ -28,11 +28,15 @@ std::string firstMessage(const RowErrors& errors) {
     return errors.empty() ? "" : errors.inRowOrder().front().message;
 }
 
-bool haveSameCells(const Column& one, const Column& other) {
-    for (size_t row = 0; row < one.size(); ++row) {
-        const std::string_view a = one.texts()[row];
-        const std::string_view b = other.texts()[row];
-        if (!one.isNull(row) && (a.size() != b.size() || (a.data() != b.data() && a != b)))
+inline bool keepsCell(const Column& before, const Column& after, size_t row) {
+    const std::string_view a = before.texts()[row];
+    const std::string_view b = after.texts()[row];
+    return before.isNull(row) || (a.size() == b.size() && (a.data() == b.data() || a == b));
+}
+
+bool haveSameCells(const Column& before, const Column& after) {
+    for (size_t row = 0; row < before.size(); ++row) {
+        if (!keepsCell(before, after, row))
             return false;
     }
     return true;
@@ -97,7 +101,7 @@ void KeySides::match(bool isRepeat) {
     NumberSpellings spellings;
     base_ = group(matcher.withEqualPartsOnly(), spellings, fault_);
     checkSpellings(matcher.withEqualPartsOnly(), spellings);
-    outcomes_ = find(matcher, base_, today_, fault_);
+    outcomes_ = find(matcher, base_, allProbes_, today_, fault_);
     for (const uint32_t probe : allProbes_) {
         if (outcomes_[probe] == Failed)
             failedRows_ += probes_->counts[probe];
@@ -159,18 +163,19 @@ void KeySides::checkSpellings(const KeyMatcher& matcher, NumberSpellings& spelli
                         inQuotes(clash->second));
 }
 
-RowList KeySides::find(const KeyMatcher& matcher, const Grouping& grouping, Forecast& counts,
+RowList KeySides::find(const KeyMatcher& matcher, const Grouping& grouping, Rows probes, Forecast& counts,
                        std::string& fault) const {
     static_assert(Absent == noRow);
-    RowList outcomes(probes_->size());
-    probes_->forEachStretch(allProbes_, run_, [&](size_t first, const Batch& rows) -> Completion {
+    RowList outcomes = outcomes_;
+    outcomes.resize(probes_->size());
+    probes_->forEachStretch(probes, run_, [&](size_t first, const Batch& rows) -> Completion {
         RowErrors errors;
         const Keys keys = matcher.probeKeys(rows, errors);
         const RowList found = grouping.index.find(printsOf(matcher.equalPartsOf(keys)));
         for (size_t row = 0; row < rows.rows; ++row)
-            outcomes[first + row] = !keys.bytes->isNull(row) ? found[row]
-                                    : errors.has(row)        ? uint32_t{Failed}
-                                                             : uint32_t{NullKey};
+            outcomes[probes[first + row]] = !keys.bytes->isNull(row) ? found[row]
+                                            : errors.has(row)        ? uint32_t{Failed}
+                                                                     : uint32_t{NullKey};
         return [&fault, message = firstMessage(errors)] {
             if (fault.empty())
                 fault = message;
@@ -323,6 +328,33 @@ uint64_t KeySides::mergedKeys(const Grouping& grouping) const {
     return std::count(merged.begin(), merged.end(), true);
 }
 
+RowList KeySides::probesChangedBy(const KeyFix& fix, const KeyMatcher& fixed) const {
+    for (size_t part = 0; part < fix.size(); ++part) {
+        const ColumnType& type = probes_->schema()[part].type;
+        if (!fix[part].probe.empty() &&
+            (type.type != Type::Text || fixed.parts()[part].probe->type() != type))
+            return allProbes_;
+    }
+    RowList changed;
+    probes_->forEachStretch(allProbes_, run_, [&](size_t first, const Batch& rows) -> Completion {
+        RowList own;
+        for (size_t part = 0; part < fix.size(); ++part) {
+            if (fix[part].probe.empty())
+                continue;
+            RowErrors errors;
+            const ColumnPtr after = fixed.parts()[part].probe->evaluate(rows, errors);
+            for (size_t row = 0; row < rows.rows; ++row) {
+                if (after->isNull(row) || !keepsCell(*rows.columns[part], *after, row))
+                    own.push_back(static_cast<uint32_t>(first + row));
+            }
+        }
+        std::ranges::sort(own);
+        own.erase(std::unique(own.begin(), own.end()), own.end());
+        return [&changed, own = std::move(own)] { changed.insert(changed.end(), own.begin(), own.end()); };
+    });
+    return changed;
+}
+
 Forecast KeySides::forecast(const KeyFix& fix, RowList& expected) const {
     const KeyMatcher matcher = matcherWith(fix);
     bool keepsGroups = takesShortCuts() && keepsTableKeys(fix, matcher);
@@ -331,10 +363,11 @@ Forecast KeySides::forecast(const KeyFix& fix, RowList& expected) const {
     const Grouping regrouped =
         keepsGroups ? Grouping() : group(matcher.withEqualPartsOnly(), unchecked, fault);
     const Grouping& grouping = keepsGroups ? base_ : regrouped;
+    const RowList tried = keepsGroups && !hasRanges(matcher) ? probesChangedBy(fix, matcher) : allProbes_;
     keepsGroups = keepsGroups || grouping.groupOfRow == base_.groupOfRow;
 
     Forecast result;
-    const RowList outcomes = find(matcher, grouping, result, fault);
+    const RowList outcomes = find(matcher, grouping, tried, result, fault);
     result.mergedKeys = keepsGroups || isRepeat_ ? 0 : mergedKeys(grouping);
     std::vector<RangeVerdict> verdicts;
     if (hasRanges(matcher) && !keepsGroups)

@@ -87,9 +87,11 @@ private:
     void keep(size_t bytes);
     Grouping group(const KeyMatcher& matcher, NumberSpellings& spellings, std::string& fault) const;
     void checkSpellings(const KeyMatcher& matcher, NumberSpellings& spellings);
-    /// The outcome of every incoming key, and their counts.
-    RowList find(const KeyMatcher& matcher, const Grouping& grouping, Forecast& counts,
+    /// The outcome of every incoming key, and their counts. Those that are not among `probes` keep today's.
+    RowList find(const KeyMatcher& matcher, const Grouping& grouping, Rows probes, Forecast& counts,
                  std::string& fault) const;
+    /// At least the incoming keys whose bytes the fix changes.
+    RowList probesChangedBy(const KeyFix& fix, const KeyMatcher& fixed) const;
     /// Whether the table's keys are the same bytes with the fix as today.
     bool keepsTableKeys(const KeyFix& fix, const KeyMatcher& fixed) const;
     Hits recoverByTodaysKeys(const KeyMatcher& fixed, Rows probes) const;
