@@ -3,9 +3,12 @@
 #include "connections/files/file_connection.h"
 #include "connections/http/http_type.h"
 #include "nodes/expression_setting.h"
+#include "nodes/table_scan.h"
 #include "nodes/table_settings.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
+#include "runtime/text/byte_order_mark.h"
+#include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
 
 #include <QFile>
@@ -23,7 +26,7 @@ bool speaksSql(std::string_view connectionType) {
 }
 
 std::string_view withoutLead(std::string_view text) {
-    return trimAscii(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+    return trimAscii(withoutByteOrderMark(text));
 }
 
 class TableLoader {
@@ -151,8 +154,8 @@ private:
             warnings.push_back(omission + '.');
         // An empty JSON array has no columns to look for.
         if (const uint64_t keyless = table.schema().empty() ? 0 : readEntries(table, builder); keyless > 0)
-            warnings.push_back(fmt::format("leaves out {} {} of {} with a value but no key.", keyless,
-                                           keyless == 1 ? "row" : "rows", origin));
+            warnings.push_back(
+                fmt::format("leaves out {} of {} with a value but no key.", countOf(keyless, "row"), origin));
         return {std::move(builder).finish(settings_["injective"].isTrue()), origin, std::move(warnings)};
     }
 
@@ -167,24 +170,16 @@ private:
                 compileSetting(expressionContextOf(flow_), "filter", filter_, table.schema(), Type::Bool);
             std::ranges::copy(filter->columnsUsed(), std::inserter(needed, needed.end()));
         }
-        const std::vector<size_t> columns(needed.begin(), needed.end());
 
         const std::atomic<bool> cancelled = false;
         const RunContext run({}, flow_.references.environment().sampleOnly, cancelled);
-        const std::unique_ptr<Scan> scan = table.scan(columns, run);
         uint64_t keyless = 0;
-        while (const Scan::Task read = scan->next()) {
-            ScanResult result = read();
-            if (!result.errors.empty())
-                throw RunError("{}", result.errors.inRowOrder().front().message);
-            if (result.rows.rows == 0)
-                continue;
-            Batch rows = spreadColumns(std::move(result.rows), columns, table.schema().size());
-            if (filter)
-                rows = take(rows, rowsThatMeet(*filter, rows, table));
-            keyless +=
-                addEntries(*asText(rows.columns[keyColumn]), *asText(rows.columns[valueColumn]), builder);
-        }
+        scanTable(table, {needed.begin(), needed.end()}, run, [&](const Batch& all) -> Completion {
+            const Batch rows = filter ? take(all, rowsThatMeet(*filter, all, table)) : all;
+            return [&, keys = asText(rows.columns[keyColumn]), values = asText(rows.columns[valueColumn])] {
+                keyless += addEntries(*keys, *values, builder);
+            };
+        });
         return keyless;
     }
 

@@ -49,18 +49,9 @@ struct ShownRows {
 using ShownRowsPtr = std::shared_ptr<const ShownRows>;
 
 /// A dry run that reads as little as gives true rows at `tap`.
-RunOptions previewOptions(const PortName& tap, std::shared_ptr<PreviewMemory> memory);
+RunOptions previewOptions(const PortName& tap, const Environment& environment);
 
 ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& tap);
 ShownRowsPtr noRows(const QString& obstacle);
-
-/// A stretch of a cell as it is drawn. A stand-in is a sign for characters that could not be seen.
-struct TextRun {
-    QString text;
-    bool isStandIn = false;
-};
-std::vector<TextRun> visibleRuns(const QString& text);
-/// The runs as one text.
-QString visibleText(const QString& text);
 
 }
