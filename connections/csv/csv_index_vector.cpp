@@ -23,7 +23,8 @@ HWY_INLINE uint64_t following(uint64_t bits, uint64_t& carry) {
 }
 
 /// Writes eight at a time, since a loop of the exact length would be mispredicted at almost every word.
-HWY_INLINE void writeOffsets(uint64_t bits, int32_t base, int32_t* out) {
+/// Volatile keeps the compiler from gathering them into a vector, which is slower.
+HWY_INLINE void writeOffsets(uint64_t bits, int32_t base, volatile int32_t* out) {
     do {
         HWY_UNROLL(8)
         for (int i = 0; i < 8; ++i) {
@@ -34,47 +35,67 @@ HWY_INLINE void writeOffsets(uint64_t bits, int32_t base, int32_t* out) {
     } while (bits != 0);
 }
 
+/// Follows the quotes from word to word.
+struct Quoting {
+    uint64_t wasInside = 0;
+    uint64_t closeCarry = 0;
+    uint64_t returnCarry = 0;
+
+    bool isIdle() const { return (wasInside | closeCarry | returnCarry) == 0; }
+};
+
 bool indexInto(std::string_view text, const CsvSyntax& syntax, CsvIndex& index) {
     const char separator = syntax.separator;
     const char lineEnd = syntax.lineEnd;
     int32_t* const cellEnds = index.cellEnds.get();
+    const std::unique_ptr<uint32_t[]> rowEndsFound(new uint32_t[text.size() + 1]);
+    uint32_t* nextRowEnd = rowEndsFound.get();
     uint32_t cells = 0;
-    uint64_t lines = 0;
-    uint64_t wasInside = 0;
+    uint64_t quotedLines = 0;
     uint64_t endCarry = 1;
-    uint64_t closeCarry = 0;
-    uint64_t returnCarry = 0;
+    Quoting quoting;
     for (size_t at = 0; at < text.size(); at += 64) {
         const char* bytes = text.data() + at;
         const uint64_t present = firstBits(text.size() - at);
         const uint64_t quotes = bitsOf(bytes, '"') & present;
         uint64_t rowEnds = bitsOf(bytes, lineEnd) & present;
         uint64_t ends = (bitsOf(bytes, separator) & present) | rowEnds;
-        lines += std::popcount(rowEnds);
+        if (const bool isAllQuoted = (~quoting.wasInside | quotes) == 0; isAllQuoted) {
+            quotedLines += std::popcount(rowEnds);
+            continue;
+        }
+        if (quotes != 0 || !quoting.isIdle()) {
+            const uint64_t inside = prefixXor(quotes) ^ quoting.wasInside;
+            quoting.wasInside = uint64_t{0} - (inside >> 63);
+            quotedLines += std::popcount(rowEnds & inside);
+            ends &= ~inside;
+            rowEnds &= ~inside;
+            const uint64_t opening = quotes & inside;
+            const uint64_t afterClosing = following(quotes & ~inside, quoting.closeCarry);
+            const uint64_t returns = afterClosing & bitsOf(bytes, '\r') & ~ends;
+            const uint64_t misplaced = (opening & ~(ends << 1 | endCarry | afterClosing)) |
+                                       (afterClosing & ~(ends | opening | returns)) |
+                                       (following(returns, quoting.returnCarry) & ~rowEnds);
+            if ((misplaced & present) != 0)
+                return false;
+            for (uint64_t doubled = opening & afterClosing; doubled != 0; doubled &= doubled - 1)
+                index.oddQuotes.push_back(static_cast<uint32_t>(at) + std::countr_zero(doubled));
+        }
+        endCarry = ends >> 63;
 
-        const uint64_t inside = prefixXor(quotes) ^ wasInside;
-        wasInside = uint64_t{0} - (inside >> 63);
-        ends &= ~inside;
-        rowEnds &= ~inside;
-        const uint64_t opening = quotes & inside;
-        const uint64_t afterClosing = following(quotes & ~inside, closeCarry);
-        const uint64_t returns = afterClosing & bitsOf(bytes, '\r') & ~ends;
-        const uint64_t misplaced = (opening & ~(following(ends, endCarry) | afterClosing)) |
-                                   (afterClosing & ~(ends | opening | returns)) |
-                                   (following(returns, returnCarry) & ~rowEnds);
-        if ((misplaced & present) != 0)
-            return false;
-        for (uint64_t doubled = opening & afterClosing; doubled != 0; doubled &= doubled - 1)
-            index.oddQuotes.push_back(static_cast<uint32_t>(at) + std::countr_zero(doubled));
-
+        // The first is written even if there is none, for the same reason.
+        do {
+            *nextRowEnd = cells + std::popcount(ends & (rowEnds ^ (rowEnds - 1)));
+            nextRowEnd += rowEnds != 0 ? 1 : 0;
+            rowEnds &= rowEnds - 1;
+        } while (rowEnds != 0);
         writeOffsets(ends, static_cast<int32_t>(at), cellEnds + cells + 1);
-        for (; rowEnds != 0; rowEnds &= rowEnds - 1)
-            index.rowEnds.push_back(cells + std::popcount(ends & (rowEnds ^ (rowEnds - 1))));
         cells += std::popcount(ends);
     }
-    if (wasInside != 0)
+    if (quoting.wasInside != 0)
         index.openQuote = cellEnds[cells] + 1;
-    index.lines = lines;
+    index.rowEnds.assign(rowEndsFound.get(), nextRowEnd);
+    index.lines = index.rowEnds.size() + quotedLines;
     return true;
 }
 
@@ -90,7 +111,6 @@ std::optional<CsvIndex> indexCsvQuickly(std::string_view text, const CsvSyntax& 
     CsvIndex index;
     index.cellEnds.reset(new int32_t[text.size() + 16]);
     index.cellEnds[0] = -1;
-    index.rowEnds.reserve(text.size() / 64);
     if (!HWY_DYNAMIC_DISPATCH(indexInto)(text, syntax, index))
         return std::nullopt;
     index.lines -= std::ranges::count(text.substr(index.size()), syntax.lineEnd);

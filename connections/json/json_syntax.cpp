@@ -75,15 +75,6 @@ void JsonSyntax::failOnDepth(const char* at) {
     throw JsonFault{at, fmt::format("values are nested more than {} levels deep", mostDepth)};
 }
 
-const char* JsonSyntax::key(const char* at, JsonToken& token) const {
-    if (*at != '"')
-        expected(at, "a key in double quotes");
-    at = space(value(at, token));
-    if (*at != ':')
-        expected(at, "a colon");
-    return space(at + 1);
-}
-
 const char* JsonSyntax::longNumber(const char* start, const char* exponent, JsonToken& token) {
     const char* end = exponent;
     if (*end == 'e' || *end == 'E')
@@ -140,7 +131,7 @@ const char* JsonSyntax::container(const char* at, JsonToken& token, int depth) c
         if (more)
             at = space(at + 1);
         else if (*at != closer)
-            expected(at, fmt::format("a comma or {}", closer));
+            expected(at, closer == '}' ? "a comma or }" : "a comma or ]");
     }
     token.needsRewriting |= static_cast<size_t>(at + 1 - start) != std::max<size_t>(compactSize, 2);
     return at + 1;

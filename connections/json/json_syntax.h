@@ -68,7 +68,14 @@ public:
     }
 
     /// A key, its colon and the space after it.
-    const char* key(const char* at, JsonToken& token) const;
+    [[gnu::always_inline]] const char* key(const char* at, JsonToken& token) const {
+        if (*at != '"')
+            expected(at, "a key in double quotes");
+        at = space(value(at, token));
+        if (*at != ':')
+            expected(at, "a colon");
+        return space(at + 1);
+    }
 
     [[noreturn]] static void expected(const char* at, std::string_view what);
     [[noreturn]] static void failOnDepth(const char* at);

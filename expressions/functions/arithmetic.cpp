@@ -176,7 +176,7 @@ void addProducts(FunctionRegistry& functions) {
             return divisionByZero(call, a);
         return b == -1 ? 0 : a % b;
     });
-    const Overload decimalRemainder = rowBody([](Call& call, Decimal a, Decimal b) -> Decimal {
+    const Overload decimalRemainder = rowBody([](Call& call, const Decimal& a, const Decimal& b) -> Decimal {
         if (b.units == 0)
             return divisionByZero(call, a);
         return decimals::remainder(a, b);

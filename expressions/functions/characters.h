@@ -7,6 +7,10 @@
 #include <cstring>
 #include <string_view>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /// Walking through valid UTF-8, one code point at a time.
 namespace rowflow {
 
@@ -53,13 +57,17 @@ constexpr char32_t codePointOf(std::string_view character) {
 
 using ByteVector = signed char __attribute__((vector_size(16)));
 
+inline ByteVector bytesAt(const char* start) {
+    ByteVector bytes;
+    std::memcpy(&bytes, start, sizeof bytes);
+    return bytes;
+}
+
 /// Sixteen bytes of a cell from `at`, with zeros past its end. Reads into the cell's padding.
 inline ByteVector loadBytes(std::string_view cell, size_t at) {
     constexpr ByteVector positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    ByteVector bytes;
-    std::memcpy(&bytes, cell.data() + at, sizeof bytes);
     const auto left = static_cast<ptrdiff_t>(cell.size() - at);
-    return bytes & (positions < static_cast<signed char>(left < 16 ? left : 16));
+    return bytesAt(cell.data() + at) & (positions < static_cast<signed char>(left < 16 ? left : 16));
 }
 
 inline std::array<uint64_t, 2> halvesOf(ByteVector bytes) {
@@ -74,9 +82,10 @@ inline bool hasHighBit(ByteVector bytes) {
 /// Only for the text of a cell, or a part of it, since it reads into the padding.
 inline bool isAsciiCell(std::string_view cell) {
     ByteVector seen{};
-    for (size_t at = 0; at < cell.size(); at += 32)
-        seen |= loadBytes(cell, at) | loadBytes(cell, at + 16);
-    return !hasHighBit(seen);
+    size_t at = 0;
+    for (; at + 32 < cell.size(); at += 32)
+        seen |= bytesAt(cell.data() + at) | bytesAt(cell.data() + at + 16);
+    return cell.empty() || !hasHighBit(seen | loadBytes(cell, at) | loadBytes(cell, at + 16));
 }
 
 inline int64_t characterCount(std::string_view cell) {
@@ -91,29 +100,38 @@ inline int64_t characterCount(std::string_view cell) {
     return count;
 }
 
-/// As `cell.find(part)`. Tries sixteen places at a time by the part's first and last byte, and so reads into
-/// the cell's padding.
+/// A bit for each byte whose top bit is set.
+inline uint32_t highBitsOf(ByteVector bytes) {
+#ifdef __SSE2__
+    return _mm_movemask_epi8(std::bit_cast<__m128i>(bytes));
+#else
+    uint32_t bits = 0;
+    for (int at = 0; at < 16; ++at)
+        bits |= static_cast<uint32_t>(bytes[at] < 0) << at;
+    return bits;
+#endif
+}
+
+/// As `cell.find(part)`. Tries 32 places at a time by three of the part's bytes, and so reads into the cell's
+/// padding.
 inline size_t findIn(std::string_view cell, std::string_view part) {
-    if (part.empty() || part.size() > cell.size() || std::endian::native != std::endian::little)
+    if (part.empty() || part.size() > cell.size())
         return cell.find(part);
     const size_t places = cell.size() - part.size() + 1;
-    const auto equalFrom = [&](size_t at, char wanted) {
-        ByteVector bytes;
-        std::memcpy(&bytes, cell.data() + at, sizeof bytes);
-        return bytes == static_cast<signed char>(wanted);
+    const auto candidatesFrom = [&](size_t start) {
+        const auto agreeAt = [&](size_t at) {
+            return bytesAt(cell.data() + start + at) == static_cast<signed char>(part[at]);
+        };
+        return highBitsOf(agreeAt(0) & agreeAt(part.size() / 2) & agreeAt(part.size() - 1));
     };
-    for (size_t start = 0; start < places; start += 16) {
-        size_t base = start;
-        for (uint64_t marks :
-             halvesOf(equalFrom(start, part.front()) & equalFrom(start + part.size() - 1, part.back()) & 1)) {
-            for (; marks != 0; marks &= marks - 1) {
-                const size_t at = base + std::countr_zero(marks) / 8;
-                if (at >= places)
-                    return std::string_view::npos;
-                if (part.size() <= 2 || std::memcmp(cell.data() + at, part.data(), part.size()) == 0)
-                    return at;
-            }
-            base += 8;
+    for (size_t start = 0; start < places; start += 32) {
+        for (uint32_t marks = candidatesFrom(start) | candidatesFrom(start + 16) << 16; marks != 0;
+             marks &= marks - 1) {
+            const size_t at = start + std::countr_zero(marks);
+            if (at >= places)
+                return std::string_view::npos;
+            if (part.size() <= 3 || std::memcmp(cell.data() + at, part.data(), part.size()) == 0)
+                return at;
         }
     }
     return std::string_view::npos;

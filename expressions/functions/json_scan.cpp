@@ -1,5 +1,6 @@
 #include "expressions/functions/json_scan.h"
 
+#include "expressions/functions/characters.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/json.h"
 #include "runtime/values/number_text.h"
@@ -9,15 +10,22 @@ namespace {
 
 /// The offset of the quote that closes the string opened at `at`.
 size_t closingQuote(std::string_view json, size_t at) {
-    for (++at; at < json.size() && json[at] != '"';)
-        at += json[at] == '\\' ? 2 : 1;
+    for (++at; at < json.size() && json[at] != '"';) {
+        if (json[at] == '\\') {
+            at += 2;
+            continue;
+        }
+        const ByteVector bytes = bytesAt(json.data() + at);
+        at += std::countr_zero(highBitsOf((bytes == '"') | (bytes == '\\')) | 1U << 16);
+    }
     return at;
 }
 
 /// Removes the key or value that starts `rest`, and the mark after it.
-std::string_view takeValue(std::string_view& rest) {
-    size_t at = 0;
-    for (int depth = 0; at < rest.size(); ++at) {
+[[gnu::always_inline]] inline std::string_view takeValue(std::string_view& rest) {
+    const bool isString = rest.starts_with('"');
+    size_t at = isString ? closingQuote(rest, 0) + 1 : 0;
+    for (int depth = 0; !isString && at < rest.size(); ++at) {
         const char c = rest[at];
         if (c == '"')
             at = closingQuote(rest, at);

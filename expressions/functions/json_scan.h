@@ -9,6 +9,7 @@ namespace rowflow {
 /// Walks through the items of an array or the members of an object. Any other value has none.
 class JsonChildren {
 public:
+    /// The text is that of a cell, with its padding.
     explicit JsonChildren(std::string_view json);
 
     /// Moves to the next child, if there is one.

@@ -1,12 +1,13 @@
 #include "nodes/cache/cache_modes.h"
 #include "nodes/expression_setting.h"
-#include "nodes/lookup/answer.h"
+#include "nodes/lookup/answer_cache.h"
 #include "nodes/matching/fetched_fields.h"
 #include "nodes/matching/merge.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace rowflow {
 namespace {
@@ -43,14 +44,16 @@ class CacheGet : public Operator {
 public:
     CacheGet(std::shared_ptr<const GetPlan> plan, const RunContext& run)
         : plan_(std::move(plan)), onStream_(run.onStream) {
-        if (!onStream_)
-            takeSnapshot();
+        if (onStream_)
+            return;
+        takeSnapshot();
+        seen_ = std::make_unique<AnswerCache>(FetchPolicy(Json()), &run.memory);
     }
 
     void process(size_t, const Batch& batch, Output& output) override {
         RowErrors errors;
         const ColumnPtr keys = plan_->key->evaluate(batch, errors);
-        Hits hits = find(*keys);
+        const Hits hits = find(keys);
         RowList misses = otherRows(hits.rows, batch.rows);
         std::erase_if(misses, [&](uint32_t row) { return errors.has(row); });
         output.countMatches(hits.rows.size(), misses.size());
@@ -65,11 +68,14 @@ public:
     }
 
     void finish() override {
+        seen_.reset();
         file_.reset();
         database_.reset();
     }
 
 private:
+    using LayoutBytes = std::array<char, sizeof(void*)>;
+
     struct Hits {
         RowList rows;
         /// One for each of `rows`.
@@ -93,23 +99,46 @@ private:
         layouts_.merge(file_->layouts(plan_->store.name, false));
     }
 
-    Hits find(const Column& keys) {
-        Hits hits{{}, makeAnswers(keys.size())};
+    /// Each answer is followed by the address of its layout's columns.
+    Answers read(const Keys& keys) {
+        Answers answers = makeAnswers(keys.hashes.size());
         const std::lock_guard lock(mutex_);
         if (onStream_)
             takeSnapshot();
-        for (uint32_t row = 0; file_ && row < keys.size(); ++row) {
-            const auto entry =
-                keys.isNull(row) ? std::nullopt : file_->find(plan_->store.name, {}, keys.texts()[row], now_);
+        for (uint32_t row = 0; file_ && row < answers->size(); ++row) {
+            const auto entry = file_->find(plan_->store.name, {}, keys.bytes->texts()[row], now_);
             if (!entry || (plan_->ttlMs && now_ - entry->savedMs >= *plan_->ttlMs))
                 continue;
-            hits.byLayout[&layouts_.at(entry->layout).columns].push_back(
-                static_cast<uint32_t>(hits.rows.size()));
-            hits.values->setText(hits.rows.size(), entry->value);
-            hits.rows.push_back(row);
+            const auto layout = std::bit_cast<LayoutBytes>(&layouts_.at(entry->layout).columns);
+            char* out =
+                std::ranges::copy(entry->value, answers->startText(entry->value.size() + layout.size())).out;
+            answers->texts()[row] = answers->finishText(std::ranges::copy(layout, out).out);
         }
         if (onStream_ && database_)
             database_->execute("COMMIT");
+        return answers;
+    }
+
+    Hits find(const ColumnPtr& cells) {
+        const Keys keys = hashedKeys(cells);
+        const DistinctRows distinct = distinctRows(keys);
+        const Keys wanted = keys.taken(distinct.rows);
+        const Answers answers =
+            take(*(seen_ ? seen_->find(wanted, [this](const Keys& unseen) { return read(unseen); })
+                         : read(wanted)),
+                 distinct.positions);
+        Hits hits;
+        for (uint32_t row = 0; row < answers->size(); ++row) {
+            const std::string_view answer = answers->texts()[row];
+            if (answer.empty())
+                continue;
+            LayoutBytes layout;
+            answer.copy(layout.data(), layout.size(), answer.size() - layout.size());
+            hits.byLayout[std::bit_cast<const Schema*>(layout)].push_back(
+                static_cast<uint32_t>(hits.rows.size()));
+            hits.rows.push_back(row);
+        }
+        hits.values = take(*answers, hits.rows);
         return hits;
     }
 
@@ -141,6 +170,8 @@ private:
 
     std::shared_ptr<const GetPlan> plan_;
     const bool onStream_;
+    /// What the snapshot has answered. Null on a stream.
+    std::unique_ptr<AnswerCache> seen_;
     std::mutex mutex_;
     int64_t now_ = 0;
     std::unique_ptr<SqliteDatabase> database_;

@@ -109,6 +109,8 @@ private:
         const std::vector<StoredRow> found = table_->find(keys);
         JoinOutput joined(layout_, batch, table_, output);
         for (uint32_t row = 0; row < batch.rows; ++row) {
+            if (row % RowTable::keysFetchedTogether == 0)
+                table_->fetchRepeats(std::span(found).subspan(row));
             if (!found[row]) {
                 joined.missed(row);
                 continue;

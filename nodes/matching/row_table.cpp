@@ -83,6 +83,7 @@ std::vector<StoredRow> RowTable::Chunk::storedRows() const {
     std::vector<StoredRow> stored(rows);
     char* next = bytes.get();
     for (StoredRow& row : stored) {
+        __builtin_prefetch(next + 2048);
         row = StoredRow(next);
         next += row.size();
     }
@@ -121,6 +122,7 @@ void RowTable::build(const RunContext& run, unsigned threads) {
 }
 
 void RowTable::insertShare(unsigned share, unsigned shares, const RunContext& run) {
+    bool hasRepeats = false;
     for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
         run.throwIfStopping();
         std::vector<StoredRow> rows = rowsOf(chunk);
@@ -135,6 +137,11 @@ void RowTable::insertShare(unsigned share, unsigned shares, const RunContext& ru
         for (size_t index = 0; index < count; ++index) {
             const auto later = rows[std::min(index + ahead, count - 1)].field<uint64_t>(StoredRow::linkAt);
             __builtin_prefetch(partitionOf(later).home(later), 1);
+            // Where the key has come before, its last row is compared and linked.
+            const auto sooner =
+                rows[std::min(index + ahead / 2, count - 1)].field<uint64_t>(StoredRow::linkAt);
+            if (const uint64_t slot = *partitionOf(sooner).home(sooner); mayHold(slot, sooner))
+                __builtin_prefetch(addressIn(slot), 1);
 
             const StoredRow row = rows[index];
             const auto hash = row.field<uint64_t>(StoredRow::linkAt);
@@ -143,11 +150,13 @@ void RowTable::insertShare(unsigned share, unsigned shares, const RunContext& ru
             row.setField(StoredRow::linkAt, last && last.next() ? last.next().bytes_ : last.bytes_);
             if (last) {
                 last.setField(StoredRow::linkAt, row.bytes_);
-                hasRepeats_.store(true, std::memory_order_relaxed);
+                hasRepeats = true;
             }
             *slot = slotFor(row.bytes_, hash);
         }
     }
+    if (hasRepeats)
+        hasRepeats_ = true;
 }
 
 uint64_t* RowTable::slotOf(std::string_view key, uint64_t hash, uint64_t* slot) const {
@@ -183,6 +192,27 @@ std::vector<StoredRow> RowTable::find(const Keys& keys) const {
         }
     }
     return found;
+}
+
+void RowTable::fetchRepeats(std::span<const StoredRow> found) const {
+    constexpr size_t mostSteps = 64;
+    if (!hasRepeats_.load(std::memory_order_relaxed))
+        return;
+    found = found.first(std::min(found.size(), keysFetchedTogether));
+    std::array<StoredRow, keysFetchedTogether> reached;
+    std::ranges::copy(found, reached.begin());
+    for (size_t step = 0, open = 1; step < mostSteps && open > 0; ++step) {
+        open = 0;
+        for (size_t key = 0; key < found.size(); ++key) {
+            if (!reached[key])
+                continue;
+            const StoredRow next = reached[key].next();
+            __builtin_prefetch(next.bytes_);
+            __builtin_prefetch(addressIn(reinterpret_cast<uint64_t>(next.bytes_) + 64));
+            reached[key] = next == found[key] ? StoredRow() : next;
+            ++open;
+        }
+    }
 }
 
 char* RowTable::keep(const std::shared_ptr<char[]>& piece) {

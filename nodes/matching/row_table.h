@@ -126,6 +126,11 @@ public:
     /// For each key the last row that has it, if any.
     std::vector<StoredRow> find(const Keys& keys) const;
 
+    /// Brings the other rows of the first few keys of `found` into the cache. Their rings are followed side
+    /// by side, since each step waits for memory.
+    void fetchRepeats(std::span<const StoredRow> found) const;
+    static constexpr size_t keysFetchedTogether = 32;
+
     size_t rows() const { return rows_; }
     size_t chunks() const { return chunks_.size(); }
     /// In order.

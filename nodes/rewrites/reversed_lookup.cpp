@@ -97,9 +97,9 @@ std::vector<ReversedLookup> LookupReverser::reverseForArray(const Syntax& condit
         return {};
 
     std::vector<Syntax> others{other};
-    if (const std::string json = spell(*asJson(wanted), 0); !isOverlap && json.starts_with('[')) {
+    if (const ColumnPtr json = asJson(wanted); !isOverlap && json->texts()[0].starts_with('[')) {
         others.clear();
-        for (JsonChildren items(json); items.next();)
+        for (JsonChildren items(json->texts()[0]); items.next();)
             others.push_back({Syntax::Kind::Call,
                               "PARSE_JSON",
                               {{Syntax::Kind::String, fmt::format("[{}]", items.value())}}});

@@ -260,7 +260,8 @@ class _Node:
             answer["done"] = self._give_rows(request["rows"], add)
         else:
             columns = [batch.read(*pair) for pair in zip(self.input, request["columns"])]
-            self._change_rows(zip(*columns) if columns else itertools.repeat((), request["rows"]), add, batch)
+            rows = zip(*columns) if columns else itertools.repeat((), request["rows"])
+            self._change_rows(rows, add, first if takes_one_value else None, batch)
         answer["outputs"] = {name: output.message(batch) for name, output in outputs.items() if output.rows}
         if batch.errors:
             answer["errors"] = [{"row": row, "message": message} for row, message in batch.errors.items()]
@@ -276,7 +277,8 @@ class _Node:
         return self.steps - before < most
 
     def _change_rows(self, rows: Iterator[tuple[object, ...]], add: Callable[[int, object], None],
-                     batch: _Batch) -> None:
+                     plain: _Output | None, batch: _Batch) -> None:
+        """A result that is not a `To` goes straight to `plain`, which saves a call for each row."""
         function, is_generator, errors = self.function, self.is_generator, batch.errors
         for row, arguments in enumerate(rows):
             self.steps += 1
@@ -286,7 +288,10 @@ class _Node:
                 if is_generator:
                     for result in function(*arguments):
                         add(row, result)
+                elif isinstance(result := function(*arguments), To) or plain is None:
+                    add(row, result)
                 else:
-                    add(row, function(*arguments))
+                    plain.rows.append(row)
+                    plain.results.append(result)
             except Exception as error:
                 batch.fail(row, error)

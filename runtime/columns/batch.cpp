@@ -5,6 +5,46 @@
 
 namespace rowflow {
 
+namespace {
+
+/// Rows that follow one another.
+struct Stretch {
+    uint32_t first;
+    uint32_t count;
+};
+
+/// None unless they are long enough to be worth copying whole, as after a Filter that drops little.
+std::vector<Stretch> longStretchesOf(std::span<const uint32_t> rows) {
+    constexpr size_t leastMeanLength = 24;
+    std::vector<Stretch> stretches;
+    for (size_t start = 0, end = 0; start < rows.size(); start = end) {
+        if (stretches.size() > rows.size() / leastMeanLength || rows[start] == noRow)
+            return {};
+        for (end = start + 1; end < rows.size() && rows[end] == rows[end - 1] + 1;)
+            ++end;
+        stretches.push_back({rows[start], static_cast<uint32_t>(end - start)});
+    }
+    return stretches;
+}
+
+ColumnPtr takeStretches(const Column& column, std::span<const Stretch> stretches, size_t rows) {
+    auto taken = makeColumn(column.type(), rows);
+    taken->holdTextOf(column);
+    const bool hasNulls = column.hasNulls();
+    visitStorage(column.type().storage(), [&]<class T>(std::type_identity<T>) {
+        size_t at = 0;
+        for (const auto [first, count] : stretches) {
+            std::copy_n(column.values<T>() + first, count, taken->values<T>() + at);
+            if (hasNulls)
+                std::copy_n(column.nulls() + first, count, taken->nulls() + at);
+            at += count;
+        }
+    });
+    return taken;
+}
+
+}
+
 std::shared_ptr<Column> take(const Column& column, std::span<const uint32_t> rows) {
     auto taken = makeColumn(column.type(), rows.size());
     taken->holdTextOf(column);
@@ -14,9 +54,13 @@ std::shared_ptr<Column> take(const Column& column, std::span<const uint32_t> row
         T* to = taken->values<T>();
         bool* toNulls = taken->nulls();
         for (size_t i = 0; i < rows.size(); ++i) {
-            const uint32_t row = rows[i];
-            to[i] = row == noRow ? T{} : from[row];
-            toNulls[i] = row == noRow || fromNulls[row];
+            if (const uint32_t row = rows[i]; row == noRow) {
+                to[i] = T{};
+                toNulls[i] = true;
+            } else {
+                to[i] = from[row];
+                toNulls[i] = fromNulls[row];
+            }
         }
     });
     return taken;
@@ -30,8 +74,11 @@ Batch take(const Batch& batch, std::span<const uint32_t> rows) {
     }
     Batch taken{{}, rows.size(), {batch.numbers.first, std::move(offsets)}};
     taken.columns.reserve(batch.columns.size());
+    const std::vector<Stretch> stretches = longStretchesOf(rows);
     for (const ColumnPtr& column : batch.columns)
-        taken.columns.push_back(column ? take(*column, rows) : nullptr);
+        taken.columns.push_back(!column             ? nullptr
+                                : stretches.empty() ? take(*column, rows)
+                                                    : takeStretches(*column, stretches, rows.size()));
     return taken;
 }
 

@@ -21,14 +21,22 @@ bool parseValue(std::string_view text, const Spelling& spelling, Decimal& value)
 }
 
 bool parseValue(std::string_view text, const Spelling& spelling, double& value) {
+    // A zero has a sign as a float.
+    if (Decimal number{}; parseShortDecimal(text, spelling.decimalMark, number) && number.units != 0) {
+        value = nearestFloat(number);
+        return true;
+    }
     return parseFloat(text, spelling, value);
 }
 
 bool parseValue(std::string_view text, const Spelling& spelling, int64_t& value) {
     Decimal number{};
-    const auto whole = parseValue(text, spelling, number) ? exactInt(number) : std::nullopt;
-    value = whole.value_or(0);
-    return whole.has_value();
+    if (!parseValue(text, spelling, number))
+        return false;
+    if (number.scale > 0)
+        number = withoutTrailingZeros(number);
+    value = static_cast<int64_t>(number.units);
+    return number.scale == 0 && value == number.units;
 }
 
 bool parseValue(std::string_view text, const Spelling& spelling, Date& value) {

@@ -22,7 +22,8 @@ void RowErrors::add(size_t row, std::string message, ErrorCode code) {
     if (row >= failed_.size())
         failed_.resize(row * 2 + 1);
     failed_[row] = true;
-    errors_.push_back({static_cast<uint32_t>(row), code, std::move(message)});
+    errors_.push_back(
+        {static_cast<uint32_t>(row), code, wantsMessages_ ? std::move(message) : std::string()});
 }
 
 void RowErrors::addFromTaken(const RowErrors& errors, std::span<const uint32_t> rows) {

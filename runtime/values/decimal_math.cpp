@@ -107,6 +107,8 @@ Decimal trimQuotient(Decimal value) {
     if (!isNarrow(value))
         return withoutTrailingZeros(value);
     auto units = static_cast<int64_t>(value.units);
+    if (units % 10 != 0)
+        return value;
     const auto drop = [&](int32_t digits, int64_t power) {
         if (value.scale >= digits && units % power == 0) {
             units /= power;
@@ -170,9 +172,7 @@ bool divide(const Decimal& a, const Decimal& b, Decimal& quotient) {
     return fits(quotient);
 }
 
-Decimal remainder(const Decimal& a, const Decimal& b) {
-    if (a.scale == b.scale && isNarrow(a) && isNarrow(b) && b.units > 0)
-        return {static_cast<int64_t>(a.units) % static_cast<int64_t>(b.units), a.scale};
+Decimal remainderWide(const Decimal& a, const Decimal& b) {
     if (a.scale >= b.scale) {
         Int128 divisor = 0;
         return shiftLeft(b.units, a.scale - b.scale, divisor) ? Decimal{a.units % divisor, a.scale} : a;

@@ -13,6 +13,7 @@ enum class Rounding : uint8_t { HalfAwayFromZero, TowardZero, Down, Up };
 bool addWide(const Decimal& a, const Decimal& b, Decimal& sum);
 bool multiplyWide(const Decimal& a, const Decimal& b, Decimal& product);
 int compareWide(const Decimal& a, const Decimal& b);
+Decimal remainderWide(const Decimal& a, const Decimal& b);
 
 constexpr bool isNarrow(const Decimal& value) {
     return static_cast<int64_t>(value.units) == value.units;
@@ -33,6 +34,8 @@ constexpr Decimal negate(const Decimal& value) {
 
 /// The operands satisfy `alignNarrowly`, so the sum fits.
 constexpr Decimal addNarrow(const Decimal& a, const Decimal& b, bool subtracts = false) {
+    if (a.scale == b.scale)
+        return {subtracts ? a.units - b.units : a.units + b.units, a.scale};
     const int32_t scale = a.scale > b.scale ? a.scale : b.scale;
     const Int128 right = narrowUnitsAt(b, scale);
     return {narrowUnitsAt(a, scale) + (subtracts ? -right : right), scale};
@@ -63,6 +66,8 @@ inline bool multiply(const Decimal& a, const Decimal& b, Decimal& product) {
 
 /// -1, 0 or 1, by value: 2.5 equals 2.50.
 inline int compare(const Decimal& a, const Decimal& b) {
+    if (a.scale == b.scale)
+        return (a.units > b.units) - (a.units < b.units);
     if (!alignNarrowly(a, b)) [[unlikely]]
         return compareWide(a, b);
     const int32_t scale = a.scale > b.scale ? a.scale : b.scale;
@@ -76,7 +81,11 @@ inline int compare(const Decimal& a, const Decimal& b) {
 bool divide(const Decimal& a, const Decimal& b, Decimal& quotient);
 
 /// What is left by a division that cuts toward zero. The divisor is not zero.
-Decimal remainder(const Decimal& a, const Decimal& b);
+inline Decimal remainder(const Decimal& a, const Decimal& b) {
+    if (a.scale != b.scale || !isNarrow(a) || !isNarrow(b) || b.units < 0) [[unlikely]]
+        return remainderWide(a, b);
+    return {static_cast<int64_t>(a.units) % static_cast<int64_t>(b.units), a.scale};
+}
 
 /// The value with exactly `places` decimals; a negative count rounds to tens, hundreds and so on.
 bool round(const Decimal& value, int64_t places, Rounding rounding, Decimal& rounded);
