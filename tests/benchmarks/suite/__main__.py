@@ -25,8 +25,8 @@ class Bench:
     def __init__(self, data: Data, servers: Servers, scratch: Path, flowrun: Path) -> None:
         self.data, self.servers, self.scratch, self.flowrun = data, servers, scratch, flowrun
         self.plugins = scratch.parent / "plugins"
-        subprocess.run([flowrun, "new-plugin", self.plugins / "python" / "email-domain", "--python", "--quiet"],
-                       check=True)
+        python_plugin = self.plugins / "python" / "email-domain"
+        subprocess.run([flowrun, "new-plugin", python_plugin, "--python", "--quiet"], check=True)
         (self.plugins / "none").mkdir()
         shutil.copytree(BUILD / "tests" / "template", self.plugins / "native")
 
@@ -41,15 +41,17 @@ class Bench:
         self.scratch.mkdir()
         if (server := job.server()) and "written" in job.entry:
             self.servers.execute(server, "truncate table copied")
-        environment = os.environ | {"XDG_STATE_HOME": str(self.scratch), "XDG_DATA_HOME": str(self.scratch),
-                                    "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-                                    "ROWFLOW_PLUGIN_PATH": str(self.plugins / job.entry.get("plugin", "none"))}
+        environment = os.environ | {
+            "XDG_STATE_HOME": str(self.scratch), "XDG_DATA_HOME": str(self.scratch),
+            # A Python plugin gets the same interpreter as its peer.
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+            "ROWFLOW_PLUGIN_PATH": str(self.plugins / job.entry.get("plugin", "none"))}
         for first in (other for other in all_jobs() if other.name == job.entry.get("prepare")):
             subprocess.run([self.flowrun, self.flow_file(first), "--quiet"], env=environment, check=True)
         usage = self.scratch / "usage"
         start = time.perf_counter()
-        printed = subprocess.run(["/usr/bin/time", "-f", "%M %U %S", "-o", usage, *command], cwd=self.data.folder,
-                                 env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+        printed = subprocess.run(["/usr/bin/time", "-f", "%M %U %S", "-o", usage, *command], env=environment,
+                                 cwd=self.data.folder, stdout=subprocess.PIPE, text=True, check=True).stdout
         seconds = time.perf_counter() - start
         peak, user, system = map(float, usage.read_text().split())
         return Timing(seconds, seconds, user + system, round(peak / 1024)), printed
@@ -59,7 +61,8 @@ class Bench:
         if "written" in job.entry:
             if server := job.server():
                 return self.servers.execute(server, job.entry["written"])
-            return subprocess.check_output(["sqlite3", self.scratch / "out.db", job.entry["written"]], text=True)
+            query = ["sqlite3", self.scratch / "out.db", job.entry["written"]]
+            return subprocess.check_output(query, text=True)
         path = self.scratch / job.output
         if path.suffix == ".xlsx":
             rows = pl.read_excel(path).lazy()
@@ -69,11 +72,11 @@ class Bench:
             rows = pl.scan_ndjson(path)
         else:
             rows = pl.scan_csv(path, infer_schema=False)
-        total = rows.select(pl.len(), hash=(pl.struct(pl.all()).hash() % 2**32).sum()).collect(engine="streaming")
-        return str(total.row(0))
+        total = rows.select(pl.len(), hash=(pl.struct(pl.all()).hash() % 2**32).sum())
+        return str(total.collect(engine="streaming").row(0))
 
     def measure(self, job: Job, runs: int, with_editor: bool, known: Figures | None) -> Figures:
-        """The ways take turns, so that a busy moment does not fall on one of them. The best run of each counts."""
+        """The ways take turns, so that a busy moment does not fall on one. The best run of each counts."""
         for path in job.files().values():
             self.data.ensure(path)
         if server := job.server():
@@ -87,7 +90,8 @@ class Bench:
             figures.timings = known.peers()
             figures.digest = known.digest
         else:
-            commands |= {peer: [sys.executable, "-c", code] for peer, code in job.peer_scripts(self.scratch).items()}
+            for peer, code in job.peer_scripts(self.scratch).items():
+                commands[peer] = [sys.executable, "-c", code]
         for _ in range(runs):
             for way, command in commands.items():
                 timing, printed = self.run(job, command)
@@ -108,8 +112,8 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--flowrun", type=Path, default=BUILD / "bin" / "flowrun")
-    parser.add_argument("--editor", action="store_true", help="run each flow in the editor too; needs a display")
-    parser.add_argument("--keep-peers", action="store_true", help="take the peers' figures from the last run")
+    parser.add_argument("--editor", action="store_true", help="time the editor too; needs a display")
+    parser.add_argument("--keep-peers", action="store_true", help="reuse the peers' last figures")
     parser.add_argument("--data", type=Path, default=Path.home() / ".cache" / "rowflow-benchmarks",
                         help="where the inputs, flows and figures are kept; 8 GB")
     options = parser.parse_args()

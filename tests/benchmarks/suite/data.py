@@ -14,14 +14,16 @@ create macro one_of(i, salt, items) as items[1 + pick(i, salt, len(items))];
 create macro address(n) as 'client.' || n || '@firm' || n % 11 || '.example';
 create macro name(n) as one_of(n, 1, ['Иван ', 'Ελένη ', 'Zoë ', 'Łucja ', '山田 ', 'Åsa '])
     || one_of(n, 2, ['Петров', 'Müller', 'Νικολάου', 'Ibáñez', '太郎']) || ' ' || n;
-create macro prose(i, salt, words) as list_aggregate(list_transform(range(words), lambda w: one_of(i * 997 + w,
-    salt, ['the', 'parcel', 'Arrived', 'late,', 'and', 'was', 'returned', 'Invoice', 'number', 'customer',
+create macro prose(i, salt, words) as list_aggregate(list_transform(range(words), lambda w:
+    one_of(i * 997 + w, salt, [
+           'the', 'parcel', 'Arrived', 'late,', 'and', 'was', 'returned', 'Invoice', 'number', 'customer',
            'asked', 'for', 'a', 'refund.', 'Thanks', 'again', 'of', 'delivery', 'to', 'warehouse'])),
     'string_agg', ' ');
 create view orders as select i as id,
     timestamp '2025-01-01' + to_seconds(pick(i, 1, 63000000)) as placed,
     date '2025-01-01' + pick(i, 2, 800)::int as due,
-    if(pick(i, 3, 4) = 0, upper(address(pick(i, 4, {keys} * 1.05))), address(pick(i, 4, {keys} * 1.05))) as email,
+    if(pick(i, 3, 4) = 0, upper(address(pick(i, 4, {keys} * 1.05))),
+       address(pick(i, 4, {keys} * 1.05))) as email,
     'ART-' || lpad(pick(i, 5, 30000)::text, 5, '0') as item,
     1 + pick(i, 6, 30) as units,
     ((1 + pick(i, 7, 90000)) / 100)::decimal(18, 2) as price,
@@ -61,7 +63,8 @@ FILES = {
     "wide.csv": ("select i as id, address(pick(i, 4, {keys})) as email, " + WIDE +
                  " from range({rows} // 10) t(i)", ""),
     "long.csv": ("select i as id, address(pick(i, 4, {keys})) as email,"
-                 " 'Ticket ' || pick(i, 5, {rows} // 20) || ' ' || p.body as body from range({rows} // 10) t(i)"
+                 " 'Ticket ' || pick(i, 5, {rows} // 20) || ' ' || p.body as body"
+                 " from range({rows} // 10) t(i)"
                  " join (select n, prose(n, 1, 50 + n % 300) as body from range(2000) t(n)) p"
                  " on p.n = pick(i, 5, {rows} // 20) % 2000 order by i", ""),
     "names.csv": ("select i as id, name(pick(i, 4, {keys} * 1.05)) as person, pick(i, 6, 30) as units"
@@ -70,7 +73,8 @@ FILES = {
     "one_key.csv": ("select * replace (address(7) as email) from orders", ""),
     "sparse.csv": ("select id, " + ", ".join(
         f"if(pick(id, {30 + n}, 10) = 0, {column}, null) as {column}"
-        for n, column in enumerate("placed due email item units price country note".split())) + " from orders", ""),
+        for n, column in enumerate("placed due email item units price country note".split())
+    ) + " from orders", ""),
 }
 
 
@@ -123,7 +127,8 @@ class Data:
             with closing(sqlite3.connect(path)) as database:
                 database.executescript(TABLES)
             imports = [f".import --csv --skip 1 {self.folder / table}.csv {table}" for table in LOADED]
-            subprocess.run(["sqlite3", path, *imports, "update orders set note = null where note = ''"], check=True)
+            nulls = "update orders set note = null where note = ''"
+            subprocess.run(["sqlite3", path, *imports, nulls], check=True)
         else:
             raise KeyError(name)
 

@@ -40,7 +40,8 @@ class Figures:
             return f"{self.timings[way].seconds:#.3g}" if way in self.timings else ""
 
         cells = [self.name, seconds("flowrun"), str(self.timings["flowrun"].megabytes),
-                 *map(seconds, ("editor", "DuckDB", "Polars", "Client")), f"{self.lead():.1f}" if self.peers() else ""]
+                 *map(seconds, ("editor", "DuckDB", "Polars", "Client")),
+                 f"{self.lead():.1f}" if self.peers() else ""]
         return f"| {' | '.join(cells)} |"
 
 
@@ -51,9 +52,11 @@ def print_summary(results: list[Figures]) -> None:
     print()
     for field, meaning in (("seconds", "without"), ("process_seconds", "with")):
         leads = [figures.lead(field) for figures in compared]
-        print(f"Against the fastest peer {meaning} its start-up: a geometric mean of {geometric_mean(leads):.2f} over"
-              f" {len(leads)} jobs, from {min(leads):.2f} to {max(leads):.1f}; {sum(lead < 1 for lead in leads)} lost.")
+        print(f"Against the fastest peer {meaning} its start-up: a geometric mean of"
+              f" {geometric_mean(leads):.2f} over {len(leads)} jobs, from {min(leads):.2f} to"
+              f" {max(leads):.1f}; {sum(lead < 1 for lead in leads)} lost.")
     if edited := [each.timings["editor"].seconds / each.timings["flowrun"].seconds
                   for each in results if "editor" in each.timings]:
-        print(f"The editor takes {geometric_mean(edited):.2f} times as long as flowrun, and at most {max(edited):.2f}.")
+        print(f"The editor takes {geometric_mean(edited):.2f} times as long as flowrun,"
+              f" and at most {max(edited):.2f}.")
     print("Smallest leads:", "; ".join(f"{figures.name} {figures.lead():.2f}" for figures in compared[:10]))

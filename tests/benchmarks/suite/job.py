@@ -42,7 +42,7 @@ def sink(query):
     kind = 'json, array true' if OUT.endswith('.json') else 'json' if OUT.endswith('.jsonl') else 'csv'
     duckdb.sql(f"copy ({query}) to '{OUT}' (format {kind})")
 """
-CLIENT = f"""import subprocess
+COMMON = f"""import functools, sqlite3, subprocess, time
 def ask(server, sql, **more): return subprocess.run([*{CLIENTS}[server], sql], check=True, **more).stdout
 """
 
@@ -102,7 +102,7 @@ class Job:
             bodies["Polars"] = "".join(f"{name} = scan({path!r})\n" for name, path in files.items())
             bodies["Polars"] += f"sink({self.entry['polars']})"
         ordered = any(step["type"] == "sort" for step in self.steps)
-        head = f"import time, functools, sqlite3\nOUT = {str(scratch / self.output)!r}\nORDERED = {ordered}\n{CLIENT}"
+        head = f"{COMMON}OUT = {str(scratch / self.output)!r}\nORDERED = {ordered}\n"
         return {peer: head + {"DuckDB": DUCKDB, "Polars": POLARS}.get(peer, "") +
                 f"start = time.perf_counter()\n{body}\nprint(time.perf_counter() - start)"
                 for peer, body in bodies.items()}

@@ -22,8 +22,8 @@ CLIENTS = {
     "postgres": ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1",
                  f"host=127.0.0.1 port={PORTS['postgres']} user=tester password={PASSWORD} dbname=test"
                  " sslmode=disable options=--datestyle=ISO", "-c"],
-    "mariadb": ["mariadb", "--no-defaults", "--local-infile", "--quick", "--skip-ssl", "-h", "127.0.0.1", "-P",
-                str(PORTS["mariadb"]), "-u", "tester", f"-p{PASSWORD}", "test", "-e"],
+    "mariadb": ["mariadb", "--no-defaults", "--local-infile", "--quick", "--skip-ssl", "-h", "127.0.0.1",
+                "-P", str(PORTS["mariadb"]), "-u", "tester", f"-p{PASSWORD}", "test", "-e"],
 }
 
 
@@ -55,7 +55,8 @@ class Servers(ExitStack):
                 self.execute(kind, f"\\copy {table} from '{path}' csv header")
                 self.execute(kind, f"vacuum (freeze, analyze) {table}")
             else:
-                self.execute(kind, f"set unique_checks = 0, foreign_key_checks = 0; load data local infile '{path}'"
+                self.execute(kind, "set unique_checks = 0, foreign_key_checks = 0;"
+                             f" load data local infile '{path}'"
                              f" into table {table} character set utf8mb4 fields terminated by ','"
                              f" optionally enclosed by '\"' ignore 1 lines; analyze table {table}")
 
