@@ -34,6 +34,16 @@ int countOf(const FlowFolder& folder, const std::string& query) {
     return QString::fromStdString(rowsOf(folder, query)).toInt();
 }
 
+std::string somePeople(int count) {
+    return fmt::format("PRAGMA journal_mode = WAL; CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT);"
+                       "WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {}) "
+                       "INSERT INTO people SELECT i, 'p' || i FROM n",
+                       count);
+}
+
+const std::string findPerson =
+    "{`id`: `find`, `type`: `lookup`, `lookupConnectionId`: `ref`, `table`: `people`, `fields`: [`name`]";
+const std::string byBuyer = ", `keys`: [{`expression`: `buyer`, `column`: `id`}]";
 const std::string inGroup = ", `group`: `g`";
 const std::string toFile = "{`type`: `writeCsv`, `path`: `out.csv`}";
 
@@ -46,15 +56,8 @@ private slots:
     void fiveKillsLoseNothing() {
         MockKafka kafka({{"orders", 8}});
         const FlowFolder folder;
-        folder.sql("ref.db",
-                   "PRAGMA journal_mode = WAL; CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT);"
-                   "WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 99) "
-                   "INSERT INTO people SELECT i, 'p' || i FROM n");
-        const FlowDocument document =
-            kafkaFlow(kafka, inGroup,
-                      "{`type`: `lookup`, `lookupConnectionId`: `ref`, `table`: `people`, "
-                      "`keys`: [{`expression`: `buyer`, `column`: `id`}], `fields`: [`name`]}," +
-                          toTable);
+        folder.sql("ref.db", somePeople(100));
+        const FlowDocument document = kafkaFlow(kafka, inGroup, findPerson + byBuyer + "}," + toTable);
         const auto newest = [&] { return countOf(folder, "SELECT max(id) FROM seen"); };
         for (int kills = 0; kills < 5; ++kills) {
             RunningFlow flow(folder, document);
@@ -64,6 +67,9 @@ private slots:
             // The kill comes among these, a little later each time.
             sendOrders(kafka, first + 5'000, 35'000);
             QThread::msleep(kills * 15);
+            flow.kill();
+            // The mock then drops the dead member during the next one's rebalance, and not in a second one.
+            QThread::msleep(2000);
         }
         RunningFlow last(folder, document);
         QVERIFY(eventually([&] {
@@ -100,6 +106,75 @@ private slots:
         QVERIFY(eventually([&] { return countOf(folder, "SELECT count(DISTINCT id) FROM seen") == sent; }));
         QCOMPARE(second.terminate(), 0);
         QCOMPARE(kafka.committed("orders", "g"), sent);
+    }
+
+    void sigtermRepeatsARefusedCommitAndGivesUpOnAbsentBrokers() {
+        MockKafka kafka({{"orders", 1}});
+        sendOrders(kafka, 0, 1);
+        const FlowFolder folder;
+        const auto member = [&](const std::string& group) {
+            FlowDocument flow = kafkaFlow(kafka, ", `group`: `" + group + '`', toOutput,
+                                          quickGroup + ", `auto.commit.interval.ms`: 600000");
+            Json connection = flow.connections["k"];
+            connection.set("timeoutMs", 3000);
+            flow.connections.set("k", connection);
+            return flow;
+        };
+        RunningFlow refused(folder, member("g"));
+        RunningFlow deserted(folder, member("h"));
+        for (RunningFlow* flow : {&refused, &deserted})
+            COMPARE_TEXT(flow->lines(1), withQuotes("{`id`:0,`buyer`:0}\n"));
+
+        constexpr int16_t commitRequest = 8;
+        rd_kafka_mock_push_request_errors(kafka.cluster(), commitRequest, 2,
+                                          RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS,
+                                          RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS);
+        QCOMPARE(refused.terminate(), 0);
+        COMPARE_TEXT(refused.errors(), "");
+        QCOMPARE(kafka.committed("orders", "g"), 1);
+
+        rd_kafka_mock_broker_set_down(kafka.cluster(), 1);
+        QCOMPARE(deserted.terminate(), 0);
+        VERIFY_HAS(deserted.errors(), "may be read again");
+    }
+
+    void aGroupStartsFromTheLatestOfSeveralTopicsOnlyOnce() {
+        MockKafka kafka({{"orders", 2}, {"returns", 1}});
+        sendOrders(kafka, 0, 4);
+        const FlowFolder folder;
+        const auto flowWith = [&](const std::string& more) {
+            FlowDocument flow = kafkaFlow(
+                kafka,
+                inGroup + ", `startFrom`: `latest`, `metadata`: true, `topics`: [`orders`, `returns`]" + more,
+                "{`type`: `select`, `columns`: [`kafka_topic`, `id`]}, {`type`: `writeSql`, "
+                "`connectionId`: `ref`, `table`: `seen`}");
+            flow.nodes.front().config.remove("topic");
+            return flow;
+        };
+        RunningFlow idle(folder, flowWith(""));
+        QVERIFY2(eventually([&] { return kafka.committed("orders", "g") == 4; }), idle.errors().c_str());
+        QCOMPARE(idle.terminate(), 0);
+
+        kafka.send("returns", withQuotes("{`id`: 9}"));
+        sendOrders(kafka, 4, 1);
+        COMPARE_TEXT(folder.run(flowWith(", `stopAtEnd`: true")).message, "");
+        COMPARE_TEXT(rowsOf(folder, "SELECT * FROM seen ORDER BY id"), "orders|4\nreturns|9\n");
+    }
+
+    void aDiagnosisReadsATopicAndCommitsNothing() {
+        MockKafka kafka({{"orders", 2}});
+        sendOrders(kafka, 0, 100);
+        const FlowFolder folder;
+        folder.sql("ref.db", somePeople(90));
+        const auto diagnosisWith = [&](const std::string& keys) {
+            RunningFlow flow(folder, kafkaFlow(kafka, inGroup, findPerson + keys + '}'), {"diagnose"},
+                             {"find"});
+            flow.wait();
+            return flow.output() + flow.errors();
+        };
+        VERIFY_HAS(diagnosisWith(byBuyer), "100 rows: 90 matched");
+        VERIFY_HAS(diagnosisWith(""), "{`expression`: `buyer`, `column`: `id`}");
+        QCOMPARE(kafka.committed("orders", "g"), 0);
     }
 
     void backPressureKeepsTheMembershipAndEveryRow() {

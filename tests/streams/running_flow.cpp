@@ -59,7 +59,7 @@ void RunningFlow::kill() {
 }
 
 bool eventually(const std::function<bool()>& condition) {
-    for (const QDeadlineTimer deadline(mostWaitMs); !deadline.hasExpired(); QThread::msleep(10)) {
+    for (const QDeadlineTimer deadline(mostWaitMs); !deadline.hasExpired(); QThread::msleep(25)) {
         if (condition())
             return true;
     }

@@ -11,6 +11,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// That of a request as a whole, or else of one of its partitions.
+rd_kafka_resp_err_t firstError(rd_kafka_resp_err_t error, const rd_kafka_topic_partition_list_t* partitions) {
+    for (int index = 0; error == RD_KAFKA_RESP_ERR_NO_ERROR && partitions && index < partitions->cnt; ++index)
+        error = partitions->elems[index].err;
+    return error;
+}
+
 /// Reads its share of the partitions as a member of a group. It gives partitions up only between epochs, so
 /// that the next owner starts after what has been written.
 class GroupReader : public KafkaReader {
@@ -71,21 +78,17 @@ public:
     void acknowledge(const std::vector<KafkaRange>& done, bool isLast) override {
         const std::lock_guard lock(mutex_);
         owesOffsets_ = false;
+        for (const KafkaRange& range : done)
+            written_[{range.topic, range.partition}] = range.end;
         // It refuses those of a partition that was taken away, whose new owner then repeats the messages.
-        const PartitionList offsets = partitionsAt(done, &KafkaRange::end);
-        rd_kafka_offsets_store(client_.get(), offsets.get());
-        if (!isLast)
-            return;
-        if (const rd_kafka_resp_err_t error = rd_kafka_commit(client_.get(), nullptr, 0);
-            error != RD_KAFKA_RESP_ERR__NO_OFFSET)
-            client_.check(error, "commit the offsets of the group " + group_);
-        for (const rd_kafka_topic_partition_t& offset : itemsOf(*offsets))
-            client_.check(offset.err,
-                          "commit the offsets of a partition that went to another member of " + group_);
+        rd_kafka_offsets_store(client_.get(), partitionsAt(done, &KafkaRange::end).get());
+        if (isLast)
+            commitWritten();
     }
 
 private:
     using Clock = std::chrono::steady_clock;
+    using Partition = std::pair<std::string, int32_t>;
 
     struct Rebalance {
         bool gains;
@@ -133,6 +136,9 @@ private:
                 positions_.close(position);
         }
         client_.check(answer(gains, *partitions), "take part in the group " + group_);
+        // A commit may have been refused during the rebalance, and no later message need come to repeat it.
+        if (gains)
+            rd_kafka_offsets_store(client_.get(), writtenOffsets().get());
         isAssigned_ = gains;
         isPaused_ = false;
         // A partition stays paused while it is away, and the library pauses those that stay for a rebalance.
@@ -143,9 +149,7 @@ private:
     bool chooseOffsets(rd_kafka_topic_partition_list_t& partitions) {
         if (partitions.cnt == 0)
             return true;
-        rd_kafka_resp_err_t error = rd_kafka_committed(client_.get(), &partitions, client_.timeoutMs());
-        for (const rd_kafka_topic_partition_t& partition : itemsOf(partitions))
-            error = error == RD_KAFKA_RESP_ERR_NO_ERROR ? partition.err : error;
+        const rd_kafka_resp_err_t error = findCommitted(partitions);
         if (isPassingTrouble(error)) {
             std::this_thread::sleep_for(50ms);
             return false;
@@ -163,9 +167,73 @@ private:
         }
         // A group that starts from the latest messages must not do so again after a kill.
         std::erase_if(starts, [](const KafkaRange& range) { return range.first < range.end; });
-        if (!starts.empty())
-            rd_kafka_commit(client_.get(), partitionsAt(starts, &KafkaRange::first).get(), 0);
+        for (const KafkaRange& start : starts)
+            written_.try_emplace({start.topic, start.partition}, start.first);
+        commit(*partitionsAt(starts, &KafkaRange::first));
         return true;
+    }
+
+    /// Puts the group's offsets in the list.
+    rd_kafka_resp_err_t findCommitted(rd_kafka_topic_partition_list_t& partitions) {
+        const rd_kafka_resp_err_t error =
+            firstError(rd_kafka_committed(client_.get(), &partitions, client_.timeoutMs()), &partitions);
+        if (error != RD_KAFKA_RESP_ERR_NO_ERROR)
+            return error;
+        std::erase_if(written_, [&](const auto& entry) {
+            const rd_kafka_topic_partition_t* committed = find(partitions, entry.first);
+            return committed && committed->offset >= entry.second;
+        });
+        return error;
+    }
+
+    static const rd_kafka_topic_partition_t* find(const rd_kafka_topic_partition_list_t& partitions,
+                                                  const Partition& partition) {
+        return rd_kafka_topic_partition_list_find(&partitions, partition.first.c_str(), partition.second);
+    }
+
+    PartitionList writtenOffsets(const rd_kafka_topic_partition_list_t* among = nullptr) const {
+        std::vector<KafkaRange> ranges;
+        for (const auto& [partition, end] : written_) {
+            if (!among || find(*among, partition))
+                ranges.push_back({partition.first, partition.second, 0, end});
+        }
+        return partitionsAt(ranges, &KafkaRange::end);
+    }
+
+    /// Through a queue, since a plain commit would wait for absent brokers as long as a session lasts.
+    rd_kafka_resp_err_t commit(const rd_kafka_topic_partition_list_t& offsets) const {
+        if (offsets.cnt == 0)
+            return RD_KAFKA_RESP_ERR_NO_ERROR;
+        const QueueHandle replies(rd_kafka_queue_new(client_.get()));
+        rd_kafka_commit_queue(client_.get(), &offsets, replies.get(), nullptr, nullptr);
+        const KafkaOwned<rd_kafka_event_t, rd_kafka_event_destroy> reply(
+            rd_kafka_queue_poll(replies.get(), client_.timeoutMs()));
+        return reply ? firstError(rd_kafka_event_error(reply.get()),
+                                  rd_kafka_event_topic_partition_list(reply.get()))
+                     : RD_KAFKA_RESP_ERR__TIMED_OUT;
+    }
+
+    /// A group takes no offsets in some phases of a rebalance, so this sits one out if it must.
+    void commitWritten() {
+        const Clock::time_point end = Clock::now() + 1ms * client_.timeoutMs();
+        while (!written_.empty()) {
+            rd_kafka_resp_err_t error = findCommitted(*writtenOffsets());
+            if (written_.empty())
+                return;
+            if (error == RD_KAFKA_RESP_ERR_NO_ERROR)
+                error = isAssigned_ ? commit(*writtenOffsets(assignment().get()))
+                                    : RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS;
+            if (!isPassingTrouble(error) || Clock::now() > end) {
+                client_.check(error, "commit the offsets of the group " + group_);
+                break;
+            }
+            std::this_thread::sleep_for(50ms);
+            pollPaused({});
+        }
+        if (stopsAtEnd_ && std::cmp_less(writtenOffsets(assignment().get())->cnt, written_.size()))
+            throw BackendError("another run joined the group {} and took over partitions, so it reads their "
+                               "messages again. Start runs with \"stopAtEnd\" one after another.",
+                               group_);
     }
 
     PartitionList assignment() const {
@@ -235,6 +303,8 @@ private:
     bool isAssigned_ = false;
     /// Messages have been handed over since the last checkpoint.
     bool owesOffsets_ = false;
+    /// The end of what the sinks have, in each partition where the group is not known to have come as far.
+    std::map<Partition, int64_t> written_;
     bool isPaused_ = false;
     bool hasEverPaused_ = false;
     bool mustResume_ = false;

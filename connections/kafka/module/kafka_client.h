@@ -11,6 +11,7 @@ using KafkaOwned = std::unique_ptr<T, std::integral_constant<decltype(Destroy), 
 
 using PartitionList = KafkaOwned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 using TopicHandle = KafkaOwned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
+using QueueHandle = KafkaOwned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 using MessageHandle = KafkaOwned<rd_kafka_message_t, rd_kafka_message_destroy>;
 
 /// The partitions of the ranges, each at the `offset` of its range.

@@ -45,7 +45,7 @@ private:
 
     KafkaClient client_;
     ReadPositions positions_;
-    KafkaOwned<rd_kafka_queue_t, rd_kafka_queue_destroy> queue_;
+    QueueHandle queue_;
     std::list<Started> started_;
 };
 
