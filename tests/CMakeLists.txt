@@ -51,6 +51,7 @@ add_dependencies(editor_tests template_plugin)
 
 rowflow_test(spark rowflow_flow_support rowflow_spark rowflow_web_server)
 target_sources(spark_tests PRIVATE nodes/case_file.cpp)
+target_compile_definitions(spark_tests PRIVATE ROWFLOW_VERSION="${PROJECT_VERSION}")
 add_dependencies(spark_tests flowrun)
 
 add_executable(built_in_node EXCLUDE_FROM_ALL benchmarks/built_in_node.cpp ${template}/native/node.cpp)
@@ -66,6 +67,11 @@ add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 
 rowflow_test(streams rowflow_flow_support rowflow_web_server PkgConfig::Rdkafka)
 add_dependencies(streams_tests flowrun)
+
+foreach(suite editor spark)
+  target_sources(${suite}_tests PRIVATE streams/mock_kafka.cpp)
+  target_link_libraries(${suite}_tests PRIVATE PkgConfig::Rdkafka)
+endforeach()
 
 add_executable(mock_cluster EXCLUDE_FROM_ALL benchmarks/mock_cluster.cpp streams/mock_kafka.cpp)
 target_include_directories(mock_cluster PRIVATE ${PROJECT_SOURCE_DIR})
