@@ -6,6 +6,7 @@
 #include "runtime/run/run_state.h"
 #include "spark/exchange_nodes.h"
 #include "spark/file_pieces.h"
+#include "spark/placement.h"
 #include "spark/sealed_order.h"
 #include "spark/shared_connections.h"
 #include "spark/stage_order.h"
@@ -62,7 +63,7 @@ Job::~Job() = default;
 
 Plan Job::start(const FlowDocument& flow, const Environment& environment) {
     state_.flow = flow;
-    state_.plan = bindFlow(flow, registry_, environment);
+    state_.plan = bindFlow(flow, registry_, refusingStreams(environment));
     Plan plan = state_.plan;
     if (!plan.problems.empty())
         return plan;

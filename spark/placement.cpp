@@ -11,6 +11,12 @@
 namespace rowflow::spark {
 namespace {
 
+constexpr const char* endlessRows = "it reads a stream, whose rows never end, and a job needs all of them";
+
+std::string refusalFor(std::string_view obstacle) {
+    return fmt::format("it cannot run on Spark: {}. Run the flow without --spark.", obstacle);
+}
+
 bool isAmong(const PlannedNode& node, std::initializer_list<std::string_view> types) {
     return std::ranges::count(types, node.type->type) > 0;
 }
@@ -52,7 +58,7 @@ Placement sharedPlacement(const PlannedNode& node) {
 
 std::string obstacleIn(const Plan& plan, const PlannedNode& node, Placement placement) {
     if (node.onStream && node.inputWires.empty())
-        return "its rows never end, and a job needs all of them";
+        return endlessRows;
     if (placement == Placement::Driver)
         return {};
     const std::string store = "a cache store is a file of one machine, which tasks cannot share";
@@ -76,6 +82,11 @@ std::string obstacleIn(const Plan& plan, const PlannedNode& node, Placement plac
     return {};
 }
 
+}
+
+Environment refusingStreams(Environment environment) {
+    environment.onStream = [](const std::string&, bool) { throw FlowError("{}", refusalFor(endlessRows)); };
+    return environment;
 }
 
 std::vector<Placement> placeNodes(const Plan& plan, std::vector<Problem>& problems) {
@@ -102,9 +113,7 @@ std::vector<Placement> placeNodes(const Plan& plan, std::vector<Problem>& proble
                             : Placement::Driver;
         placements.push_back(placement);
         if (const std::string obstacle = obstacleIn(plan, node, placement); !obstacle.empty())
-            problems.push_back({node.id, "",
-                                fmt::format("{}: it cannot run on Spark: {}. Run the flow without --spark.",
-                                            node.title(), obstacle)});
+            problems.push_back({node.id, "", node.title() + ": " + refusalFor(obstacle)});
     }
     return placements;
 }

@@ -22,4 +22,7 @@ enum class Placement : uint8_t {
 /// For each node. Adds a problem for each that should be shared out and cannot be.
 std::vector<Placement> placeNodes(const Plan& plan, std::vector<Problem>& problems);
 
+/// A stream is then refused as it binds, before it has read a row or reached a broker.
+Environment refusingStreams(Environment environment);
+
 }

@@ -1,5 +1,6 @@
 #include "runtime/plan/bind_context.h"
 #include "tests/spark/plain_cluster.h"
+#include "tests/streams/mock_kafka.h"
 #include "tests/support/suites.h"
 #include "tests/support/web_server.h"
 
@@ -268,6 +269,7 @@ private slots:
             "api", Json::object({{"type", "http"},
                                  {"baseUrl", server.url()},
                                  {"concurrency", 3},
+                                 {"retries", 0},
                                  {"requestsPerSecond", 150},
                                  {"headers", Json::object({{"Authorization", "Bearer ${secret:T}"}})}}));
         PlainCluster cluster(8);
@@ -311,6 +313,30 @@ private slots:
         QVERIFY(says(outcome, "Plugin node \"p\": it cannot run on Spark"));
         QVERIFY(cluster.runFlow(folder, flowFrom(readIn + "{'type': 'passer'}," + writeOut)).succeeded());
         COMPARE_TEXT(folder.read("out.csv"), "k\n1\n");
+    }
+
+    void takesATopicOnlyToItsEnd() {
+        MockKafka kafka({{"in", 1}, {"out", 1}});
+        for (const char* payload : {"{\"k\":1}", "{\"k\":2}", "{\"k\":1}"})
+            kafka.send("in", payload);
+        kafka.flush();
+        const FlowFolder folder;
+        PlainCluster cluster(2);
+        const auto outcomeOf = [&](const std::string& reader) {
+            FlowDocument flow = flowFrom("{'id': 'r', 'type': 'readKafka', 'connectionId': 'k', " + reader +
+                                         "}, {'type': 'distinct'},"
+                                         "{'type': 'writeKafka', 'connectionId': 'k', 'topic': 'out'}");
+            flow.connections.set("k", Json::object({{"type", "kafka"}, {"brokers", kafka.brokers()}}));
+            return cluster.runFlow(folder, flow);
+        };
+        const FlowFolder::Outcome stream = outcomeOf("'topic': 'out'");
+        QVERIFY2(says(stream, "Read Kafka node \"r\": it cannot run on Spark"), stream.message.c_str());
+        QVERIFY(stream.report.status == RunStatus::Invalid && !cluster.started);
+
+        COMPARE_TEXT(outcomeOf("'topic': 'in', 'group': 'g', 'stopAtEnd': true").message, "");
+        QVERIFY(cluster.started);
+        QCOMPARE(kafka.messages("out"), (std::vector<std::string>{" {\"k\":1}", " {\"k\":2}"}));
+        QCOMPARE(kafka.committed("in", "g"), 3);
     }
 
     void saysWhatIsMissing() {

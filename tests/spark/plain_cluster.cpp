@@ -2,7 +2,9 @@
 
 #include "spark/task.h"
 
+#include <QCoreApplication>
 #include <QDir>
+#include <QProcess>
 #include <QTemporaryFile>
 
 #include <algorithm>
@@ -10,6 +12,18 @@
 #include <random>
 
 namespace rowflow::test {
+namespace {
+
+std::string outputOfTaskProcess(const QString& input) {
+    QProcess process;
+    process.setStandardInputFile(input);
+    process.start(QCoreApplication::applicationDirPath() + "/../bin/flowrun", {"spark-task", "--no-plugins"});
+    if (!process.waitForFinished(-1) || process.exitCode() != 0)
+        throw std::runtime_error(process.readAllStandardError().toStdString());
+    return process.readAllStandardOutput().toStdString();
+}
+
+}
 
 size_t PlainCluster::start(const std::string& folder, const std::shared_ptr<const References>&,
                            const RunContext&) {
@@ -69,8 +83,11 @@ PlainCluster::Written PlainCluster::runOne(const std::string& input) const {
     if (!file.open() || file.write(input.data(), std::ssize(input)) != std::ssize(input) || !file.flush())
         throw std::runtime_error("cannot write a task's input");
     std::string output;
-    spark::runTask(registry_, file.fileName().toStdString(),
-                   [&](std::string_view bytes) { output += bytes; });
+    if (runsAtOnce)
+        output = outputOfTaskProcess(file.fileName());
+    else
+        spark::runTask(registry_, file.fileName().toStdString(),
+                       [&](std::string_view bytes) { output += bytes; });
     Written written;
     for (size_t at = 0; at < output.size();) {
         spark::BlockHeader header{};

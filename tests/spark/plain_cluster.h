@@ -20,7 +20,7 @@ public:
 
     /// Each task runs again before its blocks are used, as after the loss of a worker.
     bool losesBlocks = false;
-    /// The tasks of a stage run on threads of their own.
+    /// The tasks of a stage run in processes of their own, since those in one would share an HTTP client.
     bool runsAtOnce = false;
     std::function<void()> beforeStage;
 
