@@ -22,6 +22,8 @@ HEADER = "=III12x"
 HEADER_SIZE = struct.calcsize(HEADER)
 RESULT = 0xFFFFFFFF
 SECONDS_FOR_FIRST_WORKER = 600
+# Java only moves blocks here, so its optimising compiler would take more time than it saves.
+JAVA_OPTIONS = "-XX:TieredStopAtLevel=1"
 
 Block = tuple[int, bytes]
 Json = dict[str, Any]
@@ -88,7 +90,10 @@ class Driver:
         if "spark.local.dir" not in self.job["properties"]:
             # What Spark keeps on this machine then goes with the job's folder, even after a kill.
             os.environ.setdefault("SPARK_LOCAL_DIRS", folder)
+        # Through variables, since Spark's properties for this would replace those that the cluster has.
+        os.environ["SPARK_SUBMIT_OPTS"] = f"{JAVA_OPTIONS} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
         conf = pyspark.SparkConf().setMaster(master).setAppName(self.job["name"])
+        conf.setExecutorEnv("JDK_JAVA_OPTIONS", JAVA_OPTIONS)
         # A second copy of a task would go past its share of a connection's limits.
         conf.setAll([("spark.speculation", "false"), ("spark.ui.enabled", "false"),
                      ("spark.ui.showConsoleProgress", "false"), *self.job["properties"].items()])
