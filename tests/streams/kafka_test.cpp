@@ -108,22 +108,30 @@ private slots:
         QCOMPARE(kafka.committed("orders", "g"), sent);
     }
 
-    void sigtermRepeatsARefusedCommitAndGivesUpOnAbsentBrokers() {
-        MockKafka kafka({{"orders", 1}});
+    void outagesAndRefusedCommitsAreSatOutButNotForEver() {
+        MockKafka kafka({{"orders", 1}, {"copy", 1}});
         sendOrders(kafka, 0, 1);
         const FlowFolder folder;
-        const auto member = [&](const std::string& group) {
-            FlowDocument flow = kafkaFlow(kafka, ", `group`: `" + group + '`', toOutput,
+        const auto member = [&](const std::string& group, const std::string& sinks) {
+            FlowDocument flow = kafkaFlow(kafka, ", `group`: `" + group + '`', sinks,
                                           quickGroup + ", `auto.commit.interval.ms`: 600000");
             Json connection = flow.connections["k"];
             connection.set("timeoutMs", 3000);
             flow.connections.set("k", connection);
             return flow;
         };
-        RunningFlow refused(folder, member("g"));
-        RunningFlow deserted(folder, member("h"));
+        RunningFlow refused(folder, member("g", toOutput + ", {`type`: `writeKafka`, `connectionId`: `k`, "
+                                                           "`topic`: `copy`, `from`: {`in`: `in.out`}}"));
+        RunningFlow deserted(folder, member("h", toOutput));
         for (RunningFlow* flow : {&refused, &deserted})
             COMPARE_TEXT(flow->lines(1), withQuotes("{`id`:0,`buyer`:0}\n"));
+
+        rd_kafka_mock_broker_set_down(kafka.cluster(), 1);
+        QThread::msleep(200);
+        rd_kafka_mock_broker_set_up(kafka.cluster(), 1);
+        sendOrders(kafka, 1, 1);
+        for (RunningFlow* flow : {&refused, &deserted})
+            COMPARE_TEXT(flow->lines(1), withQuotes("{`id`:1,`buyer`:1}\n"));
 
         constexpr int16_t commitRequest = 8;
         rd_kafka_mock_push_request_errors(kafka.cluster(), commitRequest, 2,
@@ -131,7 +139,8 @@ private slots:
                                           RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS);
         QCOMPARE(refused.terminate(), 0);
         COMPARE_TEXT(refused.errors(), "");
-        QCOMPARE(kafka.committed("orders", "g"), 1);
+        QCOMPARE(kafka.committed("orders", "g"), 2);
+        QCOMPARE(kafka.messages("copy").size(), size_t{2});
 
         rd_kafka_mock_broker_set_down(kafka.cluster(), 1);
         QCOMPARE(deserted.terminate(), 0);

@@ -4,6 +4,8 @@
 #include <QDeadlineTimer>
 #include <QThread>
 
+#include <unistd.h>
+
 namespace rowflow::test {
 namespace {
 
@@ -16,6 +18,8 @@ RunningFlow::RunningFlow(const FlowFolder& folder, const FlowDocument& flow, con
     static int flows = 0;
     const std::string name = fmt::format("{}.flow.json", ++flows);
     folder.write(name, formatFlow(flow));
+    // The child would keep the mock cluster's sockets open, so that its clients saw no outage.
+    process_.setChildProcessModifier([] { ::close_range(3, ~0U, CLOSE_RANGE_CLOEXEC); });
     process_.start(QCoreApplication::applicationDirPath() + "/../bin/flowrun",
                    before + QStringList{folder.path(name).c_str()} + after);
     process_.waitForStarted();
