@@ -114,9 +114,9 @@ private slots:
             {"{'id': 'x', 'type': 'union', 'from': {'in': ['b.out', 'a.out', 'b.out']}},", {}}};
         const std::string seconds[] = {
             "",
-            "{'type': 'aggregate', 'groupBy': ['k'], 'fields': [{'name': 'f', 'expression': 'FIRST(id)'}, "
-            "{'name': 'l', 'expression': 'LAST(note)'}, {'name': 's', 'expression': 'STRING_AGG(id, "
-            "~+~)'}]},",
+            ("{'type': 'aggregate', 'groupBy': ['k'], 'fields': [{'name': 'f', 'expression': 'FIRST(id)'}, "
+             "{'name': 'l', 'expression': 'LAST(note)'}, "
+             "{'name': 's', 'expression': 'STRING_AGG(id, ~+~)'}]},"),
             "{'type': 'aggregate', 'fields': [{'name': 's', 'expression': 'STRING_AGG(id, ~+~)'}]},",
             "{'type': 'select', 'columns': ['n', 'note']}, {'type': 'distinct'},",
             "{'type': 'sort', 'orderBy': 'n'},"};
