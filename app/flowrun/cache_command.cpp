@@ -5,6 +5,7 @@
 #include "nodes/lookup/answer.h"
 #include "nodes/matching/key_matcher.h"
 #include "runtime/columns/convert.h"
+#include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/time_text.h"
@@ -44,7 +45,7 @@ void list(const std::vector<CacheFile::StoreSummary>& stores, const std::string&
     TextTable table({1, 2});
     table.add({"Store", "Entries", "Bytes"});
     for (const CacheFile::StoreSummary& store : stores)
-        table.add({forTerminal(store.name), countText(store.entries), countText(store.bytes)});
+        table.add({forTerminal(store.name), digitsOf(store.entries), digitsOf(store.bytes)});
     fmt::print("{}", table.text());
 }
 
@@ -61,8 +62,8 @@ void show(CacheFile& file, const CacheFile::StoreSummary& store, size_t rows) {
     fmt::print("{}", table.text());
     std::fflush(stdout);
     if (store.entries > rows)
-        fmt::print(stderr, "These are {} of {} entries; --rows shows more.\n", countText(rows),
-                   countText(store.entries));
+        fmt::print(stderr, "These are {} of {} entries; --rows shows more.\n", digitsOf(rows),
+                   digitsOf(store.entries));
 }
 
 }
@@ -104,7 +105,7 @@ int cacheCommand(const CommandLine& line, const Registry&) {
     SqliteDatabase writing(path, SqliteDatabase::Access::Write, CacheFile::patience);
     const uint64_t removed = CacheFile(writing).clear(name);
     if (!line.quiet)
-        fmt::print(stderr, "Removed {} entr{} from {}.\n", countText(removed), removed == 1 ? "y" : "ies",
+        fmt::print(stderr, "Removed {} entr{} from {}.\n", digitsOf(removed), removed == 1 ? "y" : "ies",
                    inQuotes(name));
     return Success;
 }

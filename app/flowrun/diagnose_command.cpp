@@ -4,6 +4,7 @@
 #include "connections/files/output_file.h"
 #include "nodes/diagnose/absent_keys.h"
 #include "nodes/diagnose/diagnosis_words.h"
+#include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -76,7 +77,7 @@ void printCause(const CauseCount& cause, const Diagnosis& diagnosis, bool isJoin
                                   : example.match.empty()        ? ""
                                   : cause.cause == Cause::Absent ? "nearest " + shownKey(example.match)
                                                                  : "would match " + shownKey(example.match);
-        table.add({"", countText(example.rows), shownKey(example.key), match, forTerminal(example.table)});
+        table.add({"", digitsOf(example.rows), shownKey(example.key), match, forTerminal(example.table)});
     }
     fmt::print("{}", table.text());
     if (cause.cause == Cause::Absent && diagnosis.absent->size() > cause.examples.size())
@@ -92,11 +93,11 @@ void printOverview(const Diagnosis& diagnosis) {
     table.add({"Cause", "Rows", "", "Fixed", "Changed matches", "Merged keys"});
     for (const CauseCount& cause : diagnosis.causes) {
         std::vector<std::string> cells{
-            std::string(causeName(cause.cause)), countText(cause.rows),
+            std::string(causeName(cause.cause)), digitsOf(cause.rows),
             std::string(std::max<uint64_t>(1, cause.rows * barWidth / diagnosis.today.missed), '#')};
         if (const std::optional<Fix>& fix = cause.fix)
-            cells.insert(cells.end(), {rateOf(fix->forecast), countText(fix->forecast.changedMatches),
-                                       countText(fix->forecast.mergedKeys)});
+            cells.insert(cells.end(), {rateOf(fix->forecast), digitsOf(fix->forecast.changedMatches),
+                                       digitsOf(fix->forecast.mergedKeys)});
         table.add(std::move(cells));
     }
     fmt::print("\n{}", table.text());
@@ -118,7 +119,7 @@ void printDiagnosis(const Diagnosis& diagnosis, const NodeEntry& node) {
     if (const std::string text = duplicatesText(diagnosis, isJoin); !text.empty()) {
         TextTable table({1});
         for (const Duplicates::Example& example : diagnosis.duplicates.value_or(Duplicates()).examples)
-            table.add({"", countText(example.rows), shownKey(example.key),
+            table.add({"", digitsOf(example.rows), shownKey(example.key),
                        example.disagrees ? "disagree" : "agree"});
         fmt::print("\nDuplicates: {}\n{}", text, table.text());
     }

@@ -3,6 +3,7 @@
 #include "app/flowrun/text_table.h"
 #include "runtime/columns/convert.h"
 #include "runtime/plan/needed_columns.h"
+#include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -174,7 +175,7 @@ int previewCommand(const CommandLine& line, const Registry& registry) {
             fmt::print(stderr, "{}: {}\n", node.name, text);
         const uint64_t rows = report.nodes[index].counts.outputs[port];
         if (report.nodes[index].sampled || rows > line.rows)
-            fmt::print(stderr, "These are the first {} rows; --rows shows more.\n", countText(line.rows));
+            fmt::print(stderr, "These are the first {} rows; --rows shows more.\n", digitsOf(line.rows));
     }
     for (size_t other = 0; other < plan.nodes.size(); ++other) {
         if (const std::string& error = report.nodes[other].firstError; !error.empty())

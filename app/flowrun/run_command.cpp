@@ -6,6 +6,7 @@
 #include "connections/files/output_file.h"
 #include "nodes/diagnose/diagnosis.h"
 #include "runtime/text/ascii.h"
+#include "runtime/text/count_of.h"
 
 #include <algorithm>
 
@@ -16,16 +17,16 @@ std::string notesOn(const PlannedNode& node, const NodeReport& report) {
     const NodeCounts& counts = report.counts;
     std::vector<std::string> notes;
     if (const auto rate = counts.matchRate())
-        notes.push_back(fmt::format("{} matched, {} missed", percentText(*rate), countText(counts.missed)));
+        notes.push_back(fmt::format("{} matched, {} missed", percentText(*rate), digitsOf(counts.missed)));
     for (size_t port = 0; port < node.type->errorPort(); ++port) {
         if (node.type->outputs[port].name != "out" && counts.outputs[port] > 0)
             notes.push_back(
-                fmt::format("{} to {}", countText(counts.outputs[port]), node.type->outputs[port].name));
+                fmt::format("{} to {}", digitsOf(counts.outputs[port]), node.type->outputs[port].name));
     }
     if (counts.dropped > 0)
-        notes.push_back(countText(counts.dropped) + " dropped");
+        notes.push_back(digitsOf(counts.dropped) + " dropped");
     if (counts.skipped > 0)
-        notes.push_back(fmt::format("{} title or empty line{} skipped", countText(counts.skipped),
+        notes.push_back(fmt::format("{} title or empty line{} skipped", digitsOf(counts.skipped),
                                     counts.skipped == 1 ? "" : "s"));
     if (report.stoppedEarly)
         notes.emplace_back("stopped early for a Limit");
@@ -40,8 +41,8 @@ std::string closingTable(const Plan& plan, const RunReport& report) {
         const PlannedNode& node = plan.nodes[index];
         const NodeCounts& counts = report.nodes[index].counts;
         const uint64_t errors = counts.outputs[node.type->errorPort()];
-        table.add({forTerminal(node.name), node.inputWires.empty() ? "" : countText(counts.rowsIn()),
-                   countText(rowsOut(node, counts)), errors > 0 ? countText(errors) : "",
+        table.add({forTerminal(node.name), node.inputWires.empty() ? "" : digitsOf(counts.rowsIn()),
+                   digitsOf(rowsOut(node, counts)), errors > 0 ? digitsOf(errors) : "",
                    forTerminal(notesOn(node, report.nodes[index]))});
     }
     return table.text() + fmt::format("Finished in {:.2f} s.\n", report.seconds);

@@ -2,6 +2,7 @@
 
 #include "app/flowrun/command_line.h"
 #include "app/flowrun/text_table.h"
+#include "runtime/text/count_of.h"
 
 #include <QScopeGuard>
 
@@ -142,7 +143,7 @@ void RunWatcher::drawProgress(double seconds) const {
         line = fmt::format("[{:<{}}] {:3.0f}%  ", std::string(filled, '#'), cells, *progress.fraction * 100);
     }
     line += fmt::format("{}: {} rows, {:.1f} s", node.name,
-                        countText(rowsOut(node, progress.nodes[*progress.source])), seconds);
+                        digitsOf(rowsOut(node, progress.nodes[*progress.source])), seconds);
     fmt::print(stderr, "{}{}", clearLine, forTerminal(line, terminalWidth() - 2));
     drawn_ = true;
 }

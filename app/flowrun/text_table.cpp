@@ -1,6 +1,5 @@
 #include "app/flowrun/text_table.h"
 
-#include <QLocale>
 #include <QString>
 #include <fmt/format.h>
 #include <utf8proc.h>
@@ -50,10 +49,6 @@ std::string forTerminal(std::string_view text, size_t width) {
         shown += piece;
     }
     return shown;
-}
-
-std::string countText(uint64_t count) {
-    return QLocale(QLocale::English).toString(static_cast<qulonglong>(count)).toStdString();
 }
 
 }

@@ -23,7 +23,4 @@ private:
 /// cannot steer the terminal.
 std::string forTerminal(std::string_view text, size_t width = 1000);
 
-/// 1,234,567.
-std::string countText(uint64_t count);
-
 }

@@ -4,6 +4,7 @@
 #include "connections/files/other_formats.h"
 #include "connections/files/table_header.h"
 #include "runtime/text/ascii.h"
+#include "runtime/text/byte_order_mark.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
@@ -138,7 +139,7 @@ CsvLayout findCsvLayout(const InputFile& file, const Json& settings) {
         text.remove_prefix(std::min(text.find(syntax.lineEnd), text.size() - 1) + 1);
     };
 
-    text.remove_prefix(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    text = withoutByteOrderMark(text);
     for (int64_t line = 0; line < settings["skipRows"].toInt() && !text.empty(); ++line)
         skipLine();
     std::string separator = settings["separator"].text();

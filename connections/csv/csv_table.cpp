@@ -5,6 +5,7 @@
 #include "connections/files/table_header.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 

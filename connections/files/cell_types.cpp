@@ -201,7 +201,7 @@ ColumnType CellTypes::typeInAllFiles(size_t column) const {
 std::vector<std::string> CellTypes::decisions() const {
     std::vector<std::string> lines;
     for (const auto& [name, type] : schema_) {
-        if (type.spelling.decimalMark == ',')
+        if (type.spelling.decimalMark == ',' && !type.whole)
             lines.push_back(inQuotes(name) + " has decimal commas");
         if (type.spelling.dateOrder != DateOrder::Unknown)
             lines.push_back(inQuotes(name) + (type.spelling.dateOrder == DateOrder::DayFirst

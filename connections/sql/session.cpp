@@ -123,6 +123,8 @@ void Session::appendKeyCondition(Statement& statement, std::vector<KeyList> part
 void Session::insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows) {
     // Well below the smallest packet that a server usually allows.
     constexpr size_t mostBytes = 1 << 20;
+    // Most statements are then the same, and a session prepares that one only once.
+    constexpr size_t mostRows = 400;
     const size_t width = destination.columns.size();
     const auto sizeOf = [&](uint32_t row) {
         size_t size = 0;
@@ -132,8 +134,9 @@ void Session::insert(const Destination& destination, const Batch& cells, std::sp
     };
     while (!rows.empty()) {
         Statement statement;
+        statement.parameters.reserve(std::min(rows.size(), mostRows) * width);
         size_t count = 0;
-        for (size_t bytes = 0; count < rows.size(); ++count) {
+        for (size_t bytes = 0; count < std::min(rows.size(), mostRows); ++count) {
             bytes += sizeOf(rows[count]);
             if (count > 0 && (bytes > mostBytes || (count + 1) * width > dialect_.mostParameters))
                 break;

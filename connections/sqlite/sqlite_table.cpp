@@ -1,6 +1,7 @@
 #include "connections/sqlite/sqlite_table.h"
 
 #include "connections/sql/sql_condition.h"
+#include "connections/sql/sql_text.h"
 #include "connections/sqlite/sqlite_catalogue.h"
 #include "connections/sqlite/sqlite_conditions.h"
 #include "connections/sqlite/sqlite_rows.h"
@@ -426,14 +427,11 @@ private:
     }
 
     std::string andKeysSql(const std::vector<size_t>& keyColumns, size_t tuples) const {
-        const auto repeated = [](const std::string& text, size_t count) {
-            return fmt::to_string(fmt::join(std::vector(count, text), ","));
-        };
         if (keyColumns.size() == 1)
-            return fmt::format(" AND {} IN ({})", nameList(keyColumns), repeated("?", tuples));
+            return fmt::format(" AND {} IN ({})", nameList(keyColumns), repeatedList("?", tuples));
         // SQLite uses an index for a row value against a SELECT, but not against a bare VALUES.
         return fmt::format(" AND ({}) IN (SELECT * FROM (VALUES {}))", nameList(keyColumns),
-                           repeated("(" + repeated("?", keyColumns.size()) + ")", tuples));
+                           repeatedList("(" + repeatedList("?", keyColumns.size()) + ")", tuples));
     }
 
     /// Tuple after tuple: for each key, every combination of its parts' stored forms.

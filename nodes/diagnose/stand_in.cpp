@@ -1,6 +1,7 @@
 #include "nodes/diagnose/stand_in.h"
 
 #include "nodes/diagnose/request_meter.h"
+#include "runtime/flow/reach.h"
 #include "runtime/plan/needed_columns.h"
 #include "runtime/run/in_order.h"
 
@@ -10,16 +11,7 @@
 namespace rowflow {
 
 FlowDocument flowUpTo(FlowDocument flow, const std::string& node) {
-    std::multimap<std::string, std::string> feeders;
-    for (const Edge& edge : flow.edges)
-        feeders.emplace(edge.to.node, edge.from.node);
-    std::set<std::string> kept;
-    for (std::vector<std::string> reached{node}; !reached.empty();) {
-        const auto [id, isNew] = kept.insert(reached.back());
-        reached.pop_back();
-        for (auto [feeder, last] = feeders.equal_range(*id); isNew && feeder != last; ++feeder)
-            reached.push_back(feeder->second);
-    }
+    const std::set<std::string> kept = reachedFrom(flow, node, true);
     std::erase_if(flow.nodes, [&](const NodeEntry& entry) { return !kept.contains(entry.id); });
     std::erase_if(flow.edges, [&](const Edge& edge) { return !kept.contains(edge.to.node); });
     return flow;
@@ -86,35 +78,6 @@ void StandIn::passByUnusedLookups() {
             });
         passedBy_.push_back(node.title());
     }
-}
-
-bool scanUpTo(const Table& table, const std::vector<size_t>& columns, uint64_t mostRows,
-              const RunContext& run, const std::function<std::function<void()>(const Batch&)>& step) {
-    const std::unique_ptr<Scan> scan = table.scan(columns, run);
-    uint64_t rows = 0;
-    std::atomic<bool> isCut = false;
-    runInOrder(run.tuning.threads, [&]() -> Work {
-        run.throwIfStopping();
-        Scan::Task read = isCut ? Scan::Task() : scan->next();
-        if (!read)
-            return {};
-        return [&, read = std::move(read)](const auto&) -> Completion {
-            ScanResult result = read();
-            if (!result.errors.empty())
-                throw RunError("{}", result.errors.inRowOrder().front().message);
-            const size_t count = result.rows.rows;
-            if (count == 0)
-                return {};
-            return [&, count,
-                    then = step(spreadColumns(std::move(result.rows), columns, table.schema().size()))] {
-                isCut = rows >= mostRows;
-                rows += count;
-                if (!isCut)
-                    then();
-            };
-        };
-    });
-    return !isCut;
 }
 
 }

@@ -44,9 +44,4 @@ private:
     std::vector<std::string> passedBy_;
 };
 
-/// Runs `step` on each stretch of the table, with the columns at their positions, and then what it gives, in
-/// order. Gives false if it left the table after `mostRows`.
-bool scanUpTo(const Table& table, const std::vector<size_t>& columns, uint64_t mostRows,
-              const RunContext& run, const std::function<std::function<void()>(const Batch&)>& step);
-
 }

@@ -3,6 +3,7 @@
 #include "connections/kafka/message_block.h"
 #include "nodes/read/table_source.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/bytes_text.h"
 
 #include <algorithm>
 #include <utility>
@@ -21,12 +22,7 @@ struct Stretch {
 };
 
 std::string keyText(const std::string& key) {
-    if (!firstInvalidUtf8(key))
-        return key;
-    std::string hex = "\\x";
-    for (const char byte : key)
-        hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-    return hex;
+    return firstInvalidUtf8(key) ? hexSpelling(key) : key;
 }
 
 void addMetadata(Batch& rows, const MessageBlock& block) {

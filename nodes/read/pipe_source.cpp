@@ -5,6 +5,7 @@
 #include "connections/files/live_pipe.h"
 #include "connections/json/json_rows.h"
 #include "nodes/read/table_source.h"
+#include "runtime/text/byte_order_mark.h"
 
 #include <algorithm>
 #include <numeric>
@@ -155,7 +156,7 @@ std::shared_ptr<const CsvBlock> wholeCsvRows(std::string_view text, const CsvSyn
 }
 
 size_t byteOrderMarkIn(std::string_view text) {
-    return text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+    return text.size() - withoutByteOrderMark(text).size();
 }
 
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/flow/json_rewrite.h"
 #include "runtime/flow/settings.h"
+#include "runtime/text/byte_order_mark.h"
 #include "runtime/text/utf8.h"
 
 #include <QFile>
@@ -203,7 +204,7 @@ std::string readJsonText(const std::filesystem::path& path) {
     if (file.size() > mostMegabytes << 20)
         throw FlowError("{} is larger than {} MB. Is it a data file?", path.string(), mostMegabytes);
     const QByteArray bytes = file.readAll();
-    return bytes.mid(bytes.startsWith("\xEF\xBB\xBF") ? 3 : 0).toStdString();
+    return std::string(withoutByteOrderMark({bytes.begin(), bytes.end()}));
 }
 
 Json loadJsonFile(const std::filesystem::path& path) {

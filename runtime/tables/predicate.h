@@ -41,7 +41,6 @@ struct Predicate {
     static Predicate always() { return {Kind::All}; }
     static Predicate never() { return {Kind::Any}; }
     bool isAlways() const { return kind == Kind::All && parts.empty(); }
-    bool isNever() const { return kind == Kind::Any && parts.empty(); }
     bool isTest() const { return kind != Kind::All && kind != Kind::Any; }
     /// Whether it limits the values from below.
     bool isLowerBound() const { return kind == Kind::AtLeast || kind == Kind::Above || kind == Kind::Since; }

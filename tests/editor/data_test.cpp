@@ -89,7 +89,7 @@ void DataTest::aStoppedRunChangesNothing() {
     waitUntil([&] { return editor.scene().wires().begin()->second->label().size() > 1; }, "a live row count");
     editor.picture("running");
     editor.clickButton("Stop");
-    editor.waitForWords("Stopped. Nothing was changed.");
+    editor.waitForWords("Stopped. No file or table was changed.");
     QVERIFY(editor.folder.names() == files);
 }
 

@@ -32,13 +32,13 @@ QString outcomeText(const RunReport& report, bool dryRun) {
                 : written.isEmpty() ? "."
                                     : ". Wrote " + written.join(", ") + '.');
     case RunStatus::Cancelled:
-        return "Stopped. Nothing was changed.";
+        return "Stopped. No file or table was changed.";
     case RunStatus::PartlyCommitted:
         return "Failed after writing " + written.join(", ") + '.';
     case RunStatus::Invalid:
         return "The flow cannot run until its problems are mended.";
     default:
-        return "Failed. Nothing was changed.";
+        return "Failed. No file or table was changed.";
     }
 }
 

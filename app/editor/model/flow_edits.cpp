@@ -2,6 +2,7 @@
 
 #include "app/editor/model/lookup_uses.h"
 #include "app/editor/model/setting_values.h"
+#include "runtime/flow/reach.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
@@ -16,22 +17,6 @@ void renameEntry(Json& entries, std::string_view noun, const std::string& name, 
         if (entry.key == name)
             entry.key = newName;
     }
-}
-
-/// The node and all that it feeds, directly or not; or with `upstream`, all that feed it.
-std::set<std::string> reachedFrom(const FlowDocument& flow, const std::string& start, bool upstream = false) {
-    std::multimap<std::string_view, std::string_view> feeds;
-    for (const Edge& edge : flow.edges)
-        feeds.emplace((upstream ? edge.to : edge.from).node, (upstream ? edge.from : edge.to).node);
-    std::set<std::string> reached{start};
-    for (std::vector<std::string_view> open{start}; !open.empty();) {
-        auto [next, last] = feeds.equal_range(open.back());
-        for (open.pop_back(); next != last; ++next) {
-            if (reached.emplace(next->second).second)
-                open.push_back(next->second);
-        }
-    }
-    return reached;
 }
 
 const Port* declaredPort(const FlowDocument& flow, const Registry& registry, const PortName& name,

@@ -1,6 +1,6 @@
 #include "connections/postgres/module/copy_format.h"
 
-#include <QByteArray>
+#include "runtime/values/bytes_text.h"
 
 namespace rowflow {
 namespace {
@@ -18,15 +18,18 @@ void addUnescaped(std::string_view cell, RawRows& rows) {
     rows.add(text);
 }
 
-void appendEscaped(std::string& lines, std::string_view text) {
+/// Needs twice the text's size, and gives the end.
+char* writeEscaped(char* out, std::string_view text) {
     for (const char c : text) {
-        const bool mayNeedEscape = c == '\\' || static_cast<unsigned char>(c) < ' ';
-        if (const size_t escape = mayNeedEscape ? escaped.find(c) : std::string_view::npos;
-            escape == std::string_view::npos)
-            lines += c;
-        else
-            lines += {'\\', escapes[escape]};
+        *out++ = c;
+        if (c != '\\' && static_cast<unsigned char>(c) >= ' ') [[likely]]
+            continue;
+        if (const size_t escape = escaped.find(c); escape != std::string_view::npos) {
+            out[-1] = '\\';
+            *out++ = escapes[escape];
+        }
     }
+    return out;
 }
 
 }
@@ -46,22 +49,21 @@ void addCopyLine(std::string_view line, RawRows& rows) {
     ++rows.rows;
 }
 
-void appendCopyLine(std::string& lines, const std::vector<SqlColumn>& columns, const Batch& cells,
+char* writeCopyLine(OutputBuffer& lines, char* out, const std::vector<SqlColumn>& columns, const Batch& cells,
                     size_t row) {
     for (size_t column = 0; column < columns.size(); ++column) {
         const Column& texts = *cells.columns[column];
+        const std::string_view text = texts.texts()[row];
+        out = lines.reserve(out, text.size() * 2 + 8);
         if (texts.isNull(row))
-            lines += "\\N";
+            out = std::copy_n("\\N", 2, out);
         else if (columns[column].type == Type::Bytes)
-            appendEscaped(lines, hexLiteral(texts.texts()[row]));
+            out = writeEscaped(out, hexSpelling(text));
         else
-            appendEscaped(lines, texts.texts()[row]);
-        lines += column + 1 < columns.size() ? '\t' : '\n';
+            out = writeEscaped(out, text);
+        *out++ = column + 1 < columns.size() ? '\t' : '\n';
     }
-}
-
-std::string hexLiteral(std::string_view bytes) {
-    return "\\x" + QByteArray::fromRawData(bytes.data(), std::ssize(bytes)).toHex().toStdString();
+    return out;
 }
 
 }

@@ -1,9 +1,9 @@
 // How a PostgresSession describes columns and asks for keys in them.
 
-#include "connections/postgres/module/copy_format.h"
 #include "connections/postgres/module/postgres_session.h"
 #include "connections/sql/key_forms.h"
 #include "connections/sql/sql_text.h"
+#include "runtime/values/bytes_text.h"
 
 #include <algorithm>
 
@@ -149,7 +149,7 @@ void PostgresSession::appendKeyCondition(Statement& statement, std::vector<KeyLi
     std::vector<std::string> arrays;
     for (KeyList& part : parts) {
         if (part.column->type == Type::Bytes)
-            std::ranges::transform(part.keys, part.keys.begin(), hexLiteral);
+            std::ranges::transform(part.keys, part.keys.begin(), hexSpelling);
         expressions.push_back(part.expression +
                               (part.column->keyMark == asLabels ? part.column->keyMark : ""));
         arrays.push_back(fmt::format("?::{}[]", part.column->typeName));

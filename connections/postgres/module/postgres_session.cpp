@@ -167,13 +167,14 @@ void PostgresSession::insert(const Destination& destination, const Batch& cells,
     check(PQsendQuery(connection_.get(), sql.c_str()));
     receive();
     // In pieces, so that the server works on one while the next is spelled.
-    constexpr size_t pieceSize = 1 << 15;
-    std::string lines;
+    constexpr ptrdiff_t pieceSize = 1 << 14;
+    OutputBuffer lines(pieceSize * 2);
+    char* end = lines.begin();
     for (const uint32_t row : rows) {
-        appendCopyLine(lines, destination.columns, cells, row);
-        if (lines.size() >= pieceSize || row == rows.back()) {
-            check(PQputCopyData(connection_.get(), lines.data(), static_cast<int>(lines.size())));
-            lines.clear();
+        end = writeCopyLine(lines, end, destination.columns, cells, row);
+        if (end - lines.begin() >= pieceSize || row == rows.back()) {
+            check(PQputCopyData(connection_.get(), lines.begin(), static_cast<int>(end - lines.begin())));
+            end = lines.begin();
         }
     }
     check(PQputCopyEnd(connection_.get(), nullptr));

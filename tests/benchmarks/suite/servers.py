@@ -54,6 +54,7 @@ class Servers(ExitStack):
             if kind == "postgres":
                 self.execute(kind, f"\\copy {table} from '{path}' csv header")
                 self.execute(kind, f"vacuum (freeze, analyze) {table}")
+                self.execute(kind, "checkpoint")
             else:
                 self.execute(kind, "set unique_checks = 0, foreign_key_checks = 0;"
                              f" load data local infile '{path}'"
