@@ -1,5 +1,6 @@
 #include "app/flowrun/text_table.h"
 
+#include <QList>
 #include <QString>
 #include <fmt/format.h>
 #include <utf8proc.h>

@@ -20,19 +20,31 @@ public:
     void addEmptyGroup();
 
     size_t groups() const { return firstGroups_.back(); }
-    size_t blocks() const { return firstCells_.batches(); }
+    size_t blocks() const { return blocks_.size(); }
     /// From any thread, once all is added. The kept cells, the result of each call, and last a text that is
     /// NULL unless a result failed.
     Batch results(size_t block) const;
 
 private:
-    void addGroups(const Batch& firstRows);
+    /// The groups that one batch brought.
+    struct Block {
+        /// Where the only kept cell is the key itself, so that it is not held twice.
+        std::vector<uint32_t> keyPlaces;
+        /// Otherwise its batch in `firstCells_`.
+        size_t spooled = 0;
+    };
+
+    bool cellsAreKeys(const Batch& rows, const Keys& keys, const RowList& firstRows) const;
+    Block spool(const Batch& firstRows);
+    void addGroups(Block block, size_t count);
 
     const AggregatePlan& plan_;
     std::vector<size_t> kept_;
     KeySet keys_;
     std::vector<std::unique_ptr<Accumulator>> accumulators_;
     Spool firstCells_;
+    ColumnType firstType_;
+    std::vector<Block> blocks_;
     /// The number of the first group of each block, and last the number of groups.
     std::vector<size_t> firstGroups_{0};
 };

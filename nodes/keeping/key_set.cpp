@@ -102,7 +102,7 @@ KeySet::Numbers KeySet::add(const Keys& keys) {
             numbers.ofRows[row] = slots[at] != 0 ? head.number : closed_ ? noRow : size_;
             if (slots[at] == 0) {
                 (closed_ ? numbers.leftOut : numbers.firstRows).push_back(static_cast<uint32_t>(row));
-                slots[at] = closed_ ? 0 : (hashes[row] & tagMask) | store(key);
+                slots[at] = closed_ ? 0 : (hashes[row] & tagMask) | numbers.places.emplace_back(store(key));
             }
         }
         if (const size_t row = step - lag; row < count) {
@@ -112,6 +112,19 @@ KeySet::Numbers KeySet::add(const Keys& keys) {
         }
     }
     return numbers;
+}
+
+ColumnPtr KeySet::keysAt(std::span<const uint32_t> places, const ColumnType& type) const {
+    auto cells = makeColumn(type, places.size());
+    for (size_t row = 0; row < places.size(); ++row) {
+        if (row == 0 || places[row] >> offsetBits != places[row - 1] >> offsetBits)
+            cells->hold(chunks_[places[row] >> offsetBits]);
+        const char* entry = entryIn(places[row]);
+        EntryHead head{};
+        std::memcpy(&head, entry, sizeof head);
+        cells->texts()[row] = {entry + sizeof head, head.size};
+    }
+    return cells;
 }
 
 void KeySet::weigh(size_t bytesBeside) {

@@ -14,6 +14,8 @@ public:
         RowList ofRows;
         /// The rows that brought the keys that were added.
         RowList firstRows;
+        /// Where each of those keys is kept.
+        std::vector<uint32_t> places;
         /// The rows that have no number.
         RowList leftOut;
     };
@@ -21,6 +23,8 @@ public:
     explicit KeySet(MemoryBudget& budget) : budget_(budget), share_(budget) {}
 
     Numbers add(const Keys& keys);
+    /// The keys at `places`, which ascend, as cells of a `type` that is stored as text. Nothing is copied.
+    ColumnPtr keysAt(std::span<const uint32_t> places, const ColumnType& type) const;
 
     /// Closes the set for good if it outgrows its share, together with the bytes that its user keeps for it.
     void weigh(size_t bytesBeside);

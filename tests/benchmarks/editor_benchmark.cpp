@@ -162,6 +162,7 @@ int main(int argc, char** argv) try {
     EditorWindow window(registry, {}, {}, plugins);
     window.show();
     window.open(onlyRuns ? argv[2] : ROWFLOW_SOURCE_DIR "/resources/examples/orders.flow.json");
+    window.workspace.flow.setTrusted(true);
     waitUntil([&] {
         return window.windowHandle()->isExposed() && window.previewer.watched() && !window.previewer.isBusy();
     });
