@@ -45,6 +45,12 @@ ColumnEvidence& ColumnEvidence::operator+=(const ColumnEvidence& other) {
 bool ColumnEvidence::addNumber(std::string_view cell) {
     static const Spelling pointSpelling{'.', true};
     static const Spelling commaSpelling{',', true};
+    // The commonest number needs none of the attempts below.
+    if (cell.size() <= 18 && std::ranges::all_of(cell, isDigit)) {
+        ++numbers_;
+        codes_ += isDigitCode(cell) ? 1 : 0;
+        return true;
+    }
     const size_t mark =
         std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; }) - cell.begin();
     const bool hasMark = mark < cell.size();
@@ -71,8 +77,10 @@ bool ColumnEvidence::addNumber(std::string_view cell) {
 
 void ColumnEvidence::addTime(std::string_view cell) {
     // Most cells that come here are plain text, on which the attempts below are slow.
+    const auto partsDate = [](char c) { return c == '-' || c == '/' || c == '.' || c == ' ' || c == ','; };
     if (given_.dateFormat.empty() &&
-        (std::ranges::none_of(cell, isDigit) || cell.find('@') != std::string_view::npos))
+        (std::ranges::none_of(cell, isDigit) || std::ranges::none_of(cell, partsDate) ||
+         cell.find('@') != std::string_view::npos))
         return;
     Spelling spelling = given_;
     spelling.dateOrder = DateOrder::DayFirst;

@@ -9,7 +9,7 @@ namespace rowflow {
 namespace {
 
 // Together these bound the time that PCRE2 can spend on backtracking before RE2 takes over.
-constexpr size_t longestBacktrackedText = 512;
+constexpr size_t longestBacktrackedText = 4096;
 constexpr uint32_t mostBacktrackingSteps = 500;
 
 /// The patterns that mean the same to both libraries.

@@ -5,6 +5,7 @@
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -92,8 +93,13 @@ int leadingPlaceOfLogarithm(const Decimal& number) {
     if (Decimal excess{};
         compare(number, {9, 1}) >= 0 && compare(number, {11, 1}) <= 0 && add(number, {-1, 0}, excess))
         return leadingPlace(excess);
-    const double size = std::abs(std::log(nearestFloat(number)));
-    return size >= 100 ? 2 : size >= 10 ? 1 : size <= 0.1 ? -1 : 0;
+    // The bounds are e to the powers of 100, 10 and 0.1.
+    const double x = nearestFloat(number);
+    const double size = x < 1 ? 1 / x : x;
+    return size >= 2.6881171418161356e43 ? 2
+           : size >= 22026.465794806718  ? 1
+           : size <= 1.1051709180756477  ? -1
+                                         : 0;
 }
 
 int leadingPlaceOfExponential(double exponent) {
@@ -153,6 +159,60 @@ long double logarithmSensitivity(const Decimal& number) {
     return x > 3 || x < 0.33L ? 1 : 1 / std::abs(std::log(x));
 }
 
+/// Logarithms of narrow numbers in fixed point. The units are a power of two, times the inverse of one of 128
+/// factors, times 1 + t, where t is so small that a short series gives its logarithm.
+class QuickLogarithm {
+public:
+    QuickLogarithm() {
+        for (uint64_t index = 0; index < steps_.size(); ++index) {
+            const uint64_t factor = (uint64_t{1} << 38) / (128 + index) + 1;
+            steps_[index] = {factor, fixed(-logOf(static_cast<Quad>(factor) / 0x1p31))};
+        }
+    }
+
+    /// None if the last digit is in doubt.
+    std::optional<Decimal> of(const Decimal& number, int scale) const {
+        const int zeros = std::countl_zero(static_cast<uint64_t>(number.units));
+        const uint64_t mantissa = static_cast<uint64_t>(number.units) << zeros;
+        const Step& step = steps_[mantissa >> 56 & 127];
+        // In units of 2^-69.
+        const auto t = static_cast<int64_t>((Int128{mantissa} * step.factor - (Int128{1} << 94)) >> 25);
+        const double x = static_cast<double>(t) * 0x1p-69;
+        double series = 0;
+        for (const double coefficient : {-1. / 10, 1. / 9, -1. / 8, 1. / 7, -1. / 6, 1. / 5, -1. / 4, 1. / 3})
+            series = series * x + coefficient;
+        const Int128 sum = (63 - zeros) * ofTwo_ - number.scale * ofTen_ + step.logarithm +
+                           (Int128{t} << 11) - (Int128{t} * t >> 59) +
+                           static_cast<int64_t>(series * x * x * x * 0x1p80);
+
+        // With 68 bits of fraction, the product fits. The error is then below two of its units.
+        const auto size = static_cast<Magnitude>(sum < 0 ? -sum : sum) >> 12;
+        const auto power = static_cast<uint64_t>(powersOfTen[scale]);
+        constexpr Magnitude one = Magnitude{1} << 68;
+        const Magnitude fraction = size % one * power + one / 2;
+        if ((fraction + Magnitude{2} * power) % one <= Magnitude{4} * power)
+            return std::nullopt;
+        const auto units = static_cast<Int128>(size / one * power + fraction / one);
+        return Decimal{sum < 0 ? -units : units, scale};
+    }
+
+private:
+    using Magnitude = unsigned __int128;
+
+    struct Step {
+        /// In units of 2^-31.
+        uint64_t factor;
+        Int128 logarithm;
+    };
+
+    /// In units of 2^-80, as are all logarithms here.
+    static Int128 fixed(Quad value) { return static_cast<Int128>(value * 0x1p80); }
+
+    std::array<Step, 128> steps_{};
+    Int128 ofTwo_ = fixed(logOf(Quad{2}));
+    Int128 ofTen_ = fixed(logOf(Quad{10}));
+};
+
 /// The whole number nearest to the root of `square`, which is from 1 to 10^36.
 int64_t nearestRoot(Int128 square) {
     const auto high = static_cast<double>(static_cast<int64_t>(square >> 62));
@@ -202,6 +262,11 @@ std::optional<Decimal> exponential(const Decimal& exponent) {
 
 std::optional<Decimal> naturalLogarithm(const Decimal& number) {
     const int scale = std::max(significantDigits - leadingPlaceOfLogarithm(number), number.scale);
+    if (quadBits > 100 && isNarrow(number) && scale <= 18) {
+        static const QuickLogarithm quickly;
+        if (const std::optional<Decimal> sure = quickly.of(number, scale))
+            return sure;
+    }
     return evaluate([](const auto& x, const auto&) { return logOf(x); }, number, {}, scale,
                     logarithmSensitivity(number));
 }

@@ -179,7 +179,7 @@ private slots:
         const auto isNearest = [&](const std::optional<Decimal>& result, const Long& truth) {
             return result && abs(exactly(*result) - truth) <= exactly({5, result->scale + 1});
         };
-        for (int round = 0; round < 1500; ++round) {
+        for (int round = 0; round < 2500; ++round) {
             const Decimal x{dice_.below(powersOfTen[1 + round % 17]) + 1,
                             static_cast<int32_t>(dice_.below(9))};
             const Decimal small{dice_.below(2000) + 1, 3};
