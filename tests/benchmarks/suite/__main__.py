@@ -43,6 +43,7 @@ class Bench:
             self.servers.execute(server, "truncate table copied")
         environment = os.environ | {
             "XDG_STATE_HOME": str(self.scratch), "XDG_DATA_HOME": str(self.scratch),
+            "XDG_RUNTIME_DIR": str(self.scratch.parent),
             # A Python plugin gets the same interpreter as its peer.
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "ROWFLOW_PLUGIN_PATH": str(self.plugins / job.entry.get("plugin", "none"))}

@@ -30,10 +30,10 @@ class Figures:
     def peers(self) -> dict[str, Timing]:
         return {way: timing for way, timing in self.timings.items() if way not in ("flowrun", "editor")}
 
-    def lead(self, field: str = "seconds") -> float:
-        """How many times as long the fastest peer takes."""
-        fastest: float = min(getattr(timing, field) for timing in self.peers().values())
-        return fastest / self.timings["flowrun"].seconds
+    def lead(self, way: str = "flowrun", with_start: bool = False) -> float:
+        """How many times as long the fastest peer takes. A client's own start-up is always in its seconds."""
+        return min(timing.process_seconds if with_start and peer != "Client" else timing.seconds
+                   for peer, timing in self.peers().items()) / self.timings[way].seconds
 
     def row(self) -> str:
         def seconds(way: str) -> str:
@@ -50,13 +50,9 @@ def print_summary(results: list[Figures]) -> None:
     if not compared:
         return
     print()
-    for field, meaning in (("seconds", "without"), ("process_seconds", "with")):
-        leads = [figures.lead(field) for figures in compared]
-        print(f"Against the fastest peer {meaning} its start-up: a geometric mean of"
-              f" {geometric_mean(leads):.2f} over {len(leads)} jobs, from {min(leads):.2f} to"
-              f" {max(leads):.1f}; {sum(lead < 1 for lead in leads)} lost.")
-    if edited := [each.timings["editor"].seconds / each.timings["flowrun"].seconds
-                  for each in results if "editor" in each.timings]:
-        print(f"The editor takes {geometric_mean(edited):.2f} times as long as flowrun,"
-              f" and at most {max(edited):.2f}.")
+    for way, with_start in (("flowrun", False), ("flowrun", True), ("editor", False)):
+        if leads := [figures.lead(way, with_start) for figures in compared if way in figures.timings]:
+            print(f"{way} against the fastest peer {'with' if with_start else 'without'} its start-up:"
+                  f" a geometric mean of {geometric_mean(leads):.2f} over {len(leads)} jobs, from"
+                  f" {min(leads):.2f} to {max(leads):.1f}; {sum(lead < 1 for lead in leads)} lost.")
     print("Smallest leads:", "; ".join(f"{figures.name} {figures.lead():.2f}" for figures in compared[:10]))
