@@ -163,11 +163,25 @@ void CellTypes::settle(std::string_view owner) {
         }
         schema_[column].type = declared[column] ? ColumnType{type} : typeInAllFiles(column);
         if (!declared[column] && all.isBlank())
-            schema_[column].type = {Type::Text, Form::Guessed};
+            schema_[column].type = {Type::Text, Form::Guessed, spellingOfBlank(fileMarks)};
         // A few numbers typed as text do not respell all that a workbook holds as numbers.
         if (char& mark = schema_[column].type.spelling.decimalMark; mark == ',' && all.hasStoredNumbers())
             mark = '.';
     }
+}
+
+/// How the later cells of a column are read where its sample has none: as the file's other columns suggest.
+Spelling CellTypes::spellingOfBlank(const std::array<char, 2>& fileMarks) const {
+    std::optional<Spelling> all;
+    for (const File& file : files_) {
+        const Spelling own = ColumnEvidence(given_)
+                                 .typeFor(Type::Decimal, fileMarks[file.semicolons ? 1 : 0], file.semicolons)
+                                 .spelling;
+        all = all.value_or(own).decimalMark == own.decimalMark ? own : Spelling{0, true};
+    }
+    Spelling spelling = all.value_or(Spelling());
+    spelling.dateFormat = given_.dateFormat;
+    return spelling;
 }
 
 /// What a file leaves open, the other files with its kind of separator may settle.

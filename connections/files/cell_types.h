@@ -74,6 +74,7 @@ private:
     size_t addColumn(const std::string& name);
     ColumnType typeIn(const File& file, size_t column) const;
     ColumnType typeInAllFiles(size_t column) const;
+    Spelling spellingOfBlank(const std::array<char, 2>& fileMarks) const;
 
     Json types_;
     Spelling given_;

@@ -147,7 +147,8 @@ ColumnType ColumnEvidence::typeFor(Type type, char fileMark, bool semicolons) co
                                   (fileMark != 0 && !hasOnlyStoredMarks()) ||
                                   grouped_ + onlyWithPoint_ + openPoints_ > 0;
         result.hasStrays = numbers_ < cells_;
-        result.whole = notInts_ == 0;
+        // 1,234 was counted as a whole number, which it is not beside decimal commas.
+        result.whole = notInts_ == 0 && (openCommas_ == 0 || result.spelling.decimalMark == '.');
         // 5 and 5.00 are then one number in two formats, and not two codes.
         if (hasStoredNumbers() && storedNumbers_ == numbers_)
             result.form = Form::Spelled;

@@ -201,9 +201,12 @@ JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName)
     : survey_(std::move(survey)), fileName_(std::move(fileName)) {
     for (auto& [name, kinds] : survey_.keys) {
         const bool isWhole = typeHolding(kinds).type == Type::Int;
+        const bool hadOnlyNulls = (kinds & ~JsonNull) == 0;
         kinds = survey_.isStream ? kindsOnStream(kinds) : kinds;
         schema_.push_back({name, typeHolding(kinds)});
         schema_.back().type.whole = isWhole && survey_.isStream;
+        // A new table then makes it text, as it would from a file, and a string has no quotes there.
+        schema_.back().type.hasStrays = hadOnlyNulls && survey_.isStream;
     }
     // Only all of a file's keys can show that a name is misspelt.
     for (const Json::Member& member : types.members()) {

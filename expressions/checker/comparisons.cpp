@@ -25,6 +25,11 @@ Type typeBesideUntyped(const Term& typed, const Term& untyped, bool forEquality)
     return type.type == Type::Int ? Type::Decimal : type.type == Type::Date ? Type::Timestamp : type.type;
 }
 
+/// Its sample had no value, so its cells may yet be numbers or times.
+bool isOfNoKnownType(const TermPtr& term) {
+    return term->type().type == Type::Text && term->type().form == Form::Guessed;
+}
+
 /// A cell as it is spelled, and the value that it is ranked by.
 struct Candidate {
     TermPtr key;
@@ -79,7 +84,12 @@ TermPtr compareTerm(std::string_view symbol, const TermPtr& left, const TermPtr&
         return callTerm(jsonAndTextComparison(outcomes), {left, right});
     if (type == Type::Text && !forEquality && right->type().type == Type::Json)
         return callTerm(jsonAndTextComparison(mirrored(outcomes)), {right, left});
-    return callTerm(comparison(type, outcomes), {convertTerm(left, type), convertTerm(right, type)});
+    const bool goesByLooks =
+        type == Type::Text && (forEquality ? isOfNoKnownType(left) && isOfNoKnownType(right)
+                                           : isOfNoKnownType(left) || isOfNoKnownType(right));
+    return callTerm(goesByLooks ? comparisonByLooks(outcomes, left->type().spelling, right->type().spelling)
+                                : comparison(type, outcomes),
+                    {convertTerm(left, type), convertTerm(right, type)});
 }
 
 TermPtr inTerm(const TermPtr& subject, std::span<const TermPtr> list) {
@@ -129,6 +139,14 @@ TermPtr extremeTerm(std::string_view symbol, const Terms& values) {
     for (const TermPtr& value : values) {
         const TermPtr shared = sharedTerm(value);
         keys.push_back(sharedTerm(convertTerm(shared, widest->type().type)));
+        // The keys must not forget that their type is unknown.
+        if (const auto unknown = std::ranges::find_if(values, isOfNoKnownType);
+            unknown != values.end() && widest->type().type == Type::Text) {
+            const ColumnType type = (*unknown)->type();
+            keys.back() = sharedTerm(mapTerm(keys.back(), type, [type](const ColumnPtr& cells, RowErrors&) {
+                return relabel(*cells, type);
+            }));
+        }
         cells.push_back(isUntyped(*value) && !value->constant() ? keys.back() : shared);
     }
     return pickExtreme(symbol, keys, inCommonType(cells)).cell;

@@ -5,6 +5,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include <chrono>
+
 namespace rowflow {
 namespace {
 
@@ -59,22 +61,55 @@ CompiledRegex::CompiledRegex(const std::string& pattern, const RE2::Options& opt
     agreesOnPlaces_ = RE2::FullMatch(pattern, shared.straight);
 }
 
+bool CompiledRegex::suitsMachineCode(std::string_view text, bool wantsGroups) const {
+    return machineCode_ && !text.empty() && text.size() <= longestBacktrackedText &&
+           (agreesOnPlaces_ || !wantsGroups);
+}
+
 bool CompiledRegex::find(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const {
-    if (machineCode_ && !text.empty() && text.size() <= longestBacktrackedText &&
-        (agreesOnPlaces_ || groups.empty())) {
-        thread_local const MatchRoom roomOfThread;
-        const MatchRoom& room = roomOfThread;
-        const int found = pcre2_jit_match(machineCode_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()),
-                                          text.size(), from, 0, room.data.get(), room.context.get());
-        // In a straight pattern every group takes part.
-        for (size_t group = 0; found >= 0 && group < groups.size(); ++group)
-            groups[group] = {text.data() + room.offsets[2 * group],
-                             room.offsets[2 * group + 1] - room.offsets[2 * group]};
-        if (found >= 0 || found == PCRE2_ERROR_NOMATCH)
-            return found >= 0;
-    }
+    if (!usesMachineCode() || !suitsMachineCode(text, !groups.empty()))
+        return findPlainly(text, from, groups);
+    // While the machine code is behind, every search is a race, so that a slow pattern soon drops it.
+    constexpr unsigned searchesToARace = 127;
+    if (thread_local unsigned searches = 0;
+        ++searches % searchesToARace == 0 || leadNanos_.load(std::memory_order_relaxed) <= 0)
+        return race(text, from, groups);
+    const std::optional<bool> found = findByMachineCode(text, from, groups);
+    return found ? *found : findPlainly(text, from, groups);
+}
+
+bool CompiledRegex::findPlainly(std::string_view text, size_t from,
+                                std::span<re2::StringPiece> groups) const {
     return plain_.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, groups.data(),
                         static_cast<int>(groups.size()));
+}
+
+std::optional<bool> CompiledRegex::findByMachineCode(std::string_view text, size_t from,
+                                                     std::span<re2::StringPiece> groups) const {
+    thread_local const MatchRoom roomOfThread;
+    const MatchRoom& room = roomOfThread;
+    const int found = pcre2_jit_match(machineCode_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()),
+                                      text.size(), from, 0, room.data.get(), room.context.get());
+    // In a straight pattern every group takes part.
+    for (size_t group = 0; found >= 0 && group < groups.size(); ++group)
+        groups[group] = {text.data() + room.offsets[2 * group],
+                         room.offsets[2 * group + 1] - room.offsets[2 * group]};
+    return found >= 0 || found == PCRE2_ERROR_NOMATCH ? std::optional(found >= 0) : std::nullopt;
+}
+
+bool CompiledRegex::race(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    const bool finished = findByMachineCode(text, from, groups).has_value();
+    const Clock::time_point between = Clock::now();
+    const bool found = findPlainly(text, from, groups);
+    const std::chrono::nanoseconds gain =
+        (finished ? Clock::now() - between : Clock::duration()) - (between - start);
+    // No single race decides, since the thread may have been interrupted in it.
+    const int64_t step = std::max(gain.count(), -mostLeadNanos / 2) - 1;
+    leadNanos_.store(std::min(leadNanos_.load(std::memory_order_relaxed) + step, mostLeadNanos),
+                     std::memory_order_relaxed);
+    return found;
 }
 
 }

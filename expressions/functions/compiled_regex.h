@@ -2,7 +2,9 @@
 
 #include <re2/re2.h>
 
+#include <atomic>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -11,25 +13,39 @@ struct pcre2_real_code_8;
 namespace rowflow {
 
 /// A pattern in RE2's notation. RE2 defines every answer and bounds its time. Where PCRE2's machine code must
-/// give the same answer, that is tried first on short texts, on which it is several times as quick.
+/// give the same answer, that is used for as long as it proves quicker, which it mostly is by several times.
 /// Any thread may use it.
 class CompiledRegex {
 public:
     CompiledRegex(const std::string& pattern, const RE2::Options& options);
 
     const RE2& plain() const { return plain_; }
-    bool hasMachineCode() const { return machineCode_ != nullptr; }
+    bool usesMachineCode() const {
+        return machineCode_ && leadNanos_.load(std::memory_order_relaxed) > -mostLeadNanos;
+    }
 
     bool isFoundIn(std::string_view text) const { return find(text, 0, {}); }
     /// Sets `groups`, of at most ten, to those of the first match from the byte `from` on. The first is all
     /// of it.
     bool find(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const;
 
+    /// As `find`, where `suitsMachineCode`. None if it gives up.
+    std::optional<bool> findByMachineCode(std::string_view text, size_t from,
+                                          std::span<re2::StringPiece> groups) const;
+    bool suitsMachineCode(std::string_view text, bool wantsGroups) const;
+
 private:
+    static constexpr int64_t mostLeadNanos = 100'000;
+
+    bool findPlainly(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const;
+    bool race(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const;
+
     RE2 plain_;
     std::shared_ptr<pcre2_real_code_8> machineCode_;
     /// Otherwise the two agree only on whether there is a match.
     bool agreesOnPlaces_ = false;
+    /// How far the machine code is ahead over the races so far.
+    mutable std::atomic<int64_t> leadNanos_ = 0;
 };
 
 }

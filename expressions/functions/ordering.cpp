@@ -2,11 +2,13 @@
 
 #include "expressions/functions/intervals.h"
 #include "expressions/functions/json_scan.h"
+#include "runtime/columns/convert.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/float_order.h"
 #include "runtime/values/number_text.h"
+#include "runtime/values/time_text.h"
 
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <xxhash.h>
@@ -123,6 +125,29 @@ Overload jsonAndTextComparison(Outcomes outcomes) {
             return call.fail("The JSON number {} cannot be compared with {}. Cast it to text.", json.text,
                              inQuotes(text));
         return holds(outcomes, order(left, right));
+    });
+}
+
+Overload comparisonByLooks(Outcomes outcomes, const Spelling& left, const Spelling& right) {
+    return rowBody([=](Call& call, Text a, Text b) -> bool {
+        const auto readNumber = [](Text text, const Spelling& spelling, Decimal& value) {
+            return !isDigitCode(text) && parseDecimal(text, spelling, value);
+        };
+        Decimal x{};
+        Decimal y{};
+        if (readNumber(a, left, x) && readNumber(b, right, y))
+            return holds(outcomes, order(x, y));
+        if (const auto first = parseTime(a, left), second = parseTime(b, right); first && second)
+            return holds(outcomes, order(first->micros, second->micros));
+        for (const auto& [text, spelling] : {std::tie(a, left), std::tie(b, right)}) {
+            if (isAmbiguous(text, Type::Decimal, spelling) || isAmbiguous(text, Type::Date, spelling))
+                return call.fail("{} can be read in two ways, and its column has no value in its first rows "
+                                 "to tell which. "
+                                 "Set \"decimalMark\" or \"dateFormat\" on the reader, or make the column "
+                                 "text with \"types\".",
+                                 inQuotes(text));
+        }
+        return holds(outcomes, order(a, b));
     });
 }
 

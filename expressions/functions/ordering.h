@@ -18,6 +18,9 @@ Overload comparison(Type type, Outcomes outcomes);
 /// Compares JSON with text: a JSON number by value, and anything else by its content.
 Overload jsonAndTextComparison(Outcomes outcomes);
 
+/// Compares two texts: by value where both are numbers or both are times, and else as text.
+Overload comparisonByLooks(Outcomes outcomes, const Spelling& left, const Spelling& right);
+
 /// Whether a value of `type`, which is not JSON, equals the value of any of `cells`, none of which is NULL.
 Overload membership(Type type, const std::vector<ColumnPtr>& cells);
 

@@ -167,7 +167,7 @@ Text translate(Call& call, Text text, const CharacterList& from, const Character
         const size_t position = from.positionOf(character);
         const Text written = position == CharacterList::absent ? character
                              : position < to.characters.size() ? to.characters[position]
-                                                               : Text("", 0);
+                                                               : Text();
         if (written.size() == 1)
             *out++ = written[0];
         else

@@ -46,7 +46,7 @@ private slots:
                                "-",
                                " "};
         const Choices repeats = {"", "", "", "*", "+", "?", "{2}", "{0,2}", "{1,}"};
-        int hadMachineCode = 0;
+        int compared = 0;
         for (int round = 0; round < 1500; ++round) {
             const auto sequence = [&] {
                 std::string text;
@@ -63,7 +63,7 @@ private slots:
             options.set_dot_nl(true);
             options.set_case_sensitive(round % 3 > 0);
             const CompiledRegex regex(pattern, options);
-            hadMachineCode += regex.hasMachineCode() ? 1 : 0;
+
             for (int trial = 0; trial < 40; ++trial) {
                 const std::string text = dice_.textOf(
                     {"a", "a", "b", "B", "k", "\u212A", "é", "É", "7", ".", "-", " ", "\n", "\v", "\r"}, 8);
@@ -76,19 +76,33 @@ private slots:
                     return quick[group].data() == plain[group].data() &&
                            quick[group].size() == plain[group].size();
                 };
-                QVERIFY2(regex.find(text, from, {}) == found && regex.find(text, from, quick) == found &&
-                             (!found || (isSame(0) && isSame(1))),
+                const bool withGroups = regex.suitsMachineCode(text, true);
+                const std::optional<bool> quickly =
+                    regex.suitsMachineCode(text, false)
+                        ? regex.findByMachineCode(text, from, std::span(quick).first(withGroups ? 2 : 0))
+                        : std::nullopt;
+                QVERIFY2(!quickly ||
+                             (*quickly == found && (!found || !withGroups || (isSame(0) && isSame(1)))),
                          fmt::format("{} in {}", pattern, text).c_str());
+                compared += quickly ? 1 : 0;
             }
         }
-        QVERIFY(hadMachineCode > 1000);
+        QVERIFY(compared > 30'000);
     }
 
     void aPatternThatBacktracksForEverStillHasItsAnswer() {
         const CompiledRegex regex("^(a+)+b|c$", {});
-        QVERIFY(regex.hasMachineCode());
+        QVERIFY(regex.usesMachineCode());
         QVERIFY(regex.isFoundIn(std::string(400, 'a') + 'c'));
         QVERIFY(!regex.isFoundIn(std::string(400, 'a') + "cd"));
+    }
+
+    void aPatternThatIsSlowAsMachineCodeDropsIt() {
+        const CompiledRegex regex("[a-z ]{2,}\\d", {});
+        QVERIFY(regex.usesMachineCode());
+        for (int row = 0; row < 5000; ++row)
+            QVERIFY(!regex.isFoundIn(std::string(450, 'a')));
+        QVERIFY(!regex.usesMachineCode());
     }
 
     void shortDistancesAgreeWithTheWholeTable() {

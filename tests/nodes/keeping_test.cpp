@@ -301,6 +301,31 @@ private slots:
         COMPARE_TEXT(folder.read("out.csv"), "id,n,word\n3,9,a\n");
     }
 
+    void aColumnWithoutFirstValuesIsComparedByItsLaterOnes() {
+        const FlowFolder folder;
+        std::string blank = "id;due;paid\n";
+        for (int row = 0; row < 12'000; ++row)
+            blank += "0,5;;\n";
+        const auto compute = [&](const std::string& rows, const std::string& expression) {
+            folder.write("in.csv", blank + rows);
+            const auto outcome = folder.run(
+                chainOf("[{\"type\": \"readCsv\", \"path\": \"in.csv\"}, {\"type\": \"filter\", "
+                        "\"condition\": \"id > 1\"},"
+                        "{\"type\": \"compute\", \"fields\": [{\"name\": \"x\", \"expression\": \"" +
+                        expression +
+                        "\"}]},"
+                        "{\"type\": \"select\", \"columns\": [\"x\"]}, {\"type\": \"writeCsv\", \"path\": "
+                        "\"out.csv\"}]"));
+            return outcome.succeeded() ? folder.read("out.csv") : outcome.message;
+        };
+        const std::string rows = "2;9;10\n3;31.01.2026;01.02.2026\n4;b;a\n5;2,5;2,50\n";
+        COMPARE_TEXT(compute(rows, "paid > due"), "x\ntrue\ntrue\nfalse\nfalse\n");
+        COMPARE_TEXT(compute(rows, "paid = due"), "x\nfalse\nfalse\nfalse\ntrue\n");
+        COMPARE_TEXT(compute("2;9;10\n", "GREATEST(due, paid, '8')"), "x\n10\n");
+        COMPARE_TEXT(compute("2;1.500;\n", "due * 1"), "x\n1500\n");
+        QVERIFY(compute("2;01/02/2026;02/01/2026\n", "paid > due").find("two ways") != std::string::npos);
+    }
+
     void aLimitStopsItsSource() {
         const FlowFolder folder;
         std::string csv = "n\n";

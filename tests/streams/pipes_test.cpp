@@ -70,6 +70,17 @@ private slots:
         COMPARE_TEXT(rowsOf(folder, "SELECT * FROM seen"), "1|Ana\n2.5|NULL\n");
     }
 
+    void textAfterOnlyNullsIsStoredWithoutQuotes() {
+        const FlowFolder folder;
+        folder.sql("ref.db", people);
+        RunningFlow flow(folder, flowOf(jsonPipe + toTable));
+        flow.write(withQuotes("{`id`: 1, `note`: null}\n"));
+        QVERIFY(eventually([&] { return rowsOf(folder, "SELECT * FROM seen") == "1|NULL\n"; }));
+        flow.write(withQuotes("{`id`: 2, `note`: `x`}\n"));
+        QCOMPARE(flow.endInput(), 0);
+        COMPARE_TEXT(rowsOf(folder, "SELECT id FROM seen WHERE note = 'x'"), "2\n");
+    }
+
     void aServiceLookupHoldsNothingBackAndKeepsItsCache() {
         const WebServer server([](const WebRequest&) {
             return WebReply{200, withQuotes("[{`id`: 1, `name`: `Ana`}]")};
