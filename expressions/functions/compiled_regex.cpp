@@ -99,6 +99,8 @@ std::optional<bool> CompiledRegex::findByMachineCode(std::string_view text, size
 
 bool CompiledRegex::race(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const {
     using Clock = std::chrono::steady_clock;
+    // RE2 builds its automaton as it goes, which it would have done by now if it did all the searches.
+    findPlainly(text, from, groups);
     const Clock::time_point start = Clock::now();
     const bool finished = findByMachineCode(text, from, groups).has_value();
     const Clock::time_point between = Clock::now();
