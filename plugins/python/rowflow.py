@@ -80,10 +80,10 @@ def serve() -> None:
 
     def report_progress() -> None:
         """A slow function is not a hung one, however many rows a batch has."""
-        steps = 0
+        progress = served.progress()
         while not ended.wait(min(greeting["settings"]["timeoutMs"] / 10_000, 1)):
-            if served.steps != steps:
-                steps = served.steps
+            if served.progress() != progress:
+                progress = served.progress()
                 send("")
 
     reporter = threading.Thread(target=report_progress)
@@ -196,6 +196,7 @@ class _Output:
         self.columns: list[_Message] = declared["columns"]
         self.rows: list[int] = []
         self.results: list[Any] = []
+        self.has_each_row_once = False
 
     def add(self, row: int, values: object) -> None:
         count = len(self.columns)
@@ -207,7 +208,8 @@ class _Output:
     def message(self, batch: _Batch) -> _Message:
         values = [self.results] if len(self.columns) == 1 else zip(*self.results)
         columns = [batch.spell(column, self.rows, cells) for column, cells in zip(self.columns, values)]
-        return {"columns": columns} if batch.is_source else {"rows": self.rows, "columns": columns}
+        needs_rows = not batch.is_source and not self.has_each_row_once
+        return {"rows": self.rows, "columns": columns} if needs_rows else {"columns": columns}
 
 
 class _Node:
@@ -220,6 +222,7 @@ class _Node:
         self.outputs: list[_Message] = greeting["outputs"]
         self.is_generator = inspect.isgeneratorfunction(function)
         self.steps = 0
+        self.mapped: list[object] = []
 
         signature = inspect.signature(function)
         kinds = {key: parameter.kind for key, parameter in signature.parameters.items()}
@@ -237,6 +240,9 @@ class _Node:
         if settings:
             self.function = functools.partial(function, **settings)
         self.source: Iterator[object] | None = None
+
+    def progress(self) -> tuple[int, int]:
+        return self.steps, len(self.mapped)
 
     def answer(self, request: _Message) -> _Message:
         batch = _Batch(self.input is None)
@@ -260,8 +266,11 @@ class _Node:
             answer["done"] = self._give_rows(request["rows"], add)
         else:
             columns = [batch.read(*pair) for pair in zip(self.input, request["columns"])]
-            rows = zip(*columns) if columns else itertools.repeat((), request["rows"])
-            self._change_rows(rows, add, first if takes_one_value else None, batch)
+            if first and takes_one_value and columns and not self.is_generator and not batch.errors:
+                self._map_rows(columns, first, add, batch)
+            else:
+                rows = zip(*columns) if columns else itertools.repeat((), request["rows"])
+                self._change_rows(rows, add, batch)
         answer["outputs"] = {name: output.message(batch) for name, output in outputs.items() if output.rows}
         if batch.errors:
             answer["errors"] = [{"row": row, "message": message} for row, message in batch.errors.items()]
@@ -276,9 +285,33 @@ class _Node:
             add(row, result)
         return self.steps - before < most
 
+    def _map_rows(self, columns: list[Sequence[object]], first: _Output, add: Callable[[int, object], None],
+                  batch: _Batch) -> None:
+        """As `_change_rows` for the usual node, with one value for each row. `map` loops more quickly."""
+        self.steps += 1
+        results: list[object] = []
+        self.mapped = results
+        calls, count = map(self.function, *columns), len(columns[0])
+        while len(results) < count:
+            try:
+                results.extend(calls)
+                if len(results) < count:
+                    raise StopIteration("the function raised it")
+            except Exception as error:
+                batch.fail(len(results), error)
+                results.append(None)
+        if not batch.errors and not any(issubclass(kind, To) for kind in set(map(type, results))):
+            first.rows, first.results, first.has_each_row_once = list(range(count)), results, True
+            return
+        for row, result in enumerate(results):
+            try:
+                if row not in batch.errors:
+                    add(row, result)
+            except Exception as error:
+                batch.fail(row, error)
+
     def _change_rows(self, rows: Iterator[tuple[object, ...]], add: Callable[[int, object], None],
-                     plain: _Output | None, batch: _Batch) -> None:
-        """A result that is not a `To` goes straight to `plain`, which saves a call for each row."""
+                     batch: _Batch) -> None:
         function, is_generator, errors = self.function, self.is_generator, batch.errors
         for row, arguments in enumerate(rows):
             self.steps += 1
@@ -288,10 +321,7 @@ class _Node:
                 if is_generator:
                     for result in function(*arguments):
                         add(row, result)
-                elif isinstance(result := function(*arguments), To) or plain is None:
-                    add(row, result)
                 else:
-                    plain.rows.append(row)
-                    plain.results.append(result)
+                    add(row, function(*arguments))
             except Exception as error:
                 batch.fail(row, error)
