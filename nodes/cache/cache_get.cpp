@@ -120,13 +120,8 @@ private:
     }
 
     Hits find(const ColumnPtr& cells) {
-        const Keys keys = hashedKeys(cells);
-        const DistinctRows distinct = distinctRows(keys);
-        const Keys wanted = keys.taken(distinct.rows);
-        const Answers answers =
-            take(*(seen_ ? seen_->find(wanted, [this](const Keys& unseen) { return read(unseen); })
-                         : read(wanted)),
-                 distinct.positions);
+        const Answers answers = answersByDistinctKey(hashedKeys(cells), seen_.get(),
+                                                     [this](const Keys& unseen) { return read(unseen); });
         Hits hits;
         for (uint32_t row = 0; row < answers->size(); ++row) {
             const std::string_view answer = answers->texts()[row];

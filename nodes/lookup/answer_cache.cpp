@@ -136,4 +136,10 @@ DistinctRows distinctRows(const Keys& keys) {
     return distinct;
 }
 
+Answers answersByDistinctKey(const Keys& keys, AnswerCache* cache, const AnswerCache::Source& source) {
+    const DistinctRows distinct = distinctRows(keys);
+    const Keys wanted = keys.taken(distinct.rows);
+    return take(*(cache ? cache->find(wanted, source) : source(wanted)), distinct.positions);
+}
+
 }

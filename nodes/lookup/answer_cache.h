@@ -91,4 +91,8 @@ struct DistinctRows {
 
 DistinctRows distinctRows(const Keys& keys);
 
+/// An answer for each row. `source` is asked once for each key that is not NULL, and that `cache`, which may
+/// be null, does not have.
+Answers answersByDistinctKey(const Keys& keys, AnswerCache* cache, const AnswerCache::Source& source);
+
 }

@@ -60,9 +60,7 @@ Answers AnswerFinder::findDistinct(const Keys& keys, std::optional<uint64_t> exp
         });
         return answers;
     };
-    const DistinctRows distinct = distinctRows(keys);
-    const Keys wanted = keys.taken(distinct.rows);
-    return take(*(cache_ ? cache_->find(wanted, uncached) : uncached(wanted)), distinct.positions);
+    return answersByDistinctKey(keys, cache_.get(), uncached);
 }
 
 RowList AnswerFinder::recallSaved(const Keys& keys, Column& answers) {

@@ -31,12 +31,9 @@ bool parseValue(std::string_view text, const Spelling& spelling, double& value) 
 
 bool parseValue(std::string_view text, const Spelling& spelling, int64_t& value) {
     Decimal number{};
-    if (!parseValue(text, spelling, number))
-        return false;
-    if (number.scale > 0)
-        number = withoutTrailingZeros(number);
-    value = static_cast<int64_t>(number.units);
-    return number.scale == 0 && value == number.units;
+    const auto whole = parseValue(text, spelling, number) ? exactInt(number) : std::nullopt;
+    value = whole.value_or(0);
+    return whole.has_value();
 }
 
 bool parseValue(std::string_view text, const Spelling& spelling, Date& value) {
