@@ -13,6 +13,7 @@ public:
     std::string title() const override { return inner->title(); }
     std::vector<std::string> decisions() const override { return inner->decisions(); }
     std::vector<std::string> omissions() const override { return inner->omissions(); }
+    std::vector<std::string> warnings() const override { return inner->warnings(); }
     std::string placeOf(uint64_t rowNumber) const override { return inner->placeOf(rowNumber); }
     std::optional<uint64_t> estimatedRows() const override { return inner->estimatedRows(); }
     bool hasOwnOrder() const override { return inner->hasOwnOrder(); }

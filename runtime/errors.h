@@ -32,4 +32,10 @@ public:
     using RunError::RunError;
 };
 
+/// A commit was asked for and no answer came, so it may or may not have happened.
+class UnknownOutcome : public RunError {
+public:
+    using RunError::RunError;
+};
+
 }

@@ -133,6 +133,8 @@ BoundNode bindLookup(BindContext& node) {
                 node.offerColumns("table", columns);
                 for (const std::string& omission : opened.omissions())
                     node.remark(fmt::format("in {}, {}", opened.title(), omission));
+                for (std::string& warning : opened.warnings())
+                    node.warn(std::move(warning));
             });
     }
     if (table) {

@@ -27,6 +27,10 @@ public:
     /// Releases any lock that the scan holds.
     void finish() override { scan_.reset(); }
 
+    void report(OperatorReport& report) const override {
+        std::ranges::move(table_->warnings(), std::back_inserter(report.warnings));
+    }
+
 private:
     TablePtr table_;
     std::vector<size_t> columns_;
@@ -79,6 +83,8 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table,
         node.explain(std::move(decision));
     for (std::string& omission : table->omissions())
         node.remark(std::move(omission));
+    for (std::string& warning : table->warnings())
+        node.warn(std::move(warning));
     return {TableSourceStart{table, choose, declareSourceColumns(node, table->schema())}};
 }
 

@@ -42,7 +42,10 @@ public:
     void offerColumns(const std::string& scope, Schema schema) { node_.scopes[scope] = std::move(schema); }
     void explain(std::string line) { node_.explanation.push_back(std::move(line)); }
     void rewrote(std::string line) { node_.rewrites.push_back(std::move(line)); }
-    void remark(std::string line) { node_.remarks.push_back(std::move(line)); }
+    /// A phrase about something harmless, such as a skipped title. A quiet run leaves it out.
+    void remark(std::string phrase) { node_.remarks.push_back(std::move(phrase)); }
+    /// A sentence about a result that is right as specified, but probably not meant.
+    void warn(std::string sentence) { node_.warnings.push_back(std::move(sentence)); }
     void overwrites(std::string column) { node_.overwritten.push_back(std::move(column)); }
 
     /// A node that writes to a resource gets its rows only after the nodes that read it have finished.

@@ -68,9 +68,9 @@ struct PlannedNode {
     std::vector<std::string> explanation;
     /// How it will work instead, unless the run has rewrites turned off.
     std::vector<std::string> rewrites;
-    /// What the user should know before trusting the output.
+    /// What is worth knowing but harmless.
     std::vector<std::string> remarks;
-    /// As remarks, but shown even in a quiet run.
+    /// What can mean wrong data. Shown even in a quiet run.
     std::vector<std::string> warnings;
     /// The input columns whose values the node replaces.
     std::vector<std::string> overwritten;

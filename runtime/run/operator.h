@@ -55,7 +55,7 @@ protected:
 struct OperatorReport {
     /// Shown in the report under the node's type.
     Json details = Json::object();
-    /// Shown even in a quiet run.
+    /// Sentences about what can mean wrong data. They are shown even in a quiet run, each once.
     std::vector<std::string> warnings;
 };
 

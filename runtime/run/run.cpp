@@ -198,8 +198,13 @@ private:
             OperatorReport& extras = report().nodes[node].extras;
             extras.warnings = plan().nodes[node].warnings;
             guarded([&] { asNode(node, [&] { op->report(extras); }); });
-            for (std::string& warning : extras.warnings)
-                warning = plan().references->redact(warning);
+            std::vector<std::string> distinct;
+            for (const std::string& warning : extras.warnings) {
+                if (std::string shown = plan().references->redact(warning);
+                    std::ranges::count(distinct, shown) == 0)
+                    distinct.push_back(std::move(shown));
+            }
+            extras.warnings = std::move(distinct);
         }
     }
 

@@ -47,8 +47,10 @@ public:
     virtual std::string title() const = 0;
     /// What the reader decided by itself, such as a file's separator.
     virtual std::vector<std::string> decisions() const { return {}; }
-    /// What the reader left out that had text in it, such as a title. Users see this after every run.
+    /// What the reader left out that had text in it and was no data, such as a title.
     virtual std::vector<std::string> omissions() const { return {}; }
+    /// Sentences about what may make its rows other than the user means. Reading it can add to them.
+    virtual std::vector<std::string> warnings() const { return {}; }
     /// Where the row with this number is, such as "line 7"; empty if it cannot say.
     virtual std::string placeOf(uint64_t /*rowNumber*/) const { return {}; }
     virtual std::optional<uint64_t> estimatedRows() const { return std::nullopt; }
