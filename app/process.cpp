@@ -1,6 +1,7 @@
 #include "app/process.h"
 
 #include "connections/secrets.h"
+#include "runtime/os/descriptor.h"
 
 #include <QCoreApplication>
 #include <QDir>
@@ -12,6 +13,7 @@
 namespace rowflow {
 
 void prepareProcess() {
+    reserveStandardStreams();
     QCoreApplication::setApplicationName("rowflow");
     QCoreApplication::setApplicationVersion(ROWFLOW_VERSION);
 
@@ -29,6 +31,7 @@ Environment environmentFor(const std::filesystem::path& flowPath) {
     const QString home = qEnvironmentVariable("XDG_STATE_HOME");
     const QDir state(home.isEmpty() ? QDir::home().filePath(".local/state") : home);
     return {.folder = flowPath.parent_path(),
+            .flowFiles = {flowPath},
             .readSecret = readSecret,
             .stateFolder = state.filesystemPath() / "rowflow"};
 }

@@ -1,10 +1,22 @@
 #include "nodes/flow_outputs.h"
 
 #include "connections/files/file_pattern.h"
+#include "connections/files/input_file.h"
+#include "connections/files/output_file.h"
 
 #include <algorithm>
+#include <fstream>
 
 namespace rowflow {
+namespace {
+
+bool isSqliteDatabase(const std::string& path) {
+    constexpr std::string_view magic = "SQLite format 3";
+    std::string start(magic.size(), '\0');
+    return std::ifstream(path).read(start.data(), std::ssize(start)) && start == magic;
+}
+
+}
 
 std::vector<FlowOutput> outputsOf(const Plan& plan) {
     std::vector<FlowOutput> outputs;
@@ -18,6 +30,29 @@ std::vector<FlowOutput> outputsOf(const Plan& plan) {
         }
     }
     return outputs;
+}
+
+void checkReplaceable(const BindContext& node, const std::string& path) {
+    if (OutputFile::isWrittenInPlace(path))
+        return;
+    for (const std::filesystem::path& own : node.references().environment().flowFiles) {
+        if (isSameFile(own, path))
+            throw FlowError("{} is a part of the flow, which the rows would replace. Write to another file.",
+                            path);
+    }
+    if (isSqliteDatabase(path))
+        throw FlowError("{} is a SQLite database, which the rows would replace. Use Write SQL, or write to "
+                        "another file.",
+                        path);
+    const PlannedNode& self = node.planned();
+    const std::string real = realPath(path);
+    for (const FlowOutput& other : outputsOf(node.plan())) {
+        // Nodes of one type that commit together may share a file, as those that write sheets do.
+        if ((other.node->type != self.type || other.node->phase != self.phase) && other.path != "-" &&
+            realPath(other.path) == real)
+            throw FlowError("{} is also written by {}. Give each node its own file.", path,
+                            other.node->title());
+    }
 }
 
 std::vector<std::string> filesToRead(const BindContext& node) {

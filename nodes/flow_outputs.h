@@ -12,6 +12,10 @@ struct FlowOutput {
 /// The files that the nodes of a flow write, those that have yet to bind too.
 std::vector<FlowOutput> outputsOf(const Plan& plan);
 
+/// Throws FlowError if the file that the node writes is the flow itself, a database, or the output of a node
+/// with which it cannot be written together.
+void checkReplaceable(const BindContext& node, const std::string& path);
+
 /// The files that a reader's `path` stands for. Throws RunError if a pattern matches one that the flow
 /// writes.
 std::vector<std::string> filesToRead(const BindContext& node);

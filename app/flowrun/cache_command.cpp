@@ -5,6 +5,7 @@
 #include "nodes/lookup/answer.h"
 #include "nodes/matching/key_matcher.h"
 #include "runtime/columns/convert.h"
+#include "runtime/os/log.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
@@ -41,7 +42,7 @@ std::string valueText(std::string_view value, const Schema& columns) {
 
 void list(const std::vector<CacheFile::StoreSummary>& stores, const std::string& path) {
     if (stores.empty())
-        return fmt::print(stderr, "There are no cache stores in {}.\n", path);
+        return printLog("There are no cache stores in {}.\n", path);
     TextTable table({1, 2});
     table.add({"Store", "Entries", "Bytes"});
     for (const CacheFile::StoreSummary& store : stores)
@@ -62,8 +63,7 @@ void show(CacheFile& file, const CacheFile::StoreSummary& store, size_t rows) {
     fmt::print("{}", table.text());
     std::fflush(stdout);
     if (store.entries > rows)
-        fmt::print(stderr, "These are {} of {} entries; --rows shows more.\n", digitsOf(rows),
-                   digitsOf(store.entries));
+        printLog("These are {} of {} entries; --rows shows more.\n", digitsOf(rows), digitsOf(store.entries));
 }
 
 }
@@ -92,8 +92,8 @@ int cacheCommand(const CommandLine& line, const Registry&) {
     if (store == stores.end()) {
         std::vector<std::string> names;
         std::ranges::transform(stores, std::back_inserter(names), &CacheFile::StoreSummary::name);
-        fmt::print(stderr, "The store {} has no entries in {}.{}\n", inQuotes(name), path,
-                   names.empty() ? "" : ' ' + suggestName(name, names));
+        printLog("The store {} has no entries in {}.{}\n", inQuotes(name), path,
+                 names.empty() ? "" : ' ' + suggestName(name, names));
         // Clearing what is already empty has done its job.
         return action == "clear" ? Success : RunFailed;
     }
@@ -105,8 +105,8 @@ int cacheCommand(const CommandLine& line, const Registry&) {
     SqliteDatabase writing(path, SqliteDatabase::Access::Write, CacheFile::patience);
     const uint64_t removed = CacheFile(writing).clear(name);
     if (!line.quiet)
-        fmt::print(stderr, "Removed {} entr{} from {}.\n", digitsOf(removed), removed == 1 ? "y" : "ies",
-                   inQuotes(name));
+        printLog("Removed {} entr{} from {}.\n", digitsOf(removed), removed == 1 ? "y" : "ies",
+                 inQuotes(name));
     return Success;
 }
 

@@ -124,6 +124,7 @@ Environment CommandLine::environment() const {
         const Json file = loadJsonFile(connectionsFile);
         environment.connections =
             file["connections"].isObject() && !file["connections"].has("type") ? file["connections"] : file;
+        environment.flowFiles.emplace_back(connectionsFile);
         environment.connectionsFolder = std::filesystem::path(connectionsFile).parent_path();
         const auto isConnection = [](const Json::Member& member) { return member.value["type"].isString(); };
         if (!environment.connections.isObject() ||

@@ -1,9 +1,11 @@
 #include "app/flowrun/commands.h"
 #include "app/flowrun/run_watcher.h"
 #include "app/flowrun/text_table.h"
+#include "app/flowrun/used_files.h"
 #include "connections/files/output_file.h"
 #include "nodes/diagnose/absent_keys.h"
 #include "nodes/diagnose/diagnosis_words.h"
+#include "runtime/os/log.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
@@ -138,12 +140,15 @@ int diagnoseNode(const CommandLine& line, const Registry& registry) {
         throw UsageError("--json and --export - would both write to standard output. Name a file.");
     if (line.has("export"))
         OutputFile::check(exportPath);
+    refuseFlowFile(line, "export");
     // A watcher serves one run, and a diagnosis may take several.
     std::optional<RunWatcher> watcher(std::in_place, !line.quiet, [] {});
     DiagnosisOptions options{line.tuning, line.rows, countOption(line, "requests").value_or(0),
                              countOption(line, "sample")};
     options.tableRows = countOption(line, "table-rows").value_or(options.tableRows);
+    std::shared_ptr<const References> references;
     options.execute = [&](const Plan& plan, RunOptions run) {
+        references = references ? references : plan.references;
         RunReport report = watcher->execute(plan, std::move(run));
         watcher.emplace(!line.quiet, [] {});
         return report;
@@ -163,15 +168,15 @@ int diagnoseNode(const CommandLine& line, const Registry& registry) {
         std::fflush(stdout);
     }
     if (line.has("export") && diagnosis.absent) {
+        refuseUsedFile(line, "export", references.get());
         diagnosis.absent->write(exportPath, line.tuning, false);
         if (!line.quiet && exportPath != "-")
-            fmt::print(stderr, "Wrote {} to {}.\n", countOf(diagnosis.absent->size(), "absent key"),
-                       exportPath);
+            printLog("Wrote {} to {}.\n", countOf(diagnosis.absent->size(), "absent key"), exportPath);
     }
     if (diagnosis.requests > 0 && !line.quiet)
-        fmt::print(stderr, "Made {} for keys.\n", countOf(diagnosis.requests, "request"));
+        printLog("Made {} for keys.\n", countOf(diagnosis.requests, "request"));
     if (diagnosis.needsRequests)
-        fmt::print(stderr, "--requests N allows up to N requests to APIs.\n");
+        printLog("--requests N allows up to N requests to APIs.\n");
     return status;
 }
 

@@ -2,6 +2,7 @@
 #include "app/flowrun/run_watcher.h"
 #include "app/flowrun/text_table.h"
 #include "runtime/columns/convert.h"
+#include "runtime/os/log.h"
 #include "runtime/plan/needed_columns.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
@@ -16,7 +17,7 @@ Plan planFor(const CommandLine& line, const Registry& registry) {
     Plan plan = bindFlow(loadFlow(line.arguments.front()), registry, line.environment());
     for (const PlannedNode& node : plan.nodes) {
         for (const std::string& warning : node.warnings)
-            fmt::print(stderr, "Warning: {}: {}\n", node.title(), warning);
+            printLog("Warning: {}: {}\n", node.title(), warning);
     }
     return plan;
 }
@@ -134,10 +135,10 @@ int checkCommand(const CommandLine& line, const Registry& registry) {
     const Plan plan = planFor(line, registry);
     for (const PlannedNode& node : plan.nodes) {
         for (const std::string& remark : node.remarks)
-            fmt::print(stderr, "{}: {}.\n", node.title(), remark);
+            printLog("{}: {}.\n", node.title(), remark);
     }
     if (plan.problems.empty() && !line.quiet)
-        fmt::print(stderr, "{} is ready to run.\n", line.arguments.front());
+        printLog("{} is ready to run.\n", line.arguments.front());
     return printProblems(plan.problems);
 }
 
@@ -172,16 +173,16 @@ int previewCommand(const CommandLine& line, const Registry& registry) {
     std::fflush(stdout);
     if (!line.quiet) {
         for (const std::string& text : node.explanation)
-            fmt::print(stderr, "{}: {}\n", node.name, text);
+            printLog("{}: {}\n", node.name, text);
         const uint64_t rows = report.nodes[index].counts.outputs[port];
         if (report.nodes[index].sampled || rows > line.rows)
-            fmt::print(stderr, "These are the first {} rows; --rows shows more.\n", digitsOf(line.rows));
+            printLog("These are the first {} rows; --rows shows more.\n", digitsOf(line.rows));
     }
     for (size_t other = 0; other < plan.nodes.size(); ++other) {
         if (const std::string& error = report.nodes[other].firstError; !error.empty())
-            fmt::print(stderr, "A run would fail: {}: {}\n", plan.nodes[other].title(), error);
+            printLog("A run would fail: {}: {}\n", plan.nodes[other].title(), error);
         if (report.nodes[other].usesSample)
-            fmt::print(stderr, "{}\n", sampleWarning(plan.nodes[other], report.nodes[other]));
+            printLog("{}\n", sampleWarning(plan.nodes[other], report.nodes[other]));
     }
     return Success;
 }

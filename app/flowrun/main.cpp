@@ -1,6 +1,7 @@
 #include "app/flowrun/commands.h"
 #include "app/process.h"
 #include "nodes/builtins.h"
+#include "runtime/os/log.h"
 
 #include <QCoreApplication>
 
@@ -30,9 +31,12 @@ int dispatch(const CommandLine& line) {
 int main(int argc, char** argv) {
     prepareProcess();
     try {
-        return dispatch(parseCommandLine(argc, argv));
+        const int status = dispatch(parseCommandLine(argc, argv));
+        if (std::fflush(stdout) != 0)
+            throw std::system_error(errno, std::generic_category(), "cannot write standard output");
+        return status;
     } catch (const UsageError& error) {
-        fmt::print(stderr, "{}\nSee flowrun --help.\n", error.what());
+        printLog("{}\nSee flowrun --help.\n", error.what());
         return BadUsage;
     } catch (const std::system_error& error) {
         // Whoever reads a listing through `head` has seen enough.

@@ -4,6 +4,7 @@
 #include "connections/installation.h"
 #include "nodes/builtins.h"
 #include "plugins/plugin_loader.h"
+#include "runtime/os/log.h"
 #include "runtime/text/utf8.h"
 
 #include <QDir>
@@ -81,6 +82,7 @@ void copyTemplate(const fs::path& source, const fs::path& target, const std::map
         }
         OutputFile output(target / file.fileName().toStdString());
         output.write((changed + text.mid(end)).toStdString());
+        output.prepare();
         output.commit();
     }
 }
@@ -117,11 +119,11 @@ int newPlugin(const CommandLine& line, const Registry& registry) {
     const std::string path =
         needsQuotes ? "'" + QString::fromStdString(folder).replace("'", "'\\''").toStdString() + "'"
                     : folder.string();
-    fmt::print(stderr, "Wrote {}. The node is in {}. Try it:\n\n", folder.string(),
-               (folder / (line.has("python") ? "node.py" : "node.cpp")).string());
+    printLog("Wrote {}. The node is in {}. Try it:\n\n", folder.string(),
+             (folder / (line.has("python") ? "node.py" : "node.cpp")).string());
     if (!line.has("python"))
-        fmt::print(stderr, "  cmake -S {0} -B {0}/build && cmake --build {0}/build\n", path);
-    fmt::print(stderr, "  flowrun {0}/example.flow.json --plugin-path {0} -p output=-\n", path);
+        printLog("  cmake -S {0} -B {0}/build && cmake --build {0}/build\n", path);
+    printLog("  flowrun {0}/example.flow.json --plugin-path {0} -p output=-\n", path);
     return Success;
 }
 
@@ -129,7 +131,7 @@ int newPlugin(const CommandLine& line, const Registry& registry) {
 
 void addPlugins(const CommandLine& line, Registry& registry) {
     for (const std::string& complaint : pluginsFor(line, registry).complaints())
-        fmt::print(stderr, "Warning: {}\n", forTerminal(complaint));
+        printLog("Warning: {}\n", forTerminal(complaint));
 }
 
 Command pluginsCommand() {

@@ -1,10 +1,10 @@
 #include "app/flowrun/commands.h"
+#include "app/flowrun/report_file.h"
 #include "app/flowrun/run_watcher.h"
 #include "app/flowrun/spark_run.h"
 #include "app/flowrun/text_table.h"
-#include "connections/files/file_pattern.h"
-#include "connections/files/output_file.h"
 #include "nodes/diagnose/diagnosis.h"
+#include "runtime/os/log.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/count_of.h"
 
@@ -26,8 +26,7 @@ std::string notesOn(const PlannedNode& node, const NodeReport& report) {
     if (counts.dropped > 0)
         notes.push_back(digitsOf(counts.dropped) + " dropped");
     if (counts.skipped > 0)
-        notes.push_back(fmt::format("{} title or empty line{} skipped", digitsOf(counts.skipped),
-                                    counts.skipped == 1 ? "" : "s"));
+        notes.push_back(fmt::format("{} skipped", countOf(counts.skipped, "line")));
     if (report.stoppedEarly)
         notes.emplace_back("stopped early for a Limit");
     notes.insert(notes.end(), node.remarks.begin(), node.remarks.end());
@@ -73,29 +72,20 @@ void pointToDiagnosis(const CommandLine& line, const PlannedNode& node, const No
         !matchesKeys({.type = node.type->type}) || (line.quiet && report.extras.warnings.empty()))
         return;
     // The values of parameters are left out, since they may not be meant for a log.
-    fmt::print(stderr, "{} matched {} of its rows. To see why the others missed{}: flowrun diagnose {} {}\n",
-               forTerminal(node.name), percentText(*rate),
-               line.parameters.empty() && line.connectionsFile.empty() ? "" : ", with the same options",
-               forTerminal(shellWord(line.arguments.front())), forTerminal(shellWord(node.id)));
+    printLog("{} matched {} of its rows. To see why the others missed{}: flowrun diagnose {} {}\n",
+             forTerminal(node.name), percentText(*rate),
+             line.parameters.empty() && line.connectionsFile.empty() ? "" : ", with the same options",
+             forTerminal(shellWord(line.arguments.front())), forTerminal(shellWord(node.id)));
 }
 
-void writeReport(const std::string& path, const Plan& plan, const RunReport& report) {
-    if (path.empty())
-        return;
-    OutputFile file(path);
-    file.write(reportJson(plan, report).pretty());
-    file.commit();
-}
-
-int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& report) {
+int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& report,
+                 const std::function<void(const std::string&)>& printWarning) {
     if (report.status == RunStatus::Succeeded || report.status == RunStatus::PartlyCommitted) {
         if (!line.quiet && plan.problems.empty())
-            fmt::print(stderr, "{}", closingTable(plan, report));
-        for (size_t node = 0; node < plan.nodes.size(); ++node) {
-            for (const std::string& warning : report.nodes[node].extras.warnings)
-                fmt::print(stderr, "Warning: {}: {}\n", plan.nodes[node].title(), warning);
+            printLog("{}", closingTable(plan, report));
+        std::ranges::for_each(warningsOf(plan, report), printWarning);
+        for (size_t node = 0; node < plan.nodes.size(); ++node)
             pointToDiagnosis(line, plan.nodes[node], report.nodes[node]);
-        }
     }
     printProblems(report.problems);
     switch (report.status) {
@@ -104,7 +94,10 @@ int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& rep
     case RunStatus::Invalid:
         return BadUsage;
     case RunStatus::PartlyCommitted:
-        fmt::print(stderr, "Already committed: {}.\n", fmt::join(report.committed, ", "));
+        if (!report.committed.empty())
+            printLog("Already committed: {}.\n", fmt::join(report.committed, ", "));
+        if (!report.perhapsCommitted.empty())
+            printLog("Perhaps committed: {}. Look there before the next run.\n", report.perhapsCommitted);
         return PartlyCommitted;
     case RunStatus::Cancelled:
         return Interrupted;
@@ -117,7 +110,7 @@ int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& rep
 
 int printProblems(const std::vector<Problem>& problems) {
     for (const Problem& problem : problems)
-        fmt::print(stderr, "{}\n", problem.message);
+        printLog("{}\n", problem.message);
     return problems.empty()                                       ? Success
            : std::ranges::any_of(problems, &Problem::invalidFlow) ? BadUsage
                                                                   : RunFailed;
@@ -125,23 +118,11 @@ int printProblems(const std::vector<Problem>& problems) {
 
 int runCommand(const CommandLine& line, const Registry& registry) {
     line.expectArguments(1, 1, "FLOW [OPTION]...");
-    if (!line.reportFile.empty()) {
-        OutputFile::check(line.reportFile);
-        leaveOutOfPatterns(line.reportFile);
-    }
-    const auto tryReport = [&](const Plan& plan, const RunReport& report) {
-        try {
-            writeReport(line.reportFile, plan, report);
-            return true;
-        } catch (const RunError& error) {
-            fmt::print(stderr, "--report: {}\n", error.what());
-            return false;
-        }
-    };
+    ReportFile reportFile(line);
     const auto start = std::chrono::steady_clock::now();
     const std::unique_ptr<SparkRun> spark = SparkRun::askedFor(line, registry);
     RunWatcher watcher(!line.quiet && !spark, [&] {
-        tryReport({}, {watcher.forcedStatus()});
+        reportFile.write({}, {watcher.forcedStatus()});
         if (spark)
             spark->job.removeFolder();
     });
@@ -159,10 +140,16 @@ int runCommand(const CommandLine& line, const Registry& registry) {
     } catch (const FlowError& error) {
         plan.problems.push_back({.message = error.what()});
     }
-    RunReport report = watcher.execute(plan, {line.tuning});
+    reportFile.checkAgainst(plan);
+    std::set<std::string> printed;
+    const auto printWarning = [&](const std::string& warning) {
+        if (printed.insert(warning).second)
+            printLog("Warning: {}\n", warning);
+    };
+    RunReport report = watcher.execute(plan, {.tuning = line.tuning, .onWarning = printWarning});
     report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    const bool reported = tryReport(plan, report);
-    const int status = printOutcome(line, plan, report);
+    const bool reported = reportFile.write(plan, report);
+    const int status = printOutcome(line, plan, report, printWarning);
     return status == Success && !reported ? PartlyCommitted : status;
 }
 

@@ -2,6 +2,7 @@
 
 #include "app/flowrun/command_line.h"
 #include "app/flowrun/text_table.h"
+#include "runtime/os/log.h"
 #include "runtime/text/count_of.h"
 
 #include <QScopeGuard>
@@ -26,6 +27,10 @@ sigset_t watchedSignals() {
     sigemptyset(&watched);
     for (const int signal : {SIGINT, SIGTERM, wakeSignal})
         sigaddset(&watched, signal);
+    // A closed terminal must not end the process between two commits. Under `nohup` it ends nothing.
+    struct sigaction onHangUp {};
+    if (::sigaction(SIGHUP, nullptr, &onHangUp) == 0 && onHangUp.sa_handler != SIG_IGN)
+        sigaddset(&watched, SIGHUP);
     return watched;
 }
 
@@ -66,14 +71,14 @@ RunReport RunWatcher::execute(const Plan& plan, RunOptions options) {
                                              return std::ranges::count(node.claims, "standard output") > 0;
                                          }));
     if (std::exchange(drawn_, false))
-        fmt::print(stderr, "{}", clearLine);
+        printLog("{}", clearLine);
     lock.unlock();
     const auto forget = qScopeGuard([&] {
         lock.lock();
         run_ = nullptr;
         finished_ = true;
         if (drawn_)
-            fmt::print(stderr, "{}", clearLine);
+            printLog("{}", clearLine);
     });
     return run.execute();
 }
@@ -89,7 +94,7 @@ void RunWatcher::drain() {
         run_->drain();
     } else if (!awaited_.empty()) {
         // No row has come, so none is owed.
-        fmt::print(stderr, "{}", drawn_ ? clearLine : "");
+        printLog("{}", drawn_ ? clearLine : "");
         beforeForcedExit_();
         std::_Exit(Success);
     }
@@ -108,21 +113,21 @@ void RunWatcher::watch() {
         const std::lock_guard lock(mutex_);
         if (finished_)
             return;
-        const bool isSignalled = signal == SIGINT || signal == SIGTERM;
+        const bool isSignalled = signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
         // `timeout` and service managers may send SIGTERM twice, so only Ctrl+C cuts a drain short.
-        if (isSignalled && hasStream_ && (!isDraining_ || signal == SIGTERM))
+        if (isSignalled && hasStream_ && (!isDraining_ || signal != SIGINT))
             isDraining_ = true;
         else if (isSignalled && !interrupted)
             interrupted = Clock::now();
         if (isDraining_)
             drain();
         if (showsProgress_ && !awaited_.empty()) {
-            fmt::print(stderr, "{}{}", clearLine,
-                       forTerminal("Waiting for the first row of " + awaited_, terminalWidth() - 2));
+            printLog("{}{}", clearLine,
+                     forTerminal("Waiting for the first row of " + awaited_, terminalWidth() - 2));
             drawn_ = true;
         }
         if (interrupted && (!run_ || (run_->cancel() && Clock::now() - *interrupted > grace))) {
-            fmt::print(stderr, "{}The run was interrupted.\n", drawn_ ? clearLine : "");
+            printLog("{}The run was interrupted.\n", drawn_ ? clearLine : "");
             beforeForcedExit_();
             std::_Exit(Interrupted);
         }
@@ -144,7 +149,7 @@ void RunWatcher::drawProgress(double seconds) const {
     }
     line += fmt::format("{}: {} rows, {:.1f} s", node.name,
                         digitsOf(rowsOut(node, progress.nodes[*progress.source])), seconds);
-    fmt::print(stderr, "{}{}", clearLine, forTerminal(line, terminalWidth() - 2));
+    printLog("{}{}", clearLine, forTerminal(line, terminalWidth() - 2));
     drawn_ = true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "connections/files/compression.h"
 #include "connections/files/transcoder.h"
+#include "runtime/os/staged_file.h"
 #include "runtime/run/temporary_file.h"
 
 #include <fcntl.h>
@@ -16,11 +17,17 @@
 namespace rowflow {
 namespace {
 
-FileStamp stampFrom(const struct stat& status) {
-    // Unsigned, since a file may claim any time at all.
-    const uint64_t nanos =
-        static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec;
-    return {status.st_ino, status.st_size, static_cast<int64_t>(nanos)};
+std::string excerptsOf(int descriptor, uint64_t size) {
+    constexpr uint64_t count = 8;
+    constexpr uint64_t each = 512;
+    const bool isShort = size <= count * each;
+    std::string excerpts(isShort ? size : count * each, '\0');
+    for (uint64_t index = 0; index < (isShort ? 1 : count); ++index) {
+        const auto offset = static_cast<off_t>(isShort ? 0 : (size - each) * index / (count - 1));
+        if (::pread(descriptor, excerpts.data() + index * each, isShort ? size : each, offset) < 0)
+            return {};
+    }
+    return excerpts;
 }
 
 class DecodingReader : public ByteReader {
@@ -68,16 +75,6 @@ private:
 
 }
 
-FileStamp FileStamp::of(const std::string& path) {
-    struct stat status {};
-    return ::stat(path.c_str(), &status) == 0 ? stampFrom(status) : FileStamp();
-}
-
-bool FileStamp::continues(const FileStamp& earlier) const {
-    return inode == earlier.inode &&
-           (size > earlier.size || (size == earlier.size && modifiedNanos == earlier.modifiedNanos));
-}
-
 struct InputFile::PipeState {
     TemporaryFile kept;
     bool ended = false;
@@ -87,10 +84,12 @@ struct InputFile::PipeState {
 class InputFile::RawReader : public ByteReader {
 public:
     RawReader(const InputFile& file, const RunContext* run, uint64_t from = 0, uint64_t to = UINT64_MAX)
-        : file_(file), run_(run), offset_(from), end_(to) {}
+        : file_(file), run_(run), offset_(from),
+          // The files of /proc have content, but no size.
+          end_(file.stamp_.size > 0 ? std::min<uint64_t>(to, file.stamp_.size) : to) {}
 
     size_t read(char* into, size_t size) override {
-        size = std::min<uint64_t>(size, end_ - offset_);
+        size = std::min<uint64_t>(size, end_ - std::min(offset_, end_));
         size_t done = 0;
         while (done < size) {
             const size_t count = file_.pipe_ ? readPipe(into + done, size - done)
@@ -101,6 +100,7 @@ public:
             done += count;
             offset_ += count;
         }
+        file_.checkUnchanged();
         return done;
     }
 
@@ -152,7 +152,8 @@ private:
 
 InputFile::InputFile(const std::string& path, std::string encoding)
     : name_(path == "-" ? "standard input" : path), encoding_(std::move(encoding)),
-      descriptor_(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+      descriptor_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     struct stat status {};
     if (descriptor_ < 0 || ::fstat(descriptor_, &status) != 0 || S_ISDIR(status.st_mode)) {
         const std::string reason = descriptor_ < 0 ? std::strerror(errno) : "it is a folder";
@@ -162,10 +163,26 @@ InputFile::InputFile(const std::string& path, std::string encoding)
             reason);
     }
     // Standard input may be a file of which the shell has already read a part.
-    if (S_ISREG(status.st_mode) && ::lseek(descriptor_, 0, SEEK_CUR) == 0)
-        stamp_ = stampFrom(status);
-    else
+    if (!S_ISREG(status.st_mode) || ::lseek(descriptor_, 0, SEEK_CUR) != 0) {
         pipe_ = std::make_unique<PipeState>();
+        return;
+    }
+    stamp_ = FileStamp::of(descriptor_);
+    excerpts_ = excerptsOf(descriptor_, stamp_.size);
+}
+
+bool InputFile::hasGrown() const {
+    return !pipe_ && FileStamp::of(descriptor_).size > stamp_.size;
+}
+
+void InputFile::checkUnchanged() const {
+    if (pipe_)
+        return;
+    const FileStamp now = FileStamp::of(descriptor_);
+    // Whole lines may be added, as to a log.
+    if (now != stamp_ && (now.size <= stamp_.size || !excerpts_.ends_with('\n') ||
+                          excerptsOf(descriptor_, stamp_.size) != excerpts_))
+        throw RunError("{} changed while it was read. Run the flow again once the file is complete.", name_);
 }
 
 InputFile::InputFile(std::string name, std::string_view text, FileStamp stamp)
@@ -236,8 +253,7 @@ Setting encodingSetting() {
 
 std::string realPath(const std::string& path) {
     std::error_code unreadable;
-    const std::filesystem::path real =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreadable);
+    const std::filesystem::path real = std::filesystem::weakly_canonical(linkChain(path).back(), unreadable);
     return unreadable ? path : real.string();
 }
 

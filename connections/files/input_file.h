@@ -17,20 +17,9 @@ public:
     virtual std::optional<double> progress() const = 0;
 };
 
-/// Enough to tell whether a name still leads to the same content.
-struct FileStamp {
-    uint64_t inode = 0;
-    int64_t size = 0;
-    int64_t modifiedNanos = 0;
-
-    /// All zero where there is no such file.
-    static FileStamp of(const std::string& path);
-    /// Whether this is the same file, unchanged or grown.
-    bool continues(const FileStamp& earlier) const;
-};
-
 /// A file, which its name may say is compressed, a pipe or standard input ("-"). It is opened once, so all
-/// passes see the same file even if its name is given to another meanwhile.
+/// passes see the same file even if its name is given to another meanwhile. A pass ends where
+/// the file ended then, and fails if the file is rewritten in place.
 class InputFile {
 public:
     /// Throws RunError.
@@ -45,6 +34,9 @@ public:
     /// For messages.
     const std::string& name() const { return name_; }
     const FileStamp& stamp() const { return stamp_; }
+
+    /// Whether rows have been added since it was opened, which no pass reads.
+    bool hasGrown() const;
 
     /// A pass while binding. What it reads of a pipe is kept for the later passes.
     std::unique_ptr<ByteReader> preview() const;
@@ -64,10 +56,15 @@ private:
     InputFile(std::string name, std::string_view text, FileStamp stamp);
     std::unique_ptr<ByteReader> open(const RunContext* run) const;
 
+    /// Throws RunError unless the bytes that the file had when it was opened are still there.
+    void checkUnchanged() const;
+
     std::string name_;
     std::string encoding_;
     int descriptor_;
     FileStamp stamp_;
+    /// Stretches from all over the file, which tell an append from a rewrite.
+    std::string excerpts_;
     std::unique_ptr<PipeState> pipe_;
 };
 

@@ -2,59 +2,76 @@
 
 #include "connections/files/compressor.h"
 #include "runtime/errors.h"
+#include "runtime/os/staged_file.h"
 #include "runtime/text/utf8.h"
-
-#include <QFile>
-#include <QSaveFile>
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <filesystem>
+#include <charconv>
+#include <cstring>
 
 namespace rowflow {
+namespace {
 
 namespace fs = std::filesystem;
 
+/// The program's own descriptors are closed on exec, so one that is not was opened by whoever started it.
+void checkInherited(int descriptor, const std::string& name) {
+    if (::fcntl(descriptor, F_GETFD) != 0 || (::fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY)
+        throw RunError("cannot write {}: it is not open for writing. Redirect it, or change \"path\".", name);
+}
+
+std::string nameOf(const std::string& path) {
+    return path == "-" ? "standard output" : path;
+}
+
+}
+
+std::optional<int> OutputFile::descriptorNamed(const std::string& path) {
+    if (path == "-")
+        return STDOUT_FILENO;
+    for (const fs::path& name : linkChain(path)) {
+        const std::string digits = name.filename().string();
+        int number = 0;
+        std::error_code absent;
+        if (!digits.empty() &&
+            std::from_chars(digits.data(), digits.data() + digits.size(), number).ptr ==
+                digits.data() + digits.size() &&
+            fs::equivalent(name.parent_path(), "/proc/self/fd", absent))
+            return number;
+    }
+    return std::nullopt;
+}
+
 bool OutputFile::isWrittenInPlace(const std::string& path) {
     std::error_code absent;
-    return path == "-" || path == "/dev/stdout" || path == "/dev/stderr" ||
-           fs::is_other(fs::status(path, absent));
+    return descriptorNamed(path) || fs::is_other(fs::status(path, absent));
 }
 
 void OutputFile::check(const std::string& path) {
-    if (isWrittenInPlace(path))
-        return;
-    std::error_code unreadable;
-    const fs::path folder = fs::absolute(path).parent_path();
-    if (fs::is_directory(path, unreadable))
-        throw RunError("cannot write {}: it is a folder. Add a file's name to \"path\".", path);
-    if (!fs::is_directory(folder, unreadable))
-        throw RunError("cannot write {}: the folder {} does not exist. Create it, or change \"path\".", path,
-                       folder.string());
+    if (const std::optional<int> descriptor = descriptorNamed(path))
+        checkInherited(*descriptor, nameOf(path));
+    else if (!isWrittenInPlace(path))
+        StagedFile::check(path);
 }
 
 OutputFile::OutputFile(const std::string& path, const std::string& encoding, unsigned threads)
-    : name_(path == "-" ? "standard output" : path), encoding_(encoding), inPlace_(isWrittenInPlace(path)) {
+    : name_(nameOf(path)), encoding_(encoding) {
     if (!isUtf8Name(encoding))
         transcoder_ = std::make_unique<Transcoder>("UTF-8", encoding);
-    constexpr QIODevice::OpenMode mode = QIODevice::WriteOnly | QIODevice::Unbuffered;
-    bool opened = false;
-    if (inPlace_) {
-        auto file = std::make_unique<QFile>(QFile::decodeName(path.c_str()));
-        // The standard streams may be files that the shell has opened, which must not be truncated.
-        const int stream = path == "/dev/stderr"                  ? STDERR_FILENO
-                           : path == "-" || path == "/dev/stdout" ? STDOUT_FILENO
-                                                                  : -1;
-        opened = stream >= 0 ? file->open(stream, mode) : file->open(mode);
-        file_ = std::move(file);
+    if (const std::optional<int> descriptor = descriptorNamed(path)) {
+        // Opening it again would lose the place, or the appending, that the shell has asked for.
+        checkInherited(*descriptor, name_);
+        inPlace_ = Descriptor(::fcntl(*descriptor, F_DUPFD_CLOEXEC, 0));
+    } else if (isWrittenInPlace(path)) {
+        inPlace_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
     } else {
-        file_ = std::make_unique<QSaveFile>(QFile::decodeName(path.c_str()));
-        opened = file_->open(mode);
+        staged_ = std::make_unique<StagedFile>(path);
     }
-    if (!opened)
+    if (!staged_ && !inPlace_)
         throw RunError("cannot write {}: {}. Check \"path\" and its permissions.", name_,
-                       file_->errorString().toStdString());
+                       std::strerror(errno));
     compressor_ =
         makeCompressor(compressionOf(path), threads, [this](std::string_view bytes) { store(bytes); });
 }
@@ -78,34 +95,22 @@ void OutputFile::write(std::string_view text) {
 }
 
 void OutputFile::store(std::string_view bytes) {
-    if (file_->write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes))
-        fail(file_->errorString().toStdString());
-    written_ += bytes.size();
-
-    // The disk works while the run does, so little is left for `prepare` to wait for.
-    constexpr uint64_t flushEvery = 16 << 20;
-    if (!inPlace_ && written_ - flushed_ >= flushEvery) {
-        ::sync_file_range(file_->handle(), static_cast<off_t>(flushed_), 0, SYNC_FILE_RANGE_WRITE);
-        flushed_ = written_;
-    }
+    if (staged_)
+        staged_->write(bytes);
+    else if (!writeAll(inPlace_.number(), bytes))
+        throw RunError("cannot write {}: {}. Check what receives it.", name_, std::strerror(errno));
 }
 
 void OutputFile::prepare() {
     if (compressor_)
         compressor_->finish();
-    if (!inPlace_ && ::fsync(file_->handle()) != 0)
-        fail(qt_error_string().toStdString());
+    if (staged_)
+        staged_->stage();
 }
 
 void OutputFile::commit() {
-    if (!inPlace_ && !static_cast<QSaveFile&>(*file_).commit())
-        fail(file_->errorString().toStdString());
-}
-
-void OutputFile::fail(const std::string& reason) const {
-    throw RunError("cannot write {}: {}. {}", name_, reason,
-                   inPlace_ ? "Check what receives it."
-                            : "Free some space there, or choose another \"path\".");
+    if (staged_)
+        staged_->commit();
 }
 
 }

@@ -6,6 +6,19 @@
 #include <algorithm>
 
 namespace rowflow {
+namespace {
+
+/// Whether the row's column is compared, as it is, with the fetched one, so that both have one value.
+bool isOwnKey(const BindContext& node, const std::string& name) {
+    const auto isName = [&](const Json& expression) {
+        return expression.text() == name || expression.text() == '"' + name + '"';
+    };
+    return isName(node["key"]) || std::ranges::any_of(node["keys"].items(), [&](const Json& key) {
+               return isName(key["expression"]) && isName(key["column"]) && key["operator"].text() == "=";
+           });
+}
+
+}
 
 Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Options& options)
     : schema_(row), rowMayBeAbsent_(options.rowMayBeAbsent) {
@@ -16,7 +29,9 @@ Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Op
     for (const Field& field : added)
         taken.insert(field.name);
 
+    const bool isAskedFor = !node["mergePolicy"].isNull() || !node["fields"].items().empty();
     std::vector<std::string> overwritten;
+    std::vector<std::string> unasked;
     for (size_t index = 0; index < added.size(); ++index) {
         Field field = added[index];
         const Policy policy =
@@ -42,11 +57,16 @@ Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Op
             schema_[own->second].type = commonType(row[own->second].type, field.type);
         if (overwrites) {
             node.overwrites(field.name);
-            overwritten.push_back(inQuotes(field.name));
+            (isAskedFor || isOwnKey(node, field.name) ? overwritten : unasked)
+                .push_back(inQuotes(field.name));
         }
     }
     if (!overwritten.empty())
         node.remark(fmt::format("overwrites {}", fmt::join(overwritten, ", ")));
+    if (!unasked.empty())
+        node.warn(fmt::format("a match overwrites the row's own {}. List the columns to fetch in \"fields\", "
+                              "or set \"mergePolicy\".",
+                              fmt::join(unasked, ", ")));
 }
 
 void Merge::markAddedColumns(const ColumnSet& merged, ColumnSet& added) const {
@@ -94,7 +114,8 @@ Batch Merge::withoutRow(const Batch& added) const {
 }
 
 Setting mergePolicySetting(std::vector<std::string> choices, std::string help) {
-    const Json first = choices.front();
+    // Left unset, `spread` warns, so a flow that chooses it must be able to say so.
+    const Json first = choices.front() == "spread" ? Json() : choices.front();
     return {.key = "mergePolicy",
             .kind = SettingKind::Choice,
             .label = "On equal names",
@@ -105,10 +126,10 @@ Setting mergePolicySetting(std::vector<std::string> choices, std::string help) {
 
 Merge::Policy mergePolicyOf(const BindContext& node) {
     const std::string& name = node["mergePolicy"].text();
-    return name == "spread"        ? Merge::Policy::Spread
-           : name == "preserveRow" ? Merge::Policy::PreserveRow
-           : name == "refuse"      ? Merge::Policy::Refuse
-                                   : Merge::Policy::Suffix;
+    return name == "spread" || name.empty() ? Merge::Policy::Spread
+           : name == "preserveRow"          ? Merge::Policy::PreserveRow
+           : name == "refuse"               ? Merge::Policy::Refuse
+                                            : Merge::Policy::Suffix;
 }
 
 }

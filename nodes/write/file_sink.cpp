@@ -3,6 +3,7 @@
 #include "connections/files/compression.h"
 #include "connections/files/input_file.h"
 #include "connections/files/output_file.h"
+#include "nodes/flow_outputs.h"
 #include "runtime/text/ascii.h"
 
 #include <utility>
@@ -39,6 +40,16 @@ private:
     bool opened_ = false;
 };
 
+/// Two nodes that wrote to one place would replace each other's rows, or mix them.
+void claimOutput(BindContext& node, const std::string& path, const std::string& shown) {
+    const std::optional<int> descriptor = OutputFile::descriptorNamed(path);
+    std::error_code absent;
+    if (descriptor == OutputFile::descriptorNamed("-"))
+        node.claim("standard output", shown);
+    else if (!descriptor && !std::filesystem::is_character_file(path, absent))
+        node.claim(realPath(path), shown);
+}
+
 }
 
 std::unique_ptr<Operator> FileSinkStart::operator()(RunContext& run) const {
@@ -72,8 +83,10 @@ BoundNode bindFileSink(BindContext& node, const FileFormat& format) {
     if (!isUtf8Name(format.encoding))
         const Transcoder known("UTF-8", format.encoding);
     const std::string shown = path == "-" ? "standard output" : path;
-    if (path == "-" || !OutputFile::isWrittenInPlace(path))
-        inSetting("path", [&] { node.claim(path == "-" ? shown : realPath(path), shown); });
+    inSetting("path", [&] {
+        claimOutput(node, path, shown);
+        checkReplaceable(node, path);
+    });
     node.explain("writes " + shown);
     return {.start = FileSinkStart{path, format, node.planned().lateKeysFrom},
             .streams = true,

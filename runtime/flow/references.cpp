@@ -1,5 +1,6 @@
 #include "runtime/flow/references.h"
 
+#include "runtime/flow/secret_forms.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -83,8 +84,10 @@ std::string References::valueOf(std::string_view reference) {
         throw RunError("${{{}}} is not read until you trust this flow.", reference);
     if (kind == "env:")
         return variableValue(name);
-    if (kind == "file:")
+    if (kind == "file:") {
+        noteFile(environment_.folder / name, false);
         return fileContent(environment_.folder / name);
+    }
     if (kind == "secret:") {
         std::string secret = environment_.readSecret(name);
         markSecret(secret);
@@ -105,23 +108,54 @@ std::string References::expandPath(std::string_view text, const std::filesystem:
     return path.empty() || path == "-" || given ? path : (folder / path).string();
 }
 
-void References::markSecret(const std::string& value) {
-    if (value.empty())
-        return;
+void References::refuseIn(std::string_view code, std::string_view advice) const {
+    for (size_t open = 0; (open = code.find("${", open)) != std::string_view::npos; open += 2) {
+        const std::string_view inside = code.substr(open + 2, code.find('}', open) - open - 2);
+        const std::string_view kind = inside.substr(0, inside.find(':') + 1);
+        if (kind == "param:" || kind == "env:" || kind == "file:" || kind == "secret:" ||
+            std::ranges::count(declared_, inside) > 0)
+            throw FlowError("${{{}}} is not expanded here, so that a value can never become code. {}", inside,
+                            advice);
+    }
+}
+
+void References::noteFile(const std::string& path, bool isOutput) {
     const std::lock_guard lock(mutex_);
-    secrets_.insert(value);
-    // Messages shorten and escape what they quote.
-    const std::string quoted = inQuotes(value);
-    secrets_.insert(quoted.substr(1, quoted.size() - 2));
+    if (!path.empty())
+        files_.push_back({path, isOutput, FileStamp::of(path)});
+}
+
+std::vector<NamedFile> References::files() const {
+    const std::lock_guard lock(mutex_);
+    return files_;
+}
+
+void References::markSecret(const std::string& value) {
+    const std::lock_guard lock(mutex_);
+    if (!secrets_.contains(value))
+        secrets_.merge(formsOfSecret(value));
 }
 
 std::string References::redact(std::string text) const {
     const std::lock_guard lock(mutex_);
+    // All are found before any is replaced, since one secret may lie inside another.
+    std::vector<bool> isSecret;
     for (const std::string& secret : secrets_) {
-        for (size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += 3)
-            text.replace(at, secret.size(), "***");
+        for (size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += secret.size()) {
+            isSecret.resize(text.size());
+            std::fill_n(isSecret.begin() + static_cast<ptrdiff_t>(at), secret.size(), true);
+        }
     }
-    return text;
+    if (isSecret.empty())
+        return text;
+    std::string shown;
+    for (size_t at = 0; at < text.size(); ++at) {
+        if (!isSecret[at])
+            shown += text[at];
+        else if (at == 0 || !isSecret[at - 1])
+            shown += "***";
+    }
+    return shown;
 }
 
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/os/file_stamp.h"
 #include "runtime/values/json.h"
 
 #include <filesystem>
@@ -20,6 +21,8 @@ class PreviewMemory;
 struct Environment {
     /// The folder of the flow file.
     std::filesystem::path folder;
+    /// The flow file and any file of connections, which no output may replace.
+    std::vector<std::filesystem::path> flowFiles;
     /// Values that replace the flow's defaults, as from `-p`.
     std::map<std::string, std::string> parameters;
     /// Connections that add to or replace the flow's, and the folder that their paths start from.
@@ -49,6 +52,14 @@ struct Environment {
     const NamedLookups* lookups = nullptr;
 };
 
+/// A file or pattern that a setting names.
+struct NamedFile {
+    std::string path;
+    bool isOutput;
+    /// From before anything of it was read.
+    FileStamp stamp;
+};
+
 /// Expands `${param:…}`, `${env:…}`, `${file:…}` and `${secret:…}` in settings.
 class References {
 public:
@@ -64,8 +75,15 @@ public:
     /// Expands a path, and makes it start from `folder` unless it begins with a given parameter.
     std::string expandPath(std::string_view text, const std::filesystem::path& folder);
 
+    /// Throws FlowError if `code`, an expression or SQL, has what looks like a reference.
+    void refuseIn(std::string_view code, std::string_view advice) const;
+
+    void noteFile(const std::string& path, bool isOutput);
+    /// Those of the settings that were resolved so far.
+    std::vector<NamedFile> files() const;
+
     void markSecret(const std::string& value);
-    /// The text with every secret that was expanded so far blotted out.
+    /// The text with every secret that was expanded so far blotted out, also where it is escaped or encoded.
     std::string redact(std::string text) const;
 
 private:
@@ -76,7 +94,8 @@ private:
     std::map<std::string, std::string> parameters_;
     /// A named lookup may be loaded during a run, while other threads redact.
     mutable std::mutex mutex_;
-    std::set<std::string, std::greater<>> secrets_;
+    std::set<std::string> secrets_;
+    std::vector<NamedFile> files_;
 };
 
 }

@@ -88,11 +88,19 @@ private:
                             given.isNull() ? "null" : "a list or an object");
         switch (setting.kind) {
         case SettingKind::Expression:
+            references_.refuseIn(given.text(), "Write PARAM('name'), with no quotes around it, and declare "
+                                               "that name under \"parameters\".");
+            return given.text();
         case SettingKind::Sql:
+            references_.refuseIn(given.text(), "Write a ? in its place, with no quotes around it, and list "
+                                               "the reference in the node's \"parameters\".");
             return given.text();
         case SettingKind::InputFile:
-        case SettingKind::OutputFile:
-            return references_.expandPath(given.text(), folder_);
+        case SettingKind::OutputFile: {
+            std::string path = references_.expandPath(given.text(), folder_);
+            references_.noteFile(path, setting.kind == SettingKind::OutputFile);
+            return path;
+        }
         case SettingKind::Scalar:
             return given.isString() ? references_.expand(given.text()) : given;
         default:

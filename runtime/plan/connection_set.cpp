@@ -18,6 +18,33 @@ std::vector<std::string> ConnectionSet::ids() const {
     return all;
 }
 
+void ConnectionSet::checkReplacements(bool writes) const {
+    const Json& given = references_.environment().connections;
+    std::vector<std::string> own;
+    for (const auto& [id, connection] : resolved_) {
+        if (!given.has(id))
+            own.push_back(id);
+    }
+    // One file may serve many flows, so an id that this one lacks is no fault by itself.
+    size_t foreign = 0;
+    for (const Json::Member& member : given.members()) {
+        if (declared_.has(member.key) || resolved_.contains(member.key))
+            continue;
+        ++foreign;
+        for (const std::string& id : own) {
+            if (isNearlyEqual(member.key, id))
+                throw FlowError(
+                    "--connections has {0}, but the flow's connection is {1}, so it would use its "
+                    "own. Correct the id, or add {1} to that file too.",
+                    inQuotes(member.key), inQuotes(id));
+        }
+    }
+    if (writes && !own.empty() && foreign > 0 && foreign == given.members().size())
+        throw FlowError("--connections has {}, but none of the flow's ids, so it would write through its own "
+                        "connections. Correct the id, or drop the option. {}",
+                        inQuotes(given.members().front().key), suggestName(given.members().front().key, own));
+}
+
 const ResolvedConnection& ConnectionSet::resolve(const std::string& id) {
     if (const auto found = resolved_.find(id); found != resolved_.end())
         return found->second;

@@ -21,6 +21,10 @@ public:
 
     std::vector<std::string> ids() const;
 
+    /// Once all nodes are bound: throws FlowError if the environment has a connection that was probably meant
+    /// to replace one that is in use. `writes` says whether the flow changes any database.
+    void checkReplacements(bool writes) const;
+
 private:
     Json declared_;
     const Registry& registry_;

@@ -3,6 +3,7 @@
 #include "runtime/foreign_exception.h"
 #include "runtime/plan/bind_context.h"
 #include "runtime/plan/graph.h"
+#include "runtime/plan/output_checks.h"
 #include "runtime/plan/rewrite_options.h"
 #include "runtime/plan/stream_rules.h"
 #include "runtime/text/utf8.h"
@@ -81,6 +82,8 @@ private:
             const bool reads = &source == &node || (source.bound && source.type->role == Role::Source);
             if (feeds[index] && reads && !source.remarks.empty())
                 text += fmt::format(" {}: {}.", source.title(), fmt::join(source.remarks, "; "));
+            if (feeds[index] && reads && !source.warnings.empty())
+                text += fmt::format(" {}: {}", source.title(), fmt::join(source.warnings, " "));
         }
         return text;
     }
@@ -102,10 +105,17 @@ private:
         resources_.lookups.takeUsed();
         BindContext context(plan_, node, resources_);
         for (const Setting& setting : type.settings) {
-            if (setting.onlyWhen && entry.config.has(setting.key) &&
-                !applies(setting, type.settings, node.settings))
-                context.remark(
-                    fmt::format("ignores \"{}\" with this \"{}\"", setting.key, setting.onlyWhen->key));
+            if (!setting.onlyWhen || !entry.config.has(setting.key) ||
+                applies(setting, type.settings, node.settings))
+                continue;
+            const std::string& decider = setting.onlyWhen->key;
+            // Keys without "upsert", or a body without POST, mean that the node does another job than meant.
+            if (entry.config[decider].isNull() && !entry.config[setting.key].isNumber())
+                context.warn(fmt::format("\"{}\" has no effect, since \"{}\" is {} by default. Set that, or "
+                                         "remove this.",
+                                         setting.key, decider, node.settings[decider].compact()));
+            else
+                context.remark(fmt::format("ignores \"{}\" with this \"{}\"", setting.key, decider));
         }
         const auto firstInput =
             type.inputs.empty() ? node.scopes.end() : node.scopes.find(type.inputs.front().name);
@@ -237,6 +247,7 @@ Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environm
     for (PlannedNode& node : plan.nodes)
         binder.bind(node);
     plan.problems.insert(plan.problems.end(), graphProblems.begin(), graphProblems.end());
+    std::ranges::move(misdirectedOutputs(plan), std::back_inserter(plan.problems));
     return plan;
 }
 

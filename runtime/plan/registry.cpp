@@ -59,7 +59,7 @@ const Settings& commonNodeSettings() {
               .help = "The events to send.",
               .defaultValue = Json::array({"failure"}),
               .parts = {{.kind = SettingKind::Choice,
-                         .choices = {"success", "failure", "rowErrors", "lowMatchRate"}}}},
+                         .choices = {"success", "failure", "warning", "rowErrors", "lowMatchRate"}}}},
              {.key = "minMatchRate",
               .kind = SettingKind::Number,
               .label = "Lowest match rate",

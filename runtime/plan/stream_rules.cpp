@@ -39,6 +39,7 @@ bool hasLiveEvents(const PlannedNode& node) {
     const Json& policy = node.settings["notify"];
     return node.onStream && node.phase == 0 &&
            (std::ranges::count(policy["on"].items(), Json("rowErrors")) > 0 ||
+            std::ranges::count(policy["on"].items(), Json("warning")) > 0 ||
             !policy["minMatchRate"].isNull());
 }
 

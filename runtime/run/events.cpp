@@ -29,26 +29,37 @@ bool reportsCounts(const PlannedNode& node) {
             std::ranges::count(events, Json("failure")) < std::ssize(events));
 }
 
-Batch Events::due(size_t node, const NodeCounts& counts) {
-    const Clock::time_point since = covered_[node].until;
-    if (Clock::now() - since <
-        std::chrono::milliseconds(plan_.nodes[node].settings["notify"]["everyMs"].toInt()))
-        return {};
+Batch Events::due(size_t node, const NodeCounts& counts, const std::vector<std::string>& warnings) {
     List events;
-    addRowEvents(events, node, counts, true);
-    return rowsOf(events, node, counts);
+    addWarnings(events, node, warnings);
+    if (Clock::now() - covered_[node].until >=
+        std::chrono::milliseconds(plan_.nodes[node].settings["notify"]["everyMs"].toInt()))
+        addRowEvents(events, node, counts, true);
+    return events.empty() ? Batch() : rowsOf(events, node, counts);
 }
 
-Batch Events::last(size_t node, const NodeCounts& counts, const Problem* failure) {
+Batch Events::last(size_t node, const NodeCounts& counts, const std::vector<std::string>& warnings,
+                   const Problem* failure) {
     const PlannedNode& planned = plan_.nodes[node];
     List events;
     if (failure && wantsEvent(planned, "failure"))
         events.emplace_back("failure", failure->message);
     if (!failure && wantsEvent(planned, "success"))
         events.emplace_back("success", planned.title() + " succeeded.");
+    if (!failure)
+        addWarnings(events, node, warnings);
     // After a failure the counts cover only some of the rows, so they give no rate.
     addRowEvents(events, node, counts, !failure);
     return rowsOf(events, node, counts);
+}
+
+void Events::addWarnings(List& events, size_t node, const std::vector<std::string>& warnings) {
+    if (!wantsEvent(plan_.nodes[node], "warning"))
+        return;
+    for (const std::string& warning : warnings) {
+        if (toldWarnings_.emplace(node, warning).second)
+            events.emplace_back("warning", warning);
+    }
 }
 
 void Events::addRowEvents(List& events, size_t index, const NodeCounts& counts, bool hasRate) {

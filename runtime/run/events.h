@@ -14,10 +14,12 @@ class Events {
 public:
     explicit Events(const Plan& plan) : plan_(plan) {}
 
-    /// While a stream runs: about the node's rows since its last events, once its `everyMs` has passed.
-    Batch due(size_t node, const NodeCounts& counts);
+    /// While a stream runs: the run's `warnings` that the node has not yet told and, once its `everyMs` has
+    /// passed, the events about its rows since the last.
+    Batch due(size_t node, const NodeCounts& counts, const std::vector<std::string>& warnings);
     /// At the end. `failure` is the run's, if it failed.
-    Batch last(size_t node, const NodeCounts& counts, const Problem* failure);
+    Batch last(size_t node, const NodeCounts& counts, const std::vector<std::string>& warnings,
+               const Problem* failure);
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -32,10 +34,12 @@ private:
     };
 
     void addRowEvents(List& events, size_t node, const NodeCounts& counts, bool hasRate);
+    void addWarnings(List& events, size_t node, const std::vector<std::string>& warnings);
     Batch rowsOf(const List& events, size_t node, const NodeCounts& counts) const;
 
     const Plan& plan_;
     std::map<size_t, Covered> covered_;
+    std::set<std::pair<size_t, std::string>> toldWarnings_;
 };
 
 }

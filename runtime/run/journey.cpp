@@ -287,6 +287,17 @@ void Journey::fail(size_t node, const Batch& batch, const RowErrors& errors) {
         return;
     }
     Batch failed = take(batch, errors.rows());
+    // A path may have been made with a secret. The record's own text stays as it came.
+    if (const std::optional<Schema>& columns = planned.outputs[port].schema;
+        planned.inputWires.empty() && columns && columns->front().name == badRowSchema().front().name &&
+        !failed.columns.empty() && failed.columns.front() && columns->front().type.storage() == Type::Text) {
+        auto files = makeColumn({Type::Text}, failed.rows);
+        files->setNulls(failed.columns.front()->nulls());
+        for (size_t i = 0; i < failed.rows; ++i)
+            files->setText(i,
+                           state_.plan.references->redact(std::string(failed.columns.front()->texts()[i])));
+        failed.columns.front() = files;
+    }
     auto codes = makeColumn({Type::Text}, failed.rows);
     auto messages = makeColumn({Type::Text}, failed.rows);
     for (size_t i = 0; i < sorted.size(); ++i) {

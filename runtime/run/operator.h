@@ -65,7 +65,7 @@ struct OperatorReport {
 ///    as sequential, `process` is called from many threads at once and in any order.
 /// 2. `next` until it gives no task, or nothing wants more rows. A source has only this step.
 /// 3. `finish`, if the run has got this far. Then the run's changes are prepared and committed.
-/// 4. `report`, after a failure too.
+/// 4. `report`, after a failure too. On a stream, also at some checkpoints.
 ///
 /// A stream comes in epochs. Its source gets `awaitRows`, and `next` until that gives no task. A checkpoint
 /// follows: held rows are flushed, the changes are committed, and the source gets `acknowledge`.

@@ -94,6 +94,15 @@ std::string sampleWarning(const PlannedNode& node, const NodeReport& report) {
                        node.title(), report.counts.rowsIn());
 }
 
+std::vector<std::string> warningsOf(const Plan& plan, const RunReport& report) {
+    std::vector<std::string> all;
+    for (size_t node = 0; node < report.nodes.size(); ++node) {
+        for (const std::string& warning : report.nodes[node].extras.warnings)
+            all.push_back(fmt::format("{}: {}", plan.nodes[node].title(), warning));
+    }
+    return all;
+}
+
 Json reportJson(const Plan& plan, const RunReport& report) {
     static constexpr const char* statuses[] = {"succeeded", "failed", "failed", "partlyCommitted",
                                                "interrupted"};
@@ -105,6 +114,10 @@ Json reportJson(const Plan& plan, const RunReport& report) {
                                         {"message", first.message}}));
     }
     json.set("committed", textList(report.committed));
+    if (!report.perhapsCommitted.empty())
+        json.set("perhapsCommitted", report.perhapsCommitted);
+    if (const std::vector<std::string> warnings = warningsOf(plan, report); !warnings.empty())
+        json.set("warnings", textList(warnings));
     Json& nodes = json.set("nodes", Json::object());
     for (size_t i = 0; i < report.nodes.size(); ++i) {
         if (plan.nodes[i].type)

@@ -59,9 +59,14 @@ struct RunReport {
     std::vector<NodeReport> nodes;
     /// The files and databases that were changed.
     std::vector<std::string> committed;
+    /// The one whose commit got no answer, or empty.
+    std::string perhapsCommitted;
     /// The first rows of each tapped port.
     std::map<PortName, std::vector<Batch>> tapped;
 };
+
+/// Those of all nodes, each after its node's title.
+std::vector<std::string> warningsOf(const Plan& plan, const RunReport& report);
 
 /// As `flowrun --report` writes it.
 Json reportJson(const Plan& plan, const RunReport& report);

@@ -2,6 +2,7 @@
 
 #include "runtime/plan/graph.h"
 #include "runtime/plan/needed_columns.h"
+#include "runtime/plan/output_checks.h"
 #include "runtime/plan/stream_rules.h"
 #include "runtime/run/events.h"
 #include "runtime/run/stages.h"
@@ -154,7 +155,9 @@ private:
 
     void stop(RunStatus status, Problem problem) {
         if (report().status == RunStatus::Succeeded)
-            report().status = report().committed.empty() ? status : RunStatus::PartlyCommitted;
+            report().status = report().committed.empty() && report().perhapsCommitted.empty()
+                                  ? status
+                                  : RunStatus::PartlyCommitted;
         report().problems.push_back(std::move(problem));
     }
 
@@ -193,18 +196,40 @@ private:
             state_.earlyStop->stop(index, {0, 0});
     }
 
+    OperatorReport reportOf(size_t node, const Operator& op) const {
+        OperatorReport extras{.warnings = plan().nodes[node].warnings};
+        asNode(node, [&] { op.report(extras); });
+        for (const std::string& warning : std::exchange(extras.warnings, {})) {
+            if (std::string shown = plan().references->redact(warning);
+                std::ranges::count(extras.warnings, shown) == 0)
+                extras.warnings.push_back(std::move(shown));
+        }
+        return extras;
+    }
+
     void retire(size_t node) {
-        if (const std::unique_ptr<Operator> op = std::move(state_.nodes[node].op)) {
-            OperatorReport& extras = report().nodes[node].extras;
-            extras.warnings = plan().nodes[node].warnings;
-            guarded([&] { asNode(node, [&] { op->report(extras); }); });
-            std::vector<std::string> distinct;
-            for (const std::string& warning : extras.warnings) {
-                if (std::string shown = plan().references->redact(warning);
-                    std::ranges::count(distinct, shown) == 0)
-                    distinct.push_back(std::move(shown));
+        if (const std::unique_ptr<Operator> op = std::move(state_.nodes[node].op))
+            guarded([&] { report().nodes[node].extras = reportOf(node, *op); });
+    }
+
+    /// A stream may never end, so its warnings cannot wait for that. One that holds a count changes all the
+    /// time, so each node is asked only as often as it sends events.
+    void collectLiveWarnings(bool hadRows) {
+        const auto now = std::chrono::steady_clock::now();
+        for (size_t node = 0; node < plan().nodes.size(); ++node) {
+            const auto askAt = nextWarningsAt_.find(node);
+            if (!state_.nodes[node].op || (askAt == nextWarningsAt_.end() ? !hadRows : now < askAt->second))
+                continue;
+            const PlannedNode& planned = plan().nodes[node];
+            nextWarningsAt_[node] =
+                now + std::chrono::milliseconds(planned.settings["notify"]["everyMs"].toInt());
+            std::vector<std::string> current = reportOf(node, *state_.nodes[node].op).warnings;
+            std::vector<std::string>& known = report().nodes[node].extras.warnings;
+            for (const std::string& warning : current) {
+                if (state_.options.onWarning && std::ranges::count(known, warning) == 0)
+                    state_.options.onWarning(fmt::format("{}: {}", planned.title(), warning));
             }
-            extras.warnings = std::move(distinct);
+            known = std::move(current);
         }
     }
 
@@ -222,11 +247,13 @@ private:
             acknowledge(plan().streamSource().value_or(0), false);
             run.lateKeys.clear();
         }
+        collectLiveWarnings(hadRows);
+        const std::vector<std::string> warnings = warningsOf(plan(), report());
         std::map<size_t, Batch> events;
         for (size_t node = 0; node < plan().nodes.size(); ++node) {
             if (!hasLiveEvents(plan().nodes[node]))
                 continue;
-            if (Batch rows = events_.due(node, report().nodes[node].counts); rows.rows > 0)
+            if (Batch rows = events_.due(node, report().nodes[node].counts, warnings); rows.rows > 0)
                 events[node] = std::move(rows);
         }
         if (!events.empty())
@@ -265,16 +292,29 @@ private:
         std::ranges::stable_sort(changes, {},
                                  [](const RunContext::Pending& pending) { return pending.change->kind(); });
         for (const RunContext::Pending& pending : changes)
-            asNode(pending.node, [&] { pending.change->prepare(); });
+            asNode(pending.node, [&] {
+                pending.change->prepare();
+                // A prepared file is locked, so no other run can change it after this.
+                if (pending.change->kind() == Change::Kind::File)
+                    checkNoLostUpdate(plan(), pending.change->target());
+            });
         {
             const std::lock_guard lock(state_.progressMutex);
             run.throwIfStopping();
             committing_ = true;
         }
         for (const RunContext::Pending& pending : changes) {
-            asNode(pending.node, [&] { pending.change->commit(); });
-            const std::lock_guard lock(state_.progressMutex);
             const std::string target = plan().references->redact(pending.change->target());
+            asNode(pending.node, [&] {
+                try {
+                    pending.change->commit();
+                } catch (const UnknownOutcome&) {
+                    if (report().status == RunStatus::Succeeded)
+                        report().perhapsCommitted = target;
+                    throw;
+                }
+            });
+            const std::lock_guard lock(state_.progressMutex);
             // Notifications after a failure are not what the run set out to write.
             if (report().status == RunStatus::Succeeded && !target.empty() &&
                 std::ranges::count(report().committed, target) == 0)
@@ -286,6 +326,7 @@ private:
 
     void sendEvents(const std::vector<size_t>& nodes, size_t phase) {
         const bool failed = !report().problems.empty();
+        const std::vector<std::string> warnings = warningsOf(plan(), report());
         RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
         for (const size_t index : nodes) {
             const PlannedNode& node = plan().nodes[index];
@@ -299,7 +340,7 @@ private:
             }
             if (!node.type || report().status == RunStatus::Cancelled)
                 continue;
-            const Batch events = events_.last(index, report().nodes[index].counts,
+            const Batch events = events_.last(index, report().nodes[index].counts, warnings,
                                               failed ? &report().problems.front() : nullptr);
             if (events.rows > 0)
                 Stages(state_, run, phase).inject(index, node.type->notifyPort(), events);
@@ -308,6 +349,7 @@ private:
 
     RunState state_;
     Events events_{state_.plan};
+    std::map<size_t, std::chrono::steady_clock::time_point> nextWarningsAt_;
     std::atomic<bool> cancelled_ = false;
     std::atomic<bool> draining_ = false;
     bool committing_ = false;

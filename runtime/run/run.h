@@ -22,6 +22,9 @@ struct RunOptions {
     /// For dry runs.
     std::shared_ptr<PreviewMemory> previewMemory;
 
+    /// Told each warning once, after its node's title, while a stream runs.
+    std::function<void(const std::string&)> onWarning;
+
     static Tuning defaultTuning();
 };
 

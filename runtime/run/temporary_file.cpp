@@ -2,32 +2,42 @@
 
 #include "runtime/errors.h"
 
-#include <QDir>
-#include <QTemporaryFile>
-
+#include <fcntl.h>
 #include <unistd.h>
+
+#include <cstring>
 
 namespace rowflow {
 namespace {
 
-[[noreturn]] void fail(const QString& reason) {
-    throw RunError(
-        "cannot use a temporary file in {}: {}. Free some space there, or set TMPDIR to another folder.",
-        QDir::tempPath().toStdString(), reason.toStdString());
+std::string temporaryFolder() {
+    const char* folder = std::getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+[[noreturn]] void fail() {
+    const int reason = errno;
+    throw RunError("cannot use a temporary file in {}: {}. {}, or set TMPDIR to another folder.",
+                   temporaryFolder(), std::strerror(reason),
+                   reason == ENOENT   ? "Create that folder"
+                   : reason == EACCES ? "Check its permissions"
+                                      : "Free some space there");
 }
 
 }
 
-TemporaryFile::TemporaryFile() : file_(std::make_unique<QTemporaryFile>(QDir::tempPath() + "/rowflow")) {
-    if (!file_->open())
-        fail(file_->errorString());
+TemporaryFile::TemporaryFile() {
+    std::string name = temporaryFolder() + "/rowflow-XXXXXX";
+    const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
+    if (descriptor < 0)
+        fail();
+    ::unlink(name.c_str());
+    file_ = Descriptor(descriptor);
 }
-
-TemporaryFile::~TemporaryFile() = default;
 
 void TemporaryFile::append(std::string_view bytes) {
-    if (file_->write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes) || !file_->flush())
-        fail(file_->errorString());
+    if (!writeAll(descriptor(), bytes))
+        fail();
     size_ += bytes.size();
 }
 
@@ -36,13 +46,9 @@ void TemporaryFile::read(uint64_t offset, char* into, size_t size) const {
         const ssize_t count =
             ::pread(descriptor(), into + done, size - done, static_cast<off_t>(offset + done));
         if (count <= 0)
-            fail(qt_error_string());
+            fail();
         done += count;
     }
-}
-
-int TemporaryFile::descriptor() const {
-    return file_->handle();
 }
 
 }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <memory>
-#include <string_view>
+#include "runtime/os/descriptor.h"
 
-class QTemporaryFile;
+#include <cstdint>
 
 namespace rowflow {
 
@@ -11,17 +10,16 @@ namespace rowflow {
 class TemporaryFile {
 public:
     TemporaryFile();
-    ~TemporaryFile();
 
     void append(std::string_view bytes);
     /// Reads exactly `size` bytes. Any thread may call it.
     void read(uint64_t offset, char* into, size_t size) const;
 
     uint64_t size() const { return size_; }
-    int descriptor() const;
+    int descriptor() const { return file_.number(); }
 
 private:
-    std::unique_ptr<QTemporaryFile> file_;
+    Descriptor file_;
     uint64_t size_ = 0;
 };
 

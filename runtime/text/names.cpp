@@ -75,6 +75,11 @@ std::string suggestName(std::string_view unknown, const std::vector<std::string>
                        known.size() > mostListed ? " and more" : "");
 }
 
+bool isNearlyEqual(std::string_view a, std::string_view b) {
+    constexpr size_t longName = 8;
+    return typingDistance(folded(a), folded(b)) <= (std::min(a.size(), b.size()) < longName ? 1 : 2);
+}
+
 void makeNamesUnique(std::vector<std::string>& names) {
     std::set<std::string> taken(names.begin(), names.end());
     std::map<std::string, int> lastNumber;

@@ -13,6 +13,9 @@ std::optional<size_t> findName(std::string_view wanted, const std::vector<std::s
 /// A sentence to end a message about an unknown name: the nearest known name, or else a list of them.
 std::string suggestName(std::string_view unknown, const std::vector<std::string>& known);
 
+/// Whether the names differ by no more than letter case and a slip of the hand.
+bool isNearlyEqual(std::string_view a, std::string_view b);
+
 /// Numbers the names that repeat an earlier one: note, note_2.
 void makeNamesUnique(std::vector<std::string>& names);
 

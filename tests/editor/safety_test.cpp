@@ -17,6 +17,8 @@ private slots:
     void aTypedPasswordGoesToTheKeychain();
     void withoutAKeychainItAsksOnEachStart();
     void theClipboardHoldsNoCredential();
+    void undeclaredSettingsStayOutOfTheClipboard();
+    void aWarningIsAProblemBeforeAnyRun();
     void keepsANodeOfUnknownType();
     void opensAFlowThatIsWrongInEveryWay();
     void aDamagedFileLeavesTheOpenFlowAlone();
@@ -170,6 +172,25 @@ void SafetyTest::theClipboardHoldsNoCredential() {
     editor.press(Qt::CTRL | Qt::Key_C);
     QCOMPARE(parseFlow(Json::parse(QApplication::clipboard()->text().toStdString())).nodes.size(), 2);
     QVERIFY(!QApplication::clipboard()->text().contains("hunter2"));
+}
+
+void SafetyTest::undeclaredSettingsStayOutOfTheClipboard() {
+    EditorDriver editor;
+    editor.openText(R"({"version": 1, "edges": [], "nodes": [
+        {"id": "a", "type": "readCsv", "config": {"path": "orders.csv", "pasword": "hunter2"}},
+        {"id": "b", "type": "geocode", "config": {"auth": {"key": "hunter2"}}}]})");
+    editor.press(Qt::CTRL | Qt::Key_A);
+    editor.press(Qt::CTRL | Qt::Key_C);
+    const QString copied = QApplication::clipboard()->text();
+    QVERIFY2(copied.contains("geocode") && copied.contains("orders.csv") && !copied.contains("hunter2"),
+             qPrintable(copied));
+}
+
+void SafetyTest::aWarningIsAProblemBeforeAnyRun() {
+    EditorDriver editor;
+    editor.openText(formatFlow(chainOf(R"([{"id": "a", "type": "rows", "columns": ["id"], "rows": [[1]]},
+        {"id": "b", "type": "writeSql", "connectionId": "ref", "table": "t", "keys": ["id"]}])")));
+    editor.waitForWords("Problems (1)");
 }
 
 void SafetyTest::keepsANodeOfUnknownType() {

@@ -47,4 +47,17 @@ std::vector<Finding> findingsOf(const std::vector<Problem>& problems, const Plan
     return findings;
 }
 
+Finding warningOf(const PlannedNode& node, const std::string& warning) {
+    return {node.id, "", capitalised(toQt(warning)), true};
+}
+
+std::vector<Finding> findingsOf(const Plan& plan) {
+    std::vector<Finding> findings = findingsOf(plan.problems, plan);
+    for (const PlannedNode& node : plan.nodes) {
+        for (const std::string& warning : node.warnings)
+            findings.push_back(warningOf(node, warning));
+    }
+    return findings;
+}
+
 }

@@ -23,5 +23,8 @@ struct Finding {
 
 Finding findingOf(const Problem& problem, const Plan& plan);
 std::vector<Finding> findingsOf(const std::vector<Problem>& problems, const Plan& plan);
+Finding warningOf(const PlannedNode& node, const std::string& warning);
+/// Its problems, and then the warnings that are known before it runs.
+std::vector<Finding> findingsOf(const Plan& plan);
 
 }

@@ -29,7 +29,7 @@ void Previewer::restart() {
         [this, flow, tap, withoutTap, registry = &workspace_.flow.registry,
          environment = workspace_.previewEnvironment()](const LatestJob::Ticket& ticket) {
             const Plan plan = bindFlow(*flow, *registry, environment);
-            ticket.deliver([this, findings = findingsOf(plan.problems, plan)] {
+            ticket.deliver([this, findings = findingsOf(plan)] {
                 findings_ = findings;
                 emit checked();
             });

@@ -34,6 +34,8 @@ QString outcomeText(const RunReport& report, bool dryRun) {
     case RunStatus::Cancelled:
         return "Stopped. No file or table was changed.";
     case RunStatus::PartlyCommitted:
+        if (!report.perhapsCommitted.empty())
+            written << "perhaps " + pathText(std::filesystem::path(report.perhapsCommitted).filename());
         return "Failed after writing " + written.join(", ") + '.';
     case RunStatus::Invalid:
         return "The flow cannot run until its problems are mended.";
@@ -116,11 +118,11 @@ void Runner::finish(const RunReport& report, bool dryRun) {
         findings_ = findingsOf(report.problems, *plan_);
     std::vector<NodeCounts> counts;
     for (const NodeReport& node : report.nodes) {
-        const std::string& id = plan_->nodes[counts.size()].id;
+        const PlannedNode& planned = plan_->nodes[counts.size()];
         for (const std::string& warning : node.extras.warnings)
-            findings_.push_back({id, "", capitalised(toQt(warning)), true});
+            findings_.push_back(warningOf(planned, warning));
         if (!node.firstError.empty())
-            findings_.push_back({id, "", "A run would fail: " + toQt(node.firstError), true});
+            findings_.push_back(warningOf(planned, "A run would fail: " + node.firstError));
         counts.push_back(node.counts);
     }
     setCounts(report.status == RunStatus::Invalid || outdated_ ? std::vector<NodeCounts>() : counts);

@@ -20,6 +20,15 @@ void copyUsedLookups(const FlowDocument& flow, const Registry& registry, FlowDoc
     excerpt.lookups = std::move(reached.lookups);
 }
 
+/// Nothing says whether such a setting is a credential. `type` is null where it is unknown.
+template <class Type>
+void removeUndeclared(Json& config, const Type* type) {
+    std::erase_if(config.members(), [&](const Json::Member& member) {
+        return member.key != "type" &&
+               (!type || std::ranges::count(type->settings, member.key, &Setting::key) == 0);
+    });
+}
+
 /// A pasted lookup must change nothing that is there, not even by hiding one of the server's.
 void insertLookups(FlowEdit& edit, FlowDocument& excerpt) {
     const std::set<std::string> served = edit.flow.lookupServer.members().empty()
@@ -79,6 +88,12 @@ FlowDocument excerptOf(const FlowDocument& flow, const Registry& registry, const
 }
 
 void removeCredentials(FlowDocument& flow, const Registry& registry) {
+    for (NodeEntry& node : flow.nodes)
+        removeUndeclared(node.config, registry.findNodeType(node.type));
+    for (Json::Member& connection : flow.connections.members())
+        removeUndeclared(connection.value, registry.findConnectionType(connection.value["type"].text()));
+    for (Json::Member& lookup : flow.lookups.members())
+        removeUndeclared(lookup.value, registry.findLookupType(lookup.value["type"].text()));
     forEachValue(flow, registry, [](const Setting& setting, Json& value) {
         const bool hasFallback = value.text().find(":-") != std::string::npos;
         if (setting.kind == SettingKind::Secret && (!isReference(value) || hasFallback))

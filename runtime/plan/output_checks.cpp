@@ -1,0 +1,47 @@
+#include "runtime/plan/output_checks.h"
+
+#include "runtime/plan/flow_resources.h"
+
+#include <algorithm>
+
+namespace rowflow {
+
+std::vector<Problem> misdirectedOutputs(const Plan& plan) {
+    std::vector<Problem> problems;
+    std::map<std::string, const PlannedNode*> databaseWriters;
+    for (const PlannedNode& node : plan.nodes) {
+        for (const std::string& resource : node.writes)
+            databaseWriters.emplace(resource, &node);
+    }
+    for (const PlannedNode& node : plan.nodes) {
+        for (const std::string& claim : node.claims) {
+            if (const auto writer = databaseWriters.find(claim);
+                writer != databaseWriters.end() && writer->second != &node)
+                problems.push_back(
+                    {node.id, "",
+                     fmt::format("{}: {} is the database that {} writes. Give each its own file.",
+                                 node.title(), plan.references->redact(claim), writer->second->title())});
+        }
+    }
+    try {
+        // A connection that no node has asked for yet may be the one that a node with a problem uses.
+        if (plan.problems.empty())
+            plan.resources->connections.checkReplacements(!databaseWriters.empty());
+    } catch (const FlowError& error) {
+        problems.push_back({.message = error.what()});
+    }
+    return problems;
+}
+
+void checkNoLostUpdate(const Plan& plan, const std::string& path) {
+    for (const NamedFile& file : plan.references->files()) {
+        std::error_code absent;
+        if (!file.isOutput && std::filesystem::equivalent(file.path, path, absent) &&
+            FileStamp::of(path) != file.stamp)
+            throw RunError("{} has changed since this run read it, and replacing it would lose that change. "
+                           "Run the flow again.",
+                           path);
+    }
+}
+
+}
