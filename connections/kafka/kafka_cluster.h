@@ -12,6 +12,9 @@ struct KafkaRange {
     int32_t partition = 0;
     int64_t first = 0;
     int64_t end = 0;
+
+    /// Such as "orders[3]".
+    std::string name() const { return fmt::format("{}[{}]", topic, partition); }
 };
 
 struct KafkaMessage {
@@ -28,9 +31,20 @@ struct KafkaMessage {
 struct KafkaRequest {
     /// Where to start in each partition, unless the group has come further.
     std::vector<KafkaRange> ranges;
+    /// Otherwise the ranges are of all partitions of their topics, and those that are added are read too.
     bool stopsAtEnd = true;
     /// Empty to read all the ranges, join nothing and commit nothing.
     std::string group;
+    /// The ranges start after the messages that were there.
+    bool isFromLatest = false;
+    /// Where the next message is gone, reading goes on with the oldest and does not throw MessagesLost.
+    bool toleratesLoss = false;
+};
+
+/// A partition no longer holds the offset at which reading was to go on.
+class MessagesLost : public BackendError {
+public:
+    using BackendError::BackendError;
 };
 
 /// One thread at a time uses it. Its methods throw BackendError.
@@ -45,6 +59,8 @@ public:
     virtual bool hasEnded() const = 0;
     /// Has the group go on from the `end` of each range. The last call waits until the broker knows.
     virtual void acknowledge(const std::vector<KafkaRange>& /*done*/, bool /*isLast*/) {}
+    /// A sentence for each loss that it has gone past.
+    virtual std::vector<std::string> losses() const = 0;
 };
 
 /// One thread at a time uses it. Its methods throw BackendError, or Stopped.
@@ -64,9 +80,8 @@ class KafkaCluster : public Connection {
 public:
     /// All that each partition of the topics holds now.
     virtual std::vector<KafkaRange> ranges(const std::vector<std::string>& topics) const = 0;
-    /// The ranges, each starting where the group would if it has committed an offset. It joins no group.
-    virtual std::vector<KafkaRange> unread(std::vector<KafkaRange> ranges,
-                                           const std::string& group) const = 0;
+    /// The ranges of a request with a group, each starting where the group would. It does not join.
+    virtual std::vector<KafkaRange> unread(const KafkaRequest& request) const = 0;
 
     virtual std::unique_ptr<KafkaReader> read(const KafkaRequest& request) const = 0;
     virtual std::unique_ptr<KafkaWriter> write(const std::string& topic, const RunContext& run) const = 0;

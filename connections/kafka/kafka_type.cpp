@@ -75,7 +75,8 @@ void readKafkaRanges(const KafkaCluster& cluster, std::vector<KafkaRange> ranges
     std::erase_if(ranges, [](const KafkaRange& range) { return range.first >= range.end; });
     if (ranges.empty())
         return;
-    for (const std::unique_ptr<KafkaReader> reader = cluster.read({std::move(ranges)});
+    for (const std::unique_ptr<KafkaReader> reader =
+             cluster.read({.ranges = std::move(ranges), .toleratesLoss = true});
          !reader->hasEnded();) {
         reader->take(std::chrono::milliseconds(100), [&](const KafkaMessage& message) {
             visit(message);

@@ -16,7 +16,7 @@ std::shared_ptr<const KafkaCluster> resolveKafka(const Json& settings, FlowResou
 /// The setting `topic`.
 Setting topicSetting(std::string help, bool required);
 
-/// Visits every message of the ranges.
+/// Visits every message of the ranges that is still there.
 void readKafkaRanges(const KafkaCluster& cluster, std::vector<KafkaRange> ranges,
                      const std::function<void(const KafkaMessage&)>& visit);
 

@@ -15,12 +15,15 @@ public:
         std::optional<std::string> key;
     };
 
-    /// Such as "orders[3]".
-    static std::string partitionName(const KafkaRange& range);
+    struct Options {
+        bool keepsKeys;
+        /// A message with no payload is then a record with no members.
+        bool keepsTombstones;
+    };
 
-    explicit MessageBlock(bool keepsKeys = false) : keepsKeys_(keepsKeys) {}
+    explicit MessageBlock(Options options = {}) : options_(options) {}
 
-    /// Gives false for a message with no payload, which is only counted.
+    /// Gives false for a message that is only counted.
     bool add(const KafkaMessage& message);
     bool isFull(size_t mostRows) const {
         return records_.size() + empties_ >= mostRows || text_.size() >= 256 << 10;
@@ -28,6 +31,8 @@ public:
 
     const std::vector<Entry>& records() const { return records_; }
     uint64_t empties() const { return empties_; }
+    /// By position, why each payload that is binary is no JSON.
+    const std::map<uint32_t, std::string>& binaries() const { return binaries_; }
 
     /// Its rows are numbered from `firstRow`. Call it once.
     JsonBlock finish(uint64_t firstRow);
@@ -35,11 +40,12 @@ public:
     std::string_view payloadOf(uint32_t position, std::string_view text) const;
 
 private:
-    bool keepsKeys_;
+    Options options_;
     std::string text_;
     std::vector<Entry> records_;
-    /// The payloads that have line breaks, by position.
+    /// The payloads that have line breaks or are binary, by position.
     std::map<uint32_t, std::string> originals_;
+    std::map<uint32_t, std::string> binaries_;
     uint64_t empties_ = 0;
 };
 

@@ -1,7 +1,7 @@
 #include "nodes/named/kafka_lookup.h"
 
 #include "connections/kafka/kafka_type.h"
-#include "connections/kafka/message_block.h"
+#include "connections/kafka/message_framing.h"
 #include "runtime/text/utf8.h"
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -15,37 +15,68 @@ namespace {
 class TopicEntries {
 public:
     TopicEntries() = default;
+    /// Any message is later than these.
     explicit TopicEntries(const LookupMap& map) {
         for (size_t row = 0; row < map.size(); ++row)
-            entries_.emplace(map.keys()->texts()[row], map.values()->texts()[row]);
+            latest_.emplace(Place{map.keys()->texts()[row], -1},
+                            Payload{INT64_MIN, std::string(map.values()->texts()[row])});
     }
 
     /// False for a message without a key.
     bool apply(const KafkaMessage& message) {
         if (!message.key)
             return false;
-        if (firstInvalidUtf8(*message.key) || firstInvalidUtf8(message.payload.value_or("")))
-            throw RunError("{}, offset {}: the key or the payload is not UTF-8 text. Use a topic of texts.",
-                           MessageBlock::partitionName(*message.range), message.offset);
-        if (message.payload)
-            entries_[std::string(*message.key)] = *message.payload;
-        else
-            entries_.erase(std::string(*message.key));
+        Place place{textOf(message, "key", *message.key), message.range->partition};
+        Payload payload{message.timeMs};
+        if (message.payload && afterFraming(*message.payload) != "null")
+            payload.text = textOf(message, "payload", *message.payload);
+        latest_.insert_or_assign(std::move(place), std::move(payload));
         return true;
     }
 
-    /// In the order of the keys, since that in which partitions answer is chance.
-    LookupMapPtr map(bool injective) const {
-        std::vector<std::pair<std::string_view, std::string_view>> sorted(entries_.begin(), entries_.end());
-        std::ranges::sort(sorted);
+    /// In the order of the keys, since that in which partitions answer is chance. What has been replaced or
+    /// deleted is forgotten.
+    LookupMapPtr settle(bool injective) {
+        std::vector<Latest::value_type*> sorted;
+        sorted.reserve(latest_.size());
+        for (Latest::value_type& entry : latest_)
+            sorted.push_back(&entry);
+        std::ranges::sort(sorted, {}, [](const Latest::value_type* entry) {
+            return std::tuple(std::string_view(entry->first.first), entry->second.timeMs,
+                              entry->first.second);
+        });
         LookupMap::Builder builder;
-        for (const auto& [key, value] : sorted)
-            builder.add(key, value);
+        for (size_t index = 0; index < sorted.size(); ++index) {
+            auto& [place, payload] = *sorted[index];
+            if (index + 1 < sorted.size() && sorted[index + 1]->first.first == place.first)
+                payload.text.reset();
+            else if (payload.text)
+                builder.add(place.first, *payload.text);
+        }
+        boost::unordered::erase_if(latest_, [](const auto& entry) { return !entry.second.text; });
         return std::move(builder).finish(injective);
     }
 
 private:
-    boost::unordered_flat_map<std::string, std::string> entries_;
+    /// A key moves to another partition when the topic gains some, and only the times order two partitions.
+    using Place = std::pair<std::string, int32_t>;
+
+    struct Payload {
+        int64_t timeMs = 0;
+        std::optional<std::string> text;
+    };
+
+    using Latest = boost::unordered_flat_map<Place, Payload>;
+
+    static std::string textOf(const KafkaMessage& message, std::string_view part, std::string_view bytes) {
+        std::optional<std::string> text = messageText(bytes);
+        if (!text)
+            throw RunError("{}, offset {}: the {} is {}. Use a topic of text or JSON.", message.range->name(),
+                           message.offset, part, describeBinary(bytes));
+        return std::move(*text);
+    }
+
+    Latest latest_;
 };
 
 void followTopic(KafkaReader& reader, TopicEntries entries, const LiveLookup::Publish& publish,
@@ -59,7 +90,7 @@ void followTopic(KafkaReader& reader, TopicEntries entries, const LiveLookup::Pu
         });
         if (const Clock::time_point start = Clock::now(); hasChanged && start >= due) {
             // Two keys may share a value between the messages that swap them.
-            publish(entries.map(false));
+            publish(entries.settle(false));
             hasChanged = false;
             // However large the map is, making it anew takes at most a fifth of one core.
             due = start + (Clock::now() - start) * 5;
@@ -77,7 +108,7 @@ NamedLookup loadKafkaLookup(const Json& settings, FlowResources& flow) {
     readKafkaRanges(*cluster, ranges,
                     [&](const KafkaMessage& message) { keyless += entries.apply(message) ? 0 : 1; });
 
-    NamedLookup lookup{entries.map(settings["injective"].isTrue()),
+    NamedLookup lookup{entries.settle(settings["injective"].isTrue()),
                        "the topic " + inQuotes(settings["topic"].text())};
     if (keyless > 0)
         lookup.warnings.push_back(

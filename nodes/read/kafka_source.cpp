@@ -1,8 +1,9 @@
 #include "nodes/read/kafka_source.h"
 
 #include "connections/kafka/message_block.h"
+#include "connections/kafka/message_framing.h"
 #include "nodes/read/table_source.h"
-#include "runtime/text/utf8.h"
+#include "runtime/text/count_of.h"
 #include "runtime/values/bytes_text.h"
 
 #include <algorithm>
@@ -22,7 +23,24 @@ struct Stretch {
 };
 
 std::string keyText(const std::string& key) {
-    return firstInvalidUtf8(key) ? hexSpelling(key) : key;
+    std::optional<std::string> text = messageText(key);
+    return text ? std::move(*text) : hexSpelling(key);
+}
+
+/// Says what a binary payload is, where the JSON reader could say only that it is no object.
+void nameBinaries(ScanResult& result, const MessageBlock& block) {
+    RowErrors named;
+    for (RowError& error : result.errors.inRowOrder()) {
+        const RowNumbers& numbers = result.badRows.numbers;
+        const auto position = static_cast<uint32_t>(numbers[error.row] - numbers.first);
+        if (const auto binary = block.binaries().find(position); binary != block.binaries().end()) {
+            const MessageBlock::Entry& entry = block.records()[position];
+            error.message =
+                fmt::format("{}, offset {}: {}", entry.range->name(), entry.offset, binary->second);
+        }
+        named.add(error.row, std::move(error.message), error.code);
+    }
+    result.errors = std::move(named);
 }
 
 void addMetadata(Batch& rows, const MessageBlock& block) {
@@ -91,8 +109,7 @@ public:
         const std::lock_guard lock(mutex_);
         for (const Stretch& stretch : stretches_) {
             if (const uint64_t skip = rowNumber - stretch.firstRow; skip < stretch.rows)
-                return fmt::format("offset {} of {}", stretch.offset + skip,
-                                   MessageBlock::partitionName(*stretch.range));
+                return fmt::format("offset {} of {}", stretch.offset + skip, stretch.range->name());
         }
         return {};
     }
@@ -122,13 +139,21 @@ public:
     void report(OperatorReport& report) const override {
         if (!warning_.empty())
             report.warnings.push_back(warning_);
+        if (reader_ && !run_.dryRun)
+            std::ranges::move(reader_->losses(), std::back_inserter(report.warnings));
+        if (tombstones_ > 0)
+            report.warnings.push_back(fmt::format(
+                "skipped {} with a key and no payload, which is how a topic deletes a key. Turn on "
+                "\"metadata\" to get them as rows.",
+                countOf(tombstones_, "message")));
     }
 
 private:
     /// Not before the rest of the flow is ready, so that a group's partitions do not wait here.
     KafkaReader& reader() {
         if (!reader_)
-            reader_ = plan_->cluster->read(run_.dryRun ? KafkaRequest{plan_->shown} : plan_->request);
+            reader_ = plan_->cluster->read(
+                run_.dryRun ? KafkaRequest{.ranges = plan_->shown, .toleratesLoss = true} : plan_->request);
         return *reader_;
     }
 
@@ -136,11 +161,13 @@ private:
 
     void take(std::chrono::milliseconds wait) {
         const size_t mostRows = std::min<uint64_t>(run_.tuning.batchRows, rowsLeft_);
-        reader().take(wait, [&](const KafkaMessage& message) {
+        const auto visit = [&](const KafkaMessage& message) {
             if (!block_)
-                block_ = std::make_shared<MessageBlock>(addsMetadata());
+                block_ = std::make_shared<MessageBlock>(
+                    MessageBlock::Options{addsMetadata(), plan_->hasMetadata()});
             const uint64_t row = nextRow_ + block_->records().size();
             const bool isRecord = block_->add(message);
+            tombstones_ += !isRecord && message.key ? 1 : 0;
             if (Stretch* last = taken_.empty() ? nullptr : &taken_.back();
                 isRecord && last && last->range == message.range &&
                 last->offset + static_cast<int64_t>(last->rows) == message.offset)
@@ -149,19 +176,28 @@ private:
                 taken_.push_back({message.range, message.offset, row, isRecord ? 1U : 0U});
             --rowsLeft_;
             return !block_->isFull(mostRows);
-        });
+        };
+        try {
+            reader().take(wait, visit);
+        } catch (const MessagesLost& loss) {
+            throw RunError("{} To go on from the oldest message that is there, set \"onLostMessages\" to "
+                           "\"warn\".",
+                           loss.what());
+        }
     }
 
     void send(MessageBlock& block, uint64_t firstRow, Output& output) const {
         const auto locate = [&](uint32_t position, std::string_view text) {
             const MessageBlock::Entry& entry = block.records()[position];
-            return JsonRows::Message{MessageBlock::partitionName(*entry.range),
-                                     static_cast<uint64_t>(entry.offset), block.payloadOf(position, text)};
+            return JsonRows::Message{entry.range->name(), static_cast<uint64_t>(entry.offset),
+                                     block.payloadOf(position, text)};
         };
         ScanResult result = plan_->rows.read(block.finish(firstRow), parsed_, run_.tuning.rewrites,
                                              plan_->request.ranges.front().topic,
                                              {plan_->request.stopsAtEnd ? nullptr : &run_.lateKeys, locate});
         result.skipped += block.empties();
+        if (!block.binaries().empty())
+            nameBinaries(result, block);
         if (addsMetadata())
             addMetadata(result.rows, block);
         sendScanned(std::move(result), given_, plan_->columns.size(), output);
@@ -178,6 +214,7 @@ private:
     std::shared_ptr<MessageBlock> block_;
     std::vector<Stretch> taken_;
     uint64_t nextRow_ = 0;
+    uint64_t tombstones_ = 0;
 
     mutable std::mutex mutex_;
     /// Of the rows that have been given and not acknowledged.

@@ -15,6 +15,8 @@ struct KafkaSourcePlan {
     JsonRows rows;
     /// Those of `rows`, and then perhaps those of `kafkaMetadataColumns`.
     Schema columns;
+
+    bool hasMetadata() const { return columns.size() > rows.schema().size(); }
 };
 
 const Schema& kafkaMetadataColumns();

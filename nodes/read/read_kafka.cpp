@@ -47,6 +47,15 @@ Ranges after(Ranges ranges) {
     return ranges;
 }
 
+KafkaRequest requestOf(const BindContext& node, const Ranges& held) {
+    const bool isFromLatest = node["startFrom"].text() == "latest";
+    return {.ranges = isFromLatest ? after(held) : held,
+            .stopsAtEnd = node["stopAtEnd"].isTrue(),
+            .group = node["group"].text(),
+            .isFromLatest = isFromLatest,
+            .toleratesLoss = node["onLostMessages"].text() == "warn"};
+}
+
 /// What some topics held while the flow bound.
 struct TopicSurvey {
     Ranges ranges;
@@ -82,9 +91,14 @@ public:
         return all;
     }
 
+    /// Why one of the messages, which is binary, cannot be read; or empty.
+    const std::string& binaryProblem() const { return binaryProblem_; }
+
     /// Ends the block in hand, whose reader may be gone by the next message.
     void settle() {
         latest_ = nullptr;
+        if (!block_.binaries().empty())
+            binaryProblem_ = block_.binaries().begin()->second;
         if (!block_.records().empty())
             addToSurvey(byPartition_[partition_], block_.finish(0), partition_.first);
         block_ = MessageBlock();
@@ -96,6 +110,7 @@ private:
     std::pair<std::string, int32_t> partition_;
     MessageBlock block_;
     std::map<std::pair<std::string, int32_t>, JsonSurvey> byPartition_;
+    std::string binaryProblem_;
 };
 
 /// The oldest messages are those that a new group starts with, and the newest show what will come. A bounded
@@ -118,23 +133,30 @@ TopicSurvey surveyTopics(const BindContext& node, const KafkaCluster& cluster,
 
     const bool isStream = !node["stopAtEnd"].isTrue();
     if (!isStream && !environment.sampleOnly) {
-        const Ranges fresh = node["startFrom"].text() == "latest" ? after(ranges) : ranges;
-        read(node["group"].text().empty() ? fresh : cluster.unread(fresh, node["group"].text()));
+        const KafkaRequest request = requestOf(node, ranges);
+        read(request.group.empty() ? request.ranges : cluster.unread(request));
     }
-    if (isStream && environment.onStream && surveyor.survey().records == 0) {
-        const std::unique_ptr<KafkaReader> reader = cluster.read({after(ranges), false});
+    const auto hasFirstRows = [&] {
+        return surveyor.survey().records > 0 || !surveyor.binaryProblem().empty();
+    };
+    if (isStream && environment.onStream && !hasFirstRows()) {
+        const std::unique_ptr<KafkaReader> reader =
+            cluster.read({.ranges = after(ranges), .stopsAtEnd = false, .toleratesLoss = true});
         awaitFirstRows(environment, title, [&] {
             reader->take(std::chrono::milliseconds(50),
                          [&, left = sampleRows](const KafkaMessage& message) mutable {
                              surveyor.add(message);
                              return --left > 0;
                          });
-            return surveyor.survey().records > 0;
+            return hasFirstRows();
         });
     }
     JsonSurvey keys = surveyor.survey();
     keys.isStream = isStream;
     keys.isSample = isStream || environment.sampleOnly;
+    if (keys.records == 0 && !surveyor.binaryProblem().empty() && node["types"].members().empty() &&
+        (isStream || !node.isWired("error")))
+        throw RunError("{} has no JSON objects: {}", title, surveyor.binaryProblem());
     if (keys.records == 0 && isStream && node["types"].members().empty())
         throw RunError("{} has no JSON objects yet, so the columns are unknown. Send it one, or name them in "
                        "\"types\".",
@@ -165,18 +187,19 @@ BoundNode bindReadKafka(BindContext& node) {
                   fmt::format("{} on {}, stream {}", title, cluster->resource(), !stopsAtEnd), survey)
             : survey();
 
-    auto plan = std::make_shared<KafkaSourcePlan>(
-        KafkaSourcePlan{cluster,
-                        {fromLatest ? after(found->ranges) : found->ranges, stopsAtEnd, group},
-                        fromLatest ? newestOf(found->ranges) : found->ranges,
-                        JsonRows(found->keys, node["types"], title)});
+    auto plan = std::make_shared<KafkaSourcePlan>(KafkaSourcePlan{
+        cluster, requestOf(node, found->ranges), fromLatest ? newestOf(found->ranges) : found->ranges,
+        JsonRows(found->keys, node["types"], title)});
     plan->columns = plan->rows.schema();
     if (node["metadata"].isTrue())
         std::ranges::copy(kafkaMetadataColumns(), std::back_inserter(plan->columns));
     node.explain(fmt::format("reads {} ({} partition{}){}", title, found->ranges.size(),
                              found->ranges.size() == 1 ? "" : "s",
                              group.empty() ? "" : " in the group " + inQuotes(group)));
-    if (group.empty())
+    if (group.empty() && fromLatest && stopsAtEnd)
+        node.warn(
+            R"(reads nothing: with no "group" it starts from the latest message, and "stopAtEnd" ends it there.)");
+    else if (group.empty())
         node.remark(fmt::format("has no \"group\", so every run starts from the {} message",
                                 node["startFrom"].text()));
     return {[plan, typed = declareSourceColumns(node, plan->columns)](RunContext& run) {
@@ -216,11 +239,19 @@ NodeType readKafkaNode() {
                           .label = "Stop at the end",
                           .help = "Reads only the messages that are there at the start, as one would a file.",
                           .defaultValue = false},
+                         {.key = "onLostMessages",
+                          .kind = SettingKind::Choice,
+                          .label = "If messages are lost",
+                          .help = "Where messages expired unread, or the topic was made anew: `warn` goes on "
+                                  "from the oldest that is there.",
+                          .defaultValue = "fail",
+                          .advanced = true,
+                          .choices = {"fail", "warn"}},
                          {.key = "metadata",
                           .kind = SettingKind::Bool,
                           .label = "Add key and offset",
                           .help = "Adds `kafka_topic`, `kafka_partition`, `kafka_offset`, `kafka_key` and "
-                                  "`kafka_time`.",
+                                  "`kafka_time`, and gives a row for a tombstone too.",
                           .defaultValue = false,
                           .advanced = true},
                          typesSetting()},

@@ -90,7 +90,8 @@ BoundNode bindWriteKafka(BindContext& node) {
         resolveKafka(node.settings(), node.resources), topic, JsonFormat(namesOf(node.input()), true),
         key.empty() ? nullptr : compileSetting(node, "key", key, node.input(), Type::Text)});
     if (std::ranges::count(resolveConnection(node, "connectionId").connection->tables(), topic) == 0)
-        node.remark(fmt::format("there was no topic {}, so the brokers must create it", inQuotes(topic)));
+        node.warn(fmt::format("there was no topic {}, so the brokers must create it. Check its name.",
+                              inQuotes(topic)));
     node.explain("sends a JSON message for each row to the topic " + inQuotes(topic));
     plan->lateKeysFrom = node.planned().lateKeysFrom;
     return {.start = [plan](RunContext& run) { return std::make_unique<KafkaSink>(plan, run); },

@@ -275,7 +275,7 @@ private slots:
                                              "12.50,,orders,0,0,k\n9007199254740993,1,orders,0,1504,\n");
         COMPARE_TEXT(folder.read("bad.csv"),
                      withQuotes("orders[0],1,`{``id``: ``a\nb``}`,bad_row\norders[0],2,[1],bad_row\n"));
-        QCOMPARE(outcome.report.nodes.front().counts.skipped, uint64_t{1});
+        QCOMPARE(outcome.report.nodes.front().counts.skipped, uint64_t{0});
     }
 
     void aTopicFeedsAnotherThroughALookupThatIsKeptCurrent() {

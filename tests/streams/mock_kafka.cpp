@@ -98,4 +98,14 @@ int64_t MockKafka::committed(const std::string& topic, const std::string& group)
     return sum;
 }
 
+void MockKafka::commit(const std::string& topic, const std::string& group, int partition,
+                       int64_t offset) const {
+    rd_kafka_t* consumer = newConsumer(group);
+    rd_kafka_topic_partition_list_t* list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, topic.c_str(), partition)->offset = offset;
+    require(rd_kafka_commit(consumer, list, 0));
+    rd_kafka_topic_partition_list_destroy(list);
+    rd_kafka_destroy(consumer);
+}
+
 }

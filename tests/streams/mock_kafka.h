@@ -33,6 +33,7 @@ public:
     std::vector<std::string> messages(const std::string& topic) const;
     /// How many messages of the topic the group has committed.
     int64_t committed(const std::string& topic, const std::string& group) const;
+    void commit(const std::string& topic, const std::string& group, int partition, int64_t offset) const;
 
 private:
     rd_kafka_t* newConsumer(const std::string& group) const;

@@ -1,5 +1,6 @@
 #include "connections/kafka/module/read_positions.h"
 
+#include "connections/kafka/module/partition_offsets.h"
 #include "runtime/text/utf8.h"
 
 #include <condition_variable>
@@ -11,19 +12,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// That of a request as a whole, or else of one of its partitions.
-rd_kafka_resp_err_t firstError(rd_kafka_resp_err_t error, const rd_kafka_topic_partition_list_t* partitions) {
-    for (int index = 0; error == RD_KAFKA_RESP_ERR_NO_ERROR && partitions && index < partitions->cnt; ++index)
-        error = partitions->elems[index].err;
-    return error;
-}
-
 /// Reads its share of the partitions as a member of a group. It gives partitions up only between epochs, so
 /// that the next owner starts after what has been written.
 class GroupReader : public KafkaReader {
 public:
     GroupReader(const Json& settings, const KafkaRequest& request)
-        : group_(inQuotes(request.group)), stopsAtEnd_(request.stopsAtEnd),
+        : group_(inQuotes(request.group)), request_(request),
           client_(settings, RD_KAFKA_CONSUMER, request.group,
                   {this, [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_rebalance_cb(conf, onRebalance); }}),
           positions_(client_, request), longestPoll_(client_.numberOf("max.poll.interval.ms")) {
@@ -49,9 +43,12 @@ public:
         const std::lock_guard lock(mutex_);
         if (failure_)
             std::rethrow_exception(failure_);
+        client_.checkAlive();
         if (rebalance_ && !rebalance_->gains && owesOffsets_)
             return;
         rebalance();
+        if (!rebalance_ && !owesOffsets_)
+            restartRefused();
         if (!rebalance_)
             resume();
         positions_.take(
@@ -60,35 +57,42 @@ public:
                 return rebalance_ ? nullptr : rd_kafka_consumer_poll(client_.get(), waitMs);
             },
             [&](const KafkaMessage& message) {
-                owesOffsets_ = !stopsAtEnd_;
+                owesOffsets_ = !request_.stopsAtEnd;
                 return visit(message);
             });
+        noteWritten(positions_.takePassedMarks());
         polledAt_ = Clock::now();
         if (isAssigned_)
             assignedAt_ = polledAt_;
-        else if (stopsAtEnd_ && polledAt_ - assignedAt_ > longestPoll_ + 1ms * client_.timeoutMs())
+        else if (request_.stopsAtEnd && polledAt_ - assignedAt_ > longestPoll_ + 1ms * client_.timeoutMs())
             client_.fail(RD_KAFKA_RESP_ERR__TIMED_OUT, "join the group " + group_);
     }
 
     bool hasEnded() const override {
         const std::lock_guard lock(mutex_);
-        return stopsAtEnd_ && isAssigned_ && !rebalance_ && positions_.areAllClosed();
+        return request_.stopsAtEnd && isAssigned_ && !rebalance_ && positions_.areAllClosed();
     }
 
     void acknowledge(const std::vector<KafkaRange>& done, bool isLast) override {
         const std::lock_guard lock(mutex_);
         owesOffsets_ = false;
         for (const KafkaRange& range : done)
-            written_[{range.topic, range.partition}] = range.end;
-        // It refuses those of a partition that was taken away, whose new owner then repeats the messages.
-        rd_kafka_offsets_store(client_.get(), partitionsAt(done, &KafkaRange::end).get());
+            positions_.of(range.topic, range.partition).writtenEnd = range.end;
+        noteWritten(done);
+        noteWritten(positions_.takePassedMarks());
         if (isLast)
             commitWritten();
+    }
+
+    std::vector<std::string> losses() const override {
+        const std::lock_guard lock(mutex_);
+        return positions_.losses();
     }
 
 private:
     using Clock = std::chrono::steady_clock;
     using Partition = std::pair<std::string, int32_t>;
+    using Starts = std::vector<ReadPositions::Start>;
 
     struct Rebalance {
         bool gains;
@@ -107,6 +111,15 @@ private:
         }
         reader.rebalance_ = Rebalance{gains, PartitionList(rd_kafka_topic_partition_list_copy(partitions))};
         rd_kafka_yield(handle);
+    }
+
+    void noteWritten(const std::vector<KafkaRange>& done) {
+        if (done.empty())
+            return;
+        for (const KafkaRange& range : done)
+            written_[{range.topic, range.partition}] = range.end;
+        // It refuses those of a partition that was taken away, whose new owner then repeats the messages.
+        rd_kafka_offsets_store(client_.get(), partitionsAt(done, &KafkaRange::end).get());
     }
 
     bool isCooperative() const {
@@ -149,28 +162,80 @@ private:
     bool chooseOffsets(rd_kafka_topic_partition_list_t& partitions) {
         if (partitions.cnt == 0)
             return true;
-        const rd_kafka_resp_err_t error = findCommitted(partitions);
+        const PartitionList committed = partitionsAt(request_.ranges, &KafkaRange::first);
+        for (const rd_kafka_topic_partition_t& partition : itemsOf(partitions)) {
+            if (!find(*committed, {partition.topic, partition.partition}))
+                rd_kafka_topic_partition_list_add(committed.get(), partition.topic, partition.partition);
+        }
+        const rd_kafka_resp_err_t error = findCommitted(*committed);
         if (isPassingTrouble(error)) {
             std::this_thread::sleep_for(50ms);
             return false;
         }
         client_.check(error, "find the offsets of the group " + group_);
-        std::vector<KafkaRange> starts;
-        for (rd_kafka_topic_partition_t& partition : itemsOf(partitions)) {
-            const ReadPositions::Position& position = positions_.of(partition.topic, partition.partition);
-            if (partition.offset < 0) {
-                partition.offset = position.range.first;
-                starts.push_back(position.range);
-            }
+        commitFirstOffsets(*committed, partitions);
+        Starts starts;
+        for (const rd_kafka_topic_partition_t& partition : itemsOf(partitions)) {
+            ReadPositions::Position& position = positions_.of(partition.topic, partition.partition);
+            position.isAtOldest = position.isAtOldest && offsetIn(*committed, position.range) < 0;
             // What this reader has handed over is written, or will be before any later offset is committed.
-            partition.offset = std::max(partition.offset, position.next);
+            starts.push_back(
+                {&position,
+                 std::max(groupStart(position.range, *committed, request_.isFromLatest), position.next)});
         }
-        // A group that starts from the latest messages must not do so again after a kill.
-        std::erase_if(starts, [](const KafkaRange& range) { return range.first < range.end; });
-        for (const KafkaRange& start : starts)
-            written_.try_emplace({start.topic, start.partition}, start.first);
-        commit(*partitionsAt(starts, &KafkaRange::first));
+        // If the brokers cannot tell now, they refuse such an offset when it is fetched.
+        positions_.moveIntoLog(starts);
+        commitMoved(starts);
+        for (size_t index = 0; index < starts.size(); ++index)
+            partitions.elems[index].offset = starts[index].offset;
         return true;
+    }
+
+    /// A group that starts from the latest messages must not do so again after a kill. It does so in the
+    /// other members' partitions too, so that one without an offset is known to have been added since.
+    void commitFirstOffsets(const rd_kafka_topic_partition_list_t& committed,
+                            const rd_kafka_topic_partition_list_t& own) {
+        std::vector<KafkaRange> starts;
+        for (const rd_kafka_topic_partition_t& partition : itemsOf(committed)) {
+            KafkaRange start = positions_.of(partition.topic, partition.partition).range;
+            start.first = groupStart(start, committed, request_.isFromLatest);
+            const bool isOwn = find(own, {start.topic, start.partition}) != nullptr;
+            if (partition.offset >= 0 || start.first < start.end || (!isOwn && !request_.isFromLatest))
+                continue;
+            if (isOwn)
+                written_.try_emplace({start.topic, start.partition}, start.first);
+            starts.push_back(std::move(start));
+        }
+        commit(*partitionsAt(starts, &KafkaRange::first));
+    }
+
+    /// At once, since all else takes a group's offsets only to grow, and a loss is to be told only once.
+    void commitMoved(const Starts& starts) {
+        std::vector<KafkaRange> moved;
+        for (const ReadPositions::Start& start : starts) {
+            if (start.isMoved)
+                moved.push_back(
+                    {start.position->range.topic, start.position->range.partition, 0, start.offset});
+        }
+        noteWritten(moved);
+        client_.check(commit(*partitionsAt(moved, &KafkaRange::end)),
+                      "commit the offsets of the group " + group_);
+    }
+
+    /// The library fetches from a partition whose offset was refused only once it is assigned anew.
+    void restartRefused() {
+        const Starts starts = positions_.takeRestarts();
+        if (starts.empty())
+            return;
+        commitMoved(starts);
+        for (const ReadPositions::Start& start : starts) {
+            positions_.close(*start.position);
+            positions_.open(*start.position, start.offset);
+        }
+        const PartitionList partitions = assignmentAtNext();
+        if (isCooperative())
+            client_.check(answer(false, *partitions), "take part in the group " + group_);
+        client_.check(answer(true, *partitions), "take part in the group " + group_);
     }
 
     /// Puts the group's offsets in the list.
@@ -230,7 +295,7 @@ private:
             std::this_thread::sleep_for(50ms);
             pollPaused({});
         }
-        if (stopsAtEnd_ && std::cmp_less(writtenOffsets(assignment().get())->cnt, written_.size()))
+        if (request_.stopsAtEnd && std::cmp_less(writtenOffsets(assignment().get())->cnt, written_.size()))
             throw BackendError("another run joined the group {} and took over partitions, so it reads their "
                                "messages again. Start runs with \"stopAtEnd\" one after another.",
                                group_);
@@ -242,17 +307,22 @@ private:
         return PartitionList(partitions);
     }
 
+    PartitionList assignmentAtNext() {
+        PartitionList partitions = assignment();
+        for (rd_kafka_topic_partition_t& partition : itemsOf(*partitions))
+            partition.offset = positions_.of(partition.topic, partition.partition).next;
+        return partitions;
+    }
+
     /// A pause drops what was fetched ahead, and the library would then skip that in a partition from which
     /// nothing has been handed over yet. So reading goes on from this reader's own positions.
     void resume() {
         if (!std::exchange(mustResume_, false))
             return;
         isPaused_ = false;
-        const PartitionList partitions = assignment();
+        const PartitionList partitions = assignmentAtNext();
         if (partitions->cnt == 0)
             return;
-        for (rd_kafka_topic_partition_t& partition : itemsOf(*partitions))
-            partition.offset = positions_.of(partition.topic, partition.partition).next;
         client_.check(rd_kafka_resume_partitions(client_.get(), partitions.get()), "resume reading");
         const KafkaOwned<rd_kafka_error_t, rd_kafka_error_destroy> error(
             rd_kafka_seek_partitions(client_.get(), partitions.get(), client_.timeoutMs()));
@@ -289,7 +359,7 @@ private:
     }
 
     const std::string group_;
-    const bool stopsAtEnd_;
+    const KafkaRequest request_;
     bool isClosing_ = false;
     std::optional<Rebalance> rebalance_;
     KafkaClient client_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 
 namespace rowflow {
 namespace {
@@ -16,7 +17,8 @@ struct Property {
 constexpr Property safeForConsumers[] = {
     // The library commits in the background, and only what has been stored after a checkpoint.
     {"enable.auto.offset.store", "false"},
-    {"auto.offset.reset", "earliest"},
+    // Otherwise it would pass over messages that are gone without a word.
+    {"auto.offset.reset", "error"},
     {"enable.partition.eof", "true"}};
 constexpr Property safeForProducers[] = {{"enable.idempotence", "true"}, {"acks", "all"}};
 
@@ -26,10 +28,8 @@ constexpr Property usualForConsumers[] = {
     {"fetch.wait.max.ms", "25"},
     // A full queue stops fetching for up to a second, so this is also the most messages in a second.
     {"queued.min.messages", "500000"},
-    {"queued.max.messages.kbytes", "49152"},
-    {"fetch.max.bytes", "8388608"}};
-constexpr Property usualForProducers[] = {{"partitioner", "murmur2_random"},
-                                          {"queue.buffering.max.kbytes", "65536"}};
+    {"queued.max.messages.kbytes", "49152"}};
+constexpr Property usualForProducers[] = {{"partitioner", "murmur2_random"}};
 
 /// Each stands for all that start with it.
 constexpr std::pair<std::string_view, const char*> refusals[] = {
@@ -76,6 +76,33 @@ void setProperties(rd_kafka_conf_t* conf, std::span<const Property> properties) 
 
 using ConfHandle = KafkaOwned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 
+std::string textIn(const rd_kafka_conf_t* conf, const char* property) {
+    std::array<char, 64> value{};
+    size_t size = value.size();
+    rd_kafka_conf_get(conf, property, value.data(), &size);
+    return value.data();
+}
+
+/// Bounds what the library buffers, but leaves room for the largest message.
+void sizeBuffers(rd_kafka_conf_t* conf, bool consumes, const Json& properties) {
+    const int64_t largest = std::stoll(textIn(conf, "message.max.bytes"));
+    const char* property = consumes ? "fetch.max.bytes" : "queue.buffering.max.kbytes";
+    const int64_t size =
+        consumes ? std::max<int64_t>(largest, 8 << 20) : std::max<int64_t>(largest / 1024 + 1, 64 << 10);
+    if (!properties.has(property))
+        setProperty(conf, property, std::to_string(size));
+}
+
+/// The library gives the cause of a failed connection only as a line of its log.
+bool isRefusal(std::string_view line) {
+    const auto has = [line](std::string_view part) { return line.find(part) != line.npos; };
+    // "Local: " starts the name of an error that no broker sent, such as a connection that broke.
+    if (has("SASL authentication error") || has("mechanism handshake failed"))
+        return !has("Local: ");
+    // One of the addresses to start from may be out of date without harm.
+    return !has("/bootstrap:") && (has("certificate") || has("receive.message.max.bytes"));
+}
+
 }
 
 void checkKafkaProperties(const Json& properties) {
@@ -87,8 +114,10 @@ void checkKafkaProperties(const Json& properties) {
         const auto isSame = [&](const Property& safe) {
             return name == safe.name && property.value.text() == safe.value;
         };
-        const bool isSafe =
-            std::ranges::any_of(safeForConsumers, isSame) || std::ranges::any_of(safeForProducers, isSame);
+        // "earliest" is what a reader does anyway where a group has no offset.
+        const bool isSafe = std::ranges::any_of(safeForConsumers, isSame) ||
+                            std::ranges::any_of(safeForProducers, isSame) ||
+                            isSame({"auto.offset.reset", "earliest"});
         for (const auto& [start, reason] : refusals) {
             if (name.starts_with(start) && !isSafe)
                 throw SettingError("properties",
@@ -117,6 +146,14 @@ bool isPassingTrouble(rd_kafka_resp_err_t error) {
                                                RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
                                                RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
                                                RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+                                               RD_KAFKA_RESP_ERR_BROKER_NOT_AVAILABLE,
+                                               RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE,
+                                               RD_KAFKA_RESP_ERR_NETWORK_EXCEPTION,
+                                               RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR,
+                                               RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH,
+                                               RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH,
+                                               RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,
+                                               RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT,
                                                RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS,
                                                RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE,
                                                RD_KAFKA_RESP_ERR_NOT_COORDINATOR,
@@ -144,6 +181,7 @@ KafkaClient::KafkaClient(const Json& settings, rd_kafka_type_t type, const std::
     for (const Json::Member& property : settings["properties"].members())
         setProperty(conf.get(), property.key, property.value.text());
     setProperties(conf.get(), consumes ? Properties(safeForConsumers) : Properties(safeForProducers));
+    sizeBuffers(conf.get(), consumes, settings["properties"]);
     // Otherwise the library passes the principal and the keytab to a shell.
     setProperty(conf.get(), "sasl.kerberos.min.time.before.relogin", "0");
     setProperty(conf.get(), "bootstrap.servers", brokers_);
@@ -173,13 +211,16 @@ void KafkaClient::noteTrouble(const rd_kafka_t* handle, int level, const char* f
     const std::lock_guard lock(client.mutex_);
     if (!line.ends_with("brokers are down"))
         client.trouble_ = line;
+    if (client.refusal_.empty() && std::string_view(facility) == "FAIL" && isRefusal(line))
+        client.refusal_ = line;
+}
+
+std::string KafkaClient::textOf(const char* property) const {
+    return textIn(rd_kafka_conf(get()), property);
 }
 
 int64_t KafkaClient::numberOf(const char* property) const {
-    std::array<char, 32> value{};
-    size_t size = value.size();
-    rd_kafka_conf_get(rd_kafka_conf(get()), property, value.data(), &size);
-    return std::stoll(value.data());
+    return std::stoll(textOf(property));
 }
 
 TopicHandle KafkaClient::topic(const std::string& name) const {
@@ -190,6 +231,7 @@ TopicHandle KafkaClient::topic(const std::string& name) const {
 }
 
 void KafkaClient::fail(rd_kafka_resp_err_t error, std::string_view what) const {
+    checkAdmitted();
     const std::lock_guard lock(mutex_);
     throw BackendError("cannot {} on Kafka at {}: {}{}. Check the connection, and that it is allowed to.",
                        what, brokers_, rd_kafka_err2str(error),
@@ -204,6 +246,35 @@ void KafkaClient::check(rd_kafka_resp_err_t error, std::string_view what) const 
 void KafkaClient::checkAlive() const {
     std::array<char, 512> problem{};
     check(rd_kafka_fatal_error(get(), problem.data(), problem.size()), "go on");
+    checkAdmitted();
+}
+
+void KafkaClient::checkAdmitted() const {
+    constexpr int firstWithSoundScram = 0x020601ff;
+    const std::lock_guard lock(mutex_);
+    if (refusal_.empty())
+        return;
+    std::string advice = R"(Check the connection's "user", "password" and "properties".)";
+    if (textOf("sasl.mechanisms").starts_with("SCRAM") && rd_kafka_version() < firstWithSoundScram)
+        advice += fmt::format(" Kafka 4 refuses even the right password over SCRAM from a librdkafka before "
+                              "2.6.1, and this is {}: install a newer one, or log in with PLAIN over TLS.",
+                              rd_kafka_version_str());
+    throw BackendError("cannot connect to Kafka at {}: {}. {}", brokers_, refusal_, advice);
+}
+
+void KafkaClient::retry(std::string_view what, const std::function<rd_kafka_resp_err_t(int)>& attempt) const {
+    using namespace std::chrono;
+    const steady_clock::time_point end = steady_clock::now() + milliseconds(timeoutMs_);
+    // The first is short, since a refused log-in looks to it like a broker that does not answer.
+    rd_kafka_resp_err_t error = attempt(std::min(timeoutMs_, 1000));
+    for (milliseconds pause(50); isPassingTrouble(error) && steady_clock::now() + pause < end;
+         pause = std::min(pause * 2, 1000ms)) {
+        checkAdmitted();
+        const auto left = duration_cast<milliseconds>(end - steady_clock::now());
+        std::this_thread::sleep_for(pause);
+        error = attempt(static_cast<int>(left.count()));
+    }
+    check(error, what);
 }
 
 }

@@ -13,6 +13,7 @@ using PartitionList = KafkaOwned<rd_kafka_topic_partition_list_t, rd_kafka_topic
 using TopicHandle = KafkaOwned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
 using QueueHandle = KafkaOwned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 using MessageHandle = KafkaOwned<rd_kafka_message_t, rd_kafka_message_destroy>;
+using MetadataHandle = KafkaOwned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
 
 /// The partitions of the ranges, each at the `offset` of its range.
 PartitionList partitionsAt(const std::vector<KafkaRange>& ranges, int64_t KafkaRange::*offset);
@@ -54,11 +55,16 @@ public:
     /// Throws BackendError, which says that it cannot do `what`, and why.
     [[noreturn]] void fail(rd_kafka_resp_err_t error, std::string_view what) const;
     void check(rd_kafka_resp_err_t error, std::string_view what) const;
-    /// Throws if the client has stopped for good.
+    /// Throws if the client has stopped for good, or a broker has turned it away.
     void checkAlive() const;
+    /// Makes the attempt, which waits as many milliseconds as it is told, again while its trouble may pass
+    /// and `timeoutMs` has not. Throws as `check` does.
+    void retry(std::string_view what, const std::function<rd_kafka_resp_err_t(int)>& attempt) const;
 
 private:
     static void noteTrouble(const rd_kafka_t* handle, int level, const char* facility, const char* text);
+    std::string textOf(const char* property) const;
+    void checkAdmitted() const;
 
     std::string brokers_;
     int timeoutMs_;
@@ -66,6 +72,8 @@ private:
     mutable std::mutex mutex_;
     /// The library's latest complaint, which says more than an error's code.
     std::string trouble_;
+    /// The first complaint that no new connection would mend. The library itself would try for ever.
+    std::string refusal_;
     KafkaOwned<rd_kafka_t, rd_kafka_destroy> handle_;
 };
 

@@ -1,5 +1,5 @@
 #include "connections/back_end_module.h"
-#include "connections/kafka/module/kafka_client.h"
+#include "connections/kafka/module/partition_offsets.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -8,14 +8,12 @@
 namespace rowflow {
 namespace {
 
-using Metadata = KafkaOwned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
-
 /// Of all topics, since asking for one may create it.
-Metadata metadataOf(const KafkaClient& client) {
-    const rd_kafka_metadata_t* metadata = nullptr;
-    client.check(rd_kafka_metadata(client.get(), 1, nullptr, &metadata, client.timeoutMs()),
-                 "list the topics");
-    return Metadata(metadata);
+rd_kafka_resp_err_t findMetadata(const KafkaClient& client, MetadataHandle& metadata, int timeoutMs) {
+    const rd_kafka_metadata_t* found = nullptr;
+    const rd_kafka_resp_err_t error = rd_kafka_metadata(client.get(), 1, nullptr, &found, timeoutMs);
+    metadata.reset(found);
+    return error;
 }
 
 std::vector<std::string> topicsIn(const rd_kafka_metadata_t& metadata) {
@@ -34,7 +32,10 @@ public:
     std::string resource() const override { return "Kafka at " + settings_["brokers"].text(); }
 
     std::vector<std::string> tables() const override {
-        std::vector<std::string> names = topicsIn(*metadataOf(KafkaClient(settings_)));
+        const KafkaClient client(settings_);
+        MetadataHandle metadata;
+        client.retry("list the topics", [&](int waitMs) { return findMetadata(client, metadata, waitMs); });
+        std::vector<std::string> names = topicsIn(*metadata);
         std::ranges::sort(names);
         return names;
     }
@@ -45,39 +46,21 @@ public:
     }
 
     std::vector<KafkaRange> ranges(const std::vector<std::string>& topics) const override {
-        const KafkaClient client(settings_);
-        const Metadata metadata = metadataOf(client);
-        const std::vector<std::string> names = topicsIn(*metadata);
-        std::vector<KafkaRange> all;
-        for (const std::string& name : topics) {
-            const auto found = std::ranges::find(names, name);
-            if (found == names.end())
-                throw RunError("{} has no topic {}. {}", resource(), inQuotes(name),
-                               suggestName(name, names));
-            const rd_kafka_metadata_topic_t& topic = metadata->topics[found - names.begin()];
-            client.check(topic.err, "read the topic " + inQuotes(name));
-            for (int32_t partition = 0; partition < topic.partition_cnt; ++partition)
-                all.push_back({name, partition, RD_KAFKA_OFFSET_BEGINNING, RD_KAFKA_OFFSET_END});
-        }
-        // As times, those two marks ask for the offsets of all partitions at once.
-        for (const auto offset : {&KafkaRange::first, &KafkaRange::end}) {
-            const PartitionList list = partitionsAt(all, offset);
-            client.check(rd_kafka_offsets_for_times(client.get(), list.get(), client.timeoutMs()),
-                         "find the offsets");
-            for (KafkaRange& range : all)
-                range.*offset = offsetIn(client, *list, range);
-        }
-        return all;
+        return rangesOf(KafkaClient(settings_), topics);
     }
 
-    std::vector<KafkaRange> unread(std::vector<KafkaRange> ranges, const std::string& group) const override {
-        const KafkaClient client(settings_, group);
-        const PartitionList list = partitionsAt(ranges, &KafkaRange::first);
-        client.check(rd_kafka_committed(client.get(), list.get(), client.timeoutMs()),
-                     "find the offsets of the group " + inQuotes(group));
+    std::vector<KafkaRange> unread(const KafkaRequest& request) const override {
+        const KafkaClient client(settings_, request.group);
+        std::vector<KafkaRange> ranges = request.ranges;
+        PartitionList committed;
+        client.retry("find the offsets of the group " + inQuotes(request.group), [&](int waitMs) {
+            committed = partitionsAt(ranges, &KafkaRange::first);
+            return firstError(rd_kafka_committed(client.get(), committed.get(), waitMs), committed.get());
+        });
         for (KafkaRange& range : ranges) {
-            if (const int64_t committed = offsetIn(client, *list, range); committed >= 0)
-                range.first = committed;
+            const int64_t start = groupStart(range, *committed, request.isFromLatest);
+            // A partition that ends before the group's offset is read anew, if at all.
+            range.first = start > range.end ? 0 : start;
         }
         return ranges;
     }
@@ -92,12 +75,30 @@ public:
     }
 
 private:
-    static int64_t offsetIn(const KafkaClient& client, const rd_kafka_topic_partition_list_t& list,
-                            const KafkaRange& range) {
-        const rd_kafka_topic_partition_t& found =
-            *rd_kafka_topic_partition_list_find(&list, range.topic.c_str(), range.partition);
-        client.check(found.err, "find the offsets of " + inQuotes(range.topic));
-        return found.offset;
+    std::vector<KafkaRange> rangesOf(const KafkaClient& client,
+                                     const std::vector<std::string>& topics) const {
+        std::vector<KafkaRange> all;
+        // Each attempt asks for the leaders again.
+        client.retry(fmt::format("find the offsets of \"{}\"", fmt::join(topics, "\", \"")), [&](int waitMs) {
+            MetadataHandle metadata;
+            if (const rd_kafka_resp_err_t error = findMetadata(client, metadata, waitMs))
+                return error;
+            const std::vector<std::string> names = topicsIn(*metadata);
+            all.clear();
+            for (const std::string& name : topics) {
+                const auto found = std::ranges::find(names, name);
+                if (found == names.end())
+                    throw RunError("{} has no topic {}. {}", resource(), inQuotes(name),
+                                   suggestName(name, names));
+                const rd_kafka_metadata_topic_t& topic = metadata->topics[found - names.begin()];
+                if (topic.err != RD_KAFKA_RESP_ERR_NO_ERROR)
+                    return topic.err;
+                for (int32_t partition = 0; partition < topic.partition_cnt; ++partition)
+                    all.push_back({name, partition});
+            }
+            return findHeld(client, all, waitMs);
+        });
+        return all;
     }
 
     Json settings_;

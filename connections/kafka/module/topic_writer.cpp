@@ -11,7 +11,10 @@ public:
         : task_("write to " + inQuotes(topic)), run_(run),
           client_(settings, RD_KAFKA_PRODUCER, {},
                   {this, [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_dr_msg_cb(conf, onDelivery); }}),
-          topic_(client_.topic(topic)), mostBytes_(client_.numberOf("message.max.bytes") - framingBytes) {}
+          topic_(client_.topic(topic)),
+          mostBytes_(std::min(client_.numberOf("message.max.bytes") - framingBytes,
+                              // A message that the queue has no room for would wait for ever.
+                              client_.numberOf("queue.buffering.max.kbytes") * 1024)) {}
 
     /// After a failure, what has not gone yet is not sent.
     ~TopicWriter() override {
@@ -33,18 +36,21 @@ public:
             }
             rd_kafka_poll(client_.get(), waitMs);
             checkDeliveries();
+            client_.checkAlive();
         }
     }
 
     void confirm() override {
-        while (rd_kafka_flush(client_.get(), waitMs) == RD_KAFKA_RESP_ERR__TIMED_OUT)
+        while (rd_kafka_flush(client_.get(), waitMs) == RD_KAFKA_RESP_ERR__TIMED_OUT) {
             checkDeliveries();
+            client_.checkAlive();
+        }
         checkDeliveries();
     }
 
 private:
     static constexpr int waitMs = 50;
-    static constexpr size_t framingBytes = 128;
+    static constexpr int64_t framingBytes = 128;
 
     /// Called inside a poll. It is the only place where a failure shows.
     static void onDelivery(rd_kafka_t*, const rd_kafka_message_t* message, void* opaque) {
