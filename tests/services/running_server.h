@@ -22,6 +22,8 @@ public:
     void kill();
 
     std::string url() const { return fmt::format("http://127.0.0.1:{}", port_); }
+    int port() const { return port_; }
+    qint64 processId() const { return process_.processId(); }
     /// All that it has printed.
     std::string log();
 

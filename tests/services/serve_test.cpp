@@ -1,6 +1,12 @@
 #include "tests/services/running_server.h"
 
 #include <QDir>
+#include <QRegularExpression>
+#include <QTcpSocket>
+
+#include <unistd.h>
+
+#include <list>
 
 namespace rowflow::test {
 namespace {
@@ -165,6 +171,68 @@ private slots:
         VERIFY_SAYS(server.askWith("POST " + config, local, "{}"), "415");
         VERIFY_SAYS(server.askWith("POST " + config, local + "Content-Length: 70000000\r\n"),
                     "larger than 64 MB");
+    }
+
+    void withoutATokenOnlyItsOwnUserChangesIt() {
+        if (::geteuid() != 0)
+            QSKIP("Only root can ask as another user.");
+        const ServerFolder folder;
+        const RunningServer server(folder);
+        COMPARE_TEXT(server.post("t/m", "1", mapOf("'a': 'b'")), "202");
+        const auto asOther = [&](const std::string& options) {
+            return folder.shell("setpriv --reuid 65534 --regid 65534 --clear-groups curl -s " + options +
+                                ' ' + server.url() + config + "/t");
+        };
+        VERIFY_SAYS(asOther("-X DELETE"), "only the user who runs the server");
+        VERIFY_SAYS(asOther("--json {}"), "only the user who runs the server");
+        VERIFY_SAYS(asOther(""), json("['m']"));
+    }
+
+    void slowReadersShareOneText() {
+        const FlowFolder folder;
+        const RunningServer server(folder);
+        const std::string value(12'000'000, 'x');
+        COMPARE_TEXT(server.post("t/m", "1", mapOf("'a': '" + value + "'")), "202");
+        const auto megabytes = [&] {
+            QFile file(QString("/proc/%1/status").arg(server.processId()));
+            file.open(QIODevice::ReadOnly);
+            return QRegularExpression("VmRSS:\\s*(\\d+)").match(file.readAll()).captured(1).toInt() / 1024;
+        };
+        const std::string entries = RunningServer::introspect + std::string("/m");
+        const int before = megabytes();
+        std::list<QTcpSocket> readers;
+        for (const std::string& path : {entries, entries + "/values", config + "/t/m", config + "/all"}) {
+            for (int count = 0; count < 30; ++count) {
+                QTcpSocket& reader = readers.emplace_back();
+                reader.setReadBufferSize(100);
+                reader.connectToHost(QHostAddress::LocalHost, server.port());
+                reader.write(("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n").c_str());
+                QVERIFY(reader.waitForReadyRead() && reader.read(12) == "HTTP/1.1 200");
+            }
+        }
+        QVERIFY2(megabytes() < before + 250, qPrintable(QString::number(megabytes() - before)));
+        QVERIFY(server.entries("m/values") == "200 ['" + value + "']");
+    }
+
+    void stalledSourcesHoldUpNoOtherLookup() {
+        const WebServer api([](const WebRequest& request) {
+            return WebReply{.body = json(fmt::format("{{'n': '{}'}}", request.number)),
+                            .delayMs = request.path() == "/quick" ? 0 : 60'000};
+        });
+        const ServerFolder folder(", 'api': {'type': 'http', 'baseUrl': '" + api.url() + "'}");
+        const RunningServer server(folder, folder.options);
+        const std::string polled = "'type': 'table', 'connectionId': 'api', 'pollMs': 20, 'table': ";
+        COMPARE_TEXT(server.post("t/s", "1", storesTable + ", 'pollMs': 20"), "202");
+        COMPARE_TEXT(server.post("t/quick", "1", polled + "'/quick'"), "202");
+        std::string stalled;
+        for (int count = 0; count < 10; ++count)
+            stalled += fmt::format(",'{}': {{'version': '1', 'lookupExtractorFactory': {{{}'/slow'}}}}",
+                                   count, polled);
+        COMPARE_TEXT(server.ask("POST", config + "/t", '{' + stalled.substr(1) + '}'), "202");
+        const std::string before = server.entries("quick");
+        folder.sql("ref.db", "pragma busy_timeout = 5000; delete from stores where id = 1");
+        QTRY_COMPARE(server.entries("s"), std::string("200 {'2':'DE'}"));
+        QTRY_VERIFY(server.entries("quick") != before);
     }
 
     void goesBeyondLoopbackOnlyWithAToken() {

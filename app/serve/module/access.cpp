@@ -1,10 +1,13 @@
 #include "app/serve/module/access.h"
 
 #include "app/serve/module/exchange.h"
+#include "app/serve/module/peer_user.h"
 
 #include <QCryptographicHash>
 #include <QHttpServerRequest>
 #include <QRegularExpression>
+
+#include <unistd.h>
 
 namespace rowflow {
 namespace {
@@ -35,7 +38,7 @@ bool isSameToken(QByteArrayView given, QByteArrayView token) {
 
 }
 
-void checkAccess(const QHttpServerRequest& request, const std::string& token) {
+void checkAccess(const QHttpServerRequest& request, int connection, const std::string& token) {
     // The site is "none" where the user has typed the address.
     const QByteArray site = request.value("Sec-Fetch-Site");
     if (!request.value("Origin").isEmpty() || (!site.isEmpty() && site != "none"))
@@ -45,6 +48,11 @@ void checkAccess(const QHttpServerRequest& request, const std::string& token) {
                            "[::1].");
     if (!token.empty() && !isSameToken(tokenIn(request.value("Authorization")), token))
         throw Refused(401, "Send the server's token in the header Authorization: Bearer TOKEN.");
+    if (token.empty() && request.method() != QHttpServerRequest::Method::Get &&
+        userOfPeer(connection) != ::geteuid())
+        throw Refused(403,
+                      "Without a token, only the user who runs the server can change its lookups. To let "
+                      "others, start it with --token-file.");
     // A page can post a form anywhere without asking first, but not JSON.
     if (request.method() == QHttpServerRequest::Method::Post &&
         request.value("Content-Type").split(';').front().trimmed().toLower() != "application/json")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/serve/module/reply_text.h"
 #include "runtime/values/json.h"
 
 #include <QByteArray>
@@ -19,7 +20,7 @@ struct ApiRequest {
 struct ApiReply {
     int status = 200;
     /// JSON, or empty.
-    std::string body;
+    ReplyText body;
 };
 
 /// Ends a request with this status. Its message goes to the client.
@@ -29,7 +30,8 @@ public:
     Refused(int status, fmt::format_string<Args...> format, Args&&... args)
         : Error(format, std::forward<Args>(args)...), status(status) {}
 
-    ApiReply reply() const { return {status, Json::object({{"error", what()}}).compact()}; }
+    std::string body() const { return Json::object({{"error", what()}}).compact(); }
+    ApiReply reply() const { return {status, body()}; }
 
     int status;
 };

@@ -81,15 +81,26 @@ ApiRequest::Method methodOf(const QHttpServerRequest& request) {
     }
 }
 
-void answer(QHttpServerResponder& responder, const ApiReply& reply) {
-    responder.write(QByteArray::fromStdString(reply.body),
-                    {{"Content-Type", "application/json"},
-                     {"Cache-Control", "no-store"},
-                     {"X-Content-Type-Options", "nosniff"},
-                     {"Cross-Origin-Resource-Policy", "same-origin"},
-                     {"Connection", "close"}},
-                    static_cast<QHttpServerResponder::StatusCode>(reply.status));
-    static_cast<GuardedSocket*>(responder.socket())->closeOnceSent();
+void answer(QHttpServerResponder& responder, ApiReply reply) {
+    auto& socket = *static_cast<GuardedSocket*>(responder.socket());
+    std::vector<SharedText> body = reply.body.takeParts();
+    // The reply to a change is its only receipt, and is no larger than its request.
+    if (reply.status == 200 && !socket.hasRoomFor(body)) {
+        reply = Refused(503, "Too many large replies are being sent at once. Try again.").reply();
+        body = reply.body.takeParts();
+    }
+    size_t size = 0;
+    for (const SharedText& part : body)
+        size += part->size();
+    responder.writeStatusLine(static_cast<QHttpServerResponder::StatusCode>(reply.status));
+    responder.writeHeaders({{"Content-Type", "application/json"},
+                            {"Cache-Control", "no-store"},
+                            {"X-Content-Type-Options", "nosniff"},
+                            {"Cross-Origin-Resource-Policy", "same-origin"},
+                            {"Connection", "close"},
+                            {"Content-Length", QByteArray::number(size)}});
+    responder.writeBody("");
+    socket.sendAndClose(body);
 }
 
 }
@@ -107,8 +118,8 @@ Listener::Listener(const ServeOptions& options, Handler handler)
     url.setPort(gate->serverPort());
     address_ = url.toString().toStdString();
 
-    // A POST may wait for its table to load.
-    workers_.setMaxThreadCount(32);
+    readers_.setMaxThreadCount(32);
+    changers_.setMaxThreadCount(32);
     // Qt's router takes "%2F" in a name for a slash, so all requests come here.
     server_.setMissingHandler([this](const QHttpServerRequest& request, QHttpServerResponder&& responder) {
         take(request, std::move(responder));
@@ -120,15 +131,16 @@ void Listener::take(const QHttpServerRequest& request, QHttpServerResponder&& re
     const QPointer<GuardedSocket> socket = static_cast<GuardedSocket*>(responder.socket());
     socket->endRequest();
     try {
-        checkAccess(request, token_);
+        checkAccess(request, static_cast<int>(socket->socketDescriptor()), token_);
     } catch (const Refused& refusal) {
         return answer(responder, refusal.reply());
     }
-    workers_.start([this, socket, later = std::make_shared<QHttpServerResponder>(std::move(responder)),
-                    taken = ApiRequest{methodOf(request), request.url(), request.body()}] {
-        const auto send = [socket, later, reply = std::make_shared<const ApiReply>(handler_(taken))] {
+    QThreadPool& workers = methodOf(request) == ApiRequest::Method::Get ? readers_ : changers_;
+    workers.start([this, socket, later = std::make_shared<QHttpServerResponder>(std::move(responder)),
+                   taken = ApiRequest{methodOf(request), request.url(), request.body()}] {
+        const auto send = [socket, later, reply = std::make_shared<ApiReply>(handler_(taken))] {
             if (socket && socket->state() == QAbstractSocket::ConnectedState)
-                answer(*later, *reply);
+                answer(*later, std::move(*reply));
         };
         QMetaObject::invokeMethod(&server_, send, Qt::QueuedConnection);
     });

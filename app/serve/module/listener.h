@@ -27,7 +27,9 @@ private:
     const Handler handler_;
     std::string address_;
     QHttpServer server_;
-    QThreadPool workers_;
+    QThreadPool readers_;
+    /// Apart, since a POST may wait for its table to load.
+    QThreadPool changers_;
 };
 
 }

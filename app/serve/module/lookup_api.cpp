@@ -14,15 +14,24 @@ namespace {
 using Method = ApiRequest::Method;
 using Segments = std::vector<std::string>;
 
-/// The JSON object with each name of `items`, and the JSON that `jsonOf` gives for it.
-template <class Items, class JsonOf>
-std::string objectText(const Items& items, JsonOf jsonOf) {
-    std::string text = "{";
+/// Adds the JSON object with each name of `items`, and the JSON that `addItem` adds for it.
+template <class Items, class AddItem>
+void addObject(ReplyText& text, const Items& items, AddItem addItem) {
+    text += "{";
     for (const auto& [name, item] : items) {
-        appendJsonString(text.append(text.size() == 1 ? "" : ","), name);
-        text.append(":").append(jsonOf(item));
+        std::string key = &name == &items.begin()->first ? "" : ",";
+        appendJsonString(key, name);
+        text += key.append(":");
+        addItem(text, item);
     }
-    return text + '}';
+    text += "}";
+}
+
+template <class Items, class AddItem>
+ReplyText objectText(const Items& items, AddItem addItem) {
+    ReplyText text;
+    addObject(text, items, addItem);
+    return text;
 }
 
 template <class Items>
@@ -33,8 +42,30 @@ std::string namesText(const Items& items) {
     return names.compact();
 }
 
-std::string specsText(const Tier& tier) {
-    return objectText(tier, [](const ServedLookup& lookup) { return lookup.spec->json().text; });
+SharedText specText(const ServedLookup& lookup) {
+    return {lookup.spec, &lookup.spec->json().text};
+}
+
+void addSpec(ReplyText& text, const ServedLookup& lookup) {
+    text += specText(lookup);
+}
+
+/// The keys or the values as a JSON array. All who are reading it at one time get the same text.
+SharedText listText(const StoredText& entries, bool ofKeys) {
+    static std::mutex oneAtATime;
+    static std::map<std::pair<std::string, bool>, std::weak_ptr<const std::string>> inUse;
+    const std::lock_guard lock(oneAtATime);
+    std::erase_if(inUse, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<const std::string>& known = inUse[{entries.digest, ofKeys}];
+    SharedText text = known.lock();
+    if (!text) {
+        Json object = Json::parse(entries.text);
+        Json list = Json::array();
+        for (Json::Member& entry : object.members())
+            list.items().push_back(ofKeys ? Json(std::move(entry.key)) : std::move(entry.value));
+        known = text = std::make_shared<const std::string>(list.compact());
+    }
+    return text;
 }
 
 Json parseBody(const QByteArray& body) {
@@ -79,7 +110,7 @@ public:
         if (const std::optional<Segments> rest = pathAfter(introspectPath, 2); rest && !rest->empty())
             return get(introspect(*rest));
         if (pathAfter("/status/health", 0))
-            return get("true");
+            return get(std::string("true"));
         throw Refused(404, "There is no such path. The API starts at {}.", configPath);
     }
 
@@ -106,7 +137,7 @@ private:
         return QUrlQuery(request_.url).hasQueryItem("detailed") && parameter("detailed") != "false";
     }
 
-    ApiReply get(std::string body) const {
+    ApiReply get(ReplyText body) const {
         if (request_.method != Method::Get)
             throw Refused(405, "This path does not take that method.");
         return {200, std::move(body)};
@@ -126,14 +157,15 @@ private:
         return *lookup;
     }
 
-    std::string config(const Segments& path) const {
+    ReplyText config(const Segments& path) const {
         if (path.empty())
             return namesText(*tiers_);
         if (path.size() == 2)
-            return lookupNamed(path[0], path[1]).spec->json().text;
+            return specText(lookupNamed(path[0], path[1]));
         if (path[0] == "all")
-            return objectText(*tiers_, specsText);
-        return isDetailed() ? specsText(tierNamed(path[0])) : namesText(tierNamed(path[0]));
+            return objectText(*tiers_,
+                              [](ReplyText& text, const Tier& tier) { addObject(text, tier, addSpec); });
+        return isDetailed() ? objectText(tierNamed(path[0]), addSpec) : namesText(tierNamed(path[0]));
     }
 
     ApiReply post(const Segments& path) const {
@@ -174,18 +206,20 @@ private:
             if (!entries.warnings.empty())
                 status.set("warnings", Json::array({entries.warnings.begin(), entries.warnings.end()}));
         }
-        if (!lookup.error.empty())
-            status.set("error", lookup.error);
+        if (const std::string problem = lookup.problem(); !problem.empty())
+            status.set("error", problem);
         return status.compact();
     }
 
-    std::string status(const Segments& path) const {
-        const auto ofTier = [this](const Tier& tier) {
-            return objectText(tier, [this](const ServedLookup& lookup) { return statusOf(lookup); });
+    ReplyText status(const Segments& path) const {
+        const auto addStatus = [this](ReplyText& text, const ServedLookup& lookup) {
+            text += statusOf(lookup);
         };
         if (path.empty())
-            return objectText(*tiers_, ofTier);
-        return path.size() == 1 ? ofTier(tierNamed(path[0])) : statusOf(lookupNamed(path[0], path[1]));
+            return objectText(*tiers_,
+                              [&](ReplyText& text, const Tier& tier) { addObject(text, tier, addStatus); });
+        return path.size() == 1 ? objectText(tierNamed(path[0]), addStatus)
+                                : statusOf(lookupNamed(path[0], path[1]));
     }
 
     /// A process of Druid has one tier, so its path names none.
@@ -204,22 +238,18 @@ private:
         return holders.front();
     }
 
-    std::string introspect(const Segments& path) const {
+    ReplyText introspect(const Segments& path) const {
         const ServedLookup& lookup = lookupNamed(tierHolding(path[0]), path[0]);
         if (!lookup.entries.json)
             throw Refused(503, "The lookup {} is not loaded: {}", inQuotes(path[0]),
                           lookup.error.empty() ? "it is still loading." : lookup.error);
         if (path.size() == 1)
-            return lookup.entries.json->text;
+            return SharedText(lookup.entries.json, &lookup.entries.json->text);
         if (path[1] == "version")
             return Json::object({{"version", lookup.entries.version}}).compact();
         if (path[1] != "keys" && path[1] != "values")
             throw Refused(404, "There is no such path. Ask for /keys, /values or /version.");
-        Json entries = Json::parse(lookup.entries.json->text);
-        Json list = Json::array();
-        for (Json::Member& entry : entries.members())
-            list.items().push_back(path[1] == "keys" ? Json(std::move(entry.key)) : std::move(entry.value));
-        return list.compact();
+        return listText(*lookup.entries.json, path[1] == "keys");
     }
 
     const ApiRequest& request_;

@@ -1,6 +1,7 @@
 #include "app/serve/module/lookup_catalogue.h"
 
 #include "app/serve/module/exchange.h"
+#include "nodes/named/served_tier.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -12,7 +13,6 @@ using namespace std::chrono_literals;
 
 constexpr size_t mostLookups = 10'000;
 constexpr size_t longestName = 255;
-constexpr int loadsAtOnce = 8;
 constexpr auto shortestPoll = 20ms;
 /// So that a script which posts a small table and then reads it need not poll.
 constexpr auto waitForFirstLoad = 3s;
@@ -34,6 +34,17 @@ void checkName(const std::string& name) {
 
 }
 
+std::string ServedLookup::problem() const {
+    constexpr int64_t graceMs = 10'000;
+    const bool isOverdue =
+        entries.json && spec->pollMs() > 0 &&
+        millisecondsNow() - entries.loadedMs > spec->pollMs() + 2 * entries.tookMs + graceMs;
+    if (!error.empty() || !isOverdue)
+        return error;
+    return fmt::format("its reload is overdue, and is still waiting for the connection {}.",
+                       inQuotes(spec->connectionId()));
+}
+
 const ServedLookup* findLookup(const Tiers& tiers, const std::string& tier, const std::string& id) {
     const auto lookups = tiers.find(tier);
     return lookups != tiers.end() && lookups->second.contains(id) ? &lookups->second.at(id) : nullptr;
@@ -46,11 +57,12 @@ LookupCatalogue::LookupCatalogue(const ServeOptions& options, const Registry& re
             "Another flowrun serve keeps its lookups in {}. Stop it, or choose another --state-dir.",
             options.environment.stateFolder.string());
     Tiers tiers;
+    std::vector<Load> loads;
     for (const Json index = folder_.readIndex(); const auto& [tier, lookups] : index["tiers"].members()) {
         for (const auto& [id, saved] : lookups.members()) {
             try {
                 if (const ServedLookup& lookup = tiers[tier][id] = restore(saved); lookup.spec->isTable())
-                    schedule({tier, id, lookup.spec}, 0ms);
+                    loads.push_back({tier, id, lookup.spec});
             } catch (const Error& error) {
                 throw RunError("{} in {}: {}", titleOf(tier, id), options.environment.stateFolder.string(),
                                error.what());
@@ -58,8 +70,8 @@ LookupCatalogue::LookupCatalogue(const ServeOptions& options, const Registry& re
         }
     }
     publish(std::move(tiers));
-    for (int count = 0; count < loadsAtOnce; ++count)
-        loaders_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+    for (const Load& load : loads)
+        schedule(load, 0ms);
 }
 
 ServedLookup LookupCatalogue::restore(const Json& saved) const {
@@ -191,25 +203,9 @@ bool LookupCatalogue::remove(const std::string& tier, const std::optional<std::s
     return true;
 }
 
-void LookupCatalogue::schedule(Load load, std::chrono::milliseconds delay) {
-    const std::lock_guard lock(mutex_);
-    due_.emplace(Clock::now() + delay, std::move(load));
-    scheduled_.notify_all();
-}
-
-void LookupCatalogue::work(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    while (scheduled_.wait(lock, stop, [this] { return !due_.empty(); }) && !stop.stop_requested()) {
-        if (const Clock::time_point first = due_.begin()->first; first > Clock::now()) {
-            scheduled_.wait_until(lock, stop, first,
-                                  [&] { return due_.empty() || due_.begin()->first != first; });
-            continue;
-        }
-        Load load = std::move(due_.extract(due_.begin()).mapped());
-        lock.unlock();
-        reload(std::move(load));
-        lock.lock();
-    }
+void LookupCatalogue::schedule(const Load& load, std::chrono::milliseconds delay) {
+    if (const std::shared_ptr<const LookupSpec> spec = load.spec.lock())
+        scheduler_.schedule(spec->connectionId(), delay, [this, load] { reload(load); });
 }
 
 void LookupCatalogue::reload(Load load) {
@@ -232,6 +228,9 @@ void LookupCatalogue::reload(Load load) {
     ServedLookup& lookup = next[load.tier][load.id] = loaded;
     const bool differs = loaded.error.empty() &&
                          (!before->isLoaded() || before->entries.json->digest != loaded.entries.json->digest);
+    // Those who are still reading it then share one text with those to come.
+    if (loaded.error.empty() && !differs)
+        lookup.entries.json = before->entries.json;
     try {
         if (differs || (loaded.error.empty() && Clock::now() > lastSave_ + saveInterval))
             save(next);

@@ -1,10 +1,8 @@
 #pragma once
 
+#include "app/serve/module/load_scheduler.h"
 #include "app/serve/module/lookup_spec.h"
 #include "nodes/named/lookup_folder.h"
-
-#include <condition_variable>
-#include <thread>
 
 namespace rowflow {
 
@@ -16,6 +14,8 @@ struct ServedLookup {
     std::string error;
 
     bool isLoaded() const { return entries.json && entries.version == spec->version(); }
+    /// Why the entries are older than they should be, or empty.
+    std::string problem() const;
 };
 
 using Tier = std::map<std::string, ServedLookup>;
@@ -57,8 +57,7 @@ private:
     /// With `changing_` held.
     void save(const Tiers& tiers);
     void publish(Tiers tiers);
-    void schedule(Load load, std::chrono::milliseconds delay);
-    void work(const std::stop_token& stop);
+    void schedule(const Load& load, std::chrono::milliseconds delay);
     void reload(Load load);
     void log(const std::string& tier, const std::string& id, std::string_view event, bool isWarning) const;
 
@@ -71,11 +70,9 @@ private:
     Clock::time_point lastSave_;
 
     mutable std::mutex mutex_;
-    std::condition_variable_any scheduled_;
     std::condition_variable published_;
     std::shared_ptr<const Tiers> tiers_;
-    std::multimap<Clock::time_point, Load> due_;
-    std::vector<std::jthread> loaders_;
+    LoadScheduler scheduler_;
 };
 
 /// Null if there is none.

@@ -98,7 +98,7 @@ void LookupSpec::checkAgainst(const ServeOptions& options) const {
     if (!isTable())
         return;
     const Json& connections = options.environment.connections;
-    const std::string& id = table_["connectionId"].text();
+    const std::string& id = connectionId();
     if (!connections.has(id)) {
         std::vector<std::string> known;
         for (const Json::Member& connection : connections.members())
@@ -132,9 +132,11 @@ ServedEntries LookupSpec::load(const ServeOptions& options) const {
     // Made afresh, so that a file which was replaced, or a secret which was changed, is read again.
     FlowResources resources({}, registry_, options.environment);
     try {
+        const int64_t startMs = millisecondsNow();
         const NamedLookup lookup =
             loadTableLookup(table_, resources, options.allowsSql ? SqlUse::Allowed : SqlUse::Refused);
         ServedEntries entries = entriesOf(*lookup.map, version_);
+        entries.tookMs = entries.loadedMs - startMs;
         for (const std::string& warning : lookup.warnings)
             entries.warnings.push_back(resources.references.redact(warning));
         return entries;

@@ -22,6 +22,8 @@ struct ServedEntries {
     /// Of the spec that they were loaded by.
     std::string version;
     std::vector<std::string> warnings;
+    /// How long the load took.
+    int64_t tookMs = 0;
 };
 
 /// What was posted for one lookup: a "version" and a "lookupExtractorFactory". Immutable.
@@ -36,6 +38,7 @@ public:
     const std::string& version() const { return version_; }
     const StoredText& json() const { return json_; }
     bool isTable() const { return table_.isObject(); }
+    const std::string& connectionId() const { return table_["connectionId"].text(); }
     /// 0 where it is loaded once.
     int64_t pollMs() const { return table_["pollMs"].toInt(); }
 
