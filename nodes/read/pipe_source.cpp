@@ -3,6 +3,7 @@
 #include "connections/csv/csv_rows.h"
 #include "connections/files/first_rows_wait.h"
 #include "connections/files/live_pipe.h"
+#include "connections/files/stream_types.h"
 #include "connections/json/json_rows.h"
 #include "nodes/read/table_source.h"
 #include "runtime/text/byte_order_mark.h"
@@ -32,12 +33,17 @@ struct OpenPipe {
     bool rowNumbersAreLines = false;
     uint64_t line = 1;
     uint64_t linesAbove = 0;
+    /// For CSV.
+    std::shared_ptr<StreamTypes> types;
 };
 
 class PipeSource : public Operator {
 public:
     PipeSource(std::shared_ptr<OpenPipe> open, std::vector<size_t> columns, const RunContext& run)
-        : open_(std::move(open)), pipe_(*open_->pipe), columns_(std::move(columns)), run_(run) {}
+        : open_(std::move(open)), pipe_(*open_->pipe), columns_(std::move(columns)), run_(run) {
+        if (!run.dryRun)
+            pipe_.stopPeeking();
+    }
 
     bool awaitRows(uint64_t mostRows) override {
         bytesLeft_ = static_cast<int64_t>(mostRows * usualRowBytes);
@@ -72,6 +78,11 @@ public:
 
     std::string placeOf(uint64_t rowNumber) const override {
         return open_->rowNumbersAreLines ? fmt::format("line {} of {}", rowNumber, pipe_.name()) : "";
+    }
+
+    void report(OperatorReport& report) const override {
+        if (open_->types)
+            std::ranges::copy(open_->types->warnings(), std::back_inserter(report.warnings));
     }
 
 private:
@@ -112,8 +123,11 @@ std::unique_ptr<LivePipe> openPipe(BindContext& node, const std::function<bool(s
     }
     if (node["path"].text() == "-")
         node.claim("standard input", "standard input");
-    auto pipe = std::make_unique<LivePipe>(node["path"].text(), node["encoding"].text());
-    awaitFirstRows(node.references().environment(), pipe->name(), [&] {
+    // What only checks or previews a flow must not take rows from a run that reads the same pipe.
+    const Environment& environment = node.references().environment();
+    auto pipe =
+        std::make_unique<LivePipe>(node["path"].text(), node["encoding"].text(), !environment.onStream);
+    awaitFirstRows(environment, pipe->name(), [&] {
         return pipe->readMore(50ms) &&
                (pipe->hasEnded() || pipe->text().size() > CsvBlockReader::mostRowBytes ||
                 hasRows(pipe->text()));
@@ -155,6 +169,20 @@ std::shared_ptr<const CsvBlock> wholeCsvRows(std::string_view text, const CsvSyn
     return block;
 }
 
+/// All columns, as text.
+Batch cellsOf(const CsvBlock& block, const CsvLayout& layout, const std::string& name) {
+    std::vector<size_t> all(layout.names.size());
+    std::iota(all.begin(), all.end(), 0);
+    return block.rows() == 0 ? Batch() : readCsvRows(block, layout, nullptr, 0, all, name).rows;
+}
+
+std::string_view firstLines(std::string_view text, uint64_t count, char lineEnd) {
+    size_t size = 0;
+    for (; count > 0; --count)
+        size = text.find(lineEnd, size) + 1;
+    return text.substr(0, size);
+}
+
 size_t byteOrderMarkIn(std::string_view text) {
     return text.size() - withoutByteOrderMark(text).size();
 }
@@ -174,7 +202,7 @@ Setting streamSetting() {
 
 BoundNode bindCsvStream(BindContext& node) {
     const auto linesWanted =
-        static_cast<size_t>(node["skipRows"].toInt() + (node["header"].isTrue() ? 2 : 1));
+        static_cast<size_t>(node["skipRows"].toInt() + (node["header"] == Json(false) ? 1 : 2));
     OpenPipe open{openPipe(node, [&](std::string_view text) {
         const std::shared_ptr<const CsvBlock> block = wholeCsvRows(text, {}, 1);
         size_t filled = 0;
@@ -193,28 +221,31 @@ BoundNode bindCsvStream(BindContext& node) {
                        name, open.pipe->hasEnded() ? "" : " yet");
     open.pipe->drop(std::min<size_t>(layout->data.offset, head.size()));
 
-    const auto types = std::make_shared<CellTypes>(node.settings());
-    CellTypes::Sample sample = types->startSample(layout->names.size());
-    std::vector<size_t> all(layout->names.size());
-    std::iota(all.begin(), all.end(), 0);
-    if (const auto first = wholeCsvRows(open.pipe->text(), layout->syntax, 1); first->rows() > 0) {
-        if (const Batch rows = readCsvRows(*first, *layout, nullptr, 0, all, name).rows; rows.rows > 0)
-            types->addToSample(sample, slice(rows, 0, sampleRows));
-    }
-    types->addFile(layout->names, sample, layout->syntax.separator == ';');
-    types->settle(name);
-    for (std::string& decision : types->decisions())
+    const Batch first =
+        cellsOf(*wholeCsvRows(open.pipe->text(), layout->syntax, layout->data.line), *layout, name);
+    const auto types =
+        std::make_shared<StreamTypes>(node.settings(), layout->names, layout->syntax.separator == ';', name,
+                                      first.rows > 0 ? slice(first, 0, sampleRows) : first);
+    for (std::string& decision : types->reading()->cells.decisions())
         node.explain(std::move(decision));
 
+    open.types = types;
     open.schema = types->schema();
     open.rowNumbersAreLines = true;
     open.line = layout->data.line;
     open.linesAbove = layout->skippedLines;
     open.cut = [layout, types, name](std::string_view text, uint64_t line) {
-        const std::shared_ptr<const CsvBlock> block = wholeCsvRows(text, layout->syntax, line);
+        std::shared_ptr<const CsvBlock> block = wholeCsvRows(text, layout->syntax, line);
+        if (const auto end =
+                types->isLearning() ? types->review(cellsOf(*block, *layout, name)) : std::nullopt)
+            block = wholeCsvRows(firstLines(text, *end - line, layout->syntax.lineEnd), layout->syntax, line);
         return PipeRows{block->index.size(), block->index.lines,
-                        [block, layout, types, name](const std::vector<size_t>& columns, const RunContext&) {
-                            return readCsvRows(*block, *layout, types.get(), 0, columns, name);
+                        [block, layout, reading = types->reading(), name](const std::vector<size_t>& columns,
+                                                                          const RunContext&) {
+                            ScanResult result =
+                                readCsvRows(*block, *layout, &reading->cells, 0, columns, name);
+                            reading->respell(result.rows, columns);
+                            return result;
                         }};
     };
     return bindPipe(node, std::move(open));

@@ -1,6 +1,10 @@
 #include "tests/streams/stream_flows.h"
 #include "tests/support/web_server.h"
 
+#include <QFile>
+
+#include <sys/stat.h>
+
 #include <random>
 
 namespace rowflow::test {
@@ -53,6 +57,95 @@ private slots:
         const std::string rows = stream.output();
         QCOMPARE(std::ranges::count(rows, '\n'), 20'001);
         QVERIFY(rows == bounded.output());
+    }
+
+    void aLaterCellIsReadAsInAFileOfTheRowsSoFar_data() {
+        QTest::addColumn<QString>("settings");
+        QTest::addColumn<QString>("expression");
+        QTest::addColumn<QString>("first");
+        QTest::addColumn<QString>("later");
+        QTest::addColumn<QString>("results");
+        QTest::addColumn<QString>("warning");
+        const auto add = [](const char* name, const char* expression, const char* first, const char* later,
+                            const char* results, const char* warning = "", const char* settings = "") {
+            QTest::newRow(name) << settings << expression << first << later << results << warning;
+        };
+        add("a mark shows late", "a + 0", "a;b\n5;x\n", "1,234;x\n2,5;x\n1,234;x\n1.234;x\n",
+            "5 ! 2.5 1.234 1234");
+        add("so it does with types", "a + 0", "a;b\n5;x\n", "2,5;x\n1,234;x\n", "5 2.5 1.234", "",
+            ", `types`: {`a`: `decimal`}");
+        add("standard numbers", "a + 0", "a,b\n5,x\n", "1.125,x\n2.5,x\n`1,234`,x\n", "5 1.125 2.5 1234");
+        add("an open point settles no comma", "a + 0", "a,b\n1.234,x\n", "`1,234`,x\n7,x\n", "1.234 ! 7",
+            "was taken for 1.234");
+        add("an earlier cell was misread", "a + 0", "a\tb\n1.234\tx\n", "2,5\tx\n1.234\tx\n", "1.234 ! 1234",
+            "which line 3 of");
+        add("another column's mark", "b + 0", "a;b\n1,5;5\n", "1;2.5\n1;1.234\n", "5 2.5 1.234");
+        add("both marks", "a + 0", "a;b\n1,5;x\n", "2.5;x\n1.234;x\n", "1.5 2.5 !");
+        add("an order shows late", "CAST(a AS date)", "a,b\n2026-01-05,x\n",
+            "01/02/2026,x\n13/02/2026,x\n03/04/2026,x\n", "2026-01-05 ! 2026-02-13 2026-04-03");
+        add("both orders", "CAST(a AS date)", "a,b\n13/01/2026,x\n", "01/14/2026,x\n03/04/2026,x\n",
+            "2026-01-13 2026-01-14 !");
+        add("numbers after words", "a < b", "a,b\nnone,open\n", "9,10\n", "true true");
+        add("local numbers after words", "CAST(COALESCE(NULLIF(b, 'x'), '0') AS int) = 0 OR a > 100",
+            "a;b\nnone;x\n", "1.234;1\n2,5;1\n1.234;1\n", "true ! false true");
+        add("a code among numbers", "a + 0", "a,b\n12,x\n", "007,x\n", "12 !", "has the code `007`");
+    }
+
+    void aLaterCellIsReadAsInAFileOfTheRowsSoFar() {
+        const auto given = [](const char* name) {
+            return static_cast<const QString*>(QTest::qData(name, QMetaType::QString))->toStdString();
+        };
+        const FlowFolder folder;
+        const FlowDocument document =
+            flowOf("{`type`: `readCsv`, `path`: `-`, `stream`: true" + given("settings") +
+                   "}, {`id`: `c`, `type`: `compute`, `fields`: [{`name`: `v`, `expression`: `" +
+                   given("expression") +
+                   "`}]},"
+                   "{`type`: `select`, `columns`: [`v`]}, {`type`: `writeCsv`, `path`: `-`, `header`: false},"
+                   "{`type`: `writeCsv`, `path`: `/dev/null`, `from`: {`in`: `c.error`}}");
+        for (const char* batchRows : {"1", "1000"}) {
+            RunningFlow flow(folder, document, {}, {"--quiet", "--batch-rows", batchRows});
+            flow.write(withQuotes(given("first")));
+            const std::string first = flow.lines(1);
+            flow.write(withQuotes(given("later")));
+            QCOMPARE(flow.endInput(), 0);
+            // A row marked "!" is an error, and so is not there.
+            QCOMPARE(QString::fromStdString(first + flow.output()).simplified(),
+                     QString::fromStdString(given("results")).remove('!').simplified());
+            VERIFY_HAS(flow.errors(), given("warning"));
+            QCOMPARE(flow.errors().find("in the column") == std::string::npos, given("warning").empty());
+        }
+    }
+
+    void cellsInDoubtPassThrough() {
+        const FlowFolder folder;
+        RunningFlow flow(folder, flowOf(csvPipe + csvOutput));
+        flow.write("a,b\n1.234,x\n");
+        COMPARE_TEXT(flow.lines(2), "a,b\n1.234,x\n");
+        const std::string later = withQuotes("`1,234`,NA\n`2,5`,`two\nlines`\n007,1.10\n12E3,13/01/2026\n");
+        flow.write(later);
+        QCOMPARE(flow.endInput(), 0);
+        COMPARE_TEXT(flow.output(), later);
+    }
+
+    void onlyARunTakesRowsFromANamedPipe() {
+        const FlowFolder folder;
+        QCOMPARE(::mkfifo(folder.path("pipe").c_str(), 0600), 0);
+        QFile pipe(folder.path("pipe").c_str());
+        QVERIFY(pipe.open(QIODevice::ReadWrite | QIODevice::Unbuffered));
+        pipe.write("name\nAna\nBo\n");
+        const FlowDocument document =
+            flowOf("{`id`: `in`, `type`: `readCsv`, `path`: `pipe`, `stream`: true},"
+                   "{`type`: `limit`, `count`: 2}," +
+                   toTable);
+        QCOMPARE(RunningFlow(folder, document, {"check"}, {}).wait(), 0);
+        RunningFlow preview(folder, document, {"preview"}, {"in"});
+        QCOMPARE(preview.wait(), 0);
+        VERIFY_HAS(preview.output(), "Bo");
+        COMPARE_TEXT(folder.run(document).message, "");
+        pipe.write("name\nCy\nDi\n");
+        COMPARE_TEXT(folder.run(document).message, "");
+        COMPARE_TEXT(rowsOf(folder, "SELECT name FROM seen"), "Ana\nBo\nCy\nDi\n");
     }
 
     void tablesAreCommittedAsItGoesEvenWhereALookupReads() {
