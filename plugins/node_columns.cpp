@@ -1,6 +1,7 @@
 #include "plugins/node_columns.h"
 
 #include "nodes/expression_setting.h"
+#include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -74,7 +75,8 @@ Batch NodeArguments::evaluate(const Batch& rows, RowErrors& errors) const {
     return values;
 }
 
-ExtendedRows::ExtendedRows(BindContext& node, std::string_view port, const Schema& added) {
+ExtendedRows::ExtendedRows(BindContext& node, std::string_view port, const Schema& added,
+                           const std::vector<size_t>& used) {
     Schema columns = firstInputOf(node);
     const size_t own = columns.size();
     std::vector<std::string> overwritten;
@@ -90,7 +92,17 @@ ExtendedRows::ExtendedRows(BindContext& node, std::string_view port, const Schem
         columns[position] = field;
         if (std::ranges::count(node.planned().overwritten, field.name) == 0) {
             node.overwrites(field.name);
-            overwritten.push_back(inQuotes(field.name));
+            const bool isNamed =
+                std::ranges::any_of(node.settings().members(), [&](const Json::Member& setting) {
+                    return equalIgnoringAsciiCase(setting.value.text(), field.name);
+                });
+            if (isNamed || std::ranges::count(used, position) > 0)
+                overwritten.push_back(inQuotes(field.name));
+            else
+                node.warn(
+                    fmt::format("overwrites the input's column {} with its own. To keep both, rename that "
+                                "one first; to drop it, use a Select.",
+                                inQuotes(field.name)));
         }
     }
     if (!overwritten.empty())

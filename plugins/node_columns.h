@@ -27,7 +27,9 @@ private:
 /// An output that has the input's columns, with new ones behind them or in their place.
 class ExtendedRows {
 public:
-    ExtendedRows(BindContext& node, std::string_view port, const Schema& added);
+    /// `used` are the input's columns that the node takes values from.
+    ExtendedRows(BindContext& node, std::string_view port, const Schema& added,
+                 const std::vector<size_t>& used);
 
     Batch apply(Batch rows, std::span<const ColumnPtr> added) const;
 

@@ -49,7 +49,7 @@ BoundNode rowWise(BindContext& node, const std::vector<RowWiseColumn>& columns) 
         added.push_back({column.name, body.call->type()});
         std::ranges::copy(body.arguments.columnsUsed(), std::back_inserter(used));
     }
-    const ExtendedRows extended(node, node.planned().type->outputs.front().name, added);
+    const ExtendedRows extended(node, node.planned().type->outputs.front().name, added, used);
 
     return batchWise(
         [bodies, extended](const Batch& rows, Output& output) {

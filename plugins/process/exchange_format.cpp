@@ -29,8 +29,9 @@ void appendCells(std::string& line, const Column& text) {
 
 class AnswerReader {
 public:
-    AnswerReader(const std::vector<ProgramOutput>& outputs, std::optional<size_t> requestRows)
-        : outputs_(outputs), requestRows_(requestRows) {
+    AnswerReader(const std::vector<ProgramOutput>& outputs, std::optional<size_t> requestRows,
+                 const References& references)
+        : outputs_(outputs), requestRows_(requestRows), references_(references) {
         answer_.outputs.resize(outputs.size());
     }
 
@@ -95,14 +96,38 @@ private:
         if (!std::ranges::is_sorted(rows.origins))
             throw Error("the rows of the output {} are out of order", inQuotes(name));
         for (const Field& column : output->columns) {
-            const ColumnPtr& text = rows.texts[rows.values.size()];
+            ColumnPtr& text = rows.texts[rows.values.size()];
             if (text->size() != rows.origins.size())
                 throw Error("the column {} has {} cells for {} rows", inQuotes(column.name), text->size(),
                             rows.origins.size());
-            const ColumnPtr values = convert(text, column.type.type, errors, column.name);
+            const ColumnPtr values = convertCells(text, column, errors);
             rows.values.push_back(values->type() == column.type ? values : relabel(*values, column.type));
         }
         cellErrors_.addFromTaken(errors, rows.origins);
+    }
+
+    /// Cells that do not fit lose their secrets first, which would not be recognised in a message that cuts
+    /// them short.
+    ColumnPtr convertCells(ColumnPtr& text, const Field& column, RowErrors& errors) const {
+        RowErrors misfits = RowErrors::withoutMessages();
+        ColumnPtr values = convert(text, column.type.type, misfits, column.name);
+        if (misfits.empty())
+            return values;
+        const auto shown = makeColumn({Type::Text}, text->size());
+        for (size_t row = 0; row < text->size(); ++row) {
+            const std::string cell(text->texts()[row]);
+            if (text->isNull(row))
+                shown->setNull(row);
+            else
+                shown->setText(row, misfits.has(row) ? references_.redact(cell) : cell);
+        }
+        text = shown;
+        convert(text, column.type.type, errors, column.name);
+        // In case blotting has made one fit.
+        for (const uint32_t row : misfits.rows())
+            errors.add(row, fmt::format("the value for the column {} does not fit its type.",
+                                        inQuotes(column.name)));
+        return values;
     }
 
     static ColumnPtr readCells(ondemand::array cells, RowErrors& errors) {
@@ -128,6 +153,7 @@ private:
 
     const std::vector<ProgramOutput>& outputs_;
     const std::optional<size_t> requestRows_;
+    const References& references_;
     ProgramAnswer answer_;
     RowErrors cellErrors_;
 };
@@ -145,7 +171,7 @@ std::string batchRequest(const Batch& rows) {
 }
 
 ProgramAnswer parseAnswer(std::string line, const std::vector<ProgramOutput>& outputs,
-                          std::optional<size_t> requestRows) {
+                          std::optional<size_t> requestRows, const References& references) {
     const auto refuse = [](std::string_view fault) {
         return RunError("its program gave an answer that breaks the protocol: {}. Correct the plugin.",
                         fault);
@@ -154,7 +180,7 @@ ProgramAnswer parseAnswer(std::string line, const std::vector<ProgramOutput>& ou
     thread_local ondemand::parser parser;
     try {
         ondemand::document document = parser.iterate(line.data(), line.size(), line.capacity());
-        ProgramAnswer answer = AnswerReader(outputs, requestRows).read(document.get_object());
+        ProgramAnswer answer = AnswerReader(outputs, requestRows, references).read(document.get_object());
         if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
             throw Error("there is more on its line than one object");
         return answer;

@@ -2,6 +2,7 @@
 
 #include "runtime/columns/row_errors.h"
 #include "runtime/columns/schema.h"
+#include "runtime/flow/references.h"
 
 #include <optional>
 
@@ -40,6 +41,6 @@ struct ProgramAnswer {
 
 /// `requestRows` is absent for a source. Throws RunError if the answer breaks the protocol.
 ProgramAnswer parseAnswer(std::string line, const std::vector<ProgramOutput>& outputs,
-                          std::optional<size_t> requestRows);
+                          std::optional<size_t> requestRows, const References& references);
 
 }

@@ -95,8 +95,9 @@ public:
         const RowList asked = otherRows(errors.rows(), rows.rows);
         if (asked.empty())
             return output.fail(rows, errors);
-        const ProgramAnswer answer = parseAnswer(
-            programs_->ask(batchRequest(without(arguments, errors.rows()))), plan_->outputs, asked.size());
+        const ProgramAnswer answer =
+            parseAnswer(programs_->ask(batchRequest(without(arguments, errors.rows()))), plan_->outputs,
+                        asked.size(), *plan_->launch.references);
         errors.addFromTaken(answer.errors, asked);
         output.fail(rows, errors);
 
@@ -127,7 +128,7 @@ public:
         if (plan_->role != Role::Source || isExhausted_)
             return {};
         ProgramAnswer answer = parseAnswer(programs_->ask(batchRequest({{}, run_.tuning.batchRows})),
-                                           plan_->outputs, std::nullopt);
+                                           plan_->outputs, std::nullopt, *plan_->launch.references);
         isExhausted_ = answer.done;
         const size_t count = answer.outputs.front().origins.size();
         const RowNumbers numbers{std::exchange(rowsGiven_, rowsGiven_ + count)};
@@ -248,7 +249,7 @@ BoundNode bindProcessNode(BindContext& node, const ProcessNode& process) {
     for (size_t port = 0; port < process.outputs.size(); ++port) {
         const std::string& name = type.outputs[port].name;
         plan->outputs.push_back({name, addedColumns(node, process.outputs[port], arguments)});
-        plan->extended.emplace_back(node, name, plan->outputs.back().columns);
+        plan->extended.emplace_back(node, name, plan->outputs.back().columns, plan->arguments.columnsUsed());
     }
     if (type.role == Role::Source) {
         Schema spelled = plan->outputs.front().columns;

@@ -109,11 +109,14 @@ def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
     return streams
 
 
+# In Python a NaN mostly stands for a missing value. This one came in as a float, and may go out as it came.
+_GIVEN_NAN = float("nan")
+
 _READERS: dict[str, Callable[[str], object]] = {
     "bool": lambda text: text == "true",
     "int": int,
     "decimal": Decimal,
-    "float": float,
+    "float": lambda text: _GIVEN_NAN if text == "NaN" else float(text),
     "date": date.fromisoformat,
     "timestamp": datetime.fromisoformat,
     "instant": datetime.fromisoformat,
@@ -122,12 +125,48 @@ _READERS: dict[str, Callable[[str], object]] = {
 }
 
 
+def _is_missing(value: Any) -> bool:
+    """For NaN, and for pandas' and NumPy's NA, NaT and masked, which are known by name to import neither."""
+    if isinstance(value, Decimal):
+        return value.is_nan()
+    name = type(value).__name__
+    if name == "datetime64" or isinstance(value, (float, date, numbers.Real)):
+        return bool(value != value)
+    return name in ("NAType", "MaskedConstant")
+
+
+def _spell_cell(value: object) -> str | None:
+    if type(value) is int or (type(value) is Decimal and value.is_finite()):
+        return str(value)
+    return None if _is_missing(value) else _spell(value)
+
+
+def _spell_float_cell(value: object) -> str | None:
+    if type(value) is float:
+        return str(value) if value == value or value is _GIVEN_NAN else None
+    return str(value) if _is_infinite(value) else _spell_cell(value)
+
+
+def _spell_json_cell(value: object) -> str | None:
+    return None if _is_missing(value) else _spell_json(value)
+
+
+def _is_infinite(value: object) -> bool:
+    if isinstance(value, Decimal):
+        return value.is_infinite()
+    if isinstance(value, (int, date)) or not isinstance(value, (float, numbers.Real)):
+        return False
+    return str(value) in ("inf", "-inf")
+
+
 def _spell(value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, (int, float, Decimal, numbers.Real, date)):
+    if _is_infinite(value):
+        raise ValueError("only a float column takes an infinity")
+    if isinstance(value, (int, float, Decimal, date, numbers.Real)):
         return str(value)
     if isinstance(value, (bytes, bytearray)):
         return "\\x" + value.hex()
@@ -136,12 +175,16 @@ def _spell(value: object) -> str:
 
 def _spell_json(value: object) -> str:
     """As json.dumps, which would not keep a Decimal exact."""
+    if isinstance(value, str):
+        return json.dumps(value)
     if isinstance(value, dict):
+        if any(not isinstance(key, str) and _is_missing(key) for key in value):
+            raise ValueError("a missing value cannot be a key")
         members = (f"{json.dumps(_spell(key))}:{_spell_json(item)}" for key, item in value.items())
         return "{" + ",".join(members) + "}"
     if isinstance(value, (list, tuple)):
         return "[" + ",".join(map(_spell_json, value)) + "]"
-    if value is None:
+    if value is None or _is_missing(value):
         return "null"
     return _spell(value) if isinstance(value, (Decimal, numbers.Real)) else json.dumps(_spell(value))
 
@@ -182,10 +225,11 @@ class _Batch:
 
     def spell(self, column: _Message, rows: list[int], values: Sequence[object]) -> Sequence[object]:
         if column["type"] == "json":
-            return self.convert(_spell_json, column, rows, values)
+            return self.convert(_spell_json_cell, column, rows, values)
         if set(map(type, values)) <= {str, type(None)}:
             return values
-        return self.convert(_spell, column, rows, values)
+        spell = _spell_float_cell if column["type"] == "float" else _spell_cell
+        return self.convert(spell, column, rows, values)
 
 
 class _Output:
@@ -201,7 +245,9 @@ class _Output:
     def add(self, row: int, values: object) -> None:
         count = len(self.columns)
         if not isinstance(values, (tuple, list)) or len(values) != count:
-            raise TypeError(f'the output "{self.name}" takes a tuple of {count} values, not {values!r:.80}')
+            # Not the values themselves: a secret among them would not be recognised once they were cut short.
+            given = len(values) if isinstance(values, (tuple, list)) else f"a {type(values).__name__}"
+            raise TypeError(f'the output "{self.name}" takes a tuple of {count} values, not {given}')
         self.rows.append(row)
         self.results.append(values[0] if count == 1 else tuple(values))
 

@@ -113,6 +113,9 @@ void ProcessTest::printsAreMessagesWithoutSecrets() {
                  "0\nWarning: obey node \"o\": its program printed:\n"
                  "a banner{\"outputs\": {}} the token is ***\nbelow Python\n");
     COMPARE_TEXT(folder.read("out.csv"), "t,n\nprint,1\nsecrets,0\n");
+    // A message cuts this cell short in the middle of the secret.
+    VERIFY_HAS(folder.run(obeying(folder, "echo", R"(, "token": "${secret:A}")")).message,
+               "xxx***\" in column");
 }
 
 void ProcessTest::aFailureEndsWithTheLastMessages_data() {

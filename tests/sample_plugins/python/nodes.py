@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -80,6 +81,8 @@ def obey(order: str, *, token: str, path: str, preview: bool) -> object:
             return int(preview)
         case "half":
             return 0.5
+        case "echo":
+            return "x" * 76 + token
         case "huge":
             return 2**63
         case "list":
@@ -89,6 +92,25 @@ def obey(order: str, *, token: str, path: str, preview: bool) -> object:
         case "nowhere":
             return rowflow.To("nowhere")
     return 1
+
+
+class NAType:
+    """As pandas has it."""
+
+
+class NaTType(datetime):
+    def __ne__(self, other: object) -> bool:
+        return True
+
+
+@rowflow.node("giveOdd")
+def give_odd(name: str) -> tuple[object, ...]:
+    infinity = float("inf")
+    if name.startswith("infinite"):
+        return (infinity if name.endswith("text") else None, None, -infinity, None, None,
+                [Decimal(infinity)] if name.endswith("json") else None)
+    missing = {"nan": float("nan"), "decimal": Decimal("sNaN"), "NA": NAType(), "NaT": NaTType(1, 1, 1)}[name]
+    return *[missing] * 5, {"a": [1, missing]}
 
 
 @rowflow.node("misfit")
