@@ -126,15 +126,20 @@ private:
             flow_.references, {});
         settings.set("path", file.fileName().toStdString());
         settings.set("recordPath", settings_["recordPath"]);
-        const auto renamed = [&](const Error& error) {
-            return QString(error.what()).replace(file.fileName(), origin.c_str()).toStdString();
+        const auto renamed = [&](const char* message) {
+            return QString(message).replace(file.fileName(), origin.c_str()).toStdString();
         };
         try {
-            return fromTable(*type.create(settings, flow_.references.environment())->open({}), origin);
+            NamedLookup lookup =
+                fromTable(*type.create(settings, flow_.references.environment())->open({}), origin);
+            lookup.origin = renamed(lookup.origin.c_str());
+            for (std::string& warning : lookup.warnings)
+                warning = renamed(warning.c_str());
+            return lookup;
         } catch (const FlowError& error) {
-            throw FlowError("{}", renamed(error));
+            throw FlowError("{}", renamed(error.what()));
         } catch (const RunError& error) {
-            throw RunError("{}", renamed(error));
+            throw RunError("{}", renamed(error.what()));
         }
     }
 
@@ -147,16 +152,21 @@ private:
 
     NamedLookup fromTable(const Table& table, const std::string& origin) const {
         LookupMap::Builder builder;
-        std::vector<std::string> warnings;
-        // Having no columns is no cause for a warning here, since none are needed.
-        for (const std::string& omission :
-             table.schema().empty() ? std::vector<std::string>() : table.omissions())
-            warnings.push_back(omission + '.');
-        // An empty JSON array has no columns to look for.
-        if (const uint64_t keyless = table.schema().empty() ? 0 : readEntries(table, builder); keyless > 0)
-            warnings.push_back(
+        const bool injective = settings_["injective"].isTrue();
+        // An empty JSON array has no columns to look for, and that is no cause for a warning.
+        if (table.schema().empty())
+            return {std::move(builder).finish(injective), origin};
+        const uint64_t keyless = readEntries(table, builder);
+        NamedLookup lookup{std::move(builder).finish(injective), origin};
+        if (const std::vector<std::string> omissions = table.omissions(); !omissions.empty())
+            lookup.origin += fmt::format(" ({})", fmt::join(omissions, "; "));
+        // Only now, since a table finds some of them as it is read.
+        for (const std::string& warning : table.warnings())
+            lookup.warnings.push_back("may be wrong: " + warning);
+        if (keyless > 0)
+            lookup.warnings.push_back(
                 fmt::format("leaves out {} of {} with a value but no key.", countOf(keyless, "row"), origin));
-        return {std::move(builder).finish(settings_["injective"].isTrue()), origin, std::move(warnings)};
+        return lookup;
     }
 
     /// Gives how many rows have a value but no key.
