@@ -98,24 +98,23 @@ StreamTypes::StreamTypes(Json settings, std::vector<std::string> names, bool sem
         blank.addToSample(sample_, first);
         nextLine_ = first.numbers[first.rows - 1] + 1;
     }
-    schema_ = settled(sample_).schema();
-
-    valueSample_ = sample_;
-    const std::vector<std::optional<Type>> declared = declaredTypes(settings_["types"], schema_, owner_);
-    for (size_t column = 0; column < schema_.size(); ++column) {
-        ColumnType& type = schema_[column].type;
-        if (isNumber(type.type)) {
+    const Schema guessed = settled(sample_).schema();
+    const std::vector<std::optional<Type>> declared = declaredTypes(settings_["types"], guessed, owner_);
+    for (size_t column = 0; column < guessed.size(); ++column) {
+        const Type type = guessed[column].type.type;
+        if (isNumber(type)) {
             awaited_[column] = numberKinds | (declared[column] ? 0 : Code);
-        } else if (isTime(type.type)) {
+        } else if (isTime(type)) {
             awaited_[column] = dateKinds;
-        } else if (type.type == Type::Text && !declared[column] &&
+        } else if (type == Type::Text && !declared[column] &&
                    (first.rows == 0 || mayYetHoldValues(*first.columns[column], first.rows))) {
-            // As for a column that has been empty so far, so that 9 and 10 are not ordered as text.
-            type.form = Form::Guessed;
+            // It counts as empty so far, so that a later 9 and 10 are not ordered as text.
+            sample_[column] = blank.startSample(1).front();
             awaited_[column] = numberKinds | dateKinds;
-            valueSample_[column] = blank.startSample(1).front();
         }
     }
+    schema_ = settled(sample_).schema();
+    valueSample_ = sample_;
     for (size_t row = 0; row < first.rows; ++row)
         addToSamples(first, row, newsIn(first, row));
     reading_ = newReading();

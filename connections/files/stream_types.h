@@ -52,7 +52,7 @@ private:
     Schema schema_;
     /// The first rows, and the first cell of each kind in a column of numbers or times.
     CellTypes::Sample sample_;
-    /// The same, but a text column that may yet hold numbers or times has only those.
+    /// The same, and such cells of the text columns too.
     CellTypes::Sample valueSample_;
     /// By column, the kinds of cell that would be news.
     std::vector<uint8_t> awaited_;

@@ -235,6 +235,20 @@ private slots:
         QTRY_VERIFY(server.entries("quick") != before);
     }
 
+    void aLookupsSkippedTitleIsNoWarning() {
+        const ServerFolder folder(", 'file': {'type': 'file', 'path': 'ref.csv'}");
+        folder.write("ref.csv", "Stores in March\n\nid,country\n1,FR\n2,DE\n3,IT\n");
+        const RunningServer server(folder, folder.options);
+        COMPARE_TEXT(
+            server.post(
+                "t/s", "1",
+                "'type': 'table', 'connectionId': 'file', 'keyColumn': 'id', 'valueColumn': 'country'"),
+            "202");
+        const std::string detailed = server.get(status + "/t/s?detailed");
+        VERIFY_SAYS(detailed, "'keys':3");
+        QVERIFY2(detailed.find("warnings") == std::string::npos, detailed.c_str());
+    }
+
     void goesBeyondLoopbackOnlyWithAToken() {
         const ServerFolder folder;
         const std::string token = "0123456789abcdef";

@@ -298,15 +298,16 @@ private slots:
         const MockKafka kafka({{"orders", 1}});
         const FlowFolder folder;
         const std::string cell(9'000'000, 'x');
-        folder.write("in.csv", "t\n" + cell + '\n');
+        folder.write("in.jsonl", withQuotes("{`t`: `" + cell + "`}\n"));
         const auto run = [&](const std::string& nodes) {
             return folder
                 .run(withKafka(kafka.brokers(), nodes, ", `properties`: {`message.max.bytes`: 100000000}"))
                 .message;
         };
-        COMPARE_TEXT(run("{`type`: `readCsv`, `path`: `in.csv`}, {`type`: `writeKafka`, `connectionId`: `k`, "
-                         "`topic`: `orders`}"),
-                     "");
+        COMPARE_TEXT(
+            run("{`type`: `readJson`, `path`: `in.jsonl`}, {`type`: `writeKafka`, `connectionId`: `k`, "
+                "`topic`: `orders`}"),
+            "");
         COMPARE_TEXT(run(reader(bounded) + toFile), "");
         QVERIFY(folder.read("out.csv") == cell + '\n');
     }

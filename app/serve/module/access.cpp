@@ -36,6 +36,15 @@ bool isSameToken(QByteArrayView given, QByteArrayView token) {
            QCryptographicHash::hash(token, QCryptographicHash::Sha256);
 }
 
+void checkIsOwnUser(int connection) {
+    if (const std::optional<uid_t> user = userOfPeer(connection); user != ::geteuid())
+        throw Refused(403,
+                      "Without a token, only the user who runs the server can change its lookups, and {}. "
+                      "Start it with --token-file, and send the token.",
+                      user ? "this request is from another"
+                           : "the system does not say who sent this request");
+}
+
 }
 
 void checkAccess(const QHttpServerRequest& request, int connection, const std::string& token) {
@@ -48,11 +57,8 @@ void checkAccess(const QHttpServerRequest& request, int connection, const std::s
                            "[::1].");
     if (!token.empty() && !isSameToken(tokenIn(request.value("Authorization")), token))
         throw Refused(401, "Send the server's token in the header Authorization: Bearer TOKEN.");
-    if (token.empty() && request.method() != QHttpServerRequest::Method::Get &&
-        userOfPeer(connection) != ::geteuid())
-        throw Refused(403,
-                      "Without a token, only the user who runs the server can change its lookups. To let "
-                      "others, start it with --token-file.");
+    if (token.empty() && request.method() != QHttpServerRequest::Method::Get)
+        checkIsOwnUser(connection);
     // A page can post a form anywhere without asking first, but not JSON.
     if (request.method() == QHttpServerRequest::Method::Post &&
         request.value("Content-Type").split(';').front().trimmed().toLower() != "application/json")

@@ -11,7 +11,6 @@ using namespace std::chrono_literals;
 /// source by.
 constexpr auto usualLoad = 1s;
 constexpr ptrdiff_t usualLoadsAtOnce = 8;
-constexpr size_t loadsAtOnce = 32;
 
 }
 
@@ -41,7 +40,7 @@ void LoadScheduler::dispatch(const std::stop_token& stop) {
 
 LoadScheduler::Clock::time_point LoadScheduler::advance(Source& source) {
     source.running.remove_if([](const Running& load) { return load.isDone; });
-    while (!source.due.empty() && source.running.size() < loadsAtOnce) {
+    while (!source.due.empty() && source.running.size() < mostLoadsOfSource) {
         const Clock::time_point now = Clock::now();
         const auto first = source.due.begin();
         if (first->first > now)

@@ -14,6 +14,8 @@ namespace rowflow {
 /// source that stalls holds up no other. Any thread may use it.
 class LoadScheduler {
 public:
+    static constexpr size_t mostLoadsOfSource = 32;
+
     LoadScheduler();
 
     void schedule(const std::string& source, std::chrono::milliseconds delay, std::function<void()> load);

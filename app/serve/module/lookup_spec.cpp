@@ -1,5 +1,6 @@
 #include "app/serve/module/lookup_spec.h"
 
+#include "app/serve/module/load_scheduler.h"
 #include "expressions/syntax/syntax.h"
 #include "nodes/named/lookup_folder.h"
 #include "nodes/named/served_tier.h"
@@ -48,6 +49,15 @@ bool isSystemTable(const Json& settings) {
     return system
         .match(QString::fromStdString((schema.empty() ? "" : schema + '.') + settings["table"].text()))
         .hasMatch();
+}
+
+/// The loads of a web service share its requests, and those that stall must leave some for the others.
+Environment withRequestForEachLoad(Environment environment) {
+    for (auto& [id, connection] : environment.connections.members()) {
+        if (connection["type"].text() == "http" && !connection.has("concurrency"))
+            connection.set("concurrency", LoadScheduler::mostLoadsOfSource);
+    }
+    return environment;
 }
 
 ServedEntries entriesOf(const LookupMap& map, const std::string& version) {
@@ -130,7 +140,7 @@ ServedEntries LookupSpec::load(const ServeOptions& options) const {
     // The server may have been started again since, with other options.
     checkAgainst(options);
     // Made afresh, so that a file which was replaced, or a secret which was changed, is read again.
-    FlowResources resources({}, registry_, options.environment);
+    FlowResources resources({}, registry_, withRequestForEachLoad(options.environment));
     try {
         const int64_t startMs = millisecondsNow();
         const NamedLookup lookup =

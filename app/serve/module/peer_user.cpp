@@ -3,6 +3,7 @@
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
+#include <net/if.h>
 #include <netinet/in.h>
 #include <unistd.h>
 
@@ -52,6 +53,7 @@ std::optional<uid_t> userOfPeer(int connection) {
     inet_diag_sockid& wanted = request.body.id;
     copyAddress(peer, wanted.idiag_sport, wanted.idiag_src);
     copyAddress(own, wanted.idiag_dport, wanted.idiag_dst);
+    wanted.idiag_if = ::if_nametoindex("lo");
     wanted.idiag_cookie[0] = wanted.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
 
     const int kernel = ::socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
