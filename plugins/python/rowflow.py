@@ -18,6 +18,7 @@ import functools
 import inspect
 import itertools
 import json
+import math
 import numbers
 import os
 import signal
@@ -125,6 +126,10 @@ _READERS: dict[str, Callable[[str], object]] = {
 }
 
 
+# Their values are never missing or infinite, which spares most cells the slow checks.
+_PLAIN_TYPES = {int, date, datetime, bytes}
+
+
 def _is_missing(value: Any) -> bool:
     """For NaN, and for pandas' and NumPy's NA, NaT and masked, which are known by name to import neither."""
     if isinstance(value, Decimal):
@@ -135,58 +140,51 @@ def _is_missing(value: Any) -> bool:
     return name in ("NAType", "MaskedConstant")
 
 
-def _spell_cell(value: object) -> str | None:
-    if type(value) is int or (type(value) is Decimal and value.is_finite()):
-        return str(value)
-    return None if _is_missing(value) else _spell(value)
-
-
-def _spell_float_cell(value: object) -> str | None:
-    if type(value) is float:
-        return str(value) if value == value or value is _GIVEN_NAN else None
-    return str(value) if _is_infinite(value) else _spell_cell(value)
-
-
-def _spell_json_cell(value: object) -> str | None:
-    return None if _is_missing(value) else _spell_json(value)
-
-
 def _is_infinite(value: object) -> bool:
-    if isinstance(value, Decimal):
-        return value.is_infinite()
-    if isinstance(value, (int, date)) or not isinstance(value, (float, numbers.Real)):
-        return False
-    return str(value) in ("inf", "-inf")
+    return isinstance(value, (float, Decimal, numbers.Real)) and str(value).lstrip("-") in ("inf", "Infinity")
 
 
-def _spell(value: object) -> str:
+def _spell(value: object) -> str | None:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
-    if _is_infinite(value):
-        raise ValueError("only a float column takes an infinity")
-    if isinstance(value, (int, float, Decimal, date, numbers.Real)):
+    if type(value) is float and math.isfinite(value) or type(value) is Decimal and value.is_finite():
+        return str(value)
+    if type(value) not in _PLAIN_TYPES:
+        if _is_missing(value):
+            return None
+        if _is_infinite(value):
+            raise ValueError("only a float column takes an infinity")
+    if isinstance(value, (int, date, float, Decimal, numbers.Real)):
         return str(value)
     if isinstance(value, (bytes, bytearray)):
         return "\\x" + value.hex()
     raise TypeError(f"a {type(value).__name__} does not fit this column")
 
 
-def _spell_json(value: object) -> str:
+def _spell_float(value: object) -> str | None:
+    if type(value) is float:
+        return None if math.isnan(value) and value is not _GIVEN_NAN else str(value)
+    return str(value) if _is_infinite(value) else _spell(value)
+
+
+def _spell_key(key: object) -> str:
+    if (text := _spell(key)) is None:
+        raise ValueError("a missing value cannot be a key")
+    return json.dumps(text)
+
+
+def _spell_json(value: object) -> str | None:
     """As json.dumps, which would not keep a Decimal exact."""
-    if isinstance(value, str):
-        return json.dumps(value)
     if isinstance(value, dict):
-        if any(not isinstance(key, str) and _is_missing(key) for key in value):
-            raise ValueError("a missing value cannot be a key")
-        members = (f"{json.dumps(_spell(key))}:{_spell_json(item)}" for key, item in value.items())
+        members = (f"{_spell_key(key)}:{_spell_json(item) or 'null'}" for key, item in value.items())
         return "{" + ",".join(members) + "}"
     if isinstance(value, (list, tuple)):
-        return "[" + ",".join(map(_spell_json, value)) + "]"
-    if value is None or _is_missing(value):
-        return "null"
-    return _spell(value) if isinstance(value, (Decimal, numbers.Real)) else json.dumps(_spell(value))
+        return "[" + ",".join([_spell_json(item) or "null" for item in value]) + "]"
+    if value is None or (text := _spell(value)) is None:
+        return None
+    return text if isinstance(value, (int, float, Decimal, numbers.Real)) else json.dumps(text)
 
 
 def _describe(error: Exception) -> str:
@@ -225,11 +223,10 @@ class _Batch:
 
     def spell(self, column: _Message, rows: list[int], values: Sequence[object]) -> Sequence[object]:
         if column["type"] == "json":
-            return self.convert(_spell_json_cell, column, rows, values)
+            return self.convert(_spell_json, column, rows, values)
         if set(map(type, values)) <= {str, type(None)}:
             return values
-        spell = _spell_float_cell if column["type"] == "float" else _spell_cell
-        return self.convert(spell, column, rows, values)
+        return self.convert(_spell_float if column["type"] == "float" else _spell, column, rows, values)
 
 
 class _Output:
