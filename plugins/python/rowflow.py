@@ -18,6 +18,7 @@ import functools
 import inspect
 import itertools
 import json
+import math
 import numbers
 import os
 import signal
@@ -109,11 +110,14 @@ def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
     return streams
 
 
+# In Python a NaN mostly stands for a missing value. This one came in as a float, and may go out as it came.
+_GIVEN_NAN = float("nan")
+
 _READERS: dict[str, Callable[[str], object]] = {
     "bool": lambda text: text == "true",
     "int": int,
     "decimal": Decimal,
-    "float": float,
+    "float": lambda text: _GIVEN_NAN if text == "NaN" else float(text),
     "date": date.fromisoformat,
     "timestamp": datetime.fromisoformat,
     "instant": datetime.fromisoformat,
@@ -122,28 +126,65 @@ _READERS: dict[str, Callable[[str], object]] = {
 }
 
 
-def _spell(value: object) -> str:
+# Their values are never missing or infinite, which spares most cells the slow checks.
+_PLAIN_TYPES = {int, date, datetime, bytes}
+
+
+def _is_missing(value: Any) -> bool:
+    """For NaN, and for pandas' and NumPy's NA, NaT and masked, which are known by name to import neither."""
+    if isinstance(value, Decimal):
+        return value.is_nan()
+    name = type(value).__name__
+    if name == "datetime64" or isinstance(value, (float, date, numbers.Real)):
+        return bool(value != value)
+    return name in ("NAType", "MaskedConstant")
+
+
+def _is_infinite(value: object) -> bool:
+    return isinstance(value, (float, Decimal, numbers.Real)) and str(value).lstrip("-") in ("inf", "Infinity")
+
+
+def _spell(value: object) -> str | None:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, (int, float, Decimal, numbers.Real, date)):
+    if type(value) is float and math.isfinite(value) or type(value) is Decimal and value.is_finite():
+        return str(value)
+    if type(value) not in _PLAIN_TYPES:
+        if _is_missing(value):
+            return None
+        if _is_infinite(value):
+            raise ValueError("only a float column takes an infinity")
+    if isinstance(value, (int, date, float, Decimal, numbers.Real)):
         return str(value)
     if isinstance(value, (bytes, bytearray)):
         return "\\x" + value.hex()
     raise TypeError(f"a {type(value).__name__} does not fit this column")
 
 
-def _spell_json(value: object) -> str:
+def _spell_float(value: object) -> str | None:
+    if type(value) is float:
+        return None if math.isnan(value) and value is not _GIVEN_NAN else str(value)
+    return str(value) if _is_infinite(value) else _spell(value)
+
+
+def _spell_key(key: object) -> str:
+    if (text := _spell(key)) is None:
+        raise ValueError("a missing value cannot be a key")
+    return json.dumps(text)
+
+
+def _spell_json(value: object) -> str | None:
     """As json.dumps, which would not keep a Decimal exact."""
     if isinstance(value, dict):
-        members = (f"{json.dumps(_spell(key))}:{_spell_json(item)}" for key, item in value.items())
+        members = (f"{_spell_key(key)}:{_spell_json(item) or 'null'}" for key, item in value.items())
         return "{" + ",".join(members) + "}"
     if isinstance(value, (list, tuple)):
-        return "[" + ",".join(map(_spell_json, value)) + "]"
-    if value is None:
-        return "null"
-    return _spell(value) if isinstance(value, (Decimal, numbers.Real)) else json.dumps(_spell(value))
+        return "[" + ",".join([_spell_json(item) or "null" for item in value]) + "]"
+    if value is None or (text := _spell(value)) is None:
+        return None
+    return text if isinstance(value, (int, float, Decimal, numbers.Real)) else json.dumps(text)
 
 
 def _describe(error: Exception) -> str:
@@ -185,7 +226,7 @@ class _Batch:
             return self.convert(_spell_json, column, rows, values)
         if set(map(type, values)) <= {str, type(None)}:
             return values
-        return self.convert(_spell, column, rows, values)
+        return self.convert(_spell_float if column["type"] == "float" else _spell, column, rows, values)
 
 
 class _Output:
@@ -201,7 +242,9 @@ class _Output:
     def add(self, row: int, values: object) -> None:
         count = len(self.columns)
         if not isinstance(values, (tuple, list)) or len(values) != count:
-            raise TypeError(f'the output "{self.name}" takes a tuple of {count} values, not {values!r:.80}')
+            # Not the values themselves: a secret among them would not be recognised once they were cut short.
+            given = len(values) if isinstance(values, (tuple, list)) else f"a {type(values).__name__}"
+            raise TypeError(f'the output "{self.name}" takes a tuple of {count} values, not {given}')
         self.rows.append(row)
         self.results.append(values[0] if count == 1 else tuple(values))
 

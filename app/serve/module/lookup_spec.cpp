@@ -1,5 +1,6 @@
 #include "app/serve/module/lookup_spec.h"
 
+#include "app/serve/module/load_scheduler.h"
 #include "expressions/syntax/syntax.h"
 #include "nodes/named/lookup_folder.h"
 #include "nodes/named/served_tier.h"
@@ -50,6 +51,15 @@ bool isSystemTable(const Json& settings) {
         .hasMatch();
 }
 
+/// The loads of a web service share its requests, and those that stall must leave some for the others.
+Environment withRequestForEachLoad(Environment environment) {
+    for (auto& [id, connection] : environment.connections.members()) {
+        if (connection["type"].text() == "http" && !connection.has("concurrency"))
+            connection.set("concurrency", LoadScheduler::mostLoadsOfSource);
+    }
+    return environment;
+}
+
 ServedEntries entriesOf(const LookupMap& map, const std::string& version) {
     constexpr size_t mostMegabytes = 1000;
     const auto json = std::make_shared<const StoredText>(map.toJson());
@@ -98,7 +108,7 @@ void LookupSpec::checkAgainst(const ServeOptions& options) const {
     if (!isTable())
         return;
     const Json& connections = options.environment.connections;
-    const std::string& id = table_["connectionId"].text();
+    const std::string& id = connectionId();
     if (!connections.has(id)) {
         std::vector<std::string> known;
         for (const Json::Member& connection : connections.members())
@@ -130,11 +140,13 @@ ServedEntries LookupSpec::load(const ServeOptions& options) const {
     // The server may have been started again since, with other options.
     checkAgainst(options);
     // Made afresh, so that a file which was replaced, or a secret which was changed, is read again.
-    FlowResources resources({}, registry_, options.environment);
+    FlowResources resources({}, registry_, withRequestForEachLoad(options.environment));
     try {
+        const int64_t startMs = millisecondsNow();
         const NamedLookup lookup =
             loadTableLookup(table_, resources, options.allowsSql ? SqlUse::Allowed : SqlUse::Refused);
         ServedEntries entries = entriesOf(*lookup.map, version_);
+        entries.tookMs = entries.loadedMs - startMs;
         for (const std::string& warning : lookup.warnings)
             entries.warnings.push_back(resources.references.redact(warning));
         return entries;
