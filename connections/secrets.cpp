@@ -1,5 +1,6 @@
 #include "connections/secrets.h"
 
+#include "connections/child_environment.h"
 #include "connections/keychain_protocol.h"
 #include "runtime/errors.h"
 
@@ -27,6 +28,7 @@ Answer askKeychain(const QString& command, const std::string& name, const std::s
                 fmt::format("{} is not in {}", keychain::programName, folder.toStdString())};
 
     QProcess process;
+    process.setProcessEnvironment(environmentWithoutSecrets());
     process.start(program, {command, QString::fromStdString(name)});
     process.write(QByteArray::fromStdString(input));
     process.closeWriteChannel();
