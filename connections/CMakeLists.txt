@@ -19,7 +19,7 @@ rowflow_back_end(odbc Qt6::Core PkgConfig::Odbc)
 
 find_package(Qt6 REQUIRED COMPONENTS Network)
 find_package(OpenSSL REQUIRED)
-rowflow_back_end(http Qt6::Network OpenSSL::Crypto)
+rowflow_back_end(http Qt6::Network OpenSSL::Crypto PkgConfig::Zlib)
 file(GLOB salesforce_sources CONFIGURE_DEPENDS salesforce/module/*.cpp)
 target_sources(rowflow_http PRIVATE ${salesforce_sources})
 

@@ -45,6 +45,17 @@ Settings trafficSettings(int concurrency, int timeoutMs) {
          .label = "CA certificates",
          .help = "A PEM file of authorities to trust in place of the system's.",
          .advanced = true},
+        {.key = "clientCertificate",
+         .kind = SettingKind::InputFile,
+         .label = "Client certificate",
+         .help = "A PEM file of the certificate to show to the server, followed by any that vouch for it.",
+         .advanced = true},
+        {.key = "clientKey",
+         .kind = SettingKind::Secret,
+         .label = "Client key",
+         .help = "Its private key in PEM, such as `${file:client.key}`. By default it is in the "
+                 "certificate's file.",
+         .advanced = true},
         {.key = "proxy",
          .label = "Proxy",
          .help =
@@ -73,38 +84,59 @@ Setting pagingSetting() {
         .key = "paging",
         .kind = SettingKind::Record,
         .label = "Paging",
-        .help = "How to get from one page of records to the next.",
+        .help = "How to get from one page of records to the next. Without it, a link to the next page is "
+                "followed, and any other sign of more is a failure.",
         .shorthand = "type",
-        .parts = {{.key = "type",
-                   .kind = SettingKind::Choice,
-                   .label = "Kind",
-                   .help = "`link` follows the Link header and `url` an address in the reply. `cursor` sends "
-                           "a value from the reply. `page` and `offset` count up until a page is empty.",
-                   .defaultValue = "none",
-                   .choices = {"none", "link", "url", "cursor", "page", "offset"}},
-                  {.key = "nextPath",
-                   .label = "Path to the next",
-                   .help = "Where the reply has the next address or cursor, such as `meta.next`.",
-                   .required = true,
-                   .onlyWhen = {{"type", {"url", "cursor"}}}},
-                  {.key = "parameter",
-                   .label = "Parameter",
-                   .help = "The query parameter to set. By default `cursor`, `page` or `offset`.",
-                   .onlyWhen = {{"type", {"cursor", "page", "offset"}}}},
-                  {.key = "start",
-                   .kind = SettingKind::Integer,
-                   .label = "Start",
-                   .help = "The first number. By default 1 for pages and 0 for offsets.",
-                   .minimum = 0,
-                   .maximum = 1e15,
-                   .onlyWhen = {{"type", {"page", "offset"}}}},
-                  {.key = "maxPages",
-                   .kind = SettingKind::Integer,
-                   .label = "Most pages",
-                   .help = "More pages than this are a failure.",
-                   .defaultValue = 100'000,
-                   .advanced = true,
-                   .minimum = 1}}};
+        .parts = {
+            {.key = "type",
+             .kind = SettingKind::Choice,
+             .label = "Kind",
+             .help = "`link` follows the Link header and `url` an address in the reply. `cursor` sends "
+                     "a value from the reply. `page` and `offset` count up until a page is empty. `none` "
+                     "reads only the first page.",
+             .defaultValue = "none",
+             .choices = {"none", "link", "url", "cursor", "page", "offset"}},
+            {.key = "nextPath",
+             .label = "Path to the next",
+             .help = "Where the reply has the next address or cursor, such as `meta.next`.",
+             .required = true,
+             .onlyWhen = {{"type", {"url", "cursor"}}}},
+            {.key = "parameter",
+             .label = "Parameter",
+             .help = "The query parameter to set. By default `cursor`, `page` or `offset`. One such as "
+                     "`body.variables.after` is set in the body.",
+             .onlyWhen = {{"type", {"cursor", "page", "offset"}}}},
+            {.key = "start",
+             .kind = SettingKind::Integer,
+             .label = "Start",
+             .help = "The first number. By default 0, or 1 where the API has no page 0.",
+             .minimum = 0,
+             .maximum = 1e15,
+             .onlyWhen = {{"type", {"page", "offset"}}}},
+            {.key = "maxPages",
+             .kind = SettingKind::Integer,
+             .label = "Most pages",
+             .help = "More pages than this are a failure.",
+             .defaultValue = 100'000,
+             .advanced = true,
+             .minimum = 1},
+            {.key = "ignoreTotal",
+             .kind = SettingKind::Bool,
+             .label = "Ignore the total",
+             .help = "Accepts fewer records than the replies say there are, as where that is an estimate.",
+             .defaultValue = false,
+             .advanced = true}}};
+}
+
+Setting safeToRepeatSetting() {
+    return {
+        .key = "safeToRepeat",
+        .kind = SettingKind::Bool,
+        .label = "Safe to repeat",
+        .help =
+            "Sending a request twice does no harm, so it is retried even where it may have had its effect.",
+        .defaultValue = false,
+        .advanced = true};
 }
 
 Settings httpLookupSettings() {
@@ -144,6 +176,7 @@ Settings httpLookupSettings() {
          .help = "Writes keys into the body as JSON numbers. A key that is no number is then a miss.",
          .defaultValue = false,
          .advanced = true},
+        safeToRepeatSetting(),
         pagingSetting()};
     settings.back().advanced = true;
     for (Setting& setting : settings)

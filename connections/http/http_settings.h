@@ -12,6 +12,7 @@ Setting credentialSetting(std::string key, SettingKind kind, std::string label, 
                           std::vector<Json> types);
 
 Setting pagingSetting();
+Setting safeToRepeatSetting();
 
 /// What a Lookup needs to ask an `http` connection.
 Settings httpLookupSettings();

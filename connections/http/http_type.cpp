@@ -77,7 +77,14 @@ ConnectionType httpConnectionType() {
                       .label = "Headers",
                       .help = "Sent with every request. Write a confidential value as `${secret:NAME}`.",
                       .advanced = true,
-                      .parts = {{.kind = SettingKind::Text}}}} +
+                      .parts = {{.kind = SettingKind::Text}}},
+                     {.key = "errorsAreData",
+                      .kind = SettingKind::Bool,
+                      .label = "Errors are data",
+                      .help = "Goes by the status alone, so that a reply such as `{\"ok\": false}` with "
+                              "status 200 is no failure.",
+                      .defaultValue = false,
+                      .advanced = true}} +
                 trafficSettings(8, 30'000),
             createdByModule("http")};
 }

@@ -26,6 +26,8 @@ public:
 
     // These take a node's settings, and throw SettingError.
 
+    /// The body at `path`, in any format. Throws BackendError if it is an error, or only a first page.
+    virtual std::string downloadWhole(const Json& settings) const = 0;
     /// Fetches the first page, which gives the columns.
     virtual TablePtr openPages(const Json& settings) const = 0;
     virtual Webhook openWebhook(const Json& settings) const = 0;

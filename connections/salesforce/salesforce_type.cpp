@@ -27,7 +27,8 @@ Settings logInSettings() {
                               {"jwt"}),
             {.key = "audience",
              .label = "Audience",
-             .help = "Whom the JWT addresses. By default the origin of `loginUrl`.",
+             .help = "Whom the JWT addresses. By default `https://login.salesforce.com`, or for a sandbox "
+                     "`https://test.salesforce.com`.",
              .advanced = true,
              .onlyWhen = {{"type", {"jwt"}}}}};
 }

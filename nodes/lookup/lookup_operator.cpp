@@ -220,6 +220,8 @@ void LookupOperator::report(OperatorReport& report) const {
             "{} cannot be asked by key, so it was loaded past the memory limit. A Join would stay within it.",
             plan->tableTitle));
     }
+    if (plan->table)
+        std::ranges::move(plan->table->table->warnings(), std::back_inserter(report.warnings));
     if (hasMissed_ && !hasMatched_)
         report.warnings.push_back(
             fmt::format("no row matched {}. Check the keys on both sides.", plan->tableTitle));

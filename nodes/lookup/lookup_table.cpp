@@ -19,6 +19,16 @@ ExpressionPtr compileProbe(const LookupSetup& setup, size_t index, const char* m
     return compileSetting(setup.expressions, place, text, setup.input);
 }
 
+/// Leaves out those of `keys` that are not set, so that the answers in a store outlast the coming of a
+/// setting.
+Json withoutUnset(Json settings, std::initializer_list<std::string_view> keys) {
+    for (const std::string_view key : keys) {
+        if (settings[key].isNull() || settings[key] == Json(false))
+            settings.remove(key);
+    }
+    return settings;
+}
+
 class TableBinder {
 public:
     TableBinder(const LookupSetup& setup, const LookupTarget& target)
@@ -225,14 +235,16 @@ private:
 
     /// By everything that shapes an answer. What happens to it afterwards, and how it is fetched, does not.
     void identify(LookupTable& bound) const {
-        Json connection = target_.connection.settings;
+        Json connection =
+            withoutUnset(target_.connection.settings, {"errorsAreData", "clientCertificate", "clientKey"});
         // A relative path means another file from another folder.
         if (connection.has("path"))
             connection.set("path", connection_.resource());
         Json shape = Json::array({connection, target_.schema, target_.table});
         for (const char* key : {"query", "parameters", "onMultiple", "orderBy", "path", "method", "body",
-                                "encodeKey", "keysAsNumbers", "recordPath", "paging"})
+                                "encodeKey", "keysAsNumbers", "recordPath"})
             shape.items().push_back(settings_[key]);
+        shape.items().push_back(withoutUnset(settings_["paging"], {"ignoreTotal"}));
         // An API gives a string with its quotes where it is to be read as JSON.
         for (const Json& field : settings_["fields"].items()) {
             if (!connection_.hasCatalogue() && field["type"].text() == "json")

@@ -64,6 +64,16 @@ public:
         enrich(batch, answers, errors, output);
     }
 
+    void report(OperatorReport& report) const override {
+        LookupOperator::report(report);
+        const std::lock_guard lock(mutex_);
+        for (const auto& [names, route] : routes_) {
+            if (route.finder)
+                std::ranges::move(route.finder->lookup().table->warnings(),
+                                  std::back_inserter(report.warnings));
+        }
+    }
+
 private:
     struct Route {
         std::unique_ptr<AnswerFinder> finder;
@@ -97,7 +107,7 @@ private:
         return routes_.emplace(names, std::move(route)).first->second;
     }
 
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
     std::map<std::vector<std::string>, Route> routes_;
     size_t tables_ = 0;
 };

@@ -34,7 +34,8 @@ NodeType readHttpNode() {
                          {.key = "method",
                           .kind = SettingKind::Choice,
                           .label = "Method",
-                          .help = "`POST` is for searches: checking the flow sends the first request too.",
+                          .help = "`POST` is for searches: it is retried as a `GET` is, and checking the "
+                                  "flow sends the first request too.",
                           .defaultValue = "GET",
                           .advanced = true,
                           .choices = {"GET", "POST"}},

@@ -1,3 +1,5 @@
+#include "connections/child_environment.h"
+#include "connections/http/http_settings.h"
 #include "connections/http/http_type.h"
 #include "nodes/expression_setting.h"
 #include "nodes/table_settings.h"
@@ -20,10 +22,12 @@ void writeToLog(std::string_view message, const RunContext&) {
         else
             line += character == '\n' ? "\\n" : QString::asprintf("\\x%02x", character.unicode());
     }
-    fmt::print(stderr, "{}\n", line.toStdString());
+    if (std::fputs((line + '\n').toUtf8().constData(), stderr) < 0)
+        throw BackendError(
+            "standard error did not take the message. Check where it goes, or choose another \"channel\".");
 }
 
-void showOnDesktop(std::string_view message, const RunContext&) {
+void showOnDesktop(std::string_view message, const References& references) {
     constexpr int patienceMs = 10'000;
     const QString program = QStandardPaths::findExecutable("notify-send");
     if (program.isEmpty())
@@ -32,6 +36,7 @@ void showOnDesktop(std::string_view message, const RunContext&) {
     const QString body =
         QString::fromUtf8(message).toHtmlEscaped().replace('\\', "\\\\").replace(QChar(0), ' ');
     QProcess process;
+    process.setProcessEnvironment(environmentWithoutSecrets(references));
     process.start(program, {"--app-name=Rowflow", "--", "Rowflow", body});
     if (!process.waitForFinished(patienceMs) || process.exitStatus() != QProcess::NormalExit ||
         process.exitCode() != 0) {
@@ -85,10 +90,13 @@ BoundNode bindNotify(BindContext& node) {
     const ExpressionPtr message =
         compileSetting(node, "message", node["message"].text(), node.input(), Type::Text);
     const std::string& name = node["channel"].text();
+    const Channel desktop = [references = &node.references()](std::string_view text, const RunContext&) {
+        showOnDesktop(text, *references);
+    };
     const Channel channel = name == "webhook"
                                 ? resolveHttpApi(node, "connectionId")->openWebhook(node.settings())
                             : name == "log" ? Channel(writeToLog)
-                                            : Channel(showOnDesktop);
+                                            : desktop;
     node.explain("sends a message for each row to the " + name);
     return {.start =
                 [message, channel, references = &node.references(),
@@ -106,6 +114,8 @@ NodeType notifyNode() {
     const Setting::Condition forWebhook{"channel", {"webhook"}};
     Setting connection = connectionSetting("connectionId", "The `http` connection to post to.");
     connection.onlyWhen = forWebhook;
+    Setting safeToRepeat = safeToRepeatSetting();
+    safeToRepeat.onlyWhen = forWebhook;
     return {
         .type = "notify",
         .title = "Notify",
@@ -133,7 +143,8 @@ NodeType notifyNode() {
               .help = "The JSON to post, in which `{{message}}` is the message.",
               .defaultValue = "{\"text\": {{message}}}",
               .advanced = true,
-              .onlyWhen = forWebhook}},
+              .onlyWhen = forWebhook},
+             safeToRepeat},
         .bind = bindNotify};
 }
 

@@ -131,6 +131,113 @@ private slots:
         }
     }
 
+    void whatMayHaveHadItsEffectIsRepeatedOnlyOnTheUsersWord() {
+        const auto lookup = [](const std::string& members) {
+            return "{'type': 'lookup', 'lookupConnectionId': 'api', 'path': '/{{key}}', 'keys': "
+                   "[{'expression': "
+                   "'message'}], 'fields': ['v'], " +
+                   members + "}, {'type': 'writeCsv', 'path': 'out'}";
+        };
+        const std::string notify = "{'type': 'notify', 'channel': 'webhook', 'connectionId': 'api'";
+        const std::string post = lookup("'method': 'POST'");
+        const WebReply drop{.fault = Fault::Drop};
+        for (const auto& [nodes, reply, isRepeated] : std::vector<std::tuple<std::string, WebReply, bool>>{
+                 {notify + '}', {500}, false},
+                 {notify + '}', {503}, false},
+                 {notify + '}', drop, false},
+                 {notify + '}', {503, "", {"Retry-After: 0"}}, true},
+                 {notify + '}', {429}, true},
+                 {notify + ", 'safeToRepeat': true}", {502}, true},
+                 {post, {504}, false},
+                 {post, {503}, true},
+                 {lookup("'method': 'POST', 'safeToRepeat': true"), drop, true},
+                 {lookup("'method': 'POST', 'body': '{`query`: `query { v }`}'"), {502}, true},
+                 {lookup("'method': 'POST', 'body': '{`query`: `mutation { v }`}'"), {502}, false},
+                 {lookup("'method': 'DELETE'"), drop, false},
+                 {lookup("'method': 'PUT'"), {502}, false},
+                 {"{'type': 'readHttp', 'connectionId': 'api', 'method': 'POST', 'from': {}}, {'type': "
+                  "'writeCsv', 'path': 'out'}",
+                  {502},
+                  true}}) {
+            const WebServer server(inTurn({reply}));
+            const ServiceFlow flow(server);
+            const auto outcome =
+                flow.run(flow.flowOf("{'type': 'rows', 'columns': ['message'], 'rows': [['a']]}, " + nodes));
+            QVERIFY2(server.requests().size() == (isRepeated ? 2U : 1U), (nodes + outcome.message).c_str());
+            QCOMPARE(outcome.succeeded(), isRepeated);
+            if (!isRepeated)
+                VERIFY_SAYS(outcome.message, "safeToRepeat");
+        }
+        WebServer silent(ok);
+        silent.holdUntil(1000);
+        VERIFY_SAYS(ServiceFlow(silent, "'timeoutMs': 300").lookUpKeys("a\n", "'method': 'POST'"),
+                    "not sent again");
+        const std::string gone = WebServer(ok).url();
+        VERIFY_SAYS(ServiceFlow("'type': 'http', 'retries': 1, 'baseUrl': '" + gone + "'")
+                        .lookUpKeys("a\n", "'method': 'POST'"),
+                    "after 2 tries");
+    }
+
+    void eachFramingOfAReplyIsReadWholeOrNotAtAll() {
+        const std::string head = "HTTP/1.1 200 OK\r\n";
+        const std::string zlib = qCompress(QByteArray::fromStdString(found)).mid(4).toStdString();
+        const std::string gzip =
+            QByteArray::fromHex("1f8b0800000000000203ab562a53b252cacf56aa050004dc18c30a000000").toStdString();
+        const std::string packed = head + "Content-Encoding: gzip\r\n";
+        const auto answerTo = [](const std::string& bytes) {
+            const WebServer server(inTurn({{.verbatim = bytes}}));
+            return ServiceFlow(server, "'retries': 0").lookUpKeys("a\n");
+        };
+        const std::string chunks =
+            head + "Transfer-Encoding: chunked\r\n\r\n4;x=y\r\n{\"v\"\r\n6\r\n:\"ok\"}\r\n";
+        for (const std::string& whole :
+             {"HTTP/1.1 103 Early Hints\r\nLink: </x>; rel=next\r\n\r\nHTTP/1.1 102 Busy\r\n\r\n" + head +
+                  "\r\n" + found,
+              "HTTP/1.0 200\nA: b\n c\n\n" + found, chunks + "0\r\nTrailer: x\r\n\r\n",
+              packed + "\r\n" + gzip,
+              head + "Content-Encoding: deflate\r\n\r\n" + zlib.substr(2, zlib.size() - 6)})
+            COMPARE_TEXT(answerTo(whole), "k,v\na,ok\n");
+        for (const std::string& cut : {chunks, head, packed + "\r\n" + gzip.substr(0, gzip.size() - 4),
+                                       packed + "Content-Length: 20\r\n\r\n" + gzip.substr(0, 20)})
+            VERIFY_SAYS(answerTo(cut), "before its reply was complete");
+        VERIFY_SAYS(answerTo("SSH-2.0-OpenSSH\r\n"), "not valid HTTP");
+        COMPARE_TEXT(answerTo("HTTP/1.1 204 No Content\r\n\r\n"), "k,v\na,\n");
+        const WebServer once(inTurn({{.verbatim = packed + "\r\n" + gzip.substr(0, 20)}}));
+        COMPARE_TEXT(ServiceFlow(once).lookUpKeys("a\n"), "k,v\na,ok\n");
+    }
+
+    void aRateLimitIsWaitedForHoweverItIsTold() {
+        const std::string date = "Date: Sat, 14 Mar 2026 09:30:00 GMT";
+        for (const WebReply& reply : std::vector<WebReply>{
+                 {429, "", {"Retry-After: 0.5"}},
+                 {403, "", {"retry-after: 0.5"}},
+                 {403, "", {date, "x-ratelimit-remaining: 0", "x-ratelimit-reset: 1773480600.5"}}}) {
+            const WebServer server(inTurn({reply}));
+            QElapsedTimer timer;
+            timer.start();
+            COMPARE_TEXT(ServiceFlow(server).lookUpKeys("a\n"), "k,v\na,ok\n");
+            QVERIFY(timer.elapsed() >= 500);
+        }
+        const WebServer forbidding(
+            inTurn({{403, "", {"x-ratelimit-remaining: 59", "x-ratelimit-reset: 1"}}}));
+        VERIFY_SAYS(ServiceFlow(forbidding).lookUpKeys("a\n"), "may do this");
+    }
+
+    void aRefusalShowsTheServersReasonWithoutCredentials() {
+        const WebServer server([](const WebRequest& request) {
+            return request.path() == "/token"
+                       ? WebReply{400, json("{'error': 'bad_app', 'error_description': 'no " +
+                                            request.header("authorization") + "'}")}
+                       : WebReply{422, json("{'errors': [{'message': 'zip is too short for " +
+                                            request.header("authorization") + "'}]}")};
+        });
+        VERIFY_SAYS(ServiceFlow(server, "'auth': {'type': 'basic', 'user': 'ana', 'password': 'hush'}")
+                        .lookUpKeys("a\n"),
+                    "status 422 (zip is too short for ***)");
+        VERIFY_SAYS(ServiceFlow(server, oauthAt(server, "told")).lookUpKeys("a\n"),
+                    "status 400 (bad_app: no ***)");
+    }
+
     void aServiceThatIsDownFailsTheRun() {
         const std::string gone = WebServer(ok).url();
         VERIFY_SAYS(ServiceFlow("'type': 'http', 'retries': 1, 'baseUrl': '" + gone + "'").lookUpKeys("a\n"),
@@ -185,7 +292,7 @@ private slots:
         const std::string message = ServiceFlow("'type': 'http', 'baseUrl': '" + server.url() +
                                                 "/hush?sig=hush', 'headers': {'X-A': 'hush'}")
                                         .lookUpKeys("a\n");
-        VERIFY_SAYS(message, "status 401. Check \"auth\"");
+        VERIFY_SAYS(message, "***). Check \"auth\"");
         QVERIFY(message.find("hush") == std::string::npos);
         COMPARE_TEXT(server.targets(), "/hush/a?sig=hush");
     }
@@ -264,6 +371,25 @@ private slots:
         COMPARE_TEXT(ServiceFlow(*server, trusting).lookUpKeys("a\n"), "k,v\na,ok\n");
         server = certify(files, "127.0.0.2");
         VERIFY_SAYS(ServiceFlow(*server, trusting).lookUpKeys("a\n"), "certificate that is not trusted");
+    }
+
+    void aClientCertificateIsShownAndOpenSslsVariableIsObeyed() {
+        const ServiceFlow files("");
+        files.shell("for name in server client; do openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=$name "
+                    "-keyout $name.key -out $name.pem -addext subjectAltName=IP:127.0.0.1; done");
+        const WebServer server(ok, files.path("server.pem"), files.path("server.key"),
+                               files.path("client.pem"));
+        const std::string certificate = "'clientCertificate': '" + files.path("client.pem") + "'";
+        VERIFY_SAYS(ServiceFlow(server, certificate).lookUpKeys("a\n"), "clientKey");
+        ServiceFlow(server, "'retries': 0, 'caFile': '" + files.path("server.pem") + "'").lookUpKeys("a\n");
+        COMPARE_TEXT(server.targets(), "");
+        const ServiceFlow flow(server,
+                               certificate + ", 'clientKey': '${file:" + files.path("client.key") + "}'");
+        flow.write("in.csv", "k\nc\n");
+        flow.write("f.flow.json",
+                   formatFlow(flow.flowOf(keysAndLookup + ", {'type': 'writeCsv', 'path': '-'}")));
+        COMPARE_TEXT(flow.shell("SSL_CERT_FILE=" + files.path("server.pem") + " flowrun -q f.flow.json"),
+                     "k,v\nc,ok\nstatus 0\n");
     }
 
     void theProxyIsUsedExceptForLoopback() {

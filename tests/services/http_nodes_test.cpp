@@ -3,15 +3,6 @@
 namespace rowflow::test {
 namespace {
 
-/// Answers each target that it knows, and others with 404.
-WebServer::Handler serving(const std::map<std::string, WebReply>& replies) {
-    return [replies](const WebRequest& request) {
-        WebReply reply = replies.contains(request.target) ? replies.at(request.target) : WebReply{404};
-        reply.body = json(reply.body);
-        return reply;
-    };
-}
-
 std::string reading(const std::string& members) {
     return "{'type': 'readHttp', 'connectionId': 'api', 'path': '/r', " + members + '}';
 }
@@ -99,6 +90,7 @@ private slots:
             serving({{"/u?ids=1,a%2Cb,3", {200, "[{'id': 3, 'v': 'c'}, null]", {"Link: </more>; rel=next"}}},
                      {"/more", {200, "[{'id': 'a,b', 'v': 'b'}]"}},
                      {"/u?ids=4", {200, "[{'id': 4, 'v': 'd'}]", {"Link: </lost>; rel=next"}}},
+                     {"/u?ids=9", {200, "[]"}},
                      {"/u?ids=5", {200, "[{'ID': 5}]"}}}));
         const ServiceFlow flow(server);
         const std::string members = byId + "'path': '/u?ids={{keys}}', 'batchSize': 3, 'paging': 'link'";
@@ -106,12 +98,12 @@ private slots:
                      "k,v\n1,\n\"a,b\",b\n1,\n3,c\n9,\n");
         QCOMPARE(server.requests().size(), 3U);
         VERIFY_SAYS(flow.lookUp("k\n4\n", members), "status 404");
-        VERIFY_SAYS(flow.lookUp("k\n4\n", byId + "'path': '/u?ids={{keys}}'"), "only a part of the records");
+        VERIFY_SAYS(flow.lookUp("k\n4\n", byId + "'path': '/u?ids={{keys}}'"), "leads to status 404");
         VERIFY_SAYS(flow.lookUp("k\n5\n", members), "has the key's \"id\"");
     }
 
     void manyKeysInABodyAreAnArray() {
-        const WebServer server(serving({}));
+        const WebServer server(serving({{"/", {200, "[]"}}}));
         for (const char* numbers : {"false", "true"})
             ServiceFlow(server).lookUp(
                 "k\n1\n007\n2\n",
@@ -150,7 +142,8 @@ private slots:
                  {"'link'", "/r /r?two"},
                  {"{'type': 'url', 'nextPath': 'url'}", "/r /r?two"},
                  {"{'type': 'cursor', 'nextPath': 'at', 'parameter': 'after'}", "/r /r?after=x%2By"},
-                 {"'page'", "/r?page=1 /r?page=2 /r?page=3"},
+                 {"'page'", "/r?page=0 /r?page=1 /r?page=2"},
+                 {"{'type': 'page', 'start': 1}", "/r?page=1 /r?page=2 /r?page=3"},
                  {"'offset'", "/r?offset=0 /r?offset=2 /r?offset=3"}}) {
             const WebServer server([&](const WebRequest& request) {
                 WebReply reply = std::array{first, second, WebReply{200, "{'d': []}"}}.at(request.number);
@@ -183,21 +176,6 @@ private slots:
         COMPARE_TEXT(other.targets(), "");
     }
 
-    void aFirstPageThatMayNotBeTheLastIsRemarkedOn() {
-        const WebServer server(serving(
-            {{"/r?q=a%20b", {200, "[{'a': 1}]", {"Link: <more>; rel=next"}}}, {"/r", {200, "[{'a': 1}]"}}}));
-        const ServiceFlow flow(server);
-        const auto closingTable = [&](const std::string& node) {
-            flow.write("f.flow.json",
-                       formatFlow(flow.flowOf(node + ", {'type': 'writeCsv', 'path': 'out'}")));
-            return flow.shell("flowrun f.flow.json");
-        };
-        VERIFY_SAYS(closingTable("{'type': 'readHttp', 'connectionId': 'api', 'path': '/r?q=a%20b'}"),
-                    "leads to another page");
-        VERIFY_SAYS(closingTable(reading("'paging': {'type': 'cursor', 'nextPath': 'nxt'}")),
-                    "nothing at \"nxt\"");
-    }
-
     void whatFirstAppearsOnALaterPageIsNotLost() {
         const WebServer server(
             serving({{"/r?page=1", {200, "[{'a': 'x', 'b': null}]"}},
@@ -223,12 +201,12 @@ private slots:
         ServiceFlow flow(server);
         for (int edit = 0; edit < 2; ++edit)
             QCOMPARE(flow.preview(reading("'paging': 'page'")), 2U);
-        QCOMPARE(server.requests().size(), 3U);
+        QCOMPARE(server.requests().size(), 4U);
         COMPARE_TEXT(flow.csv(reading("'paging': 'page'")), "a\n1\n2\n");
-        QCOMPARE(server.requests().size(), 6U);
+        QCOMPARE(server.requests().size(), 8U);
         flow.refreshPreviews();
         QCOMPARE(flow.preview(reading("'paging': 'page'")), 2U);
-        QCOMPARE(server.requests().size(), 9U);
+        QCOMPARE(server.requests().size(), 12U);
     }
 
     void aPreviewSendsNothingThatChanges() {
@@ -282,6 +260,21 @@ private slots:
         VERIFY_SAYS(notify("'message': 'NULLIF(message, message)'"), "the message is NULL");
         COMPARE_TEXT(notify("'channel': 'desktop'"),
                      "--|Rowflow|a &quot;b&quot; &lt;i&gt;\\\\|--|Rowflow|-c\nd|status 0\n");
+    }
+
+    void theDesktopsProgramGetsNoSecret() {
+        const ServiceFlow flow("'type': 'http', 'baseUrl': 'http://127.0.0.1', 'auth': {'type': 'bearer', "
+                               "'token': '${env:KEY}'}");
+        flow.write("f.flow.json",
+                   formatFlow(flow.flowOf(
+                       twoMessages + "{'type': 'notify', 'channel': 'desktop'}, "
+                                     "{'type': 'rows', 'columns': ['message'], 'rows': [], 'from': {}}, "
+                                     "{'type': 'notify', 'channel': 'webhook', 'connectionId': 'api'}")));
+        flow.write("notify-send", "#!/bin/bash\necho $ROWFLOW_SECRET_A,$KEY,$PGPASSWORD,$OTHER >seen\n");
+        COMPARE_TEXT(
+            flow.shell("chmod +x notify-send; ROWFLOW_SECRET_A=one KEY=two PGPASSWORD=three OTHER=four "
+                       "PATH=$PWD:$PATH flowrun -q f.flow.json; cat seen"),
+            ",,,four\nstatus 0\n");
     }
 
     void theExampleAsksOnlyOnItsFirstRun() {

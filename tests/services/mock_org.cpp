@@ -9,7 +9,8 @@ namespace {
 const std::string root = "/services/data/v60.0/";
 
 const std::string accountDescription =
-    "{'name': 'Account', 'childRelationships': [{'relationshipName': 'Contacts', 'childSObject': "
+    "{'name': 'Account', 'childRelationships': [{'relationshipName': 'Tasks', 'childSObject': 'Task'}, "
+    "{'relationshipName': 'Contacts', 'childSObject': "
     "'Contact'}], 'fields': ["
     "{'name': 'Id', 'type': 'id', 'filterable': true},"
     "{'name': 'Name', 'type': 'string', 'filterable': true},"
@@ -21,8 +22,35 @@ const std::string accountDescription =
     "{'name': 'CreatedDate', 'type': 'datetime', 'filterable': true}]}";
 
 const std::string contactDescription =
-    "{'name': 'Contact', 'fields': [{'name': 'Birthdate', 'type': 'date'},"
+    "{'name': 'Contact', 'childRelationships': [{'relationshipName': 'Files', 'childSObject': "
+    "'Attachment'}], 'fields': [{'name': 'Birthdate', 'type': 'date'},"
     "{'name': 'AccountId', 'type': 'reference', 'relationshipName': 'Account', 'referenceTo': ['Account']}]}";
+
+const std::string taskDescription =
+    "{'name': 'Task', 'fields': [{'name': 'Subject', 'type': 'string', 'filterable': true},"
+    "{'name': 'IsArchived', 'type': 'boolean'}, {'name': 'IsDeleted', 'type': 'boolean'}]}";
+
+const std::string attachmentDescription =
+    "{'name': 'Attachment', 'fields': [{'name': 'Name', 'type': 'string', 'filterable': true},"
+    "{'name': 'Body', 'type': 'base64'}]}";
+
+/// Only `queryAll` finds the last two.
+std::vector<Json> tasksFor(const std::string& soql, bool all) {
+    std::vector<Json> tasks{Json::object({{"Subject", "open"}, {"IsArchived", false}, {"IsDeleted", false}})};
+    if (all)
+        tasks.push_back(Json::object({{"Subject", "archived"}, {"IsArchived", true}, {"IsDeleted", false}}));
+    if (all && soql.find("IsDeleted = false") == std::string::npos)
+        tasks.push_back(Json::object({{"Subject", "deleted"}, {"IsArchived", false}, {"IsDeleted", true}}));
+    return tasks;
+}
+
+/// The audience of a JWT is the production or the sandbox log-in host, whichever host takes it.
+bool hasKnownAudience(const std::string& jwt) {
+    const QByteArray claims = QByteArray::fromBase64(QByteArray::fromStdString(jwt).split('.').value(1),
+                                                     QByteArray::Base64UrlEncoding);
+    return claims.contains("\"https://login.salesforce.com\"") ||
+           claims.contains("\"https://test.salesforce.com\"");
+}
 
 WebReply failure(int status, const std::string& code, const std::string& message) {
     return {status, Json::array({Json::object({{"message", message}, {"errorCode", code}})}).compact()};
@@ -92,7 +120,8 @@ WebReply MockOrg::logIn(const WebRequest& request) {
     const bool isGranted = grant == "client_credentials" ? request.parameter("client_secret") == "hush"
                            : grant == "refresh_token"
                                ? request.parameter("refresh_token") == refreshToken_
-                               : grant == "urn:ietf:params:oauth:grant-type:jwt-bearer";
+                               : grant == "urn:ietf:params:oauth:grant-type:jwt-bearer" &&
+                                     hasKnownAudience(request.parameter("assertion"));
     if (request.target != "/services/oauth2/token" || !isGranted)
         return {400, json("{'error': 'invalid_grant', 'error_description': 'authentication failure'}")};
     session_ = fmt::format("00D!session{}", request.number);
@@ -115,25 +144,42 @@ WebReply MockOrg::serve(const WebRequest& request) {
                           "'queryable': false}]}")};
     if (path == "sobjects/account/describe" || path == "sobjects/contact/describe")
         return {200, json(path.contains("account") ? accountDescription : contactDescription)};
-    if (path == "query")
-        return query(request.parameter("q"));
+    if (path == "sobjects/task/describe" || path == "sobjects/attachment/describe")
+        return {200, json(path.contains("task") ? taskDescription : attachmentDescription)};
+    if (path == "sobjects/attachment/00p1/body")
+        return {200, "\xff\xd8 picture"};
+    if (path == "query" || path == "queryall")
+        return query(request.parameter("q"), path == "queryall");
+    if (path.startsWith("query/") && !scripted_.empty())
+        return query("", false);
     if (path.startsWith("query/"))
         return page(path.mid(6).section('-', 0, 0).toUInt(), path.section('-', 1).toUInt());
     if (path != "composite")
         return failure(404, "NOT_FOUND", "The requested resource does not exist");
     const WebReply inner =
         query(WebRequest{"GET", Json::parse(request.body)["compositeRequest"].items().at(0)["url"].text()}
-                  .parameter("q"));
+                  .parameter("q"),
+              request.body.find("/queryAll?") != std::string::npos);
     return {200, fmt::format("{{\"compositeResponse\":[{{\"body\":{},\"httpStatusCode\":{}}}]}}", inner.body,
                              inner.status)};
 }
 
-WebReply MockOrg::query(const std::string& soql) {
+WebReply MockOrg::query(const std::string& soql, bool all) {
     queries_.push_back(soql);
     if (!scripted_.empty()) {
         WebReply reply = std::move(scripted_.front());
         scripted_.pop_front();
         return reply;
+    }
+    if (soql.find(" FROM Task") != std::string::npos) {
+        cursors_.push_back(tasksFor(soql, all));
+        return page(cursors_.size() - 1, 0);
+    }
+    if (soql.find(" FROM Attachment") != std::string::npos) {
+        cursors_.push_back(
+            {Json::object({{"Name", "a.jpg"}, {"Body", root + "sobjects/Attachment/00P1/Body"}}),
+             Json::object({{"Name", "none"}, {"Body", Json()}})});
+        return page(cursors_.size() - 1, 0);
     }
     QStringList fields = captured(soql, "^SELECT (.*?) FROM Account").remove(' ').split(',');
     const std::string keyField = captured(soql, "(\\w+) IN \\(").toStdString();

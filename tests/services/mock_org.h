@@ -7,7 +7,8 @@
 namespace rowflow::test {
 
 /// A stand-in for Salesforce with its published limits, and a log-in host apart from the instance. It has the
-/// object Account and its child Contact, and evaluates only `FIELD IN (…)`: other conditions hold for all.
+/// objects Account, Contact, Task and Attachment. It evaluates only `FIELD IN (…)` on accounts and
+/// `IsDeleted = false` on tasks: other conditions hold for all.
 class MockOrg {
 public:
     /// The first account has the id 001D000000IRFma, and the others are `Account N` with ids from `idOf`.
@@ -18,14 +19,14 @@ public:
     std::string connection(const std::string& auth = "'clientSecret': 'hush'") const;
 
     std::vector<std::string> queries() const;
-    /// Gives this reply to the next query in place of its records.
+    /// Gives this reply to the next query, or request for a further page, in place of its records.
     void answerNext(WebReply reply);
     void endSessions();
 
 private:
     WebReply logIn(const WebRequest& request);
     WebReply serve(const WebRequest& request);
-    WebReply query(const std::string& soql);
+    WebReply query(const std::string& soql, bool all);
     WebReply page(size_t cursor, size_t first) const;
 
     mutable std::mutex mutex_;

@@ -146,7 +146,7 @@ private slots:
                      "2000-02-29) AND AnnualRevenue != null LIMIT 5");
         VERIFY_SAYS(
             flow.csv(soql("SELECT Id FROM Account WHERE NumberOfEmployees = ?", "'1 OR Name != null'")),
-            "not a valid int");
+            "not a valid decimal");
     }
 
     void parentsChildrenAndAggregatesAreColumns() {
@@ -170,6 +170,61 @@ private slots:
         VERIFY_SAYS(flow.jsonLines(children), "more Contacts than");
         org.answerNext({200, "{'records': [{'Other': 1}]}"});
         VERIFY_SAYS(flow.csv(names), "records lack \"Name\"");
+    }
+
+    void archivedActivitiesAreReadAndDeletedOnesAreNot() {
+        MockOrg org;
+        const ServiceFlow flow(org.connection());
+        COMPARE_TEXT(flow.csv("{'type': 'readSql', 'connectionId': 'api', 'table': 'Task'}, {'type': "
+                              "'select', 'columns': ['Subject']}"),
+                     "Subject\nopen\narchived\n");
+        COMPARE_TEXT(flow.lookUp("k\narchived\ndeleted\n", "'table': 'Task', 'keys': [{'expression': 'k', "
+                                                           "'column': 'Subject'}], 'fields': ['IsArchived']"),
+                     "k,IsArchived\narchived,true\ndeleted,\n");
+        org.answerNext({200, "{'records': []}"});
+        flow.csv(soql("SELECT Id, (SELECT Subject FROM Tasks LIMIT 1) FROM Account WHERE Name = ~a~ OR Name "
+                      "= ~LIMIT~ ORDER BY Name"));
+        COMPARE_TEXT(
+            org.queries().back(),
+            "SELECT Id, (SELECT Subject FROM Tasks WHERE IsDeleted = false LIMIT 1) FROM Account WHERE "
+            "IsDeleted = false AND ( Name = 'a' OR Name = 'LIMIT') ORDER BY Name");
+        VERIFY_SAYS(org.instance.requests().back().target, "/queryAll?");
+    }
+
+    void anIntFieldMayHoldAFraction() {
+        MockOrg org;
+        const ServiceFlow flow(org.connection());
+        const WebReply half{200, "{'records': [{'Name': 'A', 'NumberOfEmployees': 2.5}]}"};
+        org.answerNext(half);
+        COMPARE_TEXT(flow.csv(soql("SELECT NumberOfEmployees FROM Account")), "NumberOfEmployees\n2.5\n");
+        org.answerNext(half);
+        COMPARE_TEXT(flow.lookUp("k\n2.5\n", accountsBy("NumberOfEmployees")), "k,Name\n2.5,A\n");
+        VERIFY_SAYS(org.queries().back(), "(NumberOfEmployees >= 2 AND NumberOfEmployees <= 3)");
+    }
+
+    void theRestOfASubqueryIsFetchedAtAnyDepth() {
+        MockOrg org;
+        org.answerNext(
+            {200,
+             "{'done': true, 'records': [{'Contacts': {'done': true, 'records': [{'Files': {'done': false, "
+             "'nextRecordsUrl': '/services/data/v60.0/query/c-1', 'records': [{'n': 1.10}]}}]}}]}"});
+        org.answerNext({200, "{'done': true, 'records': [{'n': 2}]}"});
+        COMPARE_TEXT(
+            ServiceFlow(org.connection())
+                .jsonLines(soql("SELECT (SELECT (SELECT Name FROM Files) FROM Contacts) FROM Account")),
+            json("{'Contacts':[{'Files':{'done':true,'records':[{'n':1.10},{'n':2}]}}]}\n"));
+    }
+
+    void aBlobIsItsContentInBase64() {
+        const MockOrg org;
+        const ServiceFlow flow(org.connection());
+        const std::string rows = ",Body\na.jpg,/9ggcGljdHVyZQ==\nnone,\n";
+        COMPARE_TEXT(flow.csv(soql("SELECT Name, Body FROM Attachment")), "Name" + rows);
+        COMPARE_TEXT(
+            flow.lookUp(
+                "k\na.jpg\nnone\n",
+                "'table': 'Attachment', 'keys': [{'expression': 'k', 'column': 'Name'}], 'fields': ['Body']"),
+            "k" + rows);
     }
 
     void anEndedSessionIsRenewedWithTheLatestRefreshToken() {
@@ -197,7 +252,7 @@ private slots:
         };
         const Json claims = Json::parse(decoded(1));
         COMPARE_TEXT(decoded(0) + claims["sub"].text() + claims["aud"].text(),
-                     json("{'alg':'RS256'}ana@example.com") + org.login.url());
+                     json("{'alg':'RS256'}ana@example.comhttps://login.salesforce.com"));
         QVERIFY(claims["exp"].toInt() > QDateTime::currentSecsSinceEpoch() && claims.has("iss"));
         flow.write("content", (parts[0] + '.' + parts[1]).toStdString());
         flow.write("signature", decoded(2));
@@ -208,7 +263,7 @@ private slots:
     void aRefusedLogInNamesItsCause() {
         const MockOrg org;
         VERIFY_SAYS(ServiceFlow(org.connection("'clientSecret': 'mistyped'")).csv(names),
-                    "log-in with status 400 (invalid_grant)");
+                    "log-in with status 400 (invalid_grant: authentication failure)");
         QCOMPARE(org.login.requests().size(), 1U);
     }
 

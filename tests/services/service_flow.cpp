@@ -84,6 +84,14 @@ std::string ServiceFlow::shell(const std::string& command) const {
     return process.readAll().toStdString();
 }
 
+WebServer::Handler serving(const std::map<std::string, WebReply>& replies) {
+    return [replies](const WebRequest& request) {
+        WebReply reply = replies.contains(request.target) ? replies.at(request.target) : WebReply{404};
+        reply.body = json(reply.body);
+        return reply;
+    };
+}
+
 std::string numberLines(int count) {
     std::string lines;
     for (int number = 1; number <= count; ++number)

@@ -43,6 +43,9 @@ private:
     std::shared_ptr<PreviewMemory> previewMemory_ = std::make_shared<PreviewMemory>();
 };
 
+/// Answers each target that it knows, and others with 404. The bodies are written as for `json`.
+WebServer::Handler serving(const std::map<std::string, WebReply>& replies);
+
 /// The lines 1, 2, … count.
 std::string numberLines(int count);
 

@@ -1,5 +1,6 @@
 #include "tests/support/web_server.h"
 
+#include <QSslConfiguration>
 #include <QSslKey>
 #include <QSslSocket>
 #include <QTcpServer>
@@ -24,8 +25,9 @@ std::string WebRequest::parameter(const std::string& name) const {
 
 class WebServer::Listener : public QTcpServer {
 public:
-    Listener(WebServer& server, std::string certificate, std::string key)
-        : server_(server), certificate_(std::move(certificate)), key_(std::move(key)) {}
+    Listener(WebServer& server, std::string certificate, std::string key, std::string clients)
+        : server_(server), certificate_(std::move(certificate)), key_(std::move(key)),
+          clients_(std::move(clients)) {}
 
 private:
     void incomingConnection(qintptr descriptor) override {
@@ -37,6 +39,12 @@ private:
         connect(socket, &QTcpSocket::readyRead, socket,
                 [this, socket, buffer = QByteArray()]() mutable { server_.receive(socket, buffer); });
         if (secure) {
+            if (!clients_.empty()) {
+                QSslConfiguration tls = secure->sslConfiguration();
+                tls.setCaCertificates(QSslCertificate::fromPath(QString::fromStdString(clients_)));
+                tls.setPeerVerifyMode(QSslSocket::VerifyPeer);
+                secure->setSslConfiguration(tls);
+            }
             secure->setLocalCertificate(QString::fromStdString(certificate_));
             secure->setPrivateKey(QString::fromStdString(key_));
             secure->startServerEncryption();
@@ -46,11 +54,12 @@ private:
     WebServer& server_;
     std::string certificate_;
     std::string key_;
+    std::string clients_;
 };
 
-WebServer::WebServer(Handler handler, std::string certificate, std::string key)
+WebServer::WebServer(Handler handler, std::string certificate, std::string key, std::string clients)
     : handler_(std::move(handler)), isSecure_(!certificate.empty()) {
-    auto* listener = new Listener(*this, std::move(certificate), std::move(key));
+    auto* listener = new Listener(*this, std::move(certificate), std::move(key), std::move(clients));
     listener->setListenBacklogSize(512);
     if (!listener->listen(QHostAddress::LocalHost))
         qFatal("cannot listen on loopback");
@@ -113,7 +122,8 @@ void WebServer::answer(QTcpSocket* socket, const WebReply& reply) {
     if (mostAtOnce_ < heldUntil_)
         return QTimer::singleShot(10, socket, [this, socket, reply] { answer(socket, reply); });
     --open_;
-    if (reply.fault == Drop)
+    socket->write(QByteArray::fromStdString(reply.verbatim));
+    if (reply.fault == Drop || !reply.verbatim.empty())
         return socket->disconnectFromHost();
     const size_t promised = reply.body.size() + (reply.fault == None ? 0 : 1'000'000);
     std::string text =

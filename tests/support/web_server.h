@@ -38,6 +38,8 @@ struct WebReply {
     std::vector<std::string> headers;
     int delayMs = 0;
     Fault fault = Fault::None;
+    /// If set, it is sent as it is in place of all the above, and the connection is closed.
+    std::string verbatim;
 };
 
 /// An HTTP/1.1 server on loopback, on a thread of its own.
@@ -45,8 +47,10 @@ class WebServer {
 public:
     using Handler = std::function<WebReply(const WebRequest&)>;
 
-    /// With the PEM files of a certificate and its key, it speaks TLS.
-    explicit WebServer(Handler handler, std::string certificate = {}, std::string key = {});
+    /// With the PEM files of a certificate and its key, it speaks TLS. With `clients`, it wants a client
+    /// certificate from that authority.
+    explicit WebServer(Handler handler, std::string certificate = {}, std::string key = {},
+                       std::string clients = {});
     ~WebServer();
 
     std::string url() const;

@@ -1,5 +1,7 @@
 #include "connections/http/module/http_client.h"
 
+#include "connections/http/module/credentials.h"
+#include "connections/http/module/reply_errors.h"
 #include "connections/http/module/transport.h"
 #include "connections/http/module/urls.h"
 #include "runtime/run/run_context.h"
@@ -56,7 +58,7 @@ std::chrono::milliseconds backOff(int failures) {
 }
 
 bool isRedirect(const HttpReply& reply) {
-    return reply.status >= 301 && reply.status <= 308 && !reply.location.empty();
+    return reply.status >= 301 && reply.status <= 308 && !reply.header("location").empty();
 }
 
 }
@@ -65,7 +67,9 @@ class HttpClient::Dispatcher : public QObject {
 public:
     Dispatcher(ServiceProfile profile, const Json& settings)
         : profile_(std::move(profile)), concurrency_(settings["concurrency"].toInt()),
-          retries_(static_cast<int>(settings["retries"].toInt())), transport_(settings) {
+          retries_(static_cast<int>(settings["retries"].toInt())), credentials_(settings),
+          transport_(settings) {
+        credentials_.addValuesOf(profile_.headers);
         if (const double rate = settings["requestsPerSecond"].toDouble(); rate > 0)
             spacing_ = std::chrono::nanoseconds(static_cast<int64_t>(1e9 / rate));
         sweeper_.setInterval(sweepInterval);
@@ -152,6 +156,9 @@ private:
             }
         };
         dueLogin_ = std::make_shared<Job>(Job{login.request(last), {}, done, true});
+        credentials_.addValuesOf(dueLogin_->request.headers);
+        credentials_.addValuesOf(QByteArray::fromStdString(dueLogin_->request.body));
+        sharedCredentials_.reset();
     }
 
     void start(const JobPtr& job, const Token& token, HttpClock::time_point now) {
@@ -166,10 +173,14 @@ private:
         }
         for (const auto& [name, value] : profile_.parameters)
             request.url = withParameter(request.url, name, value);
-        request.headers = profile_.headers;
+        std::ranges::copy(profile_.headers, std::back_inserter(request.headers));
         if (profile_.login)
             request.headers.emplace_back("Authorization", "Bearer " + token.value);
         job->token = token.value;
+        if (std::exchange(lastToken_, token.value) != token.value) {
+            credentials_.add(token.value);
+            sharedCredentials_.reset();
+        }
         // The alarm rings up to a millisecond late, which must not add up.
         if (spacing_ > 0ns)
             nextStart_ = std::max(nextStart_, now - 1ms) + spacing_;
@@ -178,9 +189,8 @@ private:
 
     void transmit(const JobPtr& job, const HttpRequest& request) {
         transport_.start(request, job->unwanted, [this, job, url = request.url](Attempt attempt) {
-            attempt.reply.url = url;
             try {
-                settle(job, std::move(attempt));
+                settle(job, url, std::move(attempt));
             } catch (...) {
                 job->fail(std::current_exception());
             }
@@ -189,29 +199,37 @@ private:
     }
 
     /// Answers the job, or plans its next try, or throws its failure.
-    void settle(const JobPtr& job, Attempt attempt) {
+    void settle(const JobPtr& job, const QUrl& url, Attempt attempt) {
         if (job->unwanted.stop_requested())
             throw Stopped();
-        HttpReply& reply = attempt.reply;
-        if (!attempt.problem.empty()) {
-            if (attempt.mayPass && attempt.mayHaveArrived && job->request.method == "POST" &&
-                !job->request.onlyAsks)
-                return retry(job, reply, attempt.problem,
-                             {"", "The POST may have arrived, so it was not sent again."});
-            return retry(job, reply, attempt.problem, {"", attempt.remedy, attempt.mayPass});
-        }
+        if (const auto* breakdown = std::get_if<Breakdown>(&attempt.outcome))
+            return retry(job, {.url = url}, breakdown->problem, {"", breakdown->remedy, breakdown->mayPass},
+                         attempt.mayHaveArrived);
+        if (!sharedCredentials_)
+            sharedCredentials_ = std::make_shared<const Credentials>(credentials_);
+        auto& reply = std::get<HttpReply>(attempt.outcome);
+        reply.url = url;
+        reply.credentials = sharedCredentials_;
         if (job->request.unwrap && reply.status == 200)
             job->request.unwrap(reply);
         if (isRedirect(reply))
             return redirect(job, reply);
         if (profile_.login && !job->isLogin && renews(*profile_.login, *job, reply.status))
             return sendNext(job);
-        if (reply.status / 100 == 2 || (reply.status == 404 && job->request.acceptsNotFound) ||
-            (job->request.acceptsRefusal && reply.status / 100 == 4 && !profile_.refusal(reply).mayPass))
+        if (isAnswer(*job, reply))
             return job->succeed(std::move(reply));
         retry(job, reply,
               fmt::format("answered {}with status {}", job->isLogin ? "the log-in " : "", reply.status),
-              job->isLogin ? loginRefusal(reply) : profile_.refusal(reply));
+              job->isLogin ? loginRefusal(reply) : profile_.refusal(reply),
+              mayHaveActed(reply, job->request.repetition));
+    }
+
+    bool isAnswer(const Job& job, const HttpReply& reply) const {
+        const HttpRequest& request = job.request;
+        return reply.status / 100 == 2 || (reply.status == 404 && request.acceptsNotFound) ||
+               (request.acceptsRefusal && reply.status / 100 == 4 && !profile_.refusal(reply).mayPass) ||
+               (request.acceptsServerError && reply.status == 500 &&
+                (job.failures >= retries_ || request.repetition != Repetition::Harmless));
     }
 
     /// Whether the job deserves another try with a newer token.
@@ -229,7 +247,7 @@ private:
 
     void redirect(const JobPtr& job, const HttpReply& reply) {
         const std::string origin = originOf(reply.url);
-        const QUrl target = reply.url.resolved(urlFromEncoded(reply.location));
+        const QUrl target = reply.url.resolved(urlFromEncoded(reply.header("location")));
         HttpRequest& request = job->request;
         if (++job->redirects > mostRedirects)
             throw BackendError("{} redirects without end. Check the address and the path.", origin);
@@ -241,17 +259,27 @@ private:
         if (reply.status == 303) {
             request.method = "GET";
             request.body.clear();
+            request.repetition = Repetition::Harmless;
         }
         request.url = target;
         sendNext(job);
     }
 
-    /// Throws the failure unless it may pass and the job has tries left.
-    void retry(const JobPtr& job, const HttpReply& reply, const std::string& problem, Refusal refusal) {
-        const std::optional<std::chrono::seconds> requested = requestedWait(reply.retryAfter);
-        if (refusal.mayPass && requested > longestRequestedWait)
-            refusal = {
-                "", fmt::format("It asks for a wait of {} s: run the flow after that.", requested->count())};
+    /// Throws the failure unless it may pass, another try can do no harm, and the job has tries left.
+    void retry(const JobPtr& job, const HttpReply& reply, const std::string& problem, Refusal refusal,
+               bool mayHaveHadEffect) {
+        const std::optional<std::chrono::milliseconds> requested = requestedWait(reply);
+        if (refusal.mayPass && mayHaveHadEffect && job->request.repetition != Repetition::Harmless) {
+            refusal.mayPass = false;
+            refusal.remedy =
+                fmt::format("The {} may have had its effect, so it was not sent again.{}",
+                            job->isLogin ? "log-in" : job->request.method,
+                            job->isLogin ? "" : " If repeating it does no harm, set \"safeToRepeat\".");
+        } else if (refusal.mayPass && requested && *requested > longestRequestedWait) {
+            refusal.mayPass = false;
+            refusal.remedy = fmt::format("It asks for a wait of {} s: run the flow after that.",
+                                         std::chrono::ceil<std::chrono::seconds>(*requested).count());
+        }
         ++job->failures;
         job->notBefore =
             HttpClock::now() + std::max<HttpClock::duration>(backOff(job->failures), requested.value_or(0s));
@@ -260,13 +288,10 @@ private:
             nextStart_ = std::max(nextStart_, job->notBefore);
         if (refusal.mayPass && job->failures <= retries_)
             return resting_.push_back(job);
-        std::string message = fmt::format(
-            "{} {}{}{}. {}", originOf(reply.url), problem,
-            refusal.reason.empty() ? "" : " (" + refusal.reason + ")",
+        const std::string reason = refusal.reason.empty() ? reasonIn(reply) : refusal.reason;
+        throw BackendError(
+            "{} {}{}{}. {}", originOf(reply.url), problem, reason.empty() ? "" : " (" + reason + ")",
             job->failures > 1 ? fmt::format(", after {} tries", job->failures) : "", refusal.remedy);
-        if (!job->token.empty())
-            message = QByteArray::fromStdString(message).replace(job->token, "***").toStdString();
-        throw BackendError("{}", message);
     }
 
     const ServiceProfile profile_;
@@ -285,6 +310,11 @@ private:
     int fruitlessLogins_ = 0;
     std::exception_ptr loginFailure_;
     HttpClock::time_point loginRestsUntil_;
+
+    Credentials credentials_;
+    /// The copy that replies carry to other threads. Null once it is out of date.
+    std::shared_ptr<const Credentials> sharedCredentials_;
+    std::string lastToken_;
 
     QTimer sweeper_{this};
     QTimer alarm_{this};

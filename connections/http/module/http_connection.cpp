@@ -1,6 +1,7 @@
 #include "connections/http/http_type.h"
 #include "connections/http/module/keyed_table.h"
 #include "connections/http/module/paged_table.h"
+#include "connections/http/module/reply_errors.h"
 #include "connections/http/module/request_template.h"
 #include "connections/http/module/urls.h"
 #include "connections/salesforce/module/salesforce_connection.h"
@@ -34,7 +35,6 @@ Login clientCredentials(const Json& auth) {
     if (!inBody)
         request.headers.emplace_back("Authorization",
                                      basicCredentials(percentEncoded(id), percentEncoded(secret)));
-    request.onlyAsks = true;
     return {auth.compact(), [request](const Token&) { return request; }};
 }
 
@@ -78,9 +78,7 @@ public:
                                    bool acceptsRefusal) const override {
         std::vector<std::future<HttpReply>> asked;
         for (const std::string& path : paths) {
-            HttpRequest request =
-                RequestTemplate(baseUrl_, Json::object({{"method", "GET"}, {"path", path}}), "key", 0)
-                    .request({});
+            HttpRequest request = requestFor(Json::object({{"method", "GET"}, {"path", path}}));
             request.acceptsRefusal = acceptsRefusal;
             // Previews come with every edit, and must not each ask again.
             asked.push_back(
@@ -92,7 +90,8 @@ public:
         for (std::future<HttpReply>& outcome : asked) {
             try {
                 HttpReply reply = outcome.get();
-                downloads.push_back({reply.status, std::move(reply.body), !nextLink(reply.link).empty()});
+                downloads.push_back(
+                    {reply.status, std::move(reply.body), !nextLink(reply.header("link")).empty()});
             } catch (const BackendError& error) {
                 downloads.push_back({.failure = error.what()});
             }
@@ -100,17 +99,32 @@ public:
         return downloads;
     }
 
+    std::string downloadWhole(const Json& settings) const override {
+        const HttpRequest request = requestFor(settings);
+        HttpReply reply =
+            service_.isPreview() ? service_.askOnce(request) : service_.startAsking(request, {}).get();
+        const std::shared_ptr<ReplyLayout> layout = layoutOf(settings);
+        layout->followsLinks = false;
+        try {
+            Pager(request, layout).checkWhole(reply);
+        } catch (const BackendError&) {
+            service_.forget(request);
+            throw;
+        }
+        return std::move(reply.body);
+    }
+
     TablePtr openPages(const Json& settings) const override {
-        const HttpRequest first = RequestTemplate(baseUrl_, settings, "key", 0).request({});
-        return openPagedTable(service_, Pager(first, settings["paging"], settings["recordPath"].text()),
-                              settings["types"]);
+        return openPagedTable(service_, Pager(requestFor(settings), layoutOf(settings)), settings["types"]);
     }
 
     Webhook openWebhook(const Json& settings) const override {
-        const RequestTemplate post(
-            baseUrl_,
-            Json::object({{"method", "POST"}, {"path", settings["path"]}, {"body", settings["body"]}}),
-            "message", 1);
+        const RequestTemplate post(baseUrl_,
+                                   Json::object({{"method", "POST"},
+                                                 {"path", settings["path"]},
+                                                 {"body", settings["body"]},
+                                                 {"safeToRepeat", settings["safeToRepeat"]}}),
+                                   "message", 1, Repetition::Harmful);
         if (!post.sends(0))
             throw SettingError("body", "it does not send the message. Add {{message}}.");
         return [post, service = service_](std::string_view message, const RunContext& run) {
@@ -118,11 +132,23 @@ public:
             if (!post.canSend(text))
                 throw BackendError("the message {} cannot be a part of a path. Send it in \"body\".",
                                    inQuotes(message));
-            service.ask(post.request({&text, 1}), run);
+            const HttpReply reply = service.ask(post.request({&text, 1}), run);
+            if (!service.errorsAreData())
+                checkReceipt(reply);
         };
     }
 
 private:
+    /// A reader's POST is a search: it is also sent whenever the flow is checked.
+    HttpRequest requestFor(const Json& settings) const {
+        return RequestTemplate(baseUrl_, settings, "key", 0, Repetition::Harmless).request({});
+    }
+
+    std::shared_ptr<ReplyLayout> layoutOf(const Json& settings) const {
+        return std::make_shared<ReplyLayout>(settings["paging"], settings["recordPath"].text(),
+                                             service_.errorsAreData());
+    }
+
     QUrl baseUrl_;
     Service service_;
 };

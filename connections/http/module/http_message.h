@@ -1,15 +1,19 @@
 #pragma once
 
 #include "runtime/errors.h"
+#include "runtime/text/ascii.h"
 
 #include <QUrl>
 
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace rowflow {
+
+class Credentials;
 
 using HttpClock = std::chrono::steady_clock;
 using HttpHeaders = std::vector<std::pair<std::string, std::string>>;
@@ -19,9 +23,27 @@ struct HttpReply {
     std::string body;
     /// Where it came from, after any redirects.
     QUrl url;
-    std::string link;
-    std::string location;
-    std::string retryAfter;
+    /// Each name stands once.
+    HttpHeaders headers;
+    /// What the body may echo and no message may show.
+    std::shared_ptr<const Credentials> credentials;
+
+    /// Empty where there is none.
+    std::string_view header(std::string_view name) const {
+        for (const auto& [known, value] : headers) {
+            if (equalIgnoringAsciiCase(known, name))
+                return value;
+        }
+        return {};
+    }
+};
+
+/// What it would do to send a request twice.
+enum class Repetition : uint8_t {
+    Harmless,
+    /// As for a POST that is probably a query.
+    Unknown,
+    Harmful,
 };
 
 struct HttpRequest {
@@ -34,10 +56,21 @@ struct HttpRequest {
     bool acceptsNotFound = false;
     /// So is any status from 400 to 499 that will not pass.
     bool acceptsRefusal = false;
-    /// A POST that changes nothing, and so may be sent again where it is unknown whether it arrived.
-    bool onlyAsks = false;
+    /// So is status 500, once the retries are used up.
+    bool acceptsServerError = false;
+    Repetition repetition = Repetition::Harmless;
     /// Replaces a reply by the one that it wraps.
     std::function<void(HttpReply&)> unwrap;
+};
+
+/// Why a request that was sent once has no whole reply.
+struct Breakdown {
+    /// To follow the service's name.
+    std::string problem;
+    std::string remedy = "Check the service and the network.";
+    bool mayPass = true;
+
+    static Breakdown cutShort() { return {"closed the connection before its reply was complete"}; }
 };
 
 }

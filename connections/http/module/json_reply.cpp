@@ -47,14 +47,15 @@ JsonReply::JsonReply(const HttpReply& reply) : root_{} {
 }
 
 std::string JsonReply::textAt(std::string_view path) const {
-    return std::string(jsonCells({root_}, path, Type::Text)->texts()[0]);
+    const std::optional<JsonToken> value = jsonAt(root_, path);
+    return value ? jsonText(*value) : "";
 }
 
-std::string JsonReply::textIfJson(const HttpReply& reply, std::string_view path) {
+std::optional<JsonReply> JsonReply::ifJson(const HttpReply& reply) {
     try {
-        return JsonReply(reply).textAt(path);
+        return JsonReply(reply);
     } catch (const BackendError&) {
-        return "";
+        return std::nullopt;
     }
 }
 
@@ -64,6 +65,10 @@ std::optional<JsonToken> jsonAt(const JsonToken& value, std::string_view path) {
     std::optional<JsonToken> found;
     if (value.kind != JsonNested)
         return found;
+    if (value.text.starts_with('[') && pathStartsWith(path, "-1"))
+        return isEmptyJson(value)
+                   ? found
+                   : jsonAt(jsonItems(value).back(), path.substr(std::min<size_t>(path.size(), 3)));
     std::string spelled;
     size_t index = 0;
     visitChildren(value, [&](const JsonToken& key, const JsonToken& child) {
@@ -88,6 +93,45 @@ std::vector<JsonToken> jsonItems(const JsonToken& value) {
         return false;
     });
     return items;
+}
+
+std::vector<std::pair<std::string, JsonToken>> jsonMembers(const JsonToken& value) {
+    std::vector<std::pair<std::string, JsonToken>> members;
+    if (value.text.starts_with('{')) {
+        visitChildren(value, [&](const JsonToken& key, const JsonToken& child) {
+            members.emplace_back(jsonStringContent(key.text), child);
+            return false;
+        });
+    }
+    return members;
+}
+
+std::string jsonText(const JsonToken& value) {
+    return value.kind == JsonString ? jsonStringContent(value.text)
+                                    : std::string(value.kind == JsonNull ? "" : value.text);
+}
+
+bool isEmptyJson(const JsonToken& value) {
+    return value.kind == JsonNested && trimAscii(value.text.substr(1)).size() == 1;
+}
+
+bool pathStartsWith(std::string_view path, std::string_view key) {
+    return path.starts_with(key) && (path.size() == key.size() || path[key.size()] == '.');
+}
+
+bool accountsFor(const JsonToken& record, std::string_view path) {
+    if (jsonAt(record, path))
+        return true;
+    for (size_t dot = path.rfind('.'); dot != std::string_view::npos && dot > 0;
+         dot = path.rfind('.', dot - 1)) {
+        const std::optional<JsonToken> parent = jsonAt(record, path.substr(0, dot));
+        if (!parent)
+            continue;
+        const std::string_view rest = path.substr(dot + 1);
+        const bool picksItem = !rest.empty() && (isDigit(rest.front()) || rest.front() == '-');
+        return parent->kind == JsonNull || (picksItem && parent->text.starts_with('['));
+    }
+    return false;
 }
 
 std::shared_ptr<Column> jsonCells(const std::vector<JsonToken>& records, std::string_view path, Type type) {

@@ -17,18 +17,30 @@ public:
     /// Empty for null, or where there is nothing.
     std::string textAt(std::string_view path) const;
 
-    /// As `textAt`, but also empty for a reply that is not JSON.
-    static std::string textIfJson(const HttpReply& reply, std::string_view path);
+    static std::optional<JsonReply> ifJson(const HttpReply& reply);
 
 private:
     JsonText text_;
     JsonToken root_;
 };
 
-/// The value at a path such as `tags.0.name`. A key may hold dots. The empty path is the value itself.
+/// The value at a path such as `tags.0.name`, in which -1 is the last item. A key may hold dots. The empty
+/// path is the value itself.
 std::optional<JsonToken> jsonAt(const JsonToken& value, std::string_view path);
 /// The items of an array, none for null, or else the value itself.
 std::vector<JsonToken> jsonItems(const JsonToken& value);
+/// None unless it is an object.
+std::vector<std::pair<std::string, JsonToken>> jsonMembers(const JsonToken& value);
+/// A string's content, nothing for null, or else the JSON.
+std::string jsonText(const JsonToken& value);
+/// [] or {}.
+bool isEmptyJson(const JsonToken& value);
+
+/// Whether the first steps of the path are this key.
+bool pathStartsWith(std::string_view path, std::string_view key);
+/// Whether the record has the path, or else shows why not: by a null on the way, or an array that is too
+/// short.
+bool accountsFor(const JsonToken& record, std::string_view path);
 
 /// The values at `path` in each record, NULL where there is none. Strings lose their quotes, unless the
 /// type is JSON.

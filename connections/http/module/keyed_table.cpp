@@ -1,7 +1,8 @@
 #include "connections/http/module/keyed_table.h"
 
+#include "connections/http/module/absent_fields.h"
 #include "connections/http/module/async_table.h"
-#include "connections/http/module/pager.h"
+#include "connections/http/module/paged_fetch.h"
 #include "connections/http/module/request_template.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/names.h"
@@ -23,9 +24,10 @@ struct Source {
 };
 
 Batch rowsOf(const Page& page, const std::vector<Source>& sources, const KeyTexts& asked,
-             const std::string& origin) {
+             const std::string& origin, AbsentFields& absent) {
     std::vector<JsonToken> records = page.records;
     std::erase_if(records, [](const JsonToken& record) { return record.kind == JsonNull; });
+    absent.see(records);
     Batch rows{{}, records.size()};
     for (const Source& source : sources) {
         if (source.echoedPart) {
@@ -44,12 +46,28 @@ Batch rowsOf(const Page& page, const std::vector<Source>& sources, const KeyText
     return rows;
 }
 
+/// A 404 for many keys may be about any one of them, so its halves are asked for in turn.
+PagedFetch::Walk walkFor(const std::shared_ptr<const RequestTemplate>& form,
+                         const std::shared_ptr<const ReplyLayout>& layout, std::span<const KeyTexts> keys) {
+    HttpRequest request = form->request(keys);
+    request.acceptsNotFound = true;
+    PagedFetch::Walk walk{Pager(std::move(request), layout)};
+    if (keys.size() > 1) {
+        walk.split = [form, layout, all = std::vector(keys.begin(), keys.end())] {
+            return std::vector{walkFor(form, layout, std::span(all).first(all.size() / 2)),
+                               walkFor(form, layout, std::span(all).subspan(all.size() / 2))};
+        };
+    }
+    return walk;
+}
+
 class KeyedTable : public AsyncTable {
 public:
     KeyedTable(const Service& service, const QUrl& baseUrl, const TableRequest& request)
         : AsyncTable(service), settings_(request.settings), keyParts_(request.keyParts),
-          template_(baseUrl, settings_, "key", keyParts_) {
-        if (std::ranges::none_of(allRows(keyParts_), [this](size_t part) { return template_.sends(part); }))
+          template_(
+              std::make_shared<RequestTemplate>(baseUrl, settings_, "key", keyParts_, Repetition::Unknown)) {
+        if (std::ranges::none_of(allRows(keyParts_), [this](size_t part) { return template_->sends(part); }))
             throw SettingError("path",
                                "neither it nor \"body\" sends the key. Add {{key}}, as in /users/{{key}}.");
         std::vector<std::string> names = request.paths;
@@ -59,18 +77,22 @@ public:
             const std::string& path = request.paths[column];
             sources_.push_back(column < keyParts_ ? keySource(column, path) : fieldSource(path));
         }
-        if (!template_.takesMany() && settings_["batchSize"].toInt() > 1)
+        if (!template_->takesMany() && settings_["batchSize"].toInt() > 1)
             throw SettingError("batchSize", "many keys in a request need {{keys}} in \"path\" or \"body\".");
+        layout_ = layoutOfReplies();
+        absent_ = std::make_shared<AbsentFields>(
+            std::vector(request.paths.begin() + static_cast<ptrdiff_t>(keyParts_), request.paths.end()));
     }
 
     const Schema& schema() const override { return schema_; }
     std::string title() const override { return "the API at " + service().origin(); }
+    std::vector<std::string> warnings() const override { return absent_->warnings(title()); }
     bool canScan() const override { return false; }
     bool canFetchBy(size_t column) const override { return column < keyParts_; }
 
     size_t mostKeysPerFetch(size_t) const override {
         const Json& given = settings_["batchSize"];
-        return !template_.takesMany() ? 1 : given.isNull() ? usualBatchSize : given.toInt();
+        return !template_->takesMany() ? 1 : given.isNull() ? usualBatchSize : given.toInt();
     }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>&, const RunContext&) const override {
@@ -84,33 +106,40 @@ public:
             service().isPreview() && (method == "PUT" || method == "DELETE"))
             throw RunError("a preview sends no {}, since that would change something. Run the flow.", method);
         const std::vector<KeyTexts> asked = sendable(keyColumns, keys);
-        std::vector<Pager> pagers;
-        if (!asked.empty()) {
-            HttpRequest request = template_.request(asked);
-            request.acceptsNotFound = true;
-            pagers.emplace_back(std::move(request), settings_["paging"], settings_["recordPath"].text());
-            // The keys on a page that is left unread would pass for misses.
-            if (template_.takesMany())
-                pagers.back().requireAllPages();
-        }
+        PagedFetch fetch;
+        if (!asked.empty())
+            fetch.walks.push_back(walkFor(template_, layout_, asked));
         std::vector<Source> sources;
         sources.reserve(columns.size());
         for (const size_t column : columns)
             sources.push_back(sources_[column]);
-        return fetchPages(
-            service(), std::move(pagers),
-            [sources = std::move(sources), key = asked.empty() ? KeyTexts() : asked.front(),
-             origin = service().origin()](const Page& page) { return rowsOf(page, sources, key, origin); },
-            std::move(unwanted));
+        fetch.rowsOf = [sources = std::move(sources), key = asked.empty() ? KeyTexts() : asked.front(),
+                        origin = service().origin(), absent = absent_](const Page& page) {
+            return rowsOf(page, sources, key, origin, *absent);
+        };
+        return fetchPages(service(), std::move(fetch), std::move(unwanted));
     }
 
 private:
+    std::shared_ptr<const ReplyLayout> layoutOfReplies() const {
+        auto layout = std::make_shared<ReplyLayout>(settings_["paging"], settings_["recordPath"].text(),
+                                                    service().errorsAreData());
+        for (const Source& source : sources_) {
+            if (!source.echoedPart)
+                layout->fields.push_back(source.path);
+        }
+        layout->firstIsEnough = settings_["onMultiple"].text() == "first" &&
+                                settings_["orderBy"].text().empty() &&
+                                std::ranges::none_of(sources_, &Source::isKey);
+        return layout;
+    }
+
     Source keySource(size_t part, const std::string& path) const {
-        if (!template_.takesMany() && template_.sends(part))
+        if (!template_->takesMany() && template_->sends(part))
             return {.echoedPart = part};
         if (!path.empty())
             return {.path = path, .isKey = true};
-        if (template_.takesMany())
+        if (template_->takesMany())
             throw SettingError(fmt::format("keys[{}].column", part),
                                "with {{keys}} it must say where a record has its key, such as \"id\".");
         throw SettingError(
@@ -133,7 +162,7 @@ private:
             KeyTexts key(keyParts_);
             for (size_t part = 0; part < keyColumns.size(); ++part)
                 key.at(keyColumns[part]) = keys.columns[part]->texts()[row];
-            if (template_.canSend(key))
+            if (template_->canSend(key))
                 asked.push_back(std::move(key));
         }
         return asked;
@@ -141,7 +170,9 @@ private:
 
     Json settings_;
     size_t keyParts_;
-    RequestTemplate template_;
+    std::shared_ptr<const RequestTemplate> template_;
+    std::shared_ptr<const ReplyLayout> layout_;
+    std::shared_ptr<AbsentFields> absent_;
     Schema schema_;
     std::vector<Source> sources_;
 };

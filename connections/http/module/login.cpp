@@ -1,6 +1,6 @@
 #include "connections/http/module/login.h"
 
-#include "connections/http/module/json_reply.h"
+#include "connections/http/module/reply_errors.h"
 #include "connections/http/module/urls.h"
 
 #include <map>
@@ -34,9 +34,12 @@ void Login::accept(const HttpReply& reply) const {
                 renewalTime(json.textAt("expires_in")),
                 {},
                 json.textAt("refresh_token")};
-    if (fresh.value.empty() || !fitsInHeader(fresh.value))
-        throw BackendError("{} gave no usable \"access_token\". Check the address for tokens.",
-                           originOf(reply.url));
+    if (fresh.value.empty() || !fitsInHeader(fresh.value)) {
+        const std::string reason = reasonIn(reply);
+        throw BackendError(
+            "{} gave no usable \"access_token\"{}. Check the address and the credentials under \"auth\".",
+            originOf(reply.url), reason.empty() ? "" : " (" + reason + ")");
+    }
     if (namesInstance) {
         fresh.instanceUrl = urlFromEncoded(json.textAt("instance_url"));
         if (fresh.instanceUrl.scheme() != "https" &&

@@ -31,7 +31,7 @@ JsonSurvey asSample(JsonSurvey survey) {
 Page firstRecords(const Service& service, Pager& pager) {
     Page page;
     while (page.records.empty() && !pager.isDone())
-        page = pager.read(service.askOnce(pager.request()));
+        page = pager.readNext(service, nullptr);
     return page;
 }
 
@@ -52,9 +52,11 @@ public:
             key && first_.records.size() == 1)
             lines.push_back(fmt::format(
                 "one record; for a row from each item of {}, add it to \"recordPath\"", inQuotes(*key)));
-        if (!pager_.doubt().empty())
-            lines.push_back(fmt::format("only one page was read, and {}; see \"paging\"", pager_.doubt()));
         return lines;
+    }
+
+    std::vector<std::string> warnings() const override {
+        return pager_.warning().empty() ? Table::warnings() : std::vector{pager_.warning()};
     }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
@@ -72,7 +74,7 @@ private:
             while (taken_ == page_.records.size()) {
                 if (pager_.isDone())
                     return {};
-                page_ = pager_.read(table_.service_.ask(pager_.request(), run_));
+                page_ = pager_.readNext(table_.service_, &run_);
                 table_.checkFit(page_, pager_.pagesRead());
                 taken_ = 0;
             }

@@ -1,15 +1,10 @@
 #pragma once
 
-#include "connections/http/module/json_reply.h"
+#include "connections/http/module/page_zero.h"
+#include "connections/http/module/paging_signs.h"
 #include "connections/http/module/service.h"
-#include "runtime/columns/batch.h"
-
-#include <set>
 
 namespace rowflow {
-
-/// The target of the link whose relation is "next" in a Link header, or nothing.
-std::string nextLink(const std::string& header);
 
 /// The records of one reply.
 struct Page {
@@ -18,51 +13,79 @@ struct Page {
     std::vector<JsonToken> records;
 };
 
-/// One walk through the pages that a request leads to.
+/// How the replies to one node's requests are read.
+struct ReplyLayout {
+    ReplyLayout(Json paging, std::string recordPath, bool errorsAreData)
+        : paging(std::move(paging)), recordPath(std::move(recordPath)), errorsAreData(errorsAreData) {}
+
+    /// As `pagingSetting` declares it, or null.
+    Json paging;
+    std::string recordPath;
+    bool errorsAreData;
+    /// The paths that are wanted from a record; none for all.
+    std::vector<std::string> fields;
+    /// Without `paging`, whether a link to the next page is followed. Otherwise it is a failure.
+    bool followsLinks = true;
+    /// Only the first record is used, so further pages do not matter.
+    bool firstIsEnough = false;
+    /// Learnt by the first walks, and saves the others a request.
+    mutable std::atomic<bool> lacksPageZero = false;
+};
+
+/// One walk through the pages that a request leads to. It ends only where no reply says that there is more.
 class Pager {
 public:
-    /// `paging` is as `pagingSetting` declares it, or null.
-    Pager(HttpRequest first, const Json& paging, std::string recordPath);
+    /// Throws SettingError.
+    Pager(HttpRequest first, std::shared_ptr<const ReplyLayout> layout);
 
     bool isDone() const { return isDone_; }
     const HttpRequest& request() const { return request_; }
     int64_t pagesRead() const { return pagesRead_; }
-
-    /// Where it ended after one page: why there may be more. Usually empty.
-    const std::string& doubt() const { return doubt_; }
-    /// Makes it a failure that a reply links to more pages while `paging` is not set.
-    void requireAllPages() { needsAllPages_ = true; }
+    /// Where it ended after one page that has nothing at `nextPath`, and that is no usual name: a sentence.
+    const std::string& warning() const { return warning_; }
 
     /// Takes the reply to `request`, and moves on. Throws BackendError.
     Page read(const HttpReply& reply);
+    /// Asks and reads: in a run, or else for binding. A reply that is a failure is not remembered.
+    Page readNext(const Service& service, const RunContext* run);
+    /// For a reply that the caller reads, which may be CSV or JSON Lines: throws as `read` does.
+    void checkWhole(const HttpReply& reply);
 
 private:
     bool counts() const { return type_ == "page" || type_ == "offset"; }
-    std::vector<JsonToken> recordsIn(const JsonReply& json, const std::string& origin) const;
-    std::string doubtAbout(const HttpReply& reply, const JsonReply& json) const;
-    std::optional<QUrl> nextUrl(const HttpReply& reply, const JsonReply& json, size_t records);
-    void checkProgress(const Page& page, const QUrl& next, const std::string& origin);
+    Page readPage(const HttpReply& reply, PagingSigns& signs, std::optional<std::string>& next);
+    Page readPageZero(const HttpReply& reply);
+    void readSignsAround(const JsonToken& record, std::vector<ReplyObject>& envelope, const HttpReply& reply,
+                         PagingSigns& signs);
+    bool repeatsPageZero(const Page& page);
+    void moveOn(const HttpReply& reply, const Page& page, const std::string& next);
+    void setParameter(const std::string& value);
+    void checkEnd(const PagingSigns& signs, bool hasRecords, bool hasNextPath);
+    void checkNextPath(const PagingSigns& signs);
+    void checkTotals() const;
+    [[noreturn]] void failOnMore(const std::string& evidence, const std::string& advice = "") const;
 
     HttpRequest request_;
-    std::string recordPath_;
+    std::shared_ptr<const ReplyLayout> layout_;
     std::string type_;
     std::string nextPath_;
     std::string parameter_;
     int64_t number_;
-    int64_t mostPages_;
+    std::string origin_;
 
-    bool needsAllPages_ = false;
-    std::string doubt_;
     bool isDone_ = false;
+    std::string warning_;
     int64_t pagesRead_ = 0;
-    std::set<QUrl> visited_;
+    int64_t recordsRead_ = 0;
+    int emptyPages_ = 0;
+    std::set<std::pair<QUrl, std::string>> visited_;
     size_t lastRecordsHash_ = 0;
+    /// The least totals that any page gave, and what the last one said of more.
+    PagingSigns promised_;
+    /// Without a `start`, page 0 is tried first.
+    bool triesPageZero_;
+    bool firstAcceptsNotFound_;
+    std::optional<PageZero> pageZero_;
 };
-
-/// Walks each pager to its end, one after another, and gives a batch for each page that has records.
-/// `rowsOf` runs on the client's thread, perhaps after the caller is gone, and must not own the service.
-std::future<std::vector<Batch>> fetchPages(const Service& service, std::vector<Pager> pagers,
-                                           std::function<Batch(const Page&)> rowsOf,
-                                           std::stop_token unwanted);
 
 }

@@ -1,13 +1,57 @@
 #include "connections/http/module/refusal.h"
 
-#include "connections/http/module/json_reply.h"
-
 #include <QDateTime>
 
 namespace rowflow {
+namespace {
+
+std::optional<double> numberIn(std::string_view text) {
+    bool isNumber = false;
+    const double number = QByteArrayView(text).toDouble(&isNumber);
+    return isNumber && number >= 0 && number < 1e15 ? std::optional(number) : std::nullopt;
+}
+
+std::optional<double> secondsSinceEpoch(std::string_view text) {
+    // Qt 6.4 knows no zone by name.
+    QDateTime date = QDateTime::fromString(QString::fromUtf8(text).replace("GMT", "+0000"), Qt::RFC2822Date);
+    if (!date.isValid())
+        date = QDateTime::fromString(QString::fromUtf8(text), Qt::ISODateWithMs);
+    return date.isValid() ? std::optional(static_cast<double>(date.toMSecsSinceEpoch()) / 1000)
+                          : std::nullopt;
+}
+
+/// From a number of seconds, or a time: as a date, or in seconds or milliseconds since 1970.
+std::optional<double> secondsUntil(std::string_view text, const HttpReply& reply) {
+    if (text.empty())
+        return std::nullopt;
+    std::optional<double> time = numberIn(text);
+    if (time && *time < 1e9)
+        return time;
+    time = !time ? secondsSinceEpoch(text) : *time < 1e12 ? *time : *time / 1000;
+    if (!time)
+        return std::nullopt;
+    // By the server's clock, where it tells it.
+    const double now = static_cast<double>(QDateTime::currentMSecsSinceEpoch()) / 1000;
+    return std::max(0.0, *time - secondsSinceEpoch(reply.header("date")).value_or(now));
+}
+
+std::optional<double> secondsUntilReset(const HttpReply& reply) {
+    for (const std::string_view limit : {"x-ratelimit", "x-rate-limit", "ratelimit"}) {
+        // Some services tell their limit in every reply, whatever they refuse it for.
+        const std::optional<double> left = numberIn(reply.header(fmt::format("{}-remaining", limit)));
+        const std::optional<double> seconds =
+            secondsUntil(reply.header(fmt::format("{}-reset", limit)), reply);
+        if (seconds && left.value_or(0) == 0)
+            return seconds;
+    }
+    return std::nullopt;
+}
+
+}
 
 Refusal usualRefusal(const HttpReply& reply) {
-    switch (reply.status) {
+    const bool isThrottled = reply.status == 403 && requestedWait(reply);
+    switch (isThrottled ? 429 : reply.status) {
     case 401:
         return {"", "Check \"auth\" on the connection."};
     case 403:
@@ -37,30 +81,25 @@ Refusal usualRefusal(const HttpReply& reply) {
 
 Refusal loginRefusal(const HttpReply& reply) {
     Refusal refusal = usualRefusal(reply);
-    if (refusal.mayPass)
-        return refusal;
-    refusal.remedy = "Check the address and the credentials under \"auth\".";
-    const std::string error = JsonReply::textIfJson(reply, "error");
-    for (const char* known :
-         {"invalid_request", "invalid_client", "invalid_client_id", "invalid_grant", "invalid_scope",
-          "unauthorized_client", "unsupported_grant_type", "access_denied"}) {
-        if (error == known)
-            refusal.reason = known;
-    }
+    if (!refusal.mayPass)
+        refusal.remedy = "Check the address and the credentials under \"auth\".";
     return refusal;
 }
 
-std::optional<std::chrono::seconds> requestedWait(const std::string& retryAfter) {
-    QString text = QString::fromStdString(retryAfter).trimmed();
-    bool isNumber = false;
-    if (const uint seconds = text.toUInt(&isNumber); isNumber)
-        return std::chrono::seconds(seconds);
-    // Qt 6.4 knows no zone by name.
-    const QDateTime date = QDateTime::fromString(text.replace("GMT", "+0000"), Qt::RFC2822Date);
-    if (!date.isValid())
+std::optional<std::chrono::milliseconds> requestedWait(const HttpReply& reply) {
+    std::optional<double> seconds = secondsUntil(reply.header("retry-after"), reply);
+    if (!seconds && (reply.status == 403 || reply.status == 429))
+        seconds = secondsUntilReset(reply);
+    if (!seconds)
         return std::nullopt;
-    return std::chrono::ceil<std::chrono::seconds>(
-        std::chrono::milliseconds(std::max<qint64>(0, QDateTime::currentDateTimeUtc().msecsTo(date))));
+    return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(*seconds));
+}
+
+bool mayHaveActed(const HttpReply& reply, Repetition repetition) {
+    // 503 says that the request was not taken up. But some gateways also give it when they lose a reply.
+    if (reply.status == 503)
+        return repetition == Repetition::Harmful && !requestedWait(reply);
+    return reply.status >= 500;
 }
 
 }

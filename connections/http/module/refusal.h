@@ -6,9 +6,9 @@
 
 namespace rowflow {
 
-/// What a failing status means. No part of it comes from a reply unchecked, since replies echo secrets.
+/// What a failing status means.
 struct Refusal {
-    /// To follow the status, such as "invalid_client". May be empty.
+    /// The server's words, to follow the status. Empty for those of `reasonIn`.
     std::string reason;
     std::string remedy;
     bool mayPass = false;
@@ -17,7 +17,10 @@ struct Refusal {
 Refusal usualRefusal(const HttpReply& reply);
 Refusal loginRefusal(const HttpReply& reply);
 
-/// How long a Retry-After header asks to wait, in seconds or until a date.
-std::optional<std::chrono::seconds> requestedWait(const std::string& retryAfter);
+/// How long the reply asks to wait: by Retry-After, or until a rate limit that is used up starts anew.
+std::optional<std::chrono::milliseconds> requestedWait(const HttpReply& reply);
+
+/// Whether the request may have been carried out, although this reply is a failure.
+bool mayHaveActed(const HttpReply& reply, Repetition repetition);
 
 }

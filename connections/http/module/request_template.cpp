@@ -31,11 +31,28 @@ bool hasDotSegment(const std::string& encoded) {
     });
 }
 
+Repetition repetitionOf(const Json& settings, Repetition ofPost) {
+    // GraphQL says in so many words whether it only asks.
+    static const QRegularExpression graphQlQuery(
+        R"(^(?!.*\bmutation\b).*"query"\s*:\s*"(\s|\\n)*(query\b|\{(?!\{)))",
+        QRegularExpression::DotMatchesEverythingOption);
+    const std::string& method = settings["method"].text();
+    if (method == "GET" || settings["safeToRepeat"].isTrue())
+        return Repetition::Harmless;
+    if (method != "POST")
+        return Repetition::Harmful;
+    const bool asks = ofPost == Repetition::Unknown &&
+                      graphQlQuery.match(QString::fromStdString(settings["body"].text())).hasMatch();
+    return asks ? Repetition::Harmless : ofPost;
 }
 
-RequestTemplate::RequestTemplate(const QUrl& baseUrl, const Json& settings, std::string word, size_t parts)
+}
+
+RequestTemplate::RequestTemplate(const QUrl& baseUrl, const Json& settings, std::string word, size_t parts,
+                                 Repetition ofPost)
     : word_(std::move(word)), sent_(parts), method_(settings["method"].text()),
-      encodesKeys_(settings["encodeKey"] != Json(false)), keysAsNumbers_(settings["keysAsNumbers"].isTrue()),
+      repetition_(repetitionOf(settings, ofPost)), encodesKeys_(settings["encodeKey"] != Json(false)),
+      keysAsNumbers_(settings["keysAsNumbers"].isTrue()),
       base_(baseUrl.toEncoded(QUrl::RemoveQuery).toStdString()),
       baseQuery_(baseUrl.query(QUrl::FullyEncoded).toStdString()) {
     const std::string& target = settings["path"].text();
@@ -143,7 +160,7 @@ HttpRequest RequestTemplate::request(std::span<const KeyTexts> keys) const {
         if (!query.empty())
             url += (url.find('?') == std::string::npos ? '?' : '&') + query;
     }
-    return {method_, urlFromEncoded(url), inBody(keys)};
+    return {.method = method_, .url = urlFromEncoded(url), .body = inBody(keys), .repetition = repetition_};
 }
 
 std::string RequestTemplate::inPath(const Pieces& segment, std::span<const KeyTexts> keys) const {

@@ -14,8 +14,10 @@ using KeyTexts = std::vector<std::string>;
 /// A node's `method`, `path` and `body`, with marks such as {{key}} that are filled in for each request.
 class RequestTemplate {
 public:
-    /// The marks are {{word}}, {{word.0}} up to `parts`, and {{words}}. Throws SettingError.
-    RequestTemplate(const QUrl& baseUrl, const Json& settings, std::string word, size_t parts);
+    /// The marks are {{word}}, {{word.0}} up to `parts`, and {{words}}. `ofPost` is what the node's POSTs
+    /// are, unless its `safeToRepeat` is set. Throws SettingError.
+    RequestTemplate(const QUrl& baseUrl, const Json& settings, std::string word, size_t parts,
+                    Repetition ofPost);
 
     bool takesMany() const { return takesMany_; }
     bool sends(size_t part) const { return sent_[part]; }
@@ -52,6 +54,7 @@ private:
     bool takesOne_ = false;
 
     std::string method_;
+    Repetition repetition_;
     bool encodesKeys_;
     bool keysAsNumbers_;
     std::string base_;

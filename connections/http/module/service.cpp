@@ -60,6 +60,14 @@ public:
         bytes_ += reply.body.size();
     }
 
+    void remove(const std::string& key) {
+        const std::lock_guard lock(mutex_);
+        if (const auto found = std::ranges::find(entries_, key, &Entry::key); found != entries_.end()) {
+            bytes_ -= found->reply.body.size();
+            entries_.erase(found);
+        }
+    }
+
 private:
     static constexpr std::chrono::minutes lifetime{15};
     static constexpr size_t mostBytes = 128 << 20;
@@ -84,7 +92,7 @@ private:
 Service::Service(const ServiceProfile& profile, const Json& settings, const Environment& environment)
     : identity_(settings.compact()), origin_(originOf(profile.baseUrl)),
       concurrency_(settings["concurrency"].toInt()), isPreview_(environment.sampleOnly),
-      client_(sharedClient(profile, settings)) {
+      errorsAreData_(settings["errorsAreData"].isTrue()), client_(sharedClient(profile, settings)) {
     const auto create = [] { return std::make_shared<Memory>(); };
     PreviewMemory* previews = isPreview_ ? environment.previewMemory.get() : nullptr;
     memory_ = previews ? previews->get<Memory>("HTTP replies", create) : create();
@@ -98,9 +106,17 @@ HttpReply Service::ask(const HttpRequest& request, const RunContext& run) const 
     return isPreview_ && run.dryRun ? remembered(request, &run) : await(request, &run);
 }
 
+void Service::forget(const HttpRequest& request) const {
+    memory_->remove(keyOf(request));
+}
+
+std::string Service::keyOf(const HttpRequest& request) const {
+    return fmt::format("{} {}\n{}\n{}", request.method, request.url.toEncoded().toStdString(), identity_,
+                       request.body);
+}
+
 HttpReply Service::remembered(const HttpRequest& request, const RunContext* run) const {
-    const std::string key = fmt::format("{} {}\n{}\n{}", request.method,
-                                        request.url.toEncoded().toStdString(), identity_, request.body);
+    const std::string key = keyOf(request);
     if (std::optional<HttpReply> known = memory_->find(key))
         return std::move(*known);
     HttpReply reply = await(request, run);

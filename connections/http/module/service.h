@@ -14,18 +14,22 @@ public:
     const std::string& origin() const { return origin_; }
     size_t concurrency() const { return concurrency_; }
     bool isPreview() const { return isPreview_; }
+    bool errorsAreData() const { return errorsAreData_; }
     HttpClient& client() const { return *client_; }
 
     /// For binding: asks only once in a plan, or in all the previews of some minutes.
     HttpReply askOnce(const HttpRequest& request) const;
     /// For a run. A preview takes what an earlier one was told.
     HttpReply ask(const HttpRequest& request, const RunContext& run) const;
+    /// For a reply that has turned out to be a failure.
+    void forget(const HttpRequest& request) const;
     /// Without waiting or remembering.
     std::future<HttpReply> startAsking(const HttpRequest& request, const std::stop_token& unwanted) const;
 
 private:
     class Memory;
 
+    std::string keyOf(const HttpRequest& request) const;
     HttpReply remembered(const HttpRequest& request, const RunContext* run) const;
     HttpReply await(const HttpRequest& request, const RunContext* run) const;
 
@@ -33,6 +37,7 @@ private:
     std::string origin_;
     size_t concurrency_;
     bool isPreview_;
+    bool errorsAreData_;
     std::shared_ptr<HttpClient> client_;
     std::shared_ptr<Memory> memory_;
 };

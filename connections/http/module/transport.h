@@ -1,37 +1,27 @@
 #pragma once
 
-#include "connections/http/module/http_message.h"
-#include "runtime/values/json.h"
-
-#include <QNetworkProxy>
-#include <QSslConfiguration>
+#include "connections/http/module/channel.h"
 
 #include <list>
-#include <optional>
 #include <stop_token>
-
-class QNetworkAccessManager;
-class QNetworkReply;
 
 namespace rowflow {
 
 /// What came of sending a request once.
 struct Attempt {
-    HttpReply reply;
-    /// Why there is no whole reply, to follow the service's name. Empty if there is one.
-    std::string problem;
-    std::string remedy;
-    bool mayPass = true;
+    Channel::Outcome outcome;
     bool mayHaveArrived = true;
 };
 
 /// Sends each request once and at once: it has no queue, follows no redirect and keeps no cookie.
 /// After its construction only one thread, with an event loop, may use it.
+///
+/// QNetworkAccessManager will not do in Qt 6.4: it sends requests again unasked, takes a packed reply that is
+/// cut short for a whole one, and after a 103 leaves the real reply on the connection.
 class Transport {
 public:
-    /// Throws an Error for a bad `proxy` or `caFile`.
+    /// `settings` has those of `trafficSettings`. Throws SettingError.
     explicit Transport(const Json& settings);
-    ~Transport();
 
     size_t active() const { return exchanges_.size(); }
     void start(const HttpRequest& request, std::stop_token unwanted, std::function<void(Attempt)> done);
@@ -39,33 +29,31 @@ public:
     void sweep();
 
 private:
-    struct Lane {
-        std::unique_ptr<QNetworkAccessManager> manager;
-        int active = 0;
-    };
+    using ChannelPtr = std::unique_ptr<Channel>;
 
     struct Exchange {
-        QNetworkReply* reply;
-        Lane* lane;
+        QUrl url;
+        std::string bytes;
         HttpClock::time_point deadline;
         std::stop_token unwanted;
         std::function<void(Attempt)> done;
-        Attempt attempt;
+        ChannelPtr channel;
+        /// It is harmless, and its channel is one that the server may just have been closing.
+        bool mayTryAfresh = false;
     };
+    using Exchanges = std::list<Exchange>;
 
-    Lane& freeLane();
-    const QNetworkProxy& proxyFor(const QUrl& url);
-    QNetworkRequest prepare(const HttpRequest& request);
-    void receive(Exchange& exchange) const;
-    void finish(std::list<Exchange>::iterator exchange);
+    std::string bytesOf(const HttpRequest& request);
+    ChannelPtr takeIdle(const HttpRequest& request);
+    void transmit(Exchanges::iterator exchange);
+    void finish(Exchanges::iterator exchange, Channel::Outcome outcome);
 
     std::chrono::milliseconds timeout_;
     size_t mostReplyBytes_;
-    std::optional<QNetworkProxy> proxy_;
-    std::map<std::string, QNetworkProxy> proxiesByOrigin_;
-    std::optional<QSslConfiguration> tls_;
-    std::list<Exchange> exchanges_;
-    std::list<Lane> lanes_;
+    Route route_;
+    Exchanges exchanges_;
+    /// The latest last. Some may have closed.
+    std::vector<ChannelPtr> idle_;
 };
 
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connections/salesforce/module/soql.h"
+#include "runtime/columns/batch.h"
 
 namespace rowflow {
 

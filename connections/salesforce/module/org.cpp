@@ -1,5 +1,6 @@
 #include "connections/salesforce/module/org.h"
 
+#include "connections/http/module/reply_errors.h"
 #include "connections/http/module/urls.h"
 #include "connections/salesforce/module/salesforce_ids.h"
 #include "connections/salesforce/module/salesforce_login.h"
@@ -14,13 +15,15 @@ namespace {
 
 Refusal salesforceRefusal(const HttpReply& reply) {
     Refusal refusal = usualRefusal(reply);
-    const std::string code = JsonReply::textIfJson(reply, "0.errorCode");
+    const std::optional<JsonReply> json = JsonReply::ifJson(reply);
+    if (!json)
+        return refusal;
+    const std::string code = json->textAt("0.errorCode");
     if (code.empty())
         return refusal;
     // A message about a query first quotes it, keys and all; its last line says what is wrong.
-    const QString message =
-        QString::fromStdString(JsonReply::textIfJson(reply, "0.message")).trimmed().section('\n', -1);
-    refusal.reason = code + ": " + message.left(300).toStdString();
+    const QString message = QString::fromStdString(json->textAt("0.message")).trimmed().section('\n', -1);
+    refusal.reason = shownWords(reply, code + ": " + message.toStdString());
     if (code == "REQUEST_LIMIT_EXCEEDED") {
         refusal.mayPass = !message.startsWith("TotalRequests");
         refusal.remedy = refusal.mayPass ? "Lower \"concurrency\" on the connection, or try again later."
@@ -51,7 +54,7 @@ std::string rootFor(const std::string& version) {
 
 ObjectField fieldFrom(const Json& described) {
     static const std::map<std::string, Type> types{
-        {"boolean", Type::Bool},   {"int", Type::Int},          {"long", Type::Int},
+        {"boolean", Type::Bool},   {"int", Type::Decimal},      {"long", Type::Int},
         {"double", Type::Decimal}, {"percent", Type::Decimal},  {"currency", Type::Decimal},
         {"date", Type::Date},      {"datetime", Type::Instant}, {"address", Type::Json},
         {"location", Type::Json},  {"anyType", Type::Json},     {"complexvalue", Type::Json}};
@@ -62,6 +65,7 @@ ObjectField fieldFrom(const Json& described) {
     ObjectField field{.name = described["name"].text(),
                       .isCustom = described["custom"].isTrue(),
                       .isSmallInt = type == "int",
+                      .isBlob = type == "base64",
                       .relationship = described["relationshipName"].text()};
     if (const auto found = types.find(type); found != types.end())
         field.type.type = found->second;
@@ -98,7 +102,10 @@ const ObjectDescription::Child* ObjectDescription::findChild(std::string_view re
 }
 
 Org::Org(const Json& settings, const Environment& environment)
-    : root_(rootFor(settings["apiVersion"].text())), service_(profileOf(settings), settings, environment) {}
+    : root_(rootFor(settings["apiVersion"].text())), service_(profileOf(settings), settings, environment),
+      layout_(std::make_shared<ReplyLayout>(
+          Json::object({{"type", "url"}, {"nextPath", "nextRecordsUrl"}, {"maxPages", INT64_MAX}}), "records",
+          false)) {}
 
 std::vector<std::string> Org::queryableObjects() const {
     const Json all = treeOf(service_.askOnce({.url = urlFromEncoded(root_ + "sobjects")}));
@@ -154,18 +161,17 @@ ObjectField Org::field(const ObjectDescription& object, std::string_view path) c
                     suggestName(step, known));
 }
 
-Pager Org::query(const std::string& soql) const {
-    const std::string address = root_ + "query?q=" + encoded(soql);
+Pager Org::query(const std::string& soql, bool all) const {
+    const std::string address = root_ + (all ? "queryAll?q=" : "query?q=") + encoded(soql);
     HttpRequest request{.url = urlFromEncoded(address)};
     if (address.size() > mostUrlQueryBytes) {
         const Json inner = Json::object({{"method", "GET"}, {"url", address}, {"referenceId", "query"}});
         request = {.method = "POST",
                    .url = urlFromEncoded(root_ + "composite"),
                    .body = Json::object({{"compositeRequest", Json::array({inner})}}).compact(),
-                   .onlyAsks = true,
                    .unwrap = unwrapComposite};
     }
-    return {request, Json::object({{"type", "url"}, {"nextPath", "nextRecordsUrl"}}), "records"};
+    return {request, layout_};
 }
 
 std::string Org::encoded(std::string_view soql) {

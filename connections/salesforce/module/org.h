@@ -11,8 +11,10 @@ struct ObjectField {
     bool isCustom = false;
     /// `=` and IN are certain to find every record that has the value.
     bool canBeAskedFor = false;
-    /// It holds no more than 32 bits.
+    /// SOQL compares it only with whole numbers of 32 bits, although its values may have a fraction.
     bool isSmallInt = false;
+    /// Queries give the address of its content in place of the content.
+    bool isBlob = false;
     /// For a reference: the name that leads to the parent's fields, and the parent's object.
     std::string relationship;
     std::string parent;
@@ -47,13 +49,15 @@ public:
     /// Follows a path through parents. Throws FlowError if there is no such field.
     ObjectField field(const ObjectDescription& object, std::string_view path) const;
 
-    Pager query(const std::string& soql) const;
+    /// With `all`, the records that are archived or deleted are found too.
+    Pager query(const std::string& soql, bool all) const;
     /// The query as it stands in a URL.
     static std::string encoded(std::string_view soql);
 
 private:
     std::string root_;
     Service service_;
+    std::shared_ptr<const ReplyLayout> layout_;
     mutable std::mutex mutex_;
     mutable std::map<std::string, std::shared_ptr<const ObjectDescription>> descriptions_;
 };

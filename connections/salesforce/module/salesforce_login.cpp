@@ -4,6 +4,7 @@
 #include "runtime/flow/settings.h"
 
 #include <QDateTime>
+#include <QRegularExpression>
 #include <openssl/pem.h>
 
 namespace rowflow {
@@ -40,6 +41,15 @@ std::string signature(const PrivateKey& key, const std::string& text) {
     return bytes.substr(0, isSigned ? size : 0);
 }
 
+/// An org's own domain is no audience, even where it takes the log-in. A site of Experience Cloud is.
+std::string usualAudience(const QUrl& tokenUrl) {
+    static const QRegularExpression sandbox(R"(^(test|cs\d+)\.salesforce\.com$|\.(sandbox|scratch)\.|--)");
+    const QString host = tokenUrl.host();
+    if (host.endsWith(".site.com") || host.endsWith(".force.com"))
+        return originOf(tokenUrl);
+    return sandbox.match(host).hasMatch() ? "https://test.salesforce.com" : "https://login.salesforce.com";
+}
+
 std::function<HttpRequest(const Token&)> jwtFlow(const QUrl& tokenUrl, const Json& auth) {
     const PrivateKey key = readKey(auth["privateKey"].text());
     if (signature(key, "").empty())
@@ -49,7 +59,7 @@ std::function<HttpRequest(const Token&)> jwtFlow(const QUrl& tokenUrl, const Jso
         const Json claims = Json::object(
             {{"iss", auth["clientId"]},
              {"sub", auth["user"]},
-             {"aud", auth["audience"].text().empty() ? originOf(tokenUrl) : auth["audience"].text()},
+             {"aud", auth["audience"].text().empty() ? usualAudience(tokenUrl) : auth["audience"].text()},
              {"exp", QDateTime::currentSecsSinceEpoch() + lifetimeSeconds}});
         const std::string content = base64Url(R"({"alg":"RS256"})") + '.' + base64Url(claims.compact());
         return formRequest(tokenUrl, {{"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
@@ -69,10 +79,13 @@ std::function<HttpRequest(const Token&)> secretFlow(const QUrl& tokenUrl, const 
         // Where refresh tokens rotate, using an old one again would revoke the new.
         const std::string& latest =
             last.refreshToken.empty() ? auth["refreshToken"].text() : last.refreshToken;
-        return formRequest(tokenUrl, {{"grant_type", refreshes ? "refresh_token" : "client_credentials"},
-                                      {"client_id", auth["clientId"].text()},
-                                      {"client_secret", auth["clientSecret"].text()},
-                                      {"refresh_token", refreshes ? latest : ""}});
+        HttpRequest request =
+            formRequest(tokenUrl, {{"grant_type", refreshes ? "refresh_token" : "client_credentials"},
+                                   {"client_id", auth["clientId"].text()},
+                                   {"client_secret", auth["clientSecret"].text()},
+                                   {"refresh_token", refreshes ? latest : ""}});
+        request.repetition = refreshes ? Repetition::Unknown : Repetition::Harmless;
+        return request;
     };
 }
 

@@ -2,6 +2,7 @@
 
 #include "connections/http/module/async_table.h"
 #include "connections/salesforce/module/key_queries.h"
+#include "connections/salesforce/module/partial_records.h"
 #include "runtime/columns/convert.h"
 #include "runtime/tables/predicate.h"
 #include "runtime/text/utf8.h"
@@ -9,30 +10,12 @@
 namespace rowflow {
 namespace {
 
-/// Whether the record has the field, or else no parent that could have it.
-bool accountsFor(const JsonToken& record, std::string_view path) {
-    if (jsonAt(record, path))
-        return true;
-    const size_t dot = path.find('.');
-    const std::optional<JsonToken> parent =
-        dot == std::string_view::npos ? std::nullopt : jsonAt(record, path.substr(0, dot));
-    return parent && (parent->kind == JsonNull || accountsFor(*parent, path.substr(dot + 1)));
-}
-
 ColumnPtr cellsOf(const std::vector<JsonToken>& records, const SoqlColumn& column) {
     if (!accountsFor(records.front(), column.name))
         throw BackendError("Salesforce's records lack {}. Give that item an alias in the query.",
                            inQuotes(column.name));
-    if (column.isSubquery) {
-        for (const JsonToken& record : records) {
-            if (const std::optional<JsonToken> done = jsonAt(record, column.name + ".done");
-                done && done->text != "true")
-                throw RunError("a record has more {} than Salesforce gives in a subquery. Read them with a "
-                               "query of their own.",
-                               column.name);
-        }
+    if (column.isSubquery)
         return jsonCells(records, column.name + ".records", Type::Json);
-    }
     const Type type = column.type.type;
     const ColumnPtr cells = jsonCells(records, column.name, type == Type::Json ? Type::Json : Type::Text);
     RowErrors errors;
@@ -50,28 +33,66 @@ Batch rowsOf(const std::vector<JsonToken>& records, const std::vector<SoqlColumn
     return rows;
 }
 
+/// The positions of those whose content is to be fetched. A preview spends no API calls on that.
+std::vector<size_t> blobsAmong(const std::vector<SoqlColumn>& columns, const Service& service) {
+    std::vector<size_t> blobs;
+    for (size_t column = 0; column < columns.size(); ++column) {
+        if (columns[column].isBlob && !service.isPreview())
+            blobs.push_back(column);
+    }
+    return blobs;
+}
+
 class QueryScan : public Scan {
 public:
     QueryScan(Service service, Pager pager, std::vector<SoqlColumn> columns, const RunContext& run)
-        : service_(std::move(service)), pager_(std::move(pager)), columns_(std::move(columns)), run_(run) {}
+        : service_(std::move(service)), pager_(std::move(pager)), columns_(std::move(columns)),
+          blobs_(blobsAmong(columns_, service_)), run_(run) {}
 
     Task next() override {
-        if (pager_.isDone())
-            return {};
-        Page page = pager_.read(service_.ask(pager_.request(), run_));
-        const uint64_t first = std::exchange(rowsRead_, rowsRead_ + page.records.size());
-        return [this, page = std::move(page), first] {
-            ScanResult result{rowsOf(page.records, columns_)};
+        if (taken_ == page_.records.size()) {
+            if (pager_.isDone())
+                return {};
+            page_ =
+                std::ranges::any_of(columns_, &SoqlColumn::isSubquery)
+                    ? pager_.read(withWholeSubqueries(service_.ask(pager_.request(), run_), service_, run_))
+                    : pager_.readNext(service_, &run_);
+            taken_ = 0;
+        }
+        // Few blobs at a time, since each is a whole file.
+        const std::span rest = std::span(page_.records).subspan(taken_);
+        const std::span records =
+            blobs_.empty() ? rest : rest.first(std::min(rest.size(), service_.concurrency()));
+        taken_ += records.size();
+        const uint64_t first = std::exchange(rowsRead_, rowsRead_ + records.size());
+        return [this, page = Page{page_.text, {records.begin(), records.end()}}, first] {
+            ScanResult result{withBlobs(rowsOf(page.records, columns_))};
             result.rows.numbers.first = first;
             return result;
         };
     }
 
 private:
+    Batch withBlobs(Batch rows) const {
+        if (blobs_.empty())
+            return rows;
+        return awaitInRun(&run_,
+                          [&](const std::stop_token& unwanted) {
+                              PagedFetch::Result result;
+                              std::future<std::vector<Batch>> whole = result.get_future();
+                              fetchBlobs(service_.client(), {rows}, blobs_, unwanted, std::move(result));
+                              return whole;
+                          })
+            .front();
+    }
+
     Service service_;
     Pager pager_;
     std::vector<SoqlColumn> columns_;
+    std::vector<size_t> blobs_;
     const RunContext& run_;
+    Page page_;
+    size_t taken_ = 0;
     uint64_t rowsRead_ = 0;
 };
 
@@ -91,6 +112,7 @@ public:
         }
         for (const SoqlColumn& column : columns_)
             schema_.push_back({column.name, column.type});
+        readsActivities_ = readsActivities(*org, query_.empty() ? select({}) : query_);
     }
 
     const Schema& schema() const override { return schema_; }
@@ -127,7 +149,7 @@ public:
         const std::vector<SoqlColumn> wanted = chosen(columns);
         const std::string soql =
             query_.empty() ? select(wanted) + (filter_.empty() ? "" : " WHERE " + filter_) : query_;
-        return std::make_unique<QueryScan>(service(), org_->query(soql), wanted, run);
+        return std::make_unique<QueryScan>(service(), pagerFor(soql), wanted, run);
     }
 
     std::future<std::vector<Batch>> startFetch(const std::vector<size_t>& keyColumns, const Batch& keys,
@@ -136,12 +158,18 @@ public:
         std::vector<SoqlColumn> wanted = chosen(columns);
         const std::string start =
             select(wanted) + " WHERE " + (filter_.empty() ? "" : '(' + filter_ + ") AND ");
-        std::vector<Pager> pagers;
+        PagedFetch fetch;
+        if (std::vector<size_t> blobs = blobsAmong(wanted, service()); !blobs.empty()) {
+            fetch.complete = [client = &service().client(), blobs = std::move(blobs),
+                              unwanted](std::vector<Batch> rows, PagedFetch::Result result) {
+                fetchBlobs(*client, std::move(rows), blobs, unwanted, std::move(result));
+            };
+        }
         for (const std::string& soql : keyQueries(start, chosen(keyColumns), keys))
-            pagers.push_back(org_->query(soql));
+            fetch.walks.push_back({pagerFor(soql)});
         // Salesforce may take two keys for equal that differ here, and then two queries give one record.
-        const auto newRows = [wanted = std::move(wanted), seen = std::set<std::string>(),
-                              mayRepeat = pagers.size() > 1](const Page& page) mutable {
+        fetch.rowsOf = [wanted = std::move(wanted), seen = std::set<std::string>(),
+                        mayRepeat = fetch.walks.size() > 1](const Page& page) mutable {
             std::vector<JsonToken> records;
             for (const JsonToken& record : page.records) {
                 const std::optional<JsonToken> address =
@@ -151,10 +179,14 @@ public:
             }
             return rowsOf(records, wanted);
         };
-        return fetchPages(service(), std::move(pagers), newRows, std::move(unwanted));
+        return fetchPages(service(), std::move(fetch), std::move(unwanted));
     }
 
 private:
+    Pager pagerFor(const std::string& soql) const {
+        return org_->query(readsActivities_ ? withoutDeleted(*org_, soql) : soql, readsActivities_);
+    }
+
     std::vector<SoqlColumn> chosen(const std::vector<size_t>& positions) const {
         std::vector<SoqlColumn> columns;
         columns.reserve(positions.size());
@@ -178,6 +210,7 @@ private:
     std::string query_;
     std::vector<SoqlColumn> columns_;
     Schema schema_;
+    bool readsActivities_ = false;
 };
 
 }

@@ -98,6 +98,35 @@ Scope scopeAt(const Org& org, Words words, size_t from, const Scope* outer = nul
     return {org, child ? child->object : std::string(name), words.subspan(from + 2)};
 }
 
+/// Calls `visit(object, words from its name on, depth)` for a query and each of its subqueries.
+template <class Visit>
+void visitQueries(const Org& org, Words query, const Scope* outer, const Visit& visit) {
+    const int depth = query.empty() ? 0 : query.front().depth;
+    const size_t from = positionOf(query, "FROM", depth);
+    const Scope scope = scopeAt(org, query, from, outer);
+    visit(scope.object(), query.subspan(from + 1), depth);
+    for (size_t at = 1; at < query.size(); ++at) {
+        if (!query[at].is("SELECT") || !query[at - 1].is("("))
+            continue;
+        const Words rest = query.subspan(at);
+        const Words inner = rest.first(positionOf(rest, ")", query[at - 1].depth));
+        visitQueries(org, inner, at < from ? &scope : nullptr, visit);
+        at += inner.size();
+    }
+}
+
+/// Where the clauses that follow a WHERE begin. `words` start with the object's name.
+size_t endOfCondition(Words words, int depth) {
+    size_t at = 1;
+    for (; at < words.size(); ++at) {
+        const bool isBeforeBy = at + 1 < words.size() && words[at + 1].is("BY");
+        if (words[at].depth == depth &&
+            (isBeforeBy || words[at].isOneOf({"WITH", "LIMIT", "OFFSET", "FOR", "UPDATE"})))
+            break;
+    }
+    return at;
+}
+
 /// The type that the `?` after `before` must have, where the query shows it.
 std::optional<Type> typeWanted(Words before, const Scope& scope) {
     size_t end = before.size();
@@ -252,6 +281,39 @@ std::string withParameters(const Org& org, const std::string& soql, const std::s
         }
     }
     return result.append(copied, soql.data() + soql.size());
+}
+
+bool readsActivities(const Org& org, const std::string& soql) {
+    bool found = false;
+    visitQueries(org, wordsOf(soql), nullptr, [&](const ObjectDescription& object, Words, int) {
+        found = found || object.name == "Task" || object.name == "Event";
+    });
+    return found;
+}
+
+std::string withoutDeleted(const Org& org, const std::string& soql) {
+    // By their places in the query, from the last.
+    std::map<size_t, std::string, std::greater<>> additions;
+    const auto addAfter = [&](const Word& word, std::string_view text) {
+        additions[word.text.data() + word.text.size() - soql.data()] += text;
+    };
+    visitQueries(org, wordsOf(soql), nullptr, [&](const ObjectDescription& object, Words rest, int depth) {
+        if (std::ranges::count(object.fields, "IsDeleted", &ObjectField::name) == 0)
+            return;
+        const Words clauses = rest.first(endOfCondition(rest, depth));
+        const size_t where = positionOf(clauses, "WHERE", depth);
+        if (where + 1 >= clauses.size())
+            return addAfter(clauses.back(), " WHERE IsDeleted = false");
+        // Only where they are needed, since a semi-join must not stand in brackets.
+        const bool needsBrackets =
+            positionOf(clauses, "OR", depth) < clauses.size() || clauses[where + 1].is("NOT");
+        addAfter(clauses[where], needsBrackets ? " IsDeleted = false AND (" : " IsDeleted = false AND");
+        addAfter(clauses.back(), needsBrackets ? ")" : "");
+    });
+    std::string result = soql;
+    for (const auto& [place, text] : additions)
+        result.insert(place, text);
+    return result;
 }
 
 std::vector<SoqlColumn> columnsOf(const Org& org, const std::string& soql) {

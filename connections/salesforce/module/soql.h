@@ -18,6 +18,11 @@ std::optional<std::string> soqlLiteral(std::string_view text, Type type);
 std::string withParameters(const Org& org, const std::string& soql, const std::string& object,
                            const std::vector<Json>& parameters);
 
+/// Whether the query reads tasks or events, of which only `queryAll` finds those that are archived.
+bool readsActivities(const Org& org, const std::string& soql);
+/// The query with conditions that leave out the deleted records, which `queryAll` finds too.
+std::string withoutDeleted(const Org& org, const std::string& soql);
+
 /// What a SELECT gives. Throws FlowError.
 std::vector<SoqlColumn> columnsOf(const Org& org, const std::string& soql);
 
