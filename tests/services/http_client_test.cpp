@@ -190,12 +190,12 @@ private slots:
         };
         const std::string chunks =
             head + "Transfer-Encoding: chunked\r\n\r\n4;x=y\r\n{\"v\"\r\n6\r\n:\"ok\"}\r\n";
-        for (const std::string& whole :
-             {"HTTP/1.1 103 Early Hints\r\nLink: </x>; rel=next\r\n\r\nHTTP/1.1 102 Busy\r\n\r\n" + head +
-                  "\r\n" + found,
-              "HTTP/1.0 200\nA: b\n c\n\n" + found, chunks + "0\r\nTrailer: x\r\n\r\n",
-              packed + "\r\n" + gzip,
-              head + "Content-Encoding: deflate\r\n\r\n" + zlib.substr(2, zlib.size() - 6)})
+        const std::vector<std::string> wholes{
+            "HTTP/1.1 103 Early Hints\r\nLink: </x>; rel=next\r\n\r\nHTTP/1.1 102 Busy\r\n\r\n" + head +
+                "\r\n" + found,
+            "HTTP/1.0 200\nA: b\n c\n\n" + found, chunks + "0\r\nTrailer: x\r\n\r\n", packed + "\r\n" + gzip,
+            head + "Content-Encoding: deflate\r\n\r\n" + zlib.substr(2, zlib.size() - 6)};
+        for (const std::string& whole : wholes)
             COMPARE_TEXT(answerTo(whole), "k,v\na,ok\n");
         for (const std::string& cut : {chunks, head, packed + "\r\n" + gzip.substr(0, gzip.size() - 4),
                                        packed + "Content-Length: 20\r\n\r\n" + gzip.substr(0, 20)})

@@ -122,8 +122,8 @@ void collectWords(const JsonToken& value, QStringList& words) {
     for (const Member& member : object.members) {
         // Without a known word it may be by field, as in {"email": ["is invalid"]}.
         if (!explains && member.value.text.starts_with("[\"") && words.size() < mostWords)
-            words.append(
-                QString::fromStdString(member.name + ' ' + jsonText(jsonItems(member.value).front())));
+            words.append(QString::fromStdString(
+                fmt::format("{} {}", member.name, jsonText(jsonItems(member.value).front()))));
         else if (isExplanation(member) || member.is({"title", "code"}) || isAlarm(member, object) ||
                  (!explains && member.value.text.starts_with('{')))
             collectWords(member.value, words);

@@ -161,7 +161,8 @@ void ReplyParser::startBody() {
                        (keepsConnection_ || connection.find("keep-alive") != std::string::npos);
     const std::string_view length = reply_.header("content-length");
     if (reply_.status == 204 || reply_.status == 304) {
-        keepsConnection_ = keepsConnection_ && (length.empty() || length == "0");
+        keepsConnection_ = keepsConnection_ && (length.empty() || length == "0") &&
+                           reply_.header("transfer-encoding").empty();
         state_ = State::Whole;
     } else if (lowerAscii(reply_.header("transfer-encoding")).ends_with("chunked")) {
         state_ = State::ChunkSize;
