@@ -41,6 +41,48 @@ private:
     std::vector<size_t> columnsUsed_;
 };
 
+/// The checker folds the time into constants, so the expression is compiled again once that has moved.
+class ClockedExpression : public Expression {
+public:
+    using Compile = std::function<ExpressionPtr(Instant now)>;
+
+    ClockedExpression(Compile compile, const std::atomic<Instant>& now)
+        : compile_(std::move(compile)), now_(now), compiledAt_(now), first_(compile_(compiledAt_)),
+          latest_(first_) {}
+
+    const ColumnType& type() const override { return first_->type(); }
+    std::optional<size_t> plainColumn() const override { return std::nullopt; }
+    std::vector<size_t> columnsUsed() const override { return first_->columnsUsed(); }
+    bool usesContext() const override { return true; }
+
+    ColumnPtr evaluate(const Batch& batch, RowErrors& errors) const override {
+        return current()->evaluate(batch, errors);
+    }
+
+private:
+    ExpressionPtr current() const {
+        const std::lock_guard lock(mutex_);
+        if (const Instant now = now_; now.micros != compiledAt_.micros) {
+            latest_ = compile_(now);
+            compiledAt_ = now;
+        }
+        return latest_;
+    }
+
+    Compile compile_;
+    const std::atomic<Instant>& now_;
+    mutable std::mutex mutex_;
+    mutable Instant compiledAt_;
+    ExpressionPtr first_;
+    mutable ExpressionPtr latest_;
+};
+
+}
+
+bool readsClock(const Syntax& syntax) {
+    return (syntax.kind == Syntax::Kind::Call &&
+            (syntax.text == "NOW" || syntax.text == "CURRENT_TIMESTAMP" || syntax.text == "CURRENT_DATE")) ||
+           std::ranges::any_of(syntax.children, readsClock);
 }
 
 ExpressionPtr compileExpression(std::string_view text, const Schema& schema, const ExpressionContext& context,
@@ -50,6 +92,13 @@ ExpressionPtr compileExpression(std::string_view text, const Schema& schema, con
 
 ExpressionPtr compileExpression(const Syntax& syntax, std::string_view text, const Schema& schema,
                                 const ExpressionContext& context, std::optional<Type> wanted) {
+    if (context.movingNow && readsClock(syntax)) {
+        const auto compile = [=, text = std::string(text)](Instant now) {
+            return compileExpression(syntax, text, schema,
+                                     {context.functions, context.parameters, now, context.lookups}, wanted);
+        };
+        return std::make_shared<ClockedExpression>(compile, *context.movingNow);
+    }
     Checker checker(text, schema, context);
     TermPtr root = checker.check(syntax, wanted);
     if (root->type().type == Type::Interval)

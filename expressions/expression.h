@@ -5,6 +5,7 @@
 #include "runtime/errors.h"
 #include "runtime/functions/function_registry.h"
 
+#include <atomic>
 #include <map>
 
 namespace rowflow {
@@ -18,6 +19,8 @@ struct ExpressionContext {
     Instant now;
     /// Null where there are none.
     const NamedLookups* lookups = nullptr;
+    /// On a stream: what takes the place of `now`, and changes between checkpoints.
+    const std::atomic<Instant>* movingNow = nullptr;
 };
 
 /// Bad syntax, an unknown name or a wrong type. The message gives the position too.
@@ -65,6 +68,9 @@ struct Syntax;
 /// As above, for a tree that was parsed from `text` and perhaps rewritten since.
 ExpressionPtr compileExpression(const Syntax& syntax, std::string_view text, const Schema& schema,
                                 const ExpressionContext& context, std::optional<Type> wanted = std::nullopt);
+
+/// Whether it has NOW() or one of its kin.
+bool readsClock(const Syntax& syntax);
 
 /// The name as an expression must spell it: in double quotes where it is not a plain word.
 std::string quoteName(std::string_view name);

@@ -19,7 +19,10 @@ ExpressionPtr compileSetting(const BindContext& node, const std::string& place, 
 }
 
 ExpressionContext expressionContextOf(const BindContext& node) {
-    return expressionContextOf(node.resources);
+    ExpressionContext context = expressionContextOf(node.resources);
+    if (node.onStream())
+        context.movingNow = &node.resources.streamNow;
+    return context;
 }
 
 ExpressionContext expressionContextOf(const FlowResources& flow) {

@@ -80,13 +80,13 @@ void pointToDiagnosis(const CommandLine& line, const PlannedNode& node, const No
 
 int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& report,
                  const std::function<void(const std::string&)>& printWarning) {
-    if (report.status == RunStatus::Succeeded || report.status == RunStatus::PartlyCommitted) {
-        if (!line.quiet && plan.problems.empty())
-            printLog("{}", closingTable(plan, report));
-        std::ranges::for_each(warningsOf(plan, report), printWarning);
-        for (size_t node = 0; node < plan.nodes.size(); ++node)
-            pointToDiagnosis(line, plan.nodes[node], report.nodes[node]);
-    }
+    const bool hasWritten =
+        report.status == RunStatus::Succeeded || report.status == RunStatus::PartlyCommitted;
+    if (hasWritten && !line.quiet && plan.problems.empty())
+        printLog("{}", closingTable(plan, report));
+    std::ranges::for_each(warningsOf(plan, report), printWarning);
+    for (size_t node = 0; hasWritten && node < plan.nodes.size(); ++node)
+        pointToDiagnosis(line, plan.nodes[node], report.nodes[node]);
     printProblems(report.problems);
     switch (report.status) {
     case RunStatus::Succeeded:

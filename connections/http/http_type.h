@@ -11,8 +11,6 @@ using Webhook = std::function<void(std::string_view message, const RunContext& r
 struct Download {
     int status = 0;
     std::string body;
-    /// Its Link header leads on.
-    bool hasNextPage = false;
     /// Why there is no reply even after the retries, starting with the service's address; else empty.
     std::string failure;
 };

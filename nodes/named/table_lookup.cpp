@@ -6,13 +6,13 @@
 #include "nodes/table_scan.h"
 #include "nodes/table_settings.h"
 #include "runtime/columns/convert.h"
+#include "runtime/run/temporary_file.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/byte_order_mark.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
 
 #include <QFile>
-#include <QTemporaryFile>
 
 #include <algorithm>
 #include <set>
@@ -93,41 +93,33 @@ private:
             httpApiOf(source_.settings, flow_.references.environment());
         const std::string origin = "the reply from " + api->resource();
         const std::string& paging = settings_["paging"]["type"].text();
-        if (!paging.empty() && paging != "none") {
-            Json pages = settings_;
-            pages.set("method", "GET");
-            pages.set("path", settings_["table"]);
-            return fromTable(*api->openPages(pages), origin);
-        }
-        const Download reply = std::move(api->download({settings_["table"].text()}, false).front());
-        if (!reply.failure.empty())
-            throw BackendError("{}", reply.failure);
-        if (reply.hasNextPage && paging.empty())
-            throw SettingError("paging", origin +
-                                             " is only the first page. Set it to \"link\", or to \"none\" "
-                                             "to leave the rest.");
-        if (withoutLead(reply.body).starts_with('<'))
+        Json request = settings_;
+        request.set("method", "GET");
+        request.set("path", settings_["table"]);
+        if (!paging.empty() && paging != "none")
+            return fromTable(*api->openPages(request), origin);
+        const std::string body = api->downloadWhole(request);
+        if (withoutLead(body).starts_with('<'))
             throw BackendError("{} is a web page, not CSV or JSON. Check the path, and that no log-in page "
                                "stands in the way.",
                                origin);
-        return namesNoColumns() ? fromObject(reply.body, origin) : fromDownload(reply.body, origin);
+        return namesNoColumns() ? fromObject(body, origin) : fromDownload(body, origin);
     }
 
     /// Through a file, so that it is read just as one would be.
     NamedLookup fromDownload(std::string_view body, const std::string& origin) const {
-        QTemporaryFile file;
-        if (!file.open() || file.write(body.data(), std::ssize(body)) != std::ssize(body) || !file.flush())
-            throw RunError("cannot keep {} in a temporary file: {}. Free some space, or set TMPDIR.", origin,
-                           file.errorString().toStdString());
+        TemporaryFile file;
+        file.append(body);
+        const std::string path = fmt::format("/proc/self/fd/{}", file.descriptor());
         const bool isJson = withoutLead(body).starts_with('[') || withoutLead(body).starts_with('{');
         const ConnectionType type = fileConnectionType();
         Json settings = resolveSettings(
             type.settings, Json::object({{"path", "reply"}, {"format", isJson ? "json" : "csv"}}),
             flow_.references, {});
-        settings.set("path", file.fileName().toStdString());
+        settings.set("path", path);
         settings.set("recordPath", settings_["recordPath"]);
         const auto renamed = [&](const char* message) {
-            return QString(message).replace(file.fileName(), origin.c_str()).toStdString();
+            return QString(message).replace(path.c_str(), origin.c_str()).toStdString();
         };
         try {
             NamedLookup lookup =

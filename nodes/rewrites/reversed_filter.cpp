@@ -64,6 +64,9 @@ public:
 
     ExpressionPtr compile(const std::string& text) {
         Syntax condition = facts_.parse(text);
+        // Compiling it again for a later time would need functions that live only as long as this object.
+        if (facts_.context.movingNow && readsClock(condition))
+            return nullptr;
         rewrite(condition, IsFalse, 0);
         if (tests_ == 0)
             return nullptr;

@@ -1,8 +1,8 @@
 #include "plugins/process/child_program.h"
 
+#include "connections/child_environment.h"
 #include "connections/installation.h"
 
-#include <QProcessEnvironment>
 #include <QRegularExpression>
 
 #include <fcntl.h>
@@ -26,11 +26,7 @@ constexpr size_t mostMessageBytes = 64 << 10;
 constexpr int pipeBytes = 1 << 20;
 
 std::vector<std::string> programEnvironment() {
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    for (const QString& name : environment.keys()) {
-        if (name.startsWith("ROWFLOW_SECRET_"))
-            environment.remove(name);
-    }
+    QProcessEnvironment environment = environmentWithoutSecrets();
     QStringList modules = environment.value("PYTHONPATH").split(':', Qt::SkipEmptyParts);
     modules.prepend(QString::fromStdString(installationFolder() / "share/rowflow/python"));
     environment.insert("PYTHONPATH", modules.join(':'));

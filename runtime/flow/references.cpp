@@ -121,7 +121,8 @@ void References::refuseIn(std::string_view code, std::string_view advice) const 
 
 void References::noteFile(const std::string& path, bool isOutput) {
     const std::lock_guard lock(mutex_);
-    if (!path.empty())
+    const auto isThat = [&](const NamedFile& file) { return file.path == path && file.isOutput == isOutput; };
+    if (!path.empty() && std::ranges::none_of(files_, isThat))
         files_.push_back({path, isOutput, FileStamp::of(path)});
 }
 

@@ -8,25 +8,29 @@
 namespace rowflow {
 namespace {
 
-enum class Foreign : uint8_t { Kept, AsUtf16, AsBytes };
+enum class Foreign : uint8_t { Kept, AsUtf16, AsBytes, AsPython };
 
 /// As JSON, Python and C write a string. `quotes` are the other characters that get a backslash.
 std::string escaped(const std::string& text, std::string_view quotes, Foreign foreign) {
-    const QString units =
-        foreign == Foreign::AsUtf16 ? QString::fromStdString(text) : QString::fromLatin1(text);
+    const QString decoded = foreign == Foreign::AsUtf16 || foreign == Foreign::AsPython
+                                ? QString::fromStdString(text)
+                                : QString::fromLatin1(text);
+    constexpr std::string_view controls = "\n\r\t\b\f";
+    const size_t namedControls = foreign == Foreign::AsPython || foreign == Foreign::AsBytes ? 3 : 5;
     std::string result;
-    for (const QChar unit : units) {
+    for (const QChar unit : decoded) {
         const unsigned code = unit.unicode();
         const char c = unit.toLatin1();
-        if (c == '\n' || c == '\r' || c == '\t')
-            result += c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t";
+        if (const size_t control = controls.find(c); control < namedControls)
+            (result += '\\') += "nrtbf"[control];
         else if (c == '\\' || quotes.find(c) != std::string_view::npos)
             (result += '\\') += c;
         else if (code >= ' ' && (code < 0x80 || foreign == Foreign::Kept))
             result += c;
+        else if (foreign == Foreign::AsUtf16 || code > 0xff)
+            result += fmt::format("\\u{:04x}", code);
         else
-            result +=
-                foreign == Foreign::AsUtf16 ? fmt::format("\\u{:04x}", code) : fmt::format("\\x{:02x}", code);
+            result += fmt::format("\\x{:02x}", code);
     }
     return result;
 }
@@ -34,7 +38,8 @@ std::string escaped(const std::string& text, std::string_view quotes, Foreign fo
 void addEscapedForms(std::set<std::string>& forms) {
     for (const std::string& form : std::set(forms)) {
         for (const std::string_view quotes : {"", "'", "\"", "\"/"}) {
-            for (const Foreign foreign : {Foreign::Kept, Foreign::AsUtf16, Foreign::AsBytes})
+            for (const Foreign foreign :
+                 {Foreign::Kept, Foreign::AsUtf16, Foreign::AsBytes, Foreign::AsPython})
                 forms.insert(escaped(form, quotes, foreign));
         }
     }

@@ -16,8 +16,10 @@ public:
           connections(flow.connections, registry, references) {}
 
     const Registry& registry;
-    /// The one value of NOW().
+    /// The one value of NOW(), apart from nodes on a stream.
     const Instant now;
+    /// For those: when the stream's latest epoch began.
+    std::atomic<Instant> streamNow = now;
     LookupSet lookups;
     References references;
     ConnectionSet connections;

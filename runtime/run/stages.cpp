@@ -1,5 +1,6 @@
 #include "runtime/run/stages.h"
 
+#include "runtime/plan/flow_resources.h"
 #include "runtime/plan/graph.h"
 #include "runtime/run/journey.h"
 #include "runtime/run/lookup_followers.h"
@@ -238,6 +239,7 @@ void Stages::stream(size_t source) {
     for (uint64_t size = fewestRows;
          !state_.earlyStop->isUnwanted(source) && asNode(source, [&] { return op.awaitRows(size); });) {
         followers.adopt();
+        state_.plan.resources->streamNow = currentInstant();
         const Clock::time_point start = Clock::now();
         const uint64_t journeys = state_.journeys;
         const uint64_t rows = rowsGiven();

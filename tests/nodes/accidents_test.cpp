@@ -2,6 +2,8 @@
 #include "tests/nodes/flowrun_shell.h"
 #include "tests/support/suites.h"
 
+#include <QDateTime>
+
 #include <unistd.h>
 
 namespace rowflow::test {
@@ -247,6 +249,25 @@ private slots:
         const Finished run = finish(process);
         QCOMPARE(run.err, "");
         QCOMPARE(run.status, 0);
+    }
+
+    void aStreamsClockMoves() {
+        const FlowFolder folder;
+        writeFlow(folder, "f.flow.json",
+                  "{'type': 'readJson', 'path': '-', 'stream': true},"
+                  "{'type': 'compute', 'fields': [{'name': 'n', 'expression': 'NOW()'}]},"
+                  "{'type': 'writeCsv', 'path': '-', 'header': false}");
+        QProcess process;
+        start(process, folder, "exec flowrun -q f.flow.json");
+        for (int row = 0; row < 2; ++row) {
+            const QDateTime before = QDateTime::currentDateTimeUtc().addMSecs(-1);
+            process.write("{\"n\": 1}\n");
+            QVERIFY(process.waitForReadyRead());
+            QVERIFY(QDateTime::fromString(process.readAll().trimmed(), Qt::ISODateWithMs) >= before);
+            QTest::qSleep(20);
+        }
+        process.closeWriteChannel();
+        QCOMPARE(finish(process).status, 0);
     }
 
     void aSecretIsBlottedOutInEveryForm() {

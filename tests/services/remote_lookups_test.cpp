@@ -54,6 +54,8 @@ private slots:
                 {"/empty", {200, "[]"}},
                 {"/page", {200, "<html>Log in</html>"}},
                 {"/first", {200, json("[{'k': 'b', 'v': 'one'}]"), {"Link: </second>; rel=next"}}},
+                {"/more", {200, json("{'data': [{'k': 'a', 'v': 'x'}], 'has_more': true}")}},
+                {"/refused", {200, json("{'ok': false, 'error': 'invalid_auth'}")}},
                 {"/second", {200, json("[{'k': 'a', 'v': 'two'}]")}}};
             return replies.contains(request.target) ? replies.at(request.target) : WebReply{404};
         });
@@ -72,6 +74,8 @@ private slots:
         COMPARE_TEXT(from("/empty", columns), "?\n");
         COMPARE_TEXT(from("/first", columns + ", 'paging': 'link'"), "two\n");
         VERIFY_SAYS(from("/first", columns), "only the first page");
+        VERIFY_SAYS(from("/more", columns + ", 'recordPath': 'data'"), "Set \"paging\"");
+        VERIFY_SAYS(from("/refused", ""), "invalid_auth");
         VERIFY_SAYS(from("/csv", ""), "it needs a value");
         VERIFY_SAYS(from("/ragged", columns), "the reply from " + api.url() + ", line 4");
         VERIFY_SAYS(from("/page", columns), "is a web page");

@@ -1,5 +1,6 @@
 #include "app/serve/module/listener.h"
 #include "app/serve/module/lookup_api.h"
+#include "runtime/os/log.h"
 
 #include <QCoreApplication>
 #include <QTimer>
@@ -23,9 +24,9 @@ extern "C" [[gnu::visibility("default")]] void rowflowServe(const rowflow::Serve
         options, [&](const ApiRequest& request) { return answerRequest(request, catalogue.value()); });
     catalogue.emplace(options, registry);
     if (!options.quiet || options.port == 0)
-        fmt::print(stderr, "Listening on {}, {}. The lookups are kept in {}.\n", listener.address(),
-                   options.token.empty() ? "for this machine only" : "for those who have the token",
-                   options.environment.stateFolder.string());
+        printLog("Listening on {}, {}. The lookups are kept in {}.\n", listener.address(),
+                 options.token.empty() ? "for this machine only" : "for those who have the token",
+                 options.environment.stateFolder.string());
     // Each thread would otherwise keep the memory of the largest lookup that it has handled.
     QTimer trimming;
     trimming.callOnTimeout([] { malloc_trim(0); });

@@ -90,8 +90,7 @@ public:
         for (std::future<HttpReply>& outcome : asked) {
             try {
                 HttpReply reply = outcome.get();
-                downloads.push_back(
-                    {reply.status, std::move(reply.body), !nextLink(reply.header("link")).empty()});
+                downloads.push_back({reply.status, std::move(reply.body)});
             } catch (const BackendError& error) {
                 downloads.push_back({.failure = error.what()});
             }
