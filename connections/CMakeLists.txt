@@ -6,7 +6,7 @@ set(file_libraries Qt6::Core PkgConfig::Highway PkgConfig::Utf8proc simdjson::si
 set(ROWFLOW_FILE_LIBRARIES ${file_libraries} PARENT_SCOPE)
 
 rowflow_library(rowflow_connections rowflow_runtime)
-target_link_libraries(rowflow_connections PRIVATE ${file_libraries} SQLite::SQLite3)
+target_link_libraries(rowflow_connections PRIVATE ${file_libraries} SQLite::SQLite3 PkgConfig::Re2)
 
 pkg_check_modules(Libpq REQUIRED IMPORTED_TARGET GLOBAL libpq>=14)
 rowflow_back_end(postgres Qt6::Core PkgConfig::Libpq)

@@ -15,6 +15,8 @@ struct DistinctPlan {
     /// None for all columns.
     std::vector<ExpressionPtr> keys;
     RowOrder order;
+    /// Of the keys, or else of all columns.
+    std::vector<std::string> names;
 };
 
 /// Rows stream through for as long as each can be judged as it comes. From then on they wait in a spool, with
@@ -35,9 +37,11 @@ public:
     void process(size_t, const Batch& input, Output& output) override {
         RowErrors errors;
         std::vector<ColumnPtr> parts = plan_->keys.empty() ? input.columns : std::vector<ColumnPtr>();
-        for (const ExpressionPtr& key : plan_->keys)
-            parts.push_back(key->evaluate(input, errors));
-        Keys keys = groupKeys(parts, input.rows);
+        for (size_t index = 0; index < plan_->keys.size(); ++index)
+            refuseCutIds(*parts.emplace_back(plan_->keys[index]->evaluate(input, errors)),
+                         plan_->names[index], errors);
+        // Nobody has called a column a key here, so a cut id matters only where it would make a duplicate.
+        Keys keys = groupKeys(parts, input.rows, plan_->keys.empty() ? CutIds::Note : CutIds::Ignore);
         ColumnPtr ranks = plan_->order.empty() ? nullptr : plan_->order.keys(input, errors, mixtures_);
         if (!errors.empty()) {
             output.fail(input, errors);
@@ -47,6 +51,8 @@ public:
         }
         output.inTurn(
             [this, rows = without(input, errors.rows()), keys = std::move(keys), ranks](Output&) -> Task {
+                if (firstRows_->clash())
+                    return {};
                 spilled_ = firstRows_->hasSpilled();
                 return [this, rows, waits = spilled_ || ranks,
                         verdicts = firstRows_->judge(keys, ranks)](Output& later) {
@@ -61,17 +67,25 @@ public:
     void inputEnded(size_t) override {
         plan_->order.check(mixtures_);
         firstRows_->settle();
+        if (!plan_->order.empty())
+            failOnClash();
     }
 
+    /// A clash fails the run after the rows before it, which may be all that a Limit wants.
     Task next() override {
-        if (nextBatch_ == waiting_->batches())
+        if (nextBatch_ > waiting_->batches())
             return {};
+        if (nextBatch_ == waiting_->batches()) {
+            ++nextBatch_;
+            return firstRows_->clash() ? Task([this](Output&) { failOnClash(); }) : Task();
+        }
         return [this, index = nextBatch_++](Output& output) {
             Batch rows = waiting_->read(index);
             const ColumnPtr verdicts = rows.columns.back();
             rows.columns.pop_back();
             output.resume(waiting_->originOf(index));
-            send(rows, *verdicts, output);
+            if (!send(rows, *verdicts, output))
+                failOnClash();
         };
     }
 
@@ -83,12 +97,22 @@ public:
     void report(OperatorReport& report) const override { report.details.set("spilled", spilled_); }
 
 private:
-    void send(const Batch& rows, const Column& verdicts, Output& output) const {
+    void failOnClash() const {
+        if (const std::optional<SpellingClash>& clash = firstRows_->clash())
+            throw RunError("{}", clash->message(plan_->names[clash->part]));
+    }
+
+    /// Gives false if it has stopped at a clash.
+    bool send(const Batch& rows, const Column& judged, Output& output) const {
+        const int64_t* verdicts = judged.values<int64_t>();
+        const int64_t clash = firstRows_->ticketOfClash();
         std::array<RowList, 2> byPort;
-        for (uint32_t row = 0; row < rows.rows; ++row)
-            byPort[firstRows_->isChosen(verdicts.values<int64_t>()[row]) ? Kept : Duplicates].push_back(row);
+        uint32_t row = 0;
+        for (; row < rows.rows && verdicts[row] != clash; ++row)
+            byPort[firstRows_->isChosen(verdicts[row]) ? Kept : Duplicates].push_back(row);
         output.send(Kept, rows, byPort[Kept]);
         output.send(Duplicates, rows, byPort[Duplicates]);
+        return row == rows.rows;
     }
 
     void hold(Batch rows, const ColumnPtr& verdicts, Output& output) {
@@ -126,7 +150,10 @@ BoundNode bindDistinct(BindContext& node) {
         requireColumnIn(*plan->keys.emplace_back(compileSetting(node, place, key.text(), columns)), place,
                         key.text());
         std::ranges::copy(plan->keys.back()->columnsUsed(), std::back_inserter(used));
+        plan->names.push_back(key.text());
     }
+    if (plan->keys.empty())
+        std::ranges::transform(columns, std::back_inserter(plan->names), &Field::name);
     node.setOutput("out", columns);
     node.setOutput("duplicates", columns);
     for (std::string& line : plan->order.explanation())

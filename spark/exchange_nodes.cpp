@@ -1,6 +1,6 @@
 #include "spark/exchange_nodes.h"
 
-#include "nodes/write/file_sink.h"
+#include "nodes/write/refusing_sink.h"
 #include "spark/cluster.h"
 #include "spark/job_plan.h"
 #include "spark/routing.h"
@@ -230,7 +230,7 @@ BoundNode bindSender(BindContext& node, const Json& sender, TaskState& task) {
 }
 
 void sendTextOf(BoundNode& writer, const Json& sender, TaskState& task) {
-    const Cargo cargo = [format = writer.start.target<FileSinkStart>()->format.format](const Batch& rows) {
+    const Cargo cargo = [format = fileSinkOf(writer)->format.format](const Batch& rows) {
         const auto buffer = std::make_shared<OutputBuffer>(format(rows));
         auto text = makeColumn({Type::Text}, 1);
         text->texts()[0] = buffer->text();
@@ -238,7 +238,7 @@ void sendTextOf(BoundNode& writer, const Json& sender, TaskState& task) {
         return Batch{{text}, 1};
     };
     writer.start = [&sender, &task, cargo](RunContext& run) {
-        return std::make_unique<DriverSender>(sender, cargo, task, run);
+        return settingRefusedRowsAside(std::make_unique<DriverSender>(sender, cargo, task, run));
     };
 }
 

@@ -1,6 +1,6 @@
 #include "spark/placement.h"
 
-#include "nodes/write/file_sink.h"
+#include "nodes/write/refusing_sink.h"
 #include "plugins/process/process_node.h"
 #include "runtime/text/utf8.h"
 #include "spark/file_pieces.h"
@@ -47,6 +47,11 @@ std::vector<bool> stoppedByLimits(const Plan& plan) {
                          (!readsAll && !readers.empty() && std::ranges::count(readers, false) == 0);
     }
     return stopped;
+}
+
+/// A writer's error rows could not be sent on from the tasks that make its text.
+bool setsRowsAside(const PlannedNode& node) {
+    return !node.outputs[node.type->errorPort()].wires.empty();
 }
 
 Placement sharedPlacement(const PlannedNode& node) {
@@ -107,7 +112,7 @@ std::vector<Placement> placeNodes(const Plan& plan, std::vector<Problem>& proble
         else if (node.inputWires.empty())
             placement = filesReadBy(node) ? Placement::Files : Placement::Driver;
         else if (node.type->role == Role::Sink)
-            placement = node.bound->start.target<FileSinkStart>() &&
+            placement = fileSinkOf(*node.bound) && !setsRowsAside(node) &&
                                 allInputs([&](size_t from) { return placements[from] != Placement::Driver; })
                             ? Placement::FileSink
                             : Placement::Driver;

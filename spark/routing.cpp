@@ -28,7 +28,12 @@ KeysOf joinKeys(const BindContext& node, const Json& sender) {
                                                                              RowErrors& errors) {
         // All spellings of a key meet in one task, whose Join compares them.
         NumberSpellings unused;
-        return (isLeft ? matcher.probeKeys(rows, errors) : matcher.targetKeys(rows, errors, unused)).bytes;
+        const Keys keys = isLeft ? matcher.probeKeys(rows, errors) : matcher.targetKeys(rows, errors, unused);
+        if (!keys.spellings)
+            return keys.bytes;
+        auto values = relabel(*keys.bytes, {Type::Text});
+        std::transform(values->texts(), values->texts() + rows.rows, values->texts(), withoutSpellings);
+        return ColumnPtr(values);
     };
 }
 

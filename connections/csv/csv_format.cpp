@@ -2,6 +2,7 @@
 
 #include "connections/csv/csv_format.h"
 
+#include "connections/csv/spreadsheet_formula.h"
 #include "runtime/columns/convert.h"
 
 #include <bit>
@@ -33,14 +34,25 @@ HWY_INLINE auto copyVector(const char* from, char* to) {
     return bytes;
 }
 
-/// The lanes that hold a quote, a line end or the separator.
-HWY_INLINE auto needingQuotes(hn::Vec<Tag> bytes, hn::Vec<Tag> separators) {
-    // Each of the three sits at the index of its own low four bits, so one shuffle finds them all.
-    HWY_ALIGN static constexpr uint8_t byLowBits[16] = {1, 0, '"',  0, 0, 0,    0, 0,
-                                                        0, 0, '\n', 0, 0, '\r', 0, 0};
+/// The lanes that hold the separator or a byte of the table. Each of those sits at the index of its own low
+/// four bits, so one shuffle finds them all.
+HWY_INLINE auto holdingAny(hn::Vec<Tag> bytes, const uint8_t* byLowBits, hn::Vec<Tag> separators) {
     const auto candidates =
         hn::TableLookupBytes(hn::LoadDup128(Tag(), byLowBits), hn::And(bytes, hn::Set(Tag(), 0x0F)));
     return hn::Or(hn::Eq(bytes, candidates), hn::Eq(bytes, separators));
+}
+
+HWY_INLINE auto needingQuotes(hn::Vec<Tag> bytes, hn::Vec<Tag> separators) {
+    HWY_ALIGN static constexpr uint8_t table[16] = {1, 0, '"', 0, 0, 0, 0, 0, 0, 0, '\n', 0, 0, '\r', 0, 0};
+    return holdingAny(bytes, table, separators);
+}
+
+/// The same shuffle also finds the bytes without which no text is a formula, so other cells pay nothing for
+/// that.
+HWY_INLINE auto needingCare(hn::Vec<Tag> bytes, hn::Vec<Tag> separators) {
+    HWY_ALIGN static constexpr uint8_t table[16] = {1,   '!', '"',  '#', 0,   0,    0, 0,
+                                                    '(', 0,   '\n', 0,   '|', '\r', 0, 0};
+    return holdingAny(bytes, table, separators);
 }
 
 HWY_INLINE char* writeQuoted(char* out, std::string_view text) {
@@ -66,11 +78,24 @@ HWY_INLINE char* writeAnyText(char* out, std::string_view text, hn::Vec<Tag> sep
     return out + text.size();
 }
 
+/// Whether the text starts as one that is read back as NULL unless it has quotes. Reads into the padding.
+HWY_INLINE bool startsLikeNull(std::string_view text) {
+    return std::memcmp(text.data(), "NULL", 4) == 0 || std::memcmp(text.data(), "\\N", 2) == 0;
+}
+
+HWY_NOINLINE char* writeFormula(char* out, std::string_view text, const CsvStyle& style) {
+    if (style.formulas == Formulas::Refuse)
+        throw FormulaRefused();
+    const ColumnPtr marked = textCell('\'' + std::string(text));
+    return writeAnyText(out, marked->texts()[0], hn::Set(Tag(), style.separator));
+}
+
 void writeRows(const std::vector<ColumnPtr>& columns, size_t rows, const CsvStyle& style,
                OutputBuffer& buffer) {
     const size_t lanes = hn::Lanes(Tag());
     const char separator = style.separator;
     const auto separators = hn::Set(Tag(), separator);
+    const bool seeksFormulas = style.formulas != Formulas::Keep;
     const size_t lineEndSize = style.lineEnd.size();
     const char lineEnd[2] = {style.lineEnd.front(), style.lineEnd.back()};
     // Enough for a row of short cells, so that only the others need to check for room.
@@ -85,9 +110,14 @@ void writeRows(const std::vector<ColumnPtr>& columns, size_t rows, const CsvStyl
         out = buffer.reserve(out, rowRoom);
         for (const std::string_view* const& column : cells) {
             const std::string_view text = column[row];
-            if (HWY_LIKELY(text.size() - 1 < lanes &&
-                           bitsOf(needingQuotes(copyVector(text.data(), out), separators), text.size()) == 0))
+            if (HWY_LIKELY(text.size() - 1 < lanes && !startsLikeNull(text) &&
+                           bitsOf(needingCare(copyVector(text.data(), out), separators), text.size()) == 0))
                 out += text.size();
+            else if (HWY_UNLIKELY(seeksFormulas && isSpreadsheetFormula(text)))
+                out = writeFormula(buffer.reserve(out, text.size() * 2 + 1 + rowRoom), text, style);
+            else if (HWY_UNLIKELY(text == "NULL" || text == "\\N") &&
+                     !columns[&column - cells.data()]->isNull(row))
+                out = writeQuoted(out, text);
             else if (!text.empty())
                 out = writeAnyText(buffer.reserve(out, text.size() * 2 + rowRoom), text, separators);
             else if (cells.size() == 1 || !columns[&column - cells.data()]->isNull(row))

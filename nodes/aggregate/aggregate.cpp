@@ -61,7 +61,8 @@ private:
                            expression->type()});
         ofGroups_.push_back(output_.back());
         groupSyntax_.push_back(column ? Syntax{Kind::Column, input_[*column].name} : parseExpression(text));
-        plan_.cells.push_back({expression, fmt::format("group {}: ", inQuotes(output_.back().name))});
+        plan_.cells.push_back(
+            {expression, fmt::format("group {}: ", inQuotes(output_.back().name)), {}, text});
         ++plan_.groupCells;
     }
 
@@ -111,14 +112,26 @@ private:
         if (call.distinct && (countsRows || aggregator.seesNulls))
             refuse(call, fmt::format("{} does not take DISTINCT here. Leave it out.", call.text));
 
-        plan_.calls.push_back({aggregator, plan_.cells.size(), call.distinct, errorContext_});
+        AggregatePlan::Call& bound =
+            plan_.calls.emplace_back(AggregatePlan::Call{aggregator, plan_.cells.size(), {}, errorContext_});
+        const std::optional<size_t> column = first ? first->plainColumn() : std::nullopt;
+        const std::string& name = column ? input_[*column].name : text_;
         for (size_t index = 0; index < wanted; ++index) {
-            const std::optional<size_t> column = first->plainColumn();
             plan_.cells.push_back({aggregator.compares
-                                       ? orderable(first, column ? input_[*column].name : text_)
+                                       ? orderable(first, name)
                                        : compileExpression(arguments[index], text_, input_, context_,
                                                            aggregator.arguments[index]),
-                                   errorContext_});
+                                   errorContext_,
+                                   {},
+                                   name});
+        }
+        if (call.distinct) {
+            // As text, the argument has lost the type that says which of its spellings are one value.
+            const bool isRespelled =
+                aggregator.arguments.front() == Type::Text && first->type().type != Type::Text;
+            bound.distinctBy = isRespelled ? plan_.cells.size() : bound.firstArgument;
+            if (isRespelled)
+                plan_.cells.push_back({first, errorContext_, {}, name});
         }
         groupSyntax_.push_back(call);
         ofGroups_.push_back({fmt::format("{}(…) {}", call.text, plan_.calls.size()), aggregator.result});
@@ -174,7 +187,7 @@ BoundNode bindAggregate(BindContext& node) {
     for (size_t group = 0; group < plan->groupCells; ++group) {
         AggregatePlan::Cell& cell = rewritten->cells[group];
         if (const auto lookup = pullUpLookup(node, node["groupBy"].items()[group]["expression"].text()))
-            cell = {lookup->keyNumber, cell.errorContext, lookup->valuesOf};
+            cell = {lookup->keyNumber, cell.errorContext, lookup->valuesOf, cell.name};
     }
     return {.start =
                 [plan, rewritten](RunContext& run) {

@@ -1,6 +1,7 @@
 #include "nodes/aggregate/spilled_groups.h"
 #include "nodes/keeping/first_rows.h"
 #include "nodes/keeping/group_keys.h"
+#include "nodes/matching/orderable.h"
 #include "runtime/columns/convert.h"
 
 #include <algorithm>
@@ -13,15 +14,15 @@ namespace {
 class AggregateOperator : public Operator {
 public:
     AggregateOperator(std::shared_ptr<const AggregatePlan> plan, const RunContext& run)
-        : plan_(std::move(plan)), run_(run) {
+        : plan_(std::move(plan)), run_(run), comparedStrings_(plan_->calls.size()) {
         for (const AggregatePlan::Cell& cell : plan_->cells)
             cellTypes_.push_back(cell.expression->type());
         ColumnSet kept(plan_->groupCells, true);
         kept.resize(cellTypes_.size());
         table_ = std::make_unique<GroupTable>(*plan_, cellTypes_, kept, run.memory);
         for (const AggregatePlan::Call& call : plan_->calls) {
-            if (call.distinct)
-                distinct_.push_back({call.firstArgument, std::make_unique<FirstRows>(run)});
+            if (call.distinctBy)
+                distinct_.push_back({call.firstArgument, *call.distinctBy, std::make_unique<FirstRows>(run)});
         }
     }
 
@@ -30,11 +31,19 @@ public:
         Batch rows{{}, batch.rows};
         for (const AggregatePlan::Cell& cell : plan_->cells)
             rows.columns.push_back(evaluate(cell, batch, errors));
+        for (size_t cell = 0; cell < plan_->groupCells; ++cell)
+            refuseCutIds(*rows.columns[cell], plan_->cells[cell].name, errors);
+        for (const DistinctCall& call : distinct_)
+            refuseCutIds(*rows.columns[call.key], plan_->cells[call.key].name, errors);
         output.fail(batch, errors);
         rows = without(rows, errors.rows());
+        for (size_t index = 0; index < plan_->calls.size(); ++index) {
+            if (const AggregatePlan::Call& call = plan_->calls[index]; call.aggregator.compares)
+                comparedStrings_[index].add(*rows.columns[call.firstArgument]);
+        }
         std::vector<Keys> keys{keysOf(rows)};
         for (const DistinctCall& call : distinct_)
-            keys.push_back(groupKeys(std::array{keys.front().bytes, rows.columns[call.argument]}, rows.rows));
+            keys.push_back(groupKeys(std::array{keys.front().bytes, rows.columns[call.key]}, rows.rows));
         constexpr size_t usualCellSize = 48;
         const size_t bytes = rows.rows * (rows.columns.size() + keys.size()) * usualCellSize;
         output.inOrder(bytes,
@@ -50,11 +59,16 @@ public:
             add(rows, keysOf(rows));
         }
         waiting_.reset();
+        for (const DistinctCall& call : distinct_) {
+            if (const std::optional<SpellingClash>& clash = call.firstRows->clash())
+                throw RunError("{}", clash->message(plan_->cells[call.key].name));
+        }
         distinct_.clear();
         if (plan_->groupCells == 0 && table_->groups() == 0)
             table_->addEmptyGroup();
         if (spilledGroups_)
             spilledGroups_->finish();
+        checkGroupsAndOrders();
     }
 
     Task next() override {
@@ -80,6 +94,7 @@ public:
 private:
     struct DistinctCall {
         size_t argument;
+        size_t key;
         std::unique_ptr<FirstRows> firstRows;
     };
 
@@ -88,6 +103,18 @@ private:
         ColumnPtr values = cell.expression->evaluate(rows, own);
         errors.addWithContext(own, cell.errorContext);
         return values;
+    }
+
+    void checkGroupsAndOrders() const {
+        std::optional<SpellingClash> clash = table_->clash();
+        if (spilledGroups_)
+            keepLeast(clash, spilledGroups_->clash());
+        if (clash)
+            throw RunError("{}", clash->message(plan_->cells[clash->part].name));
+        for (size_t index = 0; index < plan_->calls.size(); ++index) {
+            if (const AggregatePlan::Call& call = plan_->calls[index]; call.aggregator.compares)
+                comparedStrings_[index].check(plan_->cells[call.firstArgument].name);
+        }
     }
 
     Keys keysOf(const Batch& rows) const {
@@ -173,6 +200,8 @@ private:
 
     std::shared_ptr<const AggregatePlan> plan_;
     const RunContext& run_;
+    /// One for each call.
+    std::vector<JsonStrings> comparedStrings_;
     std::vector<ColumnType> cellTypes_;
     std::vector<DistinctCall> distinct_;
     std::unique_ptr<Spool> waiting_;

@@ -16,13 +16,16 @@ struct AggregatePlan {
         std::string errorContext;
         /// If set, the cell only tells groups apart, and this gives a finished group's column from it.
         std::function<ColumnPtr(const Column&)> ofGroups;
+        /// For messages.
+        std::string name;
     };
 
     struct Call {
         Aggregator aggregator;
         /// In `cells`.
         size_t firstArgument;
-        bool distinct;
+        /// With DISTINCT, the cell that tells which values are the same.
+        std::optional<size_t> distinctBy;
         std::string errorContext;
     };
 

@@ -14,13 +14,15 @@ GroupTable::GroupTable(const AggregatePlan& plan, const std::vector<ColumnType>&
 
 RowList GroupTable::add(const Batch& rows, const Keys& keys) {
     KeySet::Numbers numbers = keys_.add(keys);
+    spellings_.check(keys, numbers,
+                     [this](uint32_t, const SpellingClash& clash) { keepLeast(clash_, clash); });
     if (const RowList& firstRows = numbers.firstRows; !firstRows.empty())
         addGroups(
             cellsAreKeys(rows, keys, firstRows)
                 ? Block{numbers.places}
                 : spool(take(spreadColumns(withColumns(rows, kept_), kept_, rows.columns.size()), firstRows)),
             firstRows.size());
-    size_t bytes = groups() * sizeof(uint32_t);
+    size_t bytes = groups() * sizeof(uint32_t) + spellings_.bytes();
     for (size_t index = 0; index < accumulators_.size(); ++index) {
         const AggregatePlan::Call& call = plan_.calls[index];
         accumulators_[index]->add(

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "nodes/aggregate/aggregate_plan.h"
-#include "nodes/keeping/key_set.h"
+#include "nodes/keeping/first_spellings.h"
 #include "runtime/run/spool.h"
 
 namespace rowflow {
@@ -18,6 +18,9 @@ public:
     RowList add(const Batch& rows, const Keys& keys);
     /// The one group that an Aggregate without `groupBy` has even without rows.
     void addEmptyGroup();
+
+    /// The least pair of spellings that meet in one group.
+    const std::optional<SpellingClash>& clash() const { return clash_; }
 
     size_t groups() const { return firstGroups_.back(); }
     size_t blocks() const { return blocks_.size(); }
@@ -41,6 +44,8 @@ private:
     const AggregatePlan& plan_;
     std::vector<size_t> kept_;
     KeySet keys_;
+    FirstSpellings spellings_;
+    std::optional<SpellingClash> clash_;
     std::vector<std::unique_ptr<Accumulator>> accumulators_;
     Spool firstCells_;
     ColumnType firstType_;

@@ -51,6 +51,7 @@ void SpilledGroups::finish() {
 }
 
 void SpilledGroups::keepResults(const GroupTable& table) {
+    keepLeast(clash_, table.clash());
     for (size_t block = 0; block < table.blocks(); ++block) {
         Batch groups = table.results(block);
         const auto numbers = groups.columns.begin() + static_cast<ptrdiff_t>(plan_.groupCells);

@@ -15,6 +15,8 @@ public:
     void add(Batch rows, const Keys& keys);
     /// After the last row.
     void finish();
+    /// Once finished, as `GroupTable::clash`.
+    const std::optional<SpellingClash>& clash() const { return clash_; }
 
     /// The next groups, as `GroupTable::results` gives them, until it gives no task.
     std::function<Batch()> next();
@@ -29,6 +31,7 @@ private:
     std::vector<ColumnType> resultTypes_;
     std::unique_ptr<RowSorter> byGroup_;
     RowSorter byFirstRow_;
+    std::optional<SpellingClash> clash_;
 };
 
 }

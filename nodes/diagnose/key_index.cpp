@@ -15,7 +15,8 @@ std::vector<KeyPrint> printsOf(const Keys& keys) {
     const std::string_view* texts = keys.bytes->texts();
     const bool* nulls = keys.bytes->nulls();
     for (size_t row = 0; row < prints.size(); ++row) {
-        const uint64_t check = XXH3_64bits_withSeed(texts[row].data(), texts[row].size(), otherSeed);
+        const std::string_view key = keys.spellings ? withoutSpellings(texts[row]) : texts[row];
+        const uint64_t check = XXH3_64bits_withSeed(key.data(), key.size(), otherSeed);
         prints[row] = {keys.hashes[row], static_cast<uint32_t>(check), nulls[row]};
     }
     return prints;

@@ -5,6 +5,8 @@
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace rowflow {
 namespace {
@@ -141,26 +143,48 @@ KeySides::Grouping KeySides::group(const KeyMatcher& matcher, NumberSpellings& s
     return result;
 }
 
+/// Keys are counted by value here, so this finds the spellings for which a run would stop.
 void KeySides::checkSpellings(const KeyMatcher& matcher, NumberSpellings& spellings) {
-    if (spellings.empty())
+    std::map<uint32_t, std::set<std::string>> ofGroups;
+    if (spellings.hasSpelledKeys()) {
+        targets_->forEachStretch(allTargets_, run_, [&](size_t first, const Batch& rows) -> Completion {
+            RowErrors errors;
+            return [&, first, keys = matcher.targetKeys(rows, errors, spellings).bytes] {
+                for (size_t row = 0; row < keys->size(); ++row) {
+                    const uint32_t group = base_.groupOfRow[first + row];
+                    const std::string_view own = spellingsIn(keys->texts()[row]);
+                    if (group != noRow && (!own.empty() || base_.groups[group].rows > 1))
+                        ofGroups[group].emplace(own);
+                }
+            };
+        });
+    }
+    for (const auto& group : ofGroups) {
+        for (const std::string& other : group.second)
+            spellings.compare(*group.second.begin(), other);
+    }
+    if (const std::optional<SpellingClash>& clash = spellings.clash())
+        fault_ = matcher.describe(*clash);
+    if (std::ranges::none_of(matcher.parts(),
+                             [](const KeyPart& part) { return mayHoldCodes(part.target->type()); }))
         return;
-    const size_t parts = matcher.parts().size();
-    targets_->forEachStretch(allTargets_, run_, [&](size_t, const Batch& rows) -> Completion {
+    probes_->forEachStretch(allProbes_, run_, [&](size_t, const Batch& rows) -> Completion {
         RowErrors errors;
-        NumberSpellings again;
-        return [&spellings, parts, keys = matcher.targetKeys(rows, errors, again).bytes] {
-            for (size_t row = 0; row < keys->size(); ++row) {
-                for (size_t part = 0; part < parts && !keys->isNull(row); ++part)
-                    spellings.count(part, keyPart(keys->texts()[row], part, parts));
-            }
+        const Keys keys = matcher.probeKeys(rows, errors);
+        const RowList groups =
+            keys.spellings || !ofGroups.empty() ? base_.index.find(printsOf(keys)) : RowList();
+        std::optional<std::string> doubt;
+        for (size_t row = 0; row < groups.size() && !doubt; ++row) {
+            if (const auto found = ofGroups.find(groups[row]); groups[row] != noRow)
+                doubt =
+                    matcher.whyNoMatch(spellingsIn(keys.bytes->texts()[row]),
+                                       found == ofGroups.end() ? std::string_view() : *found->second.begin());
+        }
+        return [this, doubt] {
+            if (doubt && fault_.empty())
+                fault_ = *doubt;
         };
     });
-    if (const auto clash = spellings.clash())
-        fault_ =
-            fmt::format("{} has both {} and {}, which count as one number here. Say with \"types\" whether "
-                        "they are codes.",
-                        inQuotes(matcher.parts()[clash->part].targetText), inQuotes(clash->first),
-                        inQuotes(clash->second));
 }
 
 RowList KeySides::find(const KeyMatcher& matcher, const Grouping& grouping, Rows probes, Forecast& counts,

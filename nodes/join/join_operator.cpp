@@ -106,9 +106,11 @@ private:
     void probe(const Batch& batch, const Keys& keys, Output& output) {
         if (spilled_)
             return spilled_->addLeft(batch, keys, output);
-        const std::vector<StoredRow> found = table_->find(keys);
+        const auto [found, doubt] = table_->search(keys);
+        // The rows before it go on, since a Limit may want no more than those.
+        const size_t rows = doubt ? doubt->row : batch.rows;
         JoinOutput joined(layout_, batch, table_, output);
-        for (uint32_t row = 0; row < batch.rows; ++row) {
+        for (uint32_t row = 0; row < rows; ++row) {
             if (row % RowTable::keysFetchedTogether == 0)
                 table_->fetchRepeats(std::span(found).subspan(row));
             if (!found[row]) {
@@ -121,6 +123,8 @@ private:
                 found[row].forEachWithKey([&](StoredRow match) { joined.add(row, match.cells().data()); });
         }
         joined.finish();
+        if (doubt)
+            throw RunError("{}", doubt->message);
     }
 
     const JoinLayout layout_;

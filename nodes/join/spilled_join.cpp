@@ -76,6 +76,13 @@ void SpilledJoin::endRight() {
         passOfPart_[part] = static_cast<uint8_t>(passStarts_.size() - 1);
     }
     passStarts_.push_back(rightParts);
+    if (!packer_.hasSpelledKeys())
+        return;
+    forEachSlice([this](const Slice& slice, size_t pass) {
+        for (size_t block = 0; block < right_->blocks(); ++block)
+            packer_.compareSpellings(readRight(block, pass).rows, slice.table);
+    });
+    packer_.checkSpellings();
 }
 
 void SpilledJoin::addLeft(const Batch& rows, const Keys& keys, Output& output) {
@@ -100,18 +107,34 @@ void SpilledJoin::addLeft(const Batch& rows, const Keys& keys, Output& output) {
 }
 
 void SpilledJoin::endLeft() {
-    share_.resize(memoryOfPass_);
-    for (size_t pass = 0; pass + 1 < passStarts_.size(); ++pass)
-        runPass(pass);
-    share_.resize(0);
+    forEachSlice([this](const Slice& slice, size_t pass) {
+        probe(slice, pass);
+        keepUnmatched(slice);
+    });
     right_.reset();
     leftKeys_.reset();
-    packer_.checkSpellings();
     matches_.startMerge();
     unmatchedRight_.startMerge();
 }
 
-void SpilledJoin::runPass(size_t pass) {
+SpilledJoin::RightRows SpilledJoin::readRight(size_t block, size_t pass) const {
+    RightRows right{right_->read(block, passStarts_[pass], passStarts_[pass + 1])};
+    char* const start = right.records.bytes.get();
+    for (char* at = start; at != start + right.records.size;) {
+        right.places.push_back(takeNumber(at));
+        at += right.rows.emplace_back(at).bytes().size();
+    }
+    return right;
+}
+
+void SpilledJoin::forEachSlice(const std::function<void(const Slice&, size_t)>& visit) {
+    share_.resize(memoryOfPass_);
+    for (size_t pass = 0; pass + 1 < passStarts_.size(); ++pass)
+        forEachSliceOf(pass, visit);
+    share_.resize(0);
+}
+
+void SpilledJoin::forEachSliceOf(size_t pass, const std::function<void(const Slice&, size_t)>& visit) {
     for (size_t block = 0; block < right_->blocks();) {
         Slice slice{RowTable(layout_.plan->matcher, run_.memory.size()), block};
         std::atomic<uint64_t> memory = 0;
@@ -120,17 +143,10 @@ void SpilledJoin::runPass(size_t pass) {
             if (block == right_->blocks() || memory > memoryOfPass_)
                 return {};
             return [&, own = block++](const auto&) -> Completion {
-                const PartedBlocks::Records records =
-                    right_->read(own, passStarts_[pass], passStarts_[pass + 1]);
-                RowList places;
-                std::vector<StoredRow> rows;
-                for (char* at = records.bytes.get(); at != records.bytes.get() + records.size;) {
-                    places.push_back(takeNumber(at));
-                    at += rows.emplace_back(at).bytes().size();
-                }
-                const RowTable::Chunk chunk = slice.table.copy(rows);
+                RightRows right = readRight(own, pass);
+                const RowTable::Chunk chunk = slice.table.copy(right.rows);
                 memory += chunk.memory();
-                return [&slice, chunk, places = std::move(places)]() mutable {
+                return [&slice, chunk, places = std::move(right.places)]() mutable {
                     slice.table.append(chunk);
                     slice.places.push_back(std::move(places));
                 };
@@ -138,10 +154,8 @@ void SpilledJoin::runPass(size_t pass) {
         });
         if (slice.table.rows() == 0)
             continue;
-        slice.table.build(run_, run_.tuning.threads);
-        packer_.countSpellings(slice.table);
-        probe(slice, pass);
-        keepUnmatched(slice);
+        slice.table.index(run_, run_.tuning.threads);
+        visit(slice, pass);
     }
 }
 
@@ -163,7 +177,8 @@ void SpilledJoin::probe(const Slice& slice, size_t pass) {
                 at += size;
             }
             keys->shrink(rows.size());
-            const std::vector<StoredRow> found = slice.table.find(hashedKeys(keys));
+            const RowTable::Found result = slice.table.search(layout_.plan->matcher.keysFrom(keys));
+            const std::vector<StoredRow>& found = result.rows;
 
             std::string piece;
             for (size_t index = 0; index < rows.size(); ++index) {
@@ -184,7 +199,14 @@ void SpilledJoin::probe(const Slice& slice, size_t pass) {
                 else
                     add(found[index]);
             }
-            return [this, piece = std::move(piece)] { matches_.append(piece); };
+            const uint64_t doubtAt = result.doubt ? rowKey(block, rows[result.doubt->row]) : UINT64_MAX;
+            return [this, piece = std::move(piece), doubtAt, doubt = result.doubt] {
+                matches_.append(piece);
+                if (doubt && doubtAt < doubtAt_) {
+                    doubtAt_ = doubtAt;
+                    doubt_ = doubt->message;
+                }
+            };
         };
     });
 }
@@ -241,7 +263,7 @@ Operator::Task SpilledJoin::nextOfLeft() {
         output.resume(left_.originOf(batch));
         JoinOutput joined(layout_, left, matches.memory, output);
         auto match = matches.rows.begin();
-        for (uint32_t row = firstRow; row < endRow; ++row) {
+        for (uint32_t row = firstRow; row < endRow && rowKey(batch, row) < doubtAt_; ++row) {
             const auto isOfRow = [&] {
                 return match != matches.rows.end() && match->keyWord(0) == rowKey(batch, row);
             };
@@ -255,6 +277,8 @@ Operator::Task SpilledJoin::nextOfLeft() {
             }
         }
         joined.finish();
+        if (doubtAt_ < rowKey(batch, endRow))
+            throw RunError("{}", doubt_);
     };
 }
 

@@ -32,7 +32,16 @@ private:
 
     struct Slice;
 
-    void runPass(size_t pass);
+    /// The right rows of one block that belong to a pass, with their places in it.
+    struct RightRows {
+        PartedBlocks::Records records;
+        std::vector<StoredRow> rows;
+        RowList places;
+    };
+
+    RightRows readRight(size_t block, size_t pass) const;
+    void forEachSlice(const std::function<void(const Slice&, size_t pass)>& visit);
+    void forEachSliceOf(size_t pass, const std::function<void(const Slice&, size_t pass)>& visit);
     void probe(const Slice& slice, size_t pass);
     void keepUnmatched(const Slice& slice);
     Operator::Task nextOfLeft();
@@ -57,6 +66,10 @@ private:
     // Both are keyed by a block's number over a row's place in it.
     SortedRuns matches_;
     SortedRuns unmatchedRight_;
+    /// The first left row whose key is in doubt, by such a key, and what to say once the rows before it are
+    /// sent.
+    uint64_t doubtAt_ = UINT64_MAX;
+    std::string doubt_;
     size_t nextBatch_ = 0;
     uint32_t nextRow_ = 0;
     /// The last task ended among the matches of `nextRow_`.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nodes/keeping/key_set.h"
+#include "nodes/keeping/first_spellings.h"
 #include "nodes/keeping/row_sorter.h"
 
 #include <deque>
@@ -28,6 +28,12 @@ public:
     /// For a ticket, only once settled.
     bool isChosen(int64_t verdict) const { return verdict == chosen || (verdict >= 0 && winners_[verdict]); }
 
+    /// The first row whose spellings clash with those of its key's first row. For use in turn; final once
+    /// settled.
+    const std::optional<SpellingClash>& clash() const { return clash_; }
+    /// The ticket of that row, or a number that no verdict has. From any thread.
+    int64_t ticketOfClash() const { return ticketOfClash_; }
+
 private:
     struct Leader {
         std::string rank;
@@ -39,12 +45,17 @@ private:
         return static_cast<int64_t>(winners_.size() - 1);
     }
 
+    void noteClash(int64_t ticket, const SpellingClash& clash);
+
     const RunContext& run_;
     std::unique_ptr<KeySet> keys_;
     std::deque<Leader> leaders_;
     size_t rankBytes_ = 0;
     RowSorter leftOut_;
     std::vector<bool> winners_;
+    FirstSpellings spellings_;
+    std::optional<SpellingClash> clash_;
+    std::atomic<int64_t> ticketOfClash_ = INT64_MAX;
 };
 
 }

@@ -3,6 +3,7 @@
 #include "runtime/columns/convert.h"
 #include "runtime/columns/row_codec.h"
 #include "runtime/flow/settings.h"
+#include "runtime/values/number_text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,18 +14,29 @@ namespace {
 /// A hash and a length come before the group's key.
 constexpr size_t clusteringHeadSize = sizeof(uint64_t) + sizeof(uint32_t);
 
-/// A column whose cells pack to the same bytes exactly where they are one group.
-ColumnPtr canonicalCells(const ColumnPtr& column) {
-    const ColumnType& type = column->type();
-    if (type.form == Form::Spelled && !isStoredAsView(type.type)) {
-        RowErrors strays = RowErrors::withoutMessages();
-        auto text = relabel(*asText(canonicalCells(convert(column, type.type, strays))), {Type::Text});
-        const RowList rows = strays.rows();
-        scatter(*text, *take(*column, rows), rows);
-        return text;
+/// The key of a NULL in a single text column. No UTF-8 text holds this byte.
+constexpr char nullMark = '\xFD';
+
+/// JSON says which of its values are numbers, so 1.10 and 1.1 are one.
+ColumnPtr withCanonicalNumbers(const ColumnPtr& json) {
+    RowList rows;
+    for (uint32_t row = 0; row < json->size(); ++row) {
+        if (!json->isNull(row) && isJsonNumber(json->texts()[row]))
+            rows.push_back(row);
     }
-    if (type.form != Form::Value)
-        return column->hasNulls() ? asText(column) : column;
+    if (rows.empty())
+        return json;
+    auto cells = relabel(*json, {Type::Text});
+    scatter(*cells, *canonicalForGroups(relabel(*take(*json, rows), {Type::Float, Form::Spelled})).texts,
+            rows);
+    return cells;
+}
+
+/// For cells that are stored as values: a column that packs to the same bytes exactly where they are equal.
+ColumnPtr canonicalValues(const ColumnPtr& column) {
+    const ColumnType& type = column->type();
+    if (type.type == Type::Json)
+        return withCanonicalNumbers(column);
     if (type.type != Type::Decimal && type.type != Type::Float)
         return column;
     auto cells = relabel(*column, type);
@@ -39,12 +51,25 @@ ColumnPtr canonicalCells(const ColumnPtr& column) {
 
 }
 
-Keys groupKeys(std::span<const ColumnPtr> columns, size_t rows) {
+Keys groupKeys(std::span<const ColumnPtr> columns, size_t rows, CutIds cutIds) {
     std::vector<ColumnPtr> parts;
-    std::ranges::transform(columns, std::back_inserter(parts), canonicalCells);
+    std::shared_ptr<Column> spellings;
+    for (const ColumnPtr& column : columns) {
+        if (cutIds == CutIds::Note)
+            addSpellings(spellings, parts.size(), *column, rowsWithCutIds(*column));
+        if (column->type().form == Form::Value) {
+            parts.push_back(canonicalValues(column));
+            continue;
+        }
+        const CanonicalCells canonical = canonicalForGroups(column);
+        addSpellings(spellings, parts.size(), *column, canonical.codeRows);
+        // Packed, a NULL would keep the word that stood for it.
+        const bool hasWords = columns.size() > 1 && column->hasNulls();
+        parts.push_back(hasWords ? asText(relabel(*canonical.texts, column->type())) : canonical.texts);
+    }
     auto keys = makeColumn({Type::Bytes}, rows);
     if (parts.size() == 1 && parts.front()->type().storage() == Type::Text) {
-        const std::string_view null = keys->keepText({&strayMark, 1});
+        const std::string_view null = keys->keepText({&nullMark, 1});
         keys->holdTextOf(*parts.front());
         for (size_t row = 0; row < rows; ++row)
             keys->texts()[row] = parts.front()->isNull(row) ? null : parts.front()->texts()[row];
@@ -54,7 +79,9 @@ Keys groupKeys(std::span<const ColumnPtr> columns, size_t rows) {
         for (size_t row = 0; row < rows; ++row)
             keys->texts()[row] = packed.row(row);
     }
-    return hashedKeys(keys);
+    Keys hashed = hashedKeys(keys);
+    hashed.spellings = spellings;
+    return hashed;
 }
 
 void requireColumnIn(const Expression& key, const std::string& place, std::string_view text) {

@@ -1,10 +1,9 @@
 #include "nodes/matching/key_matcher.h"
 
+#include "nodes/keeping/sort_keys.h"
+#include "nodes/matching/orderable.h"
 #include "runtime/columns/convert.h"
 #include "runtime/columns/row_codec.h"
-#include "runtime/text/utf8.h"
-#include "runtime/values/number_text.h"
-#include "runtime/values/time_text.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -16,50 +15,55 @@ std::string_view withoutStrayMark(std::string_view part) {
     return part.substr(part.starts_with(strayMark) ? 1 : 0);
 }
 
-Type comparedType(const KeyPart& part) {
+/// Stands before and after the spellings at the end of a key. No UTF-8 text holds this byte.
+constexpr char spellingsMark = '\xFE';
+
+bool isOrder(KeyOperator op) {
+    return op != KeyOperator::Equal && op != KeyOperator::NotEqual && op != KeyOperator::Like;
+}
+
+Type comparedTypeOf(const KeyPart& part) {
     const ColumnType& probe = part.probe->type();
     const ColumnType& target = part.target->type();
-    const auto byValueOf = [](Type type) {
-        return isNumber(type)       ? Type::Decimal
-               : isTime(type)       ? Type::Timestamp
-               : type == Type::Bool ? Type::Bool
-                                    : Type::Text;
-    };
     if (part.op == KeyOperator::Like)
         return Type::Text;
     // In an order, spellings would put 10 before 9, so text on either side is read as the other's type.
-    if (part.op != KeyOperator::Equal && part.op != KeyOperator::NotEqual)
-        return byValueOf(isStoredAsView(target.type) ? probe.type : target.type);
+    if (isOrder(part.op))
+        return comparedType(isStoredAsView(target.type) ? probe.type : target.type);
     if (target.type == Type::Json)
         return isNumber(probe.type) ? Type::Decimal : Type::Text;
-    return target.form == Form::Guessed && probe.type == Type::Text ? Type::Text : byValueOf(target.type);
+    return target.form == Form::Guessed && probe.type == Type::Text ? Type::Text : comparedType(target.type);
 }
 
-bool isPlainWhole(std::string_view text) {
-    bool digits = !text.empty() && text.size() <= Decimal::maxDigits && (text[0] != '0' || text.size() == 1);
-    for (const char c : text)
-        digits &= isDigit(c);
-    return digits;
+/// Where either side is known to hold numbers, the two are compared as such.
+bool mayCompareCodes(const KeyPart& part) {
+    return mayHoldCodes(part.probe->type()) && mayHoldCodes(part.target->type());
 }
 
-/// Gives the end of what it wrote, or null if the text is no such value.
-char* writeCanonical(char* out, std::string_view text, Type type, const Spelling& spelling) {
-    if (type == Type::Decimal) {
-        Decimal number{};
-        return parseDecimal(text, spelling, number) ? writeValue(out, withoutTrailingZeros(number)) : nullptr;
+/// Whether two files write a half as 2.5 and 2.50. Codes that count up as far as .50 have both .1 and .10,
+/// which is a clash of its own.
+bool isHalf(const SpellingClash& clash) {
+    const auto isOne = [](std::string_view cell) { return cell.ends_with(".5") || cell.ends_with(".50"); };
+    return isOne(clash.first) && isOne(clash.second);
+}
+
+/// The keys with their spellings at the end of their bytes.
+Keys withSpellings(Keys keys, ColumnPtr spellings) {
+    if (!spellings)
+        return keys;
+    auto bytes = relabel(*keys.bytes, {Type::Text});
+    for (size_t row = 0; row < bytes->size(); ++row) {
+        const std::string_view own = spellings->texts()[row];
+        if (own.empty() || bytes->isNull(row))
+            continue;
+        std::string_view& key = bytes->texts()[row];
+        char* out = std::ranges::copy(key, bytes->startText(key.size() + own.size() + 2)).out;
+        *out++ = spellingsMark;
+        out = std::ranges::copy(own, out).out;
+        *out++ = spellingsMark;
+        key = bytes->finishText(out);
     }
-    if (type == Type::Bool) {
-        bool truth = false;
-        return parseBool(text, truth) ? writeValue(out, truth) : nullptr;
-    }
-    const std::optional<ParsedTime> time = parseTime(text, spelling);
-    if (!time)
-        return nullptr;
-    if (time->hasZone)
-        return writeValue(out, Instant{time->micros});
-    const Date date = dateOf(time->micros);
-    return midnightOf(date) == time->micros ? writeValue(out, date)
-                                            : writeValue(out, Timestamp{time->micros});
+    return {bytes, std::move(keys.hashes), std::move(spellings)};
 }
 
 ColumnPtr inKeyForm(const Column& text, const KeyForm& form) {
@@ -67,36 +71,6 @@ ColumnPtr inKeyForm(const Column& text, const KeyForm& form) {
     for (std::string_view& cell : std::span(keys->texts(), keys->size()))
         cell = keys->finishText(form.write(cell, keys->startText(cell.size() * 2 + 64)));
     return keys;
-}
-
-/// `codesStray`: 007 is no number, as against a guessed column. `name` is the expression, for messages.
-ColumnPtr canonicalValues(const ColumnPtr& values, Type type, bool codesStray, std::string_view name,
-                          RowErrors& errors) {
-    const ColumnPtr text = values->type().storage() == Type::Text ? values : asText(values);
-    const Spelling& spelling = text->type().spelling;
-    std::shared_ptr<Column> canonical;
-    for (uint32_t row = 0; row < text->size(); ++row) {
-        const std::string_view cell = text->texts()[row];
-        if (text->isNull(row) || (type == Type::Decimal && isPlainWhole(cell)))
-            continue;
-        if (!canonical)
-            canonical = relabel(*text, {Type::Text});
-        char* out = canonical->startText(std::max(maxSpelledSize, cell.size() + 1));
-        char* end = codesStray && type == Type::Decimal && isDigitCode(cell)
-                        ? nullptr
-                        : writeCanonical(out, cell, type, spelling);
-        if (!end && isAmbiguous(cell, type, spelling)) {
-            RowErrors ambiguity;
-            convert(take(*text, {&row, 1}), type, ambiguity, name);
-            errors.addFromTaken(ambiguity, {&row, 1});
-        }
-        if (!end) {
-            *out = strayMark;
-            end = std::copy(cell.begin(), cell.end(), out + 1);
-        }
-        canonical->texts()[row] = canonical->finishText(end);
-    }
-    return canonical ? canonical : text;
 }
 
 }
@@ -126,6 +100,8 @@ Keys Keys::taken(std::span<const uint32_t> rows) const {
     Keys chosen{take(*bytes, rows)};
     for (const uint32_t row : rows)
         chosen.hashes.push_back(hashes[row]);
+    if (spellings)
+        chosen.spellings = take(*spellings, rows);
     return chosen;
 }
 
@@ -141,44 +117,91 @@ Keys hashedKeys(ColumnPtr bytes) {
     return {std::move(bytes), std::move(hashes)};
 }
 
+std::string_view withoutSpellings(std::string_view key) {
+    return key.ends_with(spellingsMark) ? key.substr(0, key.rfind(spellingsMark, key.size() - 2)) : key;
+}
+
+std::string_view spellingsIn(std::string_view key) {
+    key.remove_prefix(withoutSpellings(key).size());
+    return key.empty() ? key : key.substr(1, key.size() - 2);
+}
+
 KeyMatcher::KeyMatcher(std::vector<KeyPart> parts) : parts_(std::move(parts)) {
     for (const KeyPart& part : parts_)
-        comparedAs_.push_back(comparedType(part));
+        comparedAs_.push_back(comparedTypeOf(part));
 }
 
 Keys KeyMatcher::probeKeys(const Batch& rows, RowErrors& errors) const {
-    return keysOf(rows, errors, nullptr);
+    return keysOf(rows, errors, false);
 }
 
 Keys KeyMatcher::targetKeys(const Batch& rows, RowErrors& errors, NumberSpellings& spellings) const {
-    return keysOf(rows, errors, &spellings);
+    Keys keys = keysOf(rows, errors, true);
+    if (keys.spellings)
+        spellings.noteSpelledKey();
+    return keys;
 }
 
-Keys KeyMatcher::keysOf(const Batch& rows, RowErrors& errors, NumberSpellings* spellings) const {
-    std::vector<ColumnPtr> evaluated;
-    std::vector<ColumnPtr> canonical;
+Keys KeyMatcher::keysOf(const Batch& rows, RowErrors& errors, bool ofTarget) const {
+    std::vector<ColumnPtr> texts;
+    std::shared_ptr<Column> spellings;
     for (size_t index = 0; index < parts_.size(); ++index) {
         const KeyPart& part = parts_[index];
-        const ColumnType& target = part.target->type();
-        const ColumnPtr& values =
-            evaluated.emplace_back((spellings ? part.target : part.probe)->evaluate(rows, errors));
-        if (comparedAs_[index] == Type::Text) {
-            const ColumnPtr text = values->type().storage() == Type::Text ? values : asText(values);
-            canonical.push_back(target.keyForm ? inKeyForm(*text, *target.keyForm) : text);
-            continue;
-        }
-        const bool guessed = target.form == Form::Guessed;
-        canonical.push_back(canonicalValues(values, comparedAs_[index], guessed,
-                                            spellings ? part.targetText : part.probeText, errors));
+        const ColumnPtr cells = (ofTarget ? part.target : part.probe)->evaluate(rows, errors);
+        const CanonicalCells canonical = canonicalPart(index, cells, ofTarget, errors);
+        texts.push_back(canonical.texts);
+        if (part.op == KeyOperator::Equal && (ofTarget || mayCompareCodes(part)))
+            addSpellings(spellings, index, *cells, canonical.codeRows);
     }
-    const ColumnPtr bytes = joinedParts(canonical, rows.rows, errors);
-    for (size_t index = 0; spellings && index < parts_.size(); ++index) {
-        const ColumnPtr& values = evaluated[index];
-        if (values->type().form == Form::Guessed && comparedAs_[index] == Type::Decimal &&
-            canonical[index] != values)
-            spellings->add(index, *values, *canonical[index], *bytes);
+    return withSpellings(hashedKeys(joinedParts(texts, rows.rows, errors)), spellings);
+}
+
+CanonicalCells KeyMatcher::canonicalPart(size_t index, const ColumnPtr& cells, bool ofTarget,
+                                         RowErrors& errors) const {
+    const KeyPart& part = parts_[index];
+    const Type type = comparedAs_[index];
+    const ColumnType& target = part.target->type();
+    const std::string& name = ofTarget ? part.targetText : part.probeText;
+    // Text in a table may be a database's, of which each strategy sees other rows. No key can match a cut id
+    // there, since the row's own would be refused.
+    if (part.op == KeyOperator::Equal && (ofTarget ? mayHoldCodes(target) : target.type != Type::Float))
+        refuseCutIds(*cells, name, errors);
+    if (type == Type::Text) {
+        if (isOrder(part.op) && isTextUnasked(part.probe->type()) && isTextUnasked(target))
+            refuseValuesAsText(*cells, name, errors);
+        const ColumnPtr text = cells->type().storage() == Type::Text ? cells : asText(cells);
+        return {target.keyForm ? inKeyForm(*text, *target.keyForm) : text};
     }
-    return hashedKeys(bytes);
+    if (isOrder(part.op) && type != Type::Decimal && type != Type::Timestamp && type != Type::Bool) {
+        // A range index orders any other type by its text.
+        RowErrors strays = RowErrors::withoutMessages();
+        const SortTerm term{convert(cells, type, strays)};
+        auto ranks = relabel(*asText(sortKeys({&term, 1}, cells->size())), {Type::Text});
+        std::copy_n(term.values->nulls(), ranks->size(), ranks->nulls());
+        return {ranks};
+    }
+    return canonicalForKeys(cells, type, target.form == Form::Guessed, name, errors);
+}
+
+Keys KeyMatcher::keysFrom(ColumnPtr bytes) const {
+    const std::span keys(bytes->texts(), bytes->size());
+    if (std::ranges::none_of(parts_, mayCompareCodes) ||
+        std::ranges::none_of(keys, [](std::string_view key) { return key.ends_with(spellingsMark); }))
+        return hashedKeys(std::move(bytes));
+    auto spellings = relabel(*bytes, {Type::Text});
+    std::ranges::transform(keys, spellings->texts(), spellingsIn);
+    std::vector<uint64_t> hashes(keys.size());
+    std::ranges::transform(keys, hashes.begin(),
+                           [](std::string_view key) { return hashKey(withoutSpellings(key)); });
+    return {std::move(bytes), std::move(hashes), spellings};
+}
+
+std::optional<std::string> KeyMatcher::whyNoMatch(std::string_view probe, std::string_view target) const {
+    for (const SpellingClash& clash : clashesBetween(probe, target)) {
+        if (const KeyPart& part = parts_[clash.part]; mayCompareCodes(part) && !isHalf(clash))
+            return clash.message(part.probeText, part.targetText);
+    }
+    return std::nullopt;
 }
 
 size_t KeyMatcher::equalParts() const {
@@ -200,7 +223,7 @@ Keys KeyMatcher::equalPartsOf(const Keys& keys) const {
             equal == 0 || bytes->isNull(row) ? std::string_view() : keyPart(key, equal - 1, parts_.size());
         key = equal > 1 && !bytes->isNull(row) ? std::string_view(key.begin(), last.end()) : last;
     }
-    return hashedKeys(bytes);
+    return withSpellings(hashedKeys(bytes), keys.spellings);
 }
 
 Batch KeyMatcher::standardKeys(const Keys& keys) const {
@@ -217,9 +240,10 @@ Batch KeyMatcher::standardKeys(const Keys& keys) const {
 std::string KeyMatcher::comparison(size_t part) const {
     if (const KeyForm* form = parts_[part].target->type().keyForm; comparedAs_[part] == Type::Text)
         return form ? fmt::format("text, {}", form->description) : "text";
-    return comparedAs_[part] == Type::Decimal ? "numbers"
-           : comparedAs_[part] == Type::Bool  ? "bools"
-                                              : "times";
+    return comparedAs_[part] == Type::Decimal     ? "numbers"
+           : comparedAs_[part] == Type::Bool      ? "bools"
+           : comparedAs_[part] == Type::Timestamp ? "times"
+                                                  : fmt::format("{} values", typeName(comparedAs_[part]));
 }
 
 std::vector<std::string> KeyMatcher::explanation() const {
@@ -232,8 +256,10 @@ std::vector<std::string> KeyMatcher::explanation() const {
 }
 
 std::string_view keyPart(std::string_view key, size_t part, size_t parts) {
+    if (parts <= 1)
+        return withoutSpellings(key);
     const char* cursor = key.data();
-    for (size_t index = 0; parts > 1 && index <= part; ++index)
+    for (size_t index = 0; index <= part; ++index)
         key = packed::readText(cursor);
     return key;
 }

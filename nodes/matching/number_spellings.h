@@ -1,47 +1,58 @@
 #pragma once
 
-#include "runtime/columns/column.h"
+#include "runtime/columns/batch.h"
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
+#include <atomic>
 #include <mutex>
 #include <optional>
 
+// Finds keys that are equal only if two spellings, such as 1.1 and 1.10, are one number. They may be two
+// codes, so both matching them and keeping them apart could be quietly wrong.
+//
+// The "spellings" of a key are a short text that lists its parts which are spelled like codes. It is empty
+// for nearly all keys, which therefore cost nothing.
+
 namespace rowflow {
 
-/// Finds a guessed key column that spells one number in two ways, as with the versions 1.1 and 1.10.
-/// Such a column holds codes, and matching it by value would be quietly wrong.
-///
-/// Only spellings that are not canonical are remembered, so a column of plain ids costs nothing.
+/// Two cells in one part of keys that are equal by value.
+struct SpellingClash {
+    size_t part;
+    std::string first;
+    /// Empty where `first` is an id that a spreadsheet has cut, which clashes even with itself.
+    std::string second;
+
+    auto operator<=>(const SpellingClash&) const = default;
+
+    /// For two cells of the column `name`.
+    std::string message(std::string_view name) const;
+    /// For a cell of each of two columns.
+    std::string message(std::string_view firstName, std::string_view secondName) const;
+};
+
+/// Adds the `cells` at `rows` to the spellings of a batch's keys, which are null until there is one.
+void addSpellings(std::shared_ptr<Column>& spellings, size_t part, const Column& cells, const RowList& rows);
+
+/// Each part in which the spellings of two equal keys differ.
+std::vector<SpellingClash> clashesBetween(std::string_view first, std::string_view second);
+
+/// Keeps the least of them, so that a message does not depend on the order in which they are found.
+void keepLeast(std::optional<SpellingClash>& least, const std::optional<SpellingClash>& found);
+
+/// What the keys of a table show. Any thread may use it.
 class NumberSpellings {
 public:
-    struct Clash {
-        size_t part;
-        std::string number;
-        std::string first;
-        std::string second;
-        auto operator<=>(const Clash&) const = default;
-    };
+    void noteSpelledKey() { hasSpelledKeys_ = true; }
+    bool hasSpelledKeys() const { return hasSpelledKeys_; }
 
-    /// From any thread. Leaves out the rows whose `keys` are NULL.
-    void add(size_t part, const Column& spelled, const Column& canonical, const Column& keys);
-
-    bool empty() const { return unusual_.empty(); }
-    /// Once all is added: called with each part of each key in the table.
-    void count(size_t part, std::string_view canonical);
-    /// After counting. The same whatever order the rows came in.
-    std::optional<Clash> clash() const;
+    /// Takes the spellings of two equal keys.
+    void compare(std::string_view first, std::string_view second);
+    /// Once all are compared. The same whatever order the rows came in.
+    const std::optional<SpellingClash>& clash() const { return clash_; }
 
 private:
-    struct Unusual {
-        std::string least;
-        std::string greatest;
-        /// The rows with an unusual spelling, less all rows with this number: below 0, some are canonical.
-        int64_t balance = 0;
-    };
-
+    std::atomic<bool> hasSpelledKeys_ = false;
     std::mutex mutex_;
-    boost::unordered_flat_map<std::pair<size_t, std::string>, Unusual> unusual_;
+    std::optional<SpellingClash> clash_;
 };
 
 }

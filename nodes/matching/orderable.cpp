@@ -5,8 +5,27 @@
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
+
+bool readsAsValue(std::string_view cell) {
+    Decimal number{};
+    return std::ranges::any_of(cell, [](char c) { return isDigit(c); }) &&
+           (parseDecimal(cell, {'.', true}, number) || parseDecimal(cell, {',', true}, number) ||
+            parseTime(cell, {}) || isAmbiguousDate(cell));
+}
+
+/// Numbers and times sort by their text if all have the same count of digits before their first mark, as
+/// postcodes and ISO dates do. Gives that count, or 0 for a spelling that never does.
+size_t sortableWidth(std::string_view value) {
+    const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+    const std::string_view rest = value.substr(digits);
+    const bool isPlainNumber = rest.find_first_not_of("0123456789", 1) == std::string_view::npos;
+    const bool isIsoDate = digits == 4 && rest.size() >= 6 && rest[0] == rest[3] && isDigit(rest[5]);
+    return (isPlainNumber && (rest.empty() || rest[0] == '.')) || isIsoDate ? digits : 0;
+}
 
 class OrderableExpression : public Expression {
 public:
@@ -20,17 +39,8 @@ public:
 
     ColumnPtr evaluate(const Batch& batch, RowErrors& errors) const override {
         const ColumnPtr cells = cells_->evaluate(batch, errors);
-        const bool isOfNoKnownType = type_.type == Type::Text && cells->type().form == Form::Guessed;
-        for (size_t row = 0; isOfNoKnownType && row < batch.rows; ++row) {
-            const std::string_view cell = cells->texts()[row];
-            if (Decimal number{}; !cells->isNull(row) && (parseDecimal(cell, {'.', true}, number) ||
-                                                          parseDecimal(cell, {',', true}, number) ||
-                                                          parseTime(cell, {}) || isAmbiguousDate(cell))) {
-                errors.add(row, fmt::format("{} has no value in its first rows, so how to order {} is "
-                                            "unknown. Give its type with \"types\" on the reader.",
-                                            inQuotes(name_), inQuotes(cell)));
-            }
-        }
+        if (isTextUnasked(cells_->type()))
+            refuseValuesAsText(*cells, name_, errors);
         return convert(cells, type_.type, errors, name_);
     }
 
@@ -42,15 +52,67 @@ private:
 
 }
 
+bool isTextUnasked(const ColumnType& type) {
+    return type.type == Type::Text && type.form == Form::Guessed;
+}
+
+void refuseValuesAsText(const Column& cells, std::string_view name, RowErrors& errors) {
+    for (size_t row = 0; row < cells.size(); ++row) {
+        if (const std::string_view cell = cells.texts()[row]; !cells.isNull(row) && readsAsValue(cell)) {
+            errors.add(row, fmt::format("{} has no value in its first rows, so how to order {} is "
+                                        "unknown. Give its type with \"types\" on the reader.",
+                                        inQuotes(name), inQuotes(cell)));
+        }
+    }
+}
+
 ExpressionPtr orderable(ExpressionPtr expression, std::string name) {
-    if (expression->type().form == Form::Value)
+    if (expression->type().form == Form::Value && !isTextUnasked(expression->type()))
         return expression;
     return std::make_shared<OrderableExpression>(std::move(expression), std::move(name));
+}
+
+void JsonStrings::add(const Column& values) {
+    if (values.type().type != Type::Json)
+        return;
+    int64_t lead = 0;
+    std::string_view least;
+    size_t leastWidth = SIZE_MAX;
+    size_t mostWidth = 0;
+    for (size_t row = 0; row < values.size(); ++row) {
+        const std::string_view json = values.texts()[row];
+        if (values.isNull(row) || !json.starts_with('"') || json.size() == 2)
+            continue;
+        const std::string_view text = json.substr(1, json.size() - 2);
+        const bool isValue = readsAsValue(text);
+        lead += isValue ? 1 : -1;
+        if (!isValue)
+            continue;
+        least = least.empty() ? text : std::min(least, text);
+        const size_t width = sortableWidth(text);
+        leastWidth = std::min(leastWidth, width);
+        mostWidth = std::max(mostWidth, width);
+    }
+    const std::lock_guard lock(mutex_);
+    lead_ += lead;
+    if (!least.empty() && (least_.empty() || least < least_))
+        least_ = least;
+    leastWidth_ = std::min(leastWidth_, leastWidth);
+    mostWidth_ = std::max(mostWidth_, mostWidth);
+}
+
+void JsonStrings::check(std::string_view name) const {
+    const std::lock_guard lock(mutex_);
+    if (lead_ > 0 && (leastWidth_ == 0 || leastWidth_ != mostWidth_))
+        throw RunError("{}: its strings are mostly numbers or times, such as {}. Say how to order them, with "
+                       "CAST(… AS decimal), CAST(… AS timestamp) or CAST(… AS text).",
+                       inQuotes(name), inQuotes(least_));
 }
 
 void JsonMixture::add(const Column& values) {
     if (values.type().type != Type::Json)
         return;
+    strings_.add(values);
     const auto keepLeast = [](auto& least, std::string_view json) {
         if (!json.empty() && (least.empty() || json < least))
             least = json;
@@ -70,6 +132,7 @@ void JsonMixture::check(std::string_view name) const {
     const std::lock_guard lock(mutex_);
     if (!number_.empty() && !other_.empty())
         throw RunError("{}: {}", inQuotes(name), whyNotOrdered(number_, other_));
+    strings_.check(name);
 }
 
 std::string whyNotOrdered(std::string_view number, std::string_view other) {

@@ -2,7 +2,6 @@
 
 #include "nodes/matching/same_key.h"
 #include "runtime/run/in_order.h"
-#include "runtime/text/utf8.h"
 
 #include <algorithm>
 #include <bit>
@@ -59,6 +58,8 @@ RowTable::Chunk RowTable::copy(std::span<const StoredRow> rows) {
     Chunk chunk{.rows = rows.size()};
     for (const StoredRow row : rows) {
         chunk.size += row.size();
+        if (!spellingsIn(row.key()).empty())
+            spellings_.noteSpelledKey();
         if (const auto partition = row.field<uint8_t>(StoredRow::partitionAt); partition != noPartition)
             ++chunk.keysIn[partition];
     }
@@ -91,6 +92,13 @@ std::vector<StoredRow> RowTable::Chunk::storedRows() const {
 }
 
 void RowTable::build(const RunContext& run, unsigned threads) {
+    index(run, threads);
+    for (size_t chunk = 0; hasSpelledKeys() && chunk < chunks_.size(); ++chunk)
+        compareSpellings(rowsOf(chunk), *this);
+    checkSpellings();
+}
+
+void RowTable::index(const RunContext& run, unsigned threads) {
     size_t total = 0;
     for (size_t index = 0; index < mostPartitions; ++index) {
         size_t keys = 0;
@@ -117,8 +125,6 @@ void RowTable::build(const RunContext& run, unsigned threads) {
             return Completion();
         };
     });
-    countSpellings(*this);
-    checkSpellings();
 }
 
 void RowTable::insertShare(unsigned share, unsigned shares, const RunContext& run) {
@@ -166,6 +172,42 @@ uint64_t* RowTable::slotOf(std::string_view key, uint64_t hash, uint64_t* slot) 
 }
 
 std::vector<StoredRow> RowTable::find(const Keys& keys) const {
+    Found found = search(keys);
+    if (found.doubt)
+        throw KeyInDoubt("{}", found.doubt->message);
+    return std::move(found.rows);
+}
+
+RowTable::Found RowTable::search(const Keys& keys) const {
+    Found found{findSameBytes(keys)};
+    const bool tableHasSpellings = hasSpelledKeys();
+    if (!keys.spellings && !tableHasSpellings)
+        return found;
+    for (uint32_t row = 0; row < found.rows.size() && !found.doubt; ++row) {
+        const std::string_view key = keys.bytes->texts()[row];
+        if (found.rows[row] || keys.bytes->isNull(row) || (!tableHasSpellings && spellingsIn(key).empty()))
+            continue;
+        forEachSpelling(key, [&](StoredRow other) { found.rows[row] = other; });
+        if (!found.rows[row])
+            continue;
+        if (auto reason = matcher_.whyNoMatch(spellingsIn(key), spellingsIn(found.rows[row].key())))
+            found.doubt = Doubt{row, std::move(*reason)};
+    }
+    return found;
+}
+
+void RowTable::forEachSpelling(std::string_view key, const std::function<void(StoredRow)>& visit) const {
+    const std::string_view value = withoutSpellings(key);
+    const uint64_t hash = hashKey(value);
+    const Partition& partition = partitionOf(hash);
+    for (uint64_t* slot = partition.home(hash); *slot != 0; slot = partition.after(slot)) {
+        if (const StoredRow row(addressIn(*slot));
+            mayHold(*slot, hash) && withoutSpellings(row.key()) == value)
+            visit(row);
+    }
+}
+
+std::vector<StoredRow> RowTable::findSameBytes(const Keys& keys) const {
     const size_t count = keys.hashes.size();
     const uint64_t* hashes = keys.hashes.data();
     const std::string_view* bytes = keys.bytes->texts();
@@ -250,27 +292,17 @@ void RowTable::forEachKey(const std::function<void(StoredRow)>& visit) const {
     }
 }
 
-void RowTable::countSpellings(const RowTable& other) {
-    if (spellings_.empty())
-        return;
-    const size_t parts = matcher_.parts().size();
-    for (const Chunk& chunk : other.chunks_) {
-        for (const StoredRow row : chunk.storedRows()) {
-            for (size_t part = 0; part < parts && row.field<uint8_t>(StoredRow::partitionAt) != noPartition;
-                 ++part)
-                spellings_.count(part, keyPart(row.key(), part, parts));
-        }
+void RowTable::compareSpellings(std::span<const StoredRow> rows, const RowTable& indexed) {
+    for (const StoredRow row : rows) {
+        if (const std::string_view own = spellingsIn(row.key()); !own.empty())
+            indexed.forEachSpelling(
+                row.key(), [&](StoredRow other) { spellings_.compare(own, spellingsIn(other.key())); });
     }
 }
 
 void RowTable::checkSpellings() const {
-    if (const auto clash = spellings_.clash()) {
-        throw RunError(
-            "the key column {} has both {} and {}, which are one number but may be two codes. Say which with "
-            "\"types\" on its reader or connection: \"text\" keeps them apart, \"decimal\" makes them equal.",
-            inQuotes(matcher_.parts()[clash->part].targetText), inQuotes(clash->first),
-            inQuotes(clash->second));
-    }
+    if (const std::optional<SpellingClash>& clash = spellings_.clash())
+        throw RunError("{}", matcher_.describe(*clash));
 }
 
 }

@@ -78,6 +78,12 @@ private:
     char* bytes_ = nullptr;
 };
 
+/// A key that the table spells in another way, so that it may or may not match.
+class KeyInDoubt : public RunError {
+public:
+    using RunError::RunError;
+};
+
 /// Rows by their keys, for Join's right side and a Lookup's table. Rows are added, the table is built
 /// once, and then any thread may search it.
 class RowTable {
@@ -110,11 +116,14 @@ public:
     /// Empties a table that is not built.
     std::vector<Chunk> takeChunks();
 
-    /// Throws RunError if a guessed key column turns out to hold codes.
+    /// Throws RunError if the table spells one key in two ways.
     void build(const RunContext& run, unsigned threads);
 
-    /// The same check where the rows that this table packed went into others: each of those is counted.
-    void countSpellings(const RowTable& other);
+    // The steps of `build`, for where the rows that this table packed went into others.
+    void index(const RunContext& run, unsigned threads);
+    bool hasSpelledKeys() const { return spellings_.hasSpelledKeys(); }
+    /// Holds each of the `rows` that is spelled like a code against the keys of a table that is indexed.
+    void compareSpellings(std::span<const StoredRow> rows, const RowTable& indexed);
     void checkSpellings() const;
 
     /// For each key that several rows have, replaces them by one row with the cells that `settle` gives.
@@ -123,7 +132,18 @@ public:
     /// Calls `visit` with the last row of each key.
     void forEachKey(const std::function<void(StoredRow)>& visit) const;
 
-    /// For each key the last row that has it, if any.
+    struct Doubt {
+        uint32_t row;
+        std::string message;
+    };
+    struct Found {
+        /// For each key the last row that has it, if any.
+        std::vector<StoredRow> rows;
+        /// The first key in doubt, from which on `rows` is not to be used.
+        std::optional<Doubt> doubt;
+    };
+    Found search(const Keys& keys) const;
+    /// The same, but throws KeyInDoubt.
     std::vector<StoredRow> find(const Keys& keys) const;
 
     /// Brings the other rows of the first few keys of `found` into the cache. Their rings are followed side
@@ -149,6 +169,10 @@ private:
     };
 
     const Partition& partitionOf(uint64_t hash) const { return partitions_[hash % mostPartitions]; }
+
+    std::vector<StoredRow> findSameBytes(const Keys& keys) const;
+    /// Visits the last row of each key that has the value of `key`, however it is spelled.
+    void forEachSpelling(std::string_view key, const std::function<void(StoredRow)>& visit) const;
 
     char* keep(const std::shared_ptr<char[]>& piece);
     void insertShare(unsigned share, unsigned shares, const RunContext& run);

@@ -1,6 +1,7 @@
 #include "nodes/rewrites/pulled_up_lookup.h"
 
 #include "nodes/expression_setting.h"
+#include "nodes/matching/sameness.h"
 #include "nodes/rewrites/expression_facts.h"
 #include "runtime/columns/convert.h"
 #include "runtime/lookups/named_lookups.h"
@@ -60,6 +61,9 @@ std::optional<PulledUpLookup> pullUpLookup(BindContext& node, const std::string&
     ofNull.children[0] = {Syntax::Kind::Null};
     const ColumnPtr miss = facts.constantOf(ofNull);
     if (!map->isInjective() || !miss || facts.termOf(call)->type() != ColumnType{Type::Text})
+        return std::nullopt;
+    // The rows that get such a value must fail as they do without the rewrite.
+    if (!rowsWithCutIds(*map->entries().columns[1]).empty() || !rowsWithCutIds(*miss).empty())
         return std::nullopt;
 
     node.rewrote(fmt::format("groups by the key of LOOKUP in {}, with all misses as one, and takes its value "

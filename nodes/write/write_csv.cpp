@@ -1,16 +1,40 @@
 #include "connections/csv/csv_format.h"
 #include "connections/csv/csv_layout.h"
+#include "connections/csv/spreadsheet_formula.h"
 #include "connections/files/compression.h"
-#include "nodes/write/file_sink.h"
+#include "nodes/write/refusing_sink.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
+#include "runtime/text/utf8.h"
 
 namespace rowflow {
 namespace {
 
+constexpr std::string_view formulaAdvice =
+    "would run as a formula in a spreadsheet. Set \"formulas\" to \"text\" to put an apostrophe before such "
+    "cells, or to \"keep\" to write them as they are.";
+
+RowErrors formulasIn(const Batch& batch, const Schema& columns) {
+    RowErrors errors;
+    for (size_t column = 0; column < columns.size(); ++column) {
+        const ColumnPtr& cells = batch.columns[column];
+        const ColumnPtr texts = cells->type().storage() == Type::Text ? cells : asText(cells);
+        for (size_t row = 0; row < batch.rows; ++row) {
+            if (const std::string_view cell = texts->texts()[row]; isSpreadsheetFormula(cell))
+                errors.add(row, fmt::format("{} in column {} {}", inQuotes(cell),
+                                            inQuotes(columns[column].name), formulaAdvice));
+        }
+    }
+    return errors;
+}
+
 BoundNode bindWriteCsv(BindContext& node) {
+    const std::string& formulas = node["formulas"].text();
     const CsvStyle style{separatorNamed(node["separator"].text()),
-                         node["lineEnd"].text() == "CRLF" ? "\r\n" : "\n"};
+                         node["lineEnd"].text() == "CRLF" ? "\r\n" : "\n",
+                         formulas == "keep"   ? Formulas::Keep
+                         : formulas == "text" ? Formulas::Text
+                                              : Formulas::Refuse};
     const std::string& encoding = node["encoding"].text();
     // The converters to plain UTF-16 and UTF-32 write a mark of their own.
     const bool hasOwnMark =
@@ -18,50 +42,66 @@ BoundNode bindWriteCsv(BindContext& node) {
     std::string opening = node["bom"].isTrue() && !hasOwnMark ? "\xEF\xBB\xBF" : "";
     if (node["header"].isTrue()) {
         Batch names{{}, 1};
-        for (const Field& field : node.input())
+        for (const Field& field : node.input()) {
+            if (style.formulas == Formulas::Refuse && isSpreadsheetFormula(field.name))
+                throw SettingError("formulas",
+                                   fmt::format("the column name {} {}", inQuotes(field.name), formulaAdvice));
             names.columns.push_back(textCell(field.name));
+        }
         opening += formatCsv(names, style).text();
     }
-    return bindFileSink(node,
-                        {encoding, opening, [style](const Batch& batch) { return formatCsv(batch, style); }});
+    return bindRefusingSink(node, {encoding, opening, [style, columns = node.input()](const Batch& batch) {
+                                       try {
+                                           return formatCsv(batch, style);
+                                       } catch (const FormulaRefused&) {
+                                           throw RefusedRows(formulasIn(batch, columns));
+                                       }
+                                   }});
 }
 
 }
 
 NodeType writeCsvNode() {
-    return {.type = "writeCsv",
-            .title = "Write CSV",
-            .category = "Write",
-            .summary = "Writes a CSV file, with quotes only where they are needed. NULL is empty, and empty "
-                       "text is `\"\"`.",
-            .role = Role::Sink,
-            .inputs = {{"in", "The rows to write."}},
-            .settings = {outputPathSetting(),
-                         {.key = "separator",
-                          .label = "Separator",
-                          .help = "One character, or `tab`.",
-                          .defaultValue = ","},
-                         {.key = "header",
-                          .kind = SettingKind::Bool,
-                          .label = "Write a header",
-                          .help = "Whether the first line names the columns.",
-                          .defaultValue = true},
-                         encodingSetting(),
-                         {.key = "bom",
-                          .kind = SettingKind::Bool,
-                          .label = "Byte-order mark",
-                          .help = "Starts the file with the mark by which Excel recognises UTF-8.",
-                          .defaultValue = false,
-                          .advanced = true},
-                         {.key = "lineEnd",
-                          .kind = SettingKind::Choice,
-                          .label = "Line end",
-                          .help = "`CRLF` is the Windows line end.",
-                          .defaultValue = "LF",
-                          .advanced = true,
-                          .choices = {"LF", "CRLF"}}},
-            .bind = bindWriteCsv,
-            .fileExtensions = alsoCompressed({"csv", "tsv", "txt"})};
+    return {
+        .type = "writeCsv",
+        .title = "Write CSV",
+        .category = "Write",
+        .summary = "Writes a CSV file, with quotes only where they are needed. NULL is empty, and empty "
+                   "text is `\"\"`.",
+        .role = Role::Sink,
+        .inputs = {{"in", "The rows to write."}},
+        .settings = {outputPathSetting(),
+                     {.key = "separator",
+                      .label = "Separator",
+                      .help = "One character, or `tab`.",
+                      .defaultValue = ","},
+                     {.key = "header",
+                      .kind = SettingKind::Bool,
+                      .label = "Write a header",
+                      .help = "Whether the first line names the columns.",
+                      .defaultValue = true},
+                     {.key = "formulas",
+                      .kind = SettingKind::Choice,
+                      .label = "Formulas",
+                      .help = "For text that a spreadsheet would run, such as `=HYPERLINK(…)`: `keep` it, or "
+                              "make it `text` with an apostrophe. Unset, such a cell is a row error.",
+                      .choices = {"keep", "text"}},
+                     encodingSetting(),
+                     {.key = "bom",
+                      .kind = SettingKind::Bool,
+                      .label = "Byte-order mark",
+                      .help = "Starts the file with the mark by which Excel recognises UTF-8.",
+                      .defaultValue = false,
+                      .advanced = true},
+                     {.key = "lineEnd",
+                      .kind = SettingKind::Choice,
+                      .label = "Line end",
+                      .help = "`CRLF` is the Windows line end.",
+                      .defaultValue = "LF",
+                      .advanced = true,
+                      .choices = {"LF", "CRLF"}}},
+        .bind = bindWriteCsv,
+        .fileExtensions = alsoCompressed({"csv", "tsv", "txt"})};
 }
 
 }
