@@ -14,20 +14,29 @@
 namespace rowflow {
 namespace {
 
+/// With an apostrophe before what a spreadsheet would run as a formula.
+std::string inertInSpreadsheet(const std::string& cell) {
+    const std::string_view text = trimAscii(cell);
+    const bool startsFormula =
+        !text.empty() && std::string_view("=+-@").find(text[0]) != std::string_view::npos;
+    Decimal number{};
+    return startsFormula && !parseDecimal(text, {}, number) ? '\'' + cell : cell;
+}
+
 void writeCsvRows(OutputFile& file, const std::vector<KeyCells>& rows) {
     Batch batch{{}, rows.size()};
     for (size_t column = 0; !rows.empty() && column < rows.front().size(); ++column) {
         auto cells = makeColumn({Type::Text}, rows.size());
         for (size_t row = 0; row < rows.size(); ++row) {
             if (const std::optional<std::string>& cell = rows[row][column])
-                cells->setText(row, *cell);
+                cells->setText(row, inertInSpreadsheet(*cell));
             else
                 cells->setNull(row);
         }
         batch.columns.push_back(std::move(cells));
     }
     if (batch.rows > 0)
-        file.write(formatCsv(batch, {.formulas = Formulas::Text}).text());
+        file.write(formatCsv(batch, {}).text());
 }
 
 }

@@ -2,6 +2,8 @@
 
 #include "runtime/columns/batch.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <atomic>
 #include <mutex>
 #include <optional>

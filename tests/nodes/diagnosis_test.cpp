@@ -251,7 +251,7 @@ private slots:
         bench.write("t.csv", "k\n1.1\n1.10\n");
         bench.write("in.csv", "k\n1.1\n");
         QVERIFY(bench.causesWith(onKey).starts_with(
-            "In a run, this is an error: \"k\" has both \"1.1\" and \"1.10\""));
+            "In a run, this is an error: the key column \"k\" has both \"1.1\" and \"1.10\""));
     }
 
     void onlyThePartsThatNeedItChange() {

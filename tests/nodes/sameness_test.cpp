@@ -178,9 +178,10 @@ private slots:
                 R"({"id": "r", "type": "readCsv", "path": "r.csv"}, {"type": "join", "from": {"left": "t.out", "right": "r.out"},
                       "keys": [{"left": "day", "right": "day"}, {"left": "k", "right": "k"}]})");
             check(fmt::format(
-                R"({{"type": "lookup", "lookupConnectionId": "file", "onMultiple": "all", "onMiss": "drop",
+                R"({{"type": "lookup", "lookupConnectionId": "file", "onMultiple": "all",
                       "fields": ["other"], "strategy": "{}",
-                      "keys": [{{"expression": "day", "column": "day"}}, {{"expression": "k", "column": "k"}}]}})",
+                      "keys": [{{"expression": "day", "column": "day"}}, {{"expression": "k", "column": "k"}}]}},
+                      {{"type": "filter", "condition": "other IS NOT NULL"}})",
                 std::array{"auto", "batch", "perKey", "preload"}[seed % 4]));
         }
         QVERIFY(failures > 0 && failures < 12);
