@@ -1,5 +1,6 @@
 #include "connections/sqlite/sqlite_transaction.h"
 #include "nodes/cache/cache_modes.h"
+#include "nodes/cache/store_keys.h"
 #include "nodes/expression_setting.h"
 #include "nodes/lookup/answer.h"
 #include "nodes/matching/fetched_fields.h"
@@ -47,7 +48,8 @@ public:
 
     void process(size_t, const Batch& batch, Output& output) override {
         RowErrors errors;
-        const ColumnPtr keys = plan_->key->evaluate(batch, errors);
+        const StoreKeys both(*plan_->key, batch, errors);
+        const ColumnPtr& keys = both.canonical;
         const ColumnPtr values = valuesOf(batch, errors);
         RowList entries;
         for (uint32_t row = 0; row < batch.rows; ++row) {
@@ -59,7 +61,8 @@ public:
                 entries.push_back(row);
         }
         if (pending_) {
-            const Spool::Block block = pending_->pack(take(Batch{{keys, values}, batch.rows}, entries));
+            const Spool::Block block =
+                pending_->pack(take(Batch{{keys, values, both.asWritten}, batch.rows}, entries));
             output.inOrder(block.size, [this, block] { pending_->append(block); });
         }
         output.fail(batch, errors);
@@ -67,7 +70,9 @@ public:
     }
 
 private:
-    static Spool noEntries() { return Spool(std::vector<ColumnType>{{Type::Text}, {Type::Bytes}}); }
+    static Spool noEntries() {
+        return Spool(std::vector<ColumnType>{{Type::Text}, {Type::Bytes}, {Type::Text}});
+    }
 
     ColumnPtr valuesOf(const Batch& batch, RowErrors& errors) const {
         Answers values = makeAnswers(batch.rows);
@@ -94,6 +99,8 @@ private:
             const Batch entries = pending.read(index);
             for (size_t row = 0; row < entries.rows; ++row) {
                 const std::string_view key = entries.columns[0]->texts()[row];
+                if (const std::string_view written = entries.columns[2]->texts()[row]; written != key)
+                    file.remove(plan.store.name, written);
                 if (plan.fields)
                     file.put(plan.store.name, {},
                              {key, layout, entries.columns[1]->texts()[row], now, expires});
@@ -111,7 +118,7 @@ private:
 
 BoundNode bindCacheChange(BindContext& node, const StoreName& store) {
     auto plan = std::make_shared<ChangePlan>(
-        ChangePlan{store, compileSetting(node, "key", node["key"].text(), node.input(), Type::Text)});
+        ChangePlan{store, compileSetting(node, "key", node["key"].text(), node.input())});
     node.offerColumns("store", node.input());
     if (node["mode"].text() == "put") {
         for (const Field& field : plan->fields.emplace(node["fields"], node.input(), "the input").schema())

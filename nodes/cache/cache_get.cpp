@@ -1,4 +1,5 @@
 #include "nodes/cache/cache_modes.h"
+#include "nodes/cache/store_keys.h"
 #include "nodes/expression_setting.h"
 #include "nodes/lookup/answer_cache.h"
 #include "nodes/matching/fetched_fields.h"
@@ -52,8 +53,7 @@ public:
 
     void process(size_t, const Batch& batch, Output& output) override {
         RowErrors errors;
-        const ColumnPtr keys = plan_->key->evaluate(batch, errors);
-        const Hits hits = find(keys);
+        const Hits hits = find(StoreKeys(*plan_->key, batch, errors));
         RowList misses = otherRows(hits.rows, batch.rows);
         std::erase_if(misses, [&](uint32_t row) { return errors.has(row); });
         output.countMatches(hits.rows.size(), misses.size());
@@ -119,9 +119,20 @@ private:
         return answers;
     }
 
-    Hits find(const ColumnPtr& cells) {
-        const Answers answers = answersByDistinctKey(hashedKeys(cells), seen_.get(),
-                                                     [this](const Keys& unseen) { return read(unseen); });
+    Answers answersFor(const ColumnPtr& keys) {
+        return answersByDistinctKey(hashedKeys(keys), seen_.get(),
+                                    [this](const Keys& unseen) { return read(unseen); });
+    }
+
+    Hits find(const StoreKeys& keys) {
+        const Answers answers = answersFor(keys.canonical);
+        RowList again;
+        for (uint32_t row = 0; row < answers->size(); ++row) {
+            if (answers->texts()[row].empty() && !keys.canonical->isNull(row) && keys.isRespelled(row))
+                again.push_back(row);
+        }
+        if (!again.empty())
+            scatter(*answers, *answersFor(take(*keys.asWritten, again)), again);
         Hits hits;
         for (uint32_t row = 0; row < answers->size(); ++row) {
             const std::string_view answer = answers->texts()[row];
@@ -184,7 +195,7 @@ BoundNode bindCacheGet(BindContext& node, const StoreName& store) {
         if (!findColumn(stored, field["column"].text()))
             stored.push_back({field["column"].text()});
     }
-    const ExpressionPtr key = compileSetting(node, "key", node["key"].text(), node.input(), Type::Text);
+    const ExpressionPtr key = compileSetting(node, "key", node["key"].text(), node.input());
     const FetchedFields fields(node["fields"], stored, "the store " + inQuotes(store.name));
     const Merge merge(node, node.input(), fields.schema(), {mergePolicyOf(node)});
     const auto ttlMs = node["ttlMs"].isNull() ? std::nullopt : std::optional(node["ttlMs"].toInt());

@@ -18,7 +18,13 @@ public:
     void process(size_t, const Batch& batch, Output& output) override {
         RowErrors errors;
         const Keys keys = plan->table->matcher.probeKeys(batch, errors);
-        enrich(batch, finder_.find(keys, output.expectedSourceRows()), errors, output);
+        Answers answers;
+        try {
+            answers = finder_.find(keys, output.expectedSourceRows());
+        } catch (const KeyInDoubt&) {
+            return processInHalves(batch, output);
+        }
+        enrich(batch, answers, errors, output);
     }
 
 private:
@@ -29,6 +35,13 @@ private:
 
 std::unique_ptr<Operator> startDirectLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run) {
     return std::make_unique<DirectLookup>(std::move(plan), run);
+}
+
+void LookupOperator::processInHalves(const Batch& batch, Output& output) {
+    if (batch.rows == 1)
+        throw;
+    process(0, slice(batch, 0, batch.rows / 2), output);
+    process(0, slice(batch, batch.rows / 2, batch.rows), output);
 }
 
 void LookupOperator::enrich(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output) {

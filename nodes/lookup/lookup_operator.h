@@ -14,6 +14,10 @@ public:
     void report(OperatorReport& report) const override;
 
 protected:
+    /// Runs `process` on each half of a batch that has a key in doubt, so that the rows before that key go on
+    /// before the run fails. Call it while KeyInDoubt is being handled.
+    void processInHalves(const Batch& batch, Output& output);
+
     /// `errors` has the rows whose keys could not be made. Any thread may call it.
     void enrich(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output);
 

@@ -57,8 +57,13 @@ public:
             RowErrors keyErrors;
             const Keys keys = table.matcher.probeKeys(take(batch, rows), keyErrors);
             errors.addFromTaken(keyErrors, rows);
-            const Answers found =
-                route.finder->find(keys, shareOf(output.expectedSourceRows(), rows.size(), batch.rows));
+            Answers found;
+            try {
+                found =
+                    route.finder->find(keys, shareOf(output.expectedSourceRows(), rows.size(), batch.rows));
+            } catch (const KeyInDoubt&) {
+                return processInHalves(batch, output);
+            }
             scatter(*answers, *retyped(found, table.chooser.fieldTypes(), plan->answerTypes), rows);
         }
         enrich(batch, answers, errors, output);
