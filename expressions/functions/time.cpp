@@ -216,11 +216,11 @@ void addZones(FunctionRegistry& functions) {
 
 void addTimeFunctions(FunctionRegistry& functions) {
     const Family family = functions.family("Time");
-    family.add({"NOW()", "The instant at which the run started.", "NOW() > TIMESTAMP '2020-01-01'", "true"},
+    family.add({"NOW()", "The instant at which the run started or, on a stream, took the row.",
+                "NOW() > TIMESTAMP '2020-01-01'", "true"},
                {});
     family.add({"CURRENT_TIMESTAMP", "The same as NOW().", "CURRENT_TIMESTAMP = NOW()", "true"}, {});
-    family.add({"CURRENT_DATE", "The date, in UTC, on which the run started.",
-                "CURRENT_DATE = CAST(NOW() AS date)", "true"},
+    family.add({"CURRENT_DATE", "The date of NOW(), in UTC.", "CURRENT_DATE = CAST(NOW() AS date)", "true"},
                {});
     addFields(family);
     addMaking(family);

@@ -11,6 +11,7 @@ class DataTest : public QObject {
 private slots:
     void showsWhatCannotBeSeen();
     void profilesAndCopiesRows();
+    void copiesNoFormula();
     void saysWhenItShowsASample();
     void aJoinPreviewHasNoFalseMisses();
     void aStoppedRunChangesNothing();
@@ -50,6 +51,16 @@ void DataTest::profilesAndCopiesRows() {
     editor.press(Qt::CTRL | Qt::SHIFT | Qt::Key_C);
     QCOMPARE(QApplication::clipboard()->text(),
              "t\tn\n<b>x</b>\t10\n\"\"\t9\n\t9\n\" a\tb\u00A0\u200B\"\t\nNULL\t9.5\n");
+}
+
+void DataTest::copiesNoFormula() {
+    EditorDriver editor;
+    editor.folder.write("notes.csv", "note,n\n=SUM(A1:A9),-5\n- item,2\n");
+    editor.openChain(R"([{"type": "readCsv", "path": "notes.csv"}])");
+    editor.press(Qt::ALT | Qt::Key_1);
+    editor.press(Qt::CTRL | Qt::Key_A);
+    editor.press(Qt::CTRL | Qt::Key_C);
+    QCOMPARE(QApplication::clipboard()->text(), "'=SUM(A1:A9)\t-5\n- item\t2\n");
 }
 
 void DataTest::saysWhenItShowsASample() {

@@ -113,7 +113,7 @@ void KeyTable::showDuplicates(const Diagnosis& diagnosis) {
 void KeyTable::copySelected() const {
     const QVariant cell = currentIndex().data(keyCellRole);
     const QVariant shown = cell.typeId() == QMetaType::QString ? cell : currentIndex().data();
-    QApplication::clipboard()->setText(shown.toString());
+    QApplication::clipboard()->setText(inertCell(shown.toString()));
 }
 
 }

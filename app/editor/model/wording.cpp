@@ -1,5 +1,6 @@
 #include "app/editor/model/wording.h"
 
+#include "connections/csv/spreadsheet_formula.h"
 #include "runtime/text/count_of.h"
 
 #include <QRegularExpression>
@@ -34,6 +35,10 @@ QString durationText(double seconds) {
 
 QString capitalised(QString text) {
     return text.replace(0, 1, text.left(1).toUpper());
+}
+
+QString inertCell(const QString& text) {
+    return isSpreadsheetFormula(text.toStdString()) ? '\'' + text : text;
 }
 
 QString plainTip(const QString& text) {

@@ -23,6 +23,9 @@ QString counted(uint64_t number, const QString& noun);
 QString durationText(double seconds);
 QString capitalised(QString text);
 
+/// A cell for the clipboard, with an apostrophe before what a spreadsheet would run.
+QString inertCell(const QString& text);
+
 /// A tool tip that shows the text as it is, even where it looks like markup.
 QString plainTip(const QString& text);
 /// Help as rich text, with what stands in backticks set as code.

@@ -35,7 +35,8 @@ QString forSpreadsheet(const std::optional<QString>& cell) {
     const bool needsQuotes = cell->isEmpty() || std::ranges::any_of(*cell, [](QChar c) {
                                  return QStringView(u"\t\r\n\"").contains(c);
                              });
-    return needsQuotes ? '"' + QString(*cell).replace('"', "\"\"") + '"' : *cell;
+    const QString text = inertCell(*cell);
+    return needsQuotes ? '"' + QString(text).replace('"', "\"\"") + '"' : text;
 }
 
 }
@@ -48,7 +49,7 @@ void RowsModel::setRows(ShownRowsPtr rows) {
 
 QString RowsModel::textOf(const QModelIndexList& cells, bool withNames) const {
     if (cells.size() == 1 && !withNames)
-        return cell(cells.front()).value_or("");
+        return inertCell(cell(cells.front()).value_or(""));
     std::set<int> rows;
     std::set<int> columns;
     for (const QModelIndex& index : cells) {
