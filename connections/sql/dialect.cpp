@@ -81,7 +81,7 @@ Dialect mysqlDialect(std::string_view serverVersion) {
     return {.family = Dialect::Family::Mysql,
             .nameQuote = "`",
             .mostParameters = 16'000,
-            .declarations = {"LONGTEXT", "BOOLEAN", "BIGINT", "DECIMAL(65,30)", "DOUBLE", "DATE",
+            .declarations = {"LONGTEXT", "BOOLEAN", "BIGINT", "DECIMAL(64,30)", "DOUBLE", "DATE",
                              "DATETIME(6)", "TIMESTAMP(6) NULL", "JSON", "LONGBLOB"},
             .keyTextDeclaration = "VARCHAR(255)",
             .keyBytesDeclaration = "VARBINARY(255)",
@@ -92,10 +92,12 @@ Dialect mysqlDialect(std::string_view serverVersion) {
 
 std::string postgresSetUp(Access access, bool scansInOrder) {
     return std::string(
-               "SELECT set_config('DateStyle', 'ISO', true), set_config('TimeZone', 'UTC', true), "
+               "SELECT set_config('DateStyle', 'ISO', true), "
                "set_config('IntervalStyle', 'postgres', true), set_config('bytea_output', 'hex', true), "
                "set_config('extra_float_digits', '3', true)") +
-           (access == Access::Read ? ", set_config('transaction_read_only', 'on', true)" : "") +
+           (access == Access::Read
+                ? ", set_config('TimeZone', 'UTC', true), set_config('transaction_read_only', 'on', true)"
+                : "") +
            (scansInOrder ? ", set_config('synchronize_seqscans', 'off', true), "
                            "set_config('max_parallel_workers_per_gather', '0', true), "
                            "set_config('enable_indexscan', 'off', true), "
@@ -106,11 +108,13 @@ std::string postgresSetUp(Access access, bool scansInOrder) {
 
 std::vector<std::string> mysqlSetUp(Access access) {
     // A scan that waits for a slow node downstream would be cut off after net_write_timeout.
-    const std::string common = "SET time_zone = '+00:00', net_write_timeout = 86400, sql_select_limit = "
+    const std::string common = "SET net_write_timeout = 86400, sql_select_limit = "
                                "18446744073709551615 /*M!100318 , in_predicate_conversion_threshold = 0 */";
     if (access == Access::Read)
-        return {common + ", autocommit = 1", "SET SESSION TRANSACTION READ ONLY"};
-    return {common + ", sql_notes = 1, "
+        return {common + ", time_zone = '+00:00', autocommit = 1", "SET SESSION TRANSACTION READ ONLY"};
+    // Only at this level does a DELETE keep new rows out of what it has passed.
+    return {"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+            common + ", sql_notes = 1, "
                      "sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"};
 }
 

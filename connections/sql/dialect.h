@@ -34,6 +34,12 @@ Dialect postgresDialect();
 /// `serverVersion` tells MariaDB from MySQL.
 Dialect mysqlDialect(std::string_view serverVersion);
 
+/// Whether a MySQL DECIMAL is that of a new table. Others seldom declare it, so it can be read without the
+/// zeros that its scale adds.
+constexpr bool isOpenMysqlDecimal(size_t precision, size_t scale) {
+    return precision == 64 && scale == 30;
+}
+
 /// PostgreSQL keeps a numeric's scale, which may be negative, in 11 bits.
 constexpr int signedScale(int packed) {
     return ((packed & 0x7FF) ^ 0x400) - 0x400;
@@ -42,7 +48,8 @@ constexpr int signedScale(int packed) {
 enum class Access : uint8_t { Read, Write };
 
 /// Makes PostgreSQL spell values as Rowflow reads them, until the end of the transaction.
-/// `scansInOrder` is as in Statement.
+/// Writing keeps the server's time zone, for the sake of defaults and triggers. `scansInOrder` is as in
+/// Statement.
 std::string postgresSetUp(Access access, bool scansInOrder = false);
 /// The same for a MySQL session, which also then refuses the values that it would alter.
 std::vector<std::string> mysqlSetUp(Access access);

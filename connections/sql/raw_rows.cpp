@@ -33,6 +33,12 @@ std::string_view standardTimestamp(std::string_view text) {
     return text.substr(0, text.size() == point + 1 ? point : text.size());
 }
 
+std::string_view withoutFractionPadding(std::string_view text) {
+    if (text.find('.') != std::string_view::npos)
+        text = text.substr(0, text.find_last_not_of('0') + 1);
+    return text.substr(0, text.size() - (text.ends_with('.') ? 1 : 0));
+}
+
 /// A time with no offset is in UTC, as the session is.
 std::string_view standardInstant(std::string_view text, Column& cells) {
     const std::optional<ParsedTime> time =
@@ -65,7 +71,9 @@ void standardise(Column& cells, const SqlColumn& column) {
             return text == "t" || text == "1" ? yes : text == "f" || text == "0" ? no : text;
         });
     } else if (column.type == Type::Decimal) {
-        change([&](std::string_view text) { return standardDecimal(text, cells); });
+        change([&](std::string_view text) {
+            return standardDecimal(column.hasPaddedFraction ? withoutFractionPadding(text) : text, cells);
+        });
     } else if (column.type == Type::Timestamp) {
         change(standardTimestamp);
     } else if (column.type == Type::Instant) {

@@ -1,11 +1,13 @@
 #include "connections/sql/sent_values.h"
 
 #include "connections/sql/key_forms.h"
+#include "connections/sql/write_checks.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
+#include <QRegularExpression>
 #include <QString>
 #include <fmt/format.h>
 
@@ -82,11 +84,101 @@ bool fitsFloat(double value, std::string_view original, const Spelling& spelling
            (!column.scale || fitsScale(spelled(after), *column.scale));
 }
 
+/// For a time that is text to Rowflow, where more may follow the seconds.
+bool fitsSeconds(std::string_view text, int scale) {
+    const size_t point = text.rfind('.');
+    return point == std::string_view::npos ||
+           fitsScale(text.substr(point, text.find_first_not_of("0123456789", point + 1) - point), scale);
+}
+
+bool isLabel(std::string_view text, const SqlColumn& column) {
+    if (column.labels.empty() || std::ranges::binary_search(column.labels, text))
+        return true;
+    // The catalogue shows a character outside the basic plane as a question mark.
+    std::u32string characters = QString::fromUtf8(text).toStdU32String();
+    std::ranges::replace_if(characters, QChar::requiresSurrogates, U'?');
+    return std::ranges::binary_search(column.labels, QString::fromStdU32String(characters).toStdString());
+}
+
+bool areLabels(std::string_view text, const SqlColumn& column) {
+    const size_t comma = text.find(',');
+    return isLabel(text.substr(0, comma), column) &&
+           (comma == std::string_view::npos || areLabels(text.substr(comma + 1), column));
+}
+
+/// Whether it starts as 9:30 does, and has only these other characters.
+bool isClock(std::string_view text, std::string_view others) {
+    const size_t colon = text.find_first_not_of("0123456789");
+    return colon > 0 && colon < text.size() && text[colon] == ':' && std::ranges::all_of(text, [&](char c) {
+               return isDigit(c) || others.find(c) != std::string_view::npos;
+           });
+}
+
+/// Why the server would make something else of the text, or nothing.
+std::string wrongShape(std::string_view text, const SqlColumn& column) {
+    static const QRegularExpression withZone(R"(^\d+:[\d:.]+ ?([AP]M ?)?([-+]\d|Z$|UTC$))",
+                                             QRegularExpression::CaseInsensitiveOption);
+    switch (column.shape) {
+    case SqlColumn::Shape::TimeOfDay:
+        // PostgreSQL would drop a date or a zone.
+        return isClock(trimAscii(text), ":. AaPpMm") ? "" : "is not just a time of day. Write it as 09:30:00";
+    case SqlColumn::Shape::TimeWithZone:
+        return withZone.match(QString::fromUtf8(text)).hasMatch()
+                   ? ""
+                   : "is not a time of day with an offset. Write it as 09:30:00+02";
+    case SqlColumn::Shape::Duration:
+        // MySQL would read 930 as nine and a half minutes.
+        text = trimAscii(text);
+        return isClock(text.substr(text.starts_with('-') ? 1 : 0), ":.")
+                   ? ""
+                   : "is not just a time. Write it as 09:30:00";
+    case SqlColumn::Shape::Year:
+        return text == "0" || (text.size() == 4 && text > "1900")
+                   ? ""
+                   : "is outside the table's range of 1901 to 2155. Widen that column";
+    case SqlColumn::Shape::Label:
+    case SqlColumn::Shape::LabelSet:
+        // MySQL would take a number for the position of a label.
+        if (column.shape == SqlColumn::Shape::Label ? isLabel(text, column)
+                                                    : text.empty() || areLabels(text, column))
+            return {};
+        return "is not one of that column's labels. Correct it, or add the label";
+    default:
+        return {};
+    }
+}
+
+/// Whether it is an amount with a currency, in the server's own spelling and with no more than its digits.
+bool isServersMoney(std::string_view text, const SqlColumn& column) {
+    size_t first = text.find_first_of("0123456789");
+    if (first == std::string_view::npos)
+        return false;
+    first -= first > 0 && text[first - 1] == column.moneyMark ? 1 : 0;
+    const std::string_view number = text.substr(first, text.find_last_of("0123456789") + 1 - first);
+    Decimal value{};
+    return text.find_first_not_of("0123456789+-.,' ") != std::string_view::npos &&
+           parseDecimal(number, {column.moneyMark, true}, value) &&
+           fitsScale(spelled(value), column.scale.value_or(0));
+}
+
+/// What a database gave in place of a value, such as NaN or a zero date, may go back into one.
+bool isHeldAsItIs(std::string_view text, const ColumnType& from, const SqlColumn& column,
+                  const Dialect& dialect) {
+    if (column.moneyMark != 0)
+        return isServersMoney(text, column);
+    return from.form == Form::Spelled && dialect.holdsOddValue(column.type, text) &&
+           fitsScale(text,
+                     column.scale.value_or(column.type == Type::Bool ? 0 : std::numeric_limits<int>::max()));
+}
+
 /// Why the column cannot keep a value in the standard spelling, or nothing.
 std::string misfit(std::string_view text, const SqlColumn& column) {
+    if (column.shape != SqlColumn::Shape::Any) {
+        if (std::string problem = wrongShape(text, column); !problem.empty())
+            return problem;
+    }
     if (column.scale && column.type != Type::Float &&
-        (column.type == Type::Decimal || text.find('.') != std::string_view::npos) &&
-        !fitsScale(text, *column.scale))
+        !(column.type == Type::Decimal ? fitsScale : fitsSeconds)(text, *column.scale))
         return "has more digits than the table's column keeps. Round it, or widen that column";
     if (column.type == Type::Int &&
         (column.most < std::numeric_limits<int64_t>::max() || column.least == 0)) {
@@ -147,12 +239,17 @@ std::optional<std::string> sentKey(std::string_view key, const SqlColumn& column
 }
 
 ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Dialect& dialect,
-                    RowErrors& errors) {
+                    RowErrors& errors, int64_t zoneOffset) {
     // Over ODBC, MySQL's BOOLEAN shows as the TINYINT that it is.
     if (cells->type().type == Type::Bool && column.type == Type::Int)
         return sentCells(cells, {column.name, Type::Bool}, dialect, errors);
     RowErrors unconverted;
-    const ColumnPtr values = convert(cells, column.type, unconverted, column.name);
+    if (isNumber(column.type))
+        refuseCodes(cells, column.name, errors);
+    // To a column of times or uuids, NA is still no value.
+    const bool takesWords = column.type == Type::Text && column.isString;
+    const ColumnPtr values =
+        takesWords ? asWrittenText(cells) : convert(cells, column.type, unconverted, column.name);
     const ColumnPtr texts = isStoredAsView(column.type) ? values : asText(values);
     const ColumnPtr originals = column.type == Type::Float ? asText(cells) : nullptr;
     const auto sent = relabel(*texts, {Type::Text});
@@ -172,18 +269,19 @@ ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Diale
             const size_t kept = std::max(*column.scale, 0);
             text.remove_suffix(std::max(fractionSize(text), kept) - kept);
             text.remove_suffix(text.ends_with('.') ? 1 : 0);
+            if (column.moneyMark != 0)
+                text = sent->finishText(
+                    std::ranges::replace_copy(text, sent->startText(text.size()), '.', column.moneyMark).out);
         } else if (column.type == Type::Bool) {
             sent->setText(row, text == "true" ? "1" : "0");
         } else if (column.type == Type::Instant) {
-            sent->setText(row, spelled(Timestamp{values->values<Instant>()[row].micros}));
+            const Timestamp time{values->values<Instant>()[row].micros + zoneOffset};
+            sent->setText(row, spelled(time) + (dialect.family == Dialect::Family::Postgres ? "+00" : ""));
         }
     }
-    // What a database gave in place of a value, such as NaN or a zero date, may go back into one.
     for (RowError& error : unconverted.inRowOrder()) {
         const std::string odd = spell(*cells, error.row);
-        if (cells->type().form == Form::Spelled && dialect.holdsOddValue(column.type, odd) &&
-            fitsScale(odd, column.scale.value_or(
-                               column.type == Type::Bool ? 0 : std::numeric_limits<int>::max()))) {
+        if (isHeldAsItIs(odd, cells->type(), column, dialect)) {
             sent->setText(error.row, odd);
             sent->nulls()[error.row] = false;
         } else {

@@ -1,7 +1,7 @@
 #pragma once
 
 // Values go to a server as text in the standard spelling, except that a bool is 1 or 0, an instant has no
-// Z since the session is in UTC, and bytes are themselves.
+// Z, and bytes are themselves. An instant is in UTC, apart from one that is written to MySQL.
 
 #include "connections/sql/dialect.h"
 #include "connections/sql/sql_column.h"
@@ -13,8 +13,9 @@ namespace rowflow {
 std::optional<std::string> sentKey(std::string_view key, const SqlColumn& column, const Dialect& dialect);
 
 /// The cells as they are sent to be stored in `column`. One that would be rounded or cut is a row error.
+/// `zoneOffset` is that of a MySQL session, in microseconds.
 ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Dialect& dialect,
-                    RowErrors& errors);
+                    RowErrors& errors, int64_t zoneOffset = 0);
 
 /// The digits after the point.
 size_t fractionSize(std::string_view number);

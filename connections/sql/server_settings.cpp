@@ -62,11 +62,13 @@ Settings serverSettings(std::string_view scheme, int usualPort) {
                {.key = "tls",
                 .kind = SettingKind::Choice,
                 .label = "TLS",
-                .help = "`verify` encrypts and checks the server's certificate and name, `encrypt` checks "
-                        "nothing, and `off` does neither. `auto` is `verify`, except on loopback or a Unix "
-                        "socket.",
+                .help =
+                    "`verify` encrypts and checks the server's certificate and name, `authority` checks only "
+                    "that `tlsCaFile` signed it, `encrypt` checks "
+                    "nothing, and `off` does not encrypt. `auto` is `verify`, except on loopback or a Unix "
+                    "socket.",
                 .defaultValue = "auto",
-                .choices = {"auto", "verify", "encrypt", "off"}},
+                .choices = {"auto", "verify", "authority", "encrypt", "off"}},
                file("tlsCaFile", "CA certificates",
                     "The authorities that may sign the server's certificate, in place of the system's."),
                file("tlsCertificateFile", "Client certificate", "For a server that asks for one, as PEM."),

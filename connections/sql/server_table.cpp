@@ -101,11 +101,15 @@ public:
         filter_ = request.filter.empty() ? "" : bracketed(request.filter, dialect_);
         takeParameters(request.parameters);
 
-        columns_ = session.describe({table ? "SELECT * FROM " + source_.sql : query_, source_.parameters});
+        const auto list =
+            table ? session.selectList(*table) : std::vector<std::pair<std::string, std::string>>();
+        columns_ =
+            session.describe({table ? selectAllSql(session, *table, list) : query_, source_.parameters});
         if (columns_.empty())
             throw FlowError("it gives no columns. It must only read rows, as a SELECT does.");
         for (SqlColumn& column : columns_) {
-            expressions_.push_back(dialect_.quoted(column.name));
+            expressions_.push_back(list.empty() ? dialect_.quoted(column.name)
+                                                : list.at(expressions_.size()).second);
             if (table) {
                 column.originTable = *table;
                 column.originColumn = column.name;
@@ -307,14 +311,15 @@ private:
     /// Adds the condition of a narrowed table, and keeps the stored order: by sorting the few rows that are
     /// left where that is possible, and else by using no index.
     void narrow(Statement& statement) const {
-        const bool sorts = !condition_.sql.empty() && !storedOrder_.value_or("").empty();
+        const StoredOrder order = storedOrder_.value_or(StoredOrder());
+        const bool sorts = order.needsIndexes || (!condition_.sql.empty() && !order.columns.empty());
         statement.scansInOrder = storedOrder_ && !sorts;
         if (statement.scansInOrder && dialect_.family == Dialect::Family::Mysql)
             statement.sql += " USE INDEX ()";
         if (!condition_.sql.empty())
             statement.sql += " WHERE " + condition_.sql;
         if (sorts)
-            statement.sql += " ORDER BY " + storedOrder_.value_or("");
+            statement.sql += " ORDER BY " + order.columns;
         std::ranges::copy(condition_.parameters, std::back_inserter(statement.parameters));
     }
 
@@ -357,8 +362,7 @@ private:
     std::optional<uint64_t> estimatedRows_;
     bool canSelect_ = false;
     bool inStoredOrder_ = false;
-    /// As `Session::storedOrder`.
-    std::optional<std::string> storedOrder_;
+    std::optional<StoredOrder> storedOrder_;
     /// Only in a narrowed table.
     Statement condition_;
 };

@@ -1,35 +1,64 @@
 #include "connections/sql/server_transaction.h"
 
-#include "connections/sql/sent_values.h"
+#include "connections/sql/table_names.h"
 
 namespace rowflow {
+namespace {
+
+using Family = Dialect::Family;
+
+std::optional<TableName> findTable(Session& session, const WriteRequest& request) {
+    return TableNames(session.tablesToFind(request.table)).find(request.schema, request.table);
+}
+
+}
 
 std::shared_ptr<ServerTransaction> ServerTransaction::of(RunContext& run,
-                                                         const std::shared_ptr<SessionPool>& pool) {
+                                                         const std::shared_ptr<SessionPool>& pool,
+                                                         const WriteRequest& request) {
     auto transaction = run.change<ServerTransaction>(
         pool->server().identity, [&] { return std::make_shared<ServerTransaction>(pool, run); });
     transaction->repeats_ = transaction->repeats_ || run.onStream;
+    transaction->writers_.push_back({run.startingNode, request});
     return transaction;
+}
+
+ServerTransaction::ServerTransaction(std::shared_ptr<SessionPool> pool, const RunContext& run)
+    : pool_(std::move(pool)), run_(run), runSessions_(std::make_shared<RunSessions>()) {
+    for (const RunContext::Pending& pending : run.pending) {
+        if (const auto* other = dynamic_cast<const ServerTransaction*>(pending.change.get()))
+            runSessions_ = other->runSessions_;
+    }
+    number_ = runSessions_->addTransaction();
 }
 
 ServerTransaction::~ServerTransaction() {
     session_.reset();
-    for (const std::string& sql : afterRollback_)
-        defineIfPossible(sql);
+    for (const std::string& table : created_)
+        dropIfEmpty(table);
 }
 
 void ServerTransaction::use(const std::function<void(Session&)>& step) {
     const std::lock_guard lock(mutex_);
     if (!session_)
         begin();
-    session_->use(step);
+    runSessions_->use(number_, *pool_, *session_, step);
 }
 
 void ServerTransaction::begin() {
-    if (SessionPtr session = std::move(resting_); session && session->watch(&run_)) {
+    const auto beginOn = [this](Session& session) {
+        session.begin();
+        runSessions_->noteSession(number_, session, pool_->server());
+    };
+    const std::optional<HeldZone> zone = std::exchange(heldZone_, std::nullopt);
+    if (SessionPtr resting = std::move(resting_); resting && resting->watch(&run_)) {
         try {
-            session->use(std::mem_fn(&Session::begin));
-            session_ = std::move(session);
+            resting->use([&](Session& session) {
+                if (zone)
+                    session.execute({"SET time_zone = ?", {{Type::Text, zone->name}}});
+                beginOn(session);
+            });
+            session_ = std::move(resting);
             return;
         } catch (const SqlError& error) {
             // A server may close a session while the stream is quiet.
@@ -37,49 +66,153 @@ void ServerTransaction::begin() {
                 throw;
         }
     }
-    session_ = pool_->take(Access::Write, &run_, &Session::begin);
+    session_ = pool_->take(Access::Write, &run_, beginOn);
 }
 
-void ServerTransaction::createTable(Session& session, const std::string& quotedName,
-                                    const std::string& definition) {
-    const std::string sql = fmt::format("CREATE TABLE {} {}", quotedName, definition);
-    if (session.dialect().undoesCreate) {
-        session.execute({sql});
-        return;
-    }
-    define(sql);
-    afterRollback_.push_back("DROP TABLE " + quotedName);
+Catalogue ServerTransaction::catalogue(Session& session) {
+    if (session.dialect().undoesCreate)
+        return [&session](const auto& step) { step(session); };
+    return [this](const auto& step) { pool_->read(&run_, step); };
 }
 
-void ServerTransaction::narrowAfterCommit(const Destination& created, const Dialect& dialect) {
-    for (const SqlColumn& column : created.columns) {
-        if (column.type == Type::Decimal && !repeats_)
-            newDecimals_[created.table][column.name] = {dialect.quoted(column.name)};
-    }
-}
-
-void ServerTransaction::noteScales(const Destination& destination, const Batch& cells,
-                                   const RowErrors& refused) {
-    const auto table = newDecimals_.find(destination.table);
-    for (size_t column = 0; table != newDecimals_.end() && column < cells.columns.size(); ++column) {
-        const auto found = table->second.find(destination.columns[column].name);
-        for (size_t row = 0; found != table->second.end() && row < cells.rows; ++row) {
-            if (!refused.has(row))
-                found->second.scale =
-                    std::max(found->second.scale, fractionSize(cells.columns[column]->texts()[row]));
+TableName ServerTransaction::findOrCreate(Session& session, const WriteRequest& request,
+                                          const std::function<std::string()>& definition) {
+    std::optional<TableNames> names;
+    const auto find = [&] {
+        catalogue(session)([&](Session& reader) { names.emplace(reader.tablesToFind(request.table)); });
+        return names->find(request.schema, request.table);
+    };
+    if (!find()) {
+        try {
+            create(session, session.quoted(names->forNew(request.schema, request.table)), definition());
+            find();
+        } catch (const SqlError& error) {
+            // Another run may have been quicker.
+            if (error.kind == SqlError::Kind::Lost || run_.isStopping() || !find())
+                throw;
         }
     }
+    TableName table = names->require(request.schema, request.table, target());
+    runSessions_->claim(number_, table, request.mode);
+    return table;
+}
+
+void ServerTransaction::create(Session& session, const std::string& quotedName,
+                               const std::string& definition) {
+    const Statement statement{fmt::format("CREATE TABLE {} {}", quotedName, definition)};
+    if (session.dialect().undoesCreate) {
+        session.inSavepoint([&] { session.execute(statement); });
+        return;
+    }
+    // On a session of its own, since it would commit the transaction. It is not interrupted, so that its
+    // outcome is known.
+    pool_->take(Access::Write, nullptr, [&](Session& own) { own.execute(statement); });
+    created_.push_back(quotedName);
+}
+
+/// Others have been able to see the table, and their rows must stay.
+void ServerTransaction::dropIfEmpty(const std::string& quotedName) {
+    try {
+        pool_->take(Access::Write, nullptr, [&](Session& session) {
+            std::string query = "SELECT COUNT(*) FROM " + quotedName;
+            if (session.dialect().family == Family::Mysql) {
+                session.execute({"SET lock_wait_timeout = 2, innodb_lock_wait_timeout = 2"});
+                query += " FOR UPDATE";
+                try {
+                    session.execute({fmt::format("LOCK TABLES {} WRITE", quotedName)});
+                } catch (const SqlError& error) {
+                    // Without that right, the query still waits for rows that are being written.
+                    if (error.kind != SqlError::Kind::BadStatement)
+                        throw;
+                }
+            }
+            if (session.execute({query}).at(0).at(0) == "0")
+                session.execute({"DROP TABLE " + quotedName});
+        });
+    } catch (const Error&) {
+        // The table is in use or out of reach, and has none of this run's rows.
+        return;
+    }
+}
+
+void ServerTransaction::empty(Session& session, const TableName& table) {
+    if (!emptier_) {
+        std::vector<TableName> replaced;
+        for (const Writer& writer : writers_) {
+            std::optional<TableName> found;
+            if (writer.request.mode == WriteMode::Replace && writers_.size() > 1)
+                catalogue(session)([&](Session& reader) { found = findTable(reader, writer.request); });
+            if (found)
+                replaced.push_back(*found);
+        }
+        emptier_.emplace(std::move(replaced));
+    }
+    emptier_->empty(session, catalogue(session), table);
+}
+
+SequenceFollower& ServerTransaction::followSequences(Session& session, const Destination& destination) {
+    // This writer may leave it to the table to number its rows.
+    for (SequenceFollower& earlier : sequences_) {
+        if (earlier.table() == destination.table)
+            earlier.catchUp(session);
+    }
+    return sequences_.emplace_back(destination);
+}
+
+int64_t ServerTransaction::holdTimeZone(Session& session) {
+    if (!heldZone_) {
+        const std::vector<std::string> zone =
+            session.execute({"SELECT @@time_zone, TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())"}).at(0);
+        // MariaDB takes no offset past 13 hours.
+        const int64_t minutes = std::min(std::stoi(zone[1]), 13 * 60);
+        session.execute({fmt::format("SET time_zone = '{}{:02}:{:02}'", minutes < 0 ? '-' : '+',
+                                     std::abs(minutes) / 60, std::abs(minutes) % 60)});
+        heldZone_ = {zone[0], minutes * 60'000'000};
+    }
+    return heldZone_->offset;
+}
+
+/// The writers of one table keep their order, and a table is written before those that refer to it.
+WriterOrder::NodePairs ServerTransaction::writerOrder() {
+    NodePairs sameTable;
+    NodePairs parentFirst;
+    if (writers_.size() == 1)
+        return {};
+    pool_->read(&run_, [&](Session& session) {
+        std::vector<std::pair<size_t, TableName>> tables;
+        for (const auto& [node, request] : writers_) {
+            const TableNames names(session.tablesToFind(request.table));
+            tables.emplace_back(node, names.find(request.schema, request.table)
+                                          .value_or(names.forNew(request.schema, request.table)));
+        }
+        for (const auto& [node, table] : tables) {
+            const std::vector<ForeignKey> keys = session.foreignKeysTo(table);
+            for (const auto& other : tables) {
+                const auto isOther = [&](const TableName& name) { return isSameTable(name, other.second); };
+                if (isOther(table))
+                    sameTable.emplace_back(std::minmax(node, other.first));
+                else if (std::ranges::any_of(keys, isOther, &ForeignKey::table))
+                    parentFirst.emplace_back(node, other.first);
+            }
+        }
+    });
+    if (parentFirst.empty())
+        return {};
+    std::ranges::copy(parentFirst, std::back_inserter(sameTable));
+    return sameTable;
 }
 
 void ServerTransaction::prepare() {
     if (!session_)
         return;
-    use([](Session& session) {
+    use([this](Session& session) {
         // Elsewhere no constraint is deferred, and a statement just shows that the connection is alive.
-        if (session.dialect().family == Dialect::Family::Postgres)
+        if (session.dialect().family == Family::Postgres)
             session.execute({"SET CONSTRAINTS ALL IMMEDIATE"});
-        else if (session.dialect().family == Dialect::Family::Mysql)
+        else if (session.dialect().family == Family::Mysql)
             session.execute({"SELECT 1"});
+        for (SequenceFollower& follower : sequences_)
+            follower.catchUp(session);
     });
 }
 
@@ -92,36 +225,18 @@ void ServerTransaction::commit() {
     } catch (const SqlError& error) {
         if (error.kind != SqlError::Kind::Lost && error.kind != SqlError::Kind::Unanswered)
             throw;
-        afterRollback_.clear();
+        created_.clear();
         throw UnknownOutcome(
             "{} did not answer the commit ({}), so all of the rows or none were written. Look "
             "at its tables before you run the flow again.",
             target(), error.reason);
     }
-    afterRollback_.clear();
-    if (repeats_)
+    created_.clear();
+    // MySQL's lock for a replace lasts as long as the session.
+    if (repeats_ && !emptier_)
         resting_ = std::move(session_);
+    emptier_.reset();
     session_.reset();
-    for (const auto& [table, columns] : newDecimals_) {
-        constexpr size_t widestScale = 30;
-        std::vector<std::string> changes;
-        for (const auto& [name, column] : columns)
-            changes.push_back(fmt::format("MODIFY {} DECIMAL(65,{})", column.quotedName,
-                                          std::min(column.scale, widestScale)));
-        defineIfPossible(fmt::format("ALTER TABLE {} {}", table, fmt::join(changes, ", ")));
-    }
-}
-
-void ServerTransaction::define(const std::string& sql) {
-    pool_->take(Access::Write, nullptr, [&](Session& session) { session.execute({sql}); });
-}
-
-void ServerTransaction::defineIfPossible(const std::string& sql) {
-    try {
-        define(sql);
-    } catch (const SqlError&) {
-        // The run's outcome is settled, and no value depends on the statement.
-    }
 }
 
 }

@@ -1,58 +1,75 @@
 #pragma once
 
-#include "connections/sql/session_pool.h"
-#include "runtime/columns/row_errors.h"
+#include "connections/sql/run_sessions.h"
+#include "connections/sql/sequence_follower.h"
+#include "connections/sql/table_emptier.h"
+#include "runtime/run/writer_order.h"
+
+#include <list>
 
 namespace rowflow {
 
 /// All that one run writes to one database.
-class ServerTransaction : public Change {
+class ServerTransaction : public Change, public WriterOrder {
 public:
-    /// The run's transaction on the pool's database.
-    static std::shared_ptr<ServerTransaction> of(RunContext& run, const std::shared_ptr<SessionPool>& pool);
+    /// The run's transaction on the pool's database, which the node that is starting joins with its request.
+    static std::shared_ptr<ServerTransaction> of(RunContext& run, const std::shared_ptr<SessionPool>& pool,
+                                                 const WriteRequest& request);
 
-    ServerTransaction(std::shared_ptr<SessionPool> pool, const RunContext& run)
-        : pool_(std::move(pool)), run_(run) {}
+    ServerTransaction(std::shared_ptr<SessionPool> pool, const RunContext& run);
     ~ServerTransaction() override;
 
     /// Runs `step` inside the transaction, which begins on first use. Sinks on other threads wait.
     void use(const std::function<void(Session&)>& step);
 
-    /// Inside `use`: creates a table that is gone again unless the transaction commits.
-    void createTable(Session& session, const std::string& quotedName, const std::string& definition);
-    /// Inside `use`: MySQL pads a decimal to its column's scale. So a new table's columns start with the
-    /// widest scale, and after the commit get the widest that `noteScales` has seen in them. On a stream
-    /// they stay wide, for the values to come.
-    void narrowAfterCommit(const Destination& created, const Dialect& dialect);
-    void noteScales(const Destination& destination, const Batch& cells, const RowErrors& refused);
+    // Inside `use`:
 
+    /// Where CREATE TABLE is no part of the transaction, that might not see the new table.
+    Catalogue catalogue(Session& session);
+    /// Finds the request's table, or creates one that is gone again unless the transaction commits.
+    TableName findOrCreate(Session& session, const WriteRequest& request,
+                           const std::function<std::string()>& definition);
+    void empty(Session& session, const TableName& table);
+    SequenceFollower& followSequences(Session& session, const Destination& destination);
+    /// MariaDB takes an instant only as a time in the session's zone, where an hour may come twice. So that
+    /// zone is held at its present offset, which this gives in microseconds.
+    int64_t holdTimeZone(Session& session);
+
+    NodePairs writerOrder() override;
     Kind kind() const override { return Kind::Database; }
     std::string target() const override { return pool_->server().title; }
     void prepare() override;
     void commit() override;
 
 private:
-    struct NewDecimal {
-        std::string quotedName;
-        size_t scale = 0;
+    struct Writer {
+        size_t node;
+        WriteRequest request;
+    };
+    struct HeldZone {
+        std::string name;
+        int64_t offset;
     };
 
     void begin();
-    /// On a session of its own, since it would commit the transaction. It is not interrupted, so that its
-    /// outcome is known.
-    void define(const std::string& sql);
-    void defineIfPossible(const std::string& sql);
+    void create(Session& session, const std::string& quotedName, const std::string& definition);
+    void dropIfEmpty(const std::string& quotedName);
 
     std::shared_ptr<SessionPool> pool_;
     const RunContext& run_;
+    std::shared_ptr<RunSessions> runSessions_;
+    size_t number_ = 0;
+    std::vector<Writer> writers_;
     std::mutex mutex_;
     SessionPtr session_;
     /// It commits at each checkpoint of a stream, and keeps its session in between.
     bool repeats_ = false;
     SessionPtr resting_;
-    /// By quoted table and then by column.
-    std::map<std::string, std::map<std::string, NewDecimal>> newDecimals_;
-    std::vector<std::string> afterRollback_;
+    std::optional<TableEmptier> emptier_;
+    std::list<SequenceFollower> sequences_;
+    std::optional<HeldZone> heldZone_;
+    /// The new tables that a rollback leaves.
+    std::vector<std::string> created_;
 };
 
 }

@@ -1,5 +1,6 @@
 #include "connections/sql/server_writer.h"
 
+#include "connections/sql/kept_values.h"
 #include "connections/sql/sent_values.h"
 #include "connections/sql/server_transaction.h"
 #include "connections/sql/table_names.h"
@@ -35,6 +36,8 @@ Target inspect(Session& session, const TableName& table, const WriteRequest& req
         schema.push_back({column.name});
     for (const size_t position : targetPositions(request, schema))
         destination.columns.push_back(all[position]);
+    session.addLimits(table, destination.columns);
+    destination.rules = session.rowRules(table);
     if (request.keys.empty())
         return {destination};
 
@@ -94,10 +97,23 @@ void upsertOne(Session& session, const Destination& destination, const Batch& ce
         (isKey ? search : update).parameters.push_back(parameterAt(destination, cells, column, row));
     }
     const std::string where = fmt::format(" WHERE {}", fmt::join(keys, " AND "));
-    search.sql = "SELECT 1 FROM " + destination.table + where +
-                 (session.dialect().family == Family::Mysql ? " FOR UPDATE" : "");
-    if (session.execute(search).empty()) {
+    const bool isMysql = session.dialect().family == Family::Mysql;
+    Statement isSame{"SELECT 1"};
+    for (const size_t key : destination.keys) {
+        const SqlColumn& column = destination.columns[key];
+        if (!isMysql || !column.isString)
+            continue;
+        isSame.sql += " AND " + isSameTextKey(session.dialect().quoted(column.name),
+                                              column.isPadded ? "RTRIM(?)" : "?");
+        isSame.parameters.push_back(parameterAt(destination, cells, key, row));
+    }
+    isSame.sql += fmt::format(" FROM {}{}{}", destination.table, where, isMysql ? " FOR UPDATE" : "");
+    std::ranges::copy(search.parameters, std::back_inserter(isSame.parameters));
+    const Session::TextRows found = session.execute(isSame);
+    if (found.empty()) {
         session.insert({destination.table, destination.columns}, cells, {&row, 1});
+    } else if (found[0][0] == "0") {
+        throw keysCollide();
     } else if (!others.empty()) {
         update.sql = fmt::format("UPDATE {} SET {}{}", destination.table, fmt::join(others, ", "), where);
         std::ranges::copy(search.parameters, std::back_inserter(update.parameters));
@@ -111,73 +127,62 @@ public:
         : transaction_(std::move(transaction)), request_(std::move(request)) {}
 
     void write(const Batch& rows, RowErrors& errors) override {
-        start();
-        refuseNullKeys(request_, rows, errors);
-        Batch cells{{}, rows.rows};
-        for (size_t column = 0; column < rows.columns.size(); ++column)
-            cells.columns.push_back(
-                sentCells(rows.columns[column], target_.destination.columns[column], dialect_, errors));
         transaction_->use([&](Session& session) {
+            start(session);
+            const Dialect& dialect = session.dialect();
+            Batch cells{{}, rows.rows};
+            for (const SqlColumn& column : target_.destination.columns) {
+                const bool isLocal = column.type == Type::Instant && dialect.family == Family::Mysql;
+                cells.columns.push_back(sentCells(rows.columns[cells.columns.size()], column, dialect, errors,
+                                                  isLocal ? transaction_->holdTimeZone(session) : 0));
+            }
+            refuseNullKeys(request_, cells, errors);
             session.checkCells(target_.destination, cells, errors);
-            const RowList sound = otherRows(errors.rows(), rows.rows);
-            storeOrRefuse(session, rows, cells, sound, errors);
-            transaction_->noteScales(target_.destination, cells, errors);
+            storeOrRefuse(session, rows, cells, otherRows(errors.rows(), rows.rows), errors);
+            sequences_->noteWritten(cells, errors);
         });
     }
 
-    void finish() override { start(); }
+    void finish() override {
+        if (!sequences_)
+            transaction_->use([this](Session& session) { start(session); });
+    }
+
+    std::vector<std::string> warnings() const override {
+        return sequences_ ? sequences_->warnings() : std::vector<std::string>();
+    }
 
 private:
-    void start() {
-        if (!target_.destination.table.empty())
+    void start(Session& session) {
+        if (sequences_)
             return;
-        transaction_->use([&](Session& session) {
-            dialect_ = session.dialect();
-            const TableNames names(session.tablesToFind(request_.table));
-            const std::optional<TableName> existing = names.find(request_.schema, request_.table);
-            if (!existing) {
-                transaction_->createTable(session,
-                                          session.quoted(names.forNew(request_.schema, request_.table)),
-                                          definitionOf(request_, dialect_));
-            }
-            const TableName table =
-                existing ? *existing
-                         : TableNames(session.tablesToFind(request_.table))
-                               .require(request_.schema, request_.table, transaction_->target());
-            target_ = inspect(session, table, request_);
-            if (existing && request_.mode == WriteMode::Replace)
-                session.execute({"DELETE FROM " + target_.destination.table});
-            if (!existing && dialect_.family == Family::Mysql)
-                transaction_->narrowAfterCommit(target_.destination, dialect_);
-        });
+        const TableName table = transaction_->findOrCreate(
+            session, request_, [&] { return definitionOf(request_, session.dialect()); });
+        transaction_->catalogue(session)(
+            [&](Session& reader) { target_ = inspect(reader, table, request_); });
+        // Even a new table may have got rows from another run.
+        if (request_.mode == WriteMode::Replace)
+            transaction_->empty(session, table);
+        sequences_ = &transaction_->followSequences(session, target_.destination);
     }
 
     void store(Session& session, const Batch& cells, std::span<const uint32_t> rows) const {
+        refuseAlteredValues(session, target_.destination, cells, rows);
         if (!target_.upsertsOneByOne)
-            return session.insert(target_.destination, cells, rows);
+            return insertAll(session, target_.destination, cells, rows);
         for (const uint32_t row : rows)
             upsertOne(session, target_.destination, cells, row);
     }
 
-    /// Halves a refused batch until the rows to blame are alone. That also puts the rows of an upsert that
-    /// share a key into separate statements, as PostgreSQL requires.
+    /// Halves a refused batch until the rows to blame are alone.
     void storeOrRefuse(Session& session, const Batch& given, const Batch& cells,
                        std::span<const uint32_t> rows, RowErrors& errors) const {
         if (rows.empty())
             return;
-        if (dialect_.family == Family::Other)
+        if (session.dialect().family == Family::Other)
             return store(session, cells, rows);
-        session.execute({"SAVEPOINT rowflow_rows"});
-        std::optional<std::string> refusal;
-        try {
-            store(session, cells, rows);
-        } catch (const SqlError& error) {
-            if (error.kind != SqlError::Kind::BadData)
-                throw;
-            refusal = error.reason;
-            session.execute({"ROLLBACK TO SAVEPOINT rowflow_rows"});
-        }
-        session.execute({"RELEASE SAVEPOINT rowflow_rows"});
+        const std::optional<std::string> refusal =
+            session.attempt(SqlError::Kind::BadData, [&] { store(session, cells, rows); });
         if (refusal && rows.size() == 1) {
             addRefusal(request_, given, rows.front(), *refusal, errors);
         } else if (refusal) {
@@ -188,8 +193,9 @@ private:
 
     std::shared_ptr<ServerTransaction> transaction_;
     WriteRequest request_;
-    Dialect dialect_;
     Target target_;
+    /// Null until the table is ready for rows.
+    SequenceFollower* sequences_ = nullptr;
 };
 
 }
@@ -208,7 +214,7 @@ void checkServerWrite(SessionPool& pool, const WriteRequest& request) {
 
 std::unique_ptr<TableWriter> startServerWriter(const std::shared_ptr<SessionPool>& pool,
                                                const WriteRequest& request, RunContext& run) {
-    return std::make_unique<ServerWriter>(ServerTransaction::of(run, pool), request);
+    return std::make_unique<ServerWriter>(ServerTransaction::of(run, pool, request), request);
 }
 
 }

@@ -4,6 +4,8 @@
 
 #include <QString>
 
+#include <unordered_set>
+
 namespace rowflow {
 namespace {
 
@@ -22,11 +24,16 @@ std::string upsertClause(const Destination& destination, const Dialect& dialect)
     std::vector<std::string> updates;
     for (size_t column = 0; column < destination.columns.size(); ++column) {
         const std::string name = dialect.quoted(destination.columns[column].name);
-        if (std::ranges::count(destination.keys, column) > 0)
-            keys.push_back(name);
-        else
+        if (std::ranges::count(destination.keys, column) == 0) {
             updates.push_back(
                 fmt::format(fmt::runtime(isMysql ? "{0} = VALUES({0})" : "{0} = excluded.{0}"), name));
+            continue;
+        }
+        keys.push_back(name);
+        // The subquery fails the statement, where "resume" would get the values of "résumé".
+        if (isMysql && destination.columns[column].isString)
+            updates.push_back(fmt::format("{0} = IF({1}, {0}, (SELECT '' UNION ALL SELECT ''))", name,
+                                          isSameTextKey(name, fmt::format("VALUES({})", name))));
     }
     if (isMysql && updates.empty())
         updates.push_back(fmt::format("{0} = {0}", keys.front()));
@@ -59,10 +66,12 @@ SqlError::Kind mysqlKindOf(int code, std::string_view state) {
         return SqlError::Kind::Lost;
     case 1180: // The engine failed during a commit.
         return SqlError::Kind::Unanswered;
+    case 1267: // A text cannot be compared in the column's character set.
     case 1364: // A column has no default.
     case 1366: // A value is not in the column's character set.
     case 1526: // No partition takes the row.
     case 3819: // MySQL's CHECK constraint.
+    case 3988: // A parameter is not in the column's character set.
         return SqlError::Kind::BadData;
     default:
         return SqlError::kindOf(state);
@@ -82,6 +91,35 @@ std::string Session::quoted(const TableName& table) const {
 Session::TextRows Session::execute(const Statement& statement) {
     start(statement, Delivery::Whole);
     return readAll();
+}
+
+void Session::inSavepoint(const std::function<void()>& step) {
+    if (dialect_.family == Family::Other)
+        return step();
+    const Statement release{"RELEASE SAVEPOINT rowflow_step"};
+    execute({"SAVEPOINT rowflow_step"});
+    try {
+        step();
+    } catch (const SqlError& error) {
+        // After other failures, such as a deadlock, the savepoint may be gone.
+        if (error.kind == SqlError::Kind::BadData || error.kind == SqlError::Kind::BadStatement) {
+            execute({"ROLLBACK TO SAVEPOINT rowflow_step"});
+            execute(release);
+        }
+        throw;
+    }
+    execute(release);
+}
+
+std::optional<std::string> Session::attempt(SqlError::Kind expected, const std::function<void()>& step) {
+    try {
+        inSavepoint(step);
+        return std::nullopt;
+    } catch (const SqlError& error) {
+        if (error.kind != expected)
+            throw;
+        return error.reason;
+    }
 }
 
 Session::TextRows Session::readAll() {
@@ -138,23 +176,37 @@ void Session::insert(const Destination& destination, const Batch& cells, std::sp
     };
     while (!rows.empty()) {
         Statement statement;
-        statement.parameters.reserve(std::min(rows.size(), mostRows) * width);
+        size_t most = std::min(rows.size(), mostRows);
+        // PostgreSQL refuses to change a row twice in one statement.
+        if (dialect_.family == Family::Postgres && !destination.keys.empty())
+            most = countDistinctKeys(destination, cells, rows.first(most));
+        statement.parameters.reserve(most * width);
         size_t count = 0;
-        for (size_t bytes = 0; count < std::min(rows.size(), mostRows); ++count) {
+        for (size_t bytes = 0; count < most; ++count) {
             bytes += sizeOf(rows[count]);
             if (count > 0 && (bytes > mostBytes || (count + 1) * width > dialect_.mostParameters))
                 break;
             for (size_t column = 0; column < width; ++column)
                 statement.parameters.push_back(parameterAt(destination, cells, column, rows[count]));
         }
-        statement.sql =
-            fmt::format("INSERT INTO {} ({}){} VALUES {}{}", destination.table, nameList(destination),
-                        dialect_.family == Family::Postgres ? " OVERRIDING SYSTEM VALUE" : "",
-                        repeatedList(fmt::format("({})", repeatedList("?", width)), count),
-                        upsertClause(destination, dialect_));
-        execute(statement);
+        statement.sql = insertSql(destination, count);
+        try {
+            execute(statement);
+        } catch (const SqlError& error) {
+            if (dialect_.family == Family::Mysql && !destination.keys.empty() &&
+                error.reason.find("Subquery returns more than 1 row") != std::string::npos)
+                throw keysCollide();
+            throw;
+        }
         rows = rows.subspan(count);
     }
+}
+
+std::string Session::insertSql(const Destination& destination, size_t rows) const {
+    return fmt::format("INSERT INTO {} ({}){} VALUES {}{}", destination.table, nameList(destination),
+                       dialect_.family == Family::Postgres ? " OVERRIDING SYSTEM VALUE" : "",
+                       repeatedList(fmt::format("({})", repeatedList("?", destination.columns.size())), rows),
+                       upsertClause(destination, dialect_));
 }
 
 std::string Session::nameList(const Destination& destination) const {
@@ -181,6 +233,39 @@ bool Session::equates(const std::string& expression, const Statement& source, co
         // The column's character set lacks some of the letters.
         return false;
     }
+}
+
+std::string selectAllSql(const Session& session, const TableName& table,
+                         const std::vector<std::pair<std::string, std::string>>& list) {
+    std::vector<std::string> items;
+    items.reserve(list.size());
+    for (const auto& [name, expression] : list)
+        items.push_back(fmt::format("{} AS {}", expression, session.dialect().quoted(name)));
+    return fmt::format("SELECT {}{} FROM {}", fmt::join(items, ", "), list.empty() ? "*" : "",
+                       session.quoted(table));
+}
+
+size_t countDistinctKeys(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows) {
+    std::unordered_set<size_t> hashes;
+    for (const uint32_t row : rows) {
+        size_t hash = 0;
+        for (const size_t key : destination.keys)
+            hash = hash * 31 + std::hash<std::string_view>()(cells.columns[key]->texts()[row]);
+        if (!hashes.insert(hash).second)
+            break;
+    }
+    return hashes.size();
+}
+
+std::string isSameTextKey(std::string_view first, std::string_view second) {
+    return fmt::format("CAST(LOWER(CONVERT({} USING utf8mb4)) AS BINARY) = "
+                       "CAST(LOWER(CONVERT({} USING utf8mb4)) AS BINARY)",
+                       first, second);
+}
+
+SqlError keysCollide() {
+    return {SqlError::Kind::BadData, "the server",
+            "its collation takes the key for that of another row, which differs in accents or spaces"};
 }
 
 SqlParameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row) {

@@ -74,6 +74,31 @@ struct ForeignKey {
     std::string action;
 };
 
+/// What the triggers, rules and policies of a table can do to a row.
+enum class RowRules : uint8_t {
+    None,
+    MayDrop,
+    /// Also store it in another table that stands for this one.
+    MayPassOn
+};
+
+/// What an ORDER BY must list to give a table's rows as a scan with no index does.
+struct StoredOrder {
+    /// Empty if nothing will.
+    std::string columns;
+    /// The policies of row security need their indexes, so the rows are always sorted.
+    bool needsIndexes = false;
+};
+
+/// A session as its server knows it.
+struct SessionId {
+    /// The same however the server is reached.
+    std::string server;
+    /// Where table names are unique, within the server.
+    std::string database;
+    std::string number;
+};
+
 /// Where rows are stored.
 struct Destination {
     /// Quoted.
@@ -83,6 +108,7 @@ struct Destination {
     std::vector<size_t> keys;
     /// It is a table with no row security, and not a view.
     bool isPlain = false;
+    RowRules rules = RowRules::None;
 };
 
 /// One connection to a server, for one thread at a time. Closing it rolls back an open transaction.
@@ -103,6 +129,12 @@ public:
     virtual bool read(RawRows& rows, size_t mostRows) = 0;
     /// Runs a statement to its end. A NULL is empty.
     TextRows execute(const Statement& statement);
+    /// Undoes what `step` did if it throws, so that the transaction can go on. Only for the known families.
+    void inSavepoint(const std::function<void()>& step);
+    /// As `inSavepoint`, but gives the reason for a failure of that kind.
+    std::optional<std::string> attempt(SqlError::Kind expected, const std::function<void()>& step);
+    /// How many rows its statements have changed so far, if the back end counts them.
+    std::optional<uint64_t> changedRows() const { return changedRows_; }
     /// Ends the statement under way, and perhaps the connection. Called from another thread.
     virtual void interrupt() = 0;
 
@@ -110,6 +142,10 @@ public:
     virtual std::vector<SqlColumn> describe(const Statement& query) = 0;
     /// With the limits of what each can hold.
     virtual std::vector<SqlColumn> describeTable(const TableName& table);
+    /// For writing: adds to some of those columns what only the catalogue tells.
+    void addLimits(const TableName& table, std::vector<SqlColumn>& columns);
+    /// By name, the expressions that select all of a table's columns. None unless `*` would not do.
+    virtual std::vector<std::pair<std::string, std::string>> selectList(const TableName&) { return {}; }
     /// Settles how each text column matches. `expressions` select them from `source`, a FROM clause's item.
     virtual void examineTexts(std::vector<SqlColumn>& columns, const std::vector<std::string>& expressions,
                               const Statement& source) = 0;
@@ -124,13 +160,18 @@ public:
     virtual std::vector<Index> indexes(const TableName& table);
     /// `table` is null for a query.
     virtual std::optional<uint64_t> estimateRows(const Statement& query, const TableName* table);
-    /// What an ORDER BY must list to give the rows as a scan with no index does; empty if nothing will.
     /// None for a view, or where that order is not known to be fixed.
-    std::optional<std::string> storedOrder(const TableName& table);
+    std::optional<StoredOrder> storedOrder(const TableName& table);
+    RowRules rowRules(const TableName& table);
     /// Whether it is a plain table. Throws FlowError if a rollback would not undo writes to it.
     virtual bool checkWritable(const TableName& table);
     /// The keys that refer to the table, its own included.
     virtual std::vector<ForeignKey> foreignKeysTo(const TableName& table);
+
+    /// None if the server cannot be asked for `blockersOf`.
+    virtual std::optional<SessionId> id();
+    /// The numbers of the sessions for whose locks another one waits.
+    virtual std::vector<std::string> blockersOf(const SessionId& waiting);
 
     virtual void begin() = 0;
     /// Waits until no other transaction replaces the table, and keeps them out until this one ends.
@@ -147,12 +188,27 @@ protected:
     /// From a row for each part of an index, in order: the index, "1" if it is unique, and the column.
     static std::vector<Index> indexesFrom(const TextRows& parts);
     std::string nameList(const Destination& destination) const;
+    /// With marks for that many rows.
+    std::string insertSql(const Destination& destination, size_t rows) const;
     /// Asks whether `expression` of `source` would take two texts for equal.
     bool equates(const std::string& expression, const Statement& source, const std::string& first,
                  const std::string& second);
 
     Dialect dialect_;
+    std::optional<uint64_t> changedRows_;
 };
+
+/// A query for all columns of a table, given `Session::selectList`.
+std::string selectAllSql(const Session& session, const TableName& table,
+                         const std::vector<std::pair<std::string, std::string>>& list);
+
+/// How many of the first rows of an upsert have different keys. Some that differ may count as the same.
+size_t countDistinctKeys(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);
+
+/// For MySQL: whether two texts that a collation takes for equal differ by no more than letter case.
+std::string isSameTextKey(std::string_view first, std::string_view second);
+/// For a row whose key differs by more.
+SqlError keysCollide();
 
 /// The cell of `Session::insert` as a parameter.
 SqlParameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row);

@@ -27,7 +27,7 @@ std::optional<uint64_t> leadingNumber(std::string_view text) {
 }
 
 std::vector<SqlColumn> Session::describeTable(const TableName& table) {
-    return describe({"SELECT * FROM " + quoted(table)});
+    return describe({selectAllSql(*this, table, selectList(table))});
 }
 
 Account Session::login() {
@@ -99,14 +99,24 @@ std::optional<uint64_t> Session::estimateRows(const Statement& query, const Tabl
     return rows.empty() ? std::nullopt : leadingNumber(rows[0][0]);
 }
 
-std::optional<std::string> Session::storedOrder(const TableName& table) {
+std::optional<StoredOrder> Session::storedOrder(const TableName& table) {
     if (dialect_.family == Family::Postgres) {
-        const TextRows orders = execute(about(
+        const TextRows kinds = execute(about(
             table,
-            fmt::format("SELECT CASE WHEN relhassubclass OR relkind = 'p' THEN '' ELSE 'ctid' END FROM {} "
-                        "WHERE nspname = ? AND relname = ? AND relkind IN ('r', 'm', 'p')",
+            fmt::format("SELECT (relhassubclass OR relkind = 'p')::int, row_security_active(c.oid)::int "
+                        "FROM {} WHERE nspname = ? AND relname = ? AND relkind IN ('r', 'm', 'p')",
                         postgresTable)));
-        return orders.empty() ? std::nullopt : std::optional(orders[0][0]);
+        if (kinds.empty())
+            return std::nullopt;
+        const bool hasParts = kinds[0][0] == "1";
+        if (kinds[0][1] != "1")
+            return StoredOrder{hasParts ? "" : "ctid"};
+        // A user who is granted only the columns may not read ctid.
+        const Statement mayRead{"SELECT has_table_privilege(?, 'SELECT')::int",
+                                {{Type::Text, quoted(table)}}};
+        if (execute(mayRead).at(0).at(0) != "1")
+            return std::nullopt;
+        return StoredOrder{hasParts ? "tableoid, ctid" : "ctid", true};
     }
     if (dialect_.family != Family::Mysql)
         return std::nullopt;
@@ -123,10 +133,55 @@ std::optional<std::string> Session::storedOrder(const TableName& table) {
                    "SELECT column_name, collation, sub_part FROM information_schema.statistics WHERE "
                    "table_schema = ? AND table_name = ? AND index_name = 'PRIMARY' ORDER BY seq_in_index"))) {
         if (kinds[0][0] != "1" || !part[2].empty())
-            return "";
+            return StoredOrder();
         parts.push_back(dialect_.quoted(part[0]) + (part[1] == "D" ? " DESC" : ""));
     }
-    return fmt::to_string(fmt::join(parts, ", "));
+    return StoredOrder{fmt::to_string(fmt::join(parts, ", "))};
+}
+
+RowRules Session::rowRules(const TableName& table) {
+    if (dialect_.family != Family::Postgres)
+        return RowRules::None;
+    const TextRows kinds = execute(about(
+        table, fmt::format("SELECT (relkind = 'v' OR (relkind = 'r' AND relhassubclass))::int FROM {} "
+                           "WHERE nspname = ? AND relname = ? AND (relhasrules OR relrowsecurity OR EXISTS ("
+                           "SELECT FROM pg_catalog.pg_trigger WHERE NOT tgisinternal AND (tgrelid = c.oid OR "
+                           "tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))))",
+                           postgresTable)));
+    return kinds.empty() ? RowRules::None : kinds[0][0] == "1" ? RowRules::MayPassOn : RowRules::MayDrop;
+}
+
+std::optional<SessionId> Session::id() {
+    if (dialect_.family == Family::Other)
+        return std::nullopt;
+    const std::vector<std::string> row =
+        execute({dialect_.family == Family::Postgres
+                     ? "SELECT extract(epoch FROM pg_postmaster_start_time())::text, current_database(), "
+                       "pg_backend_pid()"
+                     : "SELECT CONCAT_WS(' ', @@hostname, @@port, @@datadir), '', CONNECTION_ID()"})
+            .at(0);
+    return SessionId{row[0], row[1], row[2]};
+}
+
+std::vector<std::string> Session::blockersOf(const SessionId& waiting) {
+    const bool isMaria =
+        dialect_.family == Family::Mysql && execute({"SELECT VERSION() LIKE '%MariaDB%'"}).at(0).at(0) == "1";
+    const std::string sql =
+        dialect_.family == Family::Postgres ? "WITH RECURSIVE chain(pid) AS (SELECT ?::int UNION SELECT "
+                                              "unnest(pg_blocking_pids(pid)) FROM chain) "
+                                              "SELECT pid FROM chain"
+        : isMaria ? "SELECT b.trx_mysql_thread_id FROM information_schema.innodb_lock_waits "
+                    "JOIN information_schema.innodb_trx w ON w.trx_id = requesting_trx_id "
+                    "JOIN information_schema.innodb_trx b ON b.trx_id = blocking_trx_id "
+                    "WHERE w.trx_mysql_thread_id = ?"
+                  : "SELECT b.trx_mysql_thread_id FROM performance_schema.data_lock_waits "
+                    "JOIN information_schema.innodb_trx w ON w.trx_id = requesting_engine_transaction_id "
+                    "JOIN information_schema.innodb_trx b ON b.trx_id = blocking_engine_transaction_id "
+                    "WHERE w.trx_mysql_thread_id = ?";
+    std::vector<std::string> numbers;
+    for (const std::vector<std::string>& row : execute({sql, {{Type::Int, waiting.number}}}))
+        numbers.push_back(row[0]);
+    return numbers;
 }
 
 std::vector<ForeignKey> Session::foreignKeysTo(const TableName& table) {
@@ -147,7 +202,9 @@ std::vector<ForeignKey> Session::foreignKeysTo(const TableName& table) {
                   "AND NOT (relispartition AND conparentid <> 0) "
                   "UNION ALL SELECT '', nspname, relname, '', '', '' FROM {0} "
                   "JOIN pg_catalog.pg_inherits ON inhrelid = c.oid "
-                  "WHERE inhparent IN (TABLE t) AND NOT relispartition ORDER BY 2, 3, 1",
+                  // TimescaleDB's partitions inherit.
+                  "WHERE inhparent IN (TABLE t) AND NOT relispartition AND nspname !~ '^_timescaledb' ORDER "
+                  "BY 2, 3, 1",
                   postgresTable)
             // MariaDB shows a key's columns to more users than its rule.
             : "SELECT k.constraint_name, k.table_schema, k.table_name, column_name, referenced_column_name, "
@@ -179,9 +236,11 @@ void Session::lockForReplace(const TableName& table) {
     if (dialect_.family == Family::Mysql) {
         // Two DELETEs of an empty table do not wait for each other.
         const std::string sql = "SELECT GET_LOCK(CONCAT('rowflow ', LEFT(SHA2(CONCAT(?, '.', ?), 256), 48)), "
-                                "31536000)";
+                                "3600)";
         if (execute(about(table, sql)).at(0).at(0) != "1")
-            throw BackendError("the wait for another run that replaces {} was ended.", inQuotes(table.name));
+            throw BackendError(
+                "another run has been replacing table {} for over an hour. Run this one again later.",
+                inQuotes(table.name));
     } else if (dialect_.family == Family::Postgres) {
         const std::vector<std::string> row =
             execute(

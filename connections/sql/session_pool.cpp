@@ -43,6 +43,12 @@ bool WatchedSession::watch(const RunContext* run) {
     return !isInterrupted_;
 }
 
+void WatchedSession::interrupt() {
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(isInterrupted_, true))
+        session_->interrupt();
+}
+
 SessionPool::SessionPool(Server server, const Json& settings)
     : server_(std::move(server)), retries_(settings["retries"].toInt()),
       freeTurns_(settings["maxConnections"].toInt()) {}

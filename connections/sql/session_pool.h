@@ -31,6 +31,8 @@ public:
 
     /// Null ends the watch. Gives whether the session is still fit for use.
     bool watch(const RunContext* run);
+    /// As `Session::interrupt`.
+    void interrupt();
 
     /// Runs `step(Session&)`. Throws Stopped in place of the failure that an interruption causes.
     template <class Step>

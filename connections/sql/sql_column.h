@@ -54,6 +54,24 @@ struct SqlColumn {
     /// What stands for one key in a list of them.
     std::string keyMark = "?";
 
+    /// A decimal whose scale is the widest, so that the zeros at its end say nothing.
+    bool hasPaddedFraction = false;
+
+    // What it takes, from `Session::addLimits`.
+    /// The server would make something else of a text in another form.
+    enum class Shape : uint8_t { Any, TimeOfDay, TimeWithZone, Duration, Year, Label, LabelSet };
+    Shape shape = Shape::Any;
+    /// Sorted. None where the server itself refuses all other texts.
+    std::vector<std::string> labels;
+    /// The decimal mark of PostgreSQL's money.
+    char moneyMark = 0;
+    bool roundsJsonNumbers = false;
+    /// For PostgreSQL: its whole type; a condition that holds if it keeps all of the text `v`; and the oid
+    /// of the sequence that numbers it.
+    std::string declaration;
+    std::string keepsSql;
+    std::string sequence;
+
     /// Numbers and times stay text, which is exact and keeps values such as NaN and zero dates.
     ColumnType columnType() const {
         const bool isValue = isStoredAsView(type) || type == Type::Float;

@@ -4,6 +4,11 @@
 
 namespace rowflow {
 
+/// A table without a schema may be in any.
+inline bool isSameTable(const TableName& a, const TableName& b) {
+    return a.name == b.name && (a.schema == b.schema || a.schema.empty() || b.schema.empty());
+}
+
 /// The tables of a server, as the settings `schema` and `table` name them.
 class TableNames {
 public:

@@ -3,6 +3,10 @@
 #include "tests/support/suites.h"
 
 #include <QElapsedTimer>
+#include <QTcpServer>
+#include <QTcpSocket>
+
+#include <future>
 
 namespace rowflow::test {
 namespace {
@@ -48,12 +52,15 @@ private slots:
         QTest::addColumn<QString>("kind");
         QTest::newRow("postgres") << "postgres";
         QTest::newRow("mariadb") << "mariadb";
+        QTest::newRow("mysql") << "mysql";
     }
 
     void init() {
         QFETCH_GLOBAL(const QString, kind);
+        SKIP_UNLESS_INSTALLED(kind);
         server_ = &TestServer::named(kind.toStdString());
         isPostgres_ = kind == "postgres";
+        statusSchema_ = kind == "mysql" ? "performance_schema" : "information_schema";
     }
 
     void urlAndSocket() {
@@ -68,7 +75,13 @@ private slots:
              {with(*server_, {{"password", "wr0ng"}}), byUrl(*server_, "tester:wr0ng", "test"),
               byUrl(*server_, likeAddress + "/wr0ng", "test"),
               byUrl(*server_, likeAddress + "?wr0ng", "test"),
-              byUrl(*server_, "tester:wr0ng", "test?nonsense=1")}) {
+              byUrl(*server_, "tester:wr0ng", "test?nonsense=1"), byUrl(*server_, "tester;wr0ng", "test"),
+              byUrl(*server_, "tester", "test&password=wr0ng"),
+              byUrl(*server_, "tester", "test password=wr0ng"), byUrl(*server_, "tester", "test;wr0ng"),
+              byUrl(*server_, "tester", "test?password:wr0ng"),
+              byUrl(*server_, "tester", "test?password=a&wr0ng=b"),
+              byUrl(*server_, "tester", "?dbname=test;password=wr0ng"),
+              byUrl(*server_, "tester", "test?connect_timeout=5?password=wr0ng")}) {
             const std::string message = ask(connection);
             QVERIFY2(message != "1\n" && message.find("wr0ng") == std::string::npos, message.c_str());
         }
@@ -76,6 +89,14 @@ private slots:
                    fmt::format("127.0.0.1:{}/test", server_->port()));
         const QString refusal = ask(with(*server_, {{"password", "wr0ng"}})).c_str();
         QCOMPARE(refusal.count("for user"), 1);
+    }
+
+    void aUrlMayListHosts() {
+        const int closed = SilentPort().number();
+        const std::string type = server_->connection()["type"].text();
+        const std::string url = fmt::format("{}://tester:s3cret%2Fpw@127.0.0.1:{},localhost:{}/test", type,
+                                            closed, server_->port());
+        VERIFY_HAS(ask(Json::object({{"type", type}, {"url", url}})), isPostgres_ ? "1\n" : "only one host");
     }
 
     void odbcMessagesHoldNoPassword() {
@@ -110,10 +131,11 @@ private slots:
     }
 
     void tlsChecksAuthorityAndName() {
-        const std::string isEncrypted = isPostgres_
-                                            ? "SELECT ssl::int FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
-                                            : "SELECT count(*) FROM information_schema.session_status "
-                                              "WHERE variable_name = 'SSL_CIPHER' AND variable_value <> ''";
+        const std::string isEncrypted =
+            isPostgres_ ? "SELECT ssl::int FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
+                        : "SELECT count(*) FROM " + statusSchema_ +
+                              ".session_status "
+                              "WHERE variable_name = 'SSL_CIPHER' AND variable_value <> ''";
         const std::string own = server_->path("server.crt");
         const std::string other = TestServer::named(isPostgres_ ? "mariadb" : "postgres").path("server.crt");
         COMPARE_TEXT(ask(server_->connection(), isEncrypted), "0\n");
@@ -122,11 +144,48 @@ private slots:
         VERIFY_HAS(ask(with(*server_, {{"host", "localhost"}, {"tls", "verify"}})), "tlsCaFile");
         VERIFY_HAS(ask(with(*server_, {{"host", "localhost"}, {"tlsCaFile", other}})), "tlsCaFile");
         VERIFY_HAS(ask(with(*server_, {{"host", "127.0.0.1"}, {"tlsCaFile", own}})), "tlsCaFile");
+        COMPARE_TEXT(ask(with(*server_, {{"tls", "authority"}, {"tlsCaFile", own}}), isEncrypted), "1\n");
+        VERIFY_HAS(ask(with(*server_, {{"tls", "authority"}, {"tlsCaFile", other}})), "tlsCaFile");
+    }
+
+    void nothingIsSentToAServerWithoutTls() {
+        if (isPostgres_)
+            return;
+        using namespace std::string_literals;
+        // The protocol, a version, an id, a salt, the flags without TLS, and a wish for the bare password.
+        const std::string greeting = "\x0A"
+                                     "8.0.0\0"
+                                     "\1\0\0\0"
+                                     "saltsalt\0"
+                                     "\x0F\x82"
+                                     "\x21\2\0"
+                                     "\x08\0"
+                                     "\x15"s +
+                                     std::string(10, '\0') + "saltsaltsalt\0mysql_clear_password\0"s;
+        for (const char* tls : {"encrypt", "authority", "verify"}) {
+            QTcpServer listener;
+            QVERIFY(listener.listen(QHostAddress::LocalHost));
+            auto message = std::async(std::launch::async, ask,
+                                      with(*server_, {{"port", listener.serverPort()},
+                                                      {"tls", tls},
+                                                      {"tlsCaFile", server_->path("server.crt")}}),
+                                      "SELECT 1");
+            QVERIFY(listener.waitForNewConnection(30'000));
+            QTcpSocket* client = listener.nextPendingConnection();
+            client->write(
+                QByteArray::fromStdString(static_cast<char>(greeting.size()) + "\0\0\0"s + greeting));
+            client->waitForReadyRead();
+            const QByteArray received = client->readAll();
+            client->abort();
+            VERIFY_HAS(message.get(), "does not offer TLS");
+            QCOMPARE(received, QByteArray());
+        }
     }
 
 private:
     TestServer* server_ = nullptr;
     bool isPostgres_ = false;
+    std::string statusSchema_;
 };
 
 ROWFLOW_SUITE(ConnectingTest)

@@ -29,8 +29,8 @@ std::vector<SampleColumn> postgresColumns() {
          timeConstants}};
 }
 
-std::vector<SampleColumn> mariadbColumns() {
-    return {{"s", "VARCHAR(9) COLLATE utf8mb4_nopad_bin", serverTexts, textConstants},
+std::vector<SampleColumn> mysqlColumns(const std::string& exactCollation) {
+    return {{"s", "VARCHAR(9) COLLATE " + exactCollation, serverTexts, textConstants},
             {"nocase", "VARCHAR(9)", serverTexts, textConstants},
             {"latin", "VARCHAR(9) CHARSET latin1", serverTexts, textConstants},
             {"padded", "CHAR(4)", serverTexts, textConstants},
@@ -93,6 +93,7 @@ private slots:
         add("odbc", "int", "");
         add("mariadb", "INT PRIMARY KEY", "");
         add("mariadb", "INT", "ENGINE=MyISAM");
+        add("mysql", "INT PRIMARY KEY", "");
         add("odbc-mariadb", "INT PRIMARY KEY", "");
     }
 
@@ -100,15 +101,17 @@ private slots:
         QFETCH(const QString, backEnd);
         QFETCH(const QString, key);
         QFETCH(const QString, options);
-        const bool isMariadb = backEnd.endsWith("mariadb");
-        std::vector<SampleColumn> columns = isMariadb ? mariadbColumns() : postgresColumns();
+        SKIP_UNLESS_INSTALLED(backEnd);
+        const TestServer& server = serverBehind(backEnd.toStdString());
+        std::vector<SampleColumn> columns =
+            server.isMysql() ? mysqlColumns(backEnd == "mysql" ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin")
+                             : postgresColumns();
         // Over ODBC it would be a number.
-        if (backEnd == "mariadb")
+        if (backEnd == "mariadb" || backEnd == "mysql")
             columns.push_back({"flag", "BOOLEAN", {"0", "1", "5"}, flagConstants});
         RandomFilters filters(qChecksum(QTest::currentDataTag()), columns);
-        const TestServer& server = serverBehind(backEnd.toStdString());
         server.clear();
-        server.sql((isMariadb ? "" : "CREATE EXTENSION IF NOT EXISTS citext; ") +
+        server.sql((server.isMysql() ? "" : "CREATE EXTENSION IF NOT EXISTS citext; ") +
                    filters.tableScript(key.toStdString(), options.toStdString()));
         RewriteCounts counts;
         RewriteCounts singles;

@@ -1,6 +1,7 @@
 #include "tests/servers/test_servers.h"
 
 #include <QDeadlineTimer>
+#include <QDir>
 #include <QThread>
 #include <libpq-fe.h>
 #include <mysql.h>
@@ -85,7 +86,7 @@ void TestServer::start() {
     process_.setProcessChannelMode(QProcess::MergedChannels);
     process_.setStandardOutputFile(path("log").c_str());
     process_.start(ROWFLOW_SOURCE_DIR "/tests/servers/serve", arguments);
-    for (const QDeadlineTimer deadline(40'000); !deadline.hasExpired() && !process_.waitForFinished(50);) {
+    for (const QDeadlineTimer deadline(120'000); !deadline.hasExpired() && !process_.waitForFinished(50);) {
         try {
             sql("SELECT 1");
             return;
@@ -108,16 +109,36 @@ void TestServer::kill() {
 }
 
 std::string TestServer::sql(const std::string& script) const {
-    return kind_ == "mariadb" ? mariadbSql(port_, script) : postgresSql(port_, script);
+    return isMysql() ? mariadbSql(port_, script) : postgresSql(port_, script);
+}
+
+std::string TestServer::client(const std::string& script) const {
+    const QString port = QString::number(port_);
+    QProcess program;
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    environment.insert(isMysql() ? "MYSQL_PWD" : "PGPASSWORD", QString::fromUtf8(serverPassword));
+    environment.insert("PGCLIENTENCODING", "UTF8");
+    program.setProcessEnvironment(environment);
+    if (isMysql())
+        program.start("mariadb", {"--no-defaults", "--default-character-set=utf8mb4", "--binary-as-hex",
+                                  "-NB", "-h127.0.0.1", "-P" + port, "-utester", "test"});
+    else
+        program.start("psql", {"-XqAt", "-vON_ERROR_STOP=1", "-Pnull=NULL", "-h127.0.0.1", "-p" + port,
+                               "-Utester", "test"});
+    program.write(QByteArray::fromStdString(script));
+    program.closeWriteChannel();
+    if (!program.waitForFinished() || program.exitCode() != 0)
+        throw std::runtime_error((program.program() + ": " + program.readAllStandardError()).toStdString());
+    return program.readAllStandardOutput().toStdString();
 }
 
 void TestServer::clear() const {
-    sql(kind_ == "mariadb" ? "DROP DATABASE IF EXISTS other; DROP DATABASE test; CREATE DATABASE test"
-                           : "DROP SCHEMA IF EXISTS public, other CASCADE; CREATE SCHEMA public");
+    sql(isMysql() ? "DROP DATABASE IF EXISTS other; DROP DATABASE test; CREATE DATABASE test"
+                  : "DROP SCHEMA IF EXISTS public, other CASCADE; CREATE SCHEMA public");
 }
 
 Json TestServer::connection(const std::string& changes) const {
-    Json settings = Json::object({{"type", kind_ == "mariadb" ? "mysql" : "postgres"},
+    Json settings = Json::object({{"type", isMysql() ? "mysql" : "postgres"},
                                   {"host", "127.0.0.1"},
                                   {"port", port_},
                                   {"database", "test"},
@@ -126,6 +147,10 @@ Json TestServer::connection(const std::string& changes) const {
     for (const Json members = Json::parse(changes); const auto& [key, value] : members.members())
         settings.set(key, value);
     return settings;
+}
+
+bool isInstalled(const QString& backEnd) {
+    return backEnd != "mysql" || QDir::temp().exists("rowflow-mysql/bin/mysqld");
 }
 
 TestServer& serverBehind(const std::string& backEnd) {

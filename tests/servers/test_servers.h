@@ -12,7 +12,7 @@ inline constexpr std::string_view serverPassword = "s3cret/pw";
 /// A real server on loopback, started by the script `serve`.
 class TestServer {
 public:
-    /// "postgres", "mariadb" or "pgbouncer". Each starts on first use and ends with the program.
+    /// "postgres", "mariadb", "mysql" or "pgbouncer". Each starts on first use and ends with the program.
     static TestServer& named(const std::string& kind);
 
     explicit TestServer(std::string kind);
@@ -23,11 +23,15 @@ public:
     /// With no orderly shutdown.
     void kill();
 
+    /// Or MariaDB.
+    bool isMysql() const { return kind_ == "mariadb" || kind_ == "mysql"; }
     int port() const { return port_; }
     std::string path(const std::string& name) const { return folder_.filePath(name.c_str()).toStdString(); }
 
     /// Runs statements through the client library itself, and gives rows as `FlowFolder::sql` does.
     std::string sql(const std::string& script) const;
+    /// Runs statements through psql or mariadb, in the server's own settings, and gives what that prints.
+    std::string client(const std::string& script) const;
     /// Drops all tables.
     void clear() const;
 
@@ -41,7 +45,16 @@ private:
     QProcess process_;
 };
 
-/// The server behind a back end: "postgres", "pgbouncer", "mariadb", "odbc" (to PostgreSQL) or
+/// All are but MySQL itself, which Debian does not have.
+bool isInstalled(const QString& backEnd);
+
+#define SKIP_UNLESS_INSTALLED(backEnd)                                                                       \
+    do {                                                                                                     \
+        if (!isInstalled(backEnd))                                                                           \
+            QSKIP("MySQL is not installed. With micromamba on the PATH, scripts/test installs it.");         \
+    } while (false)
+
+/// The server behind a back end: "postgres", "pgbouncer", "mariadb", "mysql", "odbc" (to PostgreSQL) or
 /// "odbc-mariadb".
 TestServer& serverBehind(const std::string& backEnd);
 Json connectionTo(const std::string& backEnd);

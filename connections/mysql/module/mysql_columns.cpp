@@ -2,6 +2,7 @@
 
 #include "connections/mysql/module/mysql_session.h"
 #include "connections/sql/key_forms.h"
+#include "connections/sql/sql_text.h"
 
 #include <QString>
 
@@ -36,9 +37,6 @@ void setString(SqlColumn& column, const MYSQL_FIELD& field) {
     } else if (field.charsetnr == binaryCharset) {
         column.type = Type::Bytes;
         column.canFetch = field.type != MYSQL_TYPE_GEOMETRY && field.type != MYSQL_TYPE_NULL;
-        // BINARY(n) pads with zeros, which stay part of the value.
-        if (field.type == MYSQL_TYPE_STRING)
-            column.length = field.length;
     } else if (!ownType.empty()) {
         column.canFetch = column.isUuid = ownType == "uuid";
     } else {
@@ -50,6 +48,11 @@ void setString(SqlColumn& column, const MYSQL_FIELD& field) {
         if (!hasLabels && (field.type == MYSQL_TYPE_STRING || field.type == MYSQL_TYPE_VAR_STRING))
             column.length = field.length / bytesPerCharacter;
     }
+}
+
+/// A decimal's length counts a point and a sign.
+size_t precisionOf(const MYSQL_FIELD& field) {
+    return field.length - (field.decimals > 0 ? 1 : 0) - ((field.flags & UNSIGNED_FLAG) != 0 ? 0 : 1);
 }
 
 SqlColumn columnOf(const MYSQL_FIELD& field) {
@@ -74,10 +77,7 @@ SqlColumn columnOf(const MYSQL_FIELD& field) {
         setWhole(column, field, 64);
         break;
     case MYSQL_TYPE_YEAR:
-        // It would store 26 as 2026.
         column.type = Type::Int;
-        column.least = 1901;
-        column.most = 2155;
         column.canFetch = false;
         break;
     case MYSQL_TYPE_BIT:
@@ -89,10 +89,8 @@ SqlColumn columnOf(const MYSQL_FIELD& field) {
     case MYSQL_TYPE_NEWDECIMAL:
         column.type = Type::Decimal;
         column.scale = field.decimals;
-        // The length counts a point and a sign.
-        column.hasFewDigits =
-            field.length - (field.decimals > 0 ? 1 : 0) - ((field.flags & UNSIGNED_FLAG) != 0 ? 0 : 1) <=
-            Decimal::maxDigits;
+        column.hasFewDigits = precisionOf(field) <= Decimal::maxDigits;
+        column.hasPaddedFraction = isOpenMysqlDecimal(precisionOf(field), field.decimals);
         // The server compares a quotient by more digits than it shows.
         column.canFetch = field.decimals == 0 || !column.originTable.schema.empty();
         break;
@@ -130,9 +128,55 @@ SqlColumn columnOf(const MYSQL_FIELD& field) {
 }
 
 std::vector<SqlColumn> MysqlSession::describe(const Statement& query) {
+    std::vector<SqlColumn> columns = columnsOf(query.sql);
+    if (query.parameters.empty())
+        return columns;
+    // Until it has a value, the server can only guess at the type of a parameter.
+    std::vector<SqlColumn> typed = columnsOf(withLiterals(query));
+    for (size_t index = 0; index < typed.size(); ++index)
+        typed[index].name = columns.at(index).name;
+    return typed;
+}
+
+/// Only to be described, and never run.
+std::string MysqlSession::withLiterals(const Statement& query) const {
+    std::string sql = query.sql;
+    const std::vector<size_t> marks = findMarks(sql, dialect_);
+    for (size_t index = marks.size(); index-- > 0;) {
+        const auto& [type, text] = query.parameters.at(index);
+        std::string literal = text.value_or("NULL");
+        if (text && type != Type::Bool && !isNumber(type))
+            literal = fmt::format("_utf8mb4 X'{}'", QByteArray::fromStdString(literal).toHex().toStdString());
+        sql.replace(marks[index], 1, fmt::format(" {} ", literal));
+    }
+    return sql;
+}
+
+std::vector<std::pair<std::string, std::string>> MysqlSession::selectList(const TableName& table) {
+    // The client library cannot even describe a VECTOR, which MySQL has from version 9.
+    constexpr unsigned long firstWithVectors = 90'000;
+    if (mariadb_connection(connection_.get()) ||
+        mysql_get_server_version(connection_.get()) < firstWithVectors)
+        return {};
+    std::vector<std::pair<std::string, std::string>> list;
+    bool hasVector = false;
+    for (const std::vector<std::string>& row :
+         execute({"SELECT column_name, data_type FROM information_schema.columns WHERE table_schema = ? AND "
+                  "table_name = ? AND extra NOT LIKE '%INVISIBLE%' ORDER BY ordinal_position",
+                  {{Type::Text, table.schema}, {Type::Text, table.name}}})) {
+        const std::string name = dialect_.quoted(row[0]);
+        hasVector = hasVector || row[1] == "vector";
+        list.emplace_back(row[0], row[1] == "vector" ? fmt::format("CAST({} AS BINARY)", name) : name);
+    }
+    if (!hasVector)
+        list.clear();
+    return list;
+}
+
+std::vector<SqlColumn> MysqlSession::columnsOf(const std::string& sql) {
     // A statement that was prepared earlier may describe a table as it was then.
     preparedSql_.clear();
-    prepare(query.sql);
+    prepare(sql);
     const Result fields = metadata();
     std::vector<SqlColumn> columns;
     for (unsigned field = 0; fields && field < mysql_num_fields(fields.get()); ++field)
@@ -159,8 +203,9 @@ void MysqlSession::examineTexts(std::vector<SqlColumn>& columns, const std::vect
     std::map<std::string, CaseRule> rules;
     for (size_t index = 0; index < strings.size(); ++index) {
         const std::string& charset = answers[2 * index];
-        const std::string converted =
-            fmt::format("CONVERT(? USING {}) COLLATE {}", charset, dialect_.quoted(answers[2 * index + 1]));
+        // MySQL would give a bare parameter that character set, and refuse one that does not fit.
+        const std::string converted = fmt::format("CONVERT(CONVERT(? USING utf8mb4) USING {}) COLLATE {}",
+                                                  charset, dialect_.quoted(answers[2 * index + 1]));
         const auto [rule, isNew] = rules.try_emplace(converted);
         if (isNew) {
             rule->second = findCaseRule([&](const std::string& first, const std::string& second) {

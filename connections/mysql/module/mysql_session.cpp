@@ -1,5 +1,7 @@
 #include "connections/mysql/module/mysql_session.h"
 
+#include "connections/mysql/module/tls_guard.h"
+
 #include <errmsg.h>
 #include <mysqld_error.h>
 
@@ -16,7 +18,8 @@ const char* orNull(const std::string& text) {
 }
 
 std::unique_ptr<MYSQL, void (*)(MYSQL*)> connectTo(const ServerAddress& address, Tls tls) {
-    [[maybe_unused]] static const int initialised = mysql_library_init(0, nullptr, nullptr);
+    [[maybe_unused]] static const int initialised =
+        (TlsGuard::install(), mysql_library_init(0, nullptr, nullptr));
     std::unique_ptr<MYSQL, void (*)(MYSQL*)> connection(mysql_init(nullptr), mysql_close);
     MYSQL* mysql = connection.get();
     const auto setNumber = [&](mysql_option option, unsigned value) { mysql_options(mysql, option, &value); };
@@ -26,16 +29,18 @@ std::unique_ptr<MYSQL, void (*)(MYSQL*)> connectTo(const ServerAddress& address,
     // Otherwise a server could ask for any file of the client's.
     setNumber(MYSQL_OPT_LOCAL_INFILE, 0);
     mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-    const bool encrypts = tls == Tls::Encrypt || tls == Tls::Verify;
+    const bool encrypts = tls >= Tls::Encrypt;
     if (encrypts)
         mysql_ssl_set(mysql, orNull(address.keyFile), orNull(address.certificateFile),
-                      tls == Tls::Verify ? orNull(address.caFile) : nullptr, nullptr, nullptr);
+                      tls >= Tls::Authority ? orNull(address.caFile) : nullptr, nullptr, nullptr);
     setFlag(MYSQL_OPT_SSL_ENFORCE, encrypts);
     setFlag(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, tls == Tls::Verify);
+    const TlsGuard guard(encrypts);
     if (!mysql_real_connect(mysql, address.isSocket() ? nullptr : address.host.c_str(), orNull(address.user),
                             address.password.c_str(), orNull(address.database), address.port,
                             address.isSocket() ? address.host.c_str() : nullptr, 0)) {
-        const SqlError error = address.connectError(mysql_error(mysql));
+        const SqlError error =
+            address.connectError(guard.hasCutOff() ? "the server does not offer TLS" : mysql_error(mysql));
         // A server that insists on TLS may only say that access is denied.
         if (tls != Tls::IfRequired ||
             (mysql_errno(mysql) >= CR_MIN_ERROR && mysql_errno(mysql) <= CR_MAX_ERROR))
@@ -46,8 +51,6 @@ std::unique_ptr<MYSQL, void (*)(MYSQL*)> connectTo(const ServerAddress& address,
             throw SqlError(error);
         }
     }
-    if (encrypts && !mysql_get_ssl_cipher(mysql))
-        throw address.connectError("the server does not offer TLS");
     return connection;
 }
 
@@ -66,6 +69,11 @@ enum_field_types slotTypeFor(enum_field_types type) {
     default:
         return MYSQL_TYPE_STRING;
     }
+}
+
+bool readsAsUnsigned(std::string_view text, uint64_t& whole) {
+    const auto [end, failure] = std::from_chars(text.begin(), text.end(), whole);
+    return failure == std::errc() && end == text.end();
 }
 
 template <class Number>
@@ -135,6 +143,12 @@ void MysqlSession::bindAndExecute(const std::vector<SqlParameter>& parameters) {
             std::from_chars(text->data(), text->data() + text->size(), wholes[index]);
             binding.buffer_type = MYSQL_TYPE_LONGLONG;
             binding.buffer = &wholes[index];
+        } else if (uint64_t whole = 0; type == Type::Decimal && readsAsUnsigned(*text, whole)) {
+            // In a list of rows, MySQL would miss a BIGINT UNSIGNED past 2^63 that is given as a decimal.
+            wholes[index] = static_cast<int64_t>(whole);
+            binding.buffer_type = MYSQL_TYPE_LONGLONG;
+            binding.buffer = &wholes[index];
+            binding.is_unsigned = 1;
         } else {
             // As a string, a decimal would be compared as a float.
             binding.buffer_type = type == Type::Decimal ? MYSQL_TYPE_NEWDECIMAL
@@ -257,6 +271,10 @@ void MysqlSession::check(int status) const {
 }
 
 void MysqlSession::fail(unsigned code, const char* state, const char* reason) const {
+    // The library has no code of its own for this.
+    if (std::string_view(reason).ends_with("field type: 242"))
+        throw SqlError(Kind::BadStatement, address_.title,
+                       "a column of the query is a VECTOR. Select it as CAST(column AS BINARY)");
     throw SqlError(mysqlKindOf(static_cast<int>(code), state), address_.title, reason);
 }
 

@@ -18,6 +18,7 @@ public:
     void interrupt() override;
 
     std::vector<SqlColumn> describe(const Statement& query) override;
+    std::vector<std::pair<std::string, std::string>> selectList(const TableName& table) override;
     void examineTexts(std::vector<SqlColumn>& columns, const std::vector<std::string>& expressions,
                       const Statement& source) override;
     void appendKeyCondition(Statement& statement, std::vector<KeyList> parts) const override;
@@ -35,6 +36,8 @@ private:
         my_bool isNull = 0;
     };
 
+    std::vector<SqlColumn> columnsOf(const std::string& sql);
+    std::string withLiterals(const Statement& query) const;
     void prepare(const std::string& sql);
     Result metadata() const { return {mysql_stmt_result_metadata(statement_.get()), mysql_free_result}; }
     void bindAndExecute(const std::vector<SqlParameter>& parameters);

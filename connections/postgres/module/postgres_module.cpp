@@ -7,6 +7,12 @@ namespace {
 
 Server serverOf(const Json& settings) {
     const ServerAddress address(settings, "PostgreSQL", {"postgres", "postgresql"}, usualPostgresPort);
+    const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> known(PQconndefaults(),
+                                                                               PQconninfoFree);
+    std::vector<std::string_view> names;
+    for (const PQconninfoOption* option = known.get(); option && option->keyword; ++option)
+        names.emplace_back(option->keyword);
+    address.refuseOptionsBut(names);
     return address.server(
         [address](Access access) { return std::make_unique<PostgresSession>(address, access); });
 }

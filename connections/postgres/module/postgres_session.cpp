@@ -20,13 +20,13 @@ std::string systemAuthorities() {
 }
 
 PGconn* connectTo(const ServerAddress& address) {
-    constexpr const char* modes[] = {"disable", "allow", "require", "verify-full"};
+    constexpr const char* modes[] = {"disable", "allow", "require", "verify-ca", "verify-full"};
     const bool needsAuthorities =
         address.tls == ServerAddress::Tls::Verify && (address.caFile.empty() || address.caFile == "system");
     std::map<std::string, std::string> options = address.options;
     options.insert_or_assign("client_encoding", "UTF8");
     options.insert({{"host", address.host},
-                    {"port", std::to_string(address.port)},
+                    {"port", address.ports},
                     {"dbname", address.database},
                     {"user", address.user},
                     {"password", address.password},
@@ -76,21 +76,14 @@ void PostgresSession::start(const Statement& statement, Delivery delivery) {
         result_ = receive();
         return;
     }
-    std::vector<const char*> values;
-    std::vector<int> sizes;
-    std::vector<int> areBinary;
     for (const auto& [type, text] : statement.parameters) {
         if (text && type != Type::Bytes && text->find('\0') != std::string::npos)
             throw SqlError(SqlError::Kind::BadData, title_, "a text cannot hold the character U+0000");
-        values.push_back(text ? text->c_str() : nullptr);
-        sizes.push_back(text ? static_cast<int>(text->size()) : 0);
-        areBinary.push_back(type == Type::Bytes ? 1 : 0);
     }
     check(PQenterPipelineMode(connection));
     if (access_ == Access::Read)
-        check(PQsendQueryParams(connection, setUp.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0));
-    check(PQsendQueryParams(connection, sql.c_str(), static_cast<int>(values.size()), nullptr, values.data(),
-                            sizes.data(), areBinary.data(), 0));
+        send(setUp.c_str(), {});
+    send(sql.c_str(), statement.parameters);
     check(PQpipelineSync(connection));
     if (access_ == Access::Read) {
         receive();
@@ -100,6 +93,22 @@ void PostgresSession::start(const Statement& statement, Delivery delivery) {
         check(PQsetSingleRowMode(connection));
     result_ = receive();
     nextRow_ = 0;
+}
+
+void PostgresSession::send(const char* sql, const std::vector<SqlParameter>& parameters) {
+    std::vector<const char*> values;
+    std::vector<int> sizes;
+    std::vector<int> areBinary;
+    for (const auto& [type, text] : parameters) {
+        values.push_back(text ? text->c_str() : nullptr);
+        sizes.push_back(text ? static_cast<int>(text->size()) : 0);
+        areBinary.push_back(type == Type::Bytes ? 1 : 0);
+    }
+    const int count = static_cast<int>(values.size());
+    check(sql ? PQsendQueryParams(connection_.get(), sql, count, nullptr, values.data(), sizes.data(),
+                                  areBinary.data(), 0)
+              : PQsendQueryPrepared(connection_.get(), "", count, values.data(), sizes.data(),
+                                    areBinary.data(), 0));
 }
 
 bool PostgresSession::read(RawRows& rows, size_t mostRows) {
@@ -155,12 +164,15 @@ void PostgresSession::interrupt() {
 }
 
 void PostgresSession::begin() {
-    execute({"BEGIN"});
+    // At a stricter level, a transaction that has waited for its turn would not see what the last one wrote.
+    execute({"BEGIN ISOLATION LEVEL READ COMMITTED"});
     execute({postgresSetUp(Access::Write)});
 }
 
 void PostgresSession::insert(const Destination& destination, const Batch& cells,
                              std::span<const uint32_t> rows) {
+    if (!destination.keys.empty() && countDistinctKeys(destination, cells, rows) < rows.size())
+        return upsertEach(destination, cells, rows);
     if (!destination.isPlain || !destination.keys.empty())
         return Session::insert(destination, cells, rows);
     const std::string sql = fmt::format("COPY {} ({}) FROM STDIN", destination.table, nameList(destination));
@@ -183,6 +195,26 @@ void PostgresSession::insert(const Destination& destination, const Batch& cells,
     settle();
 }
 
+/// One statement cannot change a row twice, so each row gets its own, and all are sent without waiting.
+void PostgresSession::upsertEach(const Destination& destination, const Batch& cells,
+                                 std::span<const uint32_t> rows) {
+    PGconn* connection = connection_.get();
+    check(PQenterPipelineMode(connection));
+    check(PQsendPrepare(connection, "", withNumberedMarks(insertSql(destination, 1), dialect_).c_str(), 0,
+                        nullptr));
+    std::vector<SqlParameter> parameters(destination.columns.size());
+    for (const uint32_t row : rows) {
+        for (size_t column = 0; column < parameters.size(); ++column)
+            parameters[column] = parameterAt(destination, cells, column, row);
+        send(nullptr, parameters);
+    }
+    check(PQpipelineSync(connection));
+    // A null follows the result of each statement.
+    for (size_t result = 0; result < 2 * (rows.size() + 1); ++result)
+        receive();
+    settle();
+}
+
 void PostgresSession::check(int status) {
     if (status != 1)
         fail(nullptr);
@@ -193,6 +225,8 @@ PostgresSession::Result PostgresSession::receive() {
     if (result ? PQresultStatus(result.get()) == PGRES_FATAL_ERROR
                : PQstatus(connection_.get()) != CONNECTION_OK)
         fail(result.get());
+    if (access_ == Access::Write && PQresultStatus(result.get()) == PGRES_COMMAND_OK)
+        changedRows_ = changedRows_.value_or(0) + std::strtoull(PQcmdTuples(result.get()), nullptr, 10);
     return result;
 }
 
@@ -217,11 +251,17 @@ void PostgresSession::fail(const PGresult* result) {
         if (const char* text = state ? PQresultErrorField(result, field) : nullptr)
             reason.append(reason.empty() ? "" : reason.ends_with('.') ? " " : ". ").append(text);
     }
+    // A policy that refuses a row has the state of any missing right.
+    const char* source = PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
+    const bool isPolicy = source && std::string_view(source) == "ExecWithCheckOptions";
     // An error with no state is libpq's own, after which the connection is not to be trusted.
     if (state)
         settle();
     const bool isLost = !state || PQstatus(connection_.get()) != CONNECTION_OK;
-    throw SqlError(isLost ? SqlError::Kind::Lost : SqlError::kindOf(state), title_, reason);
+    throw SqlError(isLost     ? SqlError::Kind::Lost
+                   : isPolicy ? SqlError::Kind::BadData
+                              : SqlError::kindOf(state),
+                   title_, reason);
 }
 
 }

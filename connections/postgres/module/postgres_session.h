@@ -30,6 +30,9 @@ private:
     };
     using Result = std::unique_ptr<PGresult, Clear>;
 
+    /// Sends a statement, or with no `sql` runs the one that was prepared last.
+    void send(const char* sql, const std::vector<SqlParameter>& parameters);
+    void upsertEach(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);
     bool readCopy(RawRows& rows, size_t mostRows);
     /// Throws unless a call of libpq gave 1.
     void check(int status);

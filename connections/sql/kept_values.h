@@ -1,0 +1,17 @@
+#pragma once
+
+// The checks of written rows that only the server can make. Each throws a SqlError of the kind BadData.
+
+#include "connections/sql/session.h"
+
+namespace rowflow {
+
+/// Refuses rows with a value that its column would round or cut inside an array, a record or a document.
+void refuseAlteredValues(Session& session, const Destination& destination, const Batch& cells,
+                         std::span<const uint32_t> rows);
+
+/// As `Session::insert`, and refuses rows that a trigger, a rule or a policy leaves out.
+void insertAll(Session& session, const Destination& destination, const Batch& cells,
+               std::span<const uint32_t> rows);
+
+}
