@@ -101,22 +101,20 @@ public:
         filter_ = request.filter.empty() ? "" : bracketed(request.filter, dialect_);
         takeParameters(request.parameters);
 
-        const auto list =
-            table ? session.selectList(*table) : std::vector<std::pair<std::string, std::string>>();
-        columns_ =
-            session.describe({table ? selectAllSql(session, *table, list) : query_, source_.parameters});
+        columns_ = session.describe({table ? "SELECT * FROM " + source_.sql : query_, source_.parameters});
         if (columns_.empty())
             throw FlowError("it gives no columns. It must only read rows, as a SELECT does.");
         for (SqlColumn& column : columns_) {
-            expressions_.push_back(list.empty() ? dialect_.quoted(column.name)
-                                                : list.at(expressions_.size()).second);
+            const std::string name = dialect_.quoted(column.name);
+            expressions_.push_back(column.needsCast ? fmt::format("CAST({} AS BINARY)", name) : name);
             if (table) {
                 column.originTable = *table;
                 column.originColumn = column.name;
             }
         }
         findIndexes(session);
-        const bool isBare = !table && filter_.empty() && request.computed.empty();
+        const bool isBare = !table && filter_.empty() && request.computed.empty() &&
+                            std::ranges::none_of(columns_, &SqlColumn::needsCast);
         if (!isBare)
             query_.clear();
         if (!request.computed.empty() || !filter_.empty())

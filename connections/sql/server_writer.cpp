@@ -77,7 +77,9 @@ std::string definitionOf(const WriteRequest& request, const Dialect& dialect) {
         if (declaration.empty())
             throw FlowError("the database has no type for the {} column {}. Create the table first.",
                             typeName(type), inQuotes(name));
-        parts.push_back(dialect.quoted(name) + ' ' + declaration);
+        // Db2 takes no unique key that may be NULL.
+        parts.push_back(fmt::format("{} {}{}", dialect.quoted(name), declaration,
+                                    isKey && dialect.family == Family::Other ? " NOT NULL" : ""));
         destination.columns.push_back({name});
     }
     if (!request.keys.empty())

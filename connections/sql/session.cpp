@@ -235,16 +235,6 @@ bool Session::equates(const std::string& expression, const Statement& source, co
     }
 }
 
-std::string selectAllSql(const Session& session, const TableName& table,
-                         const std::vector<std::pair<std::string, std::string>>& list) {
-    std::vector<std::string> items;
-    items.reserve(list.size());
-    for (const auto& [name, expression] : list)
-        items.push_back(fmt::format("{} AS {}", expression, session.dialect().quoted(name)));
-    return fmt::format("SELECT {}{} FROM {}", fmt::join(items, ", "), list.empty() ? "*" : "",
-                       session.quoted(table));
-}
-
 size_t countDistinctKeys(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows) {
     std::unordered_set<size_t> hashes;
     for (const uint32_t row : rows) {

@@ -144,8 +144,6 @@ public:
     virtual std::vector<SqlColumn> describeTable(const TableName& table);
     /// For writing: adds to some of those columns what only the catalogue tells.
     void addLimits(const TableName& table, std::vector<SqlColumn>& columns);
-    /// By name, the expressions that select all of a table's columns. None unless `*` would not do.
-    virtual std::vector<std::pair<std::string, std::string>> selectList(const TableName&) { return {}; }
     /// Settles how each text column matches. `expressions` select them from `source`, a FROM clause's item.
     virtual void examineTexts(std::vector<SqlColumn>& columns, const std::vector<std::string>& expressions,
                               const Statement& source) = 0;
@@ -197,10 +195,6 @@ protected:
     Dialect dialect_;
     std::optional<uint64_t> changedRows_;
 };
-
-/// A query for all columns of a table, given `Session::selectList`.
-std::string selectAllSql(const Session& session, const TableName& table,
-                         const std::vector<std::pair<std::string, std::string>>& list);
 
 /// How many of the first rows of an upsert have different keys. Some that differ may count as the same.
 size_t countDistinctKeys(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);

@@ -27,7 +27,7 @@ std::optional<uint64_t> leadingNumber(std::string_view text) {
 }
 
 std::vector<SqlColumn> Session::describeTable(const TableName& table) {
-    return describe({selectAllSql(*this, table, selectList(table))});
+    return describe({"SELECT * FROM " + quoted(table)});
 }
 
 Account Session::login() {

@@ -56,6 +56,8 @@ struct SqlColumn {
 
     /// A decimal whose scale is the widest, so that the zeros at its end say nothing.
     bool hasPaddedFraction = false;
+    /// MySQL's client library can read it only as plain bytes.
+    bool needsCast = false;
 
     // What it takes, from `Session::addLimits`.
     /// The server would make something else of a text in another form.

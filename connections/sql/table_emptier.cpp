@@ -57,9 +57,9 @@ void refuseDependentRows(Session& session, const TableName& table, const Foreign
                    shownBeside(key.table, table), advice);
 }
 
-void deleteRows(Session& session, const TableName& table) {
+void deleteRows(Session& session, const TableName& table, const char* limit = "") {
     try {
-        session.execute({"DELETE FROM " + session.quoted(table)});
+        session.execute({"DELETE FROM " + session.quoted(table) + limit});
     } catch (const SqlError& error) {
         if (error.kind != SqlError::Kind::BadData)
             throw;
@@ -112,22 +112,26 @@ void refuseChangingTriggers(Session& session, const Catalogue& catalogue, const 
 void deleteOnMysql(Session& session, const Catalogue& catalogue, const TableName& table, bool isCircular) {
     refuseChangingTriggers(session, catalogue, table);
     // The catalogue leaves out the keys of tables on which the user has no rights.
-    bool seesAllKeys = false;
+    std::vector<std::string> sees;
     catalogue([&](Session& reader) {
-        seesAllKeys =
-            !reader
-                 .execute({"SELECT 1 FROM information_schema.user_privileges WHERE privilege_type = "
-                           "'DELETE' UNION ALL SELECT 1 FROM information_schema.schema_privileges "
-                           "WHERE privilege_type = 'DELETE' AND ? LIKE table_schema",
-                           {{Type::Text, table.schema}}})
-                 .empty();
+        sees =
+            reader
+                .execute(
+                    {"SELECT EXISTS (SELECT 1 FROM information_schema.user_privileges WHERE privilege_type = "
+                     "'DELETE'), EXISTS (SELECT 1 FROM information_schema.schema_privileges "
+                     "WHERE privilege_type = 'DELETE' AND ? LIKE table_schema)",
+                     {{Type::Text, table.schema}}})
+                .at(0);
     });
-    if (seesAllKeys && !isCircular)
+    const bool seesServer = sees[0] == "1";
+    const bool seesDatabase = sees[1] == "1";
+    if (seesServer && !isCircular)
         return deleteRows(session, table);
     if (!isCircular) {
-        // A trial lets the unseen keys refuse, and the real DELETE keeps them from cascading.
+        // A trial lets the unseen keys refuse, and the real DELETE keeps them from cascading. Keys from other
+        // databases are too rare to be worth deleting a large table twice.
         session.execute({"SAVEPOINT rowflow_trial"});
-        deleteRows(session, table);
+        deleteRows(session, table, seesDatabase ? " LIMIT 10000" : "");
         session.execute({"ROLLBACK TO SAVEPOINT rowflow_trial"});
     }
     session.execute({"SET foreign_key_checks = 0"});

@@ -10,6 +10,7 @@ namespace rowflow {
 namespace {
 
 constexpr unsigned binaryCharset = 63;
+constexpr int vectorType = 242;
 constexpr unsigned long bytesPerCharacter = 4;
 
 std::string_view attributeOf(const MYSQL_FIELD& field, mariadb_field_attr_t attribute) {
@@ -36,7 +37,9 @@ void setString(SqlColumn& column, const MYSQL_FIELD& field) {
         column.canFetch = false;
     } else if (field.charsetnr == binaryCharset) {
         column.type = Type::Bytes;
-        column.canFetch = field.type != MYSQL_TYPE_GEOMETRY && field.type != MYSQL_TYPE_NULL;
+        column.needsCast = static_cast<int>(field.type) == vectorType;
+        column.canFetch =
+            !column.needsCast && field.type != MYSQL_TYPE_GEOMETRY && field.type != MYSQL_TYPE_NULL;
     } else if (!ownType.empty()) {
         column.canFetch = column.isUuid = ownType == "uuid";
     } else {
@@ -132,10 +135,17 @@ std::vector<SqlColumn> MysqlSession::describe(const Statement& query) {
     if (query.parameters.empty())
         return columns;
     // Until it has a value, the server can only guess at the type of a parameter.
-    std::vector<SqlColumn> typed = columnsOf(withLiterals(query));
-    for (size_t index = 0; index < typed.size(); ++index)
-        typed[index].name = columns.at(index).name;
-    return typed;
+    try {
+        std::vector<SqlColumn> typed = columnsOf(withLiterals(query));
+        for (size_t index = 0; index < typed.size(); ++index)
+            typed[index].name = columns.at(index).name;
+        return typed;
+    } catch (const SqlError& error) {
+        // Some places take a parameter and no such literal, as ORDER BY does a number.
+        if (error.kind == SqlError::Kind::Lost)
+            throw;
+        return columns;
+    }
 }
 
 /// Only to be described, and never run.
@@ -150,27 +160,6 @@ std::string MysqlSession::withLiterals(const Statement& query) const {
         sql.replace(marks[index], 1, fmt::format(" {} ", literal));
     }
     return sql;
-}
-
-std::vector<std::pair<std::string, std::string>> MysqlSession::selectList(const TableName& table) {
-    // The client library cannot even describe a VECTOR, which MySQL has from version 9.
-    constexpr unsigned long firstWithVectors = 90'000;
-    if (mariadb_connection(connection_.get()) ||
-        mysql_get_server_version(connection_.get()) < firstWithVectors)
-        return {};
-    std::vector<std::pair<std::string, std::string>> list;
-    bool hasVector = false;
-    for (const std::vector<std::string>& row :
-         execute({"SELECT column_name, data_type FROM information_schema.columns WHERE table_schema = ? AND "
-                  "table_name = ? AND extra NOT LIKE '%INVISIBLE%' ORDER BY ordinal_position",
-                  {{Type::Text, table.schema}, {Type::Text, table.name}}})) {
-        const std::string name = dialect_.quoted(row[0]);
-        hasVector = hasVector || row[1] == "vector";
-        list.emplace_back(row[0], row[1] == "vector" ? fmt::format("CAST({} AS BINARY)", name) : name);
-    }
-    if (!hasVector)
-        list.clear();
-    return list;
 }
 
 std::vector<SqlColumn> MysqlSession::columnsOf(const std::string& sql) {

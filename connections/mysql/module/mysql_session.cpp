@@ -271,10 +271,6 @@ void MysqlSession::check(int status) const {
 }
 
 void MysqlSession::fail(unsigned code, const char* state, const char* reason) const {
-    // The library has no code of its own for this.
-    if (std::string_view(reason).ends_with("field type: 242"))
-        throw SqlError(Kind::BadStatement, address_.title,
-                       "a column of the query is a VECTOR. Select it as CAST(column AS BINARY)");
     throw SqlError(mysqlKindOf(static_cast<int>(code), state), address_.title, reason);
 }
 

@@ -18,7 +18,6 @@ public:
     void interrupt() override;
 
     std::vector<SqlColumn> describe(const Statement& query) override;
-    std::vector<std::pair<std::string, std::string>> selectList(const TableName& table) override;
     void examineTexts(std::vector<SqlColumn>& columns, const std::vector<std::string>& expressions,
                       const Statement& source) override;
     void appendKeyCondition(Statement& statement, std::vector<KeyList> parts) const override;
