@@ -89,7 +89,8 @@ public:
         const std::string& server = pool_->server().title;
         std::optional<TableName> table;
         if (request.query.empty()) {
-            table = TableNames(session.tables()).require(request.schema, request.table, server);
+            table = TableNames(session.tablesToFind(request.table))
+                        .require(request.schema, request.table, server);
             title_ = fmt::format("table {} in {}", inQuotes(table->name), server);
             source_.sql = session.quoted(*table);
         } else {
@@ -104,14 +105,16 @@ public:
         if (columns_.empty())
             throw FlowError("it gives no columns. It must only read rows, as a SELECT does.");
         for (SqlColumn& column : columns_) {
-            expressions_.push_back(dialect_.quoted(column.name));
+            const std::string name = dialect_.quoted(column.name);
+            expressions_.push_back(column.needsCast ? fmt::format("CAST({} AS BINARY)", name) : name);
             if (table) {
                 column.originTable = *table;
                 column.originColumn = column.name;
             }
         }
         findIndexes(session);
-        const bool isBare = !table && filter_.empty() && request.computed.empty();
+        const bool isBare = !table && filter_.empty() && request.computed.empty() &&
+                            std::ranges::none_of(columns_, &SqlColumn::needsCast);
         if (!isBare)
             query_.clear();
         if (!request.computed.empty() || !filter_.empty())
@@ -306,14 +309,15 @@ private:
     /// Adds the condition of a narrowed table, and keeps the stored order: by sorting the few rows that are
     /// left where that is possible, and else by using no index.
     void narrow(Statement& statement) const {
-        const bool sorts = !condition_.sql.empty() && !storedOrder_.value_or("").empty();
+        const StoredOrder order = storedOrder_.value_or(StoredOrder());
+        const bool sorts = order.needsIndexes || (!condition_.sql.empty() && !order.columns.empty());
         statement.scansInOrder = storedOrder_ && !sorts;
         if (statement.scansInOrder && dialect_.family == Dialect::Family::Mysql)
             statement.sql += " USE INDEX ()";
         if (!condition_.sql.empty())
             statement.sql += " WHERE " + condition_.sql;
         if (sorts)
-            statement.sql += " ORDER BY " + storedOrder_.value_or("");
+            statement.sql += " ORDER BY " + order.columns;
         std::ranges::copy(condition_.parameters, std::back_inserter(statement.parameters));
     }
 
@@ -356,8 +360,7 @@ private:
     std::optional<uint64_t> estimatedRows_;
     bool canSelect_ = false;
     bool inStoredOrder_ = false;
-    /// As `Session::storedOrder`.
-    std::optional<std::string> storedOrder_;
+    std::optional<StoredOrder> storedOrder_;
     /// Only in a narrowed table.
     Statement condition_;
 };

@@ -20,6 +20,8 @@ struct Server {
     std::string identity;
     /// It may outlive the connection, so it holds copies.
     std::function<std::unique_ptr<Session>(Access)> connect;
+    /// As in Account.
+    std::string variables;
 };
 
 /// A session that is interrupted when the run that it works for stops.
@@ -29,6 +31,8 @@ public:
 
     /// Null ends the watch. Gives whether the session is still fit for use.
     bool watch(const RunContext* run);
+    /// As `Session::interrupt`.
+    void interrupt();
 
     /// Runs `step(Session&)`. Throws Stopped in place of the failure that an interruption causes.
     template <class Step>

@@ -51,6 +51,18 @@ public:
     virtual void write(const Batch& rows, RowErrors& errors) = 0;
     /// After the last row, or with none.
     virtual void finish() = 0;
+    /// As `OperatorReport::warnings`.
+    virtual std::vector<std::string> warnings() const { return {}; }
+};
+
+/// What a server makes of a connection's settings. Each part can change which rows a name stands for.
+struct Account {
+    std::string user;
+    std::string database;
+    /// Where the table is or would be created; for a query, where bare names are sought first.
+    std::string schema;
+    /// Variables that the connection sets for its sessions, such as a tenant. Never shown.
+    std::string variables;
 };
 
 /// A place with tables. Creating one touches nothing; its methods do. Any thread may use it.
@@ -69,6 +81,8 @@ public:
     /// Checks that the rows could be written, changing nothing.
     virtual void checkWrite(const WriteRequest& request) const;
     virtual std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const;
+    /// `table` is empty for a query.
+    virtual Account login(const std::string& /*schema*/, const std::string& /*table*/) const { return {}; }
 };
 
 using ConnectionPtr = std::shared_ptr<const Connection>;

@@ -35,6 +35,8 @@ private:
         my_bool isNull = 0;
     };
 
+    std::vector<SqlColumn> columnsOf(const std::string& sql);
+    std::string withLiterals(const Statement& query) const;
     void prepare(const std::string& sql);
     Result metadata() const { return {mysql_stmt_result_metadata(statement_.get()), mysql_free_result}; }
     void bindAndExecute(const std::vector<SqlParameter>& parameters);
