@@ -20,6 +20,8 @@ struct Dialect {
     std::string keyTextDeclaration;
     std::string keyBytesDeclaration;
     std::string tableOptions;
+    /// What follows a SELECT list that needs no table, such as " FROM DUAL".
+    std::string fromNoTable;
     /// Whether a rollback undoes CREATE TABLE.
     bool undoesCreate = false;
     /// Whether a column can hold a text that is no value of its type to Rowflow, such as a zero date.

@@ -3,9 +3,12 @@
 #include "connections/sql/server_settings.h"
 #include "runtime/text/ascii.h"
 
+#include <QRegularExpression>
 #include <QUrlQuery>
 
 #include <arpa/inet.h>
+
+#include <set>
 
 namespace rowflow {
 namespace {
@@ -81,7 +84,17 @@ Server ServerAddress::server(std::function<std::unique_ptr<Session>(Access)> con
     std::string identity = resource + '\n' + user;
     for (const auto& [name, value] : options)
         identity += fmt::format("\n{}={}", name, value);
-    return {title, resource, identity, std::move(connect)};
+    const auto given = options.find("options");
+    return {title, resource, identity, std::move(connect),
+            given == options.end() ? "" : variablesIn(given->second)};
+}
+
+std::string variablesIn(std::string_view options) {
+    static const QRegularExpression variable(R"((?:search_path|\w+\.[\w.]+)=(?:\\.|\S)*)");
+    std::set<std::string> variables;
+    for (const QRegularExpressionMatch& match : variable.globalMatch(QString::fromUtf8(options)))
+        variables.insert(match.captured().toStdString());
+    return fmt::to_string(fmt::join(variables, " "));
 }
 
 SqlError ServerAddress::connectError(std::string_view reason) const {

@@ -35,4 +35,7 @@ struct ServerAddress {
     std::map<std::string, std::string> options;
 };
 
+/// Of libpq's `options`, those that can select rows: the search path and an application's own variables.
+std::string variablesIn(std::string_view options);
+
 }

@@ -9,6 +9,20 @@ namespace rowflow {
 ServerConnection::ServerConnection(Server server, const Json& settings)
     : pool_(std::make_shared<SessionPool>(std::move(server), settings)) {}
 
+Login ServerConnection::login(const std::string& schema, const std::string& table) const {
+    Login login;
+    pool_->read(nullptr, [&](Session& session) {
+        login = session.login();
+        if (table.empty())
+            return;
+        const TableNames names(session.tablesToFind(table));
+        const TableName found = names.find(schema, table).value_or(names.forNew(schema, table));
+        login.schema = found.schema.empty() ? login.schema : found.schema;
+    });
+    login.variables += pool_->server().variables;
+    return login;
+}
+
 std::vector<std::string> ServerConnection::tables() const {
     std::vector<std::string> names;
     pool_->read(nullptr, [&](Session& session) { names = TableNames(session.tables()).listed(); });

@@ -89,7 +89,8 @@ public:
         const std::string& server = pool_->server().title;
         std::optional<TableName> table;
         if (request.query.empty()) {
-            table = TableNames(session.tables()).require(request.schema, request.table, server);
+            table = TableNames(session.tablesToFind(request.table))
+                        .require(request.schema, request.table, server);
             title_ = fmt::format("table {} in {}", inQuotes(table->name), server);
             source_.sql = session.quoted(*table);
         } else {

@@ -117,8 +117,9 @@ public:
         for (size_t column = 0; column < rows.columns.size(); ++column)
             cells.columns.push_back(
                 sentCells(rows.columns[column], target_.destination.columns[column], dialect_, errors));
-        const RowList sound = otherRows(errors.rows(), rows.rows);
         transaction_->use([&](Session& session) {
+            session.checkCells(target_.destination, cells, errors);
+            const RowList sound = otherRows(errors.rows(), rows.rows);
             storeOrRefuse(session, rows, cells, sound, errors);
             transaction_->noteScales(target_.destination, cells, errors);
         });
@@ -132,7 +133,7 @@ private:
             return;
         transaction_->use([&](Session& session) {
             dialect_ = session.dialect();
-            const TableNames names(session.tables());
+            const TableNames names(session.tablesToFind(request_.table));
             const std::optional<TableName> existing = names.find(request_.schema, request_.table);
             if (!existing) {
                 transaction_->createTable(session,
@@ -141,7 +142,7 @@ private:
             }
             const TableName table =
                 existing ? *existing
-                         : TableNames(session.tables())
+                         : TableNames(session.tablesToFind(request_.table))
                                .require(request_.schema, request_.table, transaction_->target());
             target_ = inspect(session, table, request_);
             if (existing && request_.mode == WriteMode::Replace)
@@ -196,7 +197,8 @@ private:
 void checkServerWrite(SessionPool& pool, const WriteRequest& request) {
     pool.read(nullptr, [&](Session& session) {
         inSetting("table", [&] {
-            if (const auto table = TableNames(session.tables()).find(request.schema, request.table))
+            if (const auto table =
+                    TableNames(session.tablesToFind(request.table)).find(request.schema, request.table))
                 inspect(session, *table, request);
             else
                 definitionOf(request, session.dialect());

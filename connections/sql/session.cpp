@@ -163,10 +163,11 @@ std::string Session::nameList(const Destination& destination) const {
 bool Session::equates(const std::string& expression, const Statement& source, const std::string& first,
                       const std::string& second) {
     // In a union, the parameter takes the type and the collation of the column.
-    Statement probe{fmt::format("SELECT 1 FROM (SELECT {} AS k FROM {} WHERE 1 = 0 UNION ALL SELECT ?) probe "
-                                "WHERE k = ?",
-                                expression, source.sql),
-                    source.parameters};
+    Statement probe{
+        fmt::format("SELECT 1 FROM (SELECT {} AS k FROM {} WHERE 1 = 0 UNION ALL SELECT ?{}) probe "
+                    "WHERE k = ?",
+                    expression, source.sql, dialect_.fromNoTable),
+        source.parameters};
     probe.parameters.insert(probe.parameters.end(), {{Type::Text, first}, {Type::Text, second}});
     try {
         return !execute(probe).empty();

@@ -2,7 +2,9 @@
 
 #include "connections/sql/dialect.h"
 #include "connections/sql/raw_rows.h"
+#include "runtime/columns/row_errors.h"
 #include "runtime/errors.h"
+#include "runtime/tables/connection.h"
 
 namespace rowflow {
 
@@ -101,7 +103,10 @@ public:
     /// Adds a condition that holds for each row with one of the keys.
     virtual void appendKeyCondition(Statement& statement, std::vector<KeyList> parts) const;
 
+    virtual Login login();
     virtual std::vector<TableName> tables();
+    /// As `tables`, and certain of which table the bare `name` stands for.
+    virtual std::vector<TableName> tablesToFind(const std::string& /*name*/) { return tables(); }
     /// Those that cover all rows. A part that is an expression is empty.
     virtual std::vector<Index> indexes(const TableName& table);
     /// `table` is null for a query.
@@ -114,6 +119,8 @@ public:
 
     virtual void begin() = 0;
     virtual void commit() { execute({"COMMIT"}); }
+    /// Adds an error for each row of `cells` that the server would alter in a way that SqlColumn cannot tell.
+    virtual void checkCells(const Destination&, const Batch& /*cells*/, RowErrors&) {}
     /// Stores rows of `cells`, which are as sent. If it throws, some of them may have been stored.
     virtual void insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);
 

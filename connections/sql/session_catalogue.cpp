@@ -30,6 +30,15 @@ std::vector<SqlColumn> Session::describeTable(const TableName& table) {
     return describe({"SELECT * FROM " + quoted(table)});
 }
 
+Login Session::login() {
+    const std::vector<std::string> row =
+        execute({dialect_.family == Family::Postgres
+                     ? "SELECT current_user, current_database(), current_schema()"
+                     : "SELECT SUBSTRING_INDEX(CURRENT_USER(), '@', 1), '', DATABASE()"})
+            .at(0);
+    return {row[0], row[1], row[2]};
+}
+
 std::vector<TableName> Session::tables() {
     const std::string sql =
         dialect_.family == Family::Postgres

@@ -20,6 +20,8 @@ struct Server {
     std::string identity;
     /// It may outlive the connection, so it holds copies.
     std::function<std::unique_ptr<Session>(Access)> connect;
+    /// As in Login.
+    std::string variables;
 };
 
 /// A session that is interrupted when the run that it works for stops.

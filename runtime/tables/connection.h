@@ -53,6 +53,16 @@ public:
     virtual void finish() = 0;
 };
 
+/// What a server makes of a connection's settings. Each part can change which rows a name stands for.
+struct Login {
+    std::string user;
+    std::string database;
+    /// Where the table is or would be created; for a query, where bare names are sought first.
+    std::string schema;
+    /// Variables that the connection sets for its sessions, such as a tenant. Never shown.
+    std::string variables;
+};
+
 /// A place with tables. Creating one touches nothing; its methods do. Any thread may use it.
 class Connection {
 public:
@@ -60,6 +70,8 @@ public:
 
     /// The same for all connections that lock or replace the same thing, such as a file's real path.
     virtual std::string resource() const = 0;
+    /// `table` is empty for a query.
+    virtual Login login(const std::string& /*schema*/, const std::string& /*table*/) const { return {}; }
     /// None where the connection is itself the one table.
     virtual std::vector<std::string> tables() const = 0;
     virtual TablePtr open(const TableRequest& request) const = 0;
