@@ -90,11 +90,11 @@ void ServerTransaction::commit() {
     try {
         use(&Session::commit);
     } catch (const SqlError& error) {
-        if (error.kind != SqlError::Kind::Lost)
+        if (error.kind != SqlError::Kind::Lost && error.kind != SqlError::Kind::Unanswered)
             throw;
         afterRollback_.clear();
-        throw BackendError(
-            "{} was lost during the commit ({}), so all of the rows or none were written. Look "
+        throw UnknownOutcome(
+            "{} did not answer the commit ({}), so all of the rows or none were written. Look "
             "at its tables before you run the flow again.",
             target(), error.reason);
     }

@@ -42,10 +42,11 @@ SqlError::Kind SqlError::kindOf(std::string_view state) {
     const auto isAny = [&](std::initializer_list<std::string_view> starts) {
         return std::ranges::any_of(starts, [&](std::string_view start) { return state.starts_with(start); });
     };
-    return isAny({"08", "57P0"})                                     ? Kind::Lost
-           : isAny({"42", "3D", "3F", "0A", "25006"})                ? Kind::BadStatement
-           : isAny({"21", "22", "23", "44", "45", "P0001", "01000"}) ? Kind::BadData
-                                                                     : Kind::Other;
+    return isAny({"08", "57P0"})                                           ? Kind::Lost
+           : isAny({"42", "3D", "3F", "0A", "25006"})                      ? Kind::BadStatement
+           : isAny({"21", "22", "23", "44", "45", "54000", "P0", "01000"}) ? Kind::BadData
+           : isAny({"40003", "HYT0", "HY008"})                             ? Kind::Unanswered
+                                                                           : Kind::Other;
 }
 
 SqlError::Kind mysqlKindOf(int code, std::string_view state) {
@@ -56,8 +57,11 @@ SqlError::Kind mysqlKindOf(int code, std::string_view state) {
     case 2026: // TLS broke off.
     case 4031: // MySQL closed an idle connection.
         return SqlError::Kind::Lost;
+    case 1180: // The engine failed during a commit.
+        return SqlError::Kind::Unanswered;
     case 1364: // A column has no default.
     case 1366: // A value is not in the column's character set.
+    case 1526: // No partition takes the row.
     case 3819: // MySQL's CHECK constraint.
         return SqlError::Kind::BadData;
     default:

@@ -18,6 +18,8 @@ public:
         BadStatement,
         /// A value or a row was refused.
         BadData,
+        /// The wait ended before the server said whether the statement took effect.
+        Unanswered,
         Other
     };
 
@@ -59,6 +61,17 @@ struct KeyList {
 struct Index {
     std::vector<std::string> columns;
     bool isUnique = false;
+};
+
+/// What makes the rows of one table depend on those of another.
+struct ForeignKey {
+    /// The table that has the key.
+    TableName table;
+    /// Its columns, and those that they refer to. None for a table that inherits, whose rows all depend.
+    std::vector<std::string> columns;
+    std::vector<std::string> referenced;
+    /// How a DELETE changes its rows, such as "ON DELETE CASCADE". Empty if the server refuses the DELETE.
+    std::string action;
 };
 
 /// Where rows are stored.
@@ -116,8 +129,12 @@ public:
     std::optional<std::string> storedOrder(const TableName& table);
     /// Whether it is a plain table. Throws FlowError if a rollback would not undo writes to it.
     virtual bool checkWritable(const TableName& table);
+    /// The keys that refer to the table, its own included.
+    virtual std::vector<ForeignKey> foreignKeysTo(const TableName& table);
 
     virtual void begin() = 0;
+    /// Waits until no other transaction replaces the table, and keeps them out until this one ends.
+    virtual void lockForReplace(const TableName& table);
     virtual void commit() { execute({"COMMIT"}); }
     /// Adds an error for each row of `cells` that the server would alter in a way that SqlColumn cannot tell.
     virtual void checkCells(const Destination&, const Batch& /*cells*/, RowErrors&) {}

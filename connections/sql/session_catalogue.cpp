@@ -129,6 +129,71 @@ std::optional<std::string> Session::storedOrder(const TableName& table) {
     return fmt::to_string(fmt::join(parts, ", "));
 }
 
+std::vector<ForeignKey> Session::foreignKeysTo(const TableName& table) {
+    if (dialect_.family == Family::Other)
+        return {};
+    // A row for each part of a key: its name, schema, table, column, the column referred to, and the rule.
+    const std::string sql =
+        dialect_.family == Family::Postgres
+            ? fmt::format(
+                  "WITH t AS (SELECT c.oid FROM {0} WHERE nspname = ? AND relname = ?) "
+                  "SELECT conname, nspname, relname, own.attname, other.attname, CASE confdeltype "
+                  "WHEN 'c' THEN 'CASCADE' WHEN 'n' THEN 'SET NULL' WHEN 'd' THEN 'SET DEFAULT' END "
+                  "FROM {0} JOIN pg_catalog.pg_constraint k ON conrelid = c.oid "
+                  "CROSS JOIN generate_subscripts(conkey, 1) AS part "
+                  "JOIN pg_catalog.pg_attribute own ON own.attrelid = conrelid AND own.attnum = conkey[part] "
+                  "JOIN pg_catalog.pg_attribute other ON other.attrelid = confrelid "
+                  "AND other.attnum = confkey[part] WHERE confrelid IN (TABLE t) "
+                  "AND NOT (relispartition AND conparentid <> 0) "
+                  "UNION ALL SELECT '', nspname, relname, '', '', '' FROM {0} "
+                  "JOIN pg_catalog.pg_inherits ON inhrelid = c.oid "
+                  "WHERE inhparent IN (TABLE t) AND NOT relispartition ORDER BY 2, 3, 1",
+                  postgresTable)
+            // MariaDB shows a key's columns to more users than its rule.
+            : "SELECT k.constraint_name, k.table_schema, k.table_name, column_name, referenced_column_name, "
+              "(SELECT delete_rule FROM information_schema.referential_constraints r WHERE r.table_name = "
+              "k.table_name AND r.constraint_schema = k.table_schema AND r.constraint_name = "
+              "k.constraint_name "
+              "LIMIT 1) FROM information_schema.key_column_usage k WHERE referenced_table_schema = ? "
+              "AND k.referenced_table_name = ? ORDER BY 2, 3, 1";
+    std::vector<ForeignKey> keys;
+    std::string last;
+    for (const std::vector<std::string>& row : execute(about(table, sql))) {
+        const TableName child{row[1], row[2]};
+        if (std::exchange(last, row[0]) != row[0] || keys.empty() || keys.back().table != child)
+            keys.push_back({child});
+        ForeignKey& key = keys.back();
+        if (row[0].empty()) {
+            key.action = "inheritance";
+            continue;
+        }
+        key.columns.push_back(row[3]);
+        key.referenced.push_back(row[4]);
+        if (row[5] == "CASCADE" || row[5].starts_with("SET"))
+            key.action = "ON DELETE " + row[5];
+    }
+    return keys;
+}
+
+void Session::lockForReplace(const TableName& table) {
+    if (dialect_.family == Family::Mysql) {
+        // Two DELETEs of an empty table do not wait for each other.
+        const std::string sql = "SELECT GET_LOCK(CONCAT('rowflow ', LEFT(SHA2(CONCAT(?, '.', ?), 256), 48)), "
+                                "31536000)";
+        if (execute(about(table, sql)).at(0).at(0) != "1")
+            throw BackendError("the wait for another run that replaces {} was ended.", inQuotes(table.name));
+    } else if (dialect_.family == Family::Postgres) {
+        const std::vector<std::string> row =
+            execute(
+                about(table, fmt::format("SELECT relkind, c.oid FROM {} WHERE nspname = ? AND relname = ?",
+                                         postgresTable)))
+                .at(0);
+        // This mode lets others read. A foreign table cannot be locked, so runs agree on a lock of their own.
+        execute({row[0] == "f" ? fmt::format("SELECT pg_advisory_xact_lock(1259, {}::oid::int)", row[1])
+                               : fmt::format("LOCK TABLE {} IN EXCLUSIVE MODE", quoted(table))});
+    }
+}
+
 bool Session::checkWritable(const TableName& table) {
     if (dialect_.family == Family::Postgres) {
         return !execute(about(table,

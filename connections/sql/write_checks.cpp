@@ -1,7 +1,9 @@
 #include "connections/sql/write_checks.h"
 
+#include "connections/files/column_evidence.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/number_text.h"
 
 #include <algorithm>
 
@@ -17,6 +19,38 @@ std::vector<size_t> targetPositions(const WriteRequest& request, const Schema& t
         positions.push_back(position);
     }
     return positions;
+}
+
+ColumnPtr asWrittenText(const ColumnPtr& cells) {
+    if (cells->type().form == Form::Value || !cells->hasNulls())
+        return asText(cells);
+    const auto texts = relabel(*cells, {Type::Text});
+    for (size_t row = 0; row < texts->size(); ++row) {
+        if (!texts->isNull(row))
+            continue;
+        const std::string_view word = texts->texts()[row];
+        if (!word.empty() && word != "NULL" && word != "\\N" && isUsualNullWord(word))
+            texts->nulls()[row] = false;
+        else
+            texts->setNull(row);
+    }
+    return texts;
+}
+
+void refuseCodes(const ColumnPtr& cells, std::string_view columnName, RowErrors& errors) {
+    const ColumnType& type = cells->type();
+    if (type.type != Type::Text && type.type != Type::Json && type.form != Form::Guessed)
+        return;
+    const ColumnPtr texts = type.storage() == Type::Text ? cells : asText(cells);
+    for (size_t row = 0; row < texts->size(); ++row) {
+        const std::string_view text = texts->texts()[row];
+        // Among numbers, the reader knows whether a plus is a sign.
+        if (!texts->isNull(row) && isDigitCode(text) && !(isNumber(type.type) && text.starts_with('+')))
+            errors.add(row,
+                       fmt::format("{} in column {} is a code, which the table's column of numbers would "
+                                   "change. Make that column text, or CAST the code to a number.",
+                                   inQuotes(text), inQuotes(columnName)));
+    }
 }
 
 void refuseNullKeys(const WriteRequest& request, const Batch& rows, RowErrors& errors) {

@@ -9,6 +9,13 @@ namespace rowflow {
 /// For each of the request's columns, its position among the table's. Throws FlowError if one is missing.
 std::vector<size_t> targetPositions(const WriteRequest& request, const Schema& table);
 
+/// The cells for a column of text. A word that only stood for NULL among numbers or dates, such as NA, is
+/// text again.
+ColumnPtr asWrittenText(const ColumnPtr& cells);
+
+/// For a column of numbers: adds an error for each text that is a code, such as 01234.
+void refuseCodes(const ColumnPtr& cells, std::string_view columnName, RowErrors& errors);
+
 /// Adds an error for each row of an upsert that has a NULL key.
 void refuseNullKeys(const WriteRequest& request, const Batch& rows, RowErrors& errors);
 
