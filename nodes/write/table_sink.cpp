@@ -14,6 +14,7 @@ public:
     }
 
     void finish() override { writer_->finish(); }
+    void report(OperatorReport& report) const override { report.warnings = writer_->warnings(); }
 
 private:
     std::unique_ptr<TableWriter> writer_;

@@ -51,6 +51,8 @@ public:
     virtual void write(const Batch& rows, RowErrors& errors) = 0;
     /// After the last row, or with none.
     virtual void finish() = 0;
+    /// As `OperatorReport::warnings`.
+    virtual std::vector<std::string> warnings() const { return {}; }
 };
 
 /// What a server makes of a connection's settings. Each part can change which rows a name stands for.
