@@ -52,7 +52,7 @@ public:
     explicit ConnectionProxy(ConnectionPtr inner) : inner(std::move(inner)) {}
 
     std::string resource() const override { return inner->resource(); }
-    Login login(const std::string& schema, const std::string& table) const override {
+    Account login(const std::string& schema, const std::string& table) const override {
         return inner->login(schema, table);
     }
     std::vector<std::string> tables() const override { return inner->tables(); }

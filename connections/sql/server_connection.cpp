@@ -9,8 +9,8 @@ namespace rowflow {
 ServerConnection::ServerConnection(Server server, const Json& settings)
     : pool_(std::make_shared<SessionPool>(std::move(server), settings)) {}
 
-Login ServerConnection::login(const std::string& schema, const std::string& table) const {
-    Login login;
+Account ServerConnection::login(const std::string& schema, const std::string& table) const {
+    Account login;
     pool_->read(nullptr, [&](Session& session) {
         login = session.login();
         if (table.empty())

@@ -12,7 +12,7 @@ public:
     ServerConnection(Server server, const Json& settings);
 
     std::string resource() const override { return pool_->server().resource; }
-    Login login(const std::string& schema, const std::string& table) const override;
+    Account login(const std::string& schema, const std::string& table) const override;
     std::vector<std::string> tables() const override;
     TablePtr open(const TableRequest& request) const override;
     void checkWrite(const WriteRequest& request) const override;

@@ -116,7 +116,7 @@ public:
     /// Adds a condition that holds for each row with one of the keys.
     virtual void appendKeyCondition(Statement& statement, std::vector<KeyList> parts) const;
 
-    virtual Login login();
+    virtual Account login();
     virtual std::vector<TableName> tables();
     /// As `tables`, and certain of which table the bare `name` stands for.
     virtual std::vector<TableName> tablesToFind(const std::string& /*name*/) { return tables(); }

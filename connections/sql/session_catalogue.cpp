@@ -30,7 +30,7 @@ std::vector<SqlColumn> Session::describeTable(const TableName& table) {
     return describe({"SELECT * FROM " + quoted(table)});
 }
 
-Login Session::login() {
+Account Session::login() {
     const std::vector<std::string> row =
         execute({dialect_.family == Family::Postgres
                      ? "SELECT current_user, current_database(), current_schema()"

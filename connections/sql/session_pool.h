@@ -20,7 +20,7 @@ struct Server {
     std::string identity;
     /// It may outlive the connection, so it holds copies.
     std::function<std::unique_ptr<Session>(Access)> connect;
-    /// As in Login.
+    /// As in Account.
     std::string variables;
 };
 

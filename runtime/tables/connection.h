@@ -56,7 +56,7 @@ public:
 };
 
 /// What a server makes of a connection's settings. Each part can change which rows a name stands for.
-struct Login {
+struct Account {
     std::string user;
     std::string database;
     /// Where the table is or would be created; for a query, where bare names are sought first.
@@ -73,7 +73,7 @@ public:
     /// The same for all connections that lock or replace the same thing, such as a file's real path.
     virtual std::string resource() const = 0;
     /// `table` is empty for a query.
-    virtual Login login(const std::string& /*schema*/, const std::string& /*table*/) const { return {}; }
+    virtual Account login(const std::string& /*schema*/, const std::string& /*table*/) const { return {}; }
     /// None where the connection is itself the one table.
     virtual std::vector<std::string> tables() const = 0;
     virtual TablePtr open(const TableRequest& request) const = 0;
