@@ -31,6 +31,16 @@ Affinity affinityOf(std::string_view declaration) {
                                                                            : Affinity::Numeric;
 }
 
+bool storesOnlyFloats(std::string_view declaration) {
+    return affinityOf(declaration) == Affinity::Numeric && !mentions(declaration, {"int"}) &&
+           mentions(declaration, {"real", "floa", "doub"});
+}
+
+bool isMeantForText(std::string_view declaration) {
+    const std::optional<Type> type = typeDeclaredBy(declaration);
+    return type ? type == Type::Text : mentions(declaration, {"string", "uuid", "guid", "enum"});
+}
+
 std::optional<Type> typeDeclaredBy(std::string_view declaration) {
     if (mentions(declaration, {"decimal", "numeric"}))
         return Type::Decimal;
@@ -52,8 +62,8 @@ std::optional<Type> typeDeclaredBy(std::string_view declaration) {
 }
 
 std::string_view declarationFor(Type type) {
-    // Without "TEXT" in them, SQLite would turn 12.50 into 12.5 and round long numbers.
-    static constexpr std::string_view declarations[] = {"TEXT",      "BOOLEAN", "INTEGER",   "DECIMAL_TEXT",
+    // Without "TEXT" in its name, SQLite would respell JSON that is a bare number.
+    static constexpr std::string_view declarations[] = {"TEXT",      "BOOLEAN", "INTEGER",   "DECIMAL",
                                                         "REAL",      "DATE",    "TIMESTAMP", "TIMESTAMPTZ",
                                                         "JSON_TEXT", "BLOB"};
     return declarations[static_cast<size_t>(type)];

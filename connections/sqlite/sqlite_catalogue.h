@@ -9,11 +9,15 @@ namespace rowflow {
 enum class Affinity : uint8_t { None, Text, Numeric };
 
 Affinity affinityOf(std::string_view declaration);
+/// Whether SQLite stores even whole numbers as floats.
+bool storesOnlyFloats(std::string_view declaration);
+/// Also for one such as "STRING", which SQLite itself takes for a kind of number.
+bool isMeantForText(std::string_view declaration);
 
 /// The type that a declaration such as "VARCHAR(20)" stands for, if it says.
 std::optional<Type> typeDeclaredBy(std::string_view declaration);
 
-/// A declaration under which SQLite keeps every value of the type exactly.
+/// For a new table's column.
 std::string_view declarationFor(Type type);
 
 /// Tables and views, by name.

@@ -2,25 +2,70 @@
 
 #include "runtime/errors.h"
 
+#include <QRegularExpression>
 #include <sqlite3.h>
 
 #include <cstring>
-#include <filesystem>
 #include <thread>
 
 namespace rowflow {
+namespace {
+
+/// Whether an unknown name in double quotes is a string. A negative `setting` only asks.
+bool allowQuotedStrings(sqlite3* database, int setting) {
+    int isAllowed = 0;
+    sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, setting, &isAllowed);
+    return isAllowed != 0;
+}
+
+/// With backticks in place of double quotes, so that no name can be taken for a string.
+std::string withStrictNames(std::string_view sql) {
+    static const QRegularExpression token(
+        R"re('[^']*+'|`[^`]*+`|\[[^\]]*+\]|--[^\n]*+|/\*.*?\*/|"((?:[^"]++|"")*+)")re",
+        QRegularExpression::DotMatchesEverythingOption);
+    const QString given = QString::fromUtf8(sql);
+    QString strict;
+    qsizetype copied = 0;
+    for (const QRegularExpressionMatch& match : token.globalMatch(given)) {
+        if (match.capturedStart(1) < 0)
+            continue;
+        strict += given.mid(copied, match.capturedStart() - copied) + '`' +
+                  match.captured(1).replace("\"\"", "\"").replace("`", "``") + '`';
+        copied = match.capturedEnd();
+    }
+    return (strict + given.mid(copied)).toStdString();
+}
+
+}
 
 SqliteStatement::SqliteStatement(SqliteDatabase& database, std::string_view sql)
     : database_(&database), handle_(nullptr, sqlite3_finalize) {
+    const bool wasAllowed = allowQuotedStrings(database.handle(), -1);
+    int status = wasAllowed ? SQLITE_ERROR : prepare(sql);
+    // A view or a trigger may have a "string", which stays a mistake in the statement itself.
+    if (status == SQLITE_ERROR) {
+        allowQuotedStrings(database.handle(), 1);
+        status = prepare(withStrictNames(sql));
+        status = status == SQLITE_OK ? prepare(sql) : status;
+    }
+    if (status == SQLITE_ERROR) {
+        const std::string reason = sqlite3_errmsg(database.handle());
+        allowQuotedStrings(database.handle(), wasAllowed ? 1 : 0);
+        throw FlowError("SQLite says of {}: {}.", database.path(), reason);
+    }
+    checked(status);
+}
+
+int SqliteStatement::prepare(std::string_view sql) {
+    handle_.reset();
     sqlite3_stmt* handle = nullptr;
     const char* rest = nullptr;
     const int status =
-        sqlite3_prepare_v2(database.handle(), sql.data(), static_cast<int>(sql.size()), &handle, &rest);
+        sqlite3_prepare_v2(database_->handle(), sql.data(), static_cast<int>(sql.size()), &handle, &rest);
     handle_.reset(handle);
-    if (status == SQLITE_ERROR)
-        throw FlowError("SQLite says of {}: {}.", database.path(), sqlite3_errmsg(database.handle()));
-    checked(status);
-    rest_.assign(rest, sql.data() + sql.size());
+    if (status == SQLITE_OK)
+        rest_.assign(rest, sql.data() + sql.size());
+    return status;
 }
 
 SqliteStatement& SqliteStatement::checked(int status) {
@@ -88,7 +133,7 @@ SqliteDatabase::SqliteDatabase(std::string path, Access access, std::chrono::mil
     if (status != SQLITE_OK)
         fail(status);
     // Otherwise a misspelt name in double quotes is silently a string.
-    sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+    allowQuotedStrings(opened, 0);
     sqlite3_busy_handler(
         opened,
         [](void* self, int tries) -> int {
@@ -101,8 +146,32 @@ SqliteDatabase::SqliteDatabase(std::string path, Access access, std::chrono::mil
     sqlite3_progress_handler(
         opened, 10'000, [](void* self) -> int { return static_cast<SqliteDatabase*>(self)->isStopping(); },
         this);
-    if (access == Access::Read)
+    if (access == Access::Read) {
+        foundLog_ = logState();
         execute("PRAGMA query_only = ON");
+    }
+}
+
+SqliteDatabase::~SqliteDatabase() {
+    // The last connection to close moves the log into the database. A reader does that only for a writer
+    // that it has outlived, and not with a log that it found.
+    if (foundLog_ && foundLog_ == logState())
+        sqlite3_db_config(handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
+SqliteDatabase::LogState SqliteDatabase::logState() const {
+    const std::filesystem::path log = sqlite3_filename_wal(sqlite3_db_filename(handle(), "main"));
+    std::error_code absent;
+    const uintmax_t size = std::filesystem::file_size(log, absent);
+    if (absent || size == 0)
+        return std::nullopt;
+    return std::pair(size, std::filesystem::last_write_time(log, absent));
+}
+
+bool SqliteDatabase::hasMoved() const {
+    int hasMoved = 0;
+    sqlite3_file_control(handle(), "main", SQLITE_FCNTL_HAS_MOVED, &hasMoved);
+    return hasMoved != 0;
 }
 
 void SqliteDatabase::execute(std::string_view sql) {

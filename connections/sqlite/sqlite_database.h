@@ -3,6 +3,8 @@
 #include "runtime/run/run_context.h"
 
 #include <chrono>
+#include <filesystem>
+#include <optional>
 #include <string_view>
 
 struct sqlite3;
@@ -37,6 +39,7 @@ public:
     const std::string& rest() const { return rest_; }
 
 private:
+    int prepare(std::string_view sql);
     SqliteStatement& checked(int status);
 
     SqliteDatabase* database_;
@@ -54,6 +57,7 @@ public:
     SqliteDatabase(std::string path, Access access, std::chrono::milliseconds patience = usualPatience);
     SqliteDatabase(const SqliteDatabase&) = delete;
     SqliteDatabase& operator=(const SqliteDatabase&) = delete;
+    ~SqliteDatabase();
 
     /// Long queries, and waits for a lock, end when this run stops.
     void watch(const RunContext* run) { run_ = run; }
@@ -61,16 +65,24 @@ public:
     void execute(std::string_view sql);
     /// Throws the error that a call gave, with what to do about it.
     [[noreturn]] void fail(int status) const;
+    /// Whether the path no longer leads to the file that was opened.
+    bool hasMoved() const;
 
     sqlite3* handle() const { return handle_.get(); }
     const std::string& path() const { return path_; }
 
 private:
+    /// The size of the write-ahead log and when it was written. None if it is absent or empty.
+    using LogState = std::optional<std::pair<uintmax_t, std::filesystem::file_time_type>>;
+
+    LogState logState() const;
     bool isStopping() const { return run_ && run_->isStopping(); }
 
     std::string path_;
     std::chrono::milliseconds patience_;
     const RunContext* run_ = nullptr;
+    /// As a reader found it.
+    LogState foundLog_;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 

@@ -1,6 +1,7 @@
 #include "connections/sqlite/sqlite_transaction.h"
 
 #include "connections/files/input_file.h"
+#include "runtime/errors.h"
 
 #include <sqlite3.h>
 
@@ -14,22 +15,56 @@ std::shared_ptr<SqliteTransaction> SqliteTransaction::of(RunContext& run, const 
 SqliteTransaction::~SqliteTransaction() {
     lastSteps_.clear();
     database_.reset();
-    // A rollback leaves a new file empty; if it is not, another program has written to it since.
-    if (std::error_code absent; createdFile_ && std::filesystem::file_size(file_.path, absent) == 0)
-        std::filesystem::remove(file_.path, absent);
+    try {
+        if (hasBegun_ || createdFile_)
+            restoreFile();
+    } catch (const Error&) {
+        // Another program has the file, and undoes what is left when it reads it.
+    }
+}
+
+void SqliteTransaction::restoreFile() const {
+    std::error_code absent;
+    const std::string path = realPath(file_.path);
+    const auto isUnused = [&] { return createdFile_ && std::filesystem::file_size(path, absent) == 0; };
+    if (!isUnused() && !std::filesystem::exists(path + "-journal", absent))
+        return;
+    // After a failed write, SQLite leaves the rollback to whoever reads the file next.
+    SqliteDatabase database(path, SqliteDatabase::Access::Write, std::chrono::milliseconds(0));
+    database.execute("PRAGMA schema_version");
+    if (!isUnused())
+        return;
+    // With the lock, no other run is about to commit to the file.
+    database.execute("PRAGMA journal_mode = MEMORY");
+    database.execute("BEGIN IMMEDIATE");
+    if (isUnused())
+        std::filesystem::remove(path, absent);
+}
+
+void SqliteTransaction::open() {
+    std::error_code unreadable;
+    createdFile_ = !std::filesystem::exists(file_.path, unreadable);
+    database_ = std::make_unique<SqliteDatabase>(file_.path, SqliteDatabase::Access::Write, file_.patience);
+    // Some builds of SQLite turn them on, and their cascades would change other tables.
+    database_->execute("PRAGMA foreign_keys = OFF");
 }
 
 SqliteDatabase& SqliteTransaction::database() {
-    if (!database_) {
-        std::error_code unreadable;
-        createdFile_ = !std::filesystem::exists(file_.path, unreadable);
-        database_ =
-            std::make_unique<SqliteDatabase>(file_.path, SqliteDatabase::Access::Write, file_.patience);
-    }
-    if (!hasBegun_) {
+    while (!hasBegun_) {
+        const bool isFirstUse = !database_;
+        if (isFirstUse)
+            open();
         database_->watch(&run_);
-        database_->execute("BEGIN IMMEDIATE");
-        hasBegun_ = true;
+        try {
+            database_->execute("BEGIN IMMEDIATE");
+        } catch (const BackendError&) {
+            if (!isFirstUse || !database_->hasMoved())
+                throw;
+        }
+        // A run that created the file, and failed while this one waited for it, has removed it.
+        hasBegun_ = !isFirstUse || !database_->hasMoved();
+        if (!hasBegun_)
+            database_.reset();
     }
     return *database_;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connections/sqlite/sqlite_replace.h"
 #include "connections/sqlite/sqlite_table.h"
 
 namespace rowflow {
@@ -20,6 +21,8 @@ public:
     /// Has `prepare` run `step`, for writes that should hold the lock only briefly.
     void beforeCommit(std::function<void(SqliteDatabase&)> step) { lastSteps_.push_back(std::move(step)); }
 
+    ReplacedTables& replaced() { return replaced_; }
+
     /// Has it commit after all else that the run changes.
     void holdBookmark() { kind_ = Kind::Bookmark; }
 
@@ -29,10 +32,14 @@ public:
     void commit() override;
 
 private:
+    void open();
+    void restoreFile() const;
+
     SqliteFile file_;
     const RunContext& run_;
     std::unique_ptr<SqliteDatabase> database_;
     std::vector<std::function<void(SqliteDatabase&)>> lastSteps_;
+    ReplacedTables replaced_;
     Kind kind_ = Kind::Database;
     bool createdFile_ = false;
     bool hasBegun_ = false;

@@ -3,31 +3,24 @@
 #include "connections/files/output_file.h"
 #include "connections/sql/write_checks.h"
 #include "connections/sqlite/sqlite_catalogue.h"
+#include "connections/sqlite/sqlite_insert.h"
 #include "connections/sqlite/sqlite_transaction.h"
 #include "runtime/columns/convert.h"
-#include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"
 
 #include <sqlite3.h>
 
-#include <cmath>
-
 namespace rowflow {
 namespace {
-
-struct TargetColumn {
-    std::string name;
-    std::string declaration;
-};
 
 /// The table's column for each of the request's. Throws FlowError if one is missing.
 std::vector<TargetColumn> targetColumns(SqliteDatabase& database, const WriteRequest& request) {
     std::vector<TargetColumn> all;
     Schema schema;
-    SqliteStatement query(database, "SELECT name, type FROM pragma_table_info(?)");
+    SqliteStatement query(database, "SELECT name, type, \"notnull\" AND NOT pk FROM pragma_table_info(?)");
     for (query.bindText(0, request.table); query.step();) {
-        all.push_back({std::string(query.bytesAt(0)), std::string(query.bytesAt(1))});
+        all.push_back({std::string(query.bytesAt(0)), std::string(query.bytesAt(1)), query.intAt(2) != 0});
         schema.push_back({all.back().name});
     }
     std::vector<TargetColumn> targets;
@@ -36,189 +29,161 @@ std::vector<TargetColumn> targetColumns(SqliteDatabase& database, const WriteReq
     return targets;
 }
 
-std::string keyList(const WriteRequest& request) {
-    std::string list;
-    for (const size_t key : request.keys)
-        list += (list.empty() ? "" : ", ") + sqlName(request.columns[key].name);
-    return list;
+bool isKey(const WriteRequest& request, size_t column) {
+    return std::ranges::count(request.keys, column) > 0;
 }
 
-std::string createSql(const WriteRequest& request) {
-    std::vector<std::string> parts;
+/// They leave room for later loads: numbers that a sample showed as whole may get fractions, and a file with
+/// no rows calls every column text.
+std::vector<TargetColumn> newColumns(const WriteRequest& request, bool hasRows) {
+    std::vector<TargetColumn> columns;
     for (const auto& [name, type] : request.columns) {
-        const Type kept = type.hasStrays ? Type::Text : type.whole ? Type::Int : type.type;
-        parts.push_back(fmt::format("{} {}", sqlName(name), declarationFor(kept)));
+        const bool isUnknown = !hasRows && type.type == Type::Text && !isKey(request, columns.size());
+        const bool seemsWhole = type.type == Type::Int && type.form == Form::Guessed;
+        const Type kept = type.hasStrays ? Type::Text : seemsWhole ? Type::Decimal : type.type;
+        columns.push_back({name, std::string(isUnknown ? "" : declarationFor(kept))});
     }
+    return columns;
+}
+
+std::string createSql(const WriteRequest& request, const std::vector<TargetColumn>& columns) {
+    std::vector<std::string> parts;
+    parts.reserve(columns.size() + 1);
+    for (const TargetColumn& column : columns)
+        parts.push_back(fmt::format("{} {}", sqlName(column.name), column.declaration));
     if (!request.keys.empty())
-        parts.push_back(fmt::format("UNIQUE ({})", keyList(request)));
+        parts.push_back(fmt::format("UNIQUE ({})", sqliteKeyList(request)));
     return fmt::format("CREATE TABLE {} ({})", sqlName(request.table), fmt::join(parts, ", "));
 }
 
-/// OR ABORT overrides a table's own ON CONFLICT, under which rows could vanish uncounted.
-SqliteStatement prepareInsert(SqliteDatabase& database, const WriteRequest& request,
-                              const std::vector<TargetColumn>& targets) {
-    std::vector<std::string> names;
-    std::vector<std::string> updates;
-    for (size_t column = 0; column < targets.size(); ++column) {
-        names.push_back(sqlName(targets[column].name));
-        if (std::ranges::count(request.keys, column) == 0)
-            updates.push_back(fmt::format("{0} = excluded.{0}", names.back()));
-    }
-    const std::string insert =
-        fmt::format("INSERT OR ABORT INTO {} ({}) VALUES ({})", sqlName(request.table),
-                    fmt::join(names, ", "), fmt::join(std::vector(names.size(), '?'), ", "));
-    SqliteStatement plain(database, insert);
-    if (request.mode != WriteMode::Upsert)
-        return plain;
-    try {
-        return {database, fmt::format("{} ON CONFLICT ({}) DO {}{}", insert, keyList(request),
-                                      updates.empty() ? "NOTHING" : "UPDATE SET ", fmt::join(updates, ", "))};
-    } catch (const FlowError&) {
-        throw noUniqueIndex(request, sqlName(request.table + "_keys"), sqlName(request.table),
-                            keyList(request));
-    }
+/// A SQL function, since SQLite's own spelling of a float has only 15 digits.
+void spellExactly(sqlite3_context* context, int, sqlite3_value** arguments) {
+    if (sqlite3_value_type(arguments[0]) != SQLITE_FLOAT)
+        return sqlite3_result_value(context, arguments[0]);
+    char text[maxSpelledSize];
+    char* end = writeValue(text, sqlite3_value_double(arguments[0]));
+    if (Decimal number{}; parseDecimal({text, end}, {}, number))
+        end = writeValue(text, number);
+    sqlite3_result_text(context, text, static_cast<int>(end - text), SQLITE_TRANSIENT);
 }
-
-/// One column of a batch, converted to what its target stores.
-class BoundColumn {
-public:
-    BoundColumn(const ColumnPtr& source, const std::string& name, const TargetColumn& target,
-                RowErrors& errors)
-        : source_(source), name_(name) {
-        const Type own = source->type().type;
-        const Type declared = typeDeclaredBy(target.declaration).value_or(own);
-        Type type = declared;
-        if (isNumber(declared))
-            type = own == Type::Float ? own : Type::Decimal;
-        else if (isTime(declared))
-            type = isTime(own) ? own : Type::Text;
-        isReal_ = declared == Type::Float;
-
-        // Another database's strays pass through as they came; a file's late ones are errors.
-        RowErrors strays;
-        values_ = convert(source, type, source->type().form == Form::Spelled ? strays : errors, name);
-        if (isTime(type) || (isNumber(type) && affinityOf(target.declaration) == Affinity::Text))
-            values_ = asText(values_);
-    }
-
-    void bind(SqliteStatement& statement, size_t parameter, size_t row, RowErrors& errors) const {
-        if (values_->isNull(row)) {
-            if (source_->isNull(row) || source_->type().form != Form::Spelled)
-                statement.bindNull(parameter);
-            else
-                statement.bindText(parameter, source_->texts()[row]);
-            return;
-        }
-        switch (values_->type().type) {
-        case Type::Bool:
-            statement.bindInt(parameter, values_->values<bool>()[row] ? 1 : 0);
-            break;
-        case Type::Float:
-            if (std::isnan(values_->values<double>()[row]))
-                errors.add(row,
-                           fmt::format("SQLite cannot store the NaN in column {}. Replace it with NULLIF.",
-                                       inQuotes(name_)));
-            statement.bindFloat(parameter, values_->values<double>()[row]);
-            break;
-        case Type::Decimal:
-            bindExactly(statement, parameter, row, errors);
-            break;
-        case Type::Bytes:
-            statement.bindBytes(parameter, values_->texts()[row]);
-            break;
-        default:
-            statement.bindText(parameter, values_->texts()[row]);
-        }
-    }
-
-private:
-    void bindExactly(SqliteStatement& statement, size_t parameter, size_t row, RowErrors& errors) const {
-        const Decimal value = withoutTrailingZeros(values_->values<Decimal>()[row]);
-        if (const auto whole = exactInt(value); whole && !isReal_) {
-            statement.bindInt(parameter, *whole);
-            return;
-        }
-        const double nearest = nearestFloat(value);
-        statement.bindFloat(parameter, nearest);
-        if (value.units > -powersOfTen[15] && value.units < powersOfTen[15])
-            return;
-        char text[maxSpelledSize];
-        Decimal back{};
-        if (!parseDecimal({text, writeValue(text, nearest)}, {}, back) || back.units != value.units ||
-            back.scale != value.scale) {
-            errors.add(
-                row,
-                fmt::format(
-                    "{} in column {} has more digits than the table's column keeps. Round it, or declare "
-                    "that column DECIMAL_TEXT.",
-                    spell(*values_, row), inQuotes(name_)));
-        }
-    }
-
-    ColumnPtr source_;
-    ColumnPtr values_;
-    const std::string& name_;
-    bool isReal_;
-};
 
 class SqliteWriter : public TableWriter {
 public:
-    SqliteWriter(std::shared_ptr<SqliteTransaction> transaction, WriteRequest request)
-        : transaction_(std::move(transaction)), request_(std::move(request)) {}
+    SqliteWriter(std::shared_ptr<SqliteTransaction> transaction, WriteRequest request, bool onStream)
+        : transaction_(std::move(transaction)), request_(std::move(request)), onStream_(onStream) {
+        if (request_.mode != WriteMode::Replace)
+            return;
+        transaction_->replaced().add(request_.table);
+        transaction_->beforeCommit([this](SqliteDatabase& database) {
+            std::ranges::move(orphanWarnings(database, request_.table), std::back_inserter(warnings_));
+        });
+    }
 
     void write(const Batch& rows, RowErrors& errors) override {
-        SqliteStatement& insert = start();
-        std::vector<BoundColumn> columns;
-        for (size_t column = 0; column < targets_.size(); ++column)
-            columns.emplace_back(rows.columns[column], request_.columns[column].name, targets_[column],
-                                 errors);
-        refuseNullKeys(request_, rows, errors);
+        if (rows.rows == 0)
+            return;
+        start(true);
+        std::vector<StoredCells> cells;
+        Batch stored{{}, rows.rows};
+        for (size_t column = 0; column < targets_.size(); ++column) {
+            cells.push_back(cellsOf(rows, column, errors));
+            stored.columns.push_back(cells.back().cells());
+        }
+        refuseNullKeys(request_, stored, errors);
         for (size_t row = 0; row < rows.rows; ++row) {
-            for (size_t column = 0; column < columns.size(); ++column)
-                columns[column].bind(insert, column, row, errors);
-            if (!errors.has(row))
-                insertRow(insert, rows, row, errors);
+            if (!errors.has(row) && bindRow(rows, cells, row, errors))
+                storeRow(rows, cells, row, errors);
         }
     }
 
-    void finish() override { start(); }
+    void finish() override { start(false); }
+    std::vector<std::string> warnings() const override { return warnings_; }
 
 private:
-    SqliteStatement& start() {
-        if (insert_)
-            return *insert_;
+    void start(bool hasRows) {
+        // A stream's transaction begins again after each checkpoint.
         SqliteDatabase& database = transaction_->database();
-        if (!findTable(database, request_.schema, request_.table))
-            database.execute(createSql(request_));
-        else if (request_.mode == WriteMode::Replace)
-            database.execute("DELETE FROM " + sqlName(request_.table));
+        if (insert_)
+            return;
+        if (request_.mode == WriteMode::Replace)
+            transaction_->replaced().empty(database, request_.table);
+        isNew_ = !findTable(database, request_.schema, request_.table);
+        if (isNew_)
+            database.execute(createSql(request_, newColumns(request_, hasRows)));
         targets_ = targetColumns(database, request_);
-        return insert_.emplace(prepareInsert(database, request_, targets_));
+        insert_ = std::make_unique<SqliteInsert>(database, request_, targets_);
     }
 
-    void insertRow(SqliteStatement& insert, const Batch& rows, size_t row, RowErrors& errors) {
-        SqliteDatabase& database = transaction_->database();
-        const int64_t changesBefore = sqlite3_total_changes64(database.handle());
-        sqlite3_step(insert.handle());
-        const int status = sqlite3_reset(insert.handle());
-        const bool upserts = request_.mode == WriteMode::Upsert;
-        if (status == SQLITE_OK && !upserts && sqlite3_total_changes64(database.handle()) == changesBefore) {
-            errors.add(row, fmt::format("a trigger of table {} ignores the row ({}). Filter such rows out.",
-                                        inQuotes(request_.table), describeRow(rows.columns, row)));
+    StoredCells cellsOf(const Batch& rows, size_t column, RowErrors& errors) const {
+        return {rows.columns[column], request_.columns[column].name, targets_[column], errors};
+    }
+
+    bool bindRow(const Batch& rows, std::vector<StoredCells>& cells, size_t row, RowErrors& errors) {
+        for (size_t column = 0; column < cells.size(); ++column) {
+            if (cells[column].bind(insert_->statement(), column, row))
+                continue;
+            if (!canBecomeText(column)) {
+                errors.add(row, cells[column].whyAltered(row));
+                return false;
+            }
+            makeText(column, spell(*rows.columns[column], row));
+            cells[column] = cellsOf(rows, column, errors);
+            return bindRow(rows, cells, row, errors);
         }
-        if (status == SQLITE_OK)
-            return;
-        // A trigger may have rolled the whole transaction back.
-        if ((status != SQLITE_CONSTRAINT && status != SQLITE_MISMATCH) ||
-            sqlite3_get_autocommit(database.handle()))
-            database.fail(status);
-        addRefusal(request_, rows, row, sqlite3_errmsg(database.handle()), errors);
+        return true;
+    }
+
+    /// Nothing depends on a table before its first commit. As text, a key of 2.5 would differ from 2.50.
+    bool canBecomeText(size_t column) const {
+        return isNew_ && !onStream_ && !isKey(request_, column) &&
+               targets_[column].declaration == declarationFor(Type::Decimal);
+    }
+
+    /// SQLite cannot change the type of a column, so the table is made again.
+    void makeText(size_t column, std::string_view longNumber) {
+        SqliteDatabase& database = transaction_->database();
+        insert_.reset();
+        targets_[column].declaration = "DECIMAL_TEXT";
+        std::vector<std::string> values;
+        values.reserve(targets_.size());
+        for (const TargetColumn& target : targets_)
+            values.push_back(sqlName(target.name));
+        values[column] = fmt::format("rowflow_spell({})", values[column]);
+        sqlite3_create_function(database.handle(), "rowflow_spell", 1, SQLITE_UTF8, nullptr, spellExactly,
+                                nullptr, nullptr);
+        const std::string table = sqlName(request_.table);
+        const std::string copy = sqlName("rowflow copy of " + request_.table);
+        database.execute(fmt::format("CREATE TABLE {} AS SELECT {} FROM {} NOT INDEXED", copy,
+                                     fmt::join(values, ", "), table));
+        database.execute("DROP TABLE " + table);
+        database.execute(createSql(request_, targets_));
+        database.execute(fmt::format("INSERT INTO {} SELECT * FROM {}", table, copy));
+        database.execute("DROP TABLE " + copy);
+        insert_ = std::make_unique<SqliteInsert>(database, request_, targets_);
+        warnings_.push_back(fmt::format(
+            "the new table {} keeps column {} as text (DECIMAL_TEXT), since {} has more digits than SQLite's "
+            "numbers. Your own SQL will compare it as text; to have numbers, ROUND the column.",
+            inQuotes(request_.table), inQuotes(targets_[column].name), longNumber));
+    }
+
+    void storeRow(const Batch& rows, std::span<const StoredCells> cells, size_t row, RowErrors& errors) {
+        const SqliteInsert::Outcome outcome = insert_->store(cells, row);
+        if (outcome == SqliteInsert::Outcome::Refused)
+            addRefusal(request_, rows, row, insert_->reason(), errors);
+        else if (outcome == SqliteInsert::Outcome::Ignored)
+            errors.add(row,
+                       fmt::format("a trigger of table {} ignores the row ({}). Filter such rows out, or "
+                                   "wire the \"error\" port.",
+                                   inQuotes(request_.table), describeRow(rows.columns, row)));
     }
 
     std::shared_ptr<SqliteTransaction> transaction_;
     WriteRequest request_;
+    bool onStream_;
+    bool isNew_ = false;
     std::vector<TargetColumn> targets_;
-    std::optional<SqliteStatement> insert_;
+    std::unique_ptr<SqliteInsert> insert_;
+    std::vector<std::string> warnings_;
 };
 
 }
@@ -227,13 +192,17 @@ void checkSqliteWrite(const SqliteFile& file, const WriteRequest& request) {
     if (std::error_code unreadable; !std::filesystem::exists(file.path, unreadable))
         return OutputFile::check(file.path);
     SqliteDatabase database(file.path, SqliteDatabase::Access::Read, file.patience);
-    if (findTable(database, request.schema, request.table))
-        inSetting("table", [&] { prepareInsert(database, request, targetColumns(database, request)); });
+    if (!findTable(database, request.schema, request.table))
+        return;
+    inSetting("table", [&] {
+        const std::vector<TargetColumn> targets = targetColumns(database, request);
+        const SqliteInsert checked(database, request, targets);
+    });
 }
 
 std::unique_ptr<TableWriter> startSqliteWriter(const SqliteFile& file, const WriteRequest& request,
                                                RunContext& run) {
-    return std::make_unique<SqliteWriter>(SqliteTransaction::of(run, file), request);
+    return std::make_unique<SqliteWriter>(SqliteTransaction::of(run, file), request, run.onStream);
 }
 
 }
