@@ -125,7 +125,7 @@ CacheFile::CacheFile(SqliteDatabase& database)
       find_(database, fmt::format("SELECT {} FROM entries WHERE store = ? AND scope = ? AND key = ? AND {}",
                                   entryColumns, isLive)),
       put_(database, "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)"),
-      remove_(database, "DELETE FROM entries WHERE store = ? AND scope = x'' AND key = ?") {}
+      remove_(database, "DELETE FROM entries WHERE store = ? AND scope = ? AND key = ?") {}
 
 std::optional<CacheFile::Entry> CacheFile::find(const std::string& store, std::string_view scope,
                                                 std::string_view key, int64_t now) {
@@ -148,8 +148,8 @@ void CacheFile::put(const std::string& store, std::string_view scope, const Entr
     (entry.expiresMs ? put_.bindInt(6, *entry.expiresMs) : put_.bindNull(6)).step();
 }
 
-void CacheFile::remove(const std::string& store, std::string_view key) {
-    remove_.bindText(0, store).bindBytes(1, key).step();
+void CacheFile::remove(const std::string& store, std::string_view scope, std::string_view key) {
+    remove_.bindText(0, store).bindBytes(1, scope).bindBytes(2, key).step();
 }
 
 void CacheFile::removeExpired() {
@@ -198,6 +198,14 @@ std::vector<CacheFile::StoreSummary> CacheFile::stores() {
         summaries.push_back({std::string(query.bytesAt(0)), static_cast<uint64_t>(query.intAt(1)),
                              static_cast<uint64_t>(query.intAt(2))});
     return summaries;
+}
+
+std::vector<std::string> CacheFile::keys(const std::string& store, std::string_view scope) {
+    SqliteStatement query(database_, "SELECT key FROM entries WHERE store = ? AND scope = ? ORDER BY key");
+    std::vector<std::string> found;
+    for (query.bindText(0, store).bindBytes(1, scope); query.step();)
+        found.emplace_back(query.bytesAt(0));
+    return found;
 }
 
 void CacheFile::forEachEntry(const std::string& store, size_t most,

@@ -71,7 +71,7 @@ public:
     std::optional<Entry> find(const std::string& store, std::string_view scope, std::string_view key,
                               int64_t now);
     void put(const std::string& store, std::string_view scope, const Entry& entry);
-    void remove(const std::string& store, std::string_view key);
+    void remove(const std::string& store, std::string_view scope, std::string_view key);
     void removeExpired();
     /// Gives how many entries it had.
     uint64_t clear(const std::string& store);
@@ -82,6 +82,7 @@ public:
     std::map<int64_t, StoredLayout> layouts(const std::string& store, bool ofPuts);
 
     std::vector<StoreSummary> stores();
+    std::vector<std::string> keys(const std::string& store, std::string_view scope);
     void forEachEntry(const std::string& store, size_t most, const std::function<void(const Entry&)>& visit);
 
 private:

@@ -4,19 +4,9 @@
 #include "runtime/columns/convert.h"
 
 namespace rowflow {
-namespace {
 
-/// Part of the scope, so that a bookmark of another format is not found.
-constexpr int bookmarkFormat = 1;
-
-}
-
-std::string BookmarkPlace::scope() const {
-    return CacheFile::scopeOf(Json::array({"bookmark", bookmarkFormat, source}));
-}
-
-std::optional<Bookmark> BookmarkPlace::load(CacheFile& file) const {
-    const std::optional<CacheFile::Entry> entry = file.find(store.name, scope(), label, CacheFile::nowMs());
+std::optional<Bookmark> BookmarkEntry::load(CacheFile& file) const {
+    const std::optional<CacheFile::Entry> entry = file.find(store.name, scope, key, CacheFile::nowMs());
     if (!entry)
         return std::nullopt;
     std::string_view rest = entry->value;
@@ -36,19 +26,24 @@ std::optional<Bookmark> BookmarkPlace::load(CacheFile& file) const {
     const std::string_view prints = take(std::min(count, rest.size()) * sizeof(RowPrint));
     bookmark.given.resize(prints.size() / sizeof(RowPrint));
     std::ranges::copy(prints, reinterpret_cast<char*>(bookmark.given.data()));
+    bookmark.format = format;
+    if (format == 1) {
+        for (RowPrint& print : bookmark.given)
+            print.identity = 0;
+        std::ranges::sort(bookmark.given);
+    }
     return bookmark;
 }
 
 /// The value is an answer with the columns of the layout, and then the prints.
-void BookmarkPlace::save(CacheFile& file, const Bookmark& bookmark) const {
+void BookmarkEntry::save(CacheFile& file, const Bookmark& bookmark) const {
     const StoredLayout layout{{{"last", {Type::Text}}, {"from", {Type::Text}}, {"remembered", {Type::Text}}}};
     const std::vector<ColumnPtr> cells{textCell(bookmark.last), textCell(bookmark.from),
                                        textCell(std::to_string(bookmark.given.size()))};
     std::string value(packAnswers(cells, 1).row(0));
     value.append(reinterpret_cast<const char*>(bookmark.given.data()),
                  bookmark.given.size() * sizeof(RowPrint));
-    file.put(store.name, scope(),
-             {label, file.addLayout(store.name, scope(), layout), value, CacheFile::nowMs()});
+    file.put(store.name, scope, {key, file.addLayout(store.name, scope, layout), value, CacheFile::nowMs()});
 }
 
 }

@@ -6,8 +6,10 @@ namespace rowflow {
 
 /// Tells a row from every other by its cells.
 struct RowPrint {
-    uint64_t high;
-    uint64_t low;
+    /// A hash of its progress value and its first cell, which as a rule stay when the row is edited.
+    uint64_t identity;
+    /// A hash of all its cells.
+    uint64_t content;
     auto operator<=>(const RowPrint&) const = default;
 };
 
@@ -15,25 +17,26 @@ struct RowPrint {
 struct Bookmark {
     /// The greatest value so far.
     std::string last;
-    /// Rows with a smaller value are not read again.
+    /// Rows with a smaller value are not given again.
     std::string from;
     /// Sorted: the other rows that have been given, such as those that tie with `last`.
     std::vector<RowPrint> given;
+    /// In format 1, every identity is 0, and `from` allows for no overlap unless the flow set one.
+    int format = 2;
 
     bool operator==(const Bookmark&) const = default;
 };
 
-/// Where a Bookmark is kept: one entry of a cache store.
-struct BookmarkPlace {
+/// One entry of a cache store, which holds a Bookmark.
+struct BookmarkEntry {
     StoreName store;
-    /// Everything that decides which rows there are, and their order. Only a hash of it is stored.
-    Json source;
-    /// What `flowrun cache show` calls it.
-    std::string label;
+    std::string scope;
+    std::string key;
+    int format = Bookmark().format;
 
-    std::string scope() const;
     std::optional<Bookmark> load(CacheFile& file) const;
     void save(CacheFile& file, const Bookmark& bookmark) const;
+    void remove(CacheFile& file) const { file.remove(store.name, scope, key); }
 };
 
 }

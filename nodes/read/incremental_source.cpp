@@ -1,6 +1,7 @@
 #include "nodes/read/incremental_source.h"
 
 #include "connections/sqlite/sqlite_transaction.h"
+#include "nodes/read/bookmark_keeper.h"
 #include "nodes/read/new_rows.h"
 #include "nodes/read/table_source.h"
 #include "runtime/plan/graph.h"
@@ -21,21 +22,9 @@ struct IncrementalPlan {
     /// For a store that has no bookmark yet.
     Bookmark first;
 
-    std::optional<Bookmark> savedBookmark(bool* storeHasOthers = nullptr) const {
-        const std::unique_ptr<SqliteDatabase> database = CacheFile::openExisting(place.store.path);
-        if (!database)
-            return std::nullopt;
-        CacheFile file(*database);
-        std::optional<Bookmark> saved = place.load(file);
-        if (!saved && storeHasOthers)
-            file.forEachEntry(place.store.name, 1, [&](const CacheFile::Entry&) { *storeHasOthers = true; });
-        return saved;
-    }
-
     /// Null where the whole table must be read.
-    TablePtr tableFrom(const std::string& from) const {
-        const std::optional<Decimal> start = column.placeOf(from);
-        return start ? table->narrowed(column.since(*start)) : nullptr;
+    TablePtr tableFrom(const std::optional<Decimal>& from) const {
+        return from ? table->narrowed(column.since(*from)) : nullptr;
     }
 };
 
@@ -64,9 +53,9 @@ class IncrementalSource : public Operator {
 public:
     IncrementalSource(std::shared_ptr<const IncrementalPlan> plan, RunContext& run)
         : plan_(std::move(plan)), run_(run), node_(run.startingNode),
-          saved_(plan_->savedBookmark(&storeHasOthers_)),
+          keeper_(plan_->place, loadTargetsOf(*run.plan, node_), run),
           newRows_(plan_->table->schema(), plan_->column, before(), currentInstant()) {
-        const TablePtr part = plan_->tableFrom(before().from);
+        const TablePtr part = plan_->tableFrom(newRows_.readFrom());
         table_ = part ? part : plan_->table;
         if (run.dryRun)
             return;
@@ -80,13 +69,30 @@ public:
     Task next() override {
         if (!scan_)
             scan_ = table_->scan(allColumns(*table_), run_);
-        const Scan::Task read = scan_->next();
-        if (!read) {
+        Scan::Task read = scan_->next();
+        if (!read && !after_) {
             after_ = newRows_.finish();
-            return {};
+            if (newRows_.hasPassedOver()) {
+                scan_ = table_->scan(allColumns(*table_), run_);
+                read = scan_->next();
+            }
         }
+        if (!read && newRows_.hasPassedOver())
+            throw RunError(
+                "a new row of {} changed while it was read. Nothing was written; run the flow again.",
+                table_->title());
+        if (!read)
+            return {};
         ScanResult result = read();
-        RowList picked = result.rows.rows > 0 ? newRows_.pick(result.rows) : RowList();
+        RowList picked;
+        if (after_) {
+            picked = newRows_.pickPassedOver(result.rows);
+            result = {std::move(result.rows)};
+            result.rows.numbers.first += rowsInFirstPass_;
+        } else if (result.rows.rows > 0) {
+            picked = newRows_.pick(result.rows);
+            rowsInFirstPass_ = result.rows.numbers[result.rows.rows - 1] + 1;
+        }
         return [result = std::move(result), picked = std::move(picked)](Output& output) {
             output.countSkipped(result.skipped);
             output.fail(result.badRows, result.errors);
@@ -96,9 +102,11 @@ public:
 
     std::optional<double> progress() const override { return scan_->progress(); }
     std::optional<uint64_t> expectedRows() const override {
-        return saved_ ? std::nullopt : table_->estimatedRows();
+        return keeper_.found() ? std::nullopt : table_->estimatedRows();
     }
-    std::string placeOf(uint64_t rowNumber) const override { return placeIn(*table_, rowNumber); }
+    std::string placeOf(uint64_t rowNumber) const override {
+        return placeIn(*table_, rowNumber < rowsInFirstPass_ ? rowNumber : rowNumber - rowsInFirstPass_);
+    }
     void finish() override { scan_.reset(); }
 
     void report(OperatorReport& report) const override {
@@ -108,10 +116,14 @@ public:
         report.details.set("lastBefore", valueOf(before()));
         report.details.set("last", valueOf(after_ && isSaved_ ? *after_ : before()));
         const std::string& store = plan_->place.store.name;
-        if (storeHasOthers_)
-            report.warnings.push_back(fmt::format("the store {} had nothing for this connection, table or "
-                                                  "query and column, so the load started over.",
-                                                  inQuotes(store)));
+        if (const std::optional<std::string>& warning = keeper_.warning())
+            report.warnings.push_back(*warning);
+        if (after_ && newRows_.hasShrunkOverlap())
+            report.warnings.push_back(
+                fmt::format("the default overlap holds more than {} rows, so the next run looks for late "
+                            "rows only from {} "
+                            "on. Set \"overlap\" to what the table's longest transaction needs.",
+                            plan_->column.mostInOverlap, after_->from));
         if (after_ && !newRows_.hasReachedLast())
             report.warnings.push_back(fmt::format(
                 "no row has the last value, {}, or a later one any more. If the values have started "
@@ -125,19 +137,22 @@ public:
     }
 
 private:
-    const Bookmark& before() const { return saved_ ? *saved_ : plan_->first; }
+    const Bookmark& before() const {
+        const std::optional<Bookmark>& found = keeper_.found();
+        return found ? *found : plan_->first;
+    }
 
     void save(SqliteDatabase& database) {
         CacheFile file(database);
-        if (plan_->place.load(file) != saved_)
+        if (!keeper_.isCurrent(file))
             throw RunError(
                 "the store {} changed while this run read its rows, which another run may have loaded "
                 "too. Nothing was written; run the flow again.",
                 inQuotes(plan_->place.store.name));
         const PlannedNode* limit = limitThatHeldBack(*run_.plan, *run_.report, node_);
-        isSaved_ = after_ && !limit;
+        isSaved_ = after_ && !limit && !newRows_.hasPassedOver();
         if (after_ && isSaved_)
-            plan_->place.save(file, *after_);
+            keeper_.save(file, *after_);
         else
             unsavedFor_ = limit ? limit->title() : "A Limit";
     }
@@ -145,11 +160,11 @@ private:
     std::shared_ptr<const IncrementalPlan> plan_;
     const RunContext& run_;
     size_t node_;
-    bool storeHasOthers_ = false;
-    const std::optional<Bookmark> saved_;
+    const BookmarkKeeper keeper_;
     NewRows newRows_;
     TablePtr table_;
     std::unique_ptr<Scan> scan_;
+    uint64_t rowsInFirstPass_ = 0;
     /// Known once the last row has been read.
     std::optional<Bookmark> after_;
     bool isSaved_ = false;
@@ -167,28 +182,66 @@ ProgressColumn progressColumnOf(const Json& settings, const Table& table) {
             "incremental.column",
             fmt::format("{} is {}. Choose a column of numbers or times that grow with each new row.",
                         inQuotes(field.name), typeName(type)));
-    return {position, !isNumber(type), {settings["overlap"].toInt(), 0}};
+    // An hour before midnight is on the day before.
+    const int64_t usual = isNumber(type) ? 10'000 : type == Type::Date ? 86'400 : 3'600;
+    const Json& overlap = settings["overlap"];
+    return {position, !isNumber(type), {overlap.isNull() ? usual : overlap.toInt(), 0}, overlap.isNull()};
 }
 
 /// With nothing in it that changes when a password does.
-Json sourceOf(const BindContext& node, const ResolvedConnection& connection, const IncrementalPlan& plan) {
-    const Json& settings = connection.settings;
-    return Json::array({connection.connection->resource(), settings["user"], settings["auth"]["clientId"],
-                        settings["auth"]["user"], node["schema"], node["table"], node["query"],
-                        node["parameters"], plan.table->schema()[plan.column.position].name,
-                        plan.column.isTime});
+BookmarkPlace placeOf(const BindContext& node, const ResolvedConnection& resolved,
+                      const IncrementalPlan& plan) {
+    const Json& settings = resolved.settings;
+    const std::string& table = node["table"].text();
+    const std::string& column = plan.table->schema()[plan.column.position].name;
+    const auto sourceWith = [&](const Json& user, const Json& schema) {
+        return Json::array({resolved.connection->resource(), user, settings["auth"]["clientId"],
+                            settings["auth"]["user"], schema, node["table"], node["query"],
+                            node["parameters"], column, plan.column.isTime});
+    };
+    const Account login = resolved.connection->login(node["schema"].text(), table);
+    return {storeNamedBy(node["incremental"], node.references().environment().stateFolder),
+            sourceWith(login.user, Json::array({login.database, login.schema, login.variables})),
+            sourceWith(settings["user"], node["schema"]),
+            fmt::format("{} of {}", column, table.empty() ? "a query" : node.references().redact(table))};
+}
+
+/// The nodes that write are bound later, so it is not known yet which of these a run will take.
+std::vector<Bookmark> bookmarksIn(const BookmarkPlace& place) {
+    const std::unique_ptr<SqliteDatabase> database = CacheFile::openExisting(place.store.path);
+    if (!database)
+        return {};
+    CacheFile file(*database);
+    std::vector<BookmarkEntry> entries;
+    for (const BookmarkPlace::Databases& databases : place.loadedInto(file))
+        entries.push_back(place.entryFor(databases));
+    if (entries.empty())
+        entries.push_back(place.inFormat1());
+    std::vector<Bookmark> bookmarks;
+    for (const BookmarkEntry& entry : entries) {
+        if (const std::optional<Bookmark> bookmark = entry.load(file))
+            bookmarks.push_back({bookmark->last, bookmark->from});
+    }
+    return bookmarks;
 }
 
 void explain(BindContext& node, const IncrementalPlan& plan) {
-    const Bookmark bookmark = plan.savedBookmark().value_or(plan.first);
     const std::string column = inQuotes(plan.table->schema()[plan.column.position].name);
-    node.explain(fmt::format("keeps the last value of {} in the store {} in {}", column,
+    node.explain(fmt::format("keeps the last value of {} in the store {} in {}, for each destination", column,
                              inQuotes(plan.place.store.name), plan.place.store.path));
-    if (bookmark.from.empty())
-        return node.explain("reads all rows, since there is no last value yet");
-    const TablePtr part = plan.tableFrom(bookmark.from);
-    node.explain(fmt::format("gives the new rows from {} on, and reads {}", bookmark.from,
-                             part ? "the rows " + part->decisions().back() : "all rows to find them"));
+    std::vector<Bookmark> bookmarks = bookmarksIn(plan.place);
+    if (bookmarks.empty())
+        bookmarks.push_back(plan.first);
+    for (const Bookmark& bookmark : bookmarks) {
+        if (bookmark.from.empty()) {
+            node.explain("reads all rows, since there is no last value yet");
+            continue;
+        }
+        const TablePtr part = plan.tableFrom(plan.column.placeOf(bookmark.from));
+        node.explain(fmt::format("{}gives the new rows from {} on, and reads {}",
+                                 bookmarks.size() > 1 ? "for one destination, " : "", bookmark.from,
+                                 part ? "the rows " + part->decisions().back() : "all rows to find them"));
+    }
 }
 
 }
@@ -214,8 +267,7 @@ Setting incrementalSetting() {
                    .kind = SettingKind::Integer,
                    .label = "Overlap",
                    .help = "How far before the last value to look for rows that were committed late, in "
-                           "seconds for a time. No row is given twice.",
-                   .defaultValue = 0,
+                           "seconds for a time. By default an hour, a day of dates, or 10,000 of numbers.",
                    .minimum = 0},
                   {.key = "start",
                    .label = "Start",
@@ -234,17 +286,14 @@ BoundNode bindIncrementalSource(BindContext& node, const ResolvedConnection& con
     const Json& settings = node["incremental"];
     const auto plan =
         std::make_shared<IncrementalPlan>(IncrementalPlan{table, progressColumnOf(settings, *table)});
-    const std::string& tableName = node["table"].text();
-    plan->place = {storeNamedBy(settings, node.references().environment().stateFolder),
-                   sourceOf(node, connection, *plan),
-                   fmt::format("{} of {}", table->schema()[plan->column.position].name,
-                               tableName.empty() ? "a query" : node.references().redact(tableName))};
+    plan->place = placeOf(node, connection, *plan);
     if (const std::string& start = settings["start"].text(); !start.empty()) {
         const std::optional<Decimal> place = plan->column.placeOf(start);
         if (!place)
             throw SettingError("incremental.start",
                                fmt::format("{} is not {}, as the column is.", inQuotes(start),
                                            plan->column.isTime ? "a date or time" : "a number"));
+        plan->column.start = place;
         plan->first.from = plan->column.textOf(*place);
     }
     node.claim(Json::array({plan->place.store.path, plan->place.store.name, plan->place.source}).compact(),

@@ -4,6 +4,9 @@
 #include "runtime/columns/batch.h"
 #include "runtime/tables/predicate.h"
 
+#include <deque>
+#include <set>
+
 namespace rowflow {
 
 /// The column that an incremental load goes by. Its values have places on one scale: a number is itself, and
@@ -13,6 +16,11 @@ struct ProgressColumn {
     bool isTime;
     /// How far before the last value a run looks again.
     Decimal overlap;
+    /// The flow sets no overlap. It then serves only to find late rows, and shrinks to `mostInOverlap` rows.
+    bool hasDefaultOverlap = false;
+    size_t mostInOverlap = 1'000'000;
+    /// The least value that the flow wants.
+    std::optional<Decimal> start;
 
     std::optional<Decimal> placeOf(std::string_view text) const;
     std::string textOf(const Decimal& place) const;
@@ -29,6 +37,9 @@ public:
     /// The schema and the bookmark outlive this.
     NewRows(const Schema& schema, const ProgressColumn& column, const Bookmark& before, Instant now);
 
+    /// The least value that the run has to read. None for all rows.
+    const std::optional<Decimal>& readFrom() const { return readFrom_; }
+
     /// `rows` has all the columns. Throws RunError.
     RowList pick(const Batch& rows);
 
@@ -36,6 +47,13 @@ public:
     Bookmark finish();
     /// Whether the source still has a row with the last value of the run before, or a later one.
     bool hasReachedLast() const { return hasReachedLast_; }
+    /// After `finish`: whether the default overlap held too many rows.
+    bool hasShrunkOverlap() const { return overflow_.has_value(); }
+
+    /// After `finish`: whether a row that was passed over as an edit of an old one is new, since the old one
+    /// came later. `pickPassedOver` then finds them when the rows are read again.
+    bool hasPassedOver() const { return !passedOver_.empty(); }
+    RowList pickPassedOver(const Batch& rows);
 
 private:
     /// A row that the next run may read again.
@@ -45,11 +63,31 @@ private:
         RowPrint print;
     };
 
+    /// Rows to be remembered, unless later ones leave them behind before they have to be hashed.
+    struct Unhashed {
+        Batch batch;
+        ColumnPtr places;
+        RowList rows;
+    };
+
+    struct Edit {
+        /// In `before_.given`.
+        size_t original;
+        RowPrint print;
+    };
+
     ColumnPtr placesOf(const ColumnPtr& cells) const;
+    std::optional<Decimal> startOfOverlap(const Decimal& last) const;
     void advance(const Column& places);
-    RowPrint printOf(const std::vector<ColumnPtr>& texts, size_t row);
-    bool takeGiven(const RowPrint& print);
+    /// `texts` is filled on first use.
+    RowPrint printOf(const Batch& rows, std::vector<ColumnPtr>& texts, size_t row);
+    bool takeGiven(RowPrint print);
+    bool takeAsEdit(const RowPrint& print);
+    bool isRecent(const Column& places, size_t row) const;
+    void remember(const Column& places, size_t row, const RowPrint& print);
+    void hashOldestBatch();
     void forgetEarlier();
+    void shrinkOverlap();
     [[noreturn]] void refuseTooMany() const;
 
     const Schema& schema_;
@@ -60,9 +98,15 @@ private:
     std::optional<Decimal> fromBefore_;
     std::optional<Decimal> last_;
     std::optional<Decimal> from_;
+    std::optional<Decimal> readFrom_;
     bool hasReachedLast_;
     /// At the first of each run of equal prints in `before_.given`, how many of them have been met.
     std::vector<uint32_t> met_;
+    /// For each of `before_.given`. Empty where edits cannot be told from new rows, or are wanted.
+    std::vector<bool> isEdited_;
+    std::vector<Edit> edits_;
+    std::multiset<RowPrint> passedOver_;
+    std::deque<Unhashed> unhashed_;
     std::vector<Recent> recent_;
     /// The rows that have no place, such as those with NULL.
     std::vector<RowPrint> unplaced_;

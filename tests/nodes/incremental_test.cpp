@@ -1,7 +1,9 @@
-#include "nodes/cache/cache_file.h"
+#include "connections/files/input_file.h"
+#include "nodes/read/new_rows.h"
 #include "tests/support/flow_folder.h"
 #include "tests/support/suites.h"
 
+#include <numeric>
 #include <random>
 #include <utility>
 
@@ -19,12 +21,32 @@ public:
     void add(const std::string& rows) const { sql("ref.db", "INSERT INTO t VALUES " + rows); }
 
     static FlowDocument flowOf(const std::string& between = "", const std::string& after = "",
-                               int overlap = 0) {
+                               std::optional<int> overlap = 0) {
         return chainOf(fmt::format(
             R"([{{"id": "t", "type": "readSql", "connectionId": "ref", "table": "t",
-                  "incremental": {{"column": "n", "store": "s", "overlap": {}}}}}, {}
+                  "incremental": {{"column": "n", "store": "s"{}}}}}, {}
                 {{"type": "writeCsv", "path": "out.csv", "header": false}}{}])",
-            overlap, between, after));
+            overlap ? fmt::format(", \"overlap\": {}", *overlap) : "", between, after));
+    }
+
+    /// With the default overlap, and into the table t of that database too.
+    static FlowDocument flowInto(const std::string& database) {
+        FlowDocument flow = flowOf(
+            "", R"(, {"type": "writeSql", "connectionId": "to", "table": "t", "from": {"in": "t.out"}})", {});
+        flow.connections.set("to", Json::object({{"type", "sqlite"}, {"path", database}}));
+        return flow;
+    }
+
+    /// The entry that the first release stored for the rows (1, 'a') and (5, 'b').
+    void storeFormat1() const {
+        const std::string store = path("state/cache.db");
+        CacheFile::create(store);
+        SqliteDatabase database(store, SqliteDatabase::Access::Write);
+        const std::string shape = fmt::format(
+            R"(["bookmark",1,["{}",null,null,null,null,"t",null,null,"n",false]])", realPath(path("ref.db")));
+        const QByteArray value = QByteArray::fromHex("00013501350131384B9351302BE74981A85638972E2403");
+        CacheFile(database).put("s", CacheFile::scopeOf(Json::parse(shape)),
+                                {"n of t", 1, value.toStdString(), 0});
     }
 
     /// The rows, and then any warnings or failure.
@@ -97,6 +119,49 @@ private slots:
                 table.add(fmt::to_string(fmt::join(rows, ",")));
             }
         }
+    }
+
+    void aBookmarkOfFormat1IsAdoptedAndGainsTheOverlap() {
+        const GrowingTable table("(1, 'a'), (5, 'b'), (5, 'tie'), (6, 'new')");
+        table.storeFormat1();
+        table.sql("live.db", "CREATE TABLE t (n, v); INSERT INTO t VALUES (1, 'a'), (5, 'b')");
+        COMPARE_TEXT(table.load(GrowingTable::flowInto("live.db")), "5,tie\n6,new\n");
+        table.add("(2, 'late')");
+        COMPARE_TEXT(table.load(GrowingTable::flowInto("live.db")), "2,late\n");
+        QVERIFY(table.load(GrowingTable::flowInto("empty.db")).starts_with("1,a\n5,b\n"));
+    }
+
+    void aTrialDoesNotUseUpABookmarkOfFormat1() {
+        const GrowingTable table("(1, 'a'), (5, 'b'), (6, 'new')");
+        table.storeFormat1();
+        table.sql("live.db", "CREATE TABLE t (n, v); INSERT INTO t VALUES (1, 'a'), (5, 'b')");
+        QVERIFY(says(table.load(GrowingTable::flowInto("trial.db")), "an earlier version"));
+        table.load(GrowingTable::flowInto("live.db"));
+        COMPARE_TEXT(table.sql("live.db", "SELECT group_concat(v) FROM t"), "a,b,new\n");
+    }
+
+    void aCrowdedDefaultOverlapShrinksWhateverTheOrderOfTheRows() {
+        const Schema schema{{"n", {Type::Int}}};
+        const ProgressColumn column{0, false, {1'000'000, 0}, true, 100};
+        std::vector<int64_t> numbers(100'000);
+        std::iota(numbers.begin(), numbers.end(), 1);
+        const auto load = [&](const Bookmark& before, size_t& given) {
+            NewRows newRows(schema, column, before, {});
+            for (size_t first = 0; first < numbers.size(); first += 1000) {
+                const auto cells = makeColumn({Type::Int}, 1000);
+                std::copy_n(&numbers[first], 1000, cells->values<int64_t>());
+                given += newRows.pick({{cells}, 1000}).size();
+            }
+            return newRows.finish();
+        };
+        size_t given = 0;
+        const Bookmark inOrder = load({}, given);
+        COMPARE_TEXT(inOrder.from, "99901");
+        QCOMPARE(inOrder.given.size(), 100U);
+        std::ranges::shuffle(numbers, std::mt19937(1));
+        QVERIFY(load({}, given) == inOrder);
+        QVERIFY(load(inOrder, given) == inOrder);
+        QCOMPARE(given, 2 * numbers.size());
     }
 
     void aPreviewShowsTheNewRowsAndKeepsNothing() {
