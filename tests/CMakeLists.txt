@@ -19,6 +19,8 @@ target_sources(servers_tests PRIVATE services/mock_org.cpp services/service_flow
 target_link_libraries(servers_tests PRIVATE rowflow_web_server Qt6::Network PkgConfig::Rdkafka)
 add_dependencies(servers_tests rowflow_back_ends flowrun)
 
+add_subdirectory(odbc_driver)
+
 add_executable(query_per_key EXCLUDE_FROM_ALL benchmarks/query_per_key.cpp)
 target_link_libraries(query_per_key PRIVATE PkgConfig::Libpq PkgConfig::Mariadb)
 

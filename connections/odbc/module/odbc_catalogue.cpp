@@ -4,12 +4,12 @@
 #include "connections/sql/key_forms.h"
 #include "runtime/text/ascii.h"
 
-#include <map>
-
 namespace rowflow {
 namespace {
 
 using Family = Dialect::Family;
+
+constexpr SQLSMALLINT db2DecimalFloat = -360;
 
 Type typeOf(SQLLEN sqlType) {
     switch (sqlType) {
@@ -55,6 +55,12 @@ SQLUSMALLINT OdbcSession::transactionSupport() {
     return support;
 }
 
+bool OdbcSession::driverHas(SQLUSMALLINT function) {
+    SQLUSMALLINT isThere = SQL_FALSE;
+    SQLGetFunctions(connection_.get(), function, &isThere);
+    return isThere != SQL_FALSE;
+}
+
 void OdbcSession::chooseDialect() {
     const std::string product = textInfo(SQL_DBMS_NAME);
     if (product == "PostgreSQL") {
@@ -77,6 +83,14 @@ void OdbcSession::chooseDialect() {
                                  declarationOf({SQL_LONGVARBINARY}, "")};
         dialect_.keyTextDeclaration = declarationOf({SQL_WVARCHAR, SQL_VARCHAR}, "(255)");
         dialect_.keyBytesDeclaration = declarationOf({SQL_VARBINARY}, "(255)");
+        product_ = OdbcProduct::named(product);
+        hasBigint_ = product_.name != OdbcProduct::Name::Oracle &&
+                     !dialect_.declarations[static_cast<size_t>(Type::Int)].empty();
+        for (const auto& [type, declaration] : product_.declarations)
+            dialect_.declarations.at(static_cast<size_t>(type)) = declaration;
+        if (!product_.keyTextDeclaration.empty())
+            dialect_.keyTextDeclaration = product_.keyTextDeclaration;
+        dialect_.fromNoTable = product_.fromNoTable;
     }
     // Drivers are slow to find their way among many parameters, and some servers take few.
     dialect_.mostParameters = dialect_.family == Family::Other ? 900 : 2000;
@@ -92,13 +106,26 @@ std::string OdbcSession::declarationOf(std::initializer_list<SQLSMALLINT> types,
 }
 
 /// Some drivers give a C type as the attribute SQL_DESC_CONCISE_TYPE.
-SQLSMALLINT OdbcSession::sqlTypeOf(SQLUSMALLINT column) {
+SQLSMALLINT OdbcSession::reportedTypeOf(SQLUSMALLINT column) {
     SQLSMALLINT type = 0;
     // PostgreSQL's driver fails unless it has room for the name.
     SQLWCHAR name[512];
     check(SQLDescribeColW(statement_.get(), column, name, std::size(name), nullptr, &type, nullptr, nullptr,
                           nullptr));
     return type;
+}
+
+SQLSMALLINT OdbcSession::sqlTypeOf(SQLUSMALLINT column) {
+    const SQLSMALLINT type = reportedTypeOf(column);
+    if (type == db2DecimalFloat)
+        return SQL_DECIMAL;
+    if (dialect_.family != Family::Other || (type != SQL_FLOAT && type != SQL_DOUBLE))
+        return type;
+    const std::string own = lowerAscii(textOf(column, SQL_DESC_TYPE_NAME));
+    const bool isExact =
+        own == "decfloat" ||
+        (product_.name == OdbcProduct::Name::Oracle ? !own.starts_with("binary") : own == "number");
+    return isExact ? SQLSMALLINT{SQL_DECIMAL} : type;
 }
 
 SQLLEN OdbcSession::numberOf(SQLUSMALLINT column, SQLUSMALLINT attribute) {
@@ -115,6 +142,14 @@ std::string OdbcSession::textOf(SQLUSMALLINT column, SQLUSMALLINT attribute) {
     return narrow(text);
 }
 
+std::optional<int> OdbcSession::scaleOf(SQLUSMALLINT column) {
+    constexpr SQLLEN oraclesNone = -127;
+    const SQLLEN scale = numberOf(column, SQL_DESC_SCALE);
+    const SQLSMALLINT reported = reportedTypeOf(column);
+    const bool floats = reported == SQL_FLOAT || reported == SQL_DOUBLE || reported == db2DecimalFloat;
+    return floats || scale == oraclesNone ? std::nullopt : std::optional<int>(scale);
+}
+
 SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
     const SQLLEN sqlType = sqlTypeOf(number);
     SqlColumn column{textOf(number, SQL_DESC_LABEL), typeOf(sqlType),
@@ -124,8 +159,12 @@ SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
         column.type = Type::Bool;
     else if (name == "timestamptz" || (name == "timestamp" && dialect_.family == Family::Mysql))
         column.type = Type::Instant;
-    else if (sqlType == SQL_BIGINT && numberOf(number, SQL_DESC_UNSIGNED) == SQL_TRUE)
+    else if (name == "money" || (sqlType == SQL_BIGINT && numberOf(number, SQL_DESC_UNSIGNED) == SQL_TRUE))
         column.type = Type::Decimal;
+    // That is how Oracle declares a bool. Only a writer needs to know.
+    if (access_ == Access::Write && product_.name == OdbcProduct::Name::Oracle &&
+        column.type == Type::Decimal && numberOf(number, SQL_DESC_PRECISION) == 1 && scaleOf(number) == 0)
+        column.type = Type::Int;
     column.isSingle = sqlType == SQL_REAL;
     column.isUuid = sqlType == SQL_GUID;
     column.isPadded = sqlType == SQL_CHAR || sqlType == SQL_WCHAR;
@@ -139,15 +178,15 @@ SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
     column.canFetch = column.type == Type::Int || column.isUuid || (column.isString && isKnownString) ||
                       (column.type == Type::Decimal && name != "money");
     if (dialect_.family == Family::Other && (column.type == Type::Decimal || column.type == Type::Timestamp))
-        column.scale = numberOf(number, SQL_DESC_SCALE);
+        column.scale = scaleOf(number);
     return column;
 }
 
 std::vector<SqlColumn> OdbcSession::describe(const Statement& query) {
-    prepare(query);
+    prepare(query.sql, query.parameters);
     startReading(SQL_SUCCESS);
     std::vector<SqlColumn> columns;
-    for (size_t number = 1; number <= cellTypes_.size(); ++number)
+    for (size_t number = 1; number <= cellFormats_.size(); ++number)
         columns.push_back(columnAt(number));
     endStatement();
     return columns;
@@ -186,34 +225,21 @@ void OdbcSession::examineTexts(std::vector<SqlColumn>& columns, const std::vecto
     }
 }
 
-std::vector<TableName> OdbcSession::tables() {
-    if (dialect_.family != Family::Other)
-        return Session::tables();
-    startReading(
-        SQLTablesW(statement_.get(), nullptr, 0, nullptr, 0, nullptr, 0, wide("TABLE,VIEW"), SQL_NTS));
-    std::vector<TableName> tables;
-    std::map<std::string, int> uses;
-    for (const std::vector<std::string>& row : readAll()) {
-        tables.push_back({row[1], row[2]});
-        ++uses[row[2]];
-    }
-    for (TableName& table : tables)
-        table.isVisible = uses[table.name] == 1;
-    return tables;
-}
-
 std::vector<Index> OdbcSession::indexes(const TableName& table) {
     if (dialect_.family != Family::Other)
         return Session::indexes(table);
-    const QString schema = QString::fromStdString(table.schema);
-    startReading(SQLStatisticsW(statement_.get(), nullptr, 0, schema.isEmpty() ? nullptr : wide(schema),
-                                schema.isEmpty() ? 0 : SQL_NTS, wide(QString::fromStdString(table.name)),
-                                SQL_NTS, SQL_INDEX_ALL, SQL_QUICK));
-    enum : uint8_t { NonUnique = 3, Name = 5, ColumnName = 8, Filter = 12 };
+    enum : uint8_t { Schema = 1, NonUnique = 3, Name = 5, ColumnName = 8, Filter = 12 };
     TextRows parts;
-    for (const std::vector<std::string>& row : readAll()) {
-        if (!row[Name].empty() && row[Filter].empty())
-            parts.push_back({row[Name], row[NonUnique] == "0" ? "1" : "0", row[ColumnName]});
+    for (const std::string& schema : schemasOf(table)) {
+        const QString wideSchema = QString::fromStdString(schema);
+        startReading(SQLStatisticsW(statement_.get(), nullptr, 0, schema.empty() ? nullptr : wide(wideSchema),
+                                    schema.empty() ? 0 : SQL_NTS, wide(QString::fromStdString(table.name)),
+                                    SQL_NTS, SQL_INDEX_ALL, SQL_QUICK));
+        for (const std::vector<std::string>& row : readAll()) {
+            if (!row[Name].empty() && row[Filter].empty())
+                parts.push_back(
+                    {row[Schema] + '.' + row[Name], row[NonUnique] == "0" ? "1" : "0", row[ColumnName]});
+        }
     }
     return indexesFrom(parts);
 }

@@ -6,7 +6,7 @@ namespace {
 
 Server serverOf(const Json& settings) {
     const OdbcAddress address(settings);
-    const std::string title = "ODBC source " + address.place();
+    const std::string title = "ODBC source " + address.shownPlace();
     return {title, "odbc://" + address.place(), address.connectionString(), [address, title](Access access) {
                 return std::make_unique<OdbcSession>(address, title, access);
             }};

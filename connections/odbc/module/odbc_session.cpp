@@ -1,10 +1,8 @@
 #include "connections/odbc/module/odbc_session.h"
 
-#include "connections/sql/sent_values.h"
+#include "connections/odbc/module/plain_numbers.h"
 #include "runtime/text/ascii.h"
-
-#include <bit>
-#include <charconv>
+#include "runtime/values/number_text.h"
 
 namespace rowflow {
 namespace {
@@ -12,23 +10,11 @@ namespace {
 using Family = Dialect::Family;
 using Kind = SqlError::Kind;
 
-/// ODBC passes a number where a pointer would go.
-SQLPOINTER asPointer(uintptr_t number) {
-    return std::bit_cast<SQLPOINTER>(number);
-}
-
 SQLHANDLE allocate(SQLSMALLINT type, SQLHANDLE parent) {
     SQLHANDLE handle = nullptr;
     if (!SQL_SUCCEEDED(SQLAllocHandle(type, parent, &handle)))
         throw BackendError("the ODBC driver manager could not allocate a handle.");
     return handle;
-}
-
-template <class Number>
-std::string bytesOfNumber(std::string_view text) {
-    Number number{};
-    std::from_chars(text.begin(), text.end(), number);
-    return {reinterpret_cast<const char*>(&number), sizeof number};
 }
 
 template <class Number>
@@ -66,11 +52,34 @@ SQLSMALLINT cellTypeFor(SQLLEN sqlType) {
     }
 }
 
+/// Drivers write numbers with an exponent, with leading zeros, or with the comma of a server's language.
+void addExactNumber(std::span<char> text, RawRows& rows) {
+    std::ranges::replace(text, ',', '.');
+    const std::string_view given(text.data(), text.size());
+    const bool isOdd = (given.size() > 1 && given[0] == '0' && isDigit(given[1])) ||
+                       std::ranges::any_of(given, [](char c) { return c == 'E' || c == 'e'; });
+    char plain[maxSpelledSize];
+    Decimal number{};
+    rows.add(isOdd && parseDecimal(given, {}, number) ? std::string_view(plain, writeValue(plain, number))
+                                                      : given);
+}
+
+bool isError(std::string_view state) {
+    return !state.empty() && !state.starts_with("00") && !state.starts_with("01") && !state.starts_with("02");
+}
+
+/// Whether a warning says that a value was cut or replaced, or that SQL Server ignored a duplicate row.
+bool isLoss(std::string_view state, SQLINTEGER code) {
+    constexpr SQLINTEGER duplicateIgnored = 3604;
+    return state == "01004" || state == "01S07" || state == "01517" || code == duplicateIgnored;
+}
+
 }
 
 OdbcSession::OdbcSession(OdbcAddress address, std::string title, Access access)
     : address_(std::move(address)), title_(std::move(title)), access_(access),
       environment_(allocate(SQL_HANDLE_ENV, nullptr)) {
+    const PlainNumbers plainNumbers;
     SQLSetEnvAttr(environment_.get(), SQL_ATTR_ODBC_VERSION, asPointer(SQL_OV_ODBC3), 0);
     connection_.reset(allocate(SQL_HANDLE_DBC, environment_.get()));
     SQLHDBC connection = connection_.get();
@@ -84,7 +93,12 @@ OdbcSession::OdbcSession(OdbcAddress address, std::string title, Access access)
         throw SqlError(Kind::Lost, title_, error.reason);
     }
     statement_.reset(allocate(SQL_HANDLE_STMT, connection));
+    hasMoreResults_ = driverHas(SQL_API_SQLMORERESULTS);
     chooseDialect();
+    if (!product_.setUp.empty())
+        tryToExecute({product_.setUp});
+    if (dialect_.family == Family::Other)
+        findDefaultSchema();
     if (dialect_.family == Family::Mysql) {
         for (const std::string& sql : mysqlSetUp(access))
             execute({sql});
@@ -100,16 +114,21 @@ OdbcSession::OdbcSession(OdbcAddress address, std::string title, Access access)
 void OdbcSession::begin() {
     check(SQLSetConnectAttrW(connection_.get(), SQL_ATTR_AUTOCOMMIT, asPointer(SQL_AUTOCOMMIT_OFF), 0),
           SQL_HANDLE_DBC, connection_.get());
+    // Otherwise a replace that has waited for another would not see that one's rows.
+    if (dialect_.family == Family::Postgres)
+        execute({"SET TRANSACTION ISOLATION LEVEL READ COMMITTED"});
     setUpTransaction(false);
 }
 
 void OdbcSession::commit() {
+    preparedSql_.clear();
     check(SQLEndTran(SQL_HANDLE_DBC, connection_.get(), SQL_COMMIT), SQL_HANDLE_DBC, connection_.get());
 }
 
 void OdbcSession::setUpTransaction(bool scansInOrder) {
     if (dialect_.family != Family::Postgres)
         return;
+    preparedSql_.clear();
     check(SQLExecDirectW(statement_.get(), wide(QString::fromStdString(postgresSetUp(access_, scansInOrder))),
                          SQL_NTS));
     check(SQLFetch(statement_.get()));
@@ -117,93 +136,116 @@ void OdbcSession::setUpTransaction(bool scansInOrder) {
 }
 
 void OdbcSession::start(const Statement& statement, Delivery) {
-    if (access_ == Access::Read)
+    const PlainNumbers plainNumbers;
+    const bool readsPostgres = access_ == Access::Read && dialect_.family == Family::Postgres;
+    const std::string sql = readsPostgres ? withExactCells(statement) : statement.sql;
+    if (readsPostgres)
         setUpTransaction(statement.scansInOrder);
     if (statement.parameters.empty())
-        return startReading(
-            SQLExecDirectW(statement_.get(), wide(QString::fromStdString(statement.sql)), SQL_NTS));
-    prepare(statement);
+        return startReading(SQLExecDirectW(statement_.get(), wide(QString::fromStdString(sql)), SQL_NTS));
+    prepare(sql, statement.parameters);
     startReading(SQLExecute(statement_.get()));
+    preparedSql_ = access_ == Access::Write ? sql : "";
 }
 
-void OdbcSession::prepare(const Statement& statement) {
-    check(SQLPrepareW(statement_.get(), wide(QString::fromStdString(statement.sql)), SQL_NTS));
-    parameters_.assign(statement.parameters.size(), {});
-    for (size_t index = 0; index < parameters_.size(); ++index)
-        bind(index + 1, statement.parameters[index], parameters_[index]);
-}
-
-void OdbcSession::bind(SQLUSMALLINT number, const SqlParameter& parameter, Bound& bound) {
-    const std::string text = parameter.text.value_or("");
-    // A server that reads the text itself reads it exactly, and knows values that ODBC has no form for.
-    const bool serverReads = (dialect_.family == Family::Postgres && parameter.type != Type::Bytes) ||
-                             (dialect_.family == Family::Mysql && isTime(parameter.type));
-    if (dialect_.family == Family::Postgres && serverReads && text.find('\0') != std::string::npos)
-        throw SqlError(Kind::BadData, title_, "a text cannot hold the character U+0000");
-    constexpr size_t longestShort = 4000;
-    const bool isLong = text.size() > longestShort;
-    std::pair<SQLSMALLINT, SQLSMALLINT> types;
-    size_t digits = 0;
-    bound.bytes = text;
-    switch (serverReads ? Type::Text : parameter.type) {
-    case Type::Bool:
-    case Type::Int:
-        types = {SQL_C_SBIGINT, SQL_BIGINT};
-        bound.bytes = bytesOfNumber<int64_t>(text);
-        break;
-    case Type::Float:
-        types = {SQL_C_DOUBLE, SQL_DOUBLE};
-        bound.bytes = bytesOfNumber<double>(text);
-        break;
-    case Type::Decimal:
-        types = {SQL_C_CHAR, SQL_DECIMAL};
-        digits = fractionSize(text);
-        break;
-    case Type::Date:
-    case Type::Timestamp:
-    case Type::Instant:
-        types = {SQL_C_CHAR, parameter.type == Type::Date ? SQL_TYPE_DATE : SQL_TYPE_TIMESTAMP};
-        digits = fractionSize(text);
-        break;
-    case Type::Bytes:
-        types = {SQL_C_BINARY, isLong ? SQL_LONGVARBINARY : SQL_VARBINARY};
-        break;
-    default:
-        const QString characters = QString::fromStdString(text);
-        types = {SQL_C_WCHAR, isLong && !serverReads ? SQL_WLONGVARCHAR : SQL_WVARCHAR};
-        bound.bytes.assign(reinterpret_cast<const char*>(characters.utf16()), characters.size() * 2);
+std::optional<Session::TextRows> OdbcSession::tryToExecute(const Statement& statement) {
+    try {
+        return execute(statement);
+    } catch (const SqlError& error) {
+        // Class 40 is a rollback.
+        if (error.kind == Kind::Lost || error.kind == Kind::Unanswered || lastState_.starts_with("40"))
+            throw;
+        return std::nullopt;
     }
-    bound.size = parameter.text ? std::ssize(bound.bytes) : SQL_NULL_DATA;
-    const size_t size = types.second == SQL_DECIMAL ? std::ranges::count_if(text, isDigit) : text.size();
-    check(SQLBindParameter(statement_.get(), number, SQL_PARAM_INPUT, types.first, types.second,
-                           std::max<size_t>(size, 1), static_cast<SQLSMALLINT>(digits), bound.bytes.data(),
-                           std::ssize(bound.bytes), &bound.size));
+}
+
+std::string OdbcSession::withExactCells(const Statement& query) {
+    if (query.sql.starts_with("EXPLAIN"))
+        return query.sql;
+    // Requests that differ only in the number of their keys have the same columns.
+    const std::string shape = query.sql.substr(0, query.sql.find_last_not_of("?,() ") + 1);
+    auto casts = castsByQuery_.find(shape);
+    if (casts == castsByQuery_.end()) {
+        std::vector<std::string> names;
+        std::vector<std::string> cells;
+        for (const SqlColumn& column : describe(query)) {
+            names.push_back(fmt::format("c{}", names.size()));
+            cells.push_back(names.back() + (column.typeName == "money" ? "::numeric"
+                                            : isTime(column.type)      ? "::text"
+                                                                       : ""));
+        }
+        casts = castsByQuery_.try_emplace(shape).first;
+        if (cells != names)
+            casts->second = {fmt::format("SELECT {} FROM (", fmt::join(cells, ", ")),
+                             fmt::format("\n) cells ({})", fmt::join(names, ", "))};
+    }
+    return casts->second.first + query.sql + casts->second.second;
+}
+
+void OdbcSession::prepare(const std::string& sql) {
+    if (std::exchange(preparedSql_, {}) != sql)
+        check(SQLPrepareW(statement_.get(), wide(QString::fromStdString(sql)), SQL_NTS));
+}
+
+void OdbcSession::prepare(const std::string& sql, const std::vector<SqlParameter>& parameters) {
+    parameters_.clear();
+    parameters_.reserve(parameters.size());
+    for (const SqlParameter& parameter : parameters) {
+        const ParameterArray::Value value = parameter.text;
+        if (dialect_.family == Family::Postgres && parameter.type != Type::Bytes &&
+            value.value_or("").find('\0') != std::string_view::npos)
+            throw SqlError(Kind::BadData, title_, "a text cannot hold the character U+0000");
+        parameters_.emplace_back(parameter.type, std::span(&value, 1), dialect_, hasBigint_);
+    }
+    prepare(sql);
+    bindParameters();
+}
+
+/// From the last, since drivers make room for each higher number by copying all before it.
+void OdbcSession::bindParameters() {
+    for (size_t number = parameters_.size(); number > 0; --number)
+        check(parameters_[number - 1].bind(statement_.get(), number));
 }
 
 void OdbcSession::startReading(SQLRETURN status) {
-    check(status);
+    preparedSql_.clear();
+    checkResult(status);
     SQLSMALLINT width = 0;
     check(SQLNumResultCols(statement_.get(), &width));
-    cellTypes_.clear();
-    for (SQLSMALLINT number = 1; number <= width; ++number)
-        cellTypes_.push_back(cellTypeFor(sqlTypeOf(number)));
+    cellFormats_.clear();
+    for (SQLSMALLINT number = 1; number <= width; ++number) {
+        const SQLSMALLINT type = sqlTypeOf(number);
+        const bool isExact = type == SQL_NUMERIC || type == SQL_DECIMAL || type == SQL_TINYINT ||
+                             type == SQL_SMALLINT || type == SQL_INTEGER || type == SQL_BIGINT;
+        cellFormats_.push_back({cellTypeFor(type), isExact});
+    }
 }
 
 bool OdbcSession::read(RawRows& rows, size_t mostRows) {
+    const PlainNumbers plainNumbers;
     for (; rows.hasRoom(mostRows); ++rows.rows) {
-        const SQLRETURN status = cellTypes_.empty() ? SQLRETURN{SQL_NO_DATA} : SQLFetch(statement_.get());
+        const SQLRETURN status = cellFormats_.empty() ? SQLRETURN{SQL_NO_DATA} : SQLFetch(statement_.get());
         check(status);
         if (status == SQL_NO_DATA) {
+            readOtherResults();
             endStatement();
             return false;
         }
-        for (size_t column = 0; column < cellTypes_.size(); ++column)
-            addCell(column + 1, cellTypes_[column], rows);
+        for (size_t column = 0; column < cellFormats_.size(); ++column)
+            addCell(column + 1, cellFormats_[column], rows);
     }
     return true;
 }
 
-void OdbcSession::addCell(SQLUSMALLINT number, SQLSMALLINT type, RawRows& rows) {
+void OdbcSession::readOtherResults() {
+    for (SQLRETURN status = SQL_SUCCESS; hasMoreResults_ && status != SQL_NO_DATA;) {
+        status = SQLMoreResults(statement_.get());
+        checkResult(status);
+    }
+}
+
+void OdbcSession::addCell(SQLUSMALLINT number, CellFormat format, RawRows& rows) {
+    const SQLSMALLINT type = format.cType;
     const SQLLEN terminator = type == SQL_C_WCHAR ? 2 : type == SQL_C_CHAR ? 1 : 0;
     SQLLEN size = 0;
     for (SQLLEN room = 256;; room *= 2) {
@@ -225,6 +267,8 @@ void OdbcSession::addCell(SQLUSMALLINT number, SQLSMALLINT type, RawRows& rows) 
     else if (type == SQL_C_WCHAR)
         rows.add(
             QStringView(reinterpret_cast<const char16_t*>(cell_.data()), size / 2).toUtf8().toStdString());
+    else if (format.isExactNumber)
+        addExactNumber({cell_.data(), static_cast<size_t>(size)}, rows);
     else
         rows.add({cell_.data(), static_cast<size_t>(size)});
 }
@@ -240,16 +284,49 @@ void OdbcSession::interrupt() {
     SQLCancel(statement_.get());
 }
 
+OdbcSession::Diagnosis OdbcSession::diagnosisOf(SQLSMALLINT handleType, SQLHANDLE handle) const {
+    Diagnosis chosen;
+    for (SQLSMALLINT record = 1; record < std::numeric_limits<SQLSMALLINT>::max(); ++record) {
+        SQLWCHAR state[6] = {};
+        SQLWCHAR message[1024] = {};
+        SQLINTEGER code = 0;
+        SQLSMALLINT size = 0;
+        if (!SQL_SUCCEEDED(
+                SQLGetDiagRecW(handleType, handle, record, state, &code, message, std::size(message), &size)))
+            break;
+        Diagnosis next{narrow(state), code, narrow(message)};
+        if (isError(next.state))
+            return next;
+        if (record == 1 || (isLoss(next.state, code) && !isLoss(chosen.state, chosen.code)))
+            chosen = std::move(next);
+    }
+    return chosen;
+}
+
+void OdbcSession::checkResult(SQLRETURN status) {
+    if (status == SQL_SUCCESS_WITH_INFO && dialect_.family == Family::Other) {
+        const Diagnosis diagnosis = diagnosisOf(SQL_HANDLE_STMT, statement_.get());
+        const bool isRefused = isError(diagnosis.state) && product_.name != OdbcProduct::Name::Unknown;
+        if (isRefused || (access_ == Access::Write && isLoss(diagnosis.state, diagnosis.code)))
+            status = SQL_ERROR;
+    }
+    check(status);
+}
+
 void OdbcSession::check(SQLRETURN status, SQLSMALLINT handleType, SQLHANDLE handle) {
     if (SQL_SUCCEEDED(status) || status == SQL_NO_DATA)
         return;
-    SQLWCHAR state[6] = {};
-    SQLWCHAR message[1024] = {};
-    SQLINTEGER code = 0;
-    SQLSMALLINT size = 0;
-    SQLGetDiagRecW(handleType, handle, 1, state, &code, message, std::size(message), &size);
-    Kind kind =
-        dialect_.family == Family::Mysql ? mysqlKindOf(code, narrow(state)) : SqlError::kindOf(narrow(state));
+    preparedSql_.clear();
+    const auto [state, code, message] = diagnosisOf(handleType, handle);
+    lastState_ = state;
+    Kind kind = dialect_.family == Family::Mysql ? mysqlKindOf(code, state) : SqlError::kindOf(state);
+    // The driver does not know the state of the transaction, or that it is over.
+    if (state == "25S01" || state == "25S02")
+        kind = Kind::Unanswered;
+    // PostgreSQL has one state for a missing privilege and for a row that a policy refuses.
+    if (state == "42501" && message.find("row-level security") != std::string::npos &&
+        access_ == Access::Write)
+        kind = Kind::BadData;
     SQLULEN isDead = SQL_CD_FALSE;
     SQLGetConnectAttrW(connection_.get(), SQL_ATTR_CONNECTION_DEAD, &isDead, 0, nullptr);
     if (isDead == SQL_CD_TRUE)
@@ -257,7 +334,7 @@ void OdbcSession::check(SQLRETURN status, SQLSMALLINT handleType, SQLHANDLE hand
     if (statement_)
         endStatement();
     throw SqlError(kind, title_,
-                   address_.withoutSecrets(size > 0 ? narrow(message) : "the driver gives no reason"));
+                   address_.withoutSecrets(message.empty() ? "the driver gives no reason" : message));
 }
 
 }

@@ -1,11 +1,16 @@
 #pragma once
 
 #include "connections/odbc/module/odbc_address.h"
+#include "connections/odbc/module/odbc_parameters.h"
+#include "connections/odbc/module/odbc_product.h"
 #include "connections/sql/session.h"
 
 #include <QString>
 
 #include <sqlext.h>
+
+#include <bit>
+#include <unordered_map>
 
 namespace rowflow {
 
@@ -23,11 +28,17 @@ public:
     void examineTexts(std::vector<SqlColumn>& columns, const std::vector<std::string>& expressions,
                       const Statement& source) override;
 
+    Account login() override;
     std::vector<TableName> tables() override;
+    std::vector<TableName> tablesToFind(const std::string& name) override;
+    std::vector<ForeignKey> foreignKeysTo(const TableName& table) override;
     std::vector<Index> indexes(const TableName& table) override;
     bool checkWritable(const TableName& table) override;
 
     void begin() override;
+    void lockForReplace(const TableName& table) override;
+    void checkCells(const Destination& destination, const Batch& cells, RowErrors& errors) override;
+    void insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows) override;
     void commit() override;
 
 private:
@@ -42,28 +53,64 @@ private:
         }
     };
 
-    /// A parameter as the driver reads it.
-    struct Bound {
-        std::string bytes;
-        SQLLEN size = SQL_NULL_DATA;
+    /// How a column of the result is read.
+    struct CellFormat {
+        SQLSMALLINT cType;
+        bool isExactNumber = false;
     };
+
+    struct Diagnosis {
+        std::string state;
+        SQLINTEGER code = 0;
+        std::string message;
+    };
+
+    using HeldCharacters = std::unordered_map<char32_t, bool>;
 
     void chooseDialect();
     std::string declarationOf(std::initializer_list<SQLSMALLINT> types, std::string_view size);
     std::string textInfo(SQLUSMALLINT what);
     SQLUSMALLINT transactionSupport();
+    bool driverHas(SQLUSMALLINT function);
     SqlColumn columnAt(SQLUSMALLINT number);
+    SQLSMALLINT reportedTypeOf(SQLUSMALLINT column);
+    /// SQL_DECIMAL also for an exact number that the driver calls a float.
     SQLSMALLINT sqlTypeOf(SQLUSMALLINT column);
+    std::optional<int> scaleOf(SQLUSMALLINT column);
     SQLLEN numberOf(SQLUSMALLINT column, SQLUSMALLINT attribute);
     std::string textOf(SQLUSMALLINT column, SQLUSMALLINT attribute);
 
-    void prepare(const Statement& statement);
-    void bind(SQLUSMALLINT number, const SqlParameter& parameter, Bound& bound);
+    void findDefaultSchema();
+    bool resolves(const std::string& bareName);
+    /// For a bare name, every schema that has such a table.
+    std::vector<std::string> schemasOf(const TableName& table);
+
+    /// Stores the first of the rows, or all, and gives how many.
+    size_t insertArray(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);
+    /// Empty unless SQL Server tells it.
+    std::string collationOf(const std::string& quotedTable, const std::string& column);
+    /// Knows of each character of `texts` that is not in an ASCII cell whether a narrow column holds it.
+    const HeldCharacters& heldCharacters(const std::string& collation, const Column& texts);
+
+    /// None if the server refuses it, and the transaction goes on.
+    std::optional<TextRows> tryToExecute(const Statement& statement);
+    /// For PostgreSQL, whose driver alters the times and amounts that ODBC has no form for.
+    std::string withExactCells(const Statement& query);
+    void prepare(const std::string& sql);
+    void prepare(const std::string& sql, const std::vector<SqlParameter>& parameters);
+    void bindParameters();
     void setUpTransaction(bool scansInOrder);
     /// After the call that starts a result, whose status this is.
     void startReading(SQLRETURN status);
-    void addCell(SQLUSMALLINT number, SQLSMALLINT type, RawRows& rows);
+    void addCell(SQLUSMALLINT number, CellFormat format, RawRows& rows);
+    /// A trigger's error may come only with a later result.
+    void readOtherResults();
     void endStatement();
+
+    /// The first error of the last call, or else its first warning that a value or row was lost.
+    Diagnosis diagnosisOf(SQLSMALLINT handleType, SQLHANDLE handle) const;
+    /// As `check`, for a call that runs a statement, whose success may have an error among its remarks.
+    void checkResult(SQLRETURN status);
     void check(SQLRETURN status) { check(status, SQL_HANDLE_STMT, statement_.get()); }
     void check(SQLRETURN status, SQLSMALLINT handleType, SQLHANDLE handle);
 
@@ -73,11 +120,31 @@ private:
     std::unique_ptr<void, Free<SQL_HANDLE_ENV>> environment_;
     std::unique_ptr<void, Free<SQL_HANDLE_DBC>> connection_;
     std::unique_ptr<void, Free<SQL_HANDLE_STMT>> statement_;
-    std::vector<Bound> parameters_;
-    /// The C type that each column of the result is read as.
-    std::vector<SQLSMALLINT> cellTypes_;
+
+    OdbcProduct product_;
+    std::string defaultSchema_;
+    bool hasBigint_ = true;
+    bool hasMoreResults_ = false;
+    bool takesArrays_ = true;
+    /// By quoted table and then by column.
+    std::map<std::string, std::map<std::string, std::string>> collations_;
+    /// By collation.
+    std::map<std::string, HeldCharacters> heldCharacters_;
+    /// What `withExactCells` puts before and after each query; nothing if it needs no casts.
+    std::map<std::string, std::pair<std::string, std::string>> castsByQuery_;
+
+    /// What the statement handle is prepared for, if it can be run again.
+    std::string preparedSql_;
+    std::vector<ParameterArray> parameters_;
+    std::vector<CellFormat> cellFormats_;
+    std::string lastState_;
     std::string cell_;
 };
+
+/// ODBC passes a number where a pointer would go.
+inline SQLPOINTER asPointer(uintptr_t number) {
+    return std::bit_cast<SQLPOINTER>(number);
+}
 
 /// For the driver manager's W functions, which take UTF-16 and do not write to it.
 inline SQLWCHAR* wide(const QString& text) {
