@@ -73,6 +73,8 @@ StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const
     RowErrors strays = RowErrors::withoutMessages();
     values_ = convert(source, type, passesStrays_ ? strays : errors, name);
     passesStrays_ = !strays.empty();
+    // No time looks like a number.
+    readsNumbers_ = readsNumbers_ && (passesStrays_ || !isTime(type));
     if (isTime(type) || (isNumber(type) && affinityOf(target.declaration) == Affinity::Text))
         values_ = asText(values_);
 }

@@ -18,7 +18,7 @@ enum class Product : uint8_t { Unknown, SqlServer, Oracle, Db2 };
 std::atomic<Product> product;
 std::atomic<bool> losesCommit;
 
-/// What the next request for diagnostics gets in place of the real driver's.
+/// The diagnostics that stand for the real driver's, until the next statement.
 thread_local QString ownState;
 thread_local QString ownMessage;
 /// The error of a statement, which SQL Server gives only with a later result.
@@ -144,6 +144,7 @@ SQLRETURN SQLSetStmtAttrW(SQLHSTMT statement, SQLINTEGER what, SQLPOINTER value,
 }
 
 SQLRETURN SQLExecute(SQLHSTMT statement) {
+    ownState.clear();
     const SQLRETURN status = REAL(SQLExecute)(statement);
     if (status != SQL_ERROR || !rowOutcomes || product == Product::Unknown)
         return status;
@@ -190,10 +191,8 @@ SQLRETURN SQLGetDiagRecW(SQLSMALLINT handleType, SQLHANDLE handle, SQLSMALLINT r
                          SQLINTEGER* code, SQLWCHAR* message, SQLSMALLINT room, SQLSMALLINT* size) {
     if (ownState.isEmpty())
         return REAL(SQLGetDiagRecW)(handleType, handle, record, state, code, message, room, size);
-    if (record > 1) {
-        ownState.clear();
+    if (record > 1)
         return SQL_NO_DATA;
-    }
     give(ownState, state, SQL_SQLSTATE_SIZE + 1);
     const SQLSMALLINT characters = give(ownMessage, message, room);
     if (code)

@@ -106,25 +106,26 @@ std::string OdbcSession::declarationOf(std::initializer_list<SQLSMALLINT> types,
 }
 
 /// Some drivers give a C type as the attribute SQL_DESC_CONCISE_TYPE.
-SQLSMALLINT OdbcSession::reportedTypeOf(SQLUSMALLINT column) {
+std::pair<SQLSMALLINT, SQLSMALLINT> OdbcSession::reportedTypeOf(SQLUSMALLINT column) {
     SQLSMALLINT type = 0;
+    SQLSMALLINT digits = 0;
     // PostgreSQL's driver fails unless it has room for the name.
     SQLWCHAR name[512];
-    check(SQLDescribeColW(statement_.get(), column, name, std::size(name), nullptr, &type, nullptr, nullptr,
+    check(SQLDescribeColW(statement_.get(), column, name, std::size(name), nullptr, &type, nullptr, &digits,
                           nullptr));
-    return type;
+    return {type, digits};
 }
 
 SQLSMALLINT OdbcSession::sqlTypeOf(SQLUSMALLINT column) {
-    const SQLSMALLINT type = reportedTypeOf(column);
+    const SQLSMALLINT type = reportedTypeOf(column).first;
     if (type == db2DecimalFloat)
         return SQL_DECIMAL;
     if (dialect_.family != Family::Other || (type != SQL_FLOAT && type != SQL_DOUBLE))
         return type;
     const std::string own = lowerAscii(textOf(column, SQL_DESC_TYPE_NAME));
-    const bool isExact =
-        own == "decfloat" ||
-        (product_.name == OdbcProduct::Name::Oracle ? !own.starts_with("binary") : own == "number");
+    // Oracle's FLOAT is a NUMBER too.
+    const bool isExact = own == "number" || own == "decfloat" ||
+                         (product_.name == OdbcProduct::Name::Oracle && (own == "float" || own == "numeric"));
     return isExact ? SQLSMALLINT{SQL_DECIMAL} : type;
 }
 
@@ -145,7 +146,10 @@ std::string OdbcSession::textOf(SQLUSMALLINT column, SQLUSMALLINT attribute) {
 std::optional<int> OdbcSession::scaleOf(SQLUSMALLINT column) {
     constexpr SQLLEN oraclesNone = -127;
     const SQLLEN scale = numberOf(column, SQL_DESC_SCALE);
-    const SQLSMALLINT reported = reportedTypeOf(column);
+    const auto [reported, digits] = reportedTypeOf(column);
+    // ODBC leaves the scale of a time undefined, but some drivers give its digits only there.
+    if (reported == SQL_TYPE_TIMESTAMP)
+        return std::max<SQLLEN>(scale, digits);
     const bool floats = reported == SQL_FLOAT || reported == SQL_DOUBLE || reported == db2DecimalFloat;
     return floats || scale == oraclesNone ? std::nullopt : std::optional<int>(scale);
 }

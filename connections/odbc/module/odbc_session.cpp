@@ -122,7 +122,14 @@ void OdbcSession::begin() {
 
 void OdbcSession::commit() {
     preparedSql_.clear();
-    check(SQLEndTran(SQL_HANDLE_DBC, connection_.get(), SQL_COMMIT), SQL_HANDLE_DBC, connection_.get());
+    try {
+        check(SQLEndTran(SQL_HANDLE_DBC, connection_.get(), SQL_COMMIT), SQL_HANDLE_DBC, connection_.get());
+    } catch (const SqlError& error) {
+        // The general error does not say whether it is the server's answer.
+        if (error.kind == Kind::Other && (lastState_.empty() || lastState_ == "HY000"))
+            throw SqlError(Kind::Unanswered, title_, error.reason);
+        throw;
+    }
 }
 
 void OdbcSession::setUpTransaction(bool scansInOrder) {

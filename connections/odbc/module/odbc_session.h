@@ -73,7 +73,8 @@ private:
     SQLUSMALLINT transactionSupport();
     bool driverHas(SQLUSMALLINT function);
     SqlColumn columnAt(SQLUSMALLINT number);
-    SQLSMALLINT reportedTypeOf(SQLUSMALLINT column);
+    /// The type, and the digits after the point.
+    std::pair<SQLSMALLINT, SQLSMALLINT> reportedTypeOf(SQLUSMALLINT column);
     /// SQL_DECIMAL also for an exact number that the driver calls a float.
     SQLSMALLINT sqlTypeOf(SQLUSMALLINT column);
     std::optional<int> scaleOf(SQLUSMALLINT column);
