@@ -72,8 +72,6 @@ public:
 
     /// The same for all connections that lock or replace the same thing, such as a file's real path.
     virtual std::string resource() const = 0;
-    /// `table` is empty for a query.
-    virtual Account login(const std::string& /*schema*/, const std::string& /*table*/) const { return {}; }
     /// None where the connection is itself the one table.
     virtual std::vector<std::string> tables() const = 0;
     virtual TablePtr open(const TableRequest& request) const = 0;
@@ -83,6 +81,8 @@ public:
     /// Checks that the rows could be written, changing nothing.
     virtual void checkWrite(const WriteRequest& request) const;
     virtual std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const;
+    /// `table` is empty for a query.
+    virtual Account login(const std::string& /*schema*/, const std::string& /*table*/) const { return {}; }
 };
 
 using ConnectionPtr = std::shared_ptr<const Connection>;
