@@ -9,6 +9,7 @@ namespace {
 
 using Family = Dialect::Family;
 
+constexpr int64_t greatestDigit = 9;
 constexpr SQLSMALLINT db2DecimalFloat = -360;
 
 Type typeOf(SQLLEN sqlType) {
@@ -165,10 +166,9 @@ SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
         column.type = Type::Instant;
     else if (name == "money" || (sqlType == SQL_BIGINT && numberOf(number, SQL_DESC_UNSIGNED) == SQL_TRUE))
         column.type = Type::Decimal;
-    // That is how Oracle declares a bool. Only a writer needs to know.
-    if (access_ == Access::Write && product_.name == OdbcProduct::Name::Oracle &&
-        column.type == Type::Decimal && numberOf(number, SQL_DESC_PRECISION) == 1 && scaleOf(number) == 0)
-        column.type = Type::Int;
+    if (product_.name == OdbcProduct::Name::Oracle && column.type == Type::Decimal &&
+        numberOf(number, SQL_DESC_PRECISION) == 1 && scaleOf(number) == 0)
+        column.most = greatestDigit;
     column.isSingle = sqlType == SQL_REAL;
     column.isUuid = sqlType == SQL_GUID;
     column.isPadded = sqlType == SQL_CHAR || sqlType == SQL_WCHAR;
@@ -198,8 +198,12 @@ std::vector<SqlColumn> OdbcSession::describe(const Statement& query) {
 
 std::vector<SqlColumn> OdbcSession::describeTable(const TableName& table) {
     std::vector<SqlColumn> columns = Session::describeTable(table);
-    if (dialect_.family == Family::Other)
+    if (dialect_.family == Family::Other) {
+        // Oracle keeps a bool in a NUMBER(1), and only a column of whole numbers takes one.
+        for (SqlColumn& column : columns)
+            column.type = column.most == greatestDigit ? Type::Int : column.type;
         return columns;
+    }
     // Drivers make up limits for the columns that have none.
     for (const std::vector<std::string>& limits :
          execute({"SELECT column_name, character_maximum_length, COALESCE(numeric_scale, datetime_precision) "
