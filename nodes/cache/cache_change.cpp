@@ -98,7 +98,7 @@ private:
                     file.put(plan.store.name, {},
                              {key, layout, entries.columns[1]->texts()[row], now, expires});
                 else
-                    file.remove(plan.store.name, {}, key);
+                    file.remove(plan.store.name, key);
             }
         }
     }

@@ -148,7 +148,7 @@ void CacheFile::put(const std::string& store, std::string_view scope, const Entr
     (entry.expiresMs ? put_.bindInt(6, *entry.expiresMs) : put_.bindNull(6)).step();
 }
 
-void CacheFile::remove(const std::string& store, std::string_view scope, std::string_view key) {
+void CacheFile::remove(const std::string& store, std::string_view key, std::string_view scope) {
     remove_.bindText(0, store).bindBytes(1, scope).bindBytes(2, key).step();
 }
 

@@ -71,7 +71,7 @@ public:
     std::optional<Entry> find(const std::string& store, std::string_view scope, std::string_view key,
                               int64_t now);
     void put(const std::string& store, std::string_view scope, const Entry& entry);
-    void remove(const std::string& store, std::string_view scope, std::string_view key);
+    void remove(const std::string& store, std::string_view key, std::string_view scope = {});
     void removeExpired();
     /// Gives how many entries it had.
     uint64_t clear(const std::string& store);

@@ -36,7 +36,7 @@ struct BookmarkEntry {
 
     std::optional<Bookmark> load(CacheFile& file) const;
     void save(CacheFile& file, const Bookmark& bookmark) const;
-    void remove(CacheFile& file) const { file.remove(store.name, scope, key); }
+    void remove(CacheFile& file) const { file.remove(store.name, key, scope); }
 };
 
 }

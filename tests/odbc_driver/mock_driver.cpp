@@ -169,7 +169,12 @@ SQLRETURN SQLDescribeColW(SQLHSTMT statement, SQLUSMALLINT column, SQLWCHAR* nam
                           SQLSMALLINT* nullable) {
     const SQLRETURN status =
         REAL(SQLDescribeColW)(statement, column, name, room, nameSize, type, size, digits, nullable);
+    // Only one that declares no precision, for which PostgreSQL's driver makes this one up.
+    constexpr SQLLEN madeUp = 28;
+    SQLLEN precision = 0;
     if (type && isOracleNumber(statement, column))
+        REAL(SQLColAttributeW)(statement, column, SQL_DESC_PRECISION, nullptr, 0, nullptr, &precision);
+    if (precision == madeUp)
         *type = SQL_DOUBLE;
     return status;
 }
