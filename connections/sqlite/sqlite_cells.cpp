@@ -44,6 +44,23 @@ std::optional<Number> numberSpelledBy(std::string_view text) {
     return text == std::string_view(own, writeValue(own, number)) ? std::optional(number) : std::nullopt;
 }
 
+/// The cells as floats. NULL where one is no number, or has more digits than a float's spelling.
+ColumnPtr shortFloats(const ColumnPtr& cells) {
+    RowErrors unread = RowErrors::withoutMessages();
+    const ColumnPtr texts = asText(cells);
+    const ColumnPtr read = convert(cells, Type::Float, unread);
+    auto floats = makeColumn({Type::Float}, cells->size());
+    for (size_t row = 0; row < cells->size(); ++row) {
+        const std::string_view text = texts->texts()[row];
+        floats->values<double>()[row] = read->values<double>()[row];
+        if (read->isNull(row) || std::isnan(read->values<double>()[row]) ||
+            std::ranges::count_if(text.substr(0, text.find_first_of("eE")), isDigit) >
+                std::numeric_limits<double>::max_digits10)
+            floats->setNull(row);
+    }
+    return floats;
+}
+
 }
 
 StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const TargetColumn& target,
@@ -70,9 +87,15 @@ StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const
     else if (isNumber(type) && source->type().form == Form::Spelled && source->type().hasStrays)
         refuseCodes(asText(source), name, errors);
 
-    RowErrors strays = RowErrors::withoutMessages();
-    values_ = convert(source, type, passesStrays_ ? strays : errors, name);
-    passesStrays_ = !strays.empty();
+    RowErrors strays = passesStrays_ ? RowErrors::withoutMessages() : errors.alike();
+    values_ = convert(source, type, strays, name);
+    if (isReal_ && type == Type::Decimal && !strays.empty())
+        floats_ = shortFloats(source);
+    for (RowError& stray : passesStrays_ ? std::vector<RowError>() : strays.inRowOrder()) {
+        if (!floats_ || floats_->isNull(stray.row))
+            errors.add(stray.row, std::move(stray.message));
+    }
+    passesStrays_ = (passesStrays_ || floats_) && !strays.empty();
     // No time looks like a number.
     readsNumbers_ = readsNumbers_ && (passesStrays_ || !isTime(type));
     if (isTime(type) || (isNumber(type) && affinityOf(target.declaration) == Affinity::Text))
@@ -81,6 +104,10 @@ StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const
 
 bool StoredCells::bind(SqliteStatement& statement, size_t parameter, size_t row) const {
     if (values_->isNull(row)) {
+        if (floats_ && !floats_->isNull(row)) {
+            statement.bindFloat(parameter, floats_->values<double>()[row]);
+            return true;
+        }
         if (passesStrays_ && !source_->isNull(row))
             return bindText(statement, parameter, source_->texts()[row]);
         statement.bindNull(parameter);

@@ -33,6 +33,8 @@ private:
 
     ColumnPtr source_;
     ColumnPtr values_;
+    /// For a column of floats, if some cells are beyond the range of a decimal.
+    ColumnPtr floats_;
     const std::string* name_;
     /// SQLite turns text that looks like a number into one.
     bool readsNumbers_;
