@@ -1,7 +1,6 @@
 #include "expressions/expression.h"
 
 #include "expressions/checker/checker.h"
-#include "expressions/checker/conversions.h"
 #include "expressions/functions/families.h"
 #include "expressions/functions/key_arrays.h"
 #include "expressions/syntax/lexer.h"
@@ -52,8 +51,6 @@ ExpressionPtr compileExpression(const Syntax& syntax, std::string_view text, con
                                 const ExpressionContext& context, std::optional<Type> wanted) {
     Checker checker(text, schema, context);
     TermPtr root = checker.check(syntax, wanted);
-    if (root->type().type == Type::Interval)
-        root = convertTerm(root, Type::Text);
     return std::make_shared<CheckedExpression>(std::move(root), checker);
 }
 

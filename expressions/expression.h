@@ -36,7 +36,7 @@ class Expression {
 public:
     virtual ~Expression() = default;
 
-    /// Never Interval. A plain column keeps its type, with its form and spelling.
+    /// A plain column keeps its type, with its form and spelling.
     virtual const ColumnType& type() const = 0;
 
     /// One cell for each row. A row that fails is NULL, and is added to `errors`.

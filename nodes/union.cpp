@@ -88,18 +88,30 @@ BoundNode bindUnion(BindContext& node) {
                 becomesText[place] = true;
         }
     }
-    const auto remark = [&](std::string_view what, const auto& holds) {
+    const auto namesWhere = [&](const auto& holds) {
         std::vector<std::string> names;
         for (size_t place = 0; place < plan->columns.size(); ++place) {
             if (holds(place))
                 names.push_back(inQuotes(plan->columns[place].name));
         }
-        if (!names.empty())
-            node.remark(fmt::format("{} {}", what, fmt::join(names, ", ")));
+        return fmt::format("{}", fmt::join(names, ", "));
     };
-    remark("gives NULL where an input lacks",
-           [&](size_t place) { return inputsWith[place] < inputs.size(); });
-    remark("finds no common type but text for", [&](size_t place) -> bool { return becomesText[place]; });
+    const std::string lacking = namesWhere([&](size_t place) { return inputsWith[place] < inputs.size(); });
+    // Where one input has every column, the others only leave some out. Otherwise one may be renamed.
+    if (std::ranges::none_of(inputs,
+                             [&](const Schema& input) { return input.size() == plan->columns.size(); }))
+        node.warn(fmt::format(
+            "The inputs have different columns, so {} are NULL in some rows. If two of them are one "
+            "column, rename one in a Select; if not, add each as NULL in a Compute.",
+            lacking));
+    else if (!lacking.empty())
+        node.remark("gives NULL where an input lacks " + lacking);
+    if (const std::string mixed = namesWhere([&](size_t place) -> bool { return becomesText[place]; });
+        !mixed.empty())
+        node.warn(fmt::format(
+            "The inputs have no common type but text for {}. Check that they hold the same thing, and "
+            "CAST them to one type.",
+            mixed));
 
     return {.start = [plan](RunContext& run) { return std::make_unique<UnionOperator>(plan, run); },
             .needs =

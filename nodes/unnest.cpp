@@ -70,7 +70,7 @@ public:
         for (size_t key = 0; key < keysSeen_.size() && sawObject_; ++key) {
             if (!keysSeen_[key])
                 report.warnings.push_back(
-                    fmt::format("no item has the key {}. Check its spelling.", inQuotes(plan_->keys[key])));
+                    fmt::format("No item has the key {}. Check its spelling.", inQuotes(plan_->keys[key])));
         }
     }
 

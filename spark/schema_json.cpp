@@ -2,6 +2,7 @@
 
 #include "connections/salesforce/module/salesforce_ids.h"
 #include "connections/sql/key_forms.h"
+#include "runtime/values/spelling_json.h"
 
 namespace rowflow::spark {
 namespace {
@@ -29,10 +30,9 @@ Json schemaJson(const Schema& schema) {
         json.items().push_back(Json::object({{"name", name},
                                              {"type", static_cast<int>(type.type)},
                                              {"form", static_cast<int>(type.form)},
-                                             {"decimalMark", static_cast<int>(type.spelling.decimalMark)},
-                                             {"grouped", type.spelling.grouped},
-                                             {"dateOrder", static_cast<int>(type.spelling.dateOrder)},
-                                             {"dateFormat", type.spelling.dateFormat},
+                                             {"spelling", spellingJson(type.spelling)},
+                                             {"quantity", type.quantity},
+                                             {"looksOrdered", type.looksOrdered},
                                              {"hasStrays", type.hasStrays},
                                              {"whole", type.whole},
                                              {"keyForm", type.keyForm ? type.keyForm->description : ""}}));
@@ -43,13 +43,11 @@ Json schemaJson(const Schema& schema) {
 Schema schemaFrom(const Json& json) {
     Schema schema;
     for (const Json& field : json.items()) {
-        const Spelling spelling{static_cast<char>(field["decimalMark"].toInt()), field["grouped"].isTrue(),
-                                static_cast<DateOrder>(field["dateOrder"].toInt()),
-                                field["dateFormat"].text()};
-        schema.push_back(
-            {field["name"].text(),
-             {static_cast<Type>(field["type"].toInt()), static_cast<Form>(field["form"].toInt()), spelling,
-              field["hasStrays"].isTrue(), field["whole"].isTrue(), keyFormNamed(field["keyForm"].text())}});
+        schema.push_back({field["name"].text(),
+                          {static_cast<Type>(field["type"].toInt()), static_cast<Form>(field["form"].toInt()),
+                           spellingFrom(field["spelling"]), field["hasStrays"].isTrue(),
+                           field["whole"].isTrue(), keyFormNamed(field["keyForm"].text()),
+                           field["quantity"].isTrue(), field["looksOrdered"].isTrue()}});
     }
     return schema;
 }

@@ -162,7 +162,7 @@ private:
 
     void add(size_t file, const Head& head) {
         const CsvLayout& layout = layouts_.emplace_back(head.layout);
-        types_.addFile(layout.names, head.sample, layout.syntax.separator == ';');
+        types_.addFile(layout.names, head.sample, layout.syntax.separator == ';', paths()[file]);
         if (head.estimatedRows)
             estimatedRows_ = estimatedRows_.value_or(0) + *head.estimatedRows;
         if (const std::optional<std::string> remark = remarkOnLastRow(head.lastRowStart))

@@ -1,26 +1,42 @@
 #include "connections/files/cell_types.h"
 
+#include "connections/files/cell_checks.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/date_format.h"
 
 #include <QString>
+
+#include <ranges>
 
 namespace rowflow {
 namespace {
 
+/// `isNullWord` gets a cell's text and its row.
 template <class IsNullWord>
 void markNulls(Column& cells, IsNullWord isNullWord) {
     const bool keepsWords = cells.type().form != Form::Value;
     const std::string_view* texts = cells.texts();
     for (size_t row = 0, rows = cells.size(); row < rows; ++row) {
-        if (isNullWord(texts[row])) [[unlikely]] {
+        if (isNullWord(texts[row], row)) [[unlikely]] {
             if (keepsWords)
                 cells.nulls()[row] = true;
             else
                 cells.setNull(row);
         }
     }
+}
+
+/// NULL or \N, as databases export it. Every cell of text comes here, so this has no branch on its size.
+/// Reads into the cell's padding.
+bool isExportedNull(std::string_view cell) {
+    const char* bytes = cell.empty() ? "    " : cell.data();
+    const int isWord =
+        static_cast<int>(std::memcmp(bytes, "NULL", 4) == 0) & static_cast<int>(cell.size() == 4);
+    const int isEscape =
+        static_cast<int>(std::memcmp(bytes, "\\N", 2) == 0) & static_cast<int>(cell.size() == 2);
+    return (isWord | isEscape) != 0;
 }
 
 std::string foldedName(const std::string& name) {
@@ -67,32 +83,41 @@ Setting headerSetting() {
             .defaultValue = true};
 }
 
-Settings cellSettings() {
+Settings spellingSettings() {
     return {
-        typesSetting(),
         {.key = "dateFormat",
          .label = "Date format",
-         .help = "How dates are written, such as `DD/MM/YYYY`, where the file leaves it open.",
+         .help = "How dates are written, such as `DD/MM/YYYY` or `M/D/YY`, where the file leaves it open.",
          .advanced = true},
         {.key = "decimalMark",
          .kind = SettingKind::Choice,
          .label = "Decimal mark",
          .help = "What stands before the fraction of a number, where the file leaves it open.",
          .advanced = true,
-         .choices = {".", ","}},
-        {.key = "nulls",
-         .kind = SettingKind::List,
-         .label = "Words for NULL",
-         .help =
-             "Cells that mean NULL in any column. They replace the usual `NA`, `N/A`, `#N/A`, `null` and `-` "
-             "of columns of numbers and dates.",
-         .advanced = true,
-         .parts = {{.kind = SettingKind::Text}}}};
+         .choices = {".", ","}}};
+}
+
+Settings valueSettings() {
+    return Settings{typesSetting()} + spellingSettings() +
+           Settings{{.key = "nulls",
+                     .kind = SettingKind::List,
+                     .label = "Words for NULL",
+                     .help = "Cells that mean NULL in any column. They replace the usual unquoted `NULL` and "
+                             "`\\N`, and the "
+                             "`NA`, `N/A`, `#N/A`, `null` and `-` of columns of numbers and dates.",
+                     .advanced = true,
+                     .parts = {{.kind = SettingKind::Text}}}};
+}
+
+Settings cellSettings() {
+    return valueSettings() + Settings{renamedColumnsSetting()};
 }
 
 CellTypes::CellTypes(const Json& settings)
-    : types_(settings["types"]), given_{settings["decimalMark"].text()[0], true, DateOrder::Unknown,
-                                        settings["dateFormat"].text()} {
+    : types_(settings["types"]), writtenFormat_(settings["dateFormat"].text()),
+      refusesRenamed_(settings["renamedColumns"].text() != "null"), given_{settings["decimalMark"].text()[0],
+                                                                           true, DateOrder::Unknown,
+                                                                           asTimePattern(writtenFormat_)} {
     if (settings["nulls"].isArray()) {
         std::vector<std::string>& words = nullWords_.emplace();
         for (const Json& word : settings["nulls"].items())
@@ -133,8 +158,10 @@ size_t CellTypes::addColumn(const std::string& name) {
 void CellTypes::addFile(const std::vector<std::string>& names, const Sample& sample, bool semicolons,
                         std::string fileName) {
     File& file = files_.emplace_back(File{semicolons, std::move(fileName)});
+    Sample heeded = sample;
+    ColumnEvidence::heedQuotes(heeded);
     const auto assign = [&](size_t position, size_t column) {
-        const ColumnEvidence& own = sample[position];
+        const ColumnEvidence& own = heeded[position];
         file.sources.resize(schema_.size());
         file.sources[column] = {static_cast<uint32_t>(position), own.provenMark(), own.provenOrder()};
         evidence_[semicolons ? 1 : 0][column] += own;
@@ -153,27 +180,84 @@ void CellTypes::addFile(const std::vector<std::string>& names, const Sample& sam
     }
 }
 
-void CellTypes::settle(std::string_view owner) {
+void CellTypes::settle(std::string_view owner, bool isStream) {
     const std::vector<std::optional<Type>> declared = declaredTypes(types_, schema_, owner);
     const std::array fileMarks{markOfFile(evidence_[0]), markOfFile(evidence_[1])};
+    Sample all = evidence_[0];
+    Sample notDeclaredText;
     for (size_t column = 0; column < schema_.size(); ++column) {
-        ColumnEvidence all = evidence_[0][column];
-        all += evidence_[1][column];
-        const Type type = declared[column].value_or(all.likelyType());
-        for (const size_t kind : {0, 1}) {
-            ColumnType& usual = usualTypes_[kind].emplace_back();
-            if (!isStoredAsView(type))
-                usual = evidence_[kind][column].typeFor(type, fileMarks[kind], kind == 1);
-            if (declared[column] && usual.form == Form::Guessed)
-                usual.form = Form::Spelled;
-        }
-        schema_[column].type = declared[column] ? ColumnType{type} : typeInAllFiles(column);
-        if (!declared[column] && all.isBlank())
-            schema_[column].type = {Type::Text, Form::Guessed, spellingOfBlank(fileMarks)};
-        // A few numbers typed as text do not respell all that a workbook holds as numbers.
-        if (char& mark = schema_[column].type.spelling.decimalMark; mark == ',' && all.hasStoredNumbers())
-            mark = '.';
+        all[column] += evidence_[1][column];
+        settleColumn(column, declared[column], all[column], fileMarks);
+        std::ranges::move(decisionsAbout(schema_[column], all[column]), std::back_inserter(decisions_));
+        if (declared[column] != Type::Text)
+            notDeclaredText.push_back(all[column]);
     }
+    listFileColumns();
+    if (isStream)
+        return;
+    requireFittingDateFormat(writtenFormat_, all);
+    requireFittingDecimalMark(given_.decimalMark, notDeclaredText);
+    for (size_t column = 0; column < schema_.size(); ++column) {
+        // The examples are those of the first file that has any.
+        const auto first =
+            std::ranges::find_if(files_, [column](const File& file) { return file.has(column); });
+        if (declared[column] && first != files_.end() && !stringSpellings_.contains(column))
+            requireFittingType({schema_[column].name, typeIn(*first, column)}, all[column]);
+    }
+}
+
+void CellTypes::settleColumn(size_t column, std::optional<Type> declared, const ColumnEvidence& all,
+                             const std::array<char, 2>& fileMarks) {
+    const Type type = declared.value_or(all.likelyType());
+    for (const size_t kind : {0, 1}) {
+        ColumnType& usual = usualTypes_[kind].emplace_back();
+        if (type == Type::Text || !isStoredAsView(type))
+            usual = evidence_[kind][column].typeFor(type, fileMarks[kind], kind == 1);
+        // A workbook's own numbers have a point, whatever those have that were typed as text.
+        if (isNumber(type) && evidence_[kind][column].hasStoredNumbers()) {
+            Spelling& spelling = usual.spelling;
+            const bool showsMark = given_.decimalMark != 0 || all.numbers().hasMarks();
+            Spelling& strings =
+                stringSpellings_[column] = {.decimalMark = showsMark ? spelling.decimalMark : '\0',
+                                            .grouped = true,
+                                            .units = spelling.units};
+            spelling.grouped = strings.decimalMark == '.';
+            spelling.decimalMark = '.';
+        }
+        if (!declared)
+            continue;
+        usual.form = usual.form == Form::Guessed ? Form::Spelled : usual.form;
+        usual.looksOrdered = false;
+        if (usual.spelling.textCells == TextCells::Some)
+            usual.spelling.textCells = TextCells::None;
+    }
+    ColumnType& settled = schema_[column].type;
+    if (declared && type != Type::Text)
+        settled = {type};
+    else if (!declared && all.isBlank())
+        settled = {Type::Text, Form::Guessed, spellingOfBlank(fileMarks)};
+    else
+        settled = typeInAllFiles(column);
+}
+
+void CellTypes::listFileColumns() {
+    const auto lacksAny = [this](size_t file) { return firstLacking(file).has_value(); };
+    if (!refusesRenamed_ || std::ranges::none_of(std::views::iota(size_t{0}, files_.size()), lacksAny))
+        return;
+    // Of many files, most are alike.
+    std::set<std::vector<bool>> seen;
+    for (const File& file : files_) {
+        std::vector<bool> has(schema_.size());
+        for (size_t column = 0; column < schema_.size(); ++column)
+            has[column] = file.has(column);
+        if (seen.insert(has).second)
+            fileColumns_.push_back({file.name, has, has});
+    }
+}
+
+std::string CellTypes::refusalOf(size_t column) const {
+    const auto lacks = [column](const FileColumns& file) { return !file.has[column]; };
+    return std::ranges::any_of(fileColumns_, lacks) ? whyRenamed(column, fileColumns_, namesOf(schema_)) : "";
 }
 
 /// How the later cells of a column are read where its sample has none: as the file's other columns suggest.
@@ -194,9 +278,10 @@ Spelling CellTypes::spellingOfBlank(const std::array<char, 2>& fileMarks) const 
 ColumnType CellTypes::typeIn(const File& file, size_t column) const {
     ColumnType type = usualTypes_[file.semicolons ? 1 : 0][column];
     const Source& source = file.sources[column];
-    if (isNumber(type.type) && source.decimalMark != 0)
+    if (isNumber(type.type) && source.decimalMark != 0 && !stringSpellings_.contains(column))
         type.spelling.decimalMark = source.decimalMark;
-    if (isTime(type.type) && source.dateOrder != DateOrder::Unknown)
+    if (isTime(type.type) && source.dateOrder != DateOrder::Unknown &&
+        (given_.dateFormat.empty() || type.spelling.dateOrder == DateOrder::Unknown))
         type.spelling.dateOrder = source.dateOrder;
     return type;
 }
@@ -210,28 +295,14 @@ ColumnType CellTypes::typeInAllFiles(size_t column) const {
         const ColumnType own = typeIn(file, column);
         const ColumnType before = all.value_or(own);
         Spelling& spelling = all.emplace(commonType(before, own)).spelling;
+        if (own.type == Type::Text)
+            continue;
         if (spelling.decimalMark != own.spelling.decimalMark && spelling.decimalMark != 0)
             spelling.decimalMark = '.';
         if (spelling.dateOrder != own.spelling.dateOrder)
             spelling.dateOrder = DateOrder::Unknown;
     }
     return all.value_or(ColumnType());
-}
-
-std::vector<std::string> CellTypes::decisions() const {
-    std::vector<std::string> lines;
-    for (const auto& [name, type] : schema_) {
-        if (type.spelling.decimalMark == ',' && !type.whole)
-            lines.push_back(inQuotes(name) + " has decimal commas");
-        if (type.spelling.dateOrder != DateOrder::Unknown)
-            lines.push_back(inQuotes(name) + (type.spelling.dateOrder == DateOrder::DayFirst
-                                                  ? " has the day first"
-                                                  : " has the month first"));
-        if (type.hasStrays)
-            lines.push_back(fmt::format("{} has cells that are not of its type, {}", inQuotes(name),
-                                        typeName(type.type)));
-    }
-    return lines;
 }
 
 std::optional<std::string> CellTypes::firstLacking(size_t file) const {
@@ -242,32 +313,52 @@ std::optional<std::string> CellTypes::firstLacking(size_t file) const {
     return std::nullopt;
 }
 
+/// Gives the standard spelling to the strings among a workbook's own numbers that need it: those that
+/// `types` converts, and those like 1.234 that would be read with the wrong mark.
+void CellTypes::respellStrings(Column& cells, size_t column,
+                               const std::function<bool(size_t)>& isString) const {
+    const Spelling& spelling = stringSpellings_.at(column);
+    const bool isDeclared = schema_[column].type.form == Form::Value;
+    for (size_t row = 0; row < cells.size(); ++row) {
+        std::string_view& cell = cells.texts()[row];
+        if (cells.isNull(row) || !isString(row))
+            continue;
+        const bool needsIt =
+            isDeclared || (spelling.decimalMark == ',' &&
+                           isAmbiguous(cell, Type::Decimal, {0, true, {}, {}, spelling.units}));
+        if (Decimal number{}; needsIt && parseDecimal(cell, spelling, number))
+            cell = cells.finishText(writeValue(cells.startText(maxSpelledSize), number));
+    }
+}
+
 ColumnPtr CellTypes::read(size_t file, size_t column, size_t rows, RowErrors& errors,
                           const std::function<void(Column&, size_t)>& fill, const IsQuoted& isQuoted) const {
     const Field& field = schema_[column];
     if (!files_[file].has(column))
         return makeNullColumn(field.type, rows);
     const std::shared_ptr<Column> cells = makeColumn(typeIn(files_[file], column), rows);
-    fill(*cells, files_[file].sources[column].position);
+    const size_t position = files_[file].sources[column].position;
+    const auto isString = [&](size_t row) { return isQuoted && isQuoted(position, row); };
+    fill(*cells, position);
     if (nullWords_) {
-        markNulls(*cells, [&words = *nullWords_](std::string_view cell) {
+        markNulls(*cells, [&words = *nullWords_](std::string_view cell, size_t) {
             return std::ranges::count(words, cell) > 0;
         });
     } else if (cells->type().type != Type::Text) {
-        markNulls(*cells, [](std::string_view cell) {
+        markNulls(*cells, [](std::string_view cell, size_t) {
             return !cell.empty() && !isDigit(cell.back()) && isUsualNullWord(cell);
         });
+    } else {
+        markNulls(*cells,
+                  [&](std::string_view cell, size_t row) { return isExportedNull(cell) && !isString(row); });
     }
-    for (size_t row = 0; !nullWords_ && row < rows; ++row) {
-        const std::string_view cell = cells->texts()[row];
-        if (!cells->isNull(row) && (cell == "NULL" || cell == "\\N") &&
-            !(isQuoted && isQuoted(files_[file].sources[column].position, row)))
-            cells->setNull(row);
-    }
+    if (stringSpellings_.contains(column))
+        respellStrings(*cells, column, isString);
     if (field.type == cells->type())
         return cells;
-    return field.type.form != Form::Value ? widen(cells, field.type)
-                                          : convert(cells, field.type.type, errors, field.name);
+    return field.type.form != Form::Value || field.type.type == Type::Text
+               ? widen(cells, field.type)
+               : convert(cells, field.type.type, errors, field.name);
 }
 
 }

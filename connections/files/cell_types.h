@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connections/files/column_evidence.h"
+#include "connections/files/renamed_columns.h"
 #include "runtime/columns/row_errors.h"
 #include "runtime/columns/schema.h"
 #include "runtime/flow/settings.h"
@@ -21,7 +22,11 @@ std::vector<std::optional<Type>> declaredTypes(const Json& types, const Schema& 
                                                std::string_view owner);
 
 Setting headerSetting();
-/// `types`, `dateFormat`, `decimalMark` and `nulls`.
+/// `dateFormat` and `decimalMark`.
+Settings spellingSettings();
+/// Those, `types` and `nulls`.
+Settings valueSettings();
+/// Those and `renamedColumns`.
 Settings cellSettings();
 
 /// What the columns of one or more files of plain text hold, by the settings and a sample of each file.
@@ -46,13 +51,19 @@ public:
     /// decimal mark may be a comma. `fileName` is for messages.
     void addFile(const std::vector<std::string>& names, const Sample& sample, bool semicolons,
                  std::string fileName = {});
-    /// `owner` is for messages. Throws SettingError.
-    void settle(std::string_view owner);
+    /// `owner` is for messages. Throws SettingError, also for a setting that fits no cell of the sample,
+    /// unless that is only the first rows of a stream.
+    void settle(std::string_view owner, bool isStream = false);
 
     const Schema& schema() const { return schema_; }
-    std::vector<std::string> decisions() const;
+    std::vector<std::string> decisions() const { return decisions_; }
     /// The first of the table's columns that the file does not have, unless it has none at all.
     std::optional<std::string> firstLacking(size_t file) const;
+
+    /// Why a column may not be used: it looks renamed in a file. Empty if it may.
+    std::string refusalOf(size_t column) const;
+    /// The type of a file's cells before `types` or other files change it.
+    ColumnType typeIn(size_t file, size_t column) const { return typeIn(files_[file], column); }
 
     /// `fill` sets the text of the cells, NULL where empty, from the file's column at `position`. Then the
     /// words that mean NULL are marked, and the column is converted if `types` names it.
@@ -82,7 +93,14 @@ private:
     ColumnType typeInAllFiles(size_t column) const;
     Spelling spellingOfBlank(const std::array<char, 2>& fileMarks) const;
 
+    void settleColumn(size_t column, std::optional<Type> declared, const ColumnEvidence& all,
+                      const std::array<char, 2>& fileMarks);
+    void listFileColumns();
+    void respellStrings(Column& cells, size_t column, const std::function<bool(size_t)>& isString) const;
+
     Json types_;
+    std::string writtenFormat_;
+    bool refusesRenamed_;
     Spelling given_;
     std::optional<std::vector<std::string>> nullWords_;
     Schema schema_;
@@ -92,6 +110,11 @@ private:
     /// For the files without semicolons and those with: all their evidence, and the types that it gives.
     std::array<Sample, 2> evidence_;
     std::array<std::vector<ColumnType>, 2> usualTypes_;
+    /// For a column with a workbook's own numbers: how its strings spell theirs.
+    std::unordered_map<size_t, Spelling> stringSpellings_;
+    std::vector<std::string> decisions_;
+    /// Empty unless a file lacks a column and renamed ones are refused.
+    std::vector<FileColumns> fileColumns_;
 };
 
 }

@@ -1,164 +1,138 @@
 #include "connections/files/column_evidence.h"
 
-#include "runtime/values/number_text.h"
-#include "runtime/values/time_pattern.h"
+#include "runtime/values/amount_text.h"
+#include "runtime/values/looks.h"
 
 namespace rowflow {
 
-bool isUsualNullWord(std::string_view cell) {
+bool ColumnEvidence::count(std::string_view cell) {
+    constexpr size_t mostExamples = 8;
+    constexpr size_t longestValue = 100;
+    ++cells_;
     cell = trimAscii(cell);
-    return cell.empty() || cell == "-" || equalIgnoringAsciiCase(cell, "NA") ||
-           equalIgnoringAsciiCase(cell, "N/A") || equalIgnoringAsciiCase(cell, "#N/A") ||
-           equalIgnoringAsciiCase(cell, "null");
+    if (examples_.size() < mostExamples && (examples_.empty() || cell.size() <= longestValue))
+        examples_.emplace_back(cell);
+    if (isBoolWord(cell)) {
+        ++bools_;
+        return true;
+    }
+    if (cell.empty() || cell.size() > longestValue ||
+        (std::ranges::none_of(cell, isDigit) && !cell.ends_with('-')) ||
+        cell.find('@') != std::string_view::npos)
+        return false;
+    if ((!given_.dateFormat.empty() && times_.addByFormat(cell, given_)) ||
+        numbers_.add(cell, given_.decimalMark) || times_.add(cell))
+        return true;
+    lookalikes_ += resemblesValue(cell) ? 1 : 0;
+    return false;
 }
 
 void ColumnEvidence::add(std::string_view cell) {
-    ++cells_;
-    cell = trimAscii(cell);
-    const bool fitsFormat = !given_.dateFormat.empty() && parseWithPattern(cell, given_.dateFormat);
-    if (isBoolWord(cell))
-        ++bools_;
-    else if (fitsFormat || cell.empty() || isAsciiLetter(cell[0]) || !addNumber(cell))
-        addTime(cell);
+    ++(count(cell) ? bareValues_ : bareWords_);
+}
+
+void ColumnEvidence::addQuoted(std::string_view cell) {
+    if (!count(cell))
+        return;
+    ++quotedValues_;
+    needlessQuotes_ += cell.find_first_of(",;\t| \"'") == std::string_view::npos ? 1 : 0;
+}
+
+void ColumnEvidence::addString(std::string_view cell) {
+    strings_ += count(cell) ? 1 : 0;
 }
 
 void ColumnEvidence::addStoredNumber(std::string_view cell) {
-    ++storedNumbers_;
-    if (cell.find('.') == std::string_view::npos)
-        return add(cell);
     ++cells_;
-    ++numbers_;
-    ++notInts_;
+    ++bareValues_;
+    if (examples_.empty())
+        examples_.emplace_back(cell);
+    // A format such as YYYYMMDD makes dates of them.
+    if (given_.dateFormat.empty() || !times_.addByFormat(cell, given_))
+        numbers_.addStored(cell);
+}
+
+void ColumnEvidence::addFormatted(std::string_view cell) {
+    ++formatted_;
+    add(cell);
 }
 
 ColumnEvidence& ColumnEvidence::operator+=(const ColumnEvidence& other) {
     using Self = ColumnEvidence;
-    for (size_t Self::*count :
-         {&Self::cells_, &Self::bools_, &Self::failures_, &Self::formatted_, &Self::numbers_,
-          &Self::storedNumbers_, &Self::codes_, &Self::notInts_, &Self::grouped_, &Self::spaced_,
-          &Self::onlyWithPoint_, &Self::onlyWithComma_, &Self::openPoints_, &Self::openCommas_, &Self::times_,
-          &Self::withClock_, &Self::withZone_, &Self::onlyDayFirst_, &Self::onlyMonthFirst_})
-        this->*count += other.*count;
+    for (size_t Self::*counter : {&Self::cells_, &Self::bools_, &Self::failures_, &Self::formatted_,
+                                  &Self::lookalikes_, &Self::bareValues_, &Self::bareWords_,
+                                  &Self::quotedValues_, &Self::needlessQuotes_, &Self::strings_})
+        this->*counter += other.*counter;
+    numbers_ += other.numbers_;
+    times_ += other.times_;
+    if (examples_.empty())
+        examples_ = other.examples_;
     return *this;
 }
 
-bool ColumnEvidence::addNumber(std::string_view cell) {
-    static const Spelling pointSpelling{'.', true};
-    static const Spelling commaSpelling{',', true};
-    // The commonest number needs none of the attempts below.
-    if (cell.size() <= 18 && std::ranges::all_of(cell, isDigit)) {
-        ++numbers_;
-        codes_ += isDigitCode(cell) ? 1 : 0;
-        return true;
-    }
-    const size_t mark =
-        std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; }) - cell.begin();
-    const bool hasMark = mark < cell.size();
-    Decimal value{};
-    const bool withComma = hasMark && given_.decimalMark != '.' && parseDecimal(cell, commaSpelling, value);
-    const bool withPoint =
-        (!hasMark || given_.decimalMark != ',') && parseDecimal(cell, pointSpelling, value);
-    // Four groups with points between them are far more often an IP address than some billions.
-    if ((!withPoint && !withComma) ||
-        (std::ranges::count(cell, '.') == 3 && cell.find(',') == std::string_view::npos))
-        return false;
-    spaced_ += !hasMark && cell.find(' ') != std::string_view::npos ? 1 : 0;
-    ++numbers_;
-    Decimal plain{};
-    grouped_ += !hasMark && !parseDecimal(cell, {}, plain) ? 1 : 0;
-    codes_ += isDigitCode(cell) ? 1 : 0;
-    notInts_ += value.scale > 0 || !exactInt(value) ? 1 : 0;
-    if (hasMark && withPoint && withComma)
-        ++(cell[mark] == '.' ? openPoints_ : openCommas_);
-    else if (hasMark)
-        ++(withPoint ? onlyWithPoint_ : onlyWithComma_);
-    return true;
-}
-
-void ColumnEvidence::addTime(std::string_view cell) {
-    // Most cells that come here are plain text, on which the attempts below are slow.
-    const auto partsDate = [](char c) { return c == '-' || c == '/' || c == '.' || c == ' ' || c == ','; };
-    if (given_.dateFormat.empty() &&
-        (std::ranges::none_of(cell, isDigit) || std::ranges::none_of(cell, partsDate) ||
-         cell.find('@') != std::string_view::npos))
+void ColumnEvidence::heedQuotes(std::span<ColumnEvidence> file) {
+    if (std::ranges::any_of(file, [](const ColumnEvidence& column) { return column.bareWords_ > 0; }) ||
+        std::ranges::none_of(file, [](const ColumnEvidence& column) { return column.bareValues_ > 0; }))
         return;
-    Spelling spelling = given_;
-    spelling.dateOrder = DateOrder::DayFirst;
-    const auto dayFirst = parseTime(cell, spelling);
-    spelling.dateOrder = DateOrder::MonthFirst;
-    const auto monthFirst = parseTime(cell, spelling);
-    const auto time = dayFirst ? dayFirst : monthFirst;
-    if (!time && !isAmbiguousDate(cell))
-        return;
-    ++times_;
-    onlyDayFirst_ += dayFirst && !monthFirst ? 1 : 0;
-    onlyMonthFirst_ += monthFirst && !dayFirst ? 1 : 0;
-    withClock_ += time && time->hasTime ? 1 : 0;
-    withZone_ += time && time->hasZone ? 1 : 0;
+    for (ColumnEvidence& column : file)
+        column.strings_ += column.needlessQuotes_ > 0 ? column.quotedValues_ : 0;
 }
 
 Type ColumnEvidence::likelyType() const {
-    if (numbers_ * 2 > cells_)
-        // 612 345 678 all the way down is a column of telephone or account numbers.
-        return codes_ > 0 || spaced_ == numbers_ ? Type::Text : Type::Decimal;
-    if (times_ * 2 > cells_)
-        return withZone_ * 2 > times_ ? Type::Instant : withClock_ > withZone_ ? Type::Timestamp : Type::Date;
+    if (numbers_.count() * 2 > cells_) {
+        // One slip among thousands of numbers is a stray.
+        const bool areLists = numbers_.lists() * 100 > cells_;
+        return areLists || numbers_.areCodes(strings_ > 0 && !hasStoredNumbers()) ? Type::Text
+                                                                                  : Type::Decimal;
+    }
+    if (times_.dates() * 2 > cells_)
+        return times_.dateType();
+    if (times_.clocks() * 2 > cells_)
+        return times_.clockType();
     return cells_ > 0 && bools_ == cells_ ? Type::Bool : Type::Text;
 }
 
-char ColumnEvidence::provenMark() const {
-    if ((onlyWithPoint_ > 0) == (onlyWithComma_ > 0))
-        return 0;
-    return onlyWithPoint_ > 0 ? '.' : ',';
-}
-
-DateOrder ColumnEvidence::provenOrder() const {
-    if ((onlyDayFirst_ > 0) == (onlyMonthFirst_ > 0))
-        return DateOrder::Unknown;
-    return onlyDayFirst_ > 0 ? DateOrder::DayFirst : DateOrder::MonthFirst;
-}
-
-bool ColumnEvidence::hasOnlyStoredMarks() const {
-    return storedNumbers_ > 0 && onlyWithPoint_ + onlyWithComma_ + openPoints_ + openCommas_ == 0;
-}
-
-char ColumnEvidence::markFor(char fileMark, bool semicolons) const {
-    if (hasOnlyStoredMarks())
-        return '.';
-    if (given_.decimalMark != 0)
-        return given_.decimalMark;
-    if (onlyWithPoint_ + onlyWithComma_ > 0)
-        return provenMark();
-    // Other columns settle it only where they agree with the custom that goes with the separator.
-    if (openPoints_ + openCommas_ > 0 && (semicolons || openCommas_ > 0))
-        return fileMark == (semicolons ? ',' : '.') ? fileMark : '\0';
-    if (semicolons)
-        return fileMark;
-    // 1.234 is a standard spelling, which another column's commas put in doubt but do not overrule.
-    return fileMark == ',' ? 0 : '.';
+/// Text is read as a number or a date where one is needed, as after REPLACE, so it has a spelling too.
+ColumnType ColumnEvidence::typeOfText(char fileMark, bool semicolons) const {
+    ColumnType text{.spelling = times_.spelling(given_)};
+    const bool hasLists = numbers_.lists() > 0;
+    if (!hasLists && (given_.decimalMark != 0 || numbers_.hasMarks() || numbers_.count() * 2 > cells_)) {
+        const Spelling ofNumbers = numbers_.spelling(given_.decimalMark, fileMark, semicolons);
+        text.spelling.decimalMark = hasStoredNumbers() ? '.' : ofNumbers.decimalMark;
+        text.spelling.grouped = ofNumbers.grouped;
+        text.spelling.units = ofNumbers.units;
+    } else if (!hasLists && !hasStoredNumbers() && (fileMark == ',' || (semicolons && fileMark == 0))) {
+        text.spelling.decimalMark = 0;
+        text.spelling.grouped = true;
+    }
+    const size_t others = times_.dates() + times_.clocks() + lookalikes_;
+    const bool sortsAsText = numbers_.count() > others * 100 && numbers_.sortAsText();
+    text.looksOrdered = (numbers_.count() + others) * 2 >= cells_ && cells_ > 0 && !sortsAsText;
+    return text;
 }
 
 ColumnType ColumnEvidence::typeFor(Type type, char fileMark, bool semicolons) const {
+    if (type == Type::Text)
+        return typeOfText(fileMark, semicolons);
     ColumnType result{type, Form::Guessed};
     if (isNumber(type)) {
-        result.spelling.decimalMark = markFor(fileMark, semicolons);
-        // Where nothing speaks for the mark, a late "1,234" must not quietly become a thousand.
-        result.spelling.grouped = result.spelling.decimalMark != '.' || given_.decimalMark != 0 ||
-                                  (fileMark != 0 && !hasOnlyStoredMarks()) ||
-                                  grouped_ + onlyWithPoint_ + openPoints_ > 0;
-        result.hasStrays = numbers_ < cells_;
-        // 1,234 was counted as a whole number, which it is not beside decimal commas.
-        result.whole = notInts_ == 0 && (openCommas_ == 0 || result.spelling.decimalMark == '.');
+        result.spelling = numbers_.spelling(given_.decimalMark, fileMark, semicolons);
+        result.hasStrays = numbers_.count() < cells_ || areSeveralUnits(result.spelling.units);
+        result.whole = numbers_.areWhole(result.spelling.decimalMark);
+        result.quantity = numbers_.areQuantities();
         // 5 and 5.00 are then one number in two formats, and not two codes.
-        if (hasStoredNumbers() && storedNumbers_ == numbers_)
+        if (hasStoredNumbers() && numbers_.stored() == numbers_.count())
             result.form = Form::Spelled;
-    } else if (isTime(type)) {
-        result.spelling.dateFormat = given_.dateFormat;
-        result.spelling.dateOrder = provenOrder();
+    } else if (isTime(type) || isClock(type)) {
+        result.spelling = times_.spelling(given_);
         if (formatted_ > 0)
             result.form = Form::Spelled;
-        result.hasStrays = times_ < cells_ || (withZone_ > 0 && withZone_ < times_);
+        result.hasStrays = (isTime(type) ? times_.dates() : times_.clocks()) < cells_ || times_.mixesZones();
     }
+    if ((strings_ > 0 && bareValues_ == 0) || (isNumber(type) && numbers_.areAllEnclosed()))
+        result.spelling.textCells = TextCells::All;
+    else if (isNumber(type) && (strings_ > 0 || hasStoredNumbers()))
+        result.spelling.textCells = TextCells::Some;
     result.hasStrays = result.hasStrays || failures_ > 0;
     return result;
 }

@@ -94,6 +94,10 @@ public:
         TablePtr& table = tables_[name];
         if (!table)
             table = openFile(settings_, name, environment_);
+        for (size_t column = 0; column < table->schema().size(); ++column) {
+            if (const std::string refusal = table->refusalOf(column); !refusal.empty())
+                throw RunError("{}", refusal);
+        }
         return table;
     }
 

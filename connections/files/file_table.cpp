@@ -209,11 +209,17 @@ void FileTable::setColumns(Schema columns, const Json& settings) {
 void FileTable::settleColumns(CellTypes& types, const Json& settings) {
     types.settle(title());
     setColumns(types.schema(), settings);
+    for (size_t column = 0; column < types.schema().size(); ++column)
+        refusals_.push_back(types.refusalOf(column));
     for (size_t file = 0; file < fileCount(); ++file) {
         if (const std::optional<std::string> name = types.firstLacking(file))
             noteOmission(file, "column",
                          fmt::format("there is no column {}, so it is NULL", inQuotes(*name)));
     }
+}
+
+std::string FileTable::refusalOf(size_t column) const {
+    return column < refusals_.size() ? refusals_[column] : "";
 }
 
 std::optional<uint64_t> FileTable::extrapolate(uint64_t rows, std::optional<double> fraction) {

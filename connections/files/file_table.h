@@ -33,6 +33,7 @@ public:
     std::string title() const final;
     std::string placeOf(uint64_t rowNumber) const final;
     std::vector<std::string> omissions() const final;
+    std::string refusalOf(size_t column) const override;
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const final;
 
     const std::vector<std::string>& paths() const { return paths_; }
@@ -106,6 +107,7 @@ private:
     std::map<std::string, Omission> omissions_;
     Schema schema_;
     std::optional<size_t> fileColumn_;
+    std::vector<std::string> refusals_;
 };
 
 }

@@ -97,7 +97,8 @@ OutputBuffer JsonFormat::format(const Batch& batch) const {
     for (const ColumnPtr& column : batch.columns) {
         const ColumnType& type = column->type();
         const bool allStrings =
-            type.storage() == Type::Text && (type.type == Type::Text || isTime(type.type));
+            type.storage() == Type::Text &&
+            (type.type == Type::Text || isTime(type.type) || type.spelling.textCells == TextCells::All);
         middleRowBytes += joints_.texts()[columns.size()].size() + 8;
         columns.push_back(allStrings ? column : asJson(column));
         middleRowBytes += std::min<size_t>(columns.back()->texts()[batch.rows / 2].size(), 200);

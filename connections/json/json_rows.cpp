@@ -6,6 +6,8 @@
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 
+#include <utility>
+
 namespace rowflow {
 namespace {
 
@@ -19,8 +21,11 @@ ColumnType typeHolding(uint8_t kinds) {
         return {Type::Int, Form::Spelled};
     if (areOnly(JsonInt | JsonDecimal))
         return {Type::Decimal, Form::Spelled};
-    if (areOnly(JsonInt | JsonDecimal | JsonFloat))
+    if (areOnly(JsonFloat))
         return {Type::Float, Form::Spelled};
+    // As floats, the others would be rounded for the sake of one that no decimal holds.
+    if (areOnly(JsonInt | JsonDecimal | JsonFloat))
+        return {.type = Type::Decimal, .form = Form::Spelled, .hasStrays = true};
     return {Type::Json};
 }
 
@@ -164,7 +169,7 @@ private:
         const std::shared_ptr<Column>& cells = cells_[column];
         if (!cells) {
             ColumnPtr& nulls = absent_[{type.type, type.form}];
-            return nulls ? nulls : nulls = makeNullColumn(type, origins_.size());
+            return nulls && nulls->type() == type ? nulls : nulls = makeNullColumn(type, origins_.size());
         }
         cells->shrink(origins_.size());
         return type == cells->type() ? cells : convert(cells, type.type, errors, name);
@@ -197,7 +202,7 @@ private:
     BadRows badRows_;
 };
 
-JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName)
+JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName, const Json& settings)
     : survey_(std::move(survey)), fileName_(std::move(fileName)) {
     for (auto& [name, kinds] : survey_.keys) {
         const bool isWhole = typeHolding(kinds).type == Type::Int;
@@ -206,7 +211,7 @@ JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName)
         schema_.push_back({name, typeHolding(kinds)});
         schema_.back().type.whole = isWhole && survey_.isStream;
         // A new table then makes it text, as it would from a file, and a string has no quotes there.
-        schema_.back().type.hasStrays = hadOnlyNulls && survey_.isStream;
+        schema_.back().type.hasStrays |= hadOnlyNulls && survey_.isStream;
     }
     // Only all of a file's keys can show that a name is misspelt.
     for (const Json::Member& member : types.members()) {
@@ -222,6 +227,33 @@ JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName)
                 survey_.keys[column].kinds = UINT8_MAX;
             asRead_[column] = {type == Type::Json ? Type::Json : Type::Text};
         }
+    }
+    guessStrings(types, settings);
+}
+
+/// The columns that hold only strings are guessed as those of a CSV file are.
+void JsonRows::guessStrings(const Json& types, const Json& settings) {
+    CellTypes guesses(Json::object({{"types", types},
+                                    {"dateFormat", settings["dateFormat"]},
+                                    {"decimalMark", settings["decimalMark"]}}));
+    CellTypes::Sample sample = guesses.startSample(schema_.size());
+    for (size_t column = 0; column < schema_.size(); ++column) {
+        const std::vector<std::string> strings = std::exchange(survey_.keys[column].strings, {});
+        if ((survey_.keys[column].kinds & ~JsonNull) != JsonString)
+            continue;
+        for (const std::string& cell : strings) {
+            if (guesses.isEvidence(cell))
+                sample[column].addString(cell);
+        }
+    }
+    guesses.addFile(namesOf(schema_), sample, false);
+    guesses.settle(fileName_, survey_.isStream);
+    decisions_ = guesses.decisions();
+    for (size_t column = 0; column < schema_.size(); ++column) {
+        if (sample[column].isBlank() || schema_[column].type.type == Type::Json)
+            continue;
+        schema_[column].type = guesses.schema()[column].type;
+        asRead_[column] = guesses.typeIn(0, column);
     }
 }
 

@@ -23,11 +23,13 @@ public:
         std::function<Message(uint32_t position, std::string_view text)> locate;
     };
 
-    /// `types` is the setting. Throws SettingError.
-    JsonRows(JsonSurvey survey, const Json& types, std::string fileName);
+    /// `types` is the setting, and `settings` may have `dateFormat` and `decimalMark`. Throws SettingError.
+    JsonRows(JsonSurvey survey, const Json& types, std::string fileName, const Json& settings = {});
 
     const Schema& schema() const { return schema_; }
     const JsonSurvey& survey() const { return survey_; }
+    /// What was guessed about the strings.
+    const std::vector<std::string>& decisions() const { return decisions_; }
 
     /// The batch has only `columns`. `quick` off takes no short cuts.
     ScanResult read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick) const {
@@ -40,11 +42,14 @@ public:
 private:
     class BlockReader;
 
+    void guessStrings(const Json& types, const Json& settings);
+
     JsonSurvey survey_;
     std::string fileName_;
     Schema schema_;
     /// The columns before `types` converts them.
     std::vector<ColumnType> asRead_;
+    std::vector<std::string> decisions_;
 };
 
 }

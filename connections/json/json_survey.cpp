@@ -1,7 +1,9 @@
 #include "connections/json/json_survey.h"
 
+#include "connections/files/cell_types.h"
 #include "connections/json/json_records.h"
 #include "runtime/run/in_order.h"
+#include "runtime/values/json.h"
 
 #include <thread>
 
@@ -29,10 +31,29 @@ std::optional<std::string> wrappingKeyOf(const JsonRecords& record) {
     return std::nullopt;
 }
 
-BlockSurvey surveyBlock(const JsonBlock& block, const std::string& fileName) {
+void sampleStrings(const JsonRecords& record, std::vector<std::vector<std::string>>& strings) {
+    // A longer one is no value, and is kept only to be counted.
+    constexpr size_t longestKept = 120;
+    strings.resize(record.keyCount());
+    for (const auto& [value, key] : record.members()) {
+        if (value.kind != JsonString)
+            continue;
+        if (value.text.size() > longestKept)
+            strings[key].emplace_back("…");
+        else if (value.needsRewriting)
+            strings[key].push_back(jsonStringContent(value.text));
+        else
+            strings[key].emplace_back(value.text.substr(1, value.text.size() - 2));
+    }
+}
+
+/// Keeps the strings of the first `sampled` records.
+BlockSurvey surveyBlock(const JsonBlock& block, const std::string& fileName, size_t sampled) {
     BlockSurvey survey;
     JsonRecords records(block, fileName, true);
     std::vector<uint32_t> kinds;
+    std::vector<uint32_t> counts;
+    std::vector<std::vector<std::string>> strings;
     std::vector<uint32_t> order;
     while (records.next()) {
         if (!records.problem().empty()) {
@@ -43,8 +64,14 @@ BlockSurvey surveyBlock(const JsonBlock& block, const std::string& fileName) {
         }
         if (survey.records++ == 0)
             survey.wrappingKey = wrappingKeyOf(records);
-        kinds.resize(records.keyCount());
+        if (survey.records <= sampled) [[unlikely]]
+            sampleStrings(records, strings);
+        if (kinds.size() < records.keyCount()) [[unlikely]] {
+            kinds.resize(records.keyCount());
+            counts.resize(records.keyCount());
+        }
         for (const auto& [value, key] : records.members()) {
+            ++counts[key];
             if ((kinds[key] & value.kind) != 0) [[likely]]
                 continue;
             if (kinds[key] == 0) {
@@ -54,14 +81,16 @@ BlockSurvey surveyBlock(const JsonBlock& block, const std::string& fileName) {
             kinds[key] |= value.kind;
         }
     }
+    strings.resize(kinds.size());
     for (const uint32_t key : order)
-        survey.keys.push_back({records.keyName(key), static_cast<uint8_t>(kinds[key])});
+        survey.keys.push_back(
+            {records.keyName(key), static_cast<uint8_t>(kinds[key]), counts[key], std::move(strings[key])});
     return survey;
 }
 
 void append(JsonSurvey& survey, const BlockSurvey& block, const std::string& fileName) {
     for (size_t i = 0; i < block.keys.size(); ++i) {
-        survey.key(block.keys[i].name).kinds |= block.keys[i].kinds;
+        survey.key(block.keys[i].name) += block.keys[i];
         checkJsonKeyCount(survey.keys.size(), fileName, block.lines[i]);
     }
     if (survey.records == 0)
@@ -72,6 +101,24 @@ void append(JsonSurvey& survey, const BlockSurvey& block, const std::string& fil
     survey.badRecords += block.badRecords;
 }
 
+void countIn(JsonSurvey::File& file, const JsonSurvey& survey, const BlockSurvey& block) {
+    file.records += block.records;
+    file.recordsWith.resize(survey.keys.size());
+    for (const JsonSurvey::Key& key : block.keys)
+        file.recordsWith[survey.positions.at(key.name)] += key.records;
+}
+
+}
+
+JsonSurvey::Key& JsonSurvey::Key::operator+=(const Key& other) {
+    // As many as from the files of a CSV pattern.
+    constexpr size_t mostStrings = sampleRows * 3;
+    kinds |= other.kinds;
+    records += other.records;
+    const size_t taken = std::min(other.strings.size(), mostStrings - strings.size());
+    strings.insert(strings.end(), other.strings.begin(),
+                   other.strings.begin() + static_cast<ptrdiff_t>(taken));
+    return *this;
 }
 
 JsonSurvey::Key& JsonSurvey::key(const std::string& name) {
@@ -88,6 +135,7 @@ JsonSurvey surveyJson(size_t files, const std::function<JsonFile(size_t)>& open,
     uint64_t bytes = 0;
     runInOrder(std::thread::hardware_concurrency(), [&]() -> Work {
         std::optional<JsonBlock> block;
+        const size_t openedBefore = opened;
         while (!blocks || !(block = blocks->next())) {
             if (opened == files)
                 return {};
@@ -104,10 +152,25 @@ JsonSurvey surveyJson(size_t files, const std::function<JsonFile(size_t)>& open,
                     (static_cast<double>(opened - 1) + *survey.fraction) / static_cast<double>(files);
             return {};
         }
+        const bool startsFile = opened > openedBefore;
+        const size_t sampled = opened == 1  ? (bytes < sampleBytes ? sampleRows : 0)
+                               : startsFile ? std::max<size_t>(sampleRows * 2 / files, 10)
+                                            : 0;
         bytes += block->text.size();
-        return [&survey, block = std::move(*block), name = file.input->name()](const std::function<void()>&) {
+        return [&survey, block = std::move(*block), name = file.input->name(), sampled,
+                startsFile](const std::function<void()>&) {
             return Completion(
-                [&survey, name, found = surveyBlock(block, name)] { append(survey, found, name); });
+                [&survey, name, startsFile, found = surveyBlock(block, name, sampled)]() mutable {
+                    if (startsFile)
+                        survey.files.push_back({name});
+                    // Only here is it known how many records came before.
+                    if (survey.files.back().records >= sampleRows) {
+                        for (JsonSurvey::Key& key : found.keys)
+                            key.strings.clear();
+                    }
+                    append(survey, found, name);
+                    countIn(survey.files.back(), survey, found);
+                });
         };
     });
     return survey;
@@ -120,7 +183,8 @@ JsonSurvey surveyJson(const JsonBlock& block, const std::string& fileName) {
 }
 
 void addToSurvey(JsonSurvey& survey, const JsonBlock& block, const std::string& fileName) {
-    append(survey, surveyBlock(block, fileName), fileName);
+    append(survey, surveyBlock(block, fileName, sampleRows - std::min<uint64_t>(survey.records, sampleRows)),
+           fileName);
 }
 
 }

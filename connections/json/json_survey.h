@@ -12,11 +12,27 @@ struct JsonSurvey {
         std::string name;
         /// The JsonKinds of its values.
         uint8_t kinds = 0;
+        /// How many records have it.
+        uint64_t records = 0;
+        /// The contents of its strings in the first records, from which their type is guessed.
+        std::vector<std::string> strings;
+
+        /// Adds what other records show of the same key.
+        Key& operator+=(const Key& other);
+    };
+
+    /// What one of several files holds.
+    struct File {
+        std::string name;
+        uint64_t records = 0;
+        /// By the survey's keys, which may have grown since.
+        std::vector<uint64_t> recordsWith;
     };
 
     /// In the order of their first appearance.
     std::vector<Key> keys;
     std::unordered_map<std::string, size_t> positions;
+    std::vector<File> files;
     uint64_t records = 0;
     uint64_t badRecords = 0;
     /// What is wrong with the first of those, and where it is.

@@ -21,8 +21,10 @@ public:
         : FileTable(settings, std::move(paths)), recordPath_(settings["recordPath"].text()),
           rows_(surveyJson(
                     fileCount(), [this](size_t file) { return openToSurvey(file); }, recordPath_, sampleOnly),
-                settings["types"], title()) {
+                settings["types"], title(), settings) {
         setColumns(rows_.schema(), settings);
+        if (settings["renamedColumns"].text() != "null")
+            listFileColumns();
         if (rows_.survey().records == 0 && rows_.schema().empty())
             noteOmission(0, "records", "finds no records, so it has no columns unless \"types\" names them");
     }
@@ -38,10 +40,18 @@ public:
             if (type.type == Type::Json &&
                 std::popcount(rows_.survey().keys[column].kinds & ~unsigned{JsonNull}) > 1)
                 lines.push_back(inQuotes(name) + " has values of several kinds, so it is json");
-            if (type.type == Type::Float && type.form == Form::Spelled)
-                lines.push_back(inQuotes(name) + " has a number that a decimal cannot hold, so it is float");
+            if (type.form == Form::Spelled && (rows_.survey().keys[column].kinds & JsonFloat) != 0)
+                lines.push_back(
+                    inQuotes(name) + " has a number that a decimal cannot hold, " +
+                    (type.type == Type::Float ? "so it is float" : "which has a value only as a float"));
         }
+        std::ranges::copy(rows_.decisions(), std::back_inserter(lines));
         return lines;
+    }
+
+    std::string refusalOf(size_t column) const override {
+        return fileColumns_.size() > 1 && column < names_.size() ? whyRenamed(column, fileColumns_, names_)
+                                                                 : "";
     }
 
     std::string onlyProblem() const { return rows_.survey().records == 0 ? rows_.survey().firstProblem : ""; }
@@ -79,6 +89,21 @@ private:
         bool quick_;
         JsonBlockReader blocks_;
     };
+
+    void listFileColumns() {
+        names_ = namesOf(rows_.schema());
+        // Of many files, most are alike.
+        std::set<std::pair<std::vector<bool>, std::vector<bool>>> seen;
+        for (const JsonSurvey::File& file : rows_.survey().files) {
+            FileColumns own{file.name, std::vector<bool>(names_.size()), std::vector<bool>(names_.size())};
+            for (size_t key = 0; key < file.recordsWith.size(); ++key) {
+                own.has[key] = file.recordsWith[key] > 0;
+                own.alwaysHas[key] = own.has[key] && file.recordsWith[key] == file.records;
+            }
+            if (seen.emplace(own.has, own.alwaysHas).second)
+                fileColumns_.push_back(std::move(own));
+        }
+    }
 
     JsonFile open(size_t file) const {
         std::shared_ptr<const InputFile> input = openFile(file);
@@ -140,6 +165,8 @@ private:
     std::string recordPath_;
     std::vector<JsonLayout> layouts_;
     JsonRows rows_;
+    std::vector<std::string> names_;
+    std::vector<FileColumns> fileColumns_;
 };
 
 }
@@ -152,7 +179,8 @@ Setting recordPathSetting() {
 }
 
 Settings jsonSettings() {
-    return {recordPathSetting(), typesSetting(), encodingSetting()};
+    return Settings{recordPathSetting(), typesSetting(), encodingSetting()} + spellingSettings() +
+           Settings{renamedColumnsSetting()};
 }
 
 OpenedJson openJson(const Json& settings, std::vector<std::string> paths, const Environment& environment) {

@@ -65,7 +65,7 @@ std::string definitionOf(const WriteRequest& request, const Dialect& dialect) {
     Destination destination{.keys = request.keys};
     for (const auto& [name, columnType] : request.columns) {
         checkName(name);
-        const Type type = columnType.hasStrays ? Type::Text : columnType.type;
+        const Type type = columnType.needsTextColumn() ? Type::Text : columnType.type;
         const bool isKey = std::ranges::count(request.keys, parts.size()) > 0;
         const std::string& declaration = !isKey || !isStoredAsView(type)
                                              ? dialect.declarations.at(static_cast<size_t>(type))

@@ -46,7 +46,7 @@ std::string keyList(const WriteRequest& request) {
 std::string createSql(const WriteRequest& request) {
     std::vector<std::string> parts;
     for (const auto& [name, type] : request.columns) {
-        const Type kept = type.hasStrays ? Type::Text : type.whole ? Type::Int : type.type;
+        const Type kept = type.needsTextColumn() ? Type::Text : type.whole ? Type::Int : type.type;
         parts.push_back(fmt::format("{} {}", sqlName(name), declarationFor(kept)));
     }
     if (!request.keys.empty())
@@ -92,6 +92,8 @@ public:
             type = own == Type::Float ? own : Type::Decimal;
         else if (isTime(declared))
             type = isTime(own) ? own : Type::Text;
+        else if (isClock(declared))
+            type = Type::Text;
         isReal_ = declared == Type::Float;
 
         // Another database's strays pass through as they came; a file's late ones are errors.

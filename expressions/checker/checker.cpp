@@ -3,7 +3,9 @@
 #include "expressions/checker/comparisons.h"
 #include "expressions/checker/conversions.h"
 #include "expressions/checker/overload_choice.h"
+#include "expressions/checker/to_number.h"
 #include "expressions/functions/key_arrays.h"
+#include "expressions/functions/time_zone.h"
 #include "expressions/terms/branches.h"
 #include "expressions/terms/scope.h"
 #include "runtime/columns/convert.h"
@@ -185,8 +187,15 @@ TermPtr Checker::call(const Syntax& syntax, const Terms& arguments) {
     const Function& function = *context_.functions.find(name);
     if (syntax.distinct)
         throw Error("{} does not take DISTINCT.", name);
+    // The days that are written in cells with offsets start at no one instant.
+    if (name == "DATE_TRUNC" && arguments.size() == 2 && arguments[1]->type().spelling.hasOffsets)
+        return callFunction(function, {arguments[0], castTerm(arguments[1], Type::Timestamp)});
     if (!function.overloads.empty())
         return callFunction(function, arguments);
+    if (name == "TO_NUMBER") {
+        requireCount(function, arguments, 1, 2);
+        return toNumberTerm(arguments);
+    }
     if (name == "TRY") {
         requireCount(function, arguments, 1, 1);
         return tryTerm(arguments.front());
@@ -288,6 +297,9 @@ TermPtr Checker::operation(std::string_view symbol, const Terms& operands) const
         return isNullTerm(first);
     if (symbol == "IS DISTINCT FROM")
         return isDistinctTerm(first, operands[1]);
+    // It would otherwise pass as a duration.
+    if (symbol == "AT TIME ZONE" && operands[1]->constant() && operands[1]->type().type == Type::Text)
+        refuseBareOffset(operands[1]->constant()->texts()[0]);
     const Function* function = context_.functions.find(symbol);
     if (!function)
         throw Error("The operator {} is not available.", symbol);

@@ -4,6 +4,8 @@
 #include "expressions/functions/ordering.h"
 #include "expressions/terms/branches.h"
 #include "runtime/errors.h"
+#include "runtime/values/amount_text.h"
+#include "runtime/values/time_text.h"
 
 #include <map>
 
@@ -22,12 +24,52 @@ Type typeBesideUntyped(const Term& typed, const Term& untyped, bool forEquality)
     const ColumnType& type = typed.type();
     if (forEquality && type.form == Form::Guessed && isNumber(type.type) && untyped.type().type == Type::Text)
         return Type::Text;
+    if (type.type == Type::Time)
+        return Type::Interval;
     return type.type == Type::Int ? Type::Decimal : type.type == Type::Date ? Type::Timestamp : type.type;
 }
 
 /// Its sample had no value, so its cells may yet be numbers or times.
 bool isOfNoKnownType(const TermPtr& term) {
     return term->type().type == Type::Text && term->type().form == Form::Guessed;
+}
+
+/// Whether = takes the cells for text wherever they are no times: strings and clocks may be anything.
+bool isLooselyTime(const TermPtr& term) {
+    const ColumnType& type = term->type();
+    return type.form == Form::Guessed &&
+           (isClock(type.type) || (isTime(type.type) && type.spelling.textCells == TextCells::All));
+}
+
+bool goesByLooks(const TermPtr& left, const TermPtr& right, bool forEquality) {
+    const auto isText = [](const TermPtr& term) { return term->type().type == Type::Text; };
+    if (forEquality)
+        return (isOfNoKnownType(left) && isOfNoKnownType(right)) || (isLooselyTime(left) && isText(right)) ||
+               (isText(left) && isLooselyTime(right));
+    const auto mayBeValues = [](const TermPtr& term) {
+        return isOfNoKnownType(term) || term->type().looksOrdered;
+    };
+    return isText(left) && isText(right) && (mayBeValues(left) || mayBeValues(right));
+}
+
+/// A constant such as '$100' is read like the amounts that it meets.
+TermPtr inUnitsOf(const TermPtr& term, const Term& other) {
+    const ColumnPtr cell = term->constant();
+    const std::optional<Amount> amount =
+        cell && cell->type().type == Type::Text ? splitAmount(cell->texts()[0]) : std::nullopt;
+    if (!amount || amount->unit.empty() || other.type().spelling.units.empty())
+        return term;
+    return constantTerm(relabel(*cell, {.spelling = other.type().spelling}));
+}
+
+/// Whether a column of a file's instants meets a constant without a zone, which then means their own clock.
+bool meetsOwnClock(const Term& column, const Term& other) {
+    const ColumnPtr cell = other.constant();
+    if (column.type().type != Type::Instant || column.type().form != Form::Guessed || !cell)
+        return false;
+    const Type type = cell->type().type;
+    const auto time = type == Type::Text ? parseTime(cell->texts()[0], {}) : std::nullopt;
+    return type == Type::Date || type == Type::Timestamp || (time && !time->hasZone);
 }
 
 /// A cell as it is spelled, and the value that it is ranked by.
@@ -63,7 +105,9 @@ Type comparisonType(const TermPtr& left, const TermPtr& right, bool forEquality)
         return isUntyped(*right) ? Type::Text : typeBesideUntyped(*right, *left, forEquality);
     if (isUntyped(*right))
         return typeBesideUntyped(*left, *right, forEquality);
-    const Type type = a == Type::Bool || b == Type::Bool ? Type::Bool : std::max(a, b);
+    const Type type = a == Type::Bool || b == Type::Bool ? Type::Bool
+                      : isClock(a) && isClock(b)         ? Type::Interval
+                                                         : std::max(a, b);
     if (conversionCost(*left, type) && conversionCost(*right, type))
         return type;
     throw Error("A value of type {} cannot be compared with one of type {}.{}", typeName(a), typeName(b),
@@ -84,12 +128,16 @@ TermPtr compareTerm(std::string_view symbol, const TermPtr& left, const TermPtr&
         return callTerm(jsonAndTextComparison(outcomes), {left, right});
     if (type == Type::Text && !forEquality && right->type().type == Type::Json)
         return callTerm(jsonAndTextComparison(mirrored(outcomes)), {right, left});
-    const bool goesByLooks =
-        type == Type::Text && (forEquality ? isOfNoKnownType(left) && isOfNoKnownType(right)
-                                           : isOfNoKnownType(left) || isOfNoKnownType(right));
-    return callTerm(goesByLooks ? comparisonByLooks(outcomes, left->type().spelling, right->type().spelling)
-                                : comparison(type, outcomes),
-                    {convertTerm(left, type), convertTerm(right, type)});
+    if (type == Type::Json && !forEquality)
+        return callTerm(jsonOrdering(outcomes), {left, right});
+    const TermPtr a = inUnitsOf(left, *right);
+    const TermPtr b = inUnitsOf(right, *left);
+    if (goesByLooks(left, right, forEquality))
+        return callTerm(comparisonByLooks(outcomes, a->type().spelling, b->type().spelling),
+                        {convertTerm(a, Type::Text), convertTerm(b, Type::Text)});
+    if (meetsOwnClock(*left, *right) || meetsOwnClock(*right, *left))
+        return compareTerm(symbol, castTerm(left, Type::Timestamp), castTerm(right, Type::Timestamp));
+    return callTerm(comparison(type, outcomes), {convertTerm(a, type), convertTerm(b, type)});
 }
 
 TermPtr inTerm(const TermPtr& subject, std::span<const TermPtr> list) {
@@ -99,7 +147,8 @@ TermPtr inTerm(const TermPtr& subject, std::span<const TermPtr> list) {
     for (const TermPtr& item : list) {
         const Type type = comparisonType(shared, item, true);
         const ColumnPtr cell = convertTerm(item, type)->constant();
-        if (cell && !cell->isNull(0) && type != Type::Json)
+        if (cell && !cell->isNull(0) && type != Type::Json && !goesByLooks(shared, item, true) &&
+            !meetsOwnClock(*shared, *item))
             sets[type].push_back(cell);
         else
             tests.push_back(compareTerm("=", shared, item));

@@ -1,10 +1,14 @@
 #include "expressions/checker/conversions.h"
 
 #include "expressions/functions/casts.h"
+#include "expressions/functions/written_times.h"
 #include "runtime/columns/convert.h"
 #include "runtime/errors.h"
+#include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
+
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -13,8 +17,9 @@ constexpr int costOfText = 20;
 
 /// Text is read as the type that loses least: a decimal before an int, a timestamp before a date.
 int costOfReading(Type target) {
-    constexpr Type preferred[] = {Type::Decimal, Type::Float,    Type::Timestamp, Type::Date, Type::Instant,
-                                  Type::Int,     Type::Interval, Type::Bool,      Type::Json, Type::Bytes};
+    constexpr Type preferred[] = {Type::Decimal, Type::Float, Type::Timestamp, Type::Date,
+                                  Type::Instant, Type::Int,   Type::Time,      Type::Interval,
+                                  Type::Bool,    Type::Json,  Type::Bytes};
     return 5 + static_cast<int>(std::ranges::find(preferred, target) - std::begin(preferred));
 }
 
@@ -29,12 +34,40 @@ TermPtr callCast(const Overload& overload, const TermPtr& term) {
     return callTerm(overload, {argumentTerm(term, overload.parameters.front())});
 }
 
-TermPtr castToInstant(const TermPtr& term, Type target) {
+using TimeReading = ColumnPtr (*)(const ColumnPtr&, Type, RowErrors&, std::string_view);
+
+/// `read` gives cells of `type`, and `target` is what errors name.
+TermPtr readTimes(const TermPtr& term, TimeReading read, Type type, Type target) {
     return mapTerm(
-        term, {Type::Instant},
-        [target, name = std::string(term->columnName())](const ColumnPtr& column, RowErrors& errors) {
-            return instantsOf(column, target, errors, name);
+        term, {type},
+        [read, target, name = std::string(term->columnName())](const ColumnPtr& column, RowErrors& errors) {
+            return read(column, target, errors, name);
         });
+}
+
+/// The text of a cell remembers how to read it, and that it was a number or a time.
+ColumnType textTypeOf(const ColumnType& from) {
+    ColumnType text{.spelling = from.spelling,
+                    .looksOrdered = from.form == Form::Guessed || from.type == Type::Json ||
+                                    from.spelling.textCells != TextCells::None};
+    text.spelling.textCells = TextCells::None;
+    return text;
+}
+
+ColumnPtr asTextOfType(const ColumnPtr& column, const ColumnType& type) {
+    const bool isText = column->type().storage() == Type::Text && !column->hasNulls();
+    const ColumnPtr text = isText ? column : asText(column);
+    return text->type() == type ? text : relabel(*text, type);
+}
+
+/// Text that is asked for is ordered as text.
+TermPtr castToText(const TermPtr& term) {
+    const TermPtr text = convertTerm(term, Type::Text);
+    ColumnType type = text->type();
+    if (!std::exchange(type.looksOrdered, false))
+        return text;
+    return mapTerm(text, type,
+                   [type](const ColumnPtr& column, RowErrors&) { return relabel(*column, type); });
 }
 
 bool isTextConstant(const Term& term) {
@@ -116,14 +149,17 @@ std::optional<int> conversionCost(const Term& term, Type target, Conversion conv
         return 0;
     if (target == Type::Text)
         return from == Type::Json ? 1 : costOfText;
+    const bool takesAnyTime = conversion == Conversion::AsUtc || conversion == Conversion::AsWritten;
     if (isUntyped(term))
-        return costOfReading(conversion == Conversion::AsUtc ? Type::Timestamp : target);
+        return costOfReading(takesAnyTime ? Type::Timestamp : target);
     if (isNumber(from) && isNumber(target))
         return costBetweenNumbers(from, target);
     if (from == Type::Date && target == Type::Timestamp)
         return 2;
-    if (isTime(from) && target == Type::Instant && (term.constant() || conversion == Conversion::AsUtc))
+    if (isTime(from) && target == Type::Instant && (term.constant() || takesAnyTime))
         return 3;
+    if (from == Type::Time && target == Type::Interval)
+        return 4;
     // Files and SQLite write flags as 0 and 1.
     const bool mayBeFlag = target == Type::Bool && isNumber(from) && term.type().form != Form::Value;
     return mayBeFlag || target == Type::Json ? std::optional(costOfText) : std::nullopt;
@@ -139,17 +175,13 @@ TermPtr convertTerm(const TermPtr& term, Type target) {
         throw Error("A value of type {} is needed here, but this is {}.{}", typeName(target),
                     typeName(from.type), adviceOnTypes({term, nullTerm({target})}));
     }
-    if (target == Type::Interval)
-        return callCast(*castOverload(Type::Text, target), term);
     if (target == Type::Instant && term->constant())
-        return castToInstant(term, target);
-    // The text of a local number remembers how to read it.
-    const bool isLocalText = target == Type::Text && from.spelling.decimalMark != '.';
-    const ColumnType type{target, Form::Value, isLocalText ? from.spelling : Spelling()};
-    const auto exactly = [type, isLocalText, name = std::string(term->columnName())](const ColumnPtr& column,
-                                                                                     RowErrors& errors) {
-        const ColumnPtr converted = convert(column, type.type, errors, name);
-        return isLocalText ? relabel(*converted, type) : converted;
+        return readTimes(term, instantsOf, target, target);
+    const ColumnType type = target == Type::Text ? textTypeOf(from) : ColumnType{target};
+    const auto exactly = [type, name = std::string(term->columnName())](const ColumnPtr& column,
+                                                                        RowErrors& errors) {
+        return type.type == Type::Text ? asTextOfType(column, type)
+                                       : convert(column, type.type, errors, name);
     };
     const TermPtr conversion = mapTerm(term, type, exactly);
     return term->columnName().empty() ? conversion : sharedConversion(conversion, term);
@@ -157,12 +189,23 @@ TermPtr convertTerm(const TermPtr& term, Type target) {
 
 TermPtr castTerm(const TermPtr& term, Type target) {
     const Type from = term->type().type;
+    if (target == Type::Text)
+        return castToText(term);
     if (from == target || isUntypedNull(*term))
         return convertTerm(term, target);
-    if (isTime(target) && (isTime(from) || isUntyped(*term))) {
-        const TermPtr instant = castToInstant(term, target);
-        return target == Type::Instant ? instant : callCast(*castOverload(Type::Instant, target), instant);
+    if ((isTime(target) && (isTime(from) || isUntyped(*term))) || (target == Type::Time && isTime(from))) {
+        if (target == Type::Instant)
+            return readTimes(term, instantsOf, target, target);
+        const TermPtr clock =
+            readTimes(term, timestampsAsWritten, Type::Timestamp, isTime(target) ? target : from);
+        // Only an instant has no other conversion to a timestamp, with which this could be confused.
+        const TermPtr shared =
+            from == Type::Instant && !term->columnName().empty() ? sharedConversion(clock, term) : clock;
+        return target == Type::Timestamp ? shared
+                                         : callTerm(*castOverload(Type::Timestamp, target), {shared});
     }
+    if (from == Type::Interval && target == Type::Time)
+        return convertTerm(convertTerm(term, Type::Text), target);
     if (const Overload* overload =
             castOverload(from == Type::Json && target == Type::Int ? Type::Decimal : from, target))
         return callCast(*overload, term);
@@ -195,7 +238,10 @@ TermPtr argumentTerm(const TermPtr& term, const Parameter& parameter) {
                        [](const ColumnPtr& column, RowErrors&) { return asJson(column); });
     if (parameter.conversion == Conversion::Exact)
         return convertTerm(term, parameter.type);
-    return castToInstant(term, isTime(term->type().type) ? term->type().type : Type::Date);
+    const Type target = isTime(term->type().type) ? term->type().type : Type::Date;
+    return parameter.conversion == Conversion::AsUtc
+               ? readTimes(term, instantsOf, Type::Instant, target)
+               : readTimes(term, clocksWithOffsets, Type::Interval, target);
 }
 
 Terms inCommonType(const Terms& terms) {
@@ -209,11 +255,16 @@ Terms inCommonType(const Terms& terms) {
     };
     const bool hasInstant =
         std::ranges::any_of(terms, [](const TermPtr& term) { return term->type().type == Type::Instant; });
-    const Type neighbours = hasInstant ? Type::Instant : commonOf(terms, isTextConstant).type;
+    const ColumnType others = commonOf(terms, isTextConstant);
+    const Type neighbours = hasInstant ? Type::Instant : others.type;
     Terms results = terms;
     for (TermPtr& term : results) {
         if (!isUntypedNull(*term) && (isTextConstant(*term) || (hasInstant && term->constant())))
             term = adopted(term, neighbours);
+        // A word such as 'none' has no spelling of its own to put that of its neighbours in doubt.
+        if (others.storage() == Type::Text && others.form == Form::Value && isTextConstant(*term) &&
+            !isUntypedNull(*term) && std::ranges::none_of(term->constant()->texts()[0], isDigit))
+            term = widenTerm(term, others);
     }
     const ColumnType common = commonOf(results, isUntypedNull);
     for (TermPtr& term : results) {

@@ -1,8 +1,8 @@
 #include "expressions/functions/families.h"
-#include "expressions/functions/intervals.h"
 #include "expressions/functions/spelled.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/values/decimal_math.h"
+#include "runtime/values/intervals.h"
 
 #include <cmath>
 
@@ -19,7 +19,7 @@ template <class A, class B>
     else if constexpr (std::is_same_v<A, double>)
         problem = "is outside the range of a float";
     else if constexpr (std::is_same_v<A, Interval>)
-        problem = "is outside the range of an interval";
+        problem = "is outside the range of a duration";
     return call.fail("{} {} {} {}.", spelled(a), symbol, spelled(b), problem);
 }
 
@@ -126,6 +126,11 @@ Overload onIntervals(char symbol) {
     });
 }
 
+/// Round the clock: 23:00 and two hours is 01:00.
+TimeOfDay moveClock(TimeOfDay time, int64_t micros) {
+    return {(time.micros + micros % microsPerDay + microsPerDay) % microsPerDay};
+}
+
 Interval scale(Call& call, const Interval& interval, char symbol, double number) {
     if (symbol == '/' && number == 0)
         return divisionByZero(call, interval);
@@ -146,14 +151,25 @@ void addSums(FunctionRegistry& functions) {
         "+", {onInts<'+'>(), onDecimals<'+'>(), onFloats<'+'>(), dateAndDays('+'),
               rowBody([](Call& call, int64_t days, Date date) { return moveDate(call, date, '+', days); }),
               timeAndInterval<Timestamp>('+'), timeAndInterval<Instant>('+'), intervalAndTime<Timestamp>(),
-              intervalAndTime<Instant>(), onIntervals('+'), rowBody([](int64_t value) { return value; }),
-              rowBody([](Decimal value) { return value; }), rowBody([](double value) { return value; })});
+              intervalAndTime<Instant>(), onIntervals('+'),
+              rowBody([](TimeOfDay time, Interval interval) { return moveClock(time, interval.micros); }),
+              rowBody([](Interval interval, TimeOfDay time) { return moveClock(time, interval.micros); }),
+              // Short durations are guessed to be times of day, and their sum may pass 24 hours.
+              rowBody([](TimeOfDay a, TimeOfDay b) {
+                  return Interval{0, 0, a.micros + b.micros};
+              }),
+              rowBody([](int64_t value) { return value; }), rowBody([](Decimal value) { return value; }),
+              rowBody([](double value) { return value; })});
     functions.addOperator(
         "-", {onInts<'-'>(), onDecimals<'-'>(), onFloats<'-'>(),
               rowBody([](Date a, Date b) -> int64_t { return a.days - b.days; }), dateAndDays('-'),
               rowBody([](Timestamp a, Timestamp b) { return timeBetween(a.micros, b.micros); }),
               rowBody([](Instant a, Instant b) { return timeBetween(a.micros, b.micros); }),
               timeAndInterval<Timestamp>('-'), timeAndInterval<Instant>('-'), onIntervals('-'),
+              rowBody([](TimeOfDay time, Interval interval) { return moveClock(time, -interval.micros); }),
+              rowBody([](TimeOfDay a, TimeOfDay b) {
+                  return Interval{0, 0, a.micros - b.micros};
+              }),
               rowBody([](Call& call, int64_t value) -> int64_t {
                   if (value == INT64_MIN)
                       return overflow(call, int64_t{0}, '-', value);
@@ -169,7 +185,13 @@ void addProducts(FunctionRegistry& functions) {
                                 rowBody([](Call& call, double number, Interval interval) {
                                     return scale(call, interval, '*', number);
                                 })});
-    functions.addOperator("/", {onDecimals<'/'>(), onFloats<'/'>(), intervalAndNumber('/')});
+    functions.addOperator("/",
+                          {onDecimals<'/'>(), onFloats<'/'>(), intervalAndNumber('/'),
+                           rowBody([](Call& call, Interval a, Interval b) -> Decimal {
+                               if (nominalMicros(b) == 0)
+                                   return divisionByZero(call, a);
+                               return onAnyDecimals(call, {nominalMicros(a), 0}, '/', {nominalMicros(b), 0});
+                           })});
 
     const Overload intRemainder = rowBody([](Call& call, int64_t a, int64_t b) -> int64_t {
         if (b == 0)

@@ -1,8 +1,8 @@
 #include "expressions/functions/casts.h"
 
 #include "expressions/functions/characters.h"
-#include "expressions/functions/intervals.h"
 #include "expressions/functions/spelled.h"
+#include "expressions/functions/written_times.h"
 #include "runtime/columns/convert.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
@@ -65,13 +65,8 @@ std::vector<Overload> makeCasts() {
         }),
         rowBody([](bool truth) -> int64_t { return truth ? 1 : 0; }),
         rowBody([](int64_t value) { return value != 0; }),
-        rowBody([](Instant time) { return dateOf(time.micros); }),
-        rowBody([](Instant time) { return Timestamp{time.micros}; }),
-        rowBody([](Call& call, Text text) -> Interval {
-            if (const auto interval = parseInterval(text))
-                return *interval;
-            return call.fail("{} is not an interval such as '2 days 3 hours'.", inQuotes(text));
-        }),
+        rowBody([](Timestamp time) { return dateOf(time.micros); }),
+        rowBody([](Timestamp time) { return TimeOfDay{time.micros - midnightOf(dateOf(time.micros))}; }),
     };
 }
 
@@ -91,17 +86,22 @@ std::optional<ParsedTime> parseRareTime(Text text, const Spelling& spelling) {
 }
 
 /// Reads each cell, and leaves it to `convert` to explain the ones that are no time at all.
-ColumnPtr parseInstants(const ColumnPtr& text, Type target, RowErrors& errors, std::string_view columnName) {
-    auto result = makeColumn({Type::Instant}, text->size());
+/// `make` gives a cell of `type` for a time.
+template <class Make>
+ColumnPtr parseTimes(const ColumnPtr& column, Type type, Make make, Type target, RowErrors& errors,
+                     std::string_view columnName) {
+    using Cell = decltype(make(ParsedTime()));
+    const ColumnPtr text = column->type().storage() == Type::Text ? column : asText(column);
+    auto result = makeColumn({type}, text->size());
     const Spelling& spelling = text->type().spelling;
     RowList failed;
     for (uint32_t row = 0; row < text->size(); ++row) {
         if (text->isNull(row)) {
             result->setNull(row);
         } else if (const auto time = parseTime(text->texts()[row], spelling)) {
-            result->values<Instant>()[row] = {time->micros};
+            result->values<Cell>()[row] = make(*time);
         } else if (const auto rare = parseRareTime(text->texts()[row], spelling)) {
-            result->values<Instant>()[row] = {rare->micros};
+            result->values<Cell>()[row] = make(*rare);
         } else {
             result->setNull(row);
             failed.push_back(row);
@@ -128,10 +128,38 @@ const Overload* castOverload(Type from, Type to) {
 ColumnPtr instantsOf(const ColumnPtr& column, Type target, RowErrors& errors, std::string_view columnName) {
     const Type stored = column->type().storage();
     if (isStoredAsView(stored))
-        return parseInstants(stored == Type::Text ? column : asText(column), target, errors, columnName);
+        return parseTimes(
+            column, Type::Instant, [](const ParsedTime& time) { return Instant{time.micros}; }, target,
+            errors, columnName);
     // A timestamp and an instant are stored alike.
     return relabel(*(stored == Type::Date ? convert(column, Type::Timestamp, errors) : column),
                    {Type::Instant});
+}
+
+ColumnPtr timestampsAsWritten(const ColumnPtr& column, Type target, RowErrors& errors,
+                              std::string_view columnName) {
+    if (!isStoredAsView(column->type().storage()))
+        return relabel(*instantsOf(column, target, errors, columnName), {Type::Timestamp});
+    return parseTimes(
+        column, Type::Timestamp, [](const ParsedTime& time) { return Timestamp{time.asWritten()}; }, target,
+        errors, columnName);
+}
+
+ColumnPtr clocksWithOffsets(const ColumnPtr& column, Type target, RowErrors& errors,
+                            std::string_view columnName) {
+    if (isStoredAsView(column->type().storage()))
+        return parseTimes(
+            column, Type::Interval,
+            [](const ParsedTime& time) {
+                return Interval{0, time.offsetMinutes, time.asWritten()};
+            },
+            target, errors, columnName);
+    const ColumnPtr instants = instantsOf(column, target, errors, columnName);
+    auto result = makeColumn({Type::Interval}, instants->size());
+    std::copy_n(instants->nulls(), instants->size(), result->nulls());
+    for (size_t row = 0; row < instants->size(); ++row)
+        result->values<Interval>()[row] = {0, 0, instants->values<Instant>()[row].micros};
+    return result;
 }
 
 Overload cutToLength(int64_t length) {

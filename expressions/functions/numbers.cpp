@@ -66,6 +66,14 @@ void addNumberFunctions(FunctionRegistry& functions) {
         {"CEIL(number)", "The smallest whole number that is not less.", "CEIL(2.1)", "3"},
         {wholeInt, wholeDecimal(Rounding::Up), rowBody([](double number) { return std::ceil(number); })});
     family.addAlias({"CEILING(number)", "The same as CEIL.", "CEILING(-2.9)", "-2"}, "CEIL");
+    // The checker builds it, since it reads by its argument's spelling.
+    family.add(
+        {"TO_NUMBER(text [, mark])",
+         "The number in an amount, whatever its currency, brackets, percent sign or groups of thousands. The "
+         "decimal mark is '.' or ',', or else that of the column. A pattern such as '9G999D99' gives only "
+         "the mark.",
+         "TO_NUMBER('(1.200,50 €)')", "-1200.50"},
+        {});
     family.add({"PI()", "The float nearest to π.", "PI()", "3.141592653589793"},
                {rowBody([] { return std::numbers::pi; })});
 }

@@ -1,12 +1,13 @@
 #include "expressions/functions/ordering.h"
 
-#include "expressions/functions/intervals.h"
 #include "expressions/functions/json_scan.h"
 #include "runtime/columns/convert.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/float_order.h"
+#include "runtime/values/intervals.h"
+#include "runtime/values/looks.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
@@ -53,6 +54,31 @@ int order(const double& a, const double& b) {
 
 int order(const Interval& a, const Interval& b) {
     return order(nominalMicros(a), nominalMicros(b));
+}
+
+int orderByLooks(Call& call, Text a, const Spelling& left, Text b, const Spelling& right) {
+    const Look x = lookOf(a, left);
+    const Look y = x.kind == Look::Text ? x : lookOf(b, right);
+    if (y.kind != Look::Text && (x.kind == Look::Doubtful || y.kind == Look::Doubtful))
+        return call.fail("{}", whyDoubtful(x.kind == Look::Doubtful ? a : b));
+    return x.kind == y.kind && x.kind != Look::Text ? order(x.value, y.value) : order(a, b);
+}
+
+bool equalByLooks(Call& call, Text a, const Spelling& left, Text b, const Spelling& right) {
+    if (a == b)
+        return true;
+    const Look x = lookOf(a, left);
+    const Look y = lookOf(b, right);
+    if (x.kind == Look::Text || y.kind == Look::Text)
+        return false;
+    for (const auto& [text, spelling] : {std::tie(a, left), std::tie(b, right)}) {
+        if (isAmbiguous(text, Type::Decimal, spelling) || isAmbiguous(text, Type::Date, spelling))
+            return call.fail("{} can be read in two ways. Set \"decimalMark\" or \"dateFormat\" on the "
+                             "reader, or make the column text with \"types\".",
+                             inQuotes(text));
+    }
+    const bool hasCode = x.kind == Look::Number && (isCode(a, left) || isCode(b, right));
+    return x.kind == y.kind && x.kind != Look::Doubtful && !hasCode && order(x.value, y.value) == 0;
 }
 
 template <class Visitor>
@@ -120,7 +146,7 @@ Overload jsonAndTextComparison(Outcomes outcomes) {
         if (json.text == "null")
             return call.null();
         if (!isJsonNumber(json.text))
-            return holds(outcomes, order(jsonContent(json.text, call.scratch()), text));
+            return holds(outcomes, orderByLooks(call, jsonContent(json.text, call.scratch()), {}, text, {}));
         if (!parseDecimal(json.text, {}, left) || !parseDecimal(text, {}, right))
             return call.fail("The JSON number {} cannot be compared with {}. Cast it to text.", json.text,
                              inQuotes(text));
@@ -128,27 +154,25 @@ Overload jsonAndTextComparison(Outcomes outcomes) {
     });
 }
 
-Overload comparisonByLooks(Outcomes outcomes, const Spelling& left, const Spelling& right) {
-    return rowBody([=](Call& call, Text a, Text b) -> bool {
-        const auto readNumber = [](Text text, const Spelling& spelling, Decimal& value) {
-            return !isDigitCode(text) && parseDecimal(text, spelling, value);
-        };
-        Decimal x{};
-        Decimal y{};
-        if (readNumber(a, left, x) && readNumber(b, right, y))
-            return holds(outcomes, order(x, y));
-        if (const auto first = parseTime(a, left), second = parseTime(b, right); first && second)
-            return holds(outcomes, order(first->micros, second->micros));
-        for (const auto& [text, spelling] : {std::tie(a, left), std::tie(b, right)}) {
-            if (isAmbiguous(text, Type::Decimal, spelling) || isAmbiguous(text, Type::Date, spelling))
-                return call.fail("{} can be read in two ways, and its column has no value in its first rows "
-                                 "to tell which. "
-                                 "Set \"decimalMark\" or \"dateFormat\" on the reader, or make the column "
-                                 "text with \"types\".",
-                                 inQuotes(text));
-        }
-        return holds(outcomes, order(a, b));
+Overload jsonOrdering(Outcomes outcomes) {
+    return rowBody([outcomes](Call& call, JsonText a, JsonText b) {
+        std::string buffer;
+        const Text left = jsonContent(a.text, call.scratch());
+        const Text right = jsonContent(b.text, buffer);
+        const bool hasString = a.text.starts_with('"') || b.text.starts_with('"');
+        const bool areValues =
+            hasString && lookOf(left, {}).kind != Look::Text && lookOf(right, {}).kind != Look::Text;
+        return holds(outcomes, areValues ? orderByLooks(call, left, {}, right, {}) : order(a, b));
     });
+}
+
+Overload comparisonByLooks(Outcomes outcomes, const Spelling& left, const Spelling& right) {
+    if (outcomes == equal || outcomes == unequal)
+        return rowBody([=](Call& call, Text a, Text b) {
+            return equalByLooks(call, a, left, b, right) == (outcomes == equal);
+        });
+    return rowBody(
+        [=](Call& call, Text a, Text b) { return holds(outcomes, orderByLooks(call, a, left, b, right)); });
 }
 
 Overload membership(Type type, const std::vector<ColumnPtr>& cells) {

@@ -18,6 +18,9 @@ Overload comparison(Type type, Outcomes outcomes);
 /// Compares JSON with text: a JSON number by value, and anything else by its content.
 Overload jsonAndTextComparison(Outcomes outcomes);
 
+/// Orders two JSON values: strings by their looks, and the rest as `comparison` does.
+Overload jsonOrdering(Outcomes outcomes);
+
 /// Compares two texts: by value where both are numbers or both are times, and else as text.
 Overload comparisonByLooks(Outcomes outcomes, const Spelling& left, const Spelling& right);
 

@@ -41,20 +41,23 @@ Text trim(Text text, Ends ends, Predicate isTrimmed) {
     return text;
 }
 
+Overload seeking(Overload overload) {
+    overload.seeksSecond = true;
+    return overload;
+}
+
 Overload trimSpace(Ends ends) {
-    Overload overload = rowBody([ends](Text text) {
+    return rowBody([ends](Text text) {
         const auto isVisibleAscii = [](char c) { return static_cast<signed char>(c) > ' '; };
         const bool isTrim = text.empty() || (isVisibleAscii(text.front()) && isVisibleAscii(text.back()));
         return isTrim ? text : trim(text, ends, isWhiteSpace);
     });
-    overload.keepsSpelling = true;
-    return overload;
 }
 
 Overload trimCharacters(Ends ends) {
-    return rowBody([ends](Text text, Text characters) {
+    return seeking(rowBody([ends](Text text, Text characters) {
         return trim(text, ends, [&](Text character) { return characters.find(character) != Text::npos; });
-    });
+    }));
 }
 
 char* writeRepeated(char* out, Text text, int64_t count) {
@@ -269,11 +272,11 @@ void addParts(const Family& family) {
     family.add({"SPLIT_PART(text, separator, number)",
                 "One of the parts between separators, counting from 1, or from -1 at the end.",
                 "SPLIT_PART('a/b/c', '/', 2)", "b"},
-               {rowBody([](Call& call, Text text, Text separator, int64_t number) -> Text {
+               {seeking(rowBody([](Call& call, Text text, Text separator, int64_t number) -> Text {
                    if (number == 0)
                        return call.fail("SPLIT_PART has no part 0. Count from 1, or from -1 at the end.");
                    return splitPart(text, separator, number);
-               })});
+               }))});
 }
 
 void addMeasures(const Family& family) {
@@ -338,10 +341,11 @@ void addTextBuilding(const Family& family) {
                        return failAsTooLong(call, text);
                    return call.finishText(writeRepeated(call.startText(text.size() * count), text, count));
                })});
-    family.add(
-        {"REPLACE(text, from, to)", "The text with every occurrence of one part replaced by another.",
-         "REPLACE('1 000 000', ' ', '')", "1000000"},
-        {rowBody([](Call& call, Text text, Text from, Text to) { return replace(call, text, from, to); })});
+    family.add({"REPLACE(text, from, to)", "The text with every occurrence of one part replaced by another.",
+                "REPLACE('1 000 000', ' ', '')", "1000000"},
+               {seeking(rowBody([](Call& call, Text text, Text from, Text to) {
+                   return replace(call, text, from, to);
+               }))});
     family.add(
         {"TRANSLATE(text, from, to)",
          "Replaces each character of `from` by the one at its place in `to`, or removes it if there is none.",

@@ -1,13 +1,14 @@
 #include "expressions/functions/families.h"
-#include "expressions/functions/intervals.h"
 #include "expressions/functions/number_pattern.h"
 #include "expressions/functions/spelled.h"
 #include "expressions/functions/time_units.h"
 #include "expressions/functions/time_zone.h"
+#include "expressions/functions/written_times.h"
 #include "runtime/errors.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"
+#include "runtime/values/intervals.h"
 #include "runtime/values/time_fields.h"
 #include "runtime/values/time_pattern.h"
 
@@ -52,25 +53,23 @@ Overload toTimestamp() {
     });
 }
 
-template <class Time>
-Overload truncation() {
-    return rowBody([](Call& call, const TruncationUnit& unit, Time time) {
-        return inCalendar<Time>(call, unit.truncate(time.micros), time.micros);
-    });
+Timestamp truncated(Call& call, const TruncationUnit& unit, int64_t micros) {
+    return inCalendar<Timestamp>(call, unit.truncate(micros), micros);
 }
 
-template <class Time>
-Overload toChar() {
-    return rowBody([](Call& call, Time time, const TimePattern& pattern) {
-        const Text zone = std::is_same_v<Time, Clock> ? "UTC" : "";
-        return call.finishText(pattern.write(call.startText(pattern.room()), time.micros, zone));
-    });
+Text formatted(Call& call, int64_t micros, const TimePattern& pattern, Text zone = {},
+               int offsetMinutes = 0) {
+    return call.finishText(pattern.write(call.startText(pattern.room()), micros, zone, offsetMinutes));
+}
+
+Decimal fieldOf(const TimeUnit& unit, WrittenTime time) {
+    return unit.extract(unit.kind() == TimeUnit::Epoch ? time.micros - time.offsetMicros() : time.micros);
 }
 
 Decimal fieldOf(Call& call, const TimeUnit& unit, const Interval& interval) {
     if (const auto field = unit.extract(interval))
         return *field;
-    return call.fail("The interval {} has no such field. Ask for its DAY or EPOCH.", spelled(interval));
+    return call.fail("The duration {} has no such field. Ask for its DAY or EPOCH.", spelled(interval));
 }
 
 Date dateFrom(Call& call, int64_t year, int64_t month, int64_t day) {
@@ -101,10 +100,10 @@ Interval age(int64_t later, int64_t earlier) {
 
 void addFields(const Family& family) {
     family.add({"EXTRACT(field FROM time)",
-                "A field of a time or interval: MILLENNIUM to MICROSECOND, QUARTER, WEEK, ISOYEAR, DOW, "
+                "A field of a time or duration: MILLENNIUM to MICROSECOND, QUARTER, WEEK, ISOYEAR, DOW, "
                 "ISODOW, DOY or EPOCH.",
                 "EXTRACT(QUARTER FROM DATE '2026-08-01')", "3"},
-               {rowBody([](const TimeUnit& unit, Clock time) { return unit.extract(time.micros); }),
+               {rowBody([](const TimeUnit& unit, WrittenTime time) { return fieldOf(unit, time); }),
                 rowBody([](const TimeUnit& unit, Date date) {
                     return withoutTrailingZeros(unit.extract(midnightOf(date)));
                 }),
@@ -114,19 +113,25 @@ void addFields(const Family& family) {
     family.add(
         {"DATE_PART('field', time)", "As EXTRACT, but gives a float.",
          "DATE_PART('second', TIMESTAMP '2026-08-01 10:20:30.5')", "30.5"},
-        {rowBody([](const TimeUnit& unit, Clock time) { return nearestFloat(unit.extract(time.micros)); }),
+        {rowBody([](const TimeUnit& unit, WrittenTime time) { return nearestFloat(fieldOf(unit, time)); }),
          rowBody([](Call& call, const TimeUnit& unit, Interval interval) {
              return nearestFloat(fieldOf(call, unit, interval));
          })});
     family.add(
         {"DATE_TRUNC('unit', time [, zone])",
          "The start of the year, quarter, month, week, day, hour or other unit. An instant is cut in the "
-         "zone, or else in UTC.",
+         "zone, or else by the clock that is written in its cell.",
          "DATE_TRUNC('month', DATE '2026-08-19')", "2026-08-01 00:00:00"},
-        {truncation<Timestamp>(), truncation<Instant>(),
+        {rowBody([](Call& call, const TruncationUnit& unit, Timestamp time) {
+             return truncated(call, unit, time.micros);
+         }),
+         rowBody([](Call& call, const TruncationUnit& unit, WrittenTime time) {
+             return Instant{truncated(call, unit, time.micros).micros -
+                            (unit.kind() < TimeUnit::Day ? time.offsetMicros() : 0)};
+         }),
          rowBody([](Call& call, const TruncationUnit& unit, Instant time, const TimeZone& zone) -> Instant {
              const Timestamp clock = clockIn(call, time, zone);
-             const auto start = inCalendar<Timestamp>(call, unit.truncate(clock.micros), time.micros);
+             const auto start = truncated(call, unit, clock.micros);
              // Within a day the offset is kept, which tells the two sides of a repeated hour apart.
              const int64_t micros = unit.kind() < TimeUnit::Day ? time.micros - (clock.micros - start.micros)
                                                                 : zone.instantAt(start).micros;
@@ -177,7 +182,15 @@ void addMaking(const Family& family) {
                 })});
     family.add({"TO_CHAR(value, pattern)", "A time or a number as text, by a pattern.",
                 "TO_CHAR(DATE '2026-12-24', 'Dy, FMMonth DDth')", "Thu, December 24th"},
-               {toChar<Clock>(), toChar<Timestamp>(),
+               {rowBody([](Call& call, WrittenTime time, const TimePattern& pattern) {
+                    return formatted(call, time.micros, pattern, "UTC", time.offsetMinutes);
+                }),
+                rowBody([](Call& call, Timestamp time, const TimePattern& pattern) {
+                    return formatted(call, time.micros, pattern);
+                }),
+                rowBody([](Call& call, TimeOfDay time, const TimePattern& pattern) {
+                    return formatted(call, time.micros, pattern);
+                }),
                 rowBody([](Call& call, Decimal number, const NumberPattern& pattern) {
                     std::string& text = call.scratch();
                     pattern.write(text, number);

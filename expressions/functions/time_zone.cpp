@@ -1,10 +1,10 @@
 #include "expressions/functions/time_zone.h"
 
 #include "runtime/errors.h"
-#include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/time_fields.h"
+#include "runtime/values/zone_abbreviations.h"
 
 #include <QTimeZone>
 #include <re2/re2.h>
@@ -12,26 +12,11 @@
 namespace rowflow {
 namespace {
 
-/// These are fixed offsets, even where the zone database has a zone with summer time by the same name.
-constexpr std::pair<std::string_view, int> abbreviationHours[] = {
-    {"UTC", 0},  {"GMT", 0},  {"Z", 0},    {"WET", 0},  {"BST", 1},  {"CET", 1},  {"MET", 1},
-    {"CEST", 2}, {"EET", 2},  {"EEST", 3}, {"JST", 9},  {"EST", -5}, {"EDT", -4}, {"CST", -6},
-    {"CDT", -5}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}};
-
+/// An abbreviation is a fixed offset, even where the zone database has a zone with summer time by its name.
 std::optional<std::chrono::minutes> fixedOffset(const std::string& name) {
-    for (const auto& [abbreviation, hours] : abbreviationHours) {
-        if (equalIgnoringAsciiCase(abbreviation, name))
-            return std::chrono::hours(hours);
-    }
-    static const RE2 offset(R"((?i:UTC|GMT)?([+-])(1[0-5]|0?\d)(?::([0-5]\d))?)");
-    std::string sign;
-    int hours = 0;
-    std::string minutes;
-    if (!RE2::FullMatch(name, offset, &sign, &hours, &minutes))
-        return std::nullopt;
-    // PostgreSQL follows POSIX here, where plus is west of Greenwich.
-    return std::chrono::minutes((hours * 60 + (minutes.empty() ? 0 : std::stoi(minutes))) *
-                                (sign == "+" ? -1 : 1));
+    static const RE2 noOffset(R"((?i:UTC|GMT)?[+-]0{1,2}(?::?00)?)");
+    const std::optional<int> minutes = RE2::FullMatch(name, noOffset) ? 0 : offsetOfZone(name, true);
+    return minutes ? std::optional(std::chrono::minutes(*minutes)) : std::nullopt;
 }
 
 const std::vector<std::string>& zoneNames() {
@@ -50,7 +35,18 @@ int64_t wholeSeconds(int64_t micros) {
 
 }
 
+void refuseBareOffset(std::string_view zone) {
+    static const RE2 offset(R"(\s*(?i:UTC|GMT)?\s*[+-]?\d[\d:.]*\s*)");
+    const std::string written(zone);
+    if (RE2::FullMatch(written, offset) && !fixedOffset(written))
+        throw Error(
+            "The zone {} is refused, since SQL takes a plus for west of Greenwich and people for east. Write "
+            "a name such as 'Europe/Berlin', or INTERVAL '2 hours' for two hours east.",
+            inQuotes(zone));
+}
+
 TimeZone::TimeZone(std::string_view name) {
+    refuseBareOffset(name);
     const std::string written(name);
     if (const auto offset = fixedOffset(written)) {
         zone_ = cctz::fixed_time_zone(*offset);

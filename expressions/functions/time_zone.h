@@ -8,9 +8,12 @@
 
 namespace rowflow {
 
+/// Throws Error for a zone such as '+02:00' or 'UTC-5'.
+void refuseBareOffset(std::string_view zone);
+
 class TimeZone {
 public:
-    /// A name such as Europe/Berlin, a common abbreviation, or an offset. Throws Error.
+    /// A name such as Europe/Berlin, or a common abbreviation. Throws Error.
     explicit TimeZone(std::string_view name);
 
     Timestamp clockAt(Instant instant) const;

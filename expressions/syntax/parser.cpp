@@ -259,6 +259,8 @@ private:
             parseList(value);
             expect(")");
         }
+        if (value.text == "time")
+            accept({"WITHOUT", "TIME", "ZONE"});
         if (value.text == "timestamp" && !accept({"WITHOUT", "TIME", "ZONE"}) &&
             accept({"WITH", "TIME", "ZONE"}))
             value.text = "timestamptz";

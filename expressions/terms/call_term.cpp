@@ -2,6 +2,7 @@
 #include "runtime/errors.h"
 
 #include <unordered_map>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -54,14 +55,36 @@ void skipNulls(const Column& column, Column& result) {
         skipped[row] |= nulls[row];
 }
 
-/// Text made from a column of local numbers must not then be read as standard: 1.234 may be a thousand.
-/// Trimming keeps the column's spelling; anything else may have changed the mark, and leaves it open.
+/// Text made from a cell keeps its column's spelling, since 3.000 may be three thousand. What the call may
+/// have changed is left open: the mark where it adds one, and the order where it puts pieces of dates
+/// together.
 ColumnType resultType(const Overload& overload, const Terms& arguments) {
     ColumnType type{overload.result};
-    for (const TermPtr& argument : arguments) {
-        const Spelling& spelling = argument->type().spelling;
-        if (type.type == Type::Text && spelling.decimalMark != '.')
-            type.spelling = overload.keepsSpelling ? spelling : Spelling{0, true};
+    Spelling& spelling = type.spelling;
+    bool hasSource = false;
+    bool addsMark = false;
+    bool reorders = false;
+    for (size_t i = 0; type.type == Type::Text && i < arguments.size(); ++i) {
+        const ColumnType& own = arguments[i]->type();
+        if (own.type != Type::Text || (i == 1 && (overload.seeksSecond || overload.parameterFor(i).prepare)))
+            continue;
+        type.looksOrdered |= own.looksOrdered;
+        if (const ColumnPtr constant = arguments[i]->constant()) {
+            addsMark |= constant->texts()[0].find_first_of(".,") != std::string_view::npos;
+            reorders |= constant->texts()[0].find('\\') != std::string_view::npos;
+            continue;
+        }
+        if (!std::exchange(hasSource, true))
+            spelling = own.spelling;
+        addsMark |= own.spelling.decimalMark != spelling.decimalMark;
+        spelling.grouped |= own.spelling.grouped;
+        reorders |= i > 0 && own.spelling.dateOrder != DateOrder::Unknown;
+    }
+    if (addsMark && spelling.grouped)
+        spelling.decimalMark = 0;
+    if (reorders) {
+        spelling.dateOrder = DateOrder::Unknown;
+        spelling.dateFormat.clear();
     }
     return type;
 }

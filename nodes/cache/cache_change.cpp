@@ -25,6 +25,9 @@ struct ChangePlan {
 ColumnType storedType(const ColumnType& type) {
     if (isStoredAsView(type.type))
         return {type.type};
+    // Respelling would change a string or drop a currency.
+    if (type.spelling.textCells == TextCells::All || !type.spelling.units.empty())
+        return {type.type, type.form, type.spelling};
     return {type.type,
             type.form == Form::Guessed ? Form::Guessed : Form::Spelled,
             {type.spelling.decimalMark == 0 ? '\0' : '.', true}};

@@ -1,5 +1,7 @@
 #include "nodes/cache/cache_file.h"
 
+#include "runtime/values/spelling_json.h"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -57,9 +59,12 @@ StoreName storeNamedBy(const Json& settings, const std::filesystem::path& stateF
 
 Json StoredLayout::toJson() const {
     Json list = Json::array();
-    for (const auto& [name, type] : columns)
+    for (const auto& [name, type] : columns) {
         list.items().push_back(Json::array({name, typeName(type.type), static_cast<int>(type.form),
                                             static_cast<int>(type.spelling.decimalMark)}));
+        if (type.spelling.textCells == TextCells::All || !type.spelling.units.empty())
+            list.items().back().items().push_back(spellingJson(type.spelling));
+    }
     return Json::object({{"columns", list}, {"keyParts", keyParts}});
 }
 
@@ -71,6 +76,8 @@ StoredLayout StoredLayout::fromJson(const Json& json) {
                                   {typeNamed(parts.at(1).text()).value_or(Type::Text),
                                    static_cast<Form>(parts.at(2).toInt()),
                                    {static_cast<char>(parts.at(3).toInt())}}});
+        if (parts.size() > 4)
+            layout.columns.back().type.spelling = spellingFrom(parts[4]);
     }
     return layout;
 }

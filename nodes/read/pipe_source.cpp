@@ -202,7 +202,7 @@ BoundNode bindCsvStream(BindContext& node) {
             types->addToSample(sample, slice(rows, 0, sampleRows));
     }
     types->addFile(layout->names, sample, layout->syntax.separator == ';');
-    types->settle(name);
+    types->settle(name, true);
     for (std::string& decision : types->decisions())
         node.explain(std::move(decision));
 

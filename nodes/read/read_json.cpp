@@ -17,9 +17,11 @@ BoundNode bindReadJson(BindContext& node) {
         // The nodes that follow would only complain of a missing column.
         if (!file.onlyProblem.empty() && !node.isWired("error"))
             throw RunError("{}", file.onlyProblem);
-        if (file.wrappingKey)
-            node.remark(
-                fmt::format("one row, since \"recordPath\" is not set to {}", inQuotes(*file.wrappingKey)));
+        if (file.wrappingKey && node["types"][*file.wrappingKey].isNull())
+            node.warn(
+                fmt::format("The file is one object, which is read as one row. For a row from each item of "
+                            "{}, set \"recordPath\" to it; to keep the array, make it json with \"types\".",
+                            inQuotes(*file.wrappingKey)));
         return file.table;
     });
 }

@@ -76,7 +76,7 @@ public:
         JsonSurvey all;
         for (const auto& entry : byPartition_) {
             for (const JsonSurvey::Key& key : entry.second.keys)
-                all.key(key.name).kinds |= key.kinds;
+                all.key(key.name) += key;
             all.records += entry.second.records;
         }
         return all;

@@ -35,6 +35,7 @@ public:
 
     const Schema& schema() const override { return types_.schema(); }
     std::string title() const override { return "the rows in the flow"; }
+    std::vector<std::string> decisions() const override { return types_.decisions(); }
     std::string placeOf(uint64_t rowNumber) const override { return fmt::format("row {}", rowNumber + 1); }
     std::optional<uint64_t> estimatedRows() const override { return rows_.size(); }
 
@@ -104,7 +105,7 @@ NodeType rowsNode() {
                           .help = "For each row, a list with one cell for each column.",
                           .scope = "columns",
                           .parts = {{.kind = SettingKind::List, .parts = {{.kind = SettingKind::Scalar}}}}}} +
-                cellSettings(),
+                valueSettings(),
             .bind = [](BindContext& node) {
                 return bindTableSource(node, std::make_shared<TypedRows>(node.settings()));
             }};

@@ -1,5 +1,7 @@
 #include "nodes/read/table_source.h"
 
+#include "runtime/plan/needed_columns.h"
+
 namespace rowflow {
 namespace {
 
@@ -37,6 +39,15 @@ private:
     const RunContext& run_;
     std::unique_ptr<Scan> scan_;
 };
+
+/// Goes by the columns that the flow uses, which are fewer than those read where rewrites are off.
+void requireUsableColumns(const Table& table, const std::string& nodeId, const Plan& plan) {
+    const size_t index = std::ranges::find(plan.nodes, nodeId, &PlannedNode::id) - plan.nodes.begin();
+    for (const size_t column : markedIn(neededColumns(plan, true, {})[index].outputs.front())) {
+        if (const std::string refusal = table.refusalOf(column); !refusal.empty())
+            throw RunError("{}", refusal);
+    }
+}
 
 }
 
@@ -85,7 +96,15 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table,
         node.remark(std::move(omission));
     for (std::string& warning : table->warnings())
         node.warn(std::move(warning));
-    return {TableSourceStart{table, choose, declareSourceColumns(node, table->schema())}};
+    TableSourceStart start{table, choose, declareSourceColumns(node, table->schema())};
+    const auto isRefused = [&](uint32_t column) { return !table->refusalOf(column).empty(); };
+    if (!choose && std::ranges::any_of(allRows(table->schema().size()), isRefused)) {
+        start.choose = [table, id = node.planned().id](const RunContext& run) {
+            requireUsableColumns(*table, id, *run.plan);
+            return table;
+        };
+    }
+    return {std::move(start)};
 }
 
 BoundNode bindFileSource(BindContext& node, const std::function<TablePtr()>& open) {

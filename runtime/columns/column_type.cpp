@@ -1,6 +1,7 @@
 #include "runtime/columns/column_type.h"
 
 #include "runtime/text/ascii.h"
+#include "runtime/values/amount_text.h"
 
 #include <QList>
 #include <QString>
@@ -8,6 +9,40 @@
 #include <algorithm>
 
 namespace rowflow {
+namespace {
+
+/// The first's spelling stays, so that a row's own cells keep their text. An open mark stays open.
+Spelling commonSpelling(Spelling a, const Spelling& b) {
+    a.decimalMark = b.decimalMark == 0 ? '\0' : a.decimalMark;
+    a.grouped |= b.grouped;
+    addUnits(a.units, b.units);
+    a.plusIsSign |= b.plusIsSign;
+    a.shortYears |= b.shortYears;
+    a.hasOffsets |= b.hasOffsets;
+    a.americanZones |= b.americanZones;
+    a.textCells = std::max(a.textCells, b.textCells);
+    return a;
+}
+
+/// Text is never respelled, so what its sources spell differently is left open.
+ColumnType commonText(const ColumnType& a, const ColumnType& b) {
+    const auto hasValues = [](const ColumnType& type) {
+        return type.looksOrdered || isNumber(type.type) || isTime(type.type) || isClock(type.type);
+    };
+    ColumnType common{.spelling = commonSpelling(a.spelling, b.spelling),
+                      .looksOrdered = hasValues(a) || hasValues(b)};
+    Spelling& spelling = common.spelling;
+    spelling.textCells = TextCells::None;
+    if (a.spelling.decimalMark != b.spelling.decimalMark)
+        spelling.decimalMark = 0;
+    if (a.spelling.dateOrder != b.spelling.dateOrder)
+        spelling.dateOrder = DateOrder::Unknown;
+    if (a.spelling.dateFormat != b.spelling.dateFormat)
+        spelling.dateFormat.clear();
+    return common;
+}
+
+}
 
 const KeyForm ignoringAsciiCase{
     "ignoring ASCII case", [](std::string_view text, char* out) {
@@ -26,12 +61,17 @@ const KeyForm ignoringCase{"ignoring case", [](std::string_view text, char* out)
                                return std::ranges::copy(QString::fromStdU32String(lower).toUtf8(), out).out;
                            }};
 
+bool ColumnType::needsTextColumn() const {
+    return hasStrays || isClock(type) || spelling.textCells == TextCells::All || !spelling.units.empty();
+}
+
 ColumnType commonType(const ColumnType& a, const ColumnType& b) {
     if (a == b)
         return a;
     // Text is a guess only where the sample had no value, which leaves the type to the other side.
     if (a.type == Type::Text && a.form == Form::Guessed && !isStoredAsView(b.type))
-        return {b.type, Form::Guessed, b.spelling, b.hasStrays, b.whole || b.type == Type::Int};
+        return {b.type,  Form::Guessed, b.spelling, b.hasStrays, b.whole || b.type == Type::Int,
+                nullptr, b.quantity};
     if (b.type == Type::Text && b.form == Form::Guessed && !isStoredAsView(a.type))
         return commonType(b, a);
     const auto isLocalTime = [](Type type) { return type == Type::Date || type == Type::Timestamp; };
@@ -40,8 +80,10 @@ ColumnType commonType(const ColumnType& a, const ColumnType& b) {
         common.type = std::max(a.type, b.type);
     else if (isNumber(a.type) && isNumber(b.type))
         common.type = Type::Decimal;
+    else if (isClock(a.type) && isClock(b.type))
+        common.type = Type::Interval;
     if (common.type == Type::Text)
-        return common;
+        return commonText(a, b);
 
     // Spellings keep every cell as it is, which a conversion to one type of value might not.
     const bool floatsMix = (a.type == Type::Float) != (b.type == Type::Float);
@@ -49,10 +91,8 @@ ColumnType commonType(const ColumnType& a, const ColumnType& b) {
     common.hasStrays = a.hasStrays || b.hasStrays;
     common.whole =
         (a.whole || a.type == Type::Int) && (b.whole || b.type == Type::Int) && common.form != Form::Value;
-    // The first's spelling stays, so that a row's own cells keep their text. An open mark stays open.
-    common.spelling = a.spelling;
-    common.spelling.decimalMark = b.spelling.decimalMark == 0 ? '\0' : common.spelling.decimalMark;
-    common.spelling.grouped = a.spelling.grouped || b.spelling.grouped;
+    common.quantity = a.quantity || b.quantity;
+    common.spelling = commonSpelling(a.spelling, b.spelling);
     return common;
 }
 

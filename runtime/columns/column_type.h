@@ -43,9 +43,15 @@ struct ColumnType {
     bool whole = false;
     /// For text that its database does not compare byte by byte.
     const KeyForm* keyForm = nullptr;
+    /// The sample shows that its numbers are quantities and no codes.
+    bool quantity = false;
+    /// Text that nobody declared, whose cells may be numbers or times. See `looks.h` for their order.
+    bool looksOrdered = false;
 
     /// The type of the cells as they are stored.
     Type storage() const { return form == Form::Value ? type : Type::Text; }
+    /// Whether a new table needs a column of text to keep the cells as they are.
+    bool needsTextColumn() const;
     bool operator==(const ColumnType&) const = default;
 };
 
@@ -68,6 +74,8 @@ decltype(auto) visitStorage(Type type, Visitor&& visit) {
         return visit(std::type_identity<Timestamp>());
     case Type::Instant:
         return visit(std::type_identity<Instant>());
+    case Type::Time:
+        return visit(std::type_identity<TimeOfDay>());
     case Type::Interval:
         return visit(std::type_identity<Interval>());
     default:

@@ -2,6 +2,7 @@
 
 #include "runtime/columns/short_decimal.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/amount_text.h"
 #include "runtime/values/bytes_text.h"
 #include "runtime/values/json.h"
 #include "runtime/values/number_text.h"
@@ -50,9 +51,57 @@ bool parseValue(std::string_view text, const Spelling& spelling, T& value) {
     return time && time->hasZone == std::is_same_v<T, Instant>;
 }
 
+bool parseValue(std::string_view text, const Spelling& spelling, TimeOfDay& value) {
+    const auto time = parseTimeOfDay(text, spelling);
+    value = time.value_or(TimeOfDay{});
+    return time.has_value();
+}
+
+bool parseValue(std::string_view text, const Spelling& spelling, Interval& value) {
+    const auto duration = parseDuration(text, spelling);
+    value = duration.value_or(Interval{});
+    return duration.has_value();
+}
+
+/// Among guessed durations, a bare 90 may be in any unit.
+bool lacksUnit(std::string_view text) {
+    return text != "0" && std::ranges::none_of(text, [](char c) { return c == ':' || isAsciiLetter(c); });
+}
+
+/// What follows the cell in a message, if it would be a number but for its currency or its size.
+std::string whyNoAmount(std::string_view text, const Spelling& spelling) {
+    if (double huge = 0; isJsonNumber(text) && parseFloat(text, {}, huge)) {
+        Decimal number{};
+        return parseDecimal(text, {}, number) ? ""
+                                              : " does not fit a decimal. Cast it to float, or make the "
+                                                "column float with \"types\" on the reader.";
+    }
+    const std::optional<Amount> amount = splitAmount(text);
+    if (!amount || !hasAmountUnit(*amount) || fitsUnits(*amount, spelling.units))
+        return {};
+    std::string units = spelling.units;
+    addUnits(units, amount->unit);
+    if (!areSeveralUnits(units))
+        return fmt::format(" is not a plain number. Read it with TO_NUMBER, which leaves out the {}.", units);
+    return fmt::format(
+        " is among amounts in {}, which cannot be added or ordered together. Once the rows are told "
+        "apart, TO_NUMBER gives the number; or make the column text with \"types\" on the reader.",
+        describeUnits(units));
+}
+
 std::string whyNot(std::string_view text, const ColumnType& from, Type target, std::string_view columnName) {
     const std::string cell =
         inQuotes(text) + (columnName.empty() ? "" : " in column " + inQuotes(columnName));
+    if (const std::string why = isNumber(target) ? whyNoAmount(text, from.spelling) : ""; !why.empty())
+        return cell + why;
+    if (const std::string_view zone = isTime(target) ? unknownZoneIn(text, from.spelling) : ""; !zone.empty())
+        return fmt::format(
+            "{} has the zone {}, which is unknown or has several meanings. Put its offset in its place, "
+            "as with REPLACE(column, '{}', '+01:00'), or make the column text with \"types\" on the reader.",
+            cell, zone, zone);
+    if (target == Type::Time && parseDuration(text, from.spelling) && !lacksUnit(text))
+        return cell + " is not a time of day. Make the column a duration, with CAST or with \"types\" on the "
+                      "reader.";
     if (isAmbiguous(text, target, from.spelling)) {
         if (isNumber(target))
             return cell +
@@ -149,17 +198,26 @@ ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::st
         return numbers;
     const std::string_view* cells = text.texts();
     const Spelling& spelling = text.type().spelling;
-    const bool refusesCodes = text.type().form == Form::Guessed && isNumber(target);
+    const bool isGuessed = text.type().form == Form::Guessed;
+    const bool refusesCodes = (isGuessed || spelling.textCells == TextCells::Some) && isNumber(target);
+    const bool mayHoldCode = refusesCodes && spelling.textCells != TextCells::None;
     return visitStorage(target, [&]<class T>(std::type_identity<T>) {
         return mapCells(text, target, [&](Column& result, size_t row) {
             bool parsed = false;
             if constexpr (std::is_same_v<T, std::string_view>)
                 parsed = parseInto(result, row, cells[row]);
-            else if constexpr (!std::is_same_v<T, Interval>)
+            else if constexpr (std::is_same_v<T, Interval>)
                 parsed = parseValue(cells[row], spelling, result.values<T>()[row]) &&
-                         !(refusesCodes && isDigitCode(cells[row]));
+                         !(isGuessed && lacksUnit(cells[row]));
+            else
+                parsed = parseValue(cells[row], spelling, result.values<T>()[row]) &&
+                         !(refusesCodes && (mayHoldCode || isDigitCode(cells[row])) &&
+                           isCode(cells[row], spelling));
             if (!parsed) [[unlikely]] {
                 result.setNull(row);
+                // The strings "" and "N/A" stay what they are, but have no value.
+                if (spelling.textCells == TextCells::All && isUsualNullWord(cells[row]))
+                    return;
                 errors.add(row,
                            errors.wantsMessages() ? whyNot(cells[row], text.type(), target, columnName) : "");
             }
@@ -181,15 +239,34 @@ ColumnPtr jsonAsText(const Column& json) {
     });
 }
 
+/// Gives each respelled amount its currency back.
+void keepCurrencies(Column& numbers, const Column& amounts) {
+    for (size_t row = 0; row < numbers.size(); ++row) {
+        const std::optional<Amount> amount =
+            numbers.isNull(row) ? std::nullopt : splitAmount(amounts.texts()[row]);
+        if (amount && !amount->unit.empty() && amount->unit != "%")
+            numbers.setText(row, fmt::format("{} {}", numbers.texts()[row], amount->unit));
+    }
+}
+
+/// Whether every cell has the same value under both.
+bool readsTheSame(const Spelling& from, const Spelling& target) {
+    return from.decimalMark == target.decimalMark && from.dateOrder == target.dateOrder &&
+           from.dateFormat == target.dateFormat && (target.plusIsSign || !from.plusIsSign) &&
+           (target.shortYears || !from.shortYears) && (target.americanZones || !from.americanZones);
+}
+
 /// The column as text in which each cell that has a value is spelled as `target` reads it.
 ColumnPtr respelled(const ColumnPtr& column, const ColumnType& target) {
     RowErrors strays = RowErrors::withoutMessages();
     auto result = relabel(*asText(convert(column, column->type().type, strays)), target);
-    if (target.spelling.decimalMark == ',') {
+    if (target.spelling.decimalMark == ',' && isNumber(target.type)) {
         for (std::string_view& cell : std::span(result->texts(), result->size()))
             cell = result->finishText(
                 std::replace_copy(cell.begin(), cell.end(), result->startText(cell.size()), '.', ','));
     }
+    if (!column->type().spelling.units.empty())
+        keepCurrencies(*result, *column);
     if (const RowList rows = strays.rows(); !rows.empty())
         scatter(*result, *take(*column, rows), rows);
     return result;
@@ -227,14 +304,13 @@ ColumnPtr widen(const ColumnPtr& column, const ColumnType& target) {
         return column;
     if (target.form == Form::Value) {
         RowErrors none;
-        return convert(column, target.type, none);
+        const ColumnPtr values = convert(column, target.type, none);
+        // Text carries the spelling by which it is read.
+        return target.type == Type::Text && values->type() != target ? relabel(*values, target) : values;
     }
-
-    const bool readsTheSame = from.form != Form::Value &&
-                              from.spelling.decimalMark == target.spelling.decimalMark &&
-                              from.spelling.dateOrder == target.spelling.dateOrder &&
-                              from.spelling.dateFormat == target.spelling.dateFormat;
-    return readsTheSame || from.type == Type::Text ? relabel(*column, target) : respelled(column, target);
+    const bool isKept =
+        from.type == Type::Text || (from.form != Form::Value && readsTheSame(from.spelling, target.spelling));
+    return isKept ? relabel(*column, target) : respelled(column, target);
 }
 
 ColumnPtr asText(const ColumnPtr& column) {
@@ -268,21 +344,33 @@ ColumnPtr asJson(const ColumnPtr& column) {
     if (from.storage() == Type::Json)
         return column;
     const ColumnPtr text = from.form == Form::Value ? asText(column) : column;
-    const bool numbers = isNumber(from.type);
+    const bool isAllText = from.spelling.textCells == TextCells::All;
+    const bool numbers = isNumber(from.type) && !isAllText;
     return mapCells(*text, Type::Json, [&](Column& result, size_t row) {
         const std::string_view cell = text->texts()[row];
         std::string_view& json = result.texts()[row];
         Decimal number{};
         bool truth = false;
-        if (numbers && from.spelling.decimalMark == '.' && isJsonNumber(cell))
+        if (numbers && from.spelling.decimalMark == '.' && isJsonNumber(cell) &&
+            (from.spelling.textCells == TextCells::None || !hasBareExponent(cell)))
             json = cell;
-        else if (numbers && !isDigitCode(cell) && parseDecimal(cell, from.spelling, number))
+        else if (numbers && !staysText(from, cell) && parseDecimal(cell, from.spelling, number))
             json = result.finishText(writeValue(result.startText(maxSpelledSize), number));
-        else if (from.type == Type::Bool && isBoolWord(cell) && parseBool(cell, truth))
+        else if (from.type == Type::Bool && !isAllText && isBoolWord(cell) && parseBool(cell, truth))
             json = result.keepText(truth ? "true" : "false");
         else
             json = result.finishText(writeJsonString(result.startText(jsonStringRoom(cell.size())), cell));
     });
+}
+
+bool staysText(const ColumnType& type, std::string_view cell) {
+    const Spelling& spelling = type.spelling;
+    if (type.form == Form::Value || !isNumber(type.type) || spelling.textCells == TextCells::All)
+        return spelling.textCells == TextCells::All;
+    if (isCode(cell, spelling) || (spelling.textCells == TextCells::Some && !isJsonNumber(cell)))
+        return true;
+    const std::optional<Amount> amount = spelling.units.empty() ? std::nullopt : splitAmount(cell);
+    return amount && !amount->unit.empty();
 }
 
 std::string spell(const Column& column, size_t row) {
@@ -296,8 +384,9 @@ bool isAmbiguous(std::string_view text, Type target, const Spelling& spelling) {
     if (isTime(target))
         return !parseTime(text, spelling) && isAmbiguousDate(text);
     Decimal number{};
-    return isNumber(target) && spelling.decimalMark == 0 && !parseDecimal(text, spelling, number) &&
-           parseDecimal(text, {'.', true}, number);
+    const bool isOpen = spelling.decimalMark == 0 || spelling.textCells == TextCells::Some;
+    return isNumber(target) && isOpen && !parseDecimal(text, spelling, number) &&
+           parseDecimal(text, {.grouped = true, .units = spelling.units}, number);
 }
 
 std::string describeRow(std::span<const ColumnPtr> columns, size_t row) {

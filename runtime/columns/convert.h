@@ -18,6 +18,10 @@ ColumnPtr asText(const ColumnPtr& column);
 /// A JSON column with each cell encoded: numbers and bools bare, text and dates as strings.
 ColumnPtr asJson(const ColumnPtr& column);
 
+/// Whether a cell is written as text though it may have a value: its file declared it so, it is a code, or
+/// it has a currency or percent sign that a bare number would lose.
+bool staysText(const ColumnType& type, std::string_view cell);
+
 /// One cell as a text file would show it. For messages and displays, not for whole columns.
 std::string spell(const Column& column, size_t row);
 

@@ -15,6 +15,8 @@ enum class Conversion : uint8_t {
     Exact,
     /// To an instant as by CAST, which takes a time without a zone as UTC.
     AsUtc,
+    /// To an Interval that holds a time's own clock in `micros` and its offset, in minutes, in `days`.
+    AsWritten,
     /// By `asJson`, so that text becomes a JSON string and is not parsed.
     Encode,
 };
@@ -100,8 +102,8 @@ struct Overload {
     void (*run)(const void* body, Call& call);
     std::shared_ptr<const void> body;
     std::vector<std::string> defaults;
-    /// A number in its text is still spelled as in the file that it came from.
-    bool keepsSpelling = false;
+    /// Its second argument is only looked for in the first, and never becomes a part of the result.
+    bool seeksSecond = false;
 
     const Parameter& parameterFor(size_t argument) const {
         return parameters[std::min(argument, parameters.size() - 1)];

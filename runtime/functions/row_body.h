@@ -62,6 +62,7 @@ template <> struct Binding<double> : ValueBinding<double, Type::Float> {};
 template <> struct Binding<Date> : ValueBinding<Date, Type::Date> {};
 template <> struct Binding<Timestamp> : ValueBinding<Timestamp, Type::Timestamp> {};
 template <> struct Binding<Instant> : ValueBinding<Instant, Type::Instant> {};
+template <> struct Binding<TimeOfDay> : ValueBinding<TimeOfDay, Type::Time> {};
 template <> struct Binding<Interval> : ValueBinding<Interval, Type::Interval> {};
 template <> struct Binding<JsonText> : ValueBinding<JsonText, Type::Json, Text> {};
 template <> struct Binding<AsJson> : ValueBinding<AsJson, Type::Json, Text, Conversion::Encode> {};
@@ -162,8 +163,8 @@ RowLoop<Body, true, Result, std::decay_t<Values>...> loopFor(Result (Body::*)(Ca
 /// An overload made from a lambda that computes one row. Any thread may call the lambda, and the same
 /// arguments must give the same result. Its parameters are an optional `Call&`, and then any of:
 ///
-/// - `Text`, `bool`, `int64_t`, `Decimal`, `double`, `Date`, `Timestamp`, `Instant`, `Interval`,
-///   `JsonText` and `Bytes`, which are also the types of results; `AsJson` and `Clock`;
+/// - `Text`, `bool`, `int64_t`, `Decimal`, `double`, `Date`, `Timestamp`, `Instant`, `TimeOfDay`,
+///   `Interval`, `JsonText` and `Bytes`, which are also the types of results; `AsJson` and `Clock`;
 /// - `std::optional` of one of those, to see NULLs; or `Rest` of one, last;
 /// - a class made from `Text`, such as a compiled pattern. It is made once for a constant, before the
 ///   run, and its constructor throws Error to refuse the text.

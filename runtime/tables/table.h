@@ -53,6 +53,8 @@ public:
     virtual std::vector<std::string> warnings() const { return {}; }
     /// Where the row with this number is, such as "line 7"; empty if it cannot say.
     virtual std::string placeOf(uint64_t /*rowNumber*/) const { return {}; }
+    /// Why a flow that uses this column must fail; empty if it may.
+    virtual std::string refusalOf(size_t /*column*/) const { return {}; }
     virtual std::optional<uint64_t> estimatedRows() const { return std::nullopt; }
 
     /// Whether its rows always come in the same order, as a file's do.

@@ -28,6 +28,12 @@ struct Instant {
     auto operator<=>(const Instant&) const = default;
 };
 
+/// Microseconds since midnight, up to 24:00:00.
+struct TimeOfDay {
+    int64_t micros;
+    auto operator<=>(const TimeOfDay&) const = default;
+};
+
 struct Interval {
     int32_t months;
     int32_t days;

@@ -1,5 +1,7 @@
 #include "runtime/values/number_text.h"
 
+#include "runtime/values/amount_text.h"
+
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -102,6 +104,47 @@ bool parseStandardDecimal(std::string_view text, Decimal& value) {
     return true;
 }
 
+/// A short cut for 1,200.50 and 1.200,50.
+bool parseUsualGroups(std::string_view digits, char decimalMark, Decimal& value) {
+    if (digits.size() > 18)
+        return false;
+    const char groupMark = decimalMark == ',' ? '.' : ',';
+    int64_t units = 0;
+    size_t at = 0;
+    const auto takeDigits = [&] {
+        const size_t start = at;
+        for (; at < digits.size() && isDigit(digits[at]); ++at)
+            units = units * 10 + (digits[at] - '0');
+        return at - start;
+    };
+    const size_t leading = takeDigits();
+    while (at < digits.size() && digits[at] == groupMark) {
+        ++at;
+        if (takeDigits() != 3 || leading < 1 || leading > 3 || digits[0] == '0')
+            return false;
+    }
+    value.scale = 0;
+    if (at < digits.size() && digits[at] == decimalMark) {
+        ++at;
+        value.scale = static_cast<int32_t>(takeDigits());
+    }
+    value.units = units;
+    return at == digits.size();
+}
+
+bool parseAmount(std::string_view text, const Spelling& spelling, Decimal& value) {
+    const std::optional<Amount> amount = splitAmount(text);
+    if (!amount || !fitsUnits(*amount, spelling.units))
+        return false;
+    if (std::string plain;
+        !parseUsualGroups(amount->digits, spelling.decimalMark, value) &&
+        !(standardise(amount->digits, spelling, plain) && parseStandardDecimal(plain, value)))
+        return false;
+    value.units = amount->isNegative ? -value.units : value.units;
+    value.scale += amount->unit == "%" ? 2 : 0;
+    return value.scale <= Decimal::maxScale;
+}
+
 }
 
 char* writeValue(char* out, bool value) {
@@ -143,18 +186,29 @@ char* writeValue(char* out, double value) {
     return std::to_chars(out, out + maxSpelledSize, value, format).ptr;
 }
 
+bool parseWithEitherMark(std::string_view text, Spelling spelling, Decimal& value) {
+    spelling.textCells = TextCells::None;
+    spelling.decimalMark = '.';
+    const bool point = parseAnyDecimal(text, spelling, value);
+    spelling.decimalMark = ',';
+    Decimal withComma{};
+    if (!parseAnyDecimal(text, spelling, withComma))
+        return point;
+    const bool differ = point && (value.units != withComma.units || value.scale != withComma.scale);
+    value = withComma;
+    return !differ;
+}
+
 bool parseAnyDecimal(std::string_view text, const Spelling& spelling, Decimal& value) {
-    std::string plain;
-    if (spelling.decimalMark == 0 && text.find_first_of(".,") != std::string_view::npos) {
-        // With the mark open, only a spelling that has a single reading has a value.
-        Decimal withComma{};
-        const bool point = parseAnyDecimal(text, {'.', spelling.grouped}, value);
-        const bool comma = parseAnyDecimal(text, {',', spelling.grouped}, withComma);
-        if (comma)
-            value = withComma;
-        return point != comma;
-    }
-    return standardise(text, spelling, plain) && parseStandardDecimal(plain, value);
+    if (spelling.decimalMark == 0 && text.find_first_of(".,") != std::string_view::npos)
+        return parseWithEitherMark(text, spelling, value);
+    if (spelling.grouped && parseAmount(text, spelling, value))
+        return true;
+    if (std::string plain; standardise(text, spelling, plain) && parseStandardDecimal(plain, value))
+        return true;
+    // A number typed as text need not be spelled like those that the file holds as numbers.
+    return spelling.textCells == TextCells::Some &&
+           parseWithEitherMark(text, {.grouped = true, .units = spelling.units}, value);
 }
 
 bool parseFloat(std::string_view text, const Spelling& spelling, double& value) {
@@ -181,6 +235,27 @@ bool parseBool(std::string_view text, bool& value) {
         }
     }
     return false;
+}
+
+bool isCode(std::string_view text, const Spelling& spelling) {
+    if (isDigitCode(text)) [[unlikely]] {
+        text = trimAscii(text);
+        return text[0] != '+' || !spelling.plusIsSign || isDigitCode(text.substr(1));
+    }
+    return spelling.textCells != TextCells::None && hasBareExponent(text);
+}
+
+bool hasBareExponent(std::string_view text) {
+    const size_t letter = std::ranges::find_if_not(text, isDigit) - text.begin();
+    return letter > 0 && letter + 1 < text.size() && lowerAscii(text[letter]) == 'e' &&
+           std::ranges::all_of(text.substr(letter + 1), isDigit);
+}
+
+bool isUsualNullWord(std::string_view cell) {
+    cell = trimAscii(cell);
+    return cell.empty() || cell == "-" || cell == "\\N" || equalIgnoringAsciiCase(cell, "NA") ||
+           equalIgnoringAsciiCase(cell, "N/A") || equalIgnoringAsciiCase(cell, "#N/A") ||
+           equalIgnoringAsciiCase(cell, "null");
 }
 
 bool isJsonNumber(std::string_view text) {

@@ -14,7 +14,8 @@ char* writeValue(char* out, int64_t value);
 char* writeValue(char* out, const Decimal& value);
 char* writeValue(char* out, double value);
 
-/// Reads a sign, digits, a fraction and an exponent, with space around them. Never rounds.
+/// Reads a sign, digits, a fraction and an exponent, with space around them, and an amount as far as the
+/// spelling allows. Never rounds.
 bool parseAnyDecimal(std::string_view text, const Spelling& spelling, Decimal& value);
 
 /// As `parseAnyDecimal`, with a short cut for the plain numbers that nearly all cells hold.
@@ -37,6 +38,9 @@ inline bool parseDecimal(std::string_view text, const Spelling& spelling, Decima
     return text.size() > first;
 }
 
+/// With the decimal mark open: has a value only where the text has a single reading.
+bool parseWithEitherMark(std::string_view text, Spelling spelling, Decimal& value);
+
 /// Also reads NaN, Infinity and numbers beyond a decimal's range.
 bool parseFloat(std::string_view text, const Spelling& spelling, double& value);
 
@@ -55,6 +59,15 @@ inline bool isDigitCode(std::string_view text) {
     return text.size() > 1 && isDigit(text[1]) &&
            (text[0] == '0' || (text[0] == '+' && text.find_first_of(".,") == std::string_view::npos));
 }
+
+/// Whether a cell of a column with this spelling is a code that only looks like a number.
+bool isCode(std::string_view text, const Spelling& spelling);
+
+/// Like 12E3, which no program writes for a number.
+bool hasBareExponent(std::string_view text);
+
+/// NA, N/A, #N/A, null or -, in any letter case, or \N: NULL in a column of numbers or dates.
+bool isUsualNullWord(std::string_view cell);
 
 /// Whether the text is a number by JSON's grammar.
 bool isJsonNumber(std::string_view text);

@@ -2,6 +2,9 @@
 
 #include "runtime/text/ascii.h"
 #include "runtime/values/time_fields.h"
+#include "runtime/values/time_reader.h"
+
+#include <fmt/format.h>
 
 #include <charconv>
 #include <memory>
@@ -45,8 +48,6 @@ constexpr Keyword keywords[] = {
     {"BC", Field::Era, 2},           {"TZH", Field::OffsetHours},    {"TZM", Field::OffsetMinutes},
     {"TZ", Field::ZoneName},         {"OF", Field::Offset}};
 
-constexpr std::array<std::string_view, 7> dayNames = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                                      "Friday", "Saturday", "Sunday"};
 constexpr std::array<std::string_view, 12> romanMonths = {"I",   "II",   "III", "IV", "V",  "VI",
                                                           "VII", "VIII", "IX",  "X",  "XI", "XII"};
 constexpr std::array<std::string_view, 4> meridiems = {"AM", "PM", "A.M.", "P.M."};
@@ -137,11 +138,19 @@ std::string_view wordFor(const Part& part, const TimeFields& time, std::string_v
     case Field::DayName: return dayNames[isoWeekday(time.date) - 1].substr(0, part.width);
     case Field::Meridiem: return meridiems[part.width - 2 + (time.sinceMidnight >= microsPerDay / 2 ? 1 : 0)];
     case Field::Era: return "AD";
-    case Field::ZoneName: return zone;
-    case Field::OffsetMinutes: return "00";
-    default: return part.unpadded && part.field == Field::Offset ? "+0" : "+00";
+    default: return zone;
         // clang-format on
     }
+}
+
+char* writeOffset(char* out, const Part& part, int minutes) {
+    const int size = std::abs(minutes);
+    if (part.field == Field::OffsetMinutes)
+        return fmt::format_to(out, "{:02}", size % 60);
+    const int digits = part.unpadded && part.field == Field::Offset ? 1 : 2;
+    out = fmt::format_to(out, "{}{:0{}}", minutes < 0 ? '-' : '+', size / 60, digits);
+    return part.field == Field::OffsetHours || size % 60 == 0 ? out
+                                                              : fmt::format_to(out, ":{:02}", size % 60);
 }
 
 char* writeWord(char* out, std::string_view word, Letters letters) {
@@ -197,8 +206,8 @@ public:
         ParsedTime time{midnightOf(*day) + seconds * microsPerSecond + get(Field::Fraction, 0)};
         time.hasTime = hasClock12 || has(Field::Hour) || has(Field::Minute) || has(Field::SecondOfDay);
         time.hasZone = applyZone && has(Field::OffsetHours);
-        if (time.hasZone)
-            time.micros -= (isWest_ ? -offset : offset) * 60 * microsPerSecond;
+        time.offsetMinutes = static_cast<int16_t>(!time.hasZone ? 0 : isWest_ ? -offset : offset);
+        time.micros -= int64_t{time.offsetMinutes} * 60 * microsPerSecond;
         return isInCalendar(time.micros) ? std::optional(time) : std::nullopt;
     }
 
@@ -396,13 +405,15 @@ size_t TimePattern::room() const {
     return parts_.size() * longestPart;
 }
 
-char* TimePattern::write(char* out, int64_t micros, std::string_view zone) const {
+char* TimePattern::write(char* out, int64_t micros, std::string_view zone, int offsetMinutes) const {
     const TimeFields time(micros);
     for (const Part& part : parts_) {
         if (part.field == Field::Literal) {
             *out++ = part.literal;
         } else if (isNumeric(part.field)) {
             out = writeNumber(out, part, numberFor(part, time));
+        } else if (part.field > Field::ZoneName || (part.field == Field::ZoneName && offsetMinutes != 0)) {
+            out = writeOffset(out, part, offsetMinutes);
         } else {
             const std::string_view word = wordFor(part, time, zone);
             out = std::fill_n(writeWord(out, word, part.letters),

@@ -29,8 +29,8 @@ public:
     /// The most bytes that `write` needs.
     size_t room() const;
 
-    /// Returns the end. `zone` is what TZ shows; offsets are always those of UTC.
-    char* write(char* out, int64_t micros, std::string_view zone) const;
+    /// Returns the end. `zone` is what TZ shows without an offset.
+    char* write(char* out, int64_t micros, std::string_view zone, int offsetMinutes = 0) const;
 
     struct Part;
 

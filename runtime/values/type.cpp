@@ -7,8 +7,9 @@
 namespace rowflow {
 namespace {
 
-constexpr std::array<std::string_view, 11> names = {
-    "text", "bool", "int", "decimal", "float", "date", "timestamp", "instant", "json", "bytes", "interval"};
+constexpr std::array<std::string_view, 12> names = {"text",  "bool",  "int",       "decimal",
+                                                    "float", "date",  "timestamp", "instant",
+                                                    "json",  "bytes", "duration",  "time"};
 
 }
 
@@ -17,7 +18,7 @@ std::string_view typeName(Type type) {
 }
 
 std::optional<Type> typeNamed(std::string_view name) {
-    for (size_t i = 0; i < static_cast<size_t>(Type::Interval); ++i) {
+    for (size_t i = 0; i < names.size(); ++i) {
         if (equalIgnoringAsciiCase(names[i], name))
             return static_cast<Type>(i);
     }
@@ -25,7 +26,7 @@ std::optional<Type> typeNamed(std::string_view name) {
 }
 
 std::vector<std::string> columnTypeNames() {
-    return {names.begin(), names.begin() + static_cast<size_t>(Type::Interval)};
+    return {names.begin(), names.end()};
 }
 
 }

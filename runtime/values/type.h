@@ -8,7 +8,7 @@
 
 namespace rowflow {
 
-/// Interval exists only inside expressions: no column of a port has it.
+/// Users know Interval as `duration`. Time is a time of day.
 enum class Type : uint8_t {
     Text,
     Bool,
@@ -20,7 +20,8 @@ enum class Type : uint8_t {
     Instant,
     Json,
     Bytes,
-    Interval
+    Interval,
+    Time
 };
 
 std::string_view typeName(Type type);
@@ -33,8 +34,14 @@ constexpr bool isNumber(Type type) {
     return type == Type::Int || type == Type::Decimal || type == Type::Float;
 }
 
+/// A point in the calendar, which a time of day is not.
 constexpr bool isTime(Type type) {
     return type == Type::Date || type == Type::Timestamp || type == Type::Instant;
+}
+
+/// A time of day or a duration, both of which are written like 9:57:00.
+constexpr bool isClock(Type type) {
+    return type == Type::Time || type == Type::Interval;
 }
 
 }

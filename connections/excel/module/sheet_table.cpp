@@ -312,7 +312,7 @@ private:
     void add(size_t file, const Head& head, bool isChosen) {
         const SheetSource& source = sources_.emplace_back(head.source);
         const SheetLayout& layout = source.layout;
-        types_.addFile(layout.names, head.sample, false);
+        types_.addFile(layout.names, head.sample, false, paths()[file]);
         estimatedRows_ += head.estimatedRows;
         if (const std::optional<std::string> remark = remarkOnLastRow(head.lastRowStart))
             noteOmission(file, "total", *remark);

@@ -44,7 +44,7 @@ public:
         const Type type = column->type().type;
         // What does not convert, such as a code or a stray word, stays text.
         RowErrors strays;
-        if (!isStoredAsView(type))
+        if (!isStoredAsView(type) && !isClock(type))
             values_ = convert(column, type == Type::Int ? Type::Decimal : type, strays);
     }
 
@@ -53,7 +53,9 @@ public:
 
     char* write(char* out, size_t row, size_t textStyle) {
         char* end =
-            values_ ? (values_->isNull(row) ? nullptr : writeTyped(out, row)) : writeJsonScalar(out, row);
+            values_ ? (values_->isNull(row) || staysText(source_->type(), text(row)) ? nullptr
+                                                                                     : writeTyped(out, row))
+                    : writeJsonScalar(out, row);
         return end ? put(end, "</v></c>") : writeText(out, text(row), textStyle);
     }
 

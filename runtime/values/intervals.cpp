@@ -1,4 +1,4 @@
-#include "expressions/functions/intervals.h"
+#include "runtime/values/intervals.h"
 
 #include "runtime/values/number_text.h"
 
