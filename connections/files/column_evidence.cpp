@@ -4,6 +4,17 @@
 #include "runtime/values/looks.h"
 
 namespace rowflow {
+namespace {
+
+/// A quick test that spares most text the attempts to read it.
+bool isPlainlyWord(std::string_view cell) {
+    const auto isLetterOrDigit = [](char c) { return isAsciiLetter(c) || isDigit(c); };
+    return (cell[0] >= 'a' && std::ranges::all_of(cell, isLetterOrDigit)) ||
+           (std::ranges::none_of(cell, isDigit) && !cell.ends_with('-')) ||
+           cell.find('@') != std::string_view::npos;
+}
+
+}
 
 bool ColumnEvidence::count(std::string_view cell) {
     constexpr size_t mostExamples = 8;
@@ -16,14 +27,16 @@ bool ColumnEvidence::count(std::string_view cell) {
         ++bools_;
         return true;
     }
-    if (cell.empty() || cell.size() > longestValue ||
-        (std::ranges::none_of(cell, isDigit) && !cell.ends_with('-')) ||
-        cell.find('@') != std::string_view::npos)
+    if (cell.empty() || cell.size() > longestValue || isPlainlyWord(cell))
         return false;
-    if ((!given_.dateFormat.empty() && times_.addByFormat(cell, given_)) ||
-        numbers_.add(cell, given_.decimalMark) || times_.add(cell))
+    if (!given_.dateFormat.empty() && times_.addByFormat(cell, given_))
         return true;
-    lookalikes_ += resemblesValue(cell) ? 1 : 0;
+    const bool isLikeIsoDate = cell.size() >= 10 && cell[4] == '-' && cell[7] == '-';
+    if ((!isLikeIsoDate && numbers_.add(cell, given_.decimalMark)) || times_.add(cell))
+        return true;
+    // This test is slow, and matters only in a column that may yet be mostly values.
+    if (cells_ < 200 || (numbers_.count() + times_.dates() + times_.clocks() + lookalikes_) * 10 > cells_)
+        lookalikes_ += resemblesValue(cell) ? 1 : 0;
     return false;
 }
 

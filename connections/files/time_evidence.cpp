@@ -35,10 +35,13 @@ bool TimeEvidence::add(std::string_view cell) {
 
 bool TimeEvidence::addDate(std::string_view cell) {
     using Years = TimeReader::ShortYears;
+    const bool startsWithYear = cell.size() > 4 && std::ranges::all_of(cell.substr(0, 4), isDigit);
     TimeReader reader(cell, true);
     const auto dayFirst = reader.read(DateOrder::DayFirst, Years::All);
     TimeReader other(cell, true);
-    const auto monthFirst = other.read(DateOrder::MonthFirst, Years::All);
+    const bool hasOneOrder =
+        startsWithYear || (!dayFirst && !isDigit(cell[0]) && cell.find(' ') == std::string_view::npos);
+    const auto monthFirst = hasOneOrder ? dayFirst : other.read(DateOrder::MonthFirst, Years::All);
     const auto time = dayFirst ? dayFirst : monthFirst;
     if (!time)
         return false;
@@ -49,7 +52,6 @@ bool TimeEvidence::addDate(std::string_view cell) {
     tally(WithZone, time->hasZone);
     tally(WithOffset, time->offsetMinutes != 0);
     tally(AmericanZones, time->hasZone && isAmericanZone((dayFirst ? reader : other).zone()));
-    const bool startsWithYear = cell.size() > 4 && std::ranges::all_of(cell.substr(0, 4), isDigit);
     if (!startsWithYear &&
         !TimeReader(cell, true).read(dayFirst ? DateOrder::DayFirst : DateOrder::MonthFirst, Years::None))
         addShortYear(cell);

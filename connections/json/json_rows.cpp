@@ -204,11 +204,12 @@ private:
 
 JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName, const Json& settings)
     : survey_(std::move(survey)), fileName_(std::move(fileName)) {
-    for (auto& [name, kinds] : survey_.keys) {
+    for (JsonSurvey::Key& key : survey_.keys) {
+        uint8_t& kinds = key.kinds;
         const bool isWhole = typeHolding(kinds).type == Type::Int;
         const bool hadOnlyNulls = (kinds & ~JsonNull) == 0;
         kinds = survey_.isStream ? kindsOnStream(kinds) : kinds;
-        schema_.push_back({name, typeHolding(kinds)});
+        schema_.push_back({key.name, typeHolding(kinds)});
         schema_.back().type.whole = isWhole && survey_.isStream;
         // A new table then makes it text, as it would from a file, and a string has no quotes there.
         schema_.back().type.hasStrays |= hadOnlyNulls && survey_.isStream;

@@ -7,14 +7,6 @@
 namespace rowflow {
 namespace {
 
-/// The most negative values are left out, so that every interval can be negated.
-std::optional<Interval> makeInterval(Int128 months, Int128 days, Int128 micros) {
-    const auto within = [](Int128 value, int64_t limit) { return value >= -limit && value <= limit; };
-    if (!within(months, INT32_MAX) || !within(days, INT32_MAX) || !within(micros, INT64_MAX))
-        return std::nullopt;
-    return Interval{static_cast<int32_t>(months), static_cast<int32_t>(days), static_cast<int64_t>(micros)};
-}
-
 constexpr Interval second{0, 0, microsPerSecond};
 constexpr Interval minute{0, 0, 60 * microsPerSecond};
 constexpr Interval hour{0, 0, 3600 * microsPerSecond};
@@ -110,6 +102,14 @@ private:
     Interval total_{};
 };
 
+}
+
+/// The most negative values are left out, so that every interval can be negated.
+std::optional<Interval> makeInterval(Int128 months, Int128 days, Int128 micros) {
+    const auto within = [](Int128 value, int64_t limit) { return value >= -limit && value <= limit; };
+    if (!within(months, INT32_MAX) || !within(days, INT32_MAX) || !within(micros, INT64_MAX))
+        return std::nullopt;
+    return Interval{static_cast<int32_t>(months), static_cast<int32_t>(days), static_cast<int64_t>(micros)};
 }
 
 std::optional<Interval> parseInterval(std::string_view text) {

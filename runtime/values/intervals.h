@@ -20,6 +20,7 @@ constexpr Interval negated(const Interval& interval) {
     return {-interval.months, -interval.days, -interval.micros};
 }
 
+std::optional<Interval> makeInterval(Int128 months, Int128 days, Int128 micros);
 std::optional<Interval> addIntervals(const Interval& a, const Interval& b);
 
 /// Times `factor`, over `divisor`. Fractions of months and days move down to the smaller units.

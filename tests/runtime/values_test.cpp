@@ -1,6 +1,8 @@
 #include "runtime/columns/convert.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/amount_text.h"
+#include "runtime/values/date_format.h"
 #include "runtime/values/json.h"
 #include "runtime/values/number_text.h"
 #include "tests/support/sample_rows.h"
@@ -65,6 +67,61 @@ private slots:
             QVERIFY2(parsed == parseAnyDecimal(text, spelling, full), text.c_str());
             QVERIFY2(!parsed || (quick.units == full.units && quick.scale == full.scale), text.c_str());
         }
+    }
+
+    void anAmountHasItsValueInAnySpelling() {
+        std::mt19937 random(2);
+        const auto oneOf = [&](std::initializer_list<std::string> items) {
+            return items.begin()[random() % items.size()];
+        };
+        for (int i = 0; i < 20000; ++i) {
+            const char mark = ".,"[random() % 2];
+            const std::string group = oneOf({"", mark == '.' ? "," : ".", "'", "\u00A0"});
+            const std::string whole = std::to_string(1 + (uint64_t{random()} * random() >> random() % 64));
+            const std::string fraction = oneOf({"", "5", "05", "250"});
+            std::string text = whole;
+            for (ptrdiff_t at = std::ssize(whole) - 3; at > 0; at -= 3)
+                text.insert(at, group);
+            text.append(fraction.empty() ? 0 : 1, mark).append(fraction);
+            const std::string unit = oneOf({"", "$", "€", "NOK", "zł"});
+            const std::string sign = oneOf({"{}", "-{}", "\u2212{}", "({})", "{}-"});
+            const std::string place = oneOf({"{1} {0}", "{0} {1}"});
+            const auto withSign = [&](const std::string& inner) {
+                return fmt::format(fmt::runtime(sign), inner);
+            };
+            const auto withUnit = [&](const std::string& inner) {
+                return fmt::format(fmt::runtime(place), inner, unit);
+            };
+            text = random() % 2 == 0 ? withSign(withUnit(text)) : withUnit(withSign(text));
+            COMPARE_TEXT(
+                converted(text, Type::Decimal, {.decimalMark = mark, .grouped = true, .units = unit}),
+                fmt::format("{}{}{}{}", sign == "{}" ? "" : "-", whole, fraction.empty() ? "" : ".",
+                            fraction));
+        }
+        for (const char* text : {"(5", "5)", "-(5)", "-5-", "$5€", "5+", "$", "1,23,4", "5 kg", "$1-2"})
+            QVERIFY2(isRefused(text, Type::Decimal, "\"c\"", anyAmount('.')), text);
+    }
+
+    void excelsDateFormatsBecomePatterns() {
+        COMPARE_TEXT(asTimePattern("m/d/yy h:mm AM/PM"), "MM/DD/YY HH12:MI AM");
+        COMPARE_TEXT(asTimePattern("dddd, mmmm d, yyyy"), "Day, Month DD, YYYY");
+        COMPARE_TEXT(asTimePattern("yyyy-MM-dd'T'HH:mm:ss.SSS"), "YYYY-MM-DD\"T\"HH24:MI:SS.US");
+        COMPARE_TEXT(asTimePattern("[h]:mm:ss"), "HH24:MI:SS");
+        for (const char* pattern : {"DD Mon YYYY HH24:MI:SS.MS OF", "YYYYMMDDHH24MISS", "YYYY-DDD",
+                                    "IYYY-IW-ID", "Dy, FMDDth Month YY", "DDMONYYYY"})
+            COMPARE_TEXT(asTimePattern(pattern), pattern);
+    }
+
+    void cellsThatTheirFileDeclaresAsTextStayText() {
+        const auto asJsonWith = [](TextCells cells) {
+            return cellsOf(*asJson(
+                columnOf({Type::Decimal, Form::Guessed, {.textCells = cells}}, {"12.5", "12E3", "1,5"})));
+        };
+        COMPARE_TEXT(asJsonWith(TextCells::All), R"("12.5"|"12E3"|"1,5")");
+        COMPARE_TEXT(asJsonWith(TextCells::Some), R"(12.5|"12E3"|"1,5")");
+        COMPARE_TEXT(converted("1,5", Type::Decimal, {.textCells = TextCells::Some}), "1.5");
+        QVERIFY(isRefused("1,500", Type::Decimal, "decimalMark", {.textCells = TextCells::Some}));
+        QVERIFY(isRefused("12E3", Type::Decimal, "types", {.textCells = TextCells::Some}));
     }
 
     void dateSpellings() {

@@ -48,6 +48,8 @@ FILES = {
     "quoted.csv": ("from orders", "force_quote *, new_line '\\r\\n'"),
     "local.csv": ("select id, strftime(due, '%d.%m.%Y') as due, email, units,"
                   " replace(price::text, '.', ',') as price from orders", "delimiter ';'"),
+    "amounts.csv": ("select id, country, format(if(id % 7 = 0, '(${:,.2f})', '${:,.2f}'),"
+                    " (price * units)::double) as amount from orders", ""),
     "customers.csv": ("from customers", ""),
     "contacts.csv": ("select email, firm || ' desk ' || d as desk from customers, range(3) t(d)", ""),
     "parcels.csv": ("select id, 'P' || pick(id, 20, 1e9) as parcel from orders where id % 10 > 0"
