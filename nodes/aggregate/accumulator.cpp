@@ -6,6 +6,8 @@
 #include "nodes/matching/orderable.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/float_order.h"
+#include "runtime/values/intervals.h"
+#include "runtime/values/looks.h"
 #include "runtime/values/number_text.h"
 
 #include <fmt/format.h>
@@ -24,7 +26,7 @@ template <class Rule>
 class RuleAccumulator final : public Accumulator {
 public:
     RuleAccumulator(Rule rule, ColumnType result, bool seesNulls)
-        : rule_(rule), result_(std::move(result)), seesNulls_(seesNulls) {}
+        : rule_(std::move(rule)), result_(std::move(result)), seesNulls_(seesNulls) {}
 
     void grow(size_t groups) override { states_.resize(groups); }
 
@@ -64,8 +66,8 @@ private:
 };
 
 template <class Rule>
-Aggregator aggregatorOf(Rule rule, std::vector<std::optional<Type>> arguments, const ColumnType& result,
-                        bool seesNulls = false) {
+Aggregator aggregatorOf(const Rule& rule, std::vector<std::optional<Type>> arguments,
+                        const ColumnType& result, bool seesNulls = false) {
     return {std::move(arguments), result,
             [=] { return std::make_unique<RuleAccumulator<Rule>>(rule, result, seesNulls); }, seesNulls};
 }
@@ -138,6 +140,32 @@ struct FloatSumRule {
     }
 };
 
+struct DurationSumRule {
+    struct State {
+        Int128 micros;
+        int64_t months;
+        int64_t days;
+        int64_t count;
+    };
+    bool averages;
+
+    static size_t add(State& state, const ColumnPtr* columns, size_t row) {
+        const Interval& duration = columns[0]->values<Interval>()[row];
+        state = {state.micros + duration.micros, state.months + duration.months, state.days + duration.days,
+                 state.count + 1};
+        return 0;
+    }
+    const char* result(const State& state, Column& column, size_t row) const {
+        if (state.count == 0)
+            return giveNull(column, row);
+        std::optional<Interval> value = makeInterval(state.months, state.days, state.micros);
+        if (value && averages)
+            value = scaleInterval(*value, 1, static_cast<double>(state.count));
+        column.values<Interval>()[row] = value.value_or(Interval{});
+        return value ? nullptr : "the sum is too long for a duration. Add up EXTRACT(EPOCH FROM …) instead.";
+    }
+};
+
 struct JoinedTextRule {
     struct State {
         std::string text;
@@ -179,12 +207,18 @@ struct ChoiceRule {
         bool isNull = true;
     };
     Choice choice;
+    /// For text that is ordered by its looks.
+    std::optional<Spelling> looks;
 
     bool precedes(const T& a, const T& b) const {
         if constexpr (std::is_same_v<T, Decimal>)
             return decimals::compare(a, b) < 0;
         else if constexpr (std::is_same_v<T, double>)
             return compareFloats(a, b) < 0;
+        else if constexpr (std::is_same_v<T, Interval>)
+            return nominalMicros(a) < nominalMicros(b);
+        else if constexpr (isText)
+            return looks ? compareByLooks(a, b, *looks) < 0 : a < b;
         else
             return a < b;
     }
@@ -244,18 +278,20 @@ struct JsonExtremeRule {
 Aggregator chooser(Choice choice, const ColumnType& argument, bool seesNulls) {
     // To be compared, cells must be values; to be passed on, they keep their spelling.
     const bool compares = choice == Choice::Least || choice == Choice::Greatest;
-    const ColumnType type = compares ? ColumnType{argument.type} : argument;
+    const ColumnType type = compares && !argument.looksOrdered ? ColumnType{argument.type} : argument;
+    const auto looks = type.looksOrdered ? std::optional(type.spelling) : std::nullopt;
     Aggregator aggregator = visitStorage(type.storage(), [&]<class T>(std::type_identity<T>) {
-        using Stored = std::conditional_t<std::is_same_v<T, Interval>, std::string_view, T>;
         return compares && type.type == Type::Json
                    ? aggregatorOf(JsonExtremeRule{choice == Choice::Least}, {std::nullopt}, type)
-                   : aggregatorOf(ChoiceRule<Stored>{choice}, {std::nullopt}, type, seesNulls);
+                   : aggregatorOf(ChoiceRule<T>{choice, looks}, {std::nullopt}, type, seesNulls);
     });
     aggregator.compares = compares;
     return aggregator;
 }
 
 Aggregator adder(const ColumnType& argument, bool averages) {
+    if (isClock(argument.type))
+        return aggregatorOf(DurationSumRule{averages}, {Type::Interval}, {Type::Interval});
     return argument.type == Type::Float
                ? aggregatorOf(FloatSumRule{averages}, {Type::Float}, {Type::Float})
                : aggregatorOf(DecimalSumRule{averages}, {Type::Decimal}, {Type::Decimal});
@@ -274,7 +310,7 @@ constexpr AggregateFunction aggregates[] = {
       "How many values are not NULL. COUNT(*) counts rows. The examples are over NULL, 1, 2 and 2.",
       "COUNT(DISTINCT n)", "2"},
      [](const ColumnType&) { return aggregatorOf(CountRule(), {std::nullopt}, {Type::Int}); }},
-    {{"SUM(number)", "The sum, or NULL if there is no value.", "SUM(n)", "5"},
+    {{"SUM(number)", "The sum of numbers or durations, or NULL if there is no value.", "SUM(n)", "5"},
      [](const ColumnType& type) { return adder(type, false); }},
     {{"AVG(number)", "The mean of the values that are not NULL.", "AVG(DISTINCT n)", "1.5"},
      [](const ColumnType& type) { return adder(type, true); }},

@@ -3,6 +3,8 @@
 #include "expressions/functions/json_scan.h"
 #include "runtime/columns/convert.h"
 #include "runtime/values/decimal_math.h"
+#include "runtime/values/intervals.h"
+#include "runtime/values/looks.h"
 #include "runtime/values/number_text.h"
 
 #include <boost/endian/conversion.hpp>
@@ -97,6 +99,17 @@ char* putKey(char* out, const Time& time, uint64_t flip) {
     return putWord(out, (static_cast<uint64_t>(time.micros) + topBit) ^ flip);
 }
 
+char* putKey(char* out, const Interval& duration, uint64_t flip) {
+    return putKey(out, Decimal{nominalMicros(duration), 0}, flip);
+}
+
+/// In the order of `compareByLooks`.
+char* putKeyByLooks(char* out, std::string_view text, const Spelling& spelling, uint64_t flip) {
+    const Look look = lookOf(text, spelling);
+    out = putTag(out, look.kind + 1, flip);
+    return look.kind < Look::Text ? putKey(out, look.value, flip) : putKey(out, text, flip);
+}
+
 /// In the order of `compareJson`.
 char* putJsonKey(char* out, std::string_view json, uint64_t flip) {
     if (Decimal number{}; isJsonNumber(json) && parseDecimal(json, {}, number))
@@ -120,7 +133,7 @@ ColumnPtr sortKeys(std::span<const SortTerm> terms, size_t rows) {
         const Type type = column.type().storage();
         for (size_t row = 0; row < rows; ++row)
             sizes[row] += (isStoredAsView(type) ? column.texts()[row].size() + 1 : 0) +
-                          (type == Type::Text ? 0 : mostFixedSize);
+                          (type == Type::Text && !column.type().looksOrdered ? 0 : mostFixedSize);
     }
     auto keys = makeColumn({Type::Bytes}, rows);
     size_t total = 0;
@@ -137,6 +150,13 @@ ColumnPtr sortKeys(std::span<const SortTerm> terms, size_t rows) {
         const uint64_t flip = terms[index].descending ? ~uint64_t{0} : 0;
         const uint8_t nullTag = terms[index].nullsFirst ? 0 : 255;
         const bool isJson = column.type().storage() == Type::Json;
+        if (column.type().looksOrdered) {
+            for (size_t row = 0; row < rows; ++row)
+                cursors[row] = column.isNull(row) ? putTag(cursors[row], nullTag, 0)
+                                                  : putKeyByLooks(cursors[row], column.texts()[row],
+                                                                  column.type().spelling, flip);
+            continue;
+        }
         visitStorage(column.type().storage(), [&]<class T>(std::type_identity<T>) {
             const T* values = column.values<T>();
             const bool* nulls = column.nulls();

@@ -4,6 +4,8 @@
 #include "nodes/matching/orderable.h"
 #include "runtime/columns/convert.h"
 #include "runtime/columns/row_codec.h"
+#include "runtime/text/utf8.h"
+#include "runtime/values/amount_text.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -45,6 +47,29 @@ bool mayCompareCodes(const KeyPart& part) {
 bool isHalf(const SpellingClash& clash) {
     const auto isOne = [](std::string_view cell) { return cell.ends_with(".5") || cell.ends_with(".50"); };
     return isOne(clash.first) && isOne(clash.second);
+}
+
+/// Texts that have the order of the values.
+ColumnPtr ranksOf(const ColumnPtr& values) {
+    const SortTerm term{values};
+    auto ranks = relabel(*asText(sortKeys({&term, 1}, values->size())), {Type::Text});
+    std::copy_n(values->nulls(), ranks->size(), ranks->nulls());
+    return ranks;
+}
+
+/// $5 is not €5.
+void refuseOtherCurrency(const Column& cells, const Spelling& target, std::string_view name,
+                         RowErrors& errors) {
+    std::string units = cells.type().spelling.units;
+    if (units.empty() || target.units.empty() || units == target.units)
+        return;
+    addUnits(units, target.units);
+    for (size_t row = 0; areSeveralUnits(units) && row < cells.size(); ++row) {
+        if (!cells.isNull(row))
+            errors.add(row, fmt::format("{} in {} cannot be matched, since the keys are amounts in {}. To "
+                                        "match the numbers alone, use TO_NUMBER.",
+                                        inQuotes(cells.texts()[row]), inQuotes(name), describeUnits(units)));
+    }
 }
 
 /// The keys with their spellings at the end of their bytes.
@@ -166,6 +191,10 @@ CanonicalCells KeyMatcher::canonicalPart(size_t index, const ColumnPtr& cells, b
     // there, since the row's own would be refused.
     if (part.op == KeyOperator::Equal && (ofTarget ? mayHoldCodes(target) : target.type != Type::Float))
         refuseCutIds(*cells, name, errors);
+    if (type == Type::Decimal && !ofTarget)
+        refuseOtherCurrency(*cells, target.spelling, name, errors);
+    if (type == Type::Text && isOrder(part.op) && target.looksOrdered)
+        return {ranksOf(orderedByLooks(*asText(cells), cells->type().spelling, name, errors))};
     if (type == Type::Text) {
         if (isOrder(part.op) && isTextUnasked(part.probe->type()) && isTextUnasked(target))
             refuseValuesAsText(*cells, name, errors);
@@ -175,10 +204,7 @@ CanonicalCells KeyMatcher::canonicalPart(size_t index, const ColumnPtr& cells, b
     if (isOrder(part.op) && type != Type::Decimal && type != Type::Timestamp && type != Type::Bool) {
         // A range index orders any other type by its text.
         RowErrors strays = RowErrors::withoutMessages();
-        const SortTerm term{convert(cells, type, strays)};
-        auto ranks = relabel(*asText(sortKeys({&term, 1}, cells->size())), {Type::Text});
-        std::copy_n(term.values->nulls(), ranks->size(), ranks->nulls());
-        return {ranks};
+        return {ranksOf(convert(cells, type, strays))};
     }
     return canonicalForKeys(cells, type, target.form == Form::Guessed, name, errors);
 }

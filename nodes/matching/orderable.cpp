@@ -2,6 +2,7 @@
 
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/looks.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
@@ -11,10 +12,7 @@ namespace rowflow {
 namespace {
 
 bool readsAsValue(std::string_view cell) {
-    Decimal number{};
-    return std::ranges::any_of(cell, [](char c) { return isDigit(c); }) &&
-           (parseDecimal(cell, {'.', true}, number) || parseDecimal(cell, {',', true}, number) ||
-            parseTime(cell, {}) || isAmbiguousDate(cell));
+    return lookOf(cell, {}).kind != Look::Text;
 }
 
 /// Numbers and times sort by their text if all have the same count of digits before their first mark, as
@@ -30,7 +28,8 @@ size_t sortableWidth(std::string_view value) {
 class OrderableExpression : public Expression {
 public:
     OrderableExpression(ExpressionPtr cells, std::string name)
-        : cells_(std::move(cells)), name_(std::move(name)), type_{cells_->type().type} {}
+        : cells_(std::move(cells)), name_(std::move(name)),
+          type_(cells_->type().looksOrdered ? cells_->type() : ColumnType{cells_->type().type}) {}
 
     const ColumnType& type() const override { return type_; }
     std::optional<size_t> plainColumn() const override { return std::nullopt; }
@@ -39,6 +38,8 @@ public:
 
     ColumnPtr evaluate(const Batch& batch, RowErrors& errors) const override {
         const ColumnPtr cells = cells_->evaluate(batch, errors);
+        if (type_.looksOrdered)
+            return orderedByLooks(*cells, type_.spelling, name_, errors);
         if (isTextUnasked(cells_->type()))
             refuseValuesAsText(*cells, name_, errors);
         return convert(cells, type_.type, errors, name_);
@@ -66,8 +67,18 @@ void refuseValuesAsText(const Column& cells, std::string_view name, RowErrors& e
     }
 }
 
+ColumnPtr orderedByLooks(const Column& text, const Spelling& spelling, std::string_view name,
+                         RowErrors& errors) {
+    for (size_t row = 0; row < text.size(); ++row) {
+        if (const std::string_view cell = text.texts()[row];
+            !text.isNull(row) && lookOf(cell, spelling).kind == Look::Doubtful)
+            errors.add(row, fmt::format("in {}, {}", inQuotes(name), whyDoubtful(cell)));
+    }
+    return relabel(text, {.spelling = spelling, .looksOrdered = true});
+}
+
 ExpressionPtr orderable(ExpressionPtr expression, std::string name) {
-    if (expression->type().form == Form::Value && !isTextUnasked(expression->type()))
+    if (expression->type().form == Form::Value && !expression->type().looksOrdered)
         return expression;
     return std::make_shared<OrderableExpression>(std::move(expression), std::move(name));
 }

@@ -17,6 +17,10 @@ void refuseValuesAsText(const Column& cells, std::string_view name, RowErrors& e
 /// a date in a column that was taken for text only because its first rows were empty. `name` is for messages.
 ExpressionPtr orderable(ExpressionPtr expression, std::string name);
 
+/// The text as a column that `sortKeys` orders by its looks. A cell whose value is in doubt is an error.
+ColumnPtr orderedByLooks(const Column& text, const Spelling& spelling, std::string_view name,
+                         RowErrors& errors);
+
 /// Notices a JSON column of strings that are mostly numbers or times, in spellings that do not sort by value.
 /// Any thread may use it.
 class JsonStrings {

@@ -2,6 +2,7 @@
 
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/intervals.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
@@ -81,6 +82,14 @@ bool isSpelledLikeCode(std::string_view cell, std::string_view canonical) {
            (cell[mark] != '.' || (cell.back() == '0' && canonical.find('.') != npos));
 }
 
+/// 1 day and 24:00:00 are one duration.
+ColumnPtr inHours(const Column& durations) {
+    auto result = relabel(durations, durations.type());
+    for (Interval& duration : std::span(result->values<Interval>(), result->size()))
+        duration = makeInterval(0, 0, nominalMicros(duration)).value_or(duration);
+    return result;
+}
+
 /// Rewrites the cells of one column. It makes no copy until a cell needs a change.
 class Canonicaliser {
 public:
@@ -153,7 +162,8 @@ private:
         read.form = zerosMakeCodes ? Form::Guessed : Form::Spelled;
         RowErrors failures = RowErrors::withoutMessages();
         const ColumnPtr values = convert(relabel(*take(*cells_, rows), read), type_, failures);
-        const ColumnPtr texts = type_ == Type::Decimal ? nullptr : asText(values);
+        const ColumnPtr texts =
+            type_ == Type::Decimal ? nullptr : asText(type_ == Type::Interval ? inHours(*values) : values);
         Column& result = changed();
         RowList strays;
         for (size_t index = 0; index < rows.size(); ++index) {
@@ -216,12 +226,13 @@ std::string_view strayInGroup(std::string_view cell, const ColumnType& type, cha
 Type comparedType(Type type) {
     return isNumber(type)         ? Type::Decimal
            : isTime(type)         ? Type::Timestamp
+           : isClock(type)        ? Type::Interval
            : isStoredAsView(type) ? Type::Text
                                   : type;
 }
 
 bool mayHoldCodes(const ColumnType& type) {
-    return type.form == Form::Guessed && isNumber(type.type);
+    return type.form == Form::Guessed && isNumber(type.type) && !type.quantity;
 }
 
 CanonicalCells canonicalForKeys(const ColumnPtr& cells, Type type, bool zerosMakeCodes, std::string_view name,
