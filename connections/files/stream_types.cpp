@@ -125,7 +125,7 @@ StreamTypes::StreamTypes(Json settings, std::vector<std::string> names, bool sem
 CellTypes StreamTypes::settled(const CellTypes::Sample& sample) const {
     CellTypes types(settings_);
     types.addFile(names_, sample, semicolons_);
-    types.settle(owner_);
+    types.settle(owner_, true);
     return types;
 }
 
