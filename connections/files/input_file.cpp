@@ -4,6 +4,8 @@
 #include "connections/files/transcoder.h"
 #include "runtime/run/temporary_file.h"
 
+#include <QStringConverter>
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -189,7 +191,22 @@ std::unique_ptr<ByteReader> InputFile::read(const RunContext& run) const {
 }
 
 bool InputFile::isSeekable() const {
-    return !pipe_ && compressionOf(name_) == Compression::None && isUtf8Name(encoding_);
+    return !pipe_ && compressionOf(name_) == Compression::None && isUtf8Name(encoding());
+}
+
+std::unique_ptr<ByteReader> InputFile::preview(uint64_t from) const {
+    return std::make_unique<RawReader>(*this, nullptr, from);
+}
+
+const std::string& InputFile::encoding() const {
+    std::call_once(markIsRead_, [this] {
+        std::string start(4, '\0');
+        start.resize(unpacked(std::make_unique<RawReader>(*this, nullptr), compressionOf(name_), name_)
+                         ->read(start.data(), start.size()));
+        if (const auto declared = QStringConverter::encodingForData(start))
+            encoding_ = QStringConverter::nameForEncoding(*declared);
+    });
+    return encoding_;
 }
 
 std::unique_ptr<ByteReader> InputFile::read(const RunContext& run, uint64_t from, uint64_t to) const {
@@ -208,7 +225,7 @@ std::string InputFile::seekablePath() const {
 std::unique_ptr<ByteReader> InputFile::open(const RunContext* run) const {
     std::unique_ptr<ByteReader> raw =
         unpacked(std::make_unique<RawReader>(*this, run), compressionOf(name_), name_);
-    if (isUtf8Name(encoding_))
+    if (isUtf8Name(encoding()))
         return raw;
     return std::make_unique<DecodingReader>(std::move(raw), encoding_, name_);
 }

@@ -54,6 +54,10 @@ public:
     bool isSeekable() const;
     /// A pass over these bytes of a seekable file.
     std::unique_ptr<ByteReader> read(const RunContext& run, uint64_t from, uint64_t to) const;
+    /// A pass while binding, over the end of a seekable file.
+    std::unique_ptr<ByteReader> preview(uint64_t from) const;
+    /// The one that a byte-order mark declares, or else the given one.
+    const std::string& encoding() const;
     /// A name by which a library can open these very bytes and seek in them. A pipe is first read to its end.
     std::string seekablePath() const;
 
@@ -65,7 +69,8 @@ private:
     std::unique_ptr<ByteReader> open(const RunContext* run) const;
 
     std::string name_;
-    std::string encoding_;
+    mutable std::string encoding_;
+    mutable std::once_flag markIsRead_;
     int descriptor_;
     FileStamp stamp_;
     std::unique_ptr<PipeState> pipe_;
