@@ -104,10 +104,15 @@ bool CellTypes::isEvidence(std::string_view cell) const {
     return !cell.empty() && !(nullWords_ ? std::ranges::count(*nullWords_, cell) > 0 : isUsualNullWord(cell));
 }
 
-void CellTypes::addToSample(Sample& sample, const Batch& rows) const {
+void CellTypes::addToSample(Sample& sample, const Batch& rows, const IsQuoted& isQuoted) const {
     for (size_t column = 0; column < sample.size(); ++column) {
-        for (const std::string_view cell : std::span(rows.columns[column]->texts(), rows.rows)) {
-            if (isEvidence(cell))
+        for (size_t row = 0; row < rows.rows; ++row) {
+            const std::string_view cell = rows.columns[column]->texts()[row];
+            if (!isEvidence(cell))
+                continue;
+            if (isQuoted && isQuoted(column, row))
+                sample[column].addQuoted(cell);
+            else
                 sample[column].add(cell);
         }
     }
@@ -125,8 +130,9 @@ size_t CellTypes::addColumn(const std::string& name) {
     return schema_.size() - 1;
 }
 
-void CellTypes::addFile(const std::vector<std::string>& names, const Sample& sample, bool semicolons) {
-    File& file = files_.emplace_back(File{semicolons});
+void CellTypes::addFile(const std::vector<std::string>& names, const Sample& sample, bool semicolons,
+                        std::string fileName) {
+    File& file = files_.emplace_back(File{semicolons, std::move(fileName)});
     const auto assign = [&](size_t position, size_t column) {
         const ColumnEvidence& own = sample[position];
         file.sources.resize(schema_.size());
@@ -237,7 +243,7 @@ std::optional<std::string> CellTypes::firstLacking(size_t file) const {
 }
 
 ColumnPtr CellTypes::read(size_t file, size_t column, size_t rows, RowErrors& errors,
-                          const std::function<void(Column&, size_t)>& fill) const {
+                          const std::function<void(Column&, size_t)>& fill, const IsQuoted& isQuoted) const {
     const Field& field = schema_[column];
     if (!files_[file].has(column))
         return makeNullColumn(field.type, rows);
@@ -251,6 +257,12 @@ ColumnPtr CellTypes::read(size_t file, size_t column, size_t rows, RowErrors& er
         markNulls(*cells, [](std::string_view cell) {
             return !cell.empty() && !isDigit(cell.back()) && isUsualNullWord(cell);
         });
+    }
+    for (size_t row = 0; !nullWords_ && row < rows; ++row) {
+        const std::string_view cell = cells->texts()[row];
+        if (!cells->isNull(row) && (cell == "NULL" || cell == "\\N") &&
+            !(isQuoted && isQuoted(files_[file].sources[column].position, row)))
+            cells->setNull(row);
     }
     if (field.type == cells->type())
         return cells;

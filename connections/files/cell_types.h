@@ -29,6 +29,9 @@ Settings cellSettings();
 class CellTypes {
 public:
     using Sample = std::vector<ColumnEvidence>;
+    /// Whether the cell in this row, of the file's column at `position`, was in quotes or is a workbook's
+    /// string. Without one, no cell was.
+    using IsQuoted = std::function<bool(size_t position, size_t row)>;
 
     explicit CellTypes(const Json& settings);
 
@@ -37,11 +40,12 @@ public:
     /// False for what may mean NULL, which says nothing about a type.
     bool isEvidence(std::string_view cell) const;
     /// `rows` has text columns.
-    void addToSample(Sample& sample, const Batch& rows) const;
+    void addToSample(Sample& sample, const Batch& rows, const IsQuoted& isQuoted = {}) const;
 
     /// Its columns join those of the same name, in any letter case. Semicolons between cells hint that the
-    /// decimal mark may be a comma.
-    void addFile(const std::vector<std::string>& names, const Sample& sample, bool semicolons);
+    /// decimal mark may be a comma. `fileName` is for messages.
+    void addFile(const std::vector<std::string>& names, const Sample& sample, bool semicolons,
+                 std::string fileName = {});
     /// `owner` is for messages. Throws SettingError.
     void settle(std::string_view owner);
 
@@ -53,7 +57,8 @@ public:
     /// `fill` sets the text of the cells, NULL where empty, from the file's column at `position`. Then the
     /// words that mean NULL are marked, and the column is converted if `types` names it.
     ColumnPtr read(size_t file, size_t column, size_t rows, RowErrors& errors,
-                   const std::function<void(Column& cells, size_t position)>& fill) const;
+                   const std::function<void(Column& cells, size_t position)>& fill,
+                   const IsQuoted& isQuoted = {}) const;
 
 private:
     /// Where one file has a column, and what its own cells prove.
@@ -65,6 +70,7 @@ private:
 
     struct File {
         bool semicolons;
+        std::string name;
         /// By the table's columns, which may have grown since.
         std::vector<Source> sources;
 

@@ -16,6 +16,10 @@ public:
 
     /// A cell that is not NULL.
     void add(std::string_view cell);
+    /// A cell in quotes. Whether those declare it as text depends on what else the file quotes.
+    void addQuoted(std::string_view cell) { add(cell); }
+    /// A cell that its file declares as text: a string of a workbook or of JSON.
+    void addString(std::string_view cell) { add(cell); }
     /// A number that a workbook holds as one, so that its spelling is in no doubt and proves nothing.
     void addStoredNumber(std::string_view cell);
     /// Any other cell of a workbook, where the spelling of a date is only its format.
