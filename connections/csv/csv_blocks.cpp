@@ -17,7 +17,8 @@ CsvBlockReader::CsvBlockReader(std::unique_ptr<ByteReader> source, std::string n
 std::shared_ptr<const CsvBlock> CsvBlockReader::next() {
     while (!ended_ || !rest_.empty()) {
         // Reading at least as much again as is left over keeps a very long row linear in time.
-        const size_t wanted = ended_ ? 0 : std::max(blockBytes_, rest_.size());
+        const size_t wanted =
+            ended_ ? 0 : std::min(std::max(blockBytes_, rest_.size()), mostRowBytes + 1 - rest_.size());
         auto block = std::make_shared<CsvBlock>();
         block->bytes = allocateText(rest_.size() + wanted + 1);
         size_t size = rest_.copy(block->bytes.get(), rest_.size());

@@ -47,6 +47,7 @@ struct Quoting {
 bool indexInto(std::string_view text, const CsvSyntax& syntax, CsvIndex& index) {
     const char separator = syntax.separator;
     const char lineEnd = syntax.lineEnd;
+    const char quote = syntax.quote;
     int32_t* const cellEnds = index.cellEnds.get();
     const std::unique_ptr<uint32_t[]> rowEndsFound(new uint32_t[text.size() + 1]);
     uint32_t* nextRowEnd = rowEndsFound.get();
@@ -57,7 +58,7 @@ bool indexInto(std::string_view text, const CsvSyntax& syntax, CsvIndex& index) 
     for (size_t at = 0; at < text.size(); at += 64) {
         const char* bytes = text.data() + at;
         const uint64_t present = firstBits(text.size() - at);
-        const uint64_t quotes = bitsOf(bytes, '"') & present;
+        const uint64_t quotes = bitsOf(bytes, quote) & present;
         uint64_t rowEnds = bitsOf(bytes, lineEnd) & present;
         uint64_t ends = (bitsOf(bytes, separator) & present) | rowEnds;
         if (const bool isAllQuoted = (~quoting.wasInside | quotes) == 0; isAllQuoted) {
@@ -108,6 +109,10 @@ namespace rowflow {
 HWY_EXPORT(indexInto);
 
 std::optional<CsvIndex> indexCsvQuickly(std::string_view text, const CsvSyntax& syntax) {
+    // Where there is no quote, a zero byte would be taken for one.
+    if ((syntax.escape != 0 && text.find(syntax.escape) != std::string_view::npos) ||
+        (syntax.quote == 0 && text.find('\0') != std::string_view::npos))
+        return std::nullopt;
     CsvIndex index;
     index.cellEnds.reset(new int32_t[text.size() + 16]);
     index.cellEnds[0] = -1;

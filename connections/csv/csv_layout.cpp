@@ -1,8 +1,10 @@
 #include "connections/csv/csv_layout.h"
 
+#include "connections/csv/csv_dialect.h"
 #include "connections/files/cell_types.h"
+#include "connections/files/compression.h"
+#include "connections/files/extra_rows.h"
 #include "connections/files/other_formats.h"
-#include "connections/files/table_header.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/byte_order_mark.h"
 #include "runtime/text/utf8.h"
@@ -10,84 +12,64 @@
 namespace rowflow {
 namespace {
 
-/// The first rows that are not blank.
-std::vector<LeadingRow> splitRows(std::string_view text, const CsvSyntax& syntax) {
-    const CsvIndex index = indexCsvPlainly(text, syntax);
-    std::vector<LeadingRow> rows;
-    bool afterBlank = false;
-    for (size_t number = 0; number < index.rowEnds.size() && rows.size() < rowsExamined; ++number) {
-        const uint32_t first = index.rowStart(number);
-        const uint32_t last = index.rowEnds[number];
-        LeadingRow row{{},
-                       afterBlank,
-                       static_cast<size_t>(index.cellEnds[first] + 1),
-                       static_cast<size_t>(index.cellEnds[last] + 1)};
-        for (uint32_t entry = first; entry < std::min<size_t>(last, first + mostColumns + 1); ++entry) {
-            std::string_view cell =
-                text.substr(index.cellEnds[entry] + 1, index.cellEnds[entry + 1] - index.cellEnds[entry] - 1);
-            cell.remove_suffix(entry + 1 == last && cell.ends_with('\r') ? 1 : 0);
-            // Writers that pad often leave the space out before a quote, where it would be taken for text.
-            if (entry > first && !cell.empty() && cell[0] != '"')
-                ++(cell[0] == ' ' ? row.spacedCells : row.tightCells);
-            std::string& value = row.cells.emplace_back(cell);
-            value.resize(decodeCsvCell(cell, syntax, value.data()) - value.data());
-        }
-        afterBlank = row.filled() == 0;
-        if (!afterBlank)
-            rows.push_back(std::move(row));
-    }
-    return rows;
-}
+struct Head {
+    std::string text;
+    bool isWholeFile;
+};
 
-char findSeparator(std::string_view text, CsvSyntax syntax, bool hasHeader) {
-    char best = ',';
-    TableShape bestShape;
-    bool commasAreInNumbers = false;
-    for (const char candidate : {',', ';', '\t', '|'}) {
-        syntax.separator = candidate;
-        const std::vector<LeadingRow> rows = splitRows(text, syntax);
-        if (rows.empty())
-            continue;
-        const auto table = std::span(rows).subspan(hasHeader ? findHeader(rows) : 0);
-        const TableShape shape = commonestShape(table, 2);
-        // Cells often hold commas and seldom semicolons or tabs, so those two win a tie with the comma.
-        const bool winsTie = best == ',' && candidate != '|' && shape.rows == bestShape.rows;
-        const bool needsEvidence = candidate == '|' && table.size() < rows.size() &&
-                                   !standsOutAsHeader(table) && !table[0].afterBlank;
-        if (table[0].cells.size() > 1 && (shape > bestShape || winsTie) && !needsEvidence) {
-            best = candidate;
-            bestShape = shape;
-        }
-        if (candidate == ';' && hasHeader)
-            commasAreInNumbers = std::ranges::all_of(table.subspan(1), [](const LeadingRow& row) {
-                return readsAsValue(row.cells[0]) || isUsualNullWord(row.cells[0]);
-            });
-    }
-    // A single column with decimal commas has no separator to go by.
-    if (bestShape.rows == 0 && commasAreInNumbers &&
-        commonestShape(splitRows(text, {',', syntax.lineEnd}), 2).rows > 0)
-        return ';';
-    return best;
-}
-
-/// Enough of the file to hold its first rows, ending in a line end.
-std::string readHead(const InputFile& file, size_t leastLines, char& lineEnd) {
+/// Enough of the file to hold its first rows. Sets the line end.
+Head readHead(const InputFile& file, size_t leastLines, CsvSyntax& syntax) {
     const std::unique_ptr<ByteReader> reader = file.preview();
     std::string head;
+    const auto rowsEndedBy = [&](char lineEnd) {
+        syntax.lineEnd = lineEnd;
+        return head.find(lineEnd) == std::string::npos ? 0 : indexCsvPlainly(head, syntax).rowEnds.size();
+    };
     for (size_t wanted = 32 << 10;; wanted = head.size()) {
         const size_t kept = head.size();
         head.resize(kept + wanted);
         head.resize(kept + reader->read(head.data() + kept, wanted));
-        const size_t lineFeeds = indexCsvPlainly(head, {}).rowEnds.size();
-        const size_t returns = indexCsvPlainly(head, {',', '\r'}).rowEnds.size();
-        lineEnd = returns > lineFeeds * 2 + 1 || (returns > 0 && lineFeeds == 0) ? '\r' : '\n';
+        const size_t lineFeeds = rowsEndedBy('\n');
+        const size_t returns = rowsEndedBy('\r');
+        syntax.lineEnd = returns > lineFeeds * 2 + 1 || (returns > 0 && lineFeeds == 0) ? '\r' : '\n';
         if (head.size() < kept + wanted)
-            return head.ends_with(lineEnd) ? head : head + lineEnd;
+            return {head.ends_with(syntax.lineEnd) ? head : head + syntax.lineEnd, true};
         if (std::max(lineFeeds, returns) > leastLines + mostTitleRows ||
             head.size() >= CsvBlockReader::mostRowBytes ||
             (std::max(lineFeeds, returns) > leastLines + 1 && head.size() >= 1 << 20))
-            return head;
+            return {head, false};
     }
+}
+
+/// What the setting `quote` or `escape` names, with 0 for "none".
+std::optional<char> markNamed(const Json& settings, const std::string& key) {
+    const std::string& setting = settings[key].text();
+    if (setting.empty())
+        return std::nullopt;
+    if (equalIgnoringAsciiCase(setting, "none"))
+        return '\0';
+    if (setting.size() != 1 || setting[0] <= ' ' || setting == settings["separator"].text())
+        throw SettingError(key, fmt::format("it must be \"none\", or one ASCII character other than the "
+                                            "separator, not {}.",
+                                            inQuotes(setting)));
+    return setting[0];
+}
+
+CsvHints hintsFor(const InputFile& file, const Json& settings) {
+    CsvHints hints{.quote = markNamed(settings, "quote"),
+                   .escape = markNamed(settings, "escape"),
+                   .mayHaveTitle = settings["header"] != Json(false) && settings["skipRows"].isNull()};
+    // A quote that escapes itself is the usual doubling.
+    if (hints.escape == hints.quote.value_or('"'))
+        hints.escape = '\0';
+    if (!settings["separator"].text().empty())
+        hints.separator = separatorNamed(settings["separator"].text());
+    const std::string extension = formatExtension(file.name());
+    hints.suggested = extension == "csv"                         ? ','
+                      : extension == "tsv" || extension == "tab" ? '\t'
+                      : extension == "psv"                       ? '|'
+                                                                 : '\0';
+    return hints;
 }
 
 void checkIsText(const InputFile& file, std::string_view upToHeader, char lineEnd) {
@@ -101,7 +83,11 @@ void checkIsText(const InputFile& file, std::string_view upToHeader, char lineEn
 /// `table` starts with the header, if there is one.
 void countColumns(CsvLayout& layout, std::span<const LeadingRow> table, bool hasHeader) {
     const std::span<const LeadingRow> data = table.subspan(hasHeader ? 1 : 0);
-    const size_t usual = data.empty() ? table[0].cells.size() : commonestShape(data).cells;
+    const auto isWider = [&](const LeadingRow& row) { return row.cells.size() >= table[0].cells.size(); };
+    size_t usual = data.empty() ? table[0].cells.size() : commonestShape(data).cells;
+    // Lines of a footer may outnumber the rows.
+    if (usual < table[0].cells.size() && (hasHeader ? isWider(data[0]) : usual == 1 || layout.padsShortRows))
+        usual = table[0].cells.size();
     size_t widest = table[0].width();
     size_t overflowing = 0;
     for (const LeadingRow& row : data) {
@@ -110,12 +96,36 @@ void countColumns(CsvLayout& layout, std::span<const LeadingRow> table, bool has
     }
     // Nameless columns at the end with nothing in them are only trailing separators.
     const size_t columns = hasHeader ? std::min(widest, table[0].cells.size()) : usual;
-    layout.cellsPerRow = usual > columns && overflowing * 2 < data.size() ? usual : columns;
-    std::vector<std::string> header = hasHeader ? table[0].cells : std::vector<std::string>();
-    header.resize(columns);
-    layout.names = columnNames(std::move(header));
+    layout.cellsPerRow = usual > columns && (data.empty() || overflowing * 2 < data.size()) ? usual : columns;
+    if (hasHeader)
+        layout.header = table[0].cells;
+    layout.nameColumns(columns);
 }
 
+/// `rows` are those above the data, of which `header` is the header.
+void noteRepeatableLines(CsvLayout& layout, std::string_view text, std::span<const LeadingRow> rows,
+                         size_t header) {
+    for (size_t at = 0; at < rows.size(); ++at) {
+        std::string_view line = text.substr(rows[at].begin, rows[at].end - rows[at].begin - 1);
+        line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+        if (at == header)
+            layout.headerText = line;
+        else if (rows[at].cells.size() != layout.cellsPerRow || rows[at].cells[0].empty())
+            layout.titleLines.emplace_back(line);
+    }
+}
+
+bool isInSingleQuotes(std::string_view cell) {
+    cell = trimAscii(cell);
+    return cell.size() > 1 && cell.starts_with('\'') && cell.ends_with('\'');
+}
+
+}
+
+void CsvLayout::nameColumns(size_t count) {
+    names = header;
+    names.resize(count);
+    names = columnNames(std::move(names));
 }
 
 char separatorNamed(const std::string& setting) {
@@ -131,8 +141,11 @@ char separatorNamed(const std::string& setting) {
 CsvLayout findCsvLayout(const InputFile& file, const Json& settings) {
     CsvLayout layout;
     CsvSyntax& syntax = layout.syntax;
-    const bool hasHeader = settings["header"].isTrue();
-    const std::string head = readHead(file, settings["skipRows"].toInt(), syntax.lineEnd);
+    CsvHints hints = hintsFor(file, settings);
+    syntax.quote = hints.quote.value_or('"');
+    syntax.escape = hints.escape.value_or('\0');
+    const Head start = readHead(file, settings["skipRows"].toInt(), syntax);
+    const std::string_view head = start.text;
     refuseOtherFormats(file.name(), head, "CSV");
     std::string_view text = head;
     const auto skipLine = [&] {
@@ -142,17 +155,16 @@ CsvLayout findCsvLayout(const InputFile& file, const Json& settings) {
     text = withoutByteOrderMark(text);
     for (int64_t line = 0; line < settings["skipRows"].toInt() && !text.empty(); ++line)
         skipLine();
-    std::string separator = settings["separator"].text();
     if (text.size() > 5 && equalIgnoringAsciiCase(text.substr(0, 4), "sep=") &&
         (text[5] == '\r' || text[5] == '\n')) {
-        separator = separator.empty() ? std::string(1, text[4]) : separator;
+        hints.separator = hints.separator ? *hints.separator : separatorNamed(std::string(1, text[4]));
         skipLine();
     }
-    syntax.separator = separator.empty() ? findSeparator(text, syntax, hasHeader) : separatorNamed(separator);
-
-    const size_t textStart = head.size() - text.size();
-    const std::vector<LeadingRow> rows = splitRows(text, syntax);
-    if (rows.empty()) {
+    hints.lineEnd = syntax.lineEnd;
+    hints.isWholeFile = start.isWholeFile;
+    const CsvReading reading = bestCsvReading(text, hints);
+    syntax = reading.syntax;
+    if (reading.rows.empty()) {
         checkIsText(file, head, syntax.lineEnd);
         // The block reader knows how to describe a first row that never ends.
         CsvBlockReader blocks(file.preview(), file.name(), syntax, {}, head.size(), false);
@@ -160,26 +172,42 @@ CsvLayout findCsvLayout(const InputFile& file, const Json& settings) {
         }
         return layout;
     }
-    const auto table =
-        std::span(rows).subspan(hasHeader && settings["skipRows"].isNull() ? findHeader(rows) : 0);
-    checkIsText(file, std::string_view(head).substr(0, textStart + table[0].end), syntax.lineEnd);
+    const size_t textStart = head.size() - text.size();
+    const auto table = std::span(reading.rows).subspan(reading.top);
+    checkIsText(file, head.substr(0, textStart + table[0].end), syntax.lineEnd);
     if (table[0].cells.size() > mostColumns)
         throw RunError("{} has more than {} columns. Check \"separator\".", file.name(), mostColumns);
-    countColumns(layout, table, hasHeader);
+    const auto linesBefore = [&](size_t offset) -> uint64_t {
+        return std::ranges::count(head.substr(0, textStart + offset), syntax.lineEnd);
+    };
+    const TableStart found =
+        settleTableStart(reading.rows, reading.top, settings, {file.name(), "line", "skipRows"},
+                         [&](size_t row) { return 1 + linesBefore(reading.rows[row].begin); });
+    layout.notes = found.notes;
+    layout.padsShortRows = settings["shortRows"].text() == "null";
+    layout.trustsQuotes = hints.quote || reading.quotedCells > 0;
+    countColumns(layout, table, found.hasHeader);
     syntax.padded = table[0].spacedCells > 0 &&
                     std::ranges::all_of(table, [](const LeadingRow& row) { return row.tightCells == 0; });
 
-    const auto linesBefore = [&](size_t offset) -> uint64_t {
-        return std::ranges::count(std::string_view(head).substr(0, offset), syntax.lineEnd);
-    };
-    layout.data.offset = textStart + (hasHeader ? table[0].end : table[0].begin);
-    layout.data.line = 1 + linesBefore(layout.data.offset);
-    layout.skippedLines = linesBefore(textStart + table[0].begin);
-    if (table.size() < rows.size())
-        layout.title = trimAscii(text.substr(rows[0].begin, rows[0].end - rows[0].begin));
-    if (hasHeader && layout.names.size() > 1 && table[0].filled() == layout.cellsPerRow &&
-        table[0].cells.size() == layout.cellsPerRow && table[0].spacedCells == 0 && syntax.lineEnd == '\n')
+    const size_t dataStart = found.hasHeader ? table[found.unitRows].end : table[0].begin;
+    layout.data = {textStart + dataStart, 1 + linesBefore(dataStart)};
+    layout.skippedLines = linesBefore(table[0].begin) +
+                          (found.hasHeader ? linesBefore(dataStart) - linesBefore(table[0].end) : 0);
+    if (found.hasHeader && !keepsExtraRows(settings) && (layout.names.size() > 1 || standsOutAsHeader(table)))
+        noteRepeatableLines(layout, text, std::span(reading.rows).first(reading.top + found.unitRows + 1),
+                            reading.top);
+    if (table[0].cells.size() > 1 && syntax.quote == '"' && !hints.quote &&
+        std::ranges::all_of(table[0].cells, isInSingleQuotes))
+        layout.notes.doubt = fmt::format("line {}: the single quotes are read as text. Set \"quote\" to "
+                                         "\"'\" if they only enclose the cells.",
+                                         1 + linesBefore(table[0].begin));
+    if (found.hasHeader && layout.names.size() > 1 && table[0].filled() == layout.cellsPerRow &&
+        table[0].cells.size() == layout.cellsPerRow && table[0].spacedCells == 0 && syntax.lineEnd == '\n' &&
+        syntax.quote == hints.quote.value_or('"') && syntax.escape == hints.escape.value_or('\0'))
         layout.opening = head.substr(0, layout.data.offset);
+    layout.startsWithDigits = std::ranges::any_of(
+        text.substr(dataStart, text.find(syntax.lineEnd, dataStart) - dataStart), isDigit);
     return layout;
 }
 
@@ -190,10 +218,16 @@ bool hasCsvLayout(const InputFile& file, const CsvLayout& layout) {
     head.resize(file.preview()->read(head.data(), head.size()));
     if (!head.starts_with(layout.opening))
         return false;
-    const std::vector<LeadingRow> rows = splitRows(head.substr(layout.opening.size()), layout.syntax);
-    return !rows.empty() && std::ranges::all_of(rows, [&](const LeadingRow& row) {
-        return row.cells.size() == layout.cellsPerRow;
-    });
+    const std::string_view data = std::string_view(head).substr(layout.opening.size());
+    const CsvIndex index = indexCsvPlainly(data, layout.syntax);
+    for (size_t row = 0; row < index.rowEnds.size(); ++row) {
+        if (index.rowEnds[row] - index.rowStart(row) != layout.cellsPerRow)
+            return false;
+    }
+    // A row of units would have no digit.
+    return !index.rowEnds.empty() && data.find('\\') == std::string_view::npos &&
+           (!layout.startsWithDigits ||
+            std::ranges::any_of(data.substr(0, index.cellEnds[index.rowEnds[0]]), isDigit));
 }
 
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connections/csv/csv_blocks.h"
+#include "connections/files/table_header.h"
 
 namespace rowflow {
 
@@ -12,14 +13,26 @@ struct CsvLayout {
     /// More than there are names where the rows end in a separator.
     size_t cellsPerRow = 0;
     CsvBlockReader::Start data;
-    /// The lines above the header, and the first of them that has any text.
+    /// The lines above the data, apart from the header.
     uint64_t skippedLines = 0;
-    std::string title;
+    /// The cells of the header as they are written, if there is one.
+    std::vector<std::string> header;
+    /// The header's line, if a row that equals it is to be skipped; and the title and units beside it.
+    std::string headerText;
+    std::vector<std::string> titleLines;
+    bool padsShortRows = false;
+    /// The settings or other cells show that a quote is never a stray one.
+    bool trustsQuotes = false;
+    StartNotes notes;
     /// The file up to its first row of data, where that is a header with a name for every cell.
     std::string opening;
+    bool startsWithDigits = false;
+
+    /// Sets `names` from the first cells of the header.
+    void nameColumns(size_t count);
 };
 
-/// Uses the settings `separator`, `header` and `skipRows`. Throws an Error.
+/// Uses the settings of `csvSettings`. Throws an Error.
 CsvLayout findCsvLayout(const InputFile& file, const Json& settings);
 
 /// Whether the file has the same opening, and its first rows fit too. Far quicker than finding its layout.

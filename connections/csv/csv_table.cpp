@@ -1,34 +1,44 @@
 #include "connections/csv/csv_table.h"
 
 #include "connections/csv/csv_rows.h"
-#include "connections/files/file_table.h"
-#include "connections/files/table_header.h"
+#include "connections/csv/csv_scan.h"
+#include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace rowflow {
 namespace {
 
-/// With its columns and its output, a block of the default size stays in a core's own cache.
-size_t blockBytesFor(size_t batchRows) {
-    return std::clamp<size_t>(batchRows * 64, 64, 256 << 10);
+/// Whether one of the first `count` rows has a label such as "Total" among its first cells.
+bool hasLabels(const Batch& rows, size_t count) {
+    constexpr size_t mostColumnsTried = 3;
+    for (const ColumnPtr& column :
+         std::span(rows.columns).first(std::min(rows.columns.size(), mostColumnsTried))) {
+        for (const std::string_view cell : std::span(column->texts(), std::min(rows.rows, count))) {
+            if (!cell.empty() && !isDigit(cell.back()) && labelOf(cell) == RowLabel::Total)
+                return true;
+        }
+    }
+    return false;
 }
 
-std::string_view firstTextOfLastRow(const Batch& rows) {
-    for (const ColumnPtr& column : rows.columns) {
-        if (!column->isNull(rows.rows - 1))
-            return column->texts()[rows.rows - 1];
-    }
-    return {};
+std::string describe(const CsvSyntax& syntax) {
+    std::string line = fmt::format("separator {}{}", inQuotes({&syntax.separator, 1}),
+                                   syntax.padded ? ", with spaces after it" : "");
+    if (syntax.quote != '"')
+        line += syntax.quote == 0 ? ", no quotes" : ", quote " + inQuotes({&syntax.quote, 1});
+    if (syntax.escape != 0)
+        line += ", escape " + inQuotes({&syntax.escape, 1});
+    return line;
 }
 
 class CsvTable : public FileTable {
 public:
-    CsvTable(const Json& settings, std::vector<std::string> paths)
-        : FileTable(settings, std::move(paths)), types_(settings) {
+    CsvTable(const Json& settings, std::vector<std::string> paths, bool sampleOnly)
+        : FileTable(settings, std::move(paths)), types_(settings), skip_(settings["skip"]),
+          keepsExtraRows_(keepsExtraRows(settings)), sampleOnly_(sampleOnly) {
         const CsvLayout first = findCsvLayout(*openFile(0), settings);
         forEachFile([&](size_t file) -> Completion {
             const std::shared_ptr<const InputFile> input = openFile(file);
@@ -48,60 +58,28 @@ public:
 
     std::vector<std::string> decisions() const override {
         std::vector<std::string> lines;
-        for (const CsvLayout& layout : layouts_) {
-            const std::string line = fmt::format("separator {}{}", inQuotes({&layout.syntax.separator, 1}),
-                                                 layout.syntax.padded ? ", with spaces after it" : "");
-            if (!layout.names.empty() && std::ranges::count(lines, line) == 0)
+        for (const CsvSource& source : sources_) {
+            const std::string line = describe(source.layout.syntax);
+            if (!source.layout.names.empty() && std::ranges::count(lines, line) == 0)
                 lines.push_back(line);
         }
+        std::ranges::copy(shapeDecisions(), std::back_inserter(lines));
         std::ranges::copy(types_.decisions(), std::back_inserter(lines));
         return lines;
     }
 
 private:
-    class CsvScan : public Scan {
-    public:
-        CsvScan(const CsvTable& table, const FilePiece& piece, std::vector<size_t> columns,
-                const RunContext& run)
-            : types_(table.types_), layout_(table.layouts_[piece.file]), file_(piece.file),
-              input_(table.openFile(piece.file)), columns_(std::move(columns)),
-              linesAbove_(piece.from == 0 ? layout_.skippedLines : 0),
-              blocks_(piece.readIn(*input_, run), input_->name(), layout_.syntax,
-                      piece.from == 0 ? layout_.data : CsvBlockReader::Start{0, piece.line},
-                      blockBytesFor(run.tuning.batchRows), run.tuning.rewrites) {}
-
-        Task next() override {
-            std::shared_ptr<const CsvBlock> block = blocks_.next();
-            if (!block && linesAbove_ == 0)
-                return {};
-            return [this, block = std::move(block), linesAbove = std::exchange(linesAbove_, 0)] {
-                ScanResult result =
-                    block ? readCsvRows(*block, layout_, &types_, file_, columns_, input_->name())
-                          : ScanResult();
-                result.skipped += linesAbove;
-                return result;
-            };
-        }
-
-        std::optional<double> progress() const override { return blocks_.progress(); }
-
-    private:
-        const CellTypes& types_;
-        const CsvLayout& layout_;
-        size_t file_;
-        std::shared_ptr<const InputFile> input_;
-        std::vector<size_t> columns_;
-        uint64_t linesAbove_;
-        CsvBlockReader blocks_;
-    };
-
     /// What the start of one file shows.
     struct Head {
-        CsvLayout layout;
+        CsvSource source;
         CellTypes::Sample sample;
         std::optional<uint64_t> estimatedRows;
-        /// Empty unless the sample reaches the end.
-        std::string lastRowStart;
+        uint64_t rows = 0;
+        bool hasLabels = false;
+        /// More than the layout has where a later row has text in a nameless one.
+        size_t columns = 0;
+        /// Null unless the sample reaches the end.
+        std::shared_ptr<const CsvBlock> lastBlock;
     };
 
     std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
@@ -111,11 +89,16 @@ private:
 
     std::unique_ptr<Scan> scanPiece(const FilePiece& piece, const std::vector<size_t>& columns,
                                     const RunContext& run) const override {
-        return std::make_unique<CsvScan>(*this, piece, columns, run);
+        return scanCsv(
+            openFile(piece.file), piece, sources_[piece.file], types_, columns,
+            [this, file = piece.file](uint64_t line, const std::string& kind, const std::string& what) {
+                noteDoubt(file, line, kind, what);
+            },
+            run);
     }
 
     RowStarts rowStarts(size_t file, const InputFile& input, size_t step) const override {
-        const CsvLayout& layout = layouts_[file];
+        const CsvLayout& layout = sources_[file].layout;
         return [offset = layout.data.offset, blocks = std::make_shared<CsvBlockReader>(
                                                  input.preview(), input.name(), layout.syntax, layout.data,
                                                  step, true)]() mutable -> std::optional<RowStart> {
@@ -132,50 +115,93 @@ private:
     }
 
     Head examine(const InputFile& file, const CsvLayout& layout, size_t wanted) const {
+        Head head = sample(file, {layout}, wanted);
+        if (head.columns > layout.names.size()) {
+            head.source.layout.nameColumns(head.columns);
+            head = sample(file, std::move(head.source), wanted);
+        }
+        if (!keepsExtraRows_ && !layout.names.empty())
+            findExtraRows(file, head, wanted);
+        if (head.source.extraRows && !head.source.extraRows->numbers.empty())
+            head = sample(file, std::move(head.source), wanted);
+        head.lastBlock.reset();
+        return head;
+    }
+
+    Head sample(const InputFile& file, CsvSource source, size_t wanted) const {
         constexpr uint64_t mostBytes = 64 << 20;
-        Head head{layout};
+        Head head{std::move(source)};
+        const CsvLayout& layout = head.source.layout;
         head.sample = types_.startSample(layout.names.size());
-        std::vector<size_t> columns(layout.names.size());
-        std::iota(columns.begin(), columns.end(), 0);
+        const CsvExceptions exceptions{head.source.extraRows.get(),
+                                       [&](uint64_t, size_t column, std::string_view) {
+                                           head.columns = std::max(head.columns, column + 1);
+                                       }};
         CsvBlockReader blocks(file.preview(), file.name(), layout.syntax, layout.data, 128 << 10, true);
-        uint64_t rows = 0;
         uint64_t bytes = 0;
         try {
             for (std::shared_ptr<const CsvBlock> block;
-                 rows < wanted && bytes < mostBytes && (block = blocks.next());) {
-                const Batch batch = readCsvRows(*block, layout, nullptr, 0, columns, file.name()).rows;
-                if (batch.rows > 0) {
-                    types_.addToSample(head.sample, slice(batch, 0, wanted - rows));
-                    head.lastRowStart = firstTextOfLastRow(batch);
-                }
-                rows += batch.rows;
+                 head.rows < wanted && bytes < mostBytes && (block = blocks.next());) {
+                const Batch batch =
+                    sampleCsvRows(*block, layout, types_, head.sample, wanted - head.rows, exceptions);
+                head.hasLabels = head.hasLabels || hasLabels(batch, wanted - head.rows);
+                head.rows += batch.rows;
                 bytes += block->index.size();
+                head.lastBlock = block;
             }
         } catch (const RunError&) {
             // The run meets the same fault, after any error in an earlier row.
         }
-        if (blocks.progress().value_or(rows < wanted ? 1 : 0) < 1)
-            head.lastRowStart.clear();
-        head.estimatedRows = extrapolate(rows, blocks.progress());
+        if (!blocks.hasEnded())
+            head.lastBlock.reset();
+        head.estimatedRows = extrapolate(head.rows, blocks.progress());
         return head;
     }
 
+    void findExtraRows(const InputFile& file, Head& head, size_t sampled) const {
+        constexpr int64_t mostBytesForPreview = 32 << 20;
+        CsvSource& source = head.source;
+        const CsvLayout& layout = source.layout;
+        const auto size = static_cast<uint64_t>(file.stamp().size);
+        bool hasCause = skip_.isTrue();
+        if (head.lastBlock) {
+            const bool isSmall = head.rows <= rowsExamined && sampled >= rowsExamined;
+            const bool showsTooFew = head.lastBlock->rows() < std::min<uint64_t>(head.rows, lastRowsCompared);
+            hasCause = hasCause || isSmall || showsTooFew || endsUnusually(*head.lastBlock, layout);
+        } else if (head.rows == 0 && size < csvTailBytes) {
+            return;
+        } else if (file.isSeekable() && (!sampleOnly_ || size <= mostBytesForPreview)) {
+            std::string tail(std::min<uint64_t>(size, csvTailBytes), '\0');
+            tail.resize(file.preview(size - tail.size())->read(tail.data(), tail.size()));
+            hasCause = hasCause || endsUnusually(tail, layout);
+        } else {
+            source.hasUnseenEnd = true;
+        }
+        if (!hasCause && !head.hasLabels)
+            return;
+        CsvSurvey survey = surveyCsv(file.preview(), layout, skip_, hasCause ? UINT64_MAX : sampled);
+        if (survey.endLine > 0) {
+            source.extraRows = std::make_shared<const ExtraRows>(std::move(survey.extraRows));
+            source.hasUnseenEnd = false;
+        }
+    }
+
     void add(size_t file, const Head& head) {
-        const CsvLayout& layout = layouts_.emplace_back(head.layout);
-        types_.addFile(layout.names, head.sample, layout.syntax.separator == ';');
+        CsvSource& source = sources_.emplace_back(head.source);
+        types_.addFile(source.layout.names, head.sample, source.layout.syntax.separator == ';',
+                       shortName(file));
         if (head.estimatedRows)
             estimatedRows_ = estimatedRows_.value_or(0) + *head.estimatedRows;
-        if (const std::optional<std::string> remark = remarkOnLastRow(head.lastRowStart))
-            noteOmission(file, "total", *remark);
-        if (!layout.title.empty())
-            noteOmission(
-                file, "title",
-                fmt::format("takes line {} as the header and skips {} above it, unless \"skipRows\" is set",
-                            layout.skippedLines + 1, inQuotes(layout.title)));
+        noteStart(file, std::exchange(source.layout.notes, {}));
+        if (source.extraRows)
+            noteExtraRows(file, *source.extraRows);
     }
 
     CellTypes types_;
-    std::vector<CsvLayout> layouts_;
+    Json skip_;
+    bool keepsExtraRows_;
+    bool sampleOnly_;
+    std::vector<CsvSource> sources_;
     std::optional<uint64_t> estimatedRows_;
 };
 
@@ -186,19 +212,38 @@ Settings csvSettings() {
                      .label = "Separator",
                      .help = "One character, or `tab`. By default the file shows which of comma, semicolon, "
                              "tab and bar it is."},
-                    headerSetting(),
+                    optionalHeaderSetting(),
                     {.key = "skipRows",
                      .kind = SettingKind::Integer,
                      .label = "Lines above the header",
                      .help = "By default a title or export details are recognised and skipped. 0 skips none.",
                      .advanced = true,
                      .minimum = 0},
+                    skipSetting(),
+                    {.key = "quote",
+                     .label = "Quote",
+                     .help = "The character around cells, or `none`. By default it is `\"`, unless only `'` "
+                             "makes the rows even.",
+                     .advanced = true},
+                    {.key = "escape",
+                     .label = "Escape",
+                     .help =
+                         "The character before a quote or separator that is text, or `none`. By default it "
+                         "is a backslash where only that makes the rows even.",
+                     .advanced = true},
+                    {.key = "shortRows",
+                     .kind = SettingKind::Choice,
+                     .label = "Short rows",
+                     .help = "Whether a row with too few cells is an error, or has NULL for the rest.",
+                     .defaultValue = "error",
+                     .advanced = true,
+                     .choices = {"error", "null"}},
                     encodingSetting()} +
            cellSettings();
 }
 
-TablePtr openCsv(const Json& settings, std::vector<std::string> paths) {
-    return std::make_shared<CsvTable>(settings, std::move(paths));
+TablePtr openCsv(const Json& settings, std::vector<std::string> paths, bool sampleOnly) {
+    return std::make_shared<CsvTable>(settings, std::move(paths), sampleOnly);
 }
 
 }

@@ -2,6 +2,8 @@
 
 #include "connections/back_end_module.h"
 #include "connections/files/cell_types.h"
+#include "connections/files/extra_rows.h"
+#include "connections/files/table_header.h"
 
 namespace rowflow {
 
@@ -13,8 +15,9 @@ Settings excelSettings() {
                      .label = "Range",
                      .help =
                          "The cells to read, with the header, such as `B3:F100`, `B3:F` or `B:F`. By default "
-                         "the table is found, below any title."},
-                    headerSetting()} +
+                         "it is the sheet's only Excel table, or else the table is found below any title."},
+                    optionalHeaderSetting(),
+                    skipSetting()} +
            cellSettings();
 }
 

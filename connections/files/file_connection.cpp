@@ -70,7 +70,8 @@ TablePtr openFile(const Json& settings, const std::string& table, const Environm
     const std::vector<std::string> paths = findFiles(settings["path"].text(), {});
     if (kind.name == "excel")
         return openExcel(settings, paths, table);
-    return kind.name == "json" ? openJson(settings, paths, environment).table : openCsv(settings, paths);
+    return kind.name == "json" ? openJson(settings, paths, environment).table
+                               : openCsv(settings, paths, environment.sampleOnly);
 }
 
 class FileConnection : public Connection {

@@ -1,6 +1,8 @@
 #include "connections/files/file_table.h"
 
+#include "connections/files/extra_rows.h"
 #include "connections/files/file_pattern.h"
+#include "connections/files/table_header.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 
@@ -125,6 +127,16 @@ std::vector<std::string> FileTable::omissions() const {
     return lines;
 }
 
+std::vector<std::string> FileTable::warnings() const {
+    const std::lock_guard lock(doubtsMutex_);
+    std::vector<std::string> lines;
+    for (const auto& [kind, doubt] : doubts_) {
+        const auto& [file, row, what] = doubt;
+        lines.push_back(fmt::format("{}, {}", onlyFile_ ? onlyFile_->name() : paths_[file], what));
+    }
+    return lines;
+}
+
 std::unique_ptr<Scan> FileTable::scan(const std::vector<size_t>& columns, const RunContext& run) const {
     // A reader checks this when it binds, but a connection knows nothing of the flow.
     for (size_t file = 0; file < stamps_.size(); ++file) {
@@ -191,6 +203,32 @@ size_t FileTable::sampleRowsOf(size_t file) const {
 void FileTable::noteOmission(size_t file, const std::string& kind, const std::string& what) {
     if (Omission& omission = omissions_[kind]; omission.files++ == 0)
         omission.first = isPattern() ? fmt::format("in {}, {}", shortName(file), what) : what;
+}
+
+void FileTable::noteDoubt(size_t file, uint64_t row, const std::string& kind, const std::string& what) const {
+    const std::lock_guard lock(doubtsMutex_);
+    const std::tuple doubt(file, row, what);
+    auto& first = doubts_.try_emplace(kind, doubt).first->second;
+    first = std::min(first, doubt);
+}
+
+void FileTable::noteStart(size_t file, const StartNotes& notes) {
+    if (shapeDecisions_.empty())
+        shapeDecisions_ = notes.decisions;
+    for (const auto& [kind, text] : notes.omissions)
+        noteOmission(file, kind, text);
+    if (!notes.doubt.empty())
+        noteDoubt(file, 0, "start", notes.doubt);
+}
+
+void FileTable::noteExtraRows(size_t file, const ExtraRows& rows) {
+    for (const auto& [kind, text] : rows.skipped) {
+        if (!omissions_.contains(kind))
+            shapeDecisions_.push_back(isPattern() ? fmt::format("in {}, {}", shortName(file), text) : text);
+        noteOmission(file, kind, text + ", unless \"skip\" is false");
+    }
+    if (!rows.doubt.empty())
+        noteDoubt(file, 0, "extra row", rows.doubt);
 }
 
 void FileTable::setColumns(Schema columns, const Json& settings) {

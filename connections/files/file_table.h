@@ -7,6 +7,9 @@
 
 namespace rowflow {
 
+struct ExtraRows;
+struct StartNotes;
+
 /// `fileColumn`.
 Setting fileColumnSetting();
 
@@ -33,6 +36,7 @@ public:
     std::string title() const final;
     std::string placeOf(uint64_t rowNumber) const final;
     std::vector<std::string> omissions() const final;
+    std::vector<std::string> warnings() const final;
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const final;
 
     const std::vector<std::string>& paths() const { return paths_; }
@@ -63,9 +67,17 @@ protected:
     void forEachFile(const std::function<Completion(size_t file)>& examine) const;
     /// How many of its rows the guess at the types rests on.
     size_t sampleRowsOf(size_t file) const;
-    /// Something that was left out of a file, or is in doubt. Of each `kind`, users see the first and a
-    /// count.
+    /// Something that was left out of a file. Of each `kind`, users see the first and a count.
     void noteOmission(size_t file, const std::string& kind, const std::string& what);
+    /// A sentence that starts with a place, such as "line 7: …". Of each `kind`, users see the one with the
+    /// lowest `file` and `row`. Any thread may call it, also during a scan.
+    void noteDoubt(size_t file, uint64_t row, const std::string& kind, const std::string& what) const;
+    void noteStart(size_t file, const StartNotes& notes);
+    void noteExtraRows(size_t file, const ExtraRows& rows);
+    /// Where the first file's table starts, and the first rows of each kind that were skipped.
+    const std::vector<std::string>& shapeDecisions() const { return shapeDecisions_; }
+    /// The file's path from the last folder that the pattern fixes.
+    std::string shortName(size_t file) const;
     /// A format's constructor ends with one of these two.
     void setColumns(Schema columns, const Json& settings);
     void settleColumns(CellTypes& types, const Json& settings);
@@ -93,9 +105,6 @@ private:
         size_t files = 0;
     };
 
-    /// The file's path from the last folder that the pattern fixes.
-    std::string shortName(size_t file) const;
-
     std::string pattern_;
     size_t folderSize_;
     std::string encoding_;
@@ -104,6 +113,9 @@ private:
     std::shared_ptr<const InputFile> onlyFile_;
     std::vector<FileStamp> stamps_;
     std::map<std::string, Omission> omissions_;
+    std::vector<std::string> shapeDecisions_;
+    mutable std::mutex doubtsMutex_;
+    mutable std::map<std::string, std::tuple<size_t, uint64_t, std::string>> doubts_;
     Schema schema_;
     std::optional<size_t> fileColumn_;
 };

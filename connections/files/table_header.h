@@ -1,6 +1,8 @@
 #pragma once
 
-#include <optional>
+#include "runtime/flow/settings.h"
+
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,10 +23,16 @@ struct LeadingRow {
     /// For a text file: separators that a space follows, and those that some other text follows.
     size_t spacedCells = 0;
     size_t tightCells = 0;
+    /// For each cell, or for none: whether it is a workbook's string, or has quotes that it does not need.
+    std::vector<bool> isMarkedAsText;
 
     size_t filled() const;
     /// Up to the last cell that has text.
     size_t width() const;
+    /// Empty past the row's end.
+    std::string_view cell(size_t column) const {
+        return column < cells.size() ? std::string_view(cells[column]) : std::string_view();
+    }
 };
 
 struct TableShape {
@@ -36,18 +44,47 @@ struct TableShape {
 /// The number of cells that most rows have; the larger where two are as common.
 TableShape commonestShape(std::span<const LeadingRow> rows, size_t leastCells = 1);
 
-/// Whether the cell is a number, date or bool in any spelling.
-bool readsAsValue(std::string_view cell);
+/// `header`, which has no default, since the first row usually shows it.
+Setting optionalHeaderSetting();
 
 /// Whether some column has a word in the first row and mostly numbers or dates below it.
 bool standsOutAsHeader(std::span<const LeadingRow> rows);
 
-/// Skips a title or export details only on good evidence. Without it the first row is the header, and rows
-/// that do not fit it are errors, so nothing is lost unnoticed.
-size_t findHeader(std::span<const LeadingRow> rows);
+/// The row at which the table starts. Skips a title or export details only on strong evidence. Without it the
+/// table starts at once, and rows that do not fit are errors, so nothing is lost unnoticed.
+size_t findTableTop(std::span<const LeadingRow> rows);
 
-/// What to tell users about a last row whose first text is `cell`, if that reads like "Total".
-std::optional<std::string> remarkOnLastRow(std::string_view cell);
+/// What users are told about the start of a table.
+struct StartNotes {
+    /// Each with its kind, as for `FileTable::noteOmission`.
+    std::vector<std::pair<std::string, std::string>> omissions;
+    std::vector<std::string> decisions;
+    std::string doubt;
+};
+
+struct TableStart {
+    bool hasHeader = true;
+    /// How many rows of units follow the header.
+    size_t unitRows = 0;
+    StartNotes notes;
+};
+
+/// The words for messages about one file.
+struct PlaceWords {
+    std::string file;
+    /// Such as "line".
+    std::string row;
+    /// The setting that says where the table starts.
+    std::string topSetting;
+};
+
+/// Whether the row at `top` is a header, and units follow it, by the settings `header` and `skip` or else by
+/// the rows below. `numberOf` gives the line of one of `rows`. Throws RunError where the evidence is split.
+TableStart settleTableStart(std::span<const LeadingRow> rows, size_t top, const Json& settings,
+                            const PlaceWords& words, const std::function<uint64_t(size_t)>& numberOf);
+
+/// The cells with commas between them, in quotes for a message.
+std::string rowInQuotes(std::span<const std::string> cells);
 
 /// The cells of a header without their padding, made unique, and with `column3` for an empty one.
 std::vector<std::string> columnNames(std::vector<std::string> header);

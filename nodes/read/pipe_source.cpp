@@ -174,7 +174,7 @@ Setting streamSetting() {
 
 BoundNode bindCsvStream(BindContext& node) {
     const auto linesWanted =
-        static_cast<size_t>(node["skipRows"].toInt() + (node["header"].isTrue() ? 2 : 1));
+        static_cast<size_t>(node["skipRows"].toInt() + (node["header"] == Json(false) ? 1 : 2));
     OpenPipe open{openPipe(node, [&](std::string_view text) {
         const std::shared_ptr<const CsvBlock> block = wholeCsvRows(text, {}, 1);
         size_t filled = 0;

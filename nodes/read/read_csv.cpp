@@ -21,7 +21,10 @@ NodeType readCsvNode() {
                 [](BindContext& node) {
                     if (node["stream"].isTrue())
                         return bindCsvStream(node);
-                    return bindFileSource(node, [&] { return openCsv(node.settings(), filesToRead(node)); });
+                    return bindFileSource(node, [&] {
+                        return openCsv(node.settings(), filesToRead(node),
+                                       node.references().environment().sampleOnly);
+                    });
                 },
             .fileExtensions = alsoCompressed({"csv", "tsv", "txt"})};
 }

@@ -154,17 +154,17 @@ private slots:
         }
     }
 
-    void aRowOfTotalsIsPointedOut() {
+    void aRowOfTotalsIsSkippedWithARemark() {
         const FlowFolder folder;
         folder.write("in.csv", "id,item,n\n1,a,2\n2,b,3\n,Total:,5\n");
         const FlowDocument flow =
             chainOf("[{\"type\": \"readCsv\", \"path\": \"in.csv\"}, {\"type\": \"writeExcel\", "
                     "\"path\": \"in.xlsx\"}]");
         QVERIFY(folder.run(flow).succeeded());
-        for (const FlowDocument& reading :
-             {flow, chainOf("[{\"type\": \"readExcel\", \"path\": \"in.xlsx\"}]")})
-            VERIFY_SAYS(bindFlow(reading, builtinRegistry(), folder.environment()).nodes[0].remarks.at(0),
-                        "the last row, \"Total:\"");
+        VERIFY_SAYS(bindFlow(flow, builtinRegistry(), folder.environment()).nodes[0].remarks.at(0),
+                    "skips line 4, \"Total:, 5\", as totals, unless \"skip\" is false");
+        COMPARE_TEXT(rowsFrom(folder, "{'type': 'readExcel', 'path': 'in.xlsx'}"),
+                     "id,item,n\n1,a,2\n2,b,3\n");
     }
 
     void tooManyColumnsAreRefused() {

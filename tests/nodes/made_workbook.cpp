@@ -5,6 +5,7 @@
 
 #include <zip.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace rowflow::test {
@@ -34,11 +35,14 @@ void MadeWorkbook::save(const std::string& path) const {
          {"xl/styles.xml",
           "<styleSheet><numFmts>" + codes + "</numFmts><cellXfs>" + styles + "</cellXfs></styleSheet>"},
          {"xl/strings.xml", "<sst>" + strings + "</sst>"},
-         {"xl/data.xml", "<worksheet><sheetData>" + rows + "</sheetData><rowBreaks/></worksheet>"}});
+         {"xl/data.xml",
+          "<worksheet><sheetData>" + rows + "</sheetData>" + afterRows + "<rowBreaks/></worksheet>"}});
     zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
     for (const auto& [name, xml] : all) {
+        std::string stored = name;
+        std::ranges::replace(stored, '/', slash);
         const zip_int64_t index =
-            zip_file_add(archive, name.c_str(), zip_source_buffer(archive, xml.data(), xml.size(), 0), 0);
+            zip_file_add(archive, stored.c_str(), zip_source_buffer(archive, xml.data(), xml.size(), 0), 0);
         zip_set_file_compression(archive, index, name.ends_with(".rels") ? ZIP_CM_STORE : ZIP_CM_DEFLATE, 1);
     }
     if (zip_close(archive) != 0)

@@ -18,6 +18,10 @@ struct MadeWorkbook {
     std::string properties;
     /// Parts that replace or add to the usual ones.
     std::map<std::string, std::string> parts;
+    /// After `sheetData`.
+    std::string afterRows;
+    /// Stands for the slash in the names of the parts.
+    char slash = '/';
 
     void save(const std::string& path) const;
 };

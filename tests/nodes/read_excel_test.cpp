@@ -55,6 +55,14 @@ private slots:
             {"00000", "1234567", "1234567"},
             {"00000", "1.5", "1.5"},
             {"000\\-00\\-0000", "12345678", "012-34-5678"},
+            {"000\\.000\\.000\\-00", "1234567890", "012.345.678-90"},
+            {"\"No.0-\"0000", "42", "No.0-0042"},
+            {"[&lt;=99999]00000;00000-0000", "501", "00501"},
+            {"[&lt;=99999]00000;00000-0000", "5011234", "00501-1234"},
+            {"[&lt;=9999999]###-####;(###) ###-####", "2125550100", "(212) 555-0100"},
+            {"#\\ ##0", "12345", "12345"},
+            {"00\" kg\"", "7", "7"},
+            {"\"$\"0", "7", "7"},
             {"14", "46095", "2026-03-14"},
             {"14", "46095.5", "2026-03-14 12:00:00"},
             {"14", "59", "1900-02-28"},
@@ -118,6 +126,71 @@ private slots:
         const Json report =
             runNodes(folder, "{'id': 'r', 'type': 'readExcel', 'path': 'in.xlsx'}", {{2, 1}}).json;
         QCOMPARE(report["nodes"]["r"]["rows"]["skipped"].toInt(), 3);
+    }
+
+    void aDeclaredTableGivesTheRange() {
+        const auto withTable = [](const std::string& lines, const std::string& attributes) {
+            return MadeWorkbook{
+                .rows = sheetRows(lines),
+                .parts = {
+                    {"xl/_rels/data.xml.rels",
+                     "<Relationships><Relationship Id='t' Type='x/table' Target='t.xml'/></Relationships>"},
+                    {"xl/t.xml", "<table displayName='Stock' " + attributes + "/>"}}};
+        };
+        const MadeWorkbook book = withTable("a|b|c|d\n|part|n|aside\n|nut|#4\n|bolt|#7\n|Mean|#5.5\nSigned",
+                                            "ref='B2:C5' totalsRowCount='1'");
+        COMPARE_TEXT(rowsOfBook(book), "part,n\nnut,4\nbolt,7\n");
+        COMPARE_TEXT(rowsOfBook(book, ", 'skip': false"), "part,n\nnut,4\nbolt,7\nMean,5.5\n");
+        COMPARE_TEXT(rowsOfBook(book, ", 'range': 'A1:B2'"), "a,b\n,part\n");
+
+        const FlowFolder folder;
+        withTable("part|n\nnut|#4\nbolt|#7", "ref='A1:B2'").save(folder.path("in.xlsx"));
+        const Json node =
+            runNodes(folder, "{'id': 'r', 'type': 'readExcel', 'path': 'in.xlsx'}").json["nodes"]["r"];
+        QCOMPARE(node["rows"]["skipped"].toInt(), 1);
+        VERIFY_SAYS(node["warnings"].compact(), "row 3: it may be data");
+    }
+
+    void aFormulaThatSumsItsColumnDeclaresTotals() {
+        COMPARE_TEXT(rowsOfSheet("k|n\na|#1\nb|#2\nBoth|><f>SUM(B2:B3)</f>"), "k,n\na,1\nb,2\n");
+        COMPARE_TEXT(rowsOfSheet("n|running\n#1|#1\n#2|><f>SUM(A$2:A3)</f><v>3</v>"),
+                     "n,running\n1,1\n2,3\n");
+    }
+
+    void aMergedCellStandsInEachOfItsRows() {
+        COMPARE_TEXT(rowsOfBook({.rows = sheetRows("zone|Sales\n|q1|q2\nNorth|#1|#2\n|#3\n|#5|#6"),
+                                 .afterRows = "<mergeCells><mergeCell ref='A1:A2'/><mergeCell ref='B1:C1'/>"
+                                              "<mergeCell ref='A3:A4'/></mergeCells>"}),
+                     "zone,q1,q2\nNorth,1,2\nNorth,3,\n,5,6\n");
+        const std::string many = "k|n" + QByteArray("\na|#1").repeated(15'000).toStdString();
+        QVERIFY(rowsOfBook({.rows = sheetRows(many + "\nlate|#2\n|#3\n|#4\nb|#1"),
+                            .afterRows = "<mergeCells><mergeCell ref='A15002:A15004'/></mergeCells>"})
+                    .ends_with("a,1\nlate,2\nlate,3\nlate,4\nb,1\n"));
+    }
+
+    void zerosInPlaceOfValuesAreNotRead() {
+        const std::string uncalculated = "<calcPr fullCalcOnLoad='1'/>";
+        const std::string zero = "a|n\n#2|><f>A2-2</f><v>0</v>";
+        VERIFY_SAYS(rowsOfBook({.rows = sheetRows(zero), .properties = uncalculated}),
+                    "cell B2 has a formula whose value was never saved");
+        COMPARE_TEXT(rowsOfSheet(zero), "a,n\n2,0\n");
+        COMPARE_TEXT(
+            rowsOfBook({.rows = sheetRows(zero + "\n#5|><f>A3-2</f><v>3</v>"), .properties = uncalculated}),
+            "a,n\n2,0\n5,3\n");
+    }
+
+    void whatOtherProgramsWriteIsRead() {
+        const std::string styles =
+            "<styleSheet><cellXfs><xf numFmtId='0'/><mc:AlternateContent><mc:Choice><xf "
+            "numFmtId='14'/></mc:Choice>"
+            "<mc:Fallback><xf numFmtId='2'/></mc:Fallback></mc:AlternateContent><xf numFmtId='0'/><xf "
+            "numFmtId='14'/>"
+            "</cellXfs></styleSheet>";
+        COMPARE_TEXT(
+            rowsOfBook({.rows = sheetRows("a|b|c\n s='1'><v>5</v>| s='2'><v>800</v>| s='3'><v>46095</v>"),
+                        .parts = {{"xl/styles.xml", styles}},
+                        .slash = '\\'}),
+            "a,b,c\n5.00,800,2026-03-14\n");
     }
 
     void numbersInTextHaveTheirValues() {

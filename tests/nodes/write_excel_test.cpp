@@ -120,10 +120,13 @@ private slots:
         COMPARE_TEXT(writeOver(sheetNodes("Result", ", 'dropOtherSheets': true")), "");
         VERIFY_SAYS(runNodes(folder, sheetNodes("Renamed")).message, "sheet \"Result\" that would be lost");
 
+        const std::string cutShort = folder.read("out.xlsx").substr(0, 300);
         const std::string encrypted = "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1" + std::string(600, '\0');
-        folder.write("out.xlsx", encrypted);
-        VERIFY_SAYS(runNodes(folder, sheetNodes("")).message, "may have sheets that would be lost");
-        QVERIFY(folder.read("out.xlsx") == encrypted);
+        for (const std::string& unreadable : {encrypted, cutShort}) {
+            folder.write("out.xlsx", unreadable);
+            VERIFY_SAYS(runNodes(folder, sheetNodes("")).message, "may have sheets that would be lost");
+            QVERIFY(folder.read("out.xlsx") == unreadable);
+        }
     }
 };
 

@@ -13,6 +13,19 @@ std::string columnLetters(uint32_t column) {
     return letters;
 }
 
+std::optional<CellRange> CellRange::ofReference(std::string_view text) {
+    std::string plain(text);
+    std::erase(plain, '$');
+    CellRange range;
+    range.first = parseCellPlace(plain.substr(0, plain.find(':'))).value_or(CellPlace());
+    range.last = parseCellPlace(plain.substr(plain.find(':') + 1)).value_or(CellPlace());
+    range.fixesTop = range.fixesLeft = true;
+    if (range.first.column == 0 || range.first.row == 0 || range.last.column < range.first.column ||
+        range.last.row < range.first.row)
+        return std::nullopt;
+    return range;
+}
+
 CellRange::CellRange(std::string_view text) {
     std::string plain(text);
     std::erase_if(plain, [](char c) { return c == '$' || isAsciiSpace(c); });

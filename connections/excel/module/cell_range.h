@@ -38,6 +38,9 @@ struct CellRange {
     /// From the setting `range`. Throws SettingError.
     explicit CellRange(std::string_view text);
 
+    /// From a reference such as B3:F9 or B3, as the workbook's own parts have them.
+    static std::optional<CellRange> ofReference(std::string_view text);
+
     CellPlace first{1, 1};
     CellPlace last{mostSheetColumns, UINT32_MAX};
     /// Whether the setting says at which row, and at which column, the table starts.

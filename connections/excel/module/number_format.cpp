@@ -86,7 +86,7 @@ char* spellAsShown(std::string_view number, char* out) {
 
 }
 
-NumberFormat::NumberFormat(std::string_view code) {
+NumberFormat::NumberFormat(std::string_view code) : code_(code) {
     const CodeParts parts = partsOf(code);
     const std::string& symbols = parts.symbols;
     const auto has = [&](const char* letters) { return symbols.find_first_of(letters) != std::string::npos; };
@@ -100,12 +100,6 @@ NumberFormat::NumberFormat(std::string_view code) {
         kind_ = !hasClock ? Kind::Date : parts.shown.ends_with('Z') ? Kind::Instant : Kind::DateAndTime;
     } else if (!isForNumbers && hasClock) {
         kind_ = Kind::TimeOfDay;
-    } else if (parts.shown.find_first_not_of("0- ()") == std::string::npos &&
-               parts.shown.size() <= mostDecimals && std::ranges::count(symbols, '0') > 1 &&
-               parts.shown.ends_with('0') &&
-               std::ranges::count(symbols, '0') == std::ranges::count(parts.shown, '0')) {
-        kind_ = Kind::Code;
-        pattern_ = parts.shown;
     } else if (const size_t point = symbols.find('.'); point != std::string::npos && !has("%e")) {
         const size_t end = std::min(symbols.find_first_not_of('0', point + 1), symbols.size());
         // A comma after the digits shows the number in thousands.
@@ -131,8 +125,8 @@ NumberFormat::Spelled NumberFormat::spell(std::string_view number, Date epoch, c
     if (char* end = kind_ >= Kind::Date ? spellTime(number, epoch, out) : nullptr)
         return {end, false};
     char* end = spellAsShown(number, out);
-    if (end && kind_ == Kind::Code && std::all_of(out, end, isDigit))
-        return {spellCode(std::string(out, end), out), false};
+    if (char* code = end && !code_.empty() ? code_.spell(std::string(out, end), out) : nullptr)
+        return {code, false};
     if (end && decimals_ > 0 && std::find(out, end, 'e') == end) {
         char* point = std::find(out, end, '.');
         if (point == end)
@@ -141,17 +135,6 @@ NumberFormat::Spelled NumberFormat::spell(std::string_view number, Date epoch, c
             *end++ = '0';
     }
     return {end, true};
-}
-
-char* NumberFormat::spellCode(std::string_view digits, char* out) const {
-    std::string code = pattern_;
-    for (size_t at = code.size(); at-- > 0 && !digits.empty();) {
-        if (code[at] == '0') {
-            code[at] = digits.back();
-            digits.remove_suffix(1);
-        }
-    }
-    return std::ranges::copy(code.insert(code.find_first_of("0123456789"), digits), out).out;
 }
 
 /// Null where the number is outside the calendar.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connections/excel/module/code_format.h"
 #include "runtime/values/calendar.h"
 
 #include <string>
@@ -38,16 +39,14 @@ public:
     Spelled spell(std::string_view number, Date epoch, char* out) const;
 
 private:
-    enum class Kind : uint8_t { Number, Code, Date, DateAndTime, Instant, TimeOfDay, Duration };
+    enum class Kind : uint8_t { Number, Date, DateAndTime, Instant, TimeOfDay, Duration };
 
     char* spellTime(std::string_view number, Date epoch, char* out) const;
-    char* spellCode(std::string_view digits, char* out) const;
 
     Kind kind_ = Kind::Number;
     /// How many it always shows.
     size_t decimals_ = 0;
-    /// For a code: a zero for each digit, as in `000-00-0000`.
-    std::string pattern_;
+    CodeFormat code_;
 };
 
 }

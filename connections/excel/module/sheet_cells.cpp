@@ -9,6 +9,18 @@
 namespace rowflow {
 namespace {
 
+/// SUM(B2:B9) or SUBTOTAL(9,B2:B9), in a cell further down that column.
+bool sumsCellsAbove(std::string_view formula, CellPlace place) {
+    if ((!formula.starts_with("SUM(") && !formula.starts_with("SUBTOTAL(")) || !formula.ends_with(')'))
+        return false;
+    const bool isSubtotal = formula.starts_with("SUB");
+    formula.remove_suffix(1);
+    const std::optional<CellRange> range =
+        CellRange::ofReference(formula.substr(formula.find(isSubtotal ? ',' : '(') + 1));
+    return range && range->first.column == place.column && range->last.column == place.column &&
+           range->last.row < place.row;
+}
+
 class RowsHandler final : public XmlHandler {
 public:
     RowsHandler(const std::shared_ptr<const CellContext>& context, const CellRange& range,
@@ -27,7 +39,7 @@ public:
         else if (name == "row")
             startRow(attributeOf(attributes, "r"));
         else if (name == "f")
-            hasFormula_ = true;
+            inFormula_ = hasFormula_ = true;
         else if (name == "is")
             type_ = CellType::Inline;
         else
@@ -37,6 +49,8 @@ public:
     void text(std::string_view part) override {
         if (inValue_)
             value_ += part;
+        else if (inFormula_)
+            formula_ += part;
         else
             inline_.text(part);
     }
@@ -48,6 +62,8 @@ public:
             endCell();
         else if (name == "row")
             endRow();
+        else if (name == "f")
+            inFormula_ = false;
         else
             inline_.end(name);
     }
@@ -79,6 +95,7 @@ private:
         type_ = CellType::Number;
         hasFormula_ = hasValue_ = false;
         value_.clear();
+        formula_.clear();
         for (const auto& [name, value] : attributes) {
             if (name == "r")
                 column = parseCellPlace(value).value_or(CellPlace()).column;
@@ -102,6 +119,7 @@ private:
         if (row_ < range_.first.row || row_ > range_.last.row || column_ < range_.first.column ||
             column_ > range_.last.column)
             return;
+        const size_t before = found.cells.size();
         if (type_ == CellType::Inline) {
             add(inlineText);
         } else if (type_ == CellType::FormulaText && hasValue_) {
@@ -111,6 +129,13 @@ private:
             addValue(value);
         } else if (hasFormula_) {
             add(found.memory->keepText("=…"), SheetCell::Kind::Uncalculated);
+        }
+        if (hasFormula_ && found.cells.size() > before) {
+            SheetCell& cell = found.cells.back();
+            if (cell.kind != SheetCell::Kind::Uncalculated)
+                cell.formula =
+                    value_ == "0" || value_ == "0.0" ? SheetCell::Formula::Zero : SheetCell::Formula::Other;
+            cell.sumsColumn = sumsCellsAbove(formula_, {column_, row_});
         }
     }
 
@@ -122,7 +147,8 @@ private:
                 failOnValue(value, "a shared string");
             add(context_.strings[index]);
         } else if (type_ == CellType::Bool) {
-            add(memory.keepText(value == "1" || equalIgnoringAsciiCase(value, "true") ? "true" : "false"));
+            add(memory.keepText(value == "1" || equalIgnoringAsciiCase(value, "true") ? "true" : "false"),
+                SheetCell::Kind::Formatted);
         } else if (type_ == CellType::Failure) {
             // The one error that means "no value".
             if (value != "#N/A")
@@ -139,7 +165,7 @@ private:
             if (!end)
                 add(memory.keepText(value), SheetCell::Kind::Failure);
             else
-                add(memory.finishText(end), isNumber ? SheetCell::Kind::Number : SheetCell::Kind::Text);
+                add(memory.finishText(end), isNumber ? SheetCell::Kind::Number : SheetCell::Kind::Formatted);
         }
     }
 
@@ -147,12 +173,13 @@ private:
         Column& memory = *found.memory;
         const std::optional<ParsedTime> time = parseTime(value, {});
         if (!time || time->hasZone || !time->hasTime)
-            add(memory.keepText(value));
+            add(memory.keepText(value), SheetCell::Kind::Formatted);
         else
-            add(memory.finishText(writeValue(memory.startText(maxSpelledSize), Timestamp{time->micros})));
+            add(memory.finishText(writeValue(memory.startText(maxSpelledSize), Timestamp{time->micros})),
+                SheetCell::Kind::Formatted);
     }
 
-    void add(std::string_view text, SheetCell::Kind kind = SheetCell::Kind::Text) {
+    void add(std::string_view text, SheetCell::Kind kind = SheetCell::Kind::String) {
         if (!text.empty())
             found.cells.push_back({text, column_, kind});
     }
@@ -171,7 +198,9 @@ private:
     bool hasFormula_ = false;
     bool hasValue_ = false;
     bool inValue_ = false;
+    bool inFormula_ = false;
     std::string value_;
+    std::string formula_;
     RichText inline_;
 };
 
@@ -200,6 +229,27 @@ std::optional<SheetBlock> SheetReader::next() {
         return std::nullopt;
     const uint32_t before = std::exchange(rowsCut_, lastRowOf(*xml));
     return SheetBlock{std::move(*xml), before, rowsCut_};
+}
+
+std::vector<CellRange> SheetReader::readMerges() {
+    while (blocks_.next()) {
+    }
+    std::string copy;
+    const std::string_view xml = onlyMarkup(blocks_.trailer(), copy);
+    std::vector<CellRange> merges;
+    ElementVisitor visitor([&](std::string_view, std::string_view name, XmlAttributes attributes) {
+        const std::optional<CellRange> range = CellRange::ofReference(attributeOf(attributes, "ref"));
+        if (name == "mergeCell" && range && range->last.row > range->first.row)
+            merges.push_back(*range);
+    });
+    constexpr std::string_view element = "mergeCells";
+    const size_t open = xml.find(element);
+    if (const size_t close = open == std::string_view::npos ? open : xml.find(element, open + 1);
+        close != std::string_view::npos) {
+        const size_t start = xml.rfind('<', open);
+        parseXml({xml.substr(start, xml.find('>', close) + 1 - start)}, visitor, context_->name);
+    }
+    return merges;
 }
 
 /// A row need not state its number, and then follows the one before it.

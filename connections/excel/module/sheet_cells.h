@@ -9,8 +9,9 @@ namespace rowflow {
 
 struct SheetCell {
     enum class Kind : uint8_t {
-        /// Also a date, a time, a bool or a code, as it is spelled.
-        Text,
+        String,
+        /// A date, a time, a bool or a code, as it is spelled.
+        Formatted,
         Number,
         /// Such as #DIV/0!.
         Failure,
@@ -18,9 +19,15 @@ struct SheetCell {
         Uncalculated,
     };
 
+    /// What a formula has as its saved value.
+    enum class Formula : uint8_t { None, Zero, Other };
+
     std::string_view text;
     uint32_t column;
     Kind kind;
+    Formula formula = Formula::None;
+    /// Its formula adds up cells above it.
+    bool sumsColumn = false;
 
     bool isBlank() const { return trimAscii(text).empty(); }
 };
@@ -61,6 +68,9 @@ public:
 
     std::optional<SheetBlock> next();
     std::optional<double> progress() const { return blocks_.progress(); }
+
+    /// Passes over the rows that are left. Gives the merged ranges that span rows.
+    std::vector<CellRange> readMerges();
 
     /// Any thread may call it.
     SheetCells parse(const SheetBlock& block) const;

@@ -1,143 +1,14 @@
 #include "connections/excel/module/sheet_table.h"
 
-#include "connections/excel/module/sheet_layout.h"
-#include "connections/files/bad_rows.h"
+#include "connections/excel/module/cell_grid.h"
+#include "connections/excel/module/sheet_head.h"
 #include "connections/files/file_table.h"
-#include "connections/files/table_header.h"
-#include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
-#include "runtime/values/number_text.h"
 
 #include <algorithm>
-#include <deque>
 
 namespace rowflow {
 namespace {
-
-/// What binding found out about one workbook.
-struct SheetSource {
-    SheetEntry sheet;
-    /// The names of its others that are not hidden.
-    std::vector<std::string> otherSheets;
-    SheetLayout layout;
-    /// For each column, whether its sample has cells that are stored as numbers.
-    std::vector<bool> hasStoredNumbers;
-    /// Kept for a lone workbook; those of a pattern are loaded again, one at a time.
-    std::shared_ptr<const CellContext> context;
-};
-
-/// Makes rows of the cells of one block.
-class CellGrid {
-public:
-    CellGrid(const SheetCells& cells, const SheetSource& source, uint32_t rowBefore, bool commaIsSet)
-        : cells_(cells), source_(source), layout_(source.layout), rowBefore_(rowBefore),
-          commaIsSet_(commaIsSet) {
-        for (uint32_t row = 0; row < cells.rows.size(); ++row) {
-            if (cells.rows[row].number >= layout_.firstRow && isGood(row))
-                good_.push_back(row);
-        }
-        grid_.resize(good_.size() * layout_.names.size());
-        for (size_t row = 0; row < good_.size(); ++row) {
-            for (const SheetCell& cell : cells.cellsOf(good_[row])) {
-                if (layout_.holds(cell))
-                    grid_[(cell.column - layout_.firstColumn) * good_.size() + row] = &cell;
-            }
-        }
-    }
-
-    ScanResult read(const CellTypes& types, size_t file, const std::vector<size_t>& columns,
-                    const std::string& fileName) {
-        // A row's number is the one that the sheet shows.
-        auto offsets = std::make_shared<RowList>();
-        for (const uint32_t row : good_)
-            offsets->push_back(cells_.rows[row].number - rowBefore_);
-        ScanResult result{{{}, good_.size(), {rowBefore_, offsets}}};
-        RowErrors unconverted;
-        for (const size_t column : columns)
-            result.rows.columns.push_back(types.read(file, column, good_.size(), unconverted,
-                                                     [this](Column& cells, size_t at) { fill(cells, at); }));
-        for (const RowError& error : unconverted.inRowOrder())
-            addBadRow(good_[error.row], error.message);
-        result.rows = without(result.rows, unconverted.rows());
-        badRows_.moveInto(result, fileName, fmt::format("sheet {}, row", inQuotes(source_.sheet.name)));
-        return result;
-    }
-
-private:
-    bool isGood(uint32_t row) {
-        for (const SheetCell& cell : cells_.cellsOf(row)) {
-            const bool isOutside = !layout_.holds(cell) && !cell.isBlank();
-            if (!isOutside && cell.kind != SheetCell::Kind::Uncalculated) [[likely]]
-                continue;
-            addBadRow(row,
-                      fmt::format("cell {}{} {}", columnLetters(cell.column), cells_.rows[row].number,
-                                  isOutside ? "lies outside the table's columns. Give its column a header, "
-                                              "or leave it out with \"range\"."
-                                            : "has a formula whose value was never saved. Open the "
-                                              "workbook and save it again."));
-            return false;
-        }
-        return true;
-    }
-
-    void addBadRow(uint32_t row, std::string problem) {
-        constexpr size_t mostBytesShown = 1 << 16;
-        std::string text;
-        for (const SheetCell& cell : cells_.cellsOf(row)) {
-            if (text.size() < mostBytesShown)
-                (text += text.empty() ? "" : "\t") += cell.text;
-        }
-        const uint32_t number = cells_.rows[row].number;
-        badRows_.add(number - rowBefore_, number, text, std::move(problem));
-    }
-
-    void fill(Column& column, size_t position) const {
-        column.holdTextOf(*cells_.memory);
-        const bool ofNumbers = isNumber(column.type().type);
-        const bool respellsStored = ofNumbers && column.type().spelling.decimalMark != '.';
-        const bool respellsText = ofNumbers && source_.hasStoredNumbers[position];
-        for (size_t row = 0; row < good_.size(); ++row) {
-            const SheetCell* cell = grid_[position * good_.size() + row];
-            column.nulls()[row] = !cell;
-            if (!cell)
-                column.texts()[row] = {};
-            else if (cell->kind == SheetCell::Kind::Number)
-                column.texts()[row] = respellsStored ? inSpellingOf(column, cell->text) : cell->text;
-            else
-                column.texts()[row] = respellsText ? asIfStored(column, cell->text) : cell->text;
-        }
-    }
-
-    /// Stored numbers and numbers in text may share a column, which has only one spelling.
-    static std::string_view inSpellingOf(Column& column, std::string_view standard) {
-        const Spelling& spelling = column.type().spelling;
-        std::string text(standard);
-        if (spelling.decimalMark == ',')
-            std::ranges::replace(text, '.', ',');
-        else if (isAmbiguous(text, Type::Decimal, spelling))
-            text += '0'; // 1.2340 cannot be a thousand
-        return column.keepText(text);
-    }
-
-    std::string_view asIfStored(Column& column, std::string_view text) const {
-        Decimal number{};
-        char standard[maxSpelledSize];
-        if (isDigitCode(text) ||
-            !parseDecimal(text, commaIsSet_ ? Spelling{',', true} : column.type().spelling, number))
-            return text;
-        return inSpellingOf(column, {standard, writeValue(standard, number)});
-    }
-
-    const SheetCells& cells_;
-    const SheetSource& source_;
-    const SheetLayout& layout_;
-    uint32_t rowBefore_;
-    bool commaIsSet_;
-    RowList good_;
-    /// Column by column; null where a cell is empty.
-    std::vector<const SheetCell*> grid_;
-    BadRows badRows_;
-};
 
 std::string oneOfSheets(const std::vector<std::string>& names) {
     constexpr size_t mostNamed = 5;
@@ -151,12 +22,14 @@ std::string oneOfSheets(const std::vector<std::string>& names) {
 class SheetTable : public FileTable {
 public:
     SheetTable(const Json& settings, std::vector<std::string> paths, const std::string& table)
-        : FileTable(settings, std::move(paths)), range_(settings["range"].text()), types_(settings),
-          commaIsSet_(settings["decimalMark"].text() == ","), hasHeader_(settings["header"].isTrue()) {
+        : FileTable(settings, std::move(paths)), types_(settings) {
         const bool isChosen = !settings["sheet"].text().empty() || !table.empty();
         forEachFile([&](size_t file) -> Completion {
-            return
-                [this, file, isChosen, head = examine(file, settings, table)] { add(file, head, isChosen); };
+            SheetHead head =
+                examineSheet(Workbook(openFile(file)), settings, table, types_, sampleRowsOf(file));
+            if (isPattern())
+                head.source.context.reset();
+            return [this, file, isChosen, head = std::move(head)] { add(file, head, isChosen); };
         });
         if (types_.schema().empty()) {
             const SheetSource& first = sources_.front();
@@ -173,7 +46,8 @@ public:
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
 
     std::vector<std::string> decisions() const override {
-        std::vector<std::string> lines = types_.decisions();
+        std::vector<std::string> lines = shapeDecisions();
+        std::ranges::copy(types_.decisions(), std::back_inserter(lines));
         const SheetSource& first = *std::ranges::find_if(
             sources_, [](const SheetSource& source) { return !source.layout.names.empty(); });
         const SheetLayout& layout = first.layout;
@@ -190,10 +64,10 @@ private:
         SheetScan(const SheetTable& table, size_t file, std::vector<size_t> columns, const Tuning& tuning)
             : table_(table), source_(table.sources_[file]), file_(file), columns_(std::move(columns)),
               workbook_(table.openFile(file)),
-              reader_(workbook_, source_.sheet.part,
-                      source_.context && tuning.rewrites ? source_.context
-                                                         : workbook_.loadContext(tuning.rewrites),
-                      table.range_, blockBytesFor(tuning), tuning.rewrites) {}
+              context_(source_.context && tuning.rewrites ? source_.context
+                                                          : workbook_.loadContext(tuning.rewrites)),
+              range_(rangeToCount(source_)), reader_(workbook_, source_.sheet.part, context_, range_,
+                                                     blockBytesFor(tuning), tuning.rewrites) {}
 
         Task next() override {
             std::optional<SheetBlock> block = reader_.next();
@@ -211,18 +85,70 @@ private:
                 {tuning.batchRows * 128, size_t{512} << 10, (64 << 20) / (table_.schema().size() + 1)});
         }
 
+        /// The rows around a declared table are skipped, unlike those around the setting `range`.
+        static CellRange rangeToCount(const SheetSource& source) {
+            CellRange range = source.range;
+            if (source.table) {
+                range.first.row = 1;
+                range.last.row = UINT32_MAX;
+            }
+            return range;
+        }
+
         ScanResult read(const SheetBlock& block) const {
-            const SheetCells cells = reader_.parse(block);
-            ScanResult result = CellGrid(cells, source_, block.rowBefore, table_.commaIsSet_)
-                                    .read(table_.types_, file_, columns_, workbook_.archive().name());
-            const CellRange& range = table_.range_;
-            const int64_t above = std::max(block.rowBefore, range.first.row - 1);
-            const int64_t last = std::min(block.lastRow, range.last.row);
-            const bool holdsHeader = table_.hasHeader_ && above + 1 < source_.layout.firstRow &&
-                                     source_.layout.firstRow <= last + 1;
+            SheetCells cells = reader_.parse(block);
+            const SheetSurvey* survey = source_.survey ? source_.survey.get() : surveyIfNeeded(cells);
+            if (survey)
+                survey->merged.fill(cells);
+            if (source_.table)
+                checkRowAfterTable(cells, *source_.table);
+            ScanResult result =
+                readSheetRows(cells, block.rowBefore, source_, survey ? &survey->extraRows : nullptr,
+                              table_.types_, file_, columns_, workbook_.archive().name());
+            const int64_t above = std::max(block.rowBefore, range_.first.row - 1);
+            const int64_t last = std::min(block.lastRow, range_.last.row);
+            const bool holdsHeader = above < source_.layout.headerRow && source_.layout.headerRow <= last;
             result.skipped = std::max<int64_t>(last - above, 0) - result.rows.rows - result.badRows.rows -
                              (holdsHeader ? 1 : 0);
             return result;
+        }
+
+        /// Only rows that ask for the survey depend on it, so it does not matter how they fall into blocks.
+        const SheetSurvey* surveyIfNeeded(const SheetCells& cells) const {
+            const SheetLayout& layout = source_.layout;
+            std::span<const SheetCell> last;
+            bool isNeeded = false;
+            for (size_t row = 0; row < cells.rows.size() && !isNeeded; ++row) {
+                if (cells.rows[row].number >= layout.firstRow && cells.rows[row].number <= layout.lastRow) {
+                    last = cells.cellsOf(row);
+                    isNeeded = source_.isUnusual(last);
+                }
+            }
+            if (!isNeeded && (last.empty() || !source_.isUnusualAsLast(last)))
+                return nullptr;
+            const std::lock_guard lock(mutex_);
+            if (!lateSurvey_) {
+                lateSurvey_ = surveySheetLate(Workbook(table_.openFile(file_)), context_, source_);
+                if (const std::string& doubt = lateSurvey_->extraRows.doubt; !doubt.empty())
+                    table_.noteDoubt(file_, 0, "extra row", doubt);
+            }
+            return &*lateSurvey_;
+        }
+
+        /// Libraries add rows under a table without growing it.
+        void checkRowAfterTable(const SheetCells& cells, const DeclaredTable& table) const {
+            const uint32_t number = table.range.last.row + 1;
+            const auto row = std::ranges::lower_bound(cells.rows, number, {}, &SheetCells::Row::number);
+            if (row == cells.rows.end() || row->number != number || table.totalsRows > 0)
+                return;
+            const std::span<const SheetCell> own = cells.cellsOf(row - cells.rows.begin());
+            if (own.size() * 2 > source_.layout.names.size() && labelOf(own.front().text) == RowLabel::None &&
+                std::ranges::none_of(own, &SheetCell::sumsColumn))
+                table_.noteDoubt(
+                    file_, number, "after table",
+                    fmt::format("row {}: it may be data, but is left out, since the table {} ends "
+                                "above it. Set \"range\" to the cells to read.",
+                                number, inQuotes(table.name)));
         }
 
         const SheetTable& table_;
@@ -230,16 +156,11 @@ private:
         size_t file_;
         std::vector<size_t> columns_;
         Workbook workbook_;
+        std::shared_ptr<const CellContext> context_;
+        CellRange range_;
         SheetReader reader_;
-    };
-
-    /// What the start of one sheet shows.
-    struct Head {
-        SheetSource source;
-        CellTypes::Sample sample;
-        uint64_t estimatedRows = 0;
-        /// Empty unless the sample reaches the end.
-        std::string lastRowStart;
+        mutable std::mutex mutex_;
+        mutable std::optional<SheetSurvey> lateSurvey_;
     };
 
     std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
@@ -251,87 +172,21 @@ private:
         return fmt::format("row {} of sheet {}", rowNumber, inQuotes(sources_[file].sheet.name));
     }
 
-    Head examine(size_t file, const Json& settings, const std::string& table) const {
-        constexpr size_t mostCells = 4'000'000;
-        const Workbook workbook(openFile(file));
-        const std::string& wanted = settings["sheet"].text();
-        Head head{{workbook.findSheet(wanted.empty() && workbook.sheets().size() > 1 ? table : wanted)}};
-        SheetSource& source = head.source;
-        for (const SheetEntry& other : workbook.sheets()) {
-            if (!other.hidden && !other.part.empty() && other.name != source.sheet.name)
-                source.otherSheets.push_back(other.name);
-        }
-        const std::shared_ptr<const CellContext> context = workbook.loadContext(true);
-        source.context = isPattern() ? nullptr : context;
-
-        SheetReader reader(workbook, source.sheet.part, context, range_, 256 << 10, true);
-        const size_t mostRows = std::max(sampleRowsOf(file), rowsExamined);
-        std::deque<SheetCells> blocks;
-        std::vector<SheetRowCells> rows;
-        size_t cells = 0;
-        for (std::optional<SheetBlock> block;
-             rows.size() <= mostRows && cells < mostCells && (block = reader.next());) {
-            const SheetCells& found = blocks.emplace_back(reader.parse(*block));
-            for (size_t row = 0; row < found.rows.size(); ++row)
-                rows.emplace_back(found.rows[row].number, found.cellsOf(row));
-            cells += found.cells.size();
-            if (found.rows.empty())
-                blocks.pop_back();
-        }
-        head.estimatedRows = std::min<uint64_t>(extrapolate(rows.size(), reader.progress()).value_or(0),
-                                                range_.last.row - range_.first.row + 1);
-        if (rows.size() > 1 && rows.size() <= mostRows && cells < mostCells)
-            head.lastRowStart = rows.back().second.front().text;
-        rows.resize(std::min(rows.size(), mostRows + 1));
-        source.layout = findSheetLayout(rows, range_, hasHeader_);
-        head.sample = sampleOf(rows, source.layout);
-        for (const ColumnEvidence& column : head.sample)
-            source.hasStoredNumbers.push_back(column.hasStoredNumbers());
-        return head;
-    }
-
-    CellTypes::Sample sampleOf(std::span<const SheetRowCells> rows, const SheetLayout& layout) const {
-        CellTypes::Sample sample = types_.startSample(layout.names.size());
-        for (const auto& [number, cells] : rows) {
-            for (const SheetCell& cell : cells.first(number < layout.firstRow ? 0 : cells.size())) {
-                if (!layout.holds(cell) || cell.kind == SheetCell::Kind::Uncalculated ||
-                    !types_.isEvidence(cell.text))
-                    continue;
-                ColumnEvidence& evidence = sample[cell.column - layout.firstColumn];
-                if (cell.kind == SheetCell::Kind::Number)
-                    evidence.addStoredNumber(cell.text);
-                else if (cell.kind == SheetCell::Kind::Failure)
-                    evidence.addFailure();
-                else
-                    evidence.addFormatted(cell.text);
-            }
-        }
-        return sample;
-    }
-
-    void add(size_t file, const Head& head, bool isChosen) {
+    void add(size_t file, const SheetHead& head, bool isChosen) {
         const SheetSource& source = sources_.emplace_back(head.source);
-        const SheetLayout& layout = source.layout;
-        types_.addFile(layout.names, head.sample, false);
+        types_.addFile(source.layout.names, head.sample, false, shortName(file));
         estimatedRows_ += head.estimatedRows;
-        if (const std::optional<std::string> remark = remarkOnLastRow(head.lastRowStart))
-            noteOmission(file, "total", *remark);
-        if (!layout.title.empty())
-            noteOmission(
-                file, "title",
-                fmt::format("takes row {} as the header and skips {} above it, unless \"range\" is set",
-                            layout.firstRow - 1, inQuotes(layout.title)));
+        noteStart(file, source.layout.notes);
+        if (source.survey)
+            noteExtraRows(file, source.survey->extraRows);
         if (!source.otherSheets.empty() && !isChosen)
             noteOmission(file, "sheet",
-                         fmt::format("reads only {}, the first of {} sheets, unless \"sheet\" names {}",
-                                     inQuotes(source.sheet.name), source.otherSheets.size() + 1,
-                                     oneOfSheets(source.otherSheets)));
+                         fmt::format("reads only {}, {} of {} sheets, unless \"sheet\" names {}",
+                                     inQuotes(source.sheet.name), head.isFirstSheet ? "the first" : "one",
+                                     source.otherSheets.size() + 1, oneOfSheets(source.otherSheets)));
     }
 
-    CellRange range_;
     CellTypes types_;
-    bool commaIsSet_;
-    bool hasHeader_;
     std::vector<SheetSource> sources_;
     uint64_t estimatedRows_ = 0;
 };

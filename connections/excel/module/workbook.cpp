@@ -16,22 +16,14 @@ constexpr uint64_t mostSheetBytes = uint64_t{8} << 30;
 constexpr uint64_t mostStringsBytes = 1 << 30;
 constexpr uint64_t mostOtherBytes = 64 << 20;
 
-class ElementVisitor final : public XmlHandler {
-public:
-    using Visit = std::function<void(std::string_view parent, std::string_view name, XmlAttributes)>;
+bool isTrueAttribute(XmlAttributes attributes, std::string_view name) {
+    return attributeOf(attributes, name) == "1" || attributeOf(attributes, name) == "true";
+}
 
-    explicit ElementVisitor(Visit visit) : visit_(std::move(visit)) {}
-
-    void start(std::string_view name, XmlAttributes attributes) override {
-        visit_(open_.back(), name, attributes);
-        open_.emplace_back(name);
-    }
-    void end(std::string_view) override { open_.pop_back(); }
-
-private:
-    Visit visit_;
-    std::vector<std::string> open_{""};
-};
+std::string linksPartOf(const std::string& part) {
+    const std::filesystem::path path = "/" + part;
+    return (path.parent_path() / "_rels" / (path.filename() += ".rels")).relative_path();
+}
 
 class StringsHandler final : public XmlHandler {
 public:
@@ -58,9 +50,12 @@ Workbook::Workbook(std::shared_ptr<const InputFile> file) : archive_(std::move(f
         throw RunError("{} is in the {} format. Open it and save it as .xlsx.", archive_.name(),
                        main.ends_with(".bin") ? "binary .xlsb" : "OpenDocument");
     ElementVisitor visitor([this](std::string_view parent, std::string_view name, XmlAttributes attributes) {
-        const std::string_view macintosh = attributeOf(attributes, "date1904");
-        if (name == "workbookPr" && (macintosh == "1" || macintosh == "true"))
+        if (name == "workbookPr" && isTrueAttribute(attributes, "date1904"))
             epoch_ = epochOf1904;
+        if (name == "calcPr")
+            asksToBeCalculated_ = isTrueAttribute(attributes, "fullCalcOnLoad") ||
+                                  (!attributeOf(attributes, "calcCompleted").empty() &&
+                                   !isTrueAttribute(attributes, "calcCompleted"));
         if (name != "sheet" || parent != "sheets")
             return;
         const Link& link = links_[std::string(attributeOf(attributes, "id"))];
@@ -94,11 +89,13 @@ std::map<std::string, Workbook::Link> Workbook::linksOf(const std::string& part)
         if (name != "Relationship")
             return;
         const std::string_view type = attributeOf(attributes, "Type");
+        std::string target(attributeOf(attributes, "Target"));
+        std::ranges::replace(target, '\\', '/');
         links[std::string(attributeOf(attributes, "Id"))] = {
             std::string(type.substr(type.rfind('/') + 1)),
-            (path.parent_path() / attributeOf(attributes, "Target")).lexically_normal().relative_path()};
+            (path.parent_path() / target).lexically_normal().relative_path()};
     });
-    parsePart((path.parent_path() / "_rels" / (path.filename() += ".rels")).relative_path(), visitor);
+    parsePart(linksPartOf(part), visitor);
     return links;
 }
 
@@ -126,6 +123,25 @@ const SheetEntry& Workbook::findSheet(const std::string& wanted) const {
                            fmt::format("{} in {} has no cells; it may be a chart. Choose another sheet.",
                                        inQuotes(names[found]), archive_.name()));
     return sheets_[found];
+}
+
+std::vector<DeclaredTable> Workbook::tablesOf(const SheetEntry& sheet) const {
+    std::vector<DeclaredTable> tables;
+    if (sheet.part.empty() || !archive_.has(linksPartOf(sheet.part)))
+        return tables;
+    ElementVisitor visitor([&](std::string_view parent, std::string_view name, XmlAttributes attributes) {
+        const std::optional<CellRange> range = CellRange::ofReference(attributeOf(attributes, "ref"));
+        if (parent.empty() && name == "table" && range)
+            tables.push_back({std::string(attributeOf(attributes, "displayName")), *range,
+                              attributeOf(attributes, "headerRowCount") != "0",
+                              std::min(indexIn(attributeOf(attributes, "totalsRowCount")).value_or(0),
+                                       range->last.row - range->first.row)});
+    });
+    for (const auto& [id, link] : linksOf(sheet.part)) {
+        if (link.kind == "table" && archive_.has(link.part))
+            parsePart(link.part, visitor);
+    }
+    return tables;
 }
 
 std::shared_ptr<const CellContext> Workbook::loadContext(bool quick) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connections/excel/module/cell_range.h"
 #include "connections/excel/module/number_format.h"
 #include "connections/excel/module/xml.h"
 #include "connections/excel/module/zip_archive.h"
@@ -12,6 +13,15 @@ struct SheetEntry {
     /// Empty for a chart or whatever else has no cells.
     std::string part;
     bool hidden = false;
+};
+
+/// A range that was made a table with Excel's "Format as Table".
+struct DeclaredTable {
+    std::string name;
+    /// With its header and its totals.
+    CellRange range;
+    bool hasHeader = true;
+    uint32_t totalsRows = 0;
 };
 
 /// What the cells of all sheets refer to.
@@ -66,6 +76,10 @@ public:
     /// By its name or number; with no `wanted`, the first that is not hidden. Throws SettingError.
     const SheetEntry& findSheet(const std::string& wanted) const;
 
+    std::vector<DeclaredTable> tablesOf(const SheetEntry& sheet) const;
+    /// Libraries that calculate nothing ask for this, and save 0 as the value of each formula.
+    bool asksToBeCalculated() const { return asksToBeCalculated_; }
+
     /// Reads the styles and shared strings. `quick` off takes the plain parser.
     std::shared_ptr<const CellContext> loadContext(bool quick) const;
     std::unique_ptr<ByteReader> openSheet(const std::string& part) const;
@@ -88,6 +102,7 @@ private:
     std::map<std::string, Link> links_;
     std::vector<SheetEntry> sheets_;
     Date epoch_ = epochOf1900;
+    bool asksToBeCalculated_ = false;
 };
 
 }

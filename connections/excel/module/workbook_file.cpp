@@ -72,20 +72,16 @@ WorkbookFile::Sheet& WorkbookFile::addSheet(const std::string& name, bool replac
 
 void WorkbookFile::checkOldSheets() const {
     std::error_code absent;
-    if (replacesAll_ || OutputFile::isWrittenInPlace(path_) || !std::filesystem::exists(path_, absent))
+    if (replacesAll_ || OutputFile::isWrittenInPlace(path_) || !std::filesystem::exists(path_, absent) ||
+        std::filesystem::file_size(path_, absent) == 0)
         return;
     std::vector<SheetEntry> old;
-    bool isSealed = false;
     try {
-        const auto file = std::make_shared<InputFile>(path_);
-        isSealed = isCompoundFile(*file);
-        old = Workbook(file).sheets();
+        old = Workbook(std::make_shared<InputFile>(path_)).sheets();
     } catch (const RunError&) {
-        if (isSealed)
-            throw RunError("{} is encrypted or in the old .xls format, so it may have sheets that would be "
-                           "lost. Write to another file, or set \"dropOtherSheets\".",
-                           path_);
-        return; // What is no workbook is replaced like any other file.
+        throw RunError("{} cannot be read as a workbook, and may have sheets that would be lost. Write to "
+                       "another file, or set \"dropOtherSheets\".",
+                       path_);
     }
     std::vector<std::string> names;
     for (const Sheet& sheet : sheets_)

@@ -72,6 +72,19 @@ std::optional<char32_t> escapeAt(std::string_view text) {
 
 }
 
+void ElementVisitor::start(std::string_view name, XmlAttributes attributes) {
+    openChoices_ += name == "Choice" ? 1 : 0;
+    const bool isWrapper = name == "AlternateContent" || name == "Fallback";
+    if (openChoices_ == 0 && !isWrapper)
+        visit_(open_.back(), name, attributes);
+    open_.push_back(isWrapper ? open_.back() : std::string(name));
+}
+
+void ElementVisitor::end(std::string_view name) {
+    openChoices_ -= name == "Choice" ? 1 : 0;
+    open_.pop_back();
+}
+
 void parseXml(std::initializer_list<std::string_view> parts, XmlHandler& handler,
               const std::string& workbook) {
     const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(XML_ParserCreate(nullptr),

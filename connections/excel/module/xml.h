@@ -2,10 +2,12 @@
 
 #include <charconv>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rowflow {
 
@@ -41,6 +43,22 @@ public:
 
 protected:
     ~XmlHandler() = default;
+};
+
+/// Calls a function for each element. Of alternative contents it sees the fallback, as if that stood alone.
+class ElementVisitor final : public XmlHandler {
+public:
+    using Visit = std::function<void(std::string_view parent, std::string_view name, XmlAttributes)>;
+
+    explicit ElementVisitor(Visit visit) : visit_(std::move(visit)) {}
+
+    void start(std::string_view name, XmlAttributes attributes) override;
+    void end(std::string_view name) override;
+
+private:
+    Visit visit_;
+    std::vector<std::string> open_{""};
+    size_t openChoices_ = 0;
 };
 
 /// Parses the parts as one document. Throws RunError, which names the workbook.

@@ -94,8 +94,10 @@ std::optional<std::string> XmlBlocks::next() {
         if (const size_t end = search(xml, containerEnd_); end != nowhere) {
             ended_ = true;
             // Only the end of the part shows whether its checksum holds.
-            for (std::string after(1 << 16, '\0'); source_->read(after.data(), after.size()) > 0;) {
-            }
+            trailer_ = rest_.substr(end);
+            std::string after(1 << 16, '\0');
+            while (const size_t count = source_->read(after.data(), after.size()))
+                trailer_.append(after, 0, trailer_.size() < mostItemBytes ? count : 0);
             rest_.resize(end);
             return std::move(rest_);
         }

@@ -21,6 +21,8 @@ public:
     std::optional<std::string> next();
     /// The offset of the last item that starts before `end`, or npos.
     size_t lastItem(std::string_view xml, size_t end) const;
+    /// What follows the container, once `next` has given none.
+    std::string_view trailer() const { return trailer_; }
     std::optional<double> progress() const { return source_->progress(); }
 
 private:
@@ -33,6 +35,7 @@ private:
     std::string itemStart_;
     std::string containerEnd_;
     std::string rest_;
+    std::string trailer_;
     bool ended_ = false;
 };
 

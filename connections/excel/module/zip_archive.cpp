@@ -1,6 +1,7 @@
 #include "connections/excel/module/zip_archive.h"
 
 #include "connections/files/compression.h"
+#include "runtime/text/ascii.h"
 
 #include <zip.h>
 
@@ -70,6 +71,12 @@ bool holds(const InputFile& file, std::string_view wanted) {
     return false;
 }
 
+std::string partKey(std::string_view name) {
+    std::string key = lowerAscii(name);
+    std::ranges::replace(key, '\\', '/');
+    return key.erase(0, key.find_first_not_of('/'));
+}
+
 std::string startOf(const InputFile& file) {
     std::string start(8, '\0');
     start.resize(file.preview()->read(start.data(), start.size()));
@@ -78,7 +85,7 @@ std::string startOf(const InputFile& file) {
 
 [[noreturn]] void failAsNoArchive(const InputFile& file) {
     const std::string start = startOf(file);
-    if (isCompoundFile(file)) {
+    if (start.starts_with("\xD0\xCF\x11\xE0")) {
         if (holds(file, "E\0n\0c\0r\0y\0p\0t\0e\0d\0P\0a\0c\0k\0a\0g\0e"sv))
             throw RunError("{} is encrypted. Open it in Excel and save a copy without a password.",
                            file.name());
@@ -95,10 +102,6 @@ std::string startOf(const InputFile& file) {
 
 }
 
-bool isCompoundFile(const InputFile& file) {
-    return startOf(file).starts_with("\xD0\xCF\x11\xE0");
-}
-
 void failAsDamagedWorkbook(const std::string& name, std::string_view how) {
     throw RunError("{} is damaged: {}. Open it and save it again, or fetch it again.", name, how);
 }
@@ -108,10 +111,14 @@ ZipArchive::ZipArchive(std::shared_ptr<const InputFile> file)
       archive_(zip_open(file_->seekablePath().c_str(), ZIP_RDONLY, nullptr), zip_discard) {
     if (!archive_ || zip_get_num_entries(archive_.get(), 0) == 0)
         failAsNoArchive(*file_);
+    for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive_.get(), 0); ++entry) {
+        if (const char* part = zip_get_name(archive_.get(), entry, 0))
+            entries_.emplace(partKey(part), entry);
+    }
 }
 
 bool ZipArchive::has(const std::string& part) const {
-    return zip_name_locate(archive_.get(), part.c_str(), ZIP_FL_NOCASE) >= 0;
+    return entries_.contains(partKey(part));
 }
 
 std::unique_ptr<ByteReader> ZipArchive::open(const std::string& part, uint64_t mostBytes) const {
@@ -119,7 +126,7 @@ std::unique_ptr<ByteReader> ZipArchive::open(const std::string& part, uint64_t m
     constexpr uint64_t mostRatio = 200;
     constexpr uint64_t harmlessBytes = 64 << 20;
     zip_stat_t entry;
-    if (zip_stat(archive_.get(), part.c_str(), ZIP_FL_NOCASE, &entry) != 0)
+    if (!has(part) || zip_stat_index(archive_.get(), entries_.at(partKey(part)), 0, &entry) != 0)
         failAsDamagedWorkbook(name(), "it lacks its part " + part);
     if (entry.size > mostBytes)
         throw RunError("{} is too large: its part {} would unpack to more than {} MB. Save the data as CSV.",

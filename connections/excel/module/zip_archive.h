@@ -9,9 +9,6 @@ namespace rowflow {
 /// Throws the RunError for a workbook that breaks the rules of its format.
 [[noreturn]] void failAsDamagedWorkbook(const std::string& name, std::string_view how);
 
-/// Whether the file is an encrypted workbook or an .xls, by its start.
-bool isCompoundFile(const InputFile& file);
-
 /// The parts of a workbook. One thread at a time may use it and its readers.
 class ZipArchive {
 public:
@@ -20,7 +17,7 @@ public:
 
     const std::string& name() const { return file_->name(); }
 
-    /// Names match in any letter case.
+    /// Names match in any letter case, and with a backslash for a slash.
     bool has(const std::string& part) const;
 
     /// The reader does not outlive the archive. Throws RunError, also if the part is too large.
@@ -29,6 +26,8 @@ public:
 private:
     std::shared_ptr<const InputFile> file_;
     std::unique_ptr<zip, void (*)(zip*)> archive_;
+    /// By their names in the form that `has` compares.
+    std::map<std::string, uint64_t> entries_;
 };
 
 }

@@ -1,0 +1,479 @@
+#include "connections/files/extra_rows.h"
+
+#include "connections/files/cell_kind.h"
+#include "connections/files/table_header.h"
+#include "runtime/text/ascii.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+using Cells = std::span<const std::string_view>;
+using Comparison = ColumnSums::Comparison;
+
+/// How many rows show what the columns hold.
+constexpr size_t rowsProfiled = 50;
+constexpr size_t mostFooterRows = 50;
+constexpr size_t mostMarks = 64;
+constexpr size_t mostLabels = 1000;
+
+const std::string totalsKind = "totals";
+const std::string footerKind = "a footer";
+const std::string headerKind = "a repeated header";
+
+bool isEmptyCell(std::string_view cell) {
+    return cell.empty();
+}
+
+bool isText(std::string_view cell) {
+    return kindOfCell(cell) == CellKind::Text;
+}
+
+/// The label among the first cells that have anything in them, and its column.
+std::pair<RowLabel, size_t> labelIn(Cells cells) {
+    constexpr size_t mostTried = 3;
+    for (size_t column = 0, tried = 0; column < cells.size() && tried < mostTried; ++column) {
+        if (const RowLabel label = labelOf(cells[column]); label != RowLabel::None)
+            return {label, column};
+        tried += cells[column].empty() ? 0 : 1;
+    }
+    return {RowLabel::None, 0};
+}
+
+std::string shownText(Cells cells) {
+    constexpr size_t mostShown = 8;
+    std::vector<std::string> filled;
+    for (const std::string_view cell : cells) {
+        if (!cell.empty() && filled.size() < mostShown)
+            filled.emplace_back(cell.substr(0, 200));
+    }
+    return rowInQuotes(filled);
+}
+
+long double valueOf(const CellNumber& number) {
+    return number.readings[number.readings[0] ? 0 : 1].value_or(CellNumber::Reading()).value;
+}
+
+}
+
+Setting skipSetting() {
+    return {
+        .key = "skip",
+        .kind = SettingKind::Bool,
+        .label = "Skip totals and footers",
+        .help =
+            "By default totals, footers, rows of units and repeated headers are skipped where the evidence "
+            "is strong. `false` keeps them all, and `true` also skips those in doubt.",
+        .advanced = true};
+}
+
+bool repeatsHeader(Cells cells, std::span<const std::string> names) {
+    return names.size() > 1 &&
+           std::ranges::equal(cells, names, [](std::string_view cell, std::string_view name) {
+               return equalIgnoringAsciiCase(cell, trimAscii(name));
+           });
+}
+
+ExtraRowFinder::ExtraRowFinder(std::vector<std::string> names, size_t columns, std::string rowWord,
+                               const Json& skip)
+    : names_(std::move(names)), rowWord_(std::move(rowWord)), skipsDoubtful_(skip.isTrue()),
+      columns_(columns), sums_(columns), marks_{sums_}, beforeGroup_(columns) {}
+
+void ExtraRowFinder::add(const TableRow& row) {
+    if (row.isDamaged)
+        return takeNotesAsData();
+    if (std::ranges::all_of(row.cells, isEmptyCell) || addRepeatedHeader(row))
+        return;
+    const bool isEven = row.cells.size() == columns_.size();
+    const auto [label, labelColumn] = labelIn(row.cells);
+    readNumbers(row);
+    if (isEven && addTotal(row, label, labelColumn))
+        return;
+
+    // In a file with many blank lines, another one sets nothing apart.
+    const bool isApart = followsTotal_ || (row.afterBlank && rowsAfterBlank_ * 2 < dataRows_);
+    const bool continuesFooter =
+        !notes_.empty() && (notes_.front().isApart || notes_.back().evidence == NoteEvidence::Strong);
+    if (const NoteEvidence evidence = judgeNote(row, label, isApart || continuesFooter);
+        evidence != NoteEvidence::None && notes_.size() < mostFooterRows) {
+        notes_.push_back({{row.number, shownText(row.cells)}, evidence, isApart, isEven, numbers_});
+        return;
+    }
+    takeNotesAsData();
+    if (isEven)
+        addData(row, label, labelColumn);
+}
+
+bool ExtraRowFinder::addRepeatedHeader(const TableRow& row) {
+    if (!repeatsHeader(row.cells, names_))
+        return false;
+    // What stands before it ends one page or file, and starts the next.
+    settleNotes();
+    skip({row.number, shownText(row.cells)}, headerKind);
+    marks_.push_back(sums_);
+    return true;
+}
+
+void ExtraRowFinder::readNumbers(const TableRow& row) {
+    numbers_.clear();
+    for (size_t column = 0; row.cells.size() == columns_.size() && column < columns_.size(); ++column) {
+        const ColumnProfile& profile = columns_[column];
+        if (row.cells[column].empty() || (profile.filled >= rowsProfiled && profile.numbers == 0))
+            continue;
+        if (const std::optional<CellNumber> number = CellNumber::of(row.cells[column], column))
+            numbers_.push_back(*number);
+    }
+}
+
+/// Whether it lacks a cell that all data has had.
+bool ExtraRowFinder::hasGap(const TableRow& row) const {
+    for (size_t column = 0; column < std::min(columns_.size(), row.cells.size()); ++column) {
+        if (row.cells[column].empty() && dataRows_ > 0 && columns_[column].filled == dataRows_)
+            return true;
+    }
+    return false;
+}
+
+bool ExtraRowFinder::continuesCount(const CellNumber& number, bool anyStep) const {
+    const ColumnProfile& profile = columns_[number.column];
+    return profile.counts && profile.filled > 1 && valueOf(number) == profile.last + profile.step &&
+           (anyStep || profile.step == 0 || profile.step == 1);
+}
+
+/// The id 3 after 1 and 2 is no sum, and a year that stays the same is none that fails.
+std::vector<CellNumber> ExtraRowFinder::numbersToCompare(bool isLabelled) const {
+    std::vector<CellNumber> numbers = numbers_;
+    std::erase_if(numbers, [&](const CellNumber& number) { return continuesCount(number, !isLabelled); });
+    return numbers.empty() && isLabelled ? numbers_ : numbers;
+}
+
+bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelColumn) {
+    const bool isLabelled = label == RowLabel::Total || label == RowLabel::Average;
+    const bool gap = hasGap(row);
+    const bool isBare = !isLabelled && gap && !numbers_.empty() &&
+                        std::ranges::count_if(row.cells, isEmptyCell) + numbers_.size() == columns_.size();
+    if (!isLabelled && !isBare && !row.isDeclaredTotal)
+        return false;
+
+    // Headings within the table hold no numbers, but a row such as "Closing stock" does.
+    ColumnSums sums = sums_;
+    for (const Note& note : notes_)
+        sums.add(note.numbers);
+    const std::vector<CellNumber> numbers = numbersToCompare(isLabelled);
+    const Comparison comparison = label == RowLabel::Average ? Comparison::Mean
+                                  : isLabelled               ? Comparison::Rounded
+                                                             : Comparison::Exact;
+    SumMatch match;
+    const auto matches = [&](const ColumnSums& earlier) {
+        match = sums.compare(numbers, earlier, comparison);
+        if (isBare)
+            return match.matched > 0 && match.missed == 0 && match.rows > 1;
+        // A group may add up to nothing.
+        if (match.matched == 0)
+            return match.rows > 0 && match.missed == 0 && !numbers.empty() && !totals_.empty();
+        return match.matched >= match.missed || match.digits > 2 || gap;
+    };
+    // A subtotal may follow groups that have none, such as those of one row.
+    const bool endsGroup =
+        isLabelled && !group_.empty() &&
+        (labelColumn == 0 ? row.cells[0].find(group_) != std::string_view::npos && row.cells[0] != group_
+                          : row.cells[0].empty() || row.cells[0] == group_);
+    size_t mark = marks_.size();
+    while (mark > 0 && !matches(marks_[mark - 1]))
+        mark = mark + mostMarks == marks_.size() + 1 && mark > 1 ? 1 : mark - 1;
+    if (mark > 0) {
+        marks_.erase(marks_.begin() + static_cast<ptrdiff_t>(mark), marks_.end());
+    } else if (!row.isDeclaredTotal && !(endsGroup && matches(beforeGroup_))) {
+        return false;
+    }
+    takeNotesAsData();
+    opening_.reset();
+    const bool mayBeData =
+        !row.isDeclaredTotal && !(isLabelled && (gap || columns_[labelColumn].holdsOnlyValues()));
+    totals_.push_back({{row.number, shownText(row.cells)},
+                       isLabelled ? std::string(row.cells[labelColumn]) : "",
+                       match,
+                       mayBeData,
+                       dataRows_});
+    marks_.push_back(sums_);
+    followsTotal_ = true;
+    latest_ = {};
+    return true;
+}
+
+ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowLabel label,
+                                                       bool isApart) const {
+    const size_t column = std::ranges::find_if_not(row.cells, isEmptyCell) - row.cells.begin();
+    const std::string_view first = row.cells[column];
+    const size_t filled = row.cells.size() - std::ranges::count_if(row.cells, isEmptyCell);
+    const bool isEven = row.cells.size() == columns_.size();
+    const ColumnProfile& profile = columns_[std::min(column, columns_.size() - 1)];
+    const bool isMisshapen = !isEven || hasGap(row);
+    if (dataRows_ == 0 || (!isMisshapen && !isApart && !profile.holdsOnlyValues()))
+        return NoteEvidence::None;
+    if (!isText(first))
+        return filled == 1 && !notes_.empty() && isMisshapen ? NoteEvidence::Weak : NoteEvidence::None;
+
+    const bool clashes = profile.holdsOnlyValues();
+    const bool isMarked = readsAsNote(first);
+    const size_t words = countWords(first);
+    if (label != RowLabel::None &&
+        (followsTotal_ || (label == RowLabel::Total && (!isEven || (clashes && isMisshapen)))))
+        return isMisshapen || clashes || label != RowLabel::Total ? NoteEvidence::Strong : NoteEvidence::None;
+    if (filled == 1) {
+        if (columns_.size() == 1 && isEven)
+            return clashes && isMarked ? NoteEvidence::Strong : NoteEvidence::None;
+        const bool isProse = words > (isEven ? profile.mostWords : 1) || !isAllAscii(first.substr(0, 1));
+        if (isMarked || (clashes && words > 2) ||
+            (isApart && (clashes || (isMisshapen && (isProse || followsTotal_)))))
+            return NoteEvidence::Strong;
+        return NoteEvidence::Weak;
+    }
+    // Such as "Closing balance" under the dates, or "Exported:" beside one.
+    const bool hasValues = std::ranges::any_of(row.cells, readsAsValue);
+    const bool clashesLater =
+        isEven && !hasValues && std::ranges::any_of(columns_, &ColumnProfile::holdsOnlyValues);
+    if (isMarked && (!isEven || clashes ||
+                     (isApart && (isMisshapen || clashesLater || numbers_.empty()) &&
+                      (hasValues || isMisshapen || clashesLater))))
+        return NoteEvidence::Strong;
+    if (isApart && clashes && isMisshapen && profile.times > 0)
+        return NoteEvidence::Strong;
+    // A sentence that its commas have cut into cells.
+    return isApart && !hasValues && words > 1 && (!isEven || clashesLater) ? NoteEvidence::Weak
+                                                                           : NoteEvidence::None;
+}
+
+void ExtraRowFinder::takeNotesAsData() {
+    for (const Note& note : std::exchange(notes_, {})) {
+        if (!note.numbers.empty())
+            sums_.add(note.numbers);
+        // Its empty cells are now ones that data has, unless it is a heading, which stands apart.
+        dataRows_ += note.isEven && !note.isApart ? 1 : 0;
+    }
+}
+
+void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelColumn) {
+    const bool isLabelled = label == RowLabel::Total && !numbers_.empty();
+    const bool gap = hasGap(row);
+    const bool followsMatch = latest_.match.matched > 0 && latest_.match.missed == 0;
+    const auto isDateAt = [&](size_t column) {
+        return columns_[column].times > 0 && kindOfCell(row.cells[column]) == CellKind::Time;
+    };
+    latest_ = {{row.number},
+               sums_.compare(numbers_, marks_.front(), Comparison::Exact),
+               isLabelled,
+               gap,
+               followsMatch};
+    if (isLabelled || latest_.match.matched > 0) {
+        latest_.row.text = shownText(row.cells);
+        latest_.match = sums_.compare(numbersToCompare(false), marks_.front(), Comparison::Exact);
+        // A row with a date or an id of its own is an entry like the others.
+        bool isEntry = std::ranges::any_of(numbers_, [&](const CellNumber& number) {
+            return continuesCount(number, false) && columns_[number.column].step == 1;
+        });
+        for (size_t column = 0; column < columns_.size(); ++column)
+            isEntry = isEntry || isDateAt(column);
+        if (isEntry)
+            latest_.match = {};
+    }
+    if (isLabelled || (gap && !numbers_.empty())) {
+        const std::string key = isLabelled ? std::string(row.cells[labelColumn]) : "";
+        if (labelsOfData_.size() < mostLabels || labelsOfData_.contains(key))
+            ++labelsOfData_[key];
+    }
+    if (isLabelled)
+        closeOpening();
+    if (row.cells[0] != group_ && !row.cells[0].empty()) {
+        group_ = row.cells[0];
+        beforeGroup_ = sums_;
+    }
+    sums_.add(numbers_);
+    if (isLabelled)
+        (dataRows_ == 0 ? firstOpening_ : opening_) = Opening{latest_.row, numbers_, sums_};
+
+    for (const CellNumber& number : numbers_) {
+        ColumnProfile& profile = columns_[number.column];
+        const long double step = valueOf(number) - std::exchange(profile.last, valueOf(number));
+        profile.counts = profile.counts && (profile.filled < 2 || step == profile.step);
+        profile.step = step;
+    }
+    for (size_t column = 0; column < columns_.size(); ++column) {
+        const std::string_view cell = row.cells[column];
+        ColumnProfile& profile = columns_[column];
+        if (cell.empty() || profile.filled++ >= rowsProfiled)
+            continue;
+        const CellKind kind = kindOfCell(cell);
+        profile.texts += kind == CellKind::Text ? 1 : 0;
+        profile.numbers += kind == CellKind::Number ? 1 : 0;
+        profile.times += kind == CellKind::Time ? 1 : 0;
+        profile.mostWords = std::max(profile.mostWords, countWords(cell));
+    }
+    rowsAfterBlank_ += row.afterBlank && dataRows_ > 0 ? 1 : 0;
+    ++dataRows_;
+    followsTotal_ = false;
+}
+
+/// A total above its group is how statistics list their categories, which users then filter by.
+void ExtraRowFinder::closeOpening() {
+    const std::optional<Opening> opening = std::exchange(opening_, std::nullopt);
+    if (!opening)
+        return;
+    const SumMatch match = sums_.compare(opening->numbers, opening->sumsAfter, Comparison::Rounded);
+    if (match.rows > 1 && match.matched > match.missed && match.digits > 1)
+        doubt(opening->row, totalsKind);
+}
+
+bool ExtraRowFinder::hasLeads() const {
+    const auto isLead = [&](const Total& total) {
+        return !total.mayBeData || !labelsOfData_.contains(total.label);
+    };
+    return firstOpening_ || !found_.doubt.empty() || !found_.numbers.empty() ||
+           std::ranges::any_of(totals_, isLead);
+}
+
+void ExtraRowFinder::settleTotals() {
+    std::map<std::string, size_t> hits;
+    for (const Total& total : totals_)
+        ++hits[total.label];
+    for (const Total& total : totals_) {
+        const bool isLast = total.rowsAbove == dataRows_;
+        const bool isUnlikely = total.match.digits > 2 && total.match.rows > 1;
+        const auto misses = labelsOfData_.find(total.label);
+        // Among many rows of a company called Total, one will match by chance.
+        if (total.mayBeData && misses != labelsOfData_.end() && misses->second >= hits[total.label] &&
+            !(isLast && isUnlikely))
+            continue;
+        const bool isPlaced =
+            isLast && (total.label.empty() ? total.match.digits > 1 || total.match.rows > 2
+                                           : total.match.rows > 1 || total.match.digits > 2);
+        if (!total.mayBeData || totals_.size() > 1 || isPlaced || (isUnlikely && !total.label.empty()))
+            skip(total.row, totalsKind);
+        else
+            doubt(total.row, totalsKind);
+    }
+    if (firstOpening_) {
+        const SumMatch match =
+            sums_.compare(firstOpening_->numbers, firstOpening_->sumsAfter, Comparison::Rounded);
+        if (match.rows > 1 && match.matched > 0 && match.matched >= match.missed)
+            skip(firstOpening_->row, totalsKind);
+    }
+}
+
+/// The last row may be a total under a label in any words, or one that its rows do not add up to.
+void ExtraRowFinder::settleLatest() {
+    const SumMatch& match = latest_.match;
+    if (latest_.row.text.empty() || match.rows < 2)
+        return;
+    if (latest_.isLabelled) {
+        if (latest_.hasGap || (match.isOutsized && match.rows > 2) || match.digits > 2)
+            doubt(latest_.row, totalsKind);
+        return;
+    }
+    // In 1, 1, 2, 4, 8 every row is the sum of those before it.
+    if (match.matched == 0 || match.missed > 0 || latest_.followsMatch)
+        return;
+    const bool isBeyondChance =
+        match.matched > 1 ? match.digits >= 6 && match.rows > 2 : match.digits >= 4 && match.rows >= 8;
+    if (isBeyondChance || (latest_.hasGap && match.digits > 2))
+        skip(latest_.row, totalsKind);
+    else if (match.digits > 2)
+        doubt(latest_.row, totalsKind);
+}
+
+void ExtraRowFinder::settleNotes() {
+    const auto strong = std::ranges::find(notes_, NoteEvidence::Strong, &Note::evidence);
+    if (strong == notes_.end()) {
+        // An uneven row will be an error, and needs no warning.
+        if (!notes_.empty() && notes_.front().isApart && (notes_.front().isEven || skipsDoubtful_)) {
+            for (const Note& note : notes_)
+                doubt(note.row, footerKind);
+        }
+        return notes_.clear();
+    }
+    for (auto note = std::find_if(notes_.begin(), strong, std::mem_fn(&Note::isApart)); note != notes_.end();
+         ++note)
+        skip(note->row, footerKind);
+    notes_.clear();
+}
+
+void ExtraRowFinder::skip(const Shown& row, const std::string& kind) {
+    found_.numbers.push_back(row.number);
+    if (kind != headerKind)
+        found_.firstSummary = std::min(found_.firstSummary, row.number);
+    auto& [first, count] = kinds_[kind];
+    if (count++ == 0 || row.number < first.number)
+        first = row;
+}
+
+void ExtraRowFinder::doubt(const Shown& row, const std::string& kind) {
+    if (skipsDoubtful_)
+        skip(row, kind);
+    else if (found_.doubt.empty())
+        found_.doubt =
+            fmt::format("{} {}: {} is read as data, but may be {}. Set \"skip\" to true to leave it "
+                        "out, or to false to keep it.",
+                        rowWord_, row.number, row.text, kind);
+}
+
+ExtraRows ExtraRowFinder::finish() {
+    closeOpening();
+    settleTotals();
+    settleLatest();
+    settleNotes();
+    std::ranges::sort(found_.numbers);
+    for (const auto& [kind, rows] : kinds_) {
+        const auto& [first, count] = rows;
+        found_.skipped.push_back(
+            {kind, fmt::format("skips {} {}, {},{} as {}", rowWord_, first.number, first.text,
+                               count > 1 ? fmt::format(" and {} more", count - 1) : "", kind)});
+    }
+    return std::move(found_);
+}
+
+bool endsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt) {
+    if (rows == 0)
+        return false;
+    const Cells last = rowAt(0);
+    if (last.size() != columns || labelIn(last).first != RowLabel::None)
+        return true;
+    const size_t first = std::ranges::find_if_not(last, isEmptyCell) - last.begin();
+    if (first == columns)
+        return false;
+    const auto holdsForOthers = [&](size_t column, const auto& test) {
+        for (size_t back = 1; back < rows; ++back) {
+            if (const Cells row = rowAt(back); row.size() == columns && !test(row[column]))
+                return false;
+        }
+        return rows > 1;
+    };
+    const size_t filled = columns - std::ranges::count_if(last, isEmptyCell);
+    if (isText(last[first]) &&
+        ((filled == 1 && columns > 1) || ((filled < columns || columns == 2) && readsAsNote(last[first])) ||
+         holdsForOthers(first, [](std::string_view cell) { return !isText(cell); })))
+        return true;
+    if (first > 0 && std::ranges::none_of(last, isText) &&
+        holdsForOthers(0, [](std::string_view cell) { return !cell.empty(); }))
+        return true;
+
+    // A total outweighs the rows just above it together, in every column.
+    bool hasNumber = false;
+    for (size_t column = 0; column < columns; ++column) {
+        const std::optional<CellNumber> total = CellNumber::of(last[column], column);
+        long double sum = 0;
+        const auto staysBelow = [&](std::string_view cell) {
+            const std::optional<CellNumber> number = CellNumber::of(cell, column);
+            sum += number ? valueOf(*number) : 0;
+            return std::abs(sum) <= std::abs(valueOf(*total)) * 1.001L;
+        };
+        if (total && !holdsForOthers(column, staysBelow))
+            return false;
+        hasNumber = hasNumber || (total && valueOf(*total) != 0);
+    }
+    return hasNumber;
+}
+
+}

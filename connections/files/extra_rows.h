@@ -1,0 +1,181 @@
+#pragma once
+
+#include "connections/files/column_sums.h"
+#include "connections/files/table_words.h"
+#include "runtime/flow/settings.h"
+
+#include <deque>
+#include <functional>
+#include <map>
+
+namespace rowflow {
+
+/// `skip`, which has no default: unset, it skips on strong evidence.
+Setting skipSetting();
+inline bool keepsExtraRows(const Json& settings) {
+    return settings["skip"] == Json(false);
+}
+
+/// A row below the header that is not blank.
+struct TableRow {
+    /// Its line, or its row on the sheet.
+    uint64_t number = 0;
+    /// Without quotes or padding. An even row has one for each column.
+    std::span<const std::string_view> cells;
+    bool afterBlank = false;
+    /// A formula in it sums the cells above.
+    bool isDeclaredTotal = false;
+    /// It must stay an error, whatever it looks like.
+    bool isDamaged = false;
+};
+
+/// The rows of a table that are no data: totals, footers and repeated headers.
+struct ExtraRows {
+    struct Note {
+        /// Such as "totals".
+        std::string kind;
+        std::string text;
+    };
+
+    /// Ascending.
+    std::vector<uint64_t> numbers;
+    /// The first that is not a repeated header.
+    uint64_t firstSummary = UINT64_MAX;
+    /// For each kind, such as `skips line 4, "Total, 15", as totals`.
+    std::vector<Note> skipped;
+    /// A row that was kept and may be no data, such as `line 4: "Total, 16" may be …`.
+    std::string doubt;
+
+    bool has(uint64_t number) const { return std::ranges::binary_search(numbers, number); }
+};
+
+/// Takes the rows of a table in order. It parses every number, so readers use it only where a cheaper test,
+/// such as `labelOf` or `endsUnusually`, gives them cause.
+class ExtraRowFinder {
+public:
+    /// `names` is the header as written, or empty. `rowWord` is "line" or "row". `skip` is the setting.
+    ExtraRowFinder(std::vector<std::string> names, size_t columns, std::string rowWord, const Json& skip);
+
+    void add(const TableRow& row);
+    /// Whether the rows so far give cause to look at all the others.
+    bool hasLeads() const;
+    ExtraRows finish();
+
+private:
+    /// What the rows of data have shown of a column.
+    struct ColumnProfile {
+        size_t filled = 0;
+        /// Of the first rows only.
+        size_t texts = 0;
+        size_t numbers = 0;
+        size_t times = 0;
+        size_t mostWords = 0;
+        /// While its numbers rise by one step, as ids do.
+        bool counts = true;
+        long double last = 0;
+        long double step = 0;
+
+        bool holdsOnlyValues() const { return texts == 0 && numbers + times > 0; }
+    };
+
+    struct Shown {
+        uint64_t number = 0;
+        std::string text;
+    };
+
+    /// A row that matches the sums of others.
+    struct Total {
+        Shown row;
+        std::string label;
+        SumMatch match;
+        /// It has all the cells that data has, or no label.
+        bool mayBeData = true;
+        /// How many rows of data stand above it.
+        size_t rowsAbove = 0;
+    };
+
+    /// A labelled row that may sum the rows below it.
+    struct Opening {
+        Shown row;
+        std::vector<CellNumber> numbers;
+        ColumnSums sumsAfter;
+    };
+
+    enum class NoteEvidence : uint8_t { None, Weak, Strong };
+
+    /// One of the latest rows, which are a footer if no data follows them.
+    struct Note {
+        Shown row;
+        NoteEvidence evidence;
+        bool isApart;
+        bool isEven;
+        std::vector<CellNumber> numbers;
+    };
+
+    /// The latest row of data.
+    struct Latest {
+        Shown row;
+        SumMatch match;
+        bool isLabelled = false;
+        bool hasGap = false;
+        bool followsMatch = false;
+    };
+
+    bool addRepeatedHeader(const TableRow& row);
+    void readNumbers(const TableRow& row);
+    bool hasGap(const TableRow& row) const;
+    bool continuesCount(const CellNumber& number, bool anyStep) const;
+    std::vector<CellNumber> numbersToCompare(bool isLabelled) const;
+    bool addTotal(const TableRow& row, RowLabel label, size_t labelColumn);
+    NoteEvidence judgeNote(const TableRow& row, RowLabel label, bool isApart) const;
+    void takeNotesAsData();
+    void addData(const TableRow& row, RowLabel label, size_t labelColumn);
+    void closeOpening();
+    void settleTotals();
+    void settleLatest();
+    void settleNotes();
+    void skip(const Shown& row, const std::string& kind);
+    void doubt(const Shown& row, const std::string& kind);
+
+    std::vector<std::string> names_;
+    std::string rowWord_;
+    bool skipsDoubtful_;
+    std::vector<ColumnProfile> columns_;
+    /// Those of the row at hand.
+    std::vector<CellNumber> numbers_;
+    size_t dataRows_ = 0;
+    size_t rowsAfterBlank_ = 0;
+
+    ColumnSums sums_;
+    /// The sums at the start, and after each total that no later one includes.
+    std::deque<ColumnSums> marks_;
+    /// The first cell of the latest rows, and the sums before them.
+    std::string group_;
+    ColumnSums beforeGroup_;
+    bool followsTotal_ = false;
+
+    std::vector<Total> totals_;
+    /// How often each label stood on a row that matched no sum.
+    std::map<std::string, size_t> labelsOfData_;
+    std::optional<Opening> firstOpening_;
+    std::optional<Opening> opening_;
+    std::vector<Note> notes_;
+    Latest latest_;
+
+    /// For each kind, its first row and a count.
+    std::map<std::string, std::pair<Shown, size_t>> kinds_;
+    ExtraRows found_;
+};
+
+/// Whether the cells are the header's, in any letter case.
+bool repeatsHeader(std::span<const std::string_view> cells, std::span<const std::string> names);
+
+/// The cells of the row that is `back` rows before the last, as for TableRow.
+using RowFromEnd = std::function<std::span<const std::string_view>(size_t back)>;
+
+inline constexpr size_t lastRowsCompared = 32;
+
+/// Whether the last of `rows` may be a total or a footer. It asks for few rows, unless that is so.
+bool endsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt);
+
+}
