@@ -207,8 +207,8 @@ CsvReading bestCsvReading(std::string_view text, const CsvHints& hints) {
         const bool winsTie =
             best.cells < 2 || (hints.suggested == 0 && best.syntax.separator == ',' && separator != '|');
         if (other.score > best.score || (other.score == best.score && winsTie) ||
-            (best.cells < 2 && other.rows.size() > other.top + 1 &&
-             other.rows[other.top + 1].cells.size() > 1))
+            (best.cells < 2 && commonestShape(std::span(other.rows).subspan(other.top + 1), 2).rows * 2 >=
+                                   other.rows.size() - other.top))
             best = std::move(other);
     }
     return best;

@@ -22,6 +22,7 @@ constexpr size_t mostLabels = 1000;
 
 const std::string totalsKind = "totals";
 const std::string footerKind = "a footer";
+const std::string ruleKind = "a ruled line";
 const std::string headerKind = "a repeated header";
 
 bool isEmptyCell(std::string_view cell) {
@@ -51,6 +52,10 @@ std::string shownText(Cells cells) {
             filled.emplace_back(cell.substr(0, 200));
     }
     return rowInQuotes(filled);
+}
+
+bool isRuledLine(Cells cells) {
+    return std::ranges::all_of(cells, [](std::string_view cell) { return cell.empty() || isRule(cell); });
 }
 
 long double valueOf(const CellNumber& number) {
@@ -87,6 +92,8 @@ void ExtraRowFinder::add(const TableRow& row) {
         return takeNotesAsData();
     if (std::ranges::all_of(row.cells, isEmptyCell) || addRepeatedHeader(row))
         return;
+    if (columns_.size() > 1 && isRuledLine(row.cells))
+        return skip({row.number, shownText(row.cells)}, ruleKind);
     const bool isEven = row.cells.size() == columns_.size();
     const auto [label, labelColumn] = labelIn(row.cells);
     readNumbers(row);
@@ -103,6 +110,10 @@ void ExtraRowFinder::add(const TableRow& row) {
         return;
     }
     takeNotesAsData();
+    if (isEven && found_.doubt.empty() && startsAnotherTable(row))
+        found_.doubt = fmt::format("{} {}: {} is read as data, but may be the header of another table. Give "
+                                   "each table its own file.",
+                                   rowWord_, row.number, shownText(row.cells));
     if (isEven)
         addData(row, label, labelColumn);
 }
@@ -115,6 +126,13 @@ bool ExtraRowFinder::addRepeatedHeader(const TableRow& row) {
     skip({row.number, shownText(row.cells)}, headerKind);
     marks_.push_back(sums_);
     return true;
+}
+
+bool ExtraRowFinder::startsAnotherTable(const TableRow& row) const {
+    if (names_.size() > 1 && std::ranges::is_permutation(row.cells, names_))
+        return true;
+    return row.afterBlank && columns_.size() > 1 && std::ranges::all_of(row.cells, isText) &&
+           std::ranges::any_of(columns_, &ColumnProfile::holdsOnlyValues);
 }
 
 void ExtraRowFinder::readNumbers(const TableRow& row) {
@@ -192,7 +210,8 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
     takeNotesAsData();
     opening_.reset();
     const bool mayBeData =
-        !row.isDeclaredTotal && !(isLabelled && (gap || columns_[labelColumn].holdsOnlyValues()));
+        !row.isDeclaredTotal && !(isLabelled && (gap || columns_[labelColumn].holdsOnlyValues() ||
+                                                 isPlainlyTotal(row.cells[labelColumn])));
     totals_.push_back({{row.number, shownText(row.cells)},
                        isLabelled ? std::string(row.cells[labelColumn]) : "",
                        match,
@@ -218,17 +237,23 @@ ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowL
         return filled == 1 && !notes_.empty() && isMisshapen ? NoteEvidence::Weak : NoteEvidence::None;
 
     const bool clashes = profile.holdsOnlyValues();
-    const bool isMarked = readsAsNote(first);
+    const NoteSigns signs = noteSignsOf(first);
+    const bool isMarked = signs != NoteSigns::None;
     const size_t words = countWords(first);
-    if (label != RowLabel::None &&
-        (followsTotal_ || (label == RowLabel::Total && (!isEven || (clashes && isMisshapen)))))
-        return isMisshapen || clashes || label != RowLabel::Total ? NoteEvidence::Strong : NoteEvidence::None;
+    // Other statistics may follow a total. One that matches no sum is still no entry under dates or ids.
+    if (label == RowLabel::Total && labelOf(first) == label && columns_.size() > 1) {
+        if (!isEven || clashes || (followsTotal_ && isMisshapen) ||
+            (isPlainlyTotal(first) && (followsTotal_ || filled == 1)))
+            return NoteEvidence::Strong;
+    } else if (label != RowLabel::None && followsTotal_ && labelOf(first) == label) {
+        return NoteEvidence::Strong;
+    }
     if (filled == 1) {
         if (columns_.size() == 1 && isEven)
             return clashes && isMarked ? NoteEvidence::Strong : NoteEvidence::None;
-        const bool isProse = words > (isEven ? profile.mostWords : 1) || !isAllAscii(first.substr(0, 1));
-        if (isMarked || (clashes && words > 2) ||
-            (isApart && (clashes || (isMisshapen && (isProse || followsTotal_)))))
+        const bool isProse = words > (isEven ? profile.mostWords : 1);
+        if (signs == NoteSigns::Plain || (isMarked && (isApart || clashes || !isEven)) ||
+            (clashes && words > 2) || (isApart && (clashes || (isMisshapen && (isProse || followsTotal_)))))
             return NoteEvidence::Strong;
         return NoteEvidence::Weak;
     }
@@ -236,9 +261,8 @@ ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowL
     const bool hasValues = std::ranges::any_of(row.cells, readsAsValue);
     const bool clashesLater =
         isEven && !hasValues && std::ranges::any_of(columns_, &ColumnProfile::holdsOnlyValues);
-    if (isMarked && (!isEven || clashes ||
-                     (isApart && (isMisshapen || clashesLater || numbers_.empty()) &&
-                      (hasValues || isMisshapen || clashesLater))))
+    if (isMarked &&
+        (!isEven || clashes || (isApart && (isMisshapen || clashesLater || (hasValues && numbers_.empty())))))
         return NoteEvidence::Strong;
     if (isApart && clashes && isMisshapen && profile.times > 0)
         return NoteEvidence::Strong;
@@ -270,6 +294,7 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
                followsMatch};
     if (isLabelled || latest_.match.matched > 0) {
         latest_.row.text = shownText(row.cells);
+        latest_.isSuspect = isLabelled && (gap || isPlainlyTotal(row.cells[labelColumn]));
         latest_.match = sums_.compare(numbersToCompare(false), marks_.front(), Comparison::Exact);
         // A row with a date or an id of its own is an entry like the others.
         bool isEntry = std::ranges::any_of(numbers_, [&](const CellNumber& number) {
@@ -348,8 +373,10 @@ void ExtraRowFinder::settleTotals() {
             !(isLast && isUnlikely))
             continue;
         const bool isPlaced =
-            isLast && (total.label.empty() ? total.match.digits > 1 || total.match.rows > 2
-                                           : total.match.rows > 1 || total.match.digits > 2);
+            isLast &&
+            (total.label.empty() ? total.match.digits > 1 || total.match.rows > 2
+                                 : total.match.rows > (labelOf(total.label) == RowLabel::Average ? 3 : 1) ||
+                                       total.match.digits > 2);
         if (!total.mayBeData || totals_.size() > 1 || isPlaced || (isUnlikely && !total.label.empty()))
             skip(total.row, totalsKind);
         else
@@ -366,10 +393,10 @@ void ExtraRowFinder::settleTotals() {
 /// The last row may be a total under a label in any words, or one that its rows do not add up to.
 void ExtraRowFinder::settleLatest() {
     const SumMatch& match = latest_.match;
-    if (latest_.row.text.empty() || match.rows < 2)
+    if (latest_.row.text.empty() || (match.rows < 2 && !latest_.isSuspect))
         return;
     if (latest_.isLabelled) {
-        if (latest_.hasGap || (match.isOutsized && match.rows > 2) || match.digits > 2)
+        if (latest_.isSuspect || (match.isOutsized && match.rows > 2) || match.digits > 2)
             doubt(latest_.row, totalsKind);
         return;
     }
@@ -402,7 +429,7 @@ void ExtraRowFinder::settleNotes() {
 
 void ExtraRowFinder::skip(const Shown& row, const std::string& kind) {
     found_.numbers.push_back(row.number);
-    if (kind != headerKind)
+    if (kind != headerKind && kind != ruleKind)
         found_.firstSummary = std::min(found_.firstSummary, row.number);
     auto& [first, count] = kinds_[kind];
     if (count++ == 0 || row.number < first.number)
@@ -452,7 +479,8 @@ bool endsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt) {
     };
     const size_t filled = columns - std::ranges::count_if(last, isEmptyCell);
     if (isText(last[first]) &&
-        ((filled == 1 && columns > 1) || ((filled < columns || columns == 2) && readsAsNote(last[first])) ||
+        ((filled == 1 && columns > 1) ||
+         ((filled < columns || columns == 2) && noteSignsOf(last[first]) != NoteSigns::None) ||
          holdsForOthers(first, [](std::string_view cell) { return !isText(cell); })))
         return true;
     if (first > 0 && std::ranges::none_of(last, isText) &&

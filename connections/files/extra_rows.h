@@ -119,9 +119,12 @@ private:
         bool isLabelled = false;
         bool hasGap = false;
         bool followsMatch = false;
+        /// It may be a total even if it matches no sum.
+        bool isSuspect = false;
     };
 
     bool addRepeatedHeader(const TableRow& row);
+    bool startsAnotherTable(const TableRow& row) const;
     void readNumbers(const TableRow& row);
     bool hasGap(const TableRow& row) const;
     bool continuesCount(const CellNumber& number, bool anyStep) const;

@@ -209,8 +209,8 @@ FirstRow judgeWholeNumbers(Rows table, const Likeness& likeness) {
                    : FirstRow::Undecided;
     }
     if (stepsAlone && columns.size() > 2)
-        return wholeNumberIn(first.cells[columns[0]]) <= 1 && columns.size() > 4 ? FirstRow::Header
-                                                                                 : FirstRow::Undecided;
+        return wholeNumberIn(first.cells[columns[0]]) <= (columns.size() > 4 ? 1 : 0) ? FirstRow::Header
+                                                                                      : FirstRow::Undecided;
     return FirstRow::Data;
 }
 
@@ -249,8 +249,10 @@ size_t countUnitRows(Rows table) {
     size_t count = 0;
     for (; count < mostUnitRows && count + 2 < table.size(); ++count) {
         const LeadingRow& row = table[count + 1];
+        if (table[0].cells.size() > 1 && std::ranges::all_of(row.cells, isRule))
+            continue;
         if (row.cells.size() > table[0].cells.size() || std::ranges::any_of(row.cells, readsAsValue) ||
-            std::ranges::none_of(row.cells, readsAsUnit))
+            (hasText(row.cells[0]) && std::ranges::none_of(row.cells, readsAsUnit)))
             break;
         // A second row of units may stand between this one and the data.
         const size_t firstData =
@@ -273,7 +275,12 @@ size_t countUnitRows(Rows table) {
                 unknown += cell.size() <= longestUnknownUnit ? 1 : row.cells.size();
             }
         }
-        if (known == 0 || unknown > known)
+        // Words over several columns of numbers, in a row without a key, are units in any language.
+        const bool lacksKey =
+            !hasText(row.cells[0]) && unknown > 1 && unknown < row.cells.size() &&
+            std::ranges::all_of(rowsBelow(table.subspan(firstData)),
+                                [](const LeadingRow& other) { return hasText(other.cells[0]); });
+        if ((known == 0 || unknown > known) && !lacksKey)
             break;
     }
     return count;
@@ -309,13 +316,32 @@ bool namesWhatGroupsLeaveOut(Rows rows) {
     return fillsGap && table[0].filled() == table[0].cells.size() && looksLikeNames(table);
 }
 
+/// Details of an export have words on their left, and few have numbers all the way down on their right.
+bool isTableOfItsOwn(Rows rows) {
+    constexpr size_t leastRows = 5;
+    const auto isEntry = [&](const LeadingRow& row) {
+        return row.filled() > 1 && row.width() == rows[0].width() &&
+               !trimAscii(row.cells[0]).ends_with(':') &&
+               (readsAsValue(row.cells[0]) ||
+                (rows.size() >= leastRows && std::ranges::any_of(row.cells, readsAsValue)));
+    };
+    return rows.size() > 1 && std::ranges::all_of(rows.subspan(1), isEntry);
+}
+
 /// Whether all rows above `at` are a title, given that the table could start there.
 bool startsBelowTitle(Rows rows, size_t at, size_t cells) {
     const LeadingRow& row = rows[at];
     const Rows table = rows.subspan(at);
     const Rows above = rows.first(at);
-    const bool typed = standsOutAsHeader(table);
-    const bool names = looksLikeNames(table);
+    const auto isPeriod = [](const std::string& cell) {
+        return isYearOrMonth(cell) || kindOfCell(cell) == CellKind::Time;
+    };
+    const bool namesPeriods = table.size() > 1 && std::ranges::count_if(row.cells, isPeriod) > 1 &&
+                              judgeFirstRow(table) == FirstRow::Header;
+    const bool typed = namesPeriods || standsOutAsHeader(table);
+    const bool names = namesPeriods || looksLikeNames(table);
+    if (isTableOfItsOwn(above))
+        return false;
     const auto isTitle = [&](const LeadingRow& other) { return readsAsTitle(other, row, cells); };
 
     // A first row that fits the table is its header, unless it plainly is not and another row plainly is.
@@ -344,6 +370,12 @@ bool startsBelowTitle(Rows rows, size_t at, size_t cells) {
                      : hasValues && table.size() > 1 &&
                            (verdict == FirstRow::Header || (isPhrase && first.cells.size() < cells));
     }
+    // A logger's line about itself has numbers in it, and any length.
+    if (at == 1 && typed && names && first.cells.size() > cells &&
+        kindOfCell(first.cells[0]) == CellKind::Text &&
+        std::ranges::any_of(
+            first.cells, [](const std::string& cell) { return readsAsValue(cell) && !isYearOrMonth(cell); }))
+        return true;
     const auto isNarrow = [&](const LeadingRow& other) {
         return isTitle(other) || other.filled() * 2 <= cells;
     };

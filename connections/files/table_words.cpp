@@ -98,7 +98,24 @@ RowLabel labelOf(std::string_view cell) {
     return label;
 }
 
-bool readsAsNote(std::string_view cell) {
+bool isPlainlyTotal(std::string_view cell) {
+    static const WordSet words("grand sub subtotal subtotals totals sous général gesamtergebnis teilergebnis "
+                               "gesamtsumme zwischensumme insgesamt subtotale subtotaal eindtotaal итого");
+    if (cell.find(':') != cell.npos)
+        return true;
+    for (std::string_view word; !(word = takeWord(cell)).empty();) {
+        if (words.has(word))
+            return true;
+    }
+    return false;
+}
+
+bool isRule(std::string_view cell) {
+    cell = trimAscii(cell);
+    return cell.size() > 1 && cell.find_first_not_of("-=_+") == cell.npos;
+}
+
+NoteSigns noteSignsOf(std::string_view cell) {
     static const WordSet openings(
         "source sources note notes footnote exported generated created printed downloaded extracted "
         "copyright confidential disclaimer page report end closing ending opening balance quelle stand "
@@ -109,16 +126,18 @@ bool readsAsNote(std::string_view cell) {
     for (const std::string_view sign :
          {"# ", "##", "* ", "**", "// ", "-- ", "---", "===", "___", "```", "©", "†", "¹", "\x1A"}) {
         if (cell.starts_with(sign))
-            return true;
+            return NoteSigns::Plain;
     }
-    if (cell.ends_with(':') || cell.find(": ") != cell.npos || cell.find("：") != cell.npos)
-        return true;
+    const bool hasColon = cell.ends_with(':') || cell.find(": ") != cell.npos || cell.find("：") != cell.npos;
     const bool hasDigits = std::ranges::any_of(cell, isDigit);
     const size_t words = countWords(cell);
     const std::string_view first = takeWord(cell);
-    if (words == 1)
-        return cell.empty() && endings.has(first);
-    return openings.has(first) || (hasDigits && (counted.has(first) || counted.has(takeWord(cell))));
+    if ((openings.has(first) && (hasColon || words > 2 || (words > 1 && hasDigits))) ||
+        (words > 1 && hasDigits && (counted.has(first) || counted.has(takeWord(cell)))))
+        return NoteSigns::Plain;
+    return hasColon || (words > 1 ? openings.has(first) : cell.empty() && endings.has(first))
+               ? NoteSigns::Some
+               : NoteSigns::None;
 }
 
 bool readsAsUnit(std::string_view cell) {
@@ -129,11 +148,12 @@ bool readsAsUnit(std::string_view cell) {
         "volts a ma amp amps w kw mw wh kwh mwh j kj kcal n kn hz khz mhz rpm db dbm lux ppm ppb ph mol mmol "
         "kb mb gb bytes mph kph kmh knots pcs pc stk units count percent pct usd eur gbp chf jpy cny cad aud "
         "sek nok dkk pln inr brl euro mio utc yyyy hh dd ts rn avg smp meter meters metres seconds minutes "
-        "hours celsius tonnes");
+        "hours celsius tonnes number persons thousands anzahl prozent stück tsd");
     cell = trimAscii(cell);
     if (cell.empty() || cell.size() > longestUnit)
         return false;
-    if ((cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')')))
+    if ((cell.starts_with('[') && cell.ends_with(']')) ||
+        (cell.starts_with('(') && cell.ends_with(')') && cell.size() < 7))
         return true;
     if (isDigit(cell[0]) && !cell.starts_with("1/"))
         return false;

@@ -20,8 +20,23 @@ enum class RowLabel : uint8_t {
 /// Quick enough to ask for each row.
 RowLabel labelOf(std::string_view cell);
 
-/// Whether it starts like a line under a table: "Source: …", "Exported by …", "(3 rows)".
-bool readsAsNote(std::string_view cell);
+/// For a cell with the label Total: whether it is no name, as "Total" may be and "Subtotal" or "Total:" may
+/// not.
+bool isPlainlyTotal(std::string_view cell);
+
+enum class NoteSigns : uint8_t {
+    None,
+    /// Such as "Closing balance" or "To do: ship".
+    Some,
+    /// Such as "Source: …", "Exported by Ann" or "(3 rows)".
+    Plain,
+};
+
+/// How far it starts like a line under a table.
+NoteSigns noteSignsOf(std::string_view cell);
+
+/// Whether it is a line drawn with dashes or the like.
+bool isRule(std::string_view cell);
 
 /// Such as `kg`, `m/s` or `[anything]`.
 bool readsAsUnit(std::string_view cell);
