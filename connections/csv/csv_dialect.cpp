@@ -208,7 +208,7 @@ CsvReading bestCsvReading(std::string_view text, const CsvHints& hints) {
             best.cells < 2 || (hints.suggested == 0 && best.syntax.separator == ',' && separator != '|');
         if (other.score > best.score || (other.score == best.score && winsTie) ||
             (best.cells < 2 && commonestShape(std::span(other.rows).subspan(other.top + 1), 2).rows * 2 >=
-                                   other.rows.size() - other.top))
+                                   std::max<size_t>(other.rows.size() - other.top - 1, 1)))
             best = std::move(other);
     }
     return best;
@@ -218,6 +218,10 @@ bool joinsRows(std::string_view row, const CsvSyntax& syntax, size_t cells) {
     const size_t firstEnd = row.find(syntax.lineEnd);
     if (cells < 2 || firstEnd == nowhere ||
         static_cast<size_t>(std::ranges::count(row.substr(0, firstEnd), syntax.separator)) + 1 != cells)
+        return false;
+    const size_t separators = std::ranges::count(row, syntax.separator);
+    if (separators % (cells - 1) != 0 || separators == cells - 1 ||
+        separators / (cells - 1) > static_cast<size_t>(std::ranges::count(row, syntax.lineEnd)) + 1)
         return false;
     const std::string text = std::string(row) + syntax.lineEnd;
     const std::vector<LeadingRow> lines =

@@ -185,7 +185,7 @@ CsvLayout findCsvLayout(const InputFile& file, const Json& settings) {
                          [&](size_t row) { return 1 + linesBefore(reading.rows[row].begin); });
     layout.notes = found.notes;
     layout.padsShortRows = settings["shortRows"].text() == "null";
-    layout.trustsQuotes = hints.quote || reading.quotedCells > 0;
+    layout.trustsQuotes = hints.quote || (reading.quotedCells > 0 && syntax.separator != '\t');
     countColumns(layout, table, found.hasHeader);
     syntax.padded = table[0].spacedCells > 0 &&
                     std::ranges::all_of(table, [](const LeadingRow& row) { return row.tightCells == 0; });

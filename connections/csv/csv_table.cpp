@@ -189,7 +189,7 @@ private:
     void add(size_t file, const Head& head) {
         CsvSource& source = sources_.emplace_back(head.source);
         types_.addFile(source.layout.names, head.sample, source.layout.syntax.separator == ';',
-                       shortName(file));
+                       paths()[file]);
         if (head.estimatedRows)
             estimatedRows_ = estimatedRows_.value_or(0) + *head.estimatedRows;
         noteStart(file, std::exchange(source.layout.notes, {}));

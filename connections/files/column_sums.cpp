@@ -50,9 +50,11 @@ void ColumnSums::add(std::span<const CellNumber> row) {
 SumMatch ColumnSums::compare(std::span<const CellNumber> row, const ColumnSums& earlier,
                              Comparison comparison) const {
     SumMatch match{rows_ - earlier.rows_};
+    match.isOutsized = !row.empty();
     const auto rows = static_cast<long double>(match.rows);
     for (const CellNumber& number : match.rows == 0 ? row.first(0) : row) {
         std::optional<unsigned> digits;
+        bool isOutsized = false;
         for (const size_t mark : {0, 1}) {
             const std::optional<CellNumber::Reading>& reading = number.readings[mark];
             if (!reading || digits)
@@ -68,8 +70,9 @@ SumMatch ColumnSums::compare(std::span<const CellNumber> row, const ColumnSums& 
                 tolerance += reading->step / 2;
             if (std::abs((comparison == Comparison::Mean ? sum / rows : sum) - reading->value) <= tolerance)
                 digits = significantDigits(*reading);
-            match.isOutsized = match.isOutsized || (sum != 0 && size * 4 > std::abs(sum) * 3);
+            isOutsized = isOutsized || (sum != 0 && reading->value / sum > 0.9L);
         }
+        match.isOutsized = match.isOutsized && isOutsized;
         match.missed += digits ? 0 : 1;
         match.matched += digits.value_or(0) > 0 ? 1 : 0;
         match.digits += digits.value_or(0);

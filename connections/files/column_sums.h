@@ -31,7 +31,7 @@ struct SumMatch {
     size_t missed = 0;
     /// Of the numbers that match, without the zeros at their ends. The more, the less likely is chance.
     unsigned digits = 0;
-    /// Some number is about as large as its column's sum, or larger.
+    /// Each number is about as large as its column's sum, or larger.
     bool isOutsized = false;
 };
 

@@ -294,7 +294,9 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
                followsMatch};
     if (isLabelled || latest_.match.matched > 0) {
         latest_.row.text = shownText(row.cells);
-        latest_.isSuspect = isLabelled && (gap || isPlainlyTotal(row.cells[labelColumn]));
+        const bool hasOnlyLabel =
+            std::ranges::count_if(row.cells, isEmptyCell) + numbers_.size() + 1 == columns_.size();
+        latest_.isSuspect = isLabelled && ((gap && hasOnlyLabel) || isPlainlyTotal(row.cells[labelColumn]));
         latest_.match = sums_.compare(numbersToCompare(false), marks_.front(), Comparison::Exact);
         // A row with a date or an id of its own is an entry like the others.
         bool isEntry = std::ranges::any_of(numbers_, [&](const CellNumber& number) {

@@ -76,8 +76,6 @@ protected:
     void noteExtraRows(size_t file, const ExtraRows& rows);
     /// Where the first file's table starts, and the first rows of each kind that were skipped.
     const std::vector<std::string>& shapeDecisions() const { return shapeDecisions_; }
-    /// The file's path from the last folder that the pattern fixes.
-    std::string shortName(size_t file) const;
     /// A format's constructor ends with one of these two.
     void setColumns(Schema columns, const Json& settings);
     void settleColumns(CellTypes& types, const Json& settings);
@@ -104,6 +102,9 @@ private:
         std::string first;
         size_t files = 0;
     };
+
+    /// The file's path from the last folder that the pattern fixes.
+    std::string shortName(size_t file) const;
 
     std::string pattern_;
     size_t folderSize_;

@@ -316,6 +316,16 @@ bool namesWhatGroupsLeaveOut(Rows rows) {
     return fillsGap && table[0].filled() == table[0].cells.size() && looksLikeNames(table);
 }
 
+/// "Exported:" and a date are no header, even where they are as wide as the table.
+bool isDetailOfExport(Rows rows, size_t cells) {
+    const LeadingRow& row = rows[0];
+    const bool hasValue = row.filled() == 2 && (holdsDate(row.cell(1)) || readsAsValue(row.cell(1)));
+    if (trimAscii(row.cells[0]).ends_with(':'))
+        return hasValue || row.filled() < cells;
+    return hasValue && rows.size() > 2 && standsOutAsHeader(rows.subspan(1)) &&
+           looksLikeNames(rows.subspan(1));
+}
+
 /// Details of an export have words on their left, and few have numbers all the way down on their right.
 bool isTableOfItsOwn(Rows rows) {
     constexpr size_t leastRows = 5;
@@ -354,7 +364,8 @@ bool startsBelowTitle(Rows rows, size_t at, size_t cells) {
         const bool isComment = first.cells[0].starts_with('#') || first.cells[0].ends_with(':');
         const bool hasValue = std::ranges::any_of(first.cells, readsAsValue);
         return names && std::ranges::all_of(above, isTitle) &&
-               (typed ? row.afterBlank || isDetail || (isComment && (hasValue || at > 1))
+               (typed ? row.afterBlank || isDetail ||
+                            (isComment && (hasValue || at > 1 || countWords(first.cells[0]) > 3))
                       : row.afterBlank && isDetail);
     }
 
@@ -432,8 +443,7 @@ size_t findTableTop(Rows rows) {
             row.cells.size() + 1 == cells && at + 1 < rows.size() && rows[at + 1].width() < cells;
         if ((row.cells.size() != cells && !lacksTrailing) || row.filled() < 2 || row.filled() * 2 <= cells)
             continue;
-        // "Exported:" and a date are no header, even where they are half as wide as the table.
-        if (row.filled() < cells && trimAscii(row.cells[0]).ends_with(':'))
+        if (isDetailOfExport(rows.subspan(at), cells))
             continue;
         if (rows[at - 1].filled() > 1 && countUnitRows(rows.subspan(at - 1)) > 0)
             return 0;

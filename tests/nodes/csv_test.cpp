@@ -114,8 +114,9 @@ private slots:
         QVERIFY(folder.run(copyFlow()).succeeded());
         QVERIFY(folder.read("out.csv") == longRow);
 
-        folder.write("in.csv", "a,b\n1," + std::string(65 << 20, 'x') + "\n2,y\n");
-        QVERIFY(folder.run(copyFlow()).message.find("line 2: the row is longer than 64 MB") !=
+        folder.write("in.csv", "a,b\n" + QByteArray("1,x\n").repeated(98).toStdString() + "1," +
+                                   std::string(65 << 20, 'x'));
+        QVERIFY(folder.run(copyFlow()).message.find("line 100: the row is longer than 64 MB") !=
                 std::string::npos);
 
         folder.write("in.csv", "a,b\n1,2\n3,\"" + std::string(140 << 20, 'x'));

@@ -97,7 +97,7 @@ private slots:
         const QByteArray member = QByteArray::fromStdString(printedBy(folder, "gzip -c " + name));
         folder.write("in.csv.gz", member.repeated(3000).toStdString() + std::string(512, '\0'));
         COMPARE_TEXT(rowsFrom(folder, "{'type': 'readCsv', 'path': 'in.csv.gz'}"),
-                     QByteArray("1\n").repeated(3000).toStdString());
+                     "column1\n" + QByteArray("1\n").repeated(3000).toStdString());
     }
 
     void patternsReachIntoFolders() {

@@ -212,10 +212,16 @@ private slots:
         VERIFY_SAYS(rowsOfSheet("a|n\n#1|><f>A2</f><v/>"),
                     "row 2: cell B2 has a formula whose value was never saved");
         VERIFY_SAYS(rowsOfSheet("n\nx", ", 'types': {'n': 'int'}"), "in.xlsx, sheet \"Data\", row 2: \"x\"");
-        std::string many = "n";
-        for (int row = 0; row < 10'001; ++row)
-            many += "\n#1";
-        VERIFY_SAYS(rowsOfSheet(many + "|late"), "cell B10002 lies outside");
+    }
+
+    void aLateRemarkBesideTheTableKeepsItsRow() {
+        const FlowFolder folder;
+        MadeWorkbook{sheetRows("n" + QByteArray("\n#1").repeated(20'000).toStdString() + "|late")}.save(
+            folder.path("in.xlsx"));
+        const Json node =
+            runNodes(folder, "{'id': 'r', 'type': 'readExcel', 'path': 'in.xlsx'}").json["nodes"]["r"];
+        QCOMPARE(node["rows"]["out"].toInt(), 20'000);
+        VERIFY_SAYS(node["warnings"].compact(), "cell B20001");
     }
 
     void anySpellingOfTheXmlGivesTheSameRows() {

@@ -107,6 +107,7 @@ MadeWorkbook asWorkbook(const std::vector<TextRow>& rows) {
         }
         lines += '\n';
     }
+    lines.pop_back();
     return {.rows = sheetRows(lines), .formats = {"0.00"}};
 }
 

@@ -10,15 +10,15 @@ namespace {
 class CellGrid {
 public:
     CellGrid(const SheetCells& cells, const SheetSource& source, uint32_t rowBefore,
-             const ExtraRows* extraRows)
+             const SheetExceptions& exceptions)
         : cells_(cells), source_(source), layout_(source.layout), rowBefore_(rowBefore) {
         const bool skipsHeaders = !source.keepsExtraRows();
         for (uint32_t row = 0; row < cells.rows.size(); ++row) {
             const uint32_t number = cells.rows[row].number;
             const bool isExtra = number < layout_.firstRow || number > layout_.lastRow ||
-                                 (extraRows && extraRows->has(number)) ||
+                                 (exceptions.extraRows && exceptions.extraRows->has(number)) ||
                                  (skipsHeaders && source.repeatsHeader(cells.cellsOf(row)));
-            if (!isExtra && isGood(row))
+            if (!isExtra && isGood(row, exceptions))
                 good_.push_back(row);
         }
         grid_.resize(good_.size() * layout_.names.size());
@@ -51,20 +51,23 @@ public:
     }
 
 private:
-    bool isGood(uint32_t row) {
+    bool isGood(uint32_t row, const SheetExceptions& exceptions) {
+        const uint32_t number = cells_.rows[row].number;
+        bool hasCells = false;
         for (const SheetCell& cell : cells_.cellsOf(row)) {
-            const bool isOutside = !layout_.holds(cell) && !cell.isBlank();
-            if (!isOutside && !source_.isUncalculated(cell)) [[likely]]
-                continue;
-            addBadRow(row,
-                      fmt::format("cell {}{} {}", columnLetters(cell.column), cells_.rows[row].number,
-                                  isOutside ? "lies outside the table's columns. Give its column a header, "
-                                              "or leave it out with \"range\"."
-                                            : "has a formula whose value was never saved. Open the "
-                                              "workbook and save it again."));
-            return false;
+            if (!layout_.holds(cell)) {
+                if (!cell.isBlank())
+                    exceptions.onOutsideCell(number, cell);
+            } else if (source_.isUncalculated(cell)) {
+                addBadRow(row, fmt::format("cell {}{} has a formula whose value was never saved. Open the "
+                                           "workbook, have it calculated and save it again.",
+                                           columnLetters(cell.column), number));
+                return false;
+            } else {
+                hasCells = true;
+            }
         }
-        return true;
+        return hasCells;
     }
 
     void addBadRow(uint32_t row, std::string problem) {
@@ -105,9 +108,9 @@ private:
 }
 
 ScanResult readSheetRows(const SheetCells& cells, uint32_t rowBefore, const SheetSource& source,
-                         const ExtraRows* extraRows, const CellTypes& types, size_t file,
+                         const SheetExceptions& exceptions, const CellTypes& types, size_t file,
                          const std::vector<size_t>& columns, const std::string& fileName) {
-    return CellGrid(cells, source, rowBefore, extraRows).read(types, file, columns, fileName);
+    return CellGrid(cells, source, rowBefore, exceptions).read(types, file, columns, fileName);
 }
 
 }

@@ -12,6 +12,7 @@ std::vector<LeadingRow> asLeadingRows(std::span<const SheetRowCells> rows) {
             return row.second.size();
         })->second;
     std::vector<LeadingRow> leading;
+    bool isInTable = false;
     uint32_t previous = rows.front().first;
     for (const auto& [number, cells] : rows) {
         LeadingRow& row =
@@ -20,9 +21,10 @@ std::vector<LeadingRow> asLeadingRows(std::span<const SheetRowCells> rows) {
         previous = number;
         // A title may stand anywhere above the table, or to the left of it. Over two columns, a lone text on
         // the right may be a header.
-        const bool standsApart = (cells.size() == 1 && fullest.size() > 2) ||
+        const bool standsApart = (cells.size() == 1 && fullest.size() > 2 && !isInTable) ||
                                  cells.front().column < fullest.front().column ||
                                  cells.front().column > fullest.back().column;
+        isInTable = isInTable || cells.size() * 2 > fullest.size() + 1;
         for (size_t index = 0; index < cells.size(); ++index) {
             const auto place = std::ranges::lower_bound(fullest, cells[index].column, {}, &SheetCell::column);
             if (!standsApart && place == fullest.end())

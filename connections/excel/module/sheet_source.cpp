@@ -41,9 +41,9 @@ SheetSurvey survey(const Workbook& workbook, const std::shared_ptr<const CellCon
                [&](uint32_t number, std::span<const SheetCell> stored, std::span<const SheetCell> cells) {
                    if (!seeksExtraRows)
                        return;
-                   const bool fits = layout.spread(cells, texts);
+                   layout.spread(cells, texts);
                    finder.add({number, texts, number > previous + 1,
-                               std::ranges::any_of(stored, &SheetCell::sumsColumn), !fits});
+                               std::ranges::any_of(stored, &SheetCell::sumsColumn)});
                    previous = number;
                    if (unusual && source.isUnusual(stored))
                        unusual->push_back(number);

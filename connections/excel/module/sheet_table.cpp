@@ -102,9 +102,16 @@ private:
                 survey->merged.fill(cells);
             if (source_.table)
                 checkRowAfterTable(cells, *source_.table);
-            ScanResult result =
-                readSheetRows(cells, block.rowBefore, source_, survey ? &survey->extraRows : nullptr,
-                              table_.types_, file_, columns_, workbook_.archive().name());
+            const auto onOutsideCell = [this](uint32_t row, const SheetCell& cell) {
+                table_.noteDoubt(
+                    file_, row, "unnamed cell",
+                    fmt::format("cell {}{}: {} is left out, since its column has no name, and nothing "
+                                "in its first rows. Give the column a header to read it.",
+                                columnLetters(cell.column), row, inQuotes(cell.text)));
+            };
+            ScanResult result = readSheetRows(cells, block.rowBefore, source_,
+                                              {survey ? &survey->extraRows : nullptr, onOutsideCell},
+                                              table_.types_, file_, columns_, workbook_.archive().name());
             const int64_t above = std::max(block.rowBefore, range_.first.row - 1);
             const int64_t last = std::min(block.lastRow, range_.last.row);
             const bool holdsHeader = above < source_.layout.headerRow && source_.layout.headerRow <= last;
@@ -174,7 +181,7 @@ private:
 
     void add(size_t file, const SheetHead& head, bool isChosen) {
         const SheetSource& source = sources_.emplace_back(head.source);
-        types_.addFile(source.layout.names, head.sample, false, shortName(file));
+        types_.addFile(source.layout.names, head.sample, false, paths()[file]);
         estimatedRows_ += head.estimatedRows;
         noteStart(file, source.layout.notes);
         if (source.survey)
