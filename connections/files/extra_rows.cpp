@@ -106,14 +106,17 @@ void ExtraRowFinder::add(const TableRow& row) {
         !notes_.empty() && (notes_.front().isApart || notes_.back().evidence == NoteEvidence::Strong);
     if (const NoteEvidence evidence = judgeNote(row, label, isApart || continuesFooter);
         evidence != NoteEvidence::None && notes_.size() < mostFooterRows) {
-        notes_.push_back({{row.number, shownText(row.cells)}, evidence, isApart, isEven, numbers_});
+        notes_.push_back({{row.number, shownText(row.cells)},
+                          evidence,
+                          isApart,
+                          isEven,
+                          isEven && startsAnotherTable(row),
+                          numbers_});
         return;
     }
     takeNotesAsData();
-    if (isEven && found_.doubt.empty() && startsAnotherTable(row))
-        found_.doubt = fmt::format("{} {}: {} is read as data, but may be the header of another table. Give "
-                                   "each table its own file.",
-                                   rowWord_, row.number, shownText(row.cells));
+    if (isEven && startsAnotherTable(row))
+        doubtAsHeader({row.number, shownText(row.cells)});
     if (isEven)
         addData(row, label, labelColumn);
 }
@@ -273,6 +276,8 @@ ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowL
 
 void ExtraRowFinder::takeNotesAsData() {
     for (const Note& note : std::exchange(notes_, {})) {
+        if (note.startsTable)
+            doubtAsHeader(note.row);
         if (!note.numbers.empty())
             sums_.add(note.numbers);
         // Its empty cells are now ones that data has, unless it is a heading, which stands apart.
@@ -446,6 +451,13 @@ void ExtraRowFinder::doubt(const Shown& row, const std::string& kind) {
             fmt::format("{} {}: {} is read as data, but may be {}. Set \"skip\" to true to leave it "
                         "out, or to false to keep it.",
                         rowWord_, row.number, row.text, kind);
+}
+
+void ExtraRowFinder::doubtAsHeader(const Shown& row) {
+    if (found_.doubt.empty())
+        found_.doubt = fmt::format("{} {}: {} is read as data, but may be the header of another table. Give "
+                                   "each table its own file or sheet.",
+                                   rowWord_, row.number, row.text);
 }
 
 ExtraRows ExtraRowFinder::finish() {

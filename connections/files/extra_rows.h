@@ -109,6 +109,7 @@ private:
         NoteEvidence evidence;
         bool isApart;
         bool isEven;
+        bool startsTable;
         std::vector<CellNumber> numbers;
     };
 
@@ -139,6 +140,7 @@ private:
     void settleNotes();
     void skip(const Shown& row, const std::string& kind);
     void doubt(const Shown& row, const std::string& kind);
+    void doubtAsHeader(const Shown& row);
 
     std::vector<std::string> names_;
     std::string rowWord_;
