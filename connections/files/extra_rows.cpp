@@ -112,6 +112,10 @@ void ExtraRowFinder::add(const TableRow& row) {
                           isEven,
                           isEven && startsAnotherTable(row),
                           numbers_});
+        for (size_t column = 0; isEven && column < columns_.size(); ++column) {
+            if (!row.cells[column].empty())
+                notes_.back().filledColumns.push_back(column);
+        }
         return;
     }
     takeNotesAsData();
@@ -168,7 +172,7 @@ bool ExtraRowFinder::continuesCount(const CellNumber& number, bool anyStep) cons
 std::vector<CellNumber> ExtraRowFinder::numbersToCompare(bool isLabelled) const {
     std::vector<CellNumber> numbers = numbers_;
     std::erase_if(numbers, [&](const CellNumber& number) { return continuesCount(number, !isLabelled); });
-    return numbers.empty() && isLabelled ? numbers_ : numbers;
+    return numbers.empty() && isLabelled && !numbers_.empty() && numbers_[0].column > 0 ? numbers_ : numbers;
 }
 
 bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelColumn) {
@@ -281,7 +285,11 @@ void ExtraRowFinder::takeNotesAsData() {
         if (!note.numbers.empty())
             sums_.add(note.numbers);
         // Its empty cells are now ones that data has, unless it is a heading, which stands apart.
-        dataRows_ += note.isEven && !note.isApart ? 1 : 0;
+        if (!note.isEven || note.isApart)
+            continue;
+        ++dataRows_;
+        for (const size_t column : note.filledColumns)
+            ++columns_[column].filled;
     }
 }
 
@@ -332,6 +340,7 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
         const long double step = valueOf(number) - std::exchange(profile.last, valueOf(number));
         profile.counts = profile.counts && (profile.filled < 2 || step == profile.step);
         profile.step = step;
+        ++profile.numbers;
     }
     for (size_t column = 0; column < columns_.size(); ++column) {
         const std::string_view cell = row.cells[column];
@@ -340,7 +349,6 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
             continue;
         const CellKind kind = kindOfCell(cell);
         profile.texts += kind == CellKind::Text ? 1 : 0;
-        profile.numbers += kind == CellKind::Number ? 1 : 0;
         profile.times += kind == CellKind::Time ? 1 : 0;
         profile.mostWords = std::max(profile.mostWords, countWords(cell));
     }
@@ -390,8 +398,8 @@ void ExtraRowFinder::settleTotals() {
             doubt(total.row, totalsKind);
     }
     if (firstOpening_) {
-        const SumMatch match =
-            sums_.compare(firstOpening_->numbers, firstOpening_->sumsAfter, Comparison::Rounded);
+        const SumMatch match = sums_.compare(firstOpening_->numbers, firstOpening_->sumsAfter,
+                                             dataRows_ > 5 ? Comparison::Rounded : Comparison::Exact);
         if (match.rows > 1 && match.matched > 0 && match.matched >= match.missed)
             skip(firstOpening_->row, totalsKind);
     }

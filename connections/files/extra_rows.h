@@ -65,9 +65,9 @@ private:
     /// What the rows of data have shown of a column.
     struct ColumnProfile {
         size_t filled = 0;
-        /// Of the first rows only.
-        size_t texts = 0;
         size_t numbers = 0;
+        /// These three are of the first rows only.
+        size_t texts = 0;
         size_t times = 0;
         size_t mostWords = 0;
         /// While its numbers rise by one step, as ids do.
@@ -111,6 +111,7 @@ private:
         bool isEven;
         bool startsTable;
         std::vector<CellNumber> numbers;
+        std::vector<size_t> filledColumns;
     };
 
     /// The latest row of data.

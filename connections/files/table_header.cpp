@@ -24,7 +24,11 @@ bool hasText(std::string_view cell) {
     return !trimAscii(cell).empty();
 }
 
+/// Without what may be a footer.
 Rows rowsBelow(Rows table) {
+    while (table.size() > 2 && table[0].filled() > 1 && table.back().filled() == 1 &&
+           table.back().width() == 1 && !readsAsValue(table.back().cells[0]))
+        table = table.first(table.size() - 1);
     return table.subspan(1, std::min(table.size() - 1, rowsCompared));
 }
 
