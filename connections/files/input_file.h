@@ -46,6 +46,10 @@ public:
     bool isSeekable() const;
     /// A pass over these bytes of a seekable file.
     std::unique_ptr<ByteReader> read(const RunContext& run, uint64_t from, uint64_t to) const;
+    /// A pass while binding, over the end of a seekable file.
+    std::unique_ptr<ByteReader> preview(uint64_t from) const;
+    /// The one that a byte-order mark declares, or else the given one.
+    const std::string& encoding() const;
     /// A name by which a library can open these very bytes and seek in them. A pipe is first read to its end.
     std::string seekablePath() const;
 
@@ -60,7 +64,8 @@ private:
     void checkUnchanged() const;
 
     std::string name_;
-    std::string encoding_;
+    mutable std::string encoding_;
+    mutable std::once_flag markIsRead_;
     int descriptor_;
     FileStamp stamp_;
     /// Stretches from all over the file, which tell an append from a rewrite.
