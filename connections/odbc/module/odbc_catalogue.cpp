@@ -169,6 +169,9 @@ SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
     if (product_.name == OdbcProduct::Name::Oracle && column.type == Type::Decimal &&
         numberOf(number, SQL_DESC_PRECISION) == 1 && scaleOf(number) == 0)
         column.most = greatestDigit;
+    column.hasPaddedFraction =
+        dialect_.family == Family::Mysql && sqlType == SQL_DECIMAL &&
+        isOpenMysqlDecimal(numberOf(number, SQL_DESC_PRECISION), numberOf(number, SQL_DESC_SCALE));
     column.isSingle = sqlType == SQL_REAL;
     column.isUuid = sqlType == SQL_GUID;
     column.isPadded = sqlType == SQL_CHAR || sqlType == SQL_WCHAR;

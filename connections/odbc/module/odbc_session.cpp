@@ -219,6 +219,10 @@ void OdbcSession::startReading(SQLRETURN status) {
     checkResult(status);
     SQLSMALLINT width = 0;
     check(SQLNumResultCols(statement_.get(), &width));
+    if (SQLLEN rows = 0; width == 0 && access_ == Access::Write && dialect_.family == Family::Postgres) {
+        check(SQLRowCount(statement_.get(), &rows));
+        changedRows_ = changedRows_.value_or(0) + std::max<SQLLEN>(rows, 0);
+    }
     cellFormats_.clear();
     for (SQLSMALLINT number = 1; number <= width; ++number) {
         const SQLSMALLINT type = sqlTypeOf(number);

@@ -2,7 +2,6 @@
 
 #include "connections/odbc/module/odbc_session.h"
 #include "connections/odbc/module/plain_numbers.h"
-#include "connections/sql/sql_text.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
@@ -68,8 +67,7 @@ void OdbcSession::insert(const Destination& destination, const Batch& cells, std
     if (dialect_.family != Family::Other)
         return Session::insert(destination, cells, rows);
     const PlainNumbers plainNumbers;
-    const std::string sql = fmt::format("INSERT INTO {} ({}) VALUES ({})", destination.table,
-                                        nameList(destination), repeatedList("?", destination.columns.size()));
+    const std::string sql = insertSql(destination, 1);
     while (!rows.empty()) {
         prepare(sql);
         rows = rows.subspan(
