@@ -95,8 +95,7 @@ FileTable::FileTable(const Json& settings, std::vector<std::string> paths)
         folderSize_ = pattern_.rfind('/') + 1;
         return;
     }
-    for (const std::string& path : paths_)
-        stamps_.push_back(FileStamp::of(path));
+    versions_.resize(paths_.size());
 }
 
 std::string FileTable::title() const {
@@ -127,7 +126,14 @@ std::vector<std::string> FileTable::omissions() const {
     return lines;
 }
 
+void FileTable::noteGrowth(size_t file) const {
+    noteDoubt(file, 0, "growth",
+              "at its end: lines were added after the run had opened it, and are not read.");
+}
+
 std::vector<std::string> FileTable::warnings() const {
+    if (onlyFile_ && onlyFile_->hasGrown())
+        noteGrowth(0);
     const std::lock_guard lock(doubtsMutex_);
     std::vector<std::string> lines;
     for (const auto& [kind, doubt] : doubts_) {
@@ -139,7 +145,7 @@ std::vector<std::string> FileTable::warnings() const {
 
 std::unique_ptr<Scan> FileTable::scan(const std::vector<size_t>& columns, const RunContext& run) const {
     // A reader checks this when it binds, but a connection knows nothing of the flow.
-    for (size_t file = 0; file < stamps_.size(); ++file) {
+    for (size_t file = 0; file < versions_.size(); ++file) {
         for (const RunContext::Pending& pending : run.pending) {
             if (pending.change->kind() == Change::Kind::File)
                 refuseOwnOutput(pattern_, paths_[file], pending.change->target());
@@ -181,9 +187,15 @@ std::shared_ptr<const InputFile> FileTable::openFile(size_t file) const {
     if (onlyFile_)
         return onlyFile_;
     auto opened = std::make_shared<InputFile>(paths_[file], encoding_);
-    if (!opened->stamp().continues(stamps_[file]))
-        throw RunError("{} changed while it was read. Run the flow again once the file is complete.",
-                       paths_[file]);
+    const FileVersion first = [&] {
+        const std::lock_guard lock(versionsMutex_);
+        std::optional<FileVersion>& known = versions_[file];
+        return known ? *known : known.emplace(opened->version());
+    }();
+    if (first.stamp != opened->stamp()) {
+        opened->keepTo(first);
+        noteGrowth(file);
+    }
     return opened;
 }
 

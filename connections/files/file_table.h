@@ -104,6 +104,7 @@ private:
         size_t files = 0;
     };
 
+    void noteGrowth(size_t file) const;
     /// The file's path from the last folder that the pattern fixes.
     std::string shortName(size_t file) const;
 
@@ -111,9 +112,11 @@ private:
     size_t folderSize_;
     std::string encoding_;
     std::vector<std::string> paths_;
-    /// A lone file stays open. The files of a pattern may be too many for that, so they are told by stamps.
+    /// A lone file stays open. The files of a pattern may be too many for that, so each is held to
+    /// what it had when it was first opened.
     std::shared_ptr<const InputFile> onlyFile_;
-    std::vector<FileStamp> stamps_;
+    mutable std::mutex versionsMutex_;
+    mutable std::vector<std::optional<FileVersion>> versions_;
     std::map<std::string, Omission> omissions_;
     std::vector<std::string> shapeDecisions_;
     mutable std::mutex doubtsMutex_;

@@ -19,7 +19,8 @@
 namespace rowflow {
 namespace {
 
-std::string excerptsOf(int descriptor, uint64_t size) {
+FileVersion versionOf(int descriptor, const FileStamp& stamp) {
+    const uint64_t size = stamp.size;
     constexpr uint64_t count = 8;
     constexpr uint64_t each = 512;
     const bool isShort = size <= count * each;
@@ -27,9 +28,9 @@ std::string excerptsOf(int descriptor, uint64_t size) {
     for (uint64_t index = 0; index < (isShort ? 1 : count); ++index) {
         const auto offset = static_cast<off_t>(isShort ? 0 : (size - each) * index / (count - 1));
         if (::pread(descriptor, excerpts.data() + index * each, isShort ? size : each, offset) < 0)
-            return {};
+            return {stamp};
     }
-    return excerpts;
+    return {stamp, std::hash<std::string>()(excerpts), excerpts.ends_with('\n')};
 }
 
 class DecodingReader : public ByteReader {
@@ -88,7 +89,7 @@ public:
     RawReader(const InputFile& file, const RunContext* run, uint64_t from = 0, uint64_t to = UINT64_MAX)
         : file_(file), run_(run), offset_(from),
           // The files of /proc have content, but no size.
-          end_(file.stamp_.size > 0 ? std::min<uint64_t>(to, file.stamp_.size) : to) {}
+          end_(file.stamp().size > 0 ? std::min<uint64_t>(to, file.stamp().size) : to) {}
 
     size_t read(char* into, size_t size) override {
         size = std::min<uint64_t>(size, end_ - std::min(offset_, end_));
@@ -109,7 +110,7 @@ public:
     std::optional<double> progress() const override {
         if (file_.pipe_)
             return std::nullopt;
-        const uint64_t size = file_.stamp_.size;
+        const uint64_t size = file_.stamp().size;
         return offset_ >= size ? 1 : static_cast<double>(offset_) / static_cast<double>(size);
     }
 
@@ -169,12 +170,16 @@ InputFile::InputFile(const std::string& path, std::string encoding)
         pipe_ = std::make_unique<PipeState>();
         return;
     }
-    stamp_ = FileStamp::of(descriptor_);
-    excerpts_ = excerptsOf(descriptor_, stamp_.size);
+    version_ = versionOf(descriptor_, FileStamp::of(descriptor_));
+}
+
+void InputFile::keepTo(const FileVersion& earlier) {
+    version_ = earlier;
+    checkUnchanged();
 }
 
 bool InputFile::hasGrown() const {
-    return !pipe_ && FileStamp::of(descriptor_).size > stamp_.size;
+    return !pipe_ && FileStamp::of(descriptor_).size > stamp().size;
 }
 
 void InputFile::checkUnchanged() const {
@@ -182,13 +187,13 @@ void InputFile::checkUnchanged() const {
         return;
     const FileStamp now = FileStamp::of(descriptor_);
     // Whole lines may be added, as to a log.
-    if (now != stamp_ && (now.size <= stamp_.size || !excerpts_.ends_with('\n') ||
-                          excerptsOf(descriptor_, stamp_.size) != excerpts_))
+    if (now != stamp() && (!now.continues(stamp()) || !version_.endsLine ||
+                           versionOf(descriptor_, stamp()).digest != version_.digest))
         throw RunError("{} changed while it was read. Run the flow again once the file is complete.", name_);
 }
 
 InputFile::InputFile(std::string name, std::string_view text, FileStamp stamp)
-    : name_(std::move(name)), encoding_("UTF-8"), descriptor_(-1), stamp_(stamp),
+    : name_(std::move(name)), encoding_("UTF-8"), descriptor_(-1), version_{stamp},
       pipe_(std::make_unique<PipeState>()) {
     pipe_->kept.append(text);
     pipe_->ended = true;

@@ -17,6 +17,14 @@ public:
     virtual std::optional<double> progress() const = 0;
 };
 
+/// What a file had when it was opened.
+struct FileVersion {
+    FileStamp stamp;
+    /// Of stretches from all over it, which tell an append from a rewrite.
+    size_t digest = 0;
+    bool endsLine = false;
+};
+
 /// A file, which its name may say is compressed, a pipe or standard input ("-"). It is opened once, so all
 /// passes see the same file even if its name is given to another meanwhile. A pass ends where
 /// the file ended then, and fails if the file is rewritten in place.
@@ -33,7 +41,10 @@ public:
 
     /// For messages.
     const std::string& name() const { return name_; }
-    const FileStamp& stamp() const { return stamp_; }
+    const FileStamp& stamp() const { return version_.stamp; }
+    const FileVersion& version() const { return version_; }
+    /// Before any pass: goes by what an earlier opening saw. Throws RunError if that is no longer there.
+    void keepTo(const FileVersion& earlier);
 
     /// Whether rows have been added since it was opened, which no pass reads.
     bool hasGrown() const;
@@ -67,9 +78,7 @@ private:
     mutable std::string encoding_;
     mutable std::once_flag markIsRead_;
     int descriptor_;
-    FileStamp stamp_;
-    /// Stretches from all over the file, which tell an append from a rewrite.
-    std::string excerpts_;
+    FileVersion version_;
     std::unique_ptr<PipeState> pipe_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/amount_text.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 /// What a cell shows about its column's spelling. 1.234, 1,234 and 01/02/2026 are open: they have two
 /// readings.
-enum CellKind : uint8_t {
+enum SpellingClue : uint8_t {
     DecimalPoint = 1,
     DecimalComma = 2,
     OpenPoint = 4,
@@ -37,8 +38,8 @@ uint8_t numberKindOf(std::string_view cell) {
     if (mark == cell.npos)
         return 0;
     Decimal value{};
-    const bool withPoint = parseDecimal(cell, {'.', true}, value);
-    const bool withComma = parseDecimal(cell, {',', true}, value);
+    const bool withPoint = parseDecimal(cell, anyAmount('.'), value);
+    const bool withComma = parseDecimal(cell, anyAmount(','), value);
     if (withPoint && withComma)
         return cell[mark] == '.' ? OpenPoint : OpenComma;
     return withPoint ? DecimalPoint : withComma ? DecimalComma : 0;

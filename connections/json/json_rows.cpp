@@ -255,6 +255,14 @@ void JsonRows::guessStrings(const Json& types, const Json& settings) {
             continue;
         schema_[column].type = guesses.schema()[column].type;
         asRead_[column] = guesses.typeIn(0, column);
+        if (!survey_.isStream || types.has(schema_[column].name))
+            continue;
+        // The first rows may be just one, which settles no thousands and rules out no numbers.
+        for (ColumnType* type : {&schema_[column].type, &asRead_[column]}) {
+            type->spelling.grouped &=
+                sample[column].provenMark() != 0 || !settings["decimalMark"].text().empty();
+            type->looksOrdered |= type->type == Type::Text;
+        }
     }
 }
 

@@ -12,17 +12,6 @@
 namespace rowflow {
 namespace {
 
-/// The sheets of a workbook are written together, so only nodes that commit together can share one.
-void checkSharing(const BindContext& node, const std::string& path) {
-    const PlannedNode& self = node.planned();
-    for (const FlowOutput& other : outputsOf(node.plan())) {
-        if (realPath(other.path) == realPath(path) &&
-            (other.node->type != self.type || other.node->phase != self.phase))
-            throw FlowError("{} is also written by {}. Give each node its own file.", path,
-                            other.node->title());
-    }
-}
-
 BoundNode bindWriteExcel(BindContext& node) {
     node.needsEnd("a workbook is written only at the end. Write to standard output, a table or a topic.");
     const std::string& path = node["path"].text();
@@ -34,7 +23,7 @@ BoundNode bindWriteExcel(BindContext& node) {
     OutputFile::check(path);
     const ConnectionPtr workbook = excelWorkbook(node.settings());
     workbook->checkWrite(request);
-    inSetting("path", [&] { checkSharing(node, path); });
+    inSetting("path", [&] { checkReplaceable(node, path); });
     inSetting("sheet", [&] {
         node.claim(workbook->resource() + '\n' + QString::fromStdString(sheet).toCaseFolded().toStdString(),
                    fmt::format("sheet {} of {}", inQuotes(sheet), path));

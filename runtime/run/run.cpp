@@ -6,6 +6,7 @@
 #include "runtime/plan/stream_rules.h"
 #include "runtime/run/events.h"
 #include "runtime/run/stages.h"
+#include "runtime/run/writer_order.h"
 
 #include <QThread>
 
@@ -126,6 +127,7 @@ private:
             guarded([&] {
                 for (const size_t node : nodes)
                     start(node, run);
+                orderWriters(state_, run);
                 Stages(state_, run, phase, [&](bool hadRows) { checkpoint(run, hadRows); }).runAll();
                 if (run.dryRun)
                     return;

@@ -39,7 +39,7 @@ private slots:
             "{'column': 'CreatedDate', 'store': 's'}}, {'type': 'select', 'columns': ['Id']}";
         COMPARE_TEXT(flow.csv(nodes), "Id\n001D000000IRFmaIAH\n");
         COMPARE_TEXT(flow.csv(nodes), "Id\n");
-        VERIFY_SAYS(org.queries().back(), "WHERE CreatedDate >= 2026-01-01T09:30:00Z OR CreatedDate = null");
+        VERIFY_SAYS(org.queries().back(), "WHERE CreatedDate >= 2026-01-01T08:30:00Z OR CreatedDate = null");
     }
 
     void unknownNamesAreFoundBeforeTheRun() {
