@@ -13,21 +13,6 @@ namespace {
 /// What `keyMark` holds for an enum, which is compared by its labels since it refuses any other text.
 constexpr std::string_view asLabels = "::text";
 
-/// Every element is quoted, so that none is read as NULL or split.
-std::string arrayLiteral(const std::vector<std::string>& texts) {
-    std::string literal = "{";
-    for (const std::string& text : texts) {
-        literal += literal.size() > 1 ? ",\"" : "\"";
-        for (const char c : text) {
-            if (c == '"' || c == '\\')
-                literal += '\\';
-            literal += c;
-        }
-        literal += '"';
-    }
-    return literal + '}';
-}
-
 /// `type` is the name in pg_type, and `modifier` the column's length or precision as packed there.
 void setType(SqlColumn& column, std::string_view type, int modifier) {
     static const std::map<std::string_view, Type> types = {{"bool", Type::Bool},
@@ -78,6 +63,20 @@ void setEncoding(SqlColumn& column, std::string_view encoding) {
         column.canFetch = false;
 }
 
+}
+
+std::string arrayLiteral(const std::vector<std::string>& texts) {
+    std::string literal = "{";
+    for (const std::string& text : texts) {
+        literal += literal.size() > 1 ? ",\"" : "\"";
+        for (const char c : text) {
+            if (c == '"' || c == '\\')
+                literal += '\\';
+            literal += c;
+        }
+        literal += '"';
+    }
+    return literal + '}';
 }
 
 std::vector<SqlColumn> PostgresSession::describe(const Statement& query) {

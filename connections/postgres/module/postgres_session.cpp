@@ -195,26 +195,6 @@ void PostgresSession::insert(const Destination& destination, const Batch& cells,
     settle();
 }
 
-/// One statement cannot change a row twice, so each row gets its own, and all are sent without waiting.
-void PostgresSession::upsertEach(const Destination& destination, const Batch& cells,
-                                 std::span<const uint32_t> rows) {
-    PGconn* connection = connection_.get();
-    check(PQenterPipelineMode(connection));
-    check(PQsendPrepare(connection, "", withNumberedMarks(insertSql(destination, 1), dialect_).c_str(), 0,
-                        nullptr));
-    std::vector<SqlParameter> parameters(destination.columns.size());
-    for (const uint32_t row : rows) {
-        for (size_t column = 0; column < parameters.size(); ++column)
-            parameters[column] = parameterAt(destination, cells, column, row);
-        send(nullptr, parameters);
-    }
-    check(PQpipelineSync(connection));
-    // A null follows the result of each statement.
-    for (size_t result = 0; result < 2 * (rows.size() + 1); ++result)
-        receive();
-    settle();
-}
-
 void PostgresSession::check(int status) {
     if (status != 1)
         fail(nullptr);

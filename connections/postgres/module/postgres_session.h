@@ -7,6 +7,9 @@
 
 namespace rowflow {
 
+/// Every element is quoted, so that none is read as NULL or split.
+std::string arrayLiteral(const std::vector<std::string>& texts);
+
 /// It keeps nothing on the server between transactions, so that it also works through PgBouncer.
 class PostgresSession : public Session {
 public:
@@ -32,7 +35,7 @@ private:
 
     /// Sends a statement, or with no `sql` runs the one that was prepared last.
     void send(const char* sql, const std::vector<SqlParameter>& parameters);
-    void upsertEach(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);
+    void upsertEach(const Destination& destination, const Batch& cells, std::span<const uint32_t> given);
     bool readCopy(RawRows& rows, size_t mostRows);
     /// Throws unless a call of libpq gave 1.
     void check(int status);
