@@ -85,7 +85,7 @@ bool repeatsHeader(Cells cells, std::span<const std::string> names) {
 ExtraRowFinder::ExtraRowFinder(std::vector<std::string> names, size_t columns, std::string rowWord,
                                const Json& skip)
     : names_(std::move(names)), rowWord_(std::move(rowWord)), skipsDoubtful_(skip.isTrue()),
-      columns_(columns), sums_(columns), marks_{sums_}, beforeGroup_(columns) {}
+      columns_(columns), sums_(columns), marks_{{sums_, true}}, beforeGroup_(columns) {}
 
 void ExtraRowFinder::add(const TableRow& row) {
     if (row.isDamaged)
@@ -131,7 +131,7 @@ bool ExtraRowFinder::addRepeatedHeader(const TableRow& row) {
     // What stands before it ends one page or file, and starts the next.
     settleNotes();
     skip({row.number, shownText(row.cells)}, headerKind);
-    marks_.push_back(sums_);
+    addMark(false);
     return true;
 }
 
@@ -207,15 +207,16 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
         (labelColumn == 0 ? row.cells[0].find(group_) != std::string_view::npos && row.cells[0] != group_
                           : row.cells[0].empty() || row.cells[0] == group_);
     size_t mark = marks_.size();
-    while (mark > 0 && !matches(marks_[mark - 1]))
-        mark = mark + mostMarks == marks_.size() + 1 && mark > 1 ? 1 : mark - 1;
+    while (mark > 0 && !matches(marks_[mark - 1].sums))
+        --mark;
+    const bool isMajor = mark > 0 && mark < marks_.size();
     if (mark > 0) {
         marks_.erase(marks_.begin() + static_cast<ptrdiff_t>(mark), marks_.end());
     } else if (!row.isDeclaredTotal && !(endsGroup && matches(beforeGroup_))) {
         return false;
     }
     takeNotesAsData();
-    opening_.reset();
+    closeOpening();
     const bool mayBeData =
         !row.isDeclaredTotal && !(isLabelled && (gap || columns_[labelColumn].holdsOnlyValues() ||
                                                  isPlainlyTotal(row.cells[labelColumn])));
@@ -224,10 +225,18 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
                        match,
                        mayBeData,
                        dataRows_});
-    marks_.push_back(sums_);
+    addMark(isMajor);
     followsTotal_ = true;
     latest_ = {};
     return true;
+}
+
+void ExtraRowFinder::addMark(bool isMajor) {
+    if (marks_.size() == mostMarks) {
+        const auto minor = std::ranges::find(marks_, false, &Mark::isMajor);
+        marks_.erase(minor == marks_.end() ? marks_.begin() + 1 : minor);
+    }
+    marks_.push_back({sums_, isMajor});
 }
 
 ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowLabel label,
@@ -301,7 +310,7 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
         return columns_[column].times > 0 && kindOfCell(row.cells[column]) == CellKind::Time;
     };
     latest_ = {{row.number},
-               sums_.compare(numbers_, marks_.front(), Comparison::Exact),
+               sums_.compare(numbers_, marks_.front().sums, Comparison::Exact),
                isLabelled,
                gap,
                followsMatch};
@@ -310,7 +319,7 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
         const bool hasOnlyLabel =
             std::ranges::count_if(row.cells, isEmptyCell) + numbers_.size() + 1 == columns_.size();
         latest_.isSuspect = isLabelled && ((gap && hasOnlyLabel) || isPlainlyTotal(row.cells[labelColumn]));
-        latest_.match = sums_.compare(numbersToCompare(false), marks_.front(), Comparison::Exact);
+        latest_.match = sums_.compare(numbersToCompare(false), marks_.front().sums, Comparison::Exact);
         // A row with a date or an id of its own is an entry like the others.
         bool isEntry = std::ranges::any_of(numbers_, [&](const CellNumber& number) {
             return continuesCount(number, false) && columns_[number.column].step == 1;
@@ -333,7 +342,8 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
     }
     sums_.add(numbers_);
     if (isLabelled)
-        (dataRows_ == 0 ? firstOpening_ : opening_) = Opening{latest_.row, numbers_, sums_};
+        (dataRows_ == 0 ? firstOpening_ : opening_) =
+            Opening{latest_.row, numbers_, sums_, isPlainlyTotal(row.cells[labelColumn])};
 
     for (const CellNumber& number : numbers_) {
         ColumnProfile& profile = columns_[number.column];
@@ -363,7 +373,8 @@ void ExtraRowFinder::closeOpening() {
     if (!opening)
         return;
     const SumMatch match = sums_.compare(opening->numbers, opening->sumsAfter, Comparison::Rounded);
-    if (match.rows > 1 && match.matched > match.missed && match.digits > 1)
+    if ((match.rows > 0 && opening->isPlainlyTotal) ||
+        (match.rows > 1 && match.matched > match.missed && match.digits > 1))
         doubt(opening->row, totalsKind);
 }
 
@@ -402,6 +413,8 @@ void ExtraRowFinder::settleTotals() {
                                              dataRows_ > 5 ? Comparison::Rounded : Comparison::Exact);
         if (match.rows > 1 && match.matched > 0 && match.matched >= match.missed)
             skip(firstOpening_->row, totalsKind);
+        else if (match.rows > 0 && firstOpening_->isPlainlyTotal)
+            doubt(firstOpening_->row, totalsKind);
     }
 }
 

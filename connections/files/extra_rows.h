@@ -99,6 +99,14 @@ private:
         Shown row;
         std::vector<CellNumber> numbers;
         ColumnSums sumsAfter;
+        bool isPlainlyTotal;
+    };
+
+    /// The sums at a place from which a later total may count.
+    struct Mark {
+        ColumnSums sums;
+        /// It follows a total of subtotals, so the next such total needs it however far away that is.
+        bool isMajor = false;
     };
 
     enum class NoteEvidence : uint8_t { None, Weak, Strong };
@@ -133,6 +141,7 @@ private:
     std::vector<CellNumber> numbersToCompare(bool isLabelled) const;
     bool addTotal(const TableRow& row, RowLabel label, size_t labelColumn);
     NoteEvidence judgeNote(const TableRow& row, RowLabel label, bool isApart) const;
+    void addMark(bool isMajor);
     void takeNotesAsData();
     void addData(const TableRow& row, RowLabel label, size_t labelColumn);
     void closeOpening();
@@ -154,7 +163,7 @@ private:
 
     ColumnSums sums_;
     /// The sums at the start, and after each total that no later one includes.
-    std::deque<ColumnSums> marks_;
+    std::deque<Mark> marks_;
     /// The first cell of the latest rows, and the sums before them.
     std::string group_;
     ColumnSums beforeGroup_;

@@ -25,10 +25,6 @@ std::string quotedJson(const std::string& text) {
     return Json(text).compact();
 }
 
-int timesRounds(int count) {
-    return count * std::max(1, qEnvironmentVariableIntValue("ROWFLOW_TEST_ROUNDS"));
-}
-
 /// The sample fits in one batch.
 Batch rowsOf(const Table& table) {
     const std::atomic<bool> cancelled = false;

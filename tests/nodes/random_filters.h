@@ -8,6 +8,11 @@
 
 namespace rowflow::test {
 
+/// How often a random test runs.
+inline int timesRounds(int count) {
+    return count * std::max(1, qEnvironmentVariableIntValue("ROWFLOW_TEST_ROUNDS"));
+}
+
 struct SampleColumn {
     std::string name;
     std::string declaration;

@@ -1,14 +1,12 @@
+#include "runtime/text/ascii.h"
 #include "tests/nodes/file_flows.h"
 #include "tests/nodes/made_workbook.h"
+#include "tests/nodes/random_filters.h"
 #include "tests/nodes/written_tables.h"
 #include "tests/support/suites.h"
 
 namespace rowflow::test {
 namespace {
-
-int rounds(int usual) {
-    return usual * std::max(qEnvironmentVariableIntValue("ROWFLOW_TEST_ROUNDS"), 1);
-}
 
 struct Reading {
     std::string rows;
@@ -140,7 +138,7 @@ private slots:
     void aTableInAnyDialectComesBackOrIsRefused() {
         const FlowFolder folder;
         int refused = 0;
-        const int all = rounds(400);
+        const int all = timesRounds(400);
         for (int seed = 0; seed < all; ++seed) {
             std::mt19937 random(seed);
             const Dialect dialect = randomDialect(random);
@@ -157,11 +155,8 @@ private slots:
                 folder.write(path, text);
             const Reading reading = readingOf(folder, path, randomTuning(random));
             refused += reading.refusal.empty() ? 0 : 1;
-            if (!reading.refusal.empty())
-                qDebug("REFUSED %d %s\n%s", seed, reading.refusal.c_str(), text.substr(0, 600).c_str());
-            else if (reading.rows != table.asPlainCsv(hasHeader))
-                qDebug("WRONG %d %s %s\n%s\n--\n%s", seed, path.c_str(), reading.warnings.c_str(),
-                       text.c_str(), reading.rows.c_str());
+            QVERIFY2(!reading.refusal.empty() || reading.rows == table.asPlainCsv(hasHeader),
+                     fmt::format("seed {}:\n{}is read as\n{}", seed, text, reading.rows).c_str());
         }
         qInfo("refused %d of %d tables", refused, all);
         QVERIFY(refused * 50 <= all);
@@ -169,10 +164,10 @@ private slots:
 
     void nothingOfAPlainTableIsSkippedOrConverted() {
         const FlowFolder folder;
-        for (int seed = 0; seed < rounds(400); ++seed) {
+        for (int seed = 0; seed < timesRounds(400); ++seed) {
             std::mt19937 random(seed);
             MadeTable table = MadeTable::random(random, false);
-            if (seed % 4 == 0 && !isdigit(table.rows[0][0][0]))
+            if (seed % 4 == 0 && !isDigit(table.rows[0][0][0]))
                 table.rows.back()[0] = "Total";
             if (seed % 7 == 0 && table.names.size() > 2 && std::ranges::count(table.sums, "") == 1) {
                 for (size_t column = 1; column < table.names.size(); ++column)
@@ -186,11 +181,8 @@ private slots:
             else
                 folder.write(path, plain);
             const Reading reading = readingOf(folder, path, randomTuning(random));
-            if (reading.rows != plain)
-                qDebug("WRONG %d %s %s\n%s\n--\n%s", seed, path.c_str(), reading.refusal.c_str(),
-                       plain.c_str(), reading.rows.c_str());
-            else if (!reading.warnings.empty())
-                qDebug("WARNED %d %s\n%s", seed, reading.warnings.c_str(), plain.substr(0, 300).c_str());
+            COMPARE_TEXT(reading.refusal + reading.rows, plain);
+            QCOMPARE(reading.skipped, 0);
         }
     }
 
@@ -293,12 +285,30 @@ private slots:
         asWorkbook(rows).save(folder.path("in.xlsx"));
         COMPARE_TEXT(readingOf(folder, "in.csv", {2}, "", counted).rows, "rows\n22000\n");
         COMPARE_TEXT(readingOf(folder, "in.xlsx", {2}, "", counted).rows, "rows\n22000\n");
-        // Binding reads further than its sample, to the end of a block.
+        // Binding reads a little further than its sample, and must not reach the end.
         folder.write("in.csv", asCsv(rows, {',', Dialect::OnAll}));
         printedBy(folder, "gzip in.csv");
         VERIFY_SAYS(readingOf(folder, "in.csv.gz", {2}, "", counted).refusal,
                     "line 11002: the row holds totals");
         COMPARE_TEXT(readingOf(folder, "in.csv.gz", {2}, ", 'skip': true", counted).rows, "rows\n22000\n");
+    }
+
+    void subtotalsOfManyLevelsAreAllSkipped() {
+        std::string text = "zone,shop,n\n";
+        int all = 0;
+        for (const char* zone : {"North", "East", "South"}) {
+            int inZone = 0;
+            for (int shop = 1; shop <= 100; ++shop) {
+                text += fmt::format("{0},s{1},{1}\n{0},s{1},7\n,s{1} Total,{2}\n", zone, shop, shop + 7);
+                inZone += shop + 7;
+            }
+            text += fmt::format("{} Total,,{}\n", zone, inZone);
+            all += inZone;
+        }
+        const FlowFolder folder;
+        folder.write("in.csv", text + fmt::format("Grand Total,,{}\n", all));
+        const Reading reading = readingOf(folder, "in.csv", {2, 3}, "", counted);
+        COMPARE_TEXT(reading.warnings + reading.rows, "rows\n600\n");
     }
 
     void whatIsInDoubtIsKeptWithAWarning() {
