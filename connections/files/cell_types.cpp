@@ -213,6 +213,7 @@ void CellTypes::settleColumn(size_t column, std::optional<Type> declared, const 
         ColumnType& usual = usualTypes_[kind].emplace_back();
         if (type == Type::Text || !isStoredAsView(type))
             usual = evidence_[kind][column].typeFor(type, fileMarks[kind], kind == 1);
+        usual.spelling.hasGivenNulls = nullWords_.has_value();
         // A workbook's own numbers have a point, whatever those have that were typed as text.
         if (isNumber(type) && evidence_[kind][column].hasStoredNumbers()) {
             Spelling& spelling = usual.spelling;
@@ -270,6 +271,7 @@ Spelling CellTypes::spellingOfBlank(const std::array<char, 2>& fileMarks) const 
         all = all.value_or(own).decimalMark == own.decimalMark ? own : Spelling{0, true};
     }
     Spelling spelling = all.value_or(Spelling());
+    spelling.hasGivenNulls = nullWords_.has_value();
     spelling.dateFormat = given_.dateFormat;
     return spelling;
 }

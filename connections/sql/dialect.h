@@ -15,7 +15,7 @@ struct Dialect {
     /// The most parameters that one statement should have.
     size_t mostParameters = 1000;
     /// For a new table's columns, by Type. Empty where the server has no such type.
-    std::array<std::string, 10> declarations;
+    std::array<std::string, 12> declarations;
     /// For text and bytes in a unique key.
     std::string keyTextDeclaration;
     std::string keyBytesDeclaration;

@@ -74,6 +74,8 @@ void standardise(Column& cells, const SqlColumn& column) {
         change([&](std::string_view text) {
             return standardDecimal(column.hasPaddedFraction ? withoutFractionPadding(text) : text, cells);
         });
+    } else if (column.clockType) {
+        change(withoutFractionPadding);
     } else if (column.type == Type::Timestamp) {
         change(standardTimestamp);
     } else if (column.type == Type::Instant) {

@@ -4,6 +4,7 @@
 #include "connections/sql/write_checks.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/intervals.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
@@ -107,7 +108,7 @@ bool areLabels(std::string_view text, const SqlColumn& column) {
 }
 
 /// Whether it starts as 9:30 does, and has only these other characters.
-bool isClock(std::string_view text, std::string_view others) {
+bool startsAsClock(std::string_view text, std::string_view others) {
     const size_t colon = text.find_first_not_of("0123456789");
     return colon > 0 && colon < text.size() && text[colon] == ':' && std::ranges::all_of(text, [&](char c) {
                return isDigit(c) || others.find(c) != std::string_view::npos;
@@ -121,7 +122,9 @@ std::string wrongShape(std::string_view text, const SqlColumn& column) {
     switch (column.shape) {
     case SqlColumn::Shape::TimeOfDay:
         // PostgreSQL would drop a date or a zone.
-        return isClock(trimAscii(text), ":. AaPpMm") ? "" : "is not just a time of day. Write it as 09:30:00";
+        return startsAsClock(trimAscii(text), ":. AaPpMm")
+                   ? ""
+                   : "is not just a time of day. Write it as 09:30:00";
     case SqlColumn::Shape::TimeWithZone:
         return withZone.match(QString::fromUtf8(text)).hasMatch()
                    ? ""
@@ -129,7 +132,7 @@ std::string wrongShape(std::string_view text, const SqlColumn& column) {
     case SqlColumn::Shape::Duration:
         // MySQL would read 930 as nine and a half minutes.
         text = trimAscii(text);
-        return isClock(text.substr(text.starts_with('-') ? 1 : 0), ":.")
+        return startsAsClock(text.substr(text.starts_with('-') ? 1 : 0), ":.")
                    ? ""
                    : "is not just a time. Write it as 09:30:00";
     case SqlColumn::Shape::Year:
@@ -169,6 +172,28 @@ bool isHeldAsItIs(std::string_view text, const ColumnType& from, const SqlColumn
     return from.form == Form::Spelled && dialect.holdsOddValue(column.type, text) &&
            fitsScale(text,
                      column.scale.value_or(column.type == Type::Bool ? 0 : std::numeric_limits<int>::max()));
+}
+
+/// Times of day and durations as a server reads them. What has no such value stays as it is, for the checks
+/// of the column's shape and then the server to judge.
+ColumnPtr standardClocks(const ColumnPtr& cells, const SqlColumn& column) {
+    RowErrors strays = RowErrors::withoutMessages();
+    const ColumnPtr values = convert(cells, cells->type().type, strays);
+    const auto texts = relabel(*asText(cells), {Type::Text});
+    for (size_t row = 0; row < texts->size(); ++row) {
+        if (values->isNull(row))
+            continue;
+        if (values->type().type == Type::Time) {
+            texts->setText(row, spelled(values->values<TimeOfDay>()[row]));
+            continue;
+        }
+        Interval duration = values->values<Interval>()[row];
+        // MySQL counts only hours, and a month has no number of those.
+        if (column.shape == SqlColumn::Shape::Duration && duration.months == 0)
+            duration = makeInterval(0, 0, nominalMicros(duration)).value_or(duration);
+        texts->setText(row, spelled(duration));
+    }
+    return texts;
 }
 
 /// Why the column cannot keep a value in the standard spelling, or nothing.
@@ -243,6 +268,8 @@ ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Diale
     // Over ODBC, MySQL's BOOLEAN shows as the TINYINT that it is.
     if (cells->type().type == Type::Bool && column.type == Type::Int)
         return sentCells(cells, {column.name, Type::Bool}, dialect, errors);
+    if (column.clockType && isClock(cells->type().type))
+        return sentCells(standardClocks(cells, column), column, dialect, errors);
     RowErrors unconverted;
     if (isNumber(column.type))
         refuseCodes(cells, column.name, errors);

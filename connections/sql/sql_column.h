@@ -59,6 +59,9 @@ struct SqlColumn {
     /// MySQL's client library can read it only as plain bytes.
     bool needsCast = false;
 
+    /// Time or Interval, for a column that travels as text.
+    std::optional<Type> clockType;
+
     // What it takes, from `Session::addLimits`.
     /// The server would make something else of a text in another form.
     enum class Shape : uint8_t { Any, TimeOfDay, TimeWithZone, Duration, Year, Label, LabelSet };
@@ -76,6 +79,8 @@ struct SqlColumn {
 
     /// Numbers and times stay text, which is exact and keeps values such as NaN and zero dates.
     ColumnType columnType() const {
+        if (clockType)
+            return {*clockType, Form::Spelled};
         const bool isValue = isStoredAsView(type) || type == Type::Float;
         return {.type = type, .form = isValue ? Form::Value : Form::Spelled, .keyForm = keyForm};
     }

@@ -22,7 +22,7 @@ std::vector<size_t> targetPositions(const WriteRequest& request, const Schema& t
 }
 
 ColumnPtr asWrittenText(const ColumnPtr& cells) {
-    if (cells->type().form == Form::Value || !cells->hasNulls())
+    if (cells->type().form == Form::Value || cells->type().spelling.hasGivenNulls || !cells->hasNulls())
         return asText(cells);
     const auto texts = relabel(*cells, {Type::Text});
     for (size_t row = 0; row < texts->size(); ++row) {

@@ -65,7 +65,7 @@ std::string_view declarationFor(Type type) {
     // Without "TEXT" in its name, SQLite would respell JSON that is a bare number.
     static constexpr std::string_view declarations[] = {"TEXT",      "BOOLEAN", "INTEGER",   "DECIMAL",
                                                         "REAL",      "DATE",    "TIMESTAMP", "TIMESTAMPTZ",
-                                                        "JSON_TEXT", "BLOB"};
+                                                        "JSON_TEXT", "BLOB",    "DURATION",  "TIME"};
     return declarations[static_cast<size_t>(type)];
 }
 

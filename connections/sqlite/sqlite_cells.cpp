@@ -98,7 +98,7 @@ StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const
     passesStrays_ = (passesStrays_ || floats_) && !strays.empty();
     // No time looks like a number.
     readsNumbers_ = readsNumbers_ && (passesStrays_ || !isTime(type));
-    if (isTime(type) || (isNumber(type) && affinityOf(target.declaration) == Affinity::Text))
+    if (isTime(type) || isClock(type) || (isNumber(type) && affinityOf(target.declaration) == Affinity::Text))
         values_ = asText(values_);
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/text/utf8.h"
 #include "runtime/values/bytes_text.h"
 #include "runtime/values/json.h"
+#include "runtime/values/looks.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
@@ -16,10 +17,26 @@
 namespace rowflow {
 namespace {
 
+bool isClockDeclaration(std::string_view declaration) {
+    return equalIgnoringAsciiCase(declaration, "TIME") || equalIgnoringAsciiCase(declaration, "DURATION") ||
+           equalIgnoringAsciiCase(declaration, "INTERVAL");
+}
+
 struct Sample {
     /// How many values of each storage class.
     std::array<size_t, SQLITE_NULL + 1> classes{};
     bool hasZone = false;
+    /// Texts that are no time of day, and that are no duration either.
+    size_t notTimes = 0;
+    size_t notDurations = 0;
+
+    void addText(std::string_view text, std::string_view declaration) {
+        hasZone |= parseTime(text, {}).value_or(ParsedTime()).hasZone;
+        if (isClockDeclaration(declaration) && !parseTimeOfDay(text, {})) {
+            ++notTimes;
+            notDurations += isPlainlyDuration(text) ? 0 : 1;
+        }
+    }
 
     size_t others() const { return classes[SQLITE_TEXT] + classes[SQLITE_BLOB]; }
 
@@ -28,6 +45,9 @@ struct Sample {
         // A later row may well have a fraction where the first ones have none.
         if (numbers > others())
             return classes[SQLITE_INTEGER] > 0 ? Type::Decimal : Type::Float;
+        // Programs also keep whole timestamps, and counts of seconds, under such names.
+        if (isClockDeclaration(declaration) && numbers + classes[SQLITE_BLOB] + notDurations == 0)
+            return notTimes == 0 && equalIgnoringAsciiCase(declaration, "TIME") ? Type::Time : Type::Interval;
         const bool onlyBlobs = numbers + classes[SQLITE_TEXT] == 0;
         return onlyBlobs && (others() > 0 || equalIgnoringAsciiCase(declaration, "BLOB")) ? Type::Bytes
                                                                                           : Type::Text;
@@ -106,7 +126,7 @@ Schema sqliteSchema(SqliteStatement& statement) {
             const int storageClass = sqlite3_column_type(handle, column);
             ++sample.classes[storageClass];
             if (storageClass == SQLITE_TEXT)
-                sample.hasZone |= parseTime(statement.bytesAt(column), {}).value_or(ParsedTime()).hasZone;
+                sample.addText(statement.bytesAt(column), declarations[column]);
         }
     }
     statement.reset();

@@ -155,7 +155,7 @@ private:
         std::vector<Predicate> strays;
         for (const Syntax& other : others) {
             const ColumnPtr given = facts_.constantOf(other);
-            if (!given || given->isNull(0) || own == Type::Json || own == Type::Bytes)
+            if (!given || given->isNull(0) || own == Type::Json || own == Type::Bytes || isClock(own))
                 return std::nullopt;
             const TermPtr constant = constantTerm(given);
             const Type type =

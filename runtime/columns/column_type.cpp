@@ -20,6 +20,7 @@ Spelling commonSpelling(Spelling a, const Spelling& b) {
     a.shortYears |= b.shortYears;
     a.hasOffsets |= b.hasOffsets;
     a.americanZones |= b.americanZones;
+    a.hasGivenNulls |= b.hasGivenNulls;
     a.textCells = std::max(a.textCells, b.textCells);
     return a;
 }
@@ -62,7 +63,7 @@ const KeyForm ignoringCase{"ignoring case", [](std::string_view text, char* out)
                            }};
 
 bool ColumnType::needsTextColumn() const {
-    return hasStrays || isClock(type) || spelling.textCells == TextCells::All || !spelling.units.empty();
+    return hasStrays || spelling.textCells == TextCells::All || !spelling.units.empty();
 }
 
 ColumnType commonType(const ColumnType& a, const ColumnType& b) {

@@ -44,6 +44,8 @@ struct Spelling {
     /// CST is Chicago's time and not China's.
     bool americanZones = false;
     TextCells textCells = TextCells::None;
+    /// The user has said which words mean NULL, so none is a guess that a text column may undo.
+    bool hasGivenNulls = false;
 
     bool operator==(const Spelling&) const = default;
 };

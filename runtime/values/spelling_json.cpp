@@ -12,7 +12,8 @@ Json spellingJson(const Spelling& spelling) {
                          {"shortYears", spelling.shortYears},
                          {"hasOffsets", spelling.hasOffsets},
                          {"americanZones", spelling.americanZones},
-                         {"textCells", static_cast<int>(spelling.textCells)}});
+                         {"textCells", static_cast<int>(spelling.textCells)},
+                         {"hasGivenNulls", spelling.hasGivenNulls}});
 }
 
 Spelling spellingFrom(const Json& json) {
@@ -25,7 +26,8 @@ Spelling spellingFrom(const Json& json) {
             json["shortYears"].isTrue(),
             json["hasOffsets"].isTrue(),
             json["americanZones"].isTrue(),
-            static_cast<TextCells>(json["textCells"].toInt())};
+            static_cast<TextCells>(json["textCells"].toInt()),
+            json["hasGivenNulls"].isTrue()};
 }
 
 }

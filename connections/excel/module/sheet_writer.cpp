@@ -7,6 +7,7 @@
 #include "connections/files/output_buffer.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/intervals.h"
 #include "runtime/values/number_text.h"
 
 #include <QString>
@@ -44,7 +45,7 @@ public:
         const Type type = column->type().type;
         // What does not convert, such as a code or a stray word, stays text.
         RowErrors strays;
-        if (!isStoredAsView(type) && !isClock(type))
+        if (!isStoredAsView(type))
             values_ = convert(column, type == Type::Int ? Type::Decimal : type, strays);
     }
 
@@ -77,6 +78,10 @@ private:
             return writeTime(out, midnightOf(values_->values<Date>()[row]), DateStyle);
         case Type::Timestamp:
             return writeTime(out, values_->values<Timestamp>()[row].micros, TimestampStyle);
+        case Type::Time:
+            return writeClock(out, {0, 0, values_->values<TimeOfDay>()[row].micros}, TimeStyle);
+        case Type::Interval:
+            return writeClock(out, values_->values<Interval>()[row], DurationStyle);
         default:
             return writeTime(out, values_->values<Instant>()[row].micros, InstantStyle);
         }
@@ -120,10 +125,23 @@ private:
         // Excel has no dates before 1900, and programs differ about that year's first two months.
         const int64_t day = dateOf(micros).days - epochOf1900.days;
         const int64_t inDay = micros - midnightOf(dateOf(micros));
-        if (day <= 60)
+        return day <= 60 ? nullptr : writeDays(out, day, inDay, style, style == DateStyle ? 10 : 20);
+    }
+
+    char* writeClock(char* out, const Interval& length, size_t style) {
+        // A month has no length in days, and Excel shows a negative time as ####.
+        const Int128 micros = nominalMicros(length);
+        constexpr int64_t mostDays = 2'000'000;
+        if (length.months != 0 || micros < 0 || micros / microsPerDay > mostDays)
             return nullptr;
+        return writeDays(out, static_cast<int64_t>(micros / microsPerDay),
+                         static_cast<int64_t>(micros % microsPerDay), style, 11);
+    }
+
+    /// The style after `style` shows milliseconds too.
+    char* writeDays(char* out, int64_t day, int64_t inDay, size_t style, size_t width) {
         const bool isFine = inDay % microsPerSecond != 0;
-        widenTo(style == DateStyle ? 10 : isFine ? 24 : 20);
+        widenTo(width + (isFine ? 4 : 0));
         out = writeValue(put(putStyle(out, style + (isFine ? 1 : 0)), "><v>"), day);
         if (inDay == 0)
             return out;

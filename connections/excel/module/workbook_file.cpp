@@ -15,6 +15,7 @@ std::string stylesXml() {
     std::vector<std::string> codes{R"(yyyy\-mm\-dd)"};
     for (const char* ending : {"", ".000", "\"Z\"", ".000\"Z\""})
         codes.push_back(fmt::format(R"(yyyy\-mm\-dd\ hh:mm:ss{})", ending));
+    codes.insert(codes.end(), {"hh:mm:ss", "hh:mm:ss.000", "[h]:mm:ss", "[h]:mm:ss.000"});
     for (size_t decimals = 0; decimals <= mostStyledDecimals; ++decimals)
         codes.push_back(decimals == 0 ? "0" : "0." + std::string(decimals, '0'));
     std::string formats;

@@ -20,6 +20,10 @@ enum CellStyle : uint8_t {
     FineTimestampStyle,
     InstantStyle,
     FineInstantStyle,
+    TimeStyle,
+    FineTimeStyle,
+    DurationStyle,
+    FineDurationStyle,
     /// With no decimals. Each of the next `mostStyledDecimals` shows one more.
     FixedStyle,
 };

@@ -115,6 +115,8 @@ SqlColumn columnOf(const MYSQL_FIELD& field) {
         column.scale = field.decimals;
         break;
     case MYSQL_TYPE_TIME:
+        // It holds up to 838 hours, either way.
+        column.clockType = Type::Interval;
         column.scale = field.decimals;
         column.canFetch = false;
         break;

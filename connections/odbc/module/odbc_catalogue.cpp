@@ -81,7 +81,9 @@ void OdbcSession::chooseDialect() {
                                  declarationOf({SQL_TYPE_TIMESTAMP}, ""),
                                  "",
                                  text,
-                                 declarationOf({SQL_LONGVARBINARY}, "")};
+                                 declarationOf({SQL_LONGVARBINARY}, ""),
+                                 declarationOf({SQL_VARCHAR}, "(64)"),
+                                 declarationOf({SQL_VARCHAR}, "(64)")};
         dialect_.keyTextDeclaration = declarationOf({SQL_WVARCHAR, SQL_VARCHAR}, "(255)");
         dialect_.keyBytesDeclaration = declarationOf({SQL_VARBINARY}, "(255)");
         product_ = OdbcProduct::named(product);
@@ -175,7 +177,10 @@ SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
     column.isSingle = sqlType == SQL_REAL;
     column.isUuid = sqlType == SQL_GUID;
     column.isPadded = sqlType == SQL_CHAR || sqlType == SQL_WCHAR;
-    column.isString = column.type == Type::Text && !column.isUuid && sqlType != SQL_TYPE_TIME;
+    if (column.type == Type::Text && (name == "interval" || name == "time"))
+        column.clockType = name == "time" && dialect_.family != Family::Mysql ? Type::Time : Type::Interval;
+    column.isString =
+        column.type == Type::Text && !column.isUuid && !column.clockType && sqlType != SQL_TYPE_TIME;
     column.holdsNul = dialect_.family != Family::Postgres;
     if (dialect_.family == Family::Postgres && column.type == Type::Int)
         column.setBits(sqlType == SQL_SMALLINT ? 16 : sqlType == SQL_INTEGER ? 32 : 64);

@@ -31,6 +31,8 @@ void setType(SqlColumn& column, std::string_view type, int modifier) {
     const auto known = types.find(type);
     column.type = known == types.end() ? Type::Text : known->second;
     column.isString = type == "text" || type == "varchar" || type == "bpchar" || type == "citext";
+    if (type == "time" || type == "interval")
+        column.clockType = type == "time" ? Type::Time : Type::Interval;
     column.isPadded = type == "bpchar";
     column.isUuid = type == "uuid";
     column.isSingle = type == "float4";
