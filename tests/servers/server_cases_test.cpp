@@ -30,6 +30,7 @@ private slots:
              {"sqlite", "postgres", "pgbouncer", "mariadb", "mysql", "odbc", "odbc-mariadb", "odbc-sqlite"}},
             {"incremental", {"sqlite", "postgres", "mariadb", "odbc", "odbc-mariadb", "odbc-sqlite"}},
             {"servers", {"postgres", "pgbouncer", "mariadb", "mysql", "odbc", "odbc-mariadb"}},
+            {"values", {"sqlite", "postgres", "mariadb", "mysql", "odbc", "odbc-mariadb"}},
             {"replace", {"postgres", "mariadb", "mysql", "odbc"}},
             {"postgres", {"postgres"}},
             {"mysql", {"mariadb", "mysql"}},
