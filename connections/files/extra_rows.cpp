@@ -162,6 +162,11 @@ bool ExtraRowFinder::hasGap(const TableRow& row) const {
     return false;
 }
 
+bool ExtraRowFinder::holdsOnlyNumbers(const TableRow& row) const {
+    return !numbers_.empty() &&
+           std::ranges::count_if(row.cells, isEmptyCell) + numbers_.size() == columns_.size();
+}
+
 bool ExtraRowFinder::continuesCount(const CellNumber& number, bool anyStep) const {
     const ColumnProfile& profile = columns_[number.column];
     return profile.counts && profile.filled > 1 && valueOf(number) == profile.last + profile.step &&
@@ -178,8 +183,7 @@ std::vector<CellNumber> ExtraRowFinder::numbersToCompare(bool isLabelled) const 
 bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelColumn) {
     const bool isLabelled = label == RowLabel::Total || label == RowLabel::Average;
     const bool gap = hasGap(row);
-    const bool isBare = !isLabelled && gap && !numbers_.empty() &&
-                        std::ranges::count_if(row.cells, isEmptyCell) + numbers_.size() == columns_.size();
+    const bool isBare = !isLabelled && gap && holdsOnlyNumbers(row);
     if (!isLabelled && !isBare && !row.isDeclaredTotal)
         return false;
 
@@ -329,7 +333,7 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
         if (isEntry)
             latest_.match = {};
     }
-    if (isLabelled || (gap && !numbers_.empty())) {
+    if (isLabelled || (gap && holdsOnlyNumbers(row))) {
         const std::string key = isLabelled ? std::string(row.cells[labelColumn]) : "";
         if (labelsOfData_.size() < mostLabels || labelsOfData_.contains(key))
             ++labelsOfData_[key];

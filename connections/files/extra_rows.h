@@ -137,6 +137,7 @@ private:
     bool startsAnotherTable(const TableRow& row) const;
     void readNumbers(const TableRow& row);
     bool hasGap(const TableRow& row) const;
+    bool holdsOnlyNumbers(const TableRow& row) const;
     bool continuesCount(const CellNumber& number, bool anyStep) const;
     std::vector<CellNumber> numbersToCompare(bool isLabelled) const;
     bool addTotal(const TableRow& row, RowLabel label, size_t labelColumn);

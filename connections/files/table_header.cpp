@@ -351,6 +351,7 @@ bool startsBelowTitle(Rows rows, size_t at, size_t cells) {
         return isYearOrMonth(cell) || kindOfCell(cell) == CellKind::Time;
     };
     const bool namesPeriods = table.size() > 1 && std::ranges::count_if(row.cells, isPeriod) > 1 &&
+                              std::ranges::any_of(table[1].cells, readsAsValue) &&
                               judgeFirstRow(table) == FirstRow::Header;
     const bool typed = namesPeriods || standsOutAsHeader(table);
     const bool names = namesPeriods || looksLikeNames(table);
@@ -367,7 +368,7 @@ bool startsBelowTitle(Rows rows, size_t at, size_t cells) {
                               std::ranges::any_of(first.cells, holdsDate);
         const bool isComment = first.cells[0].starts_with('#') || first.cells[0].ends_with(':');
         const bool hasValue = std::ranges::any_of(first.cells, readsAsValue);
-        return names && std::ranges::all_of(above, isTitle) &&
+        return names && !readsAsValue(first.cells[0]) && std::ranges::all_of(above, isTitle) &&
                (typed ? row.afterBlank || isDetail ||
                             (isComment && (hasValue || at > 1 || countWords(first.cells[0]) > 3))
                       : row.afterBlank && isDetail);
