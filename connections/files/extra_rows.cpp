@@ -228,6 +228,7 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
                        isLabelled ? std::string(row.cells[labelColumn]) : "",
                        match,
                        mayBeData,
+                       std::ranges::count_if(row.cells, isEmptyCell) + numbers_.size() + 1 >= columns_.size(),
                        dataRows_});
     addMark(isMajor);
     followsTotal_ = true;
@@ -407,7 +408,8 @@ void ExtraRowFinder::settleTotals() {
             (total.label.empty() ? total.match.digits > 1 || total.match.rows > 2
                                  : total.match.rows > (labelOf(total.label) == RowLabel::Average ? 3 : 1) ||
                                        total.match.digits > 2);
-        if (!total.mayBeData || totals_.size() > 1 || isPlaced || (isUnlikely && !total.label.empty()))
+        if (!total.mayBeData || totals_.size() > 1 || isPlaced ||
+            (isUnlikely && !total.label.empty() && total.hasNoOtherText))
             skip(total.row, totalsKind);
         else
             doubt(total.row, totalsKind);

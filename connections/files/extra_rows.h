@@ -90,6 +90,7 @@ private:
         SumMatch match;
         /// It has all the cells that data has, or no label.
         bool mayBeData = true;
+        bool hasNoOtherText = false;
         /// How many rows of data stand above it.
         size_t rowsAbove = 0;
     };
