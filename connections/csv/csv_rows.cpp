@@ -305,9 +305,11 @@ Batch sampleCsvRows(const CsvBlock& block, const CsvLayout& layout, const CellTy
     std::iota(columns.begin(), columns.end(), 0);
     BlockParser parser(block, layout, exceptions);
     Batch rows = parser.parse(nullptr, 0, columns, "").rows;
+    CellTypes::IsQuoted isQuoted;
+    if (std::memchr(block.bytes.get(), layout.syntax.quote, block.index.size()))
+        isQuoted = [&](size_t column, size_t row) { return parser.isQuoted(column, row); };
     if (rows.rows > 0)
-        types.addToSample(sample, slice(rows, 0, mostRows),
-                          [&](size_t column, size_t row) { return parser.isQuoted(column, row); });
+        types.addToSample(sample, slice(rows, 0, mostRows), isQuoted);
     return rows;
 }
 

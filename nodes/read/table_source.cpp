@@ -1,5 +1,7 @@
 #include "nodes/read/table_source.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 
@@ -79,9 +81,14 @@ void sendScanned(ScanResult result, const std::vector<size_t>& columns, size_t w
 BoundNode bindTableSource(BindContext& node, const TablePtr& table,
                           const std::function<TablePtr(const RunContext&)>& choose) {
     node.explain("reads " + table->title());
-    for (std::string& decision : table->decisions())
-        node.explain(std::move(decision));
-    for (std::string& omission : table->omissions())
+    std::vector<std::string> omissions = table->omissions();
+    for (std::string& decision : table->decisions()) {
+        // Remarks are shown beside the explanation.
+        if (std::ranges::none_of(omissions,
+                                 [&](const std::string& omission) { return omission.starts_with(decision); }))
+            node.explain(std::move(decision));
+    }
+    for (std::string& omission : omissions)
         node.remark(std::move(omission));
     for (std::string& warning : table->warnings())
         node.warn(std::move(warning));
