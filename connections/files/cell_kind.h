@@ -17,7 +17,7 @@ inline bool readsAsValue(std::string_view cell) {
     return kindOfCell(cell) > CellKind::Text;
 }
 
-/// The cell's number, if it has one with this decimal mark.
+/// The cell's number, if it has one with this decimal mark. That of a duration is its seconds.
 std::optional<Decimal> numberInCell(std::string_view cell, char decimalMark);
 
 }

@@ -75,14 +75,6 @@ std::vector<std::optional<Type>> declaredTypes(const Json& types, const Schema& 
     return declared;
 }
 
-Setting headerSetting() {
-    return {.key = "header",
-            .kind = SettingKind::Bool,
-            .label = "Has a header",
-            .help = "Without one, the columns are `column1`, `column2` and so on.",
-            .defaultValue = true};
-}
-
 Settings spellingSettings() {
     return {
         {.key = "dateFormat",

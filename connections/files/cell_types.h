@@ -21,7 +21,6 @@ Setting typesSetting();
 std::vector<std::optional<Type>> declaredTypes(const Json& types, const Schema& schema,
                                                std::string_view owner);
 
-Setting headerSetting();
 /// `dateFormat` and `decimalMark`.
 Settings spellingSettings();
 /// Those, `types` and `nulls`.

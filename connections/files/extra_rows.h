@@ -90,6 +90,7 @@ private:
         SumMatch match;
         /// It has all the cells that data has, or no label.
         bool mayBeData = true;
+        bool hasNoOtherText = false;
         /// How many rows of data stand above it.
         size_t rowsAbove = 0;
     };
@@ -137,6 +138,7 @@ private:
     bool startsAnotherTable(const TableRow& row) const;
     void readNumbers(const TableRow& row);
     bool hasGap(const TableRow& row) const;
+    bool holdsOnlyNumbers(const TableRow& row) const;
     bool continuesCount(const CellNumber& number, bool anyStep) const;
     std::vector<CellNumber> numbersToCompare(bool isLabelled) const;
     bool addTotal(const TableRow& row, RowLabel label, size_t labelColumn);

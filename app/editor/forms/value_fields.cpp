@@ -125,6 +125,8 @@ public:
         for (const QString& reference : context.parameterReferences())
             addCommand(box_, "Use " + reference, {}, {},
                        [this, reference] { take(reference.toStdString()); });
+        if (setting.defaultValue.isNull())
+            addCommand(box_, "Automatic", {}, {}, [this] { take({}); });
         connect(box_, &QCheckBox::clicked, this, [this](bool ticked) { take(ticked); });
         take(value());
     }
@@ -133,9 +135,10 @@ private:
     void take(const Json& wanted) {
         setValue(wanted);
         const Json& shown = value().isNull() ? setting.defaultValue : value();
-        box_->setText(toQt(setting.label + (shown.isString() ? ": " + shown.text() : "")).replace('&', "&&"));
+        const std::string note = shown.isString() ? ": " + shown.text() : shown.isNull() ? ": automatic" : "";
+        box_->setText(toQt(setting.label + note).replace('&', "&&"));
         box_->setTristate(false);
-        box_->setCheckState(shown.isString() ? Qt::PartiallyChecked
+        box_->setCheckState(!note.empty()    ? Qt::PartiallyChecked
                             : shown.isTrue() ? Qt::Checked
                                              : Qt::Unchecked);
     }

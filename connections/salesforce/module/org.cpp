@@ -104,7 +104,7 @@ const ObjectDescription::Child* ObjectDescription::findChild(std::string_view re
 Org::Org(const Json& settings, const Environment& environment)
     : root_(rootFor(settings["apiVersion"].text())), service_(profileOf(settings), settings, environment),
       layout_(std::make_shared<ReplyLayout>(
-          Json::object({{"type", "url"}, {"nextPath", "nextRecordsUrl"}, {"maxPages", INT64_MAX}}), "records",
+          Json::object({{"type", "url"}, {"nextPath", "nextRecordsUrl"}, {"maxPages", INT32_MAX}}), "records",
           false)) {}
 
 std::vector<std::string> Org::queryableObjects() const {
