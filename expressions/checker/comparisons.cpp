@@ -34,18 +34,22 @@ bool isOfNoKnownType(const TermPtr& term) {
     return term->type().type == Type::Text && term->type().form == Form::Guessed;
 }
 
-/// Whether = takes the cells for text wherever they are no times: strings and clocks may be anything.
-bool isLooselyTime(const TermPtr& term) {
+bool holdsStrings(const TermPtr& term) {
+    return term->type().form == Form::Guessed && term->type().spelling.textCells == TextCells::All;
+}
+
+/// Whether = takes its cells for text wherever they have no value: strings and clocks may be anything.
+bool isLooselyTyped(const TermPtr& term) {
     const ColumnType& type = term->type();
-    return type.form == Form::Guessed &&
-           (isClock(type.type) || (isTime(type.type) && type.spelling.textCells == TextCells::All));
+    return (type.form == Form::Guessed && isClock(type.type)) || (holdsStrings(term) && !isNumber(type.type));
 }
 
 bool goesByLooks(const TermPtr& left, const TermPtr& right, bool forEquality) {
     const auto isText = [](const TermPtr& term) { return term->type().type == Type::Text; };
     if (forEquality)
-        return (isOfNoKnownType(left) && isOfNoKnownType(right)) || (isLooselyTime(left) && isText(right)) ||
-               (isText(left) && isLooselyTime(right));
+        return (isOfNoKnownType(left) && isOfNoKnownType(right)) ||
+               (holdsStrings(left) && holdsStrings(right)) || (isLooselyTyped(left) && isText(right)) ||
+               (isText(left) && isLooselyTyped(right));
     const auto mayBeValues = [](const TermPtr& term) {
         return isOfNoKnownType(term) || term->type().looksOrdered;
     };
@@ -120,7 +124,9 @@ bool isComparison(std::string_view symbol) {
 
 TermPtr compareTerm(std::string_view symbol, const TermPtr& left, const TermPtr& right) {
     const bool forEquality = symbol == "=" || symbol == "<>";
-    const Type type = comparisonType(left, right, forEquality);
+    // Strings can always be tested for equality, whatever each column was guessed to be.
+    const Type type =
+        forEquality && goesByLooks(left, right, true) ? Type::Text : comparisonType(left, right, forEquality);
     const Outcomes outcomes = *outcomesOf(symbol);
     if (isUntypedNull(*left) || isUntypedNull(*right))
         return nullTerm({Type::Bool});

@@ -88,6 +88,12 @@ bool resemblesDate(Text text) {
         if (shape.starts_with(start))
             return true;
     }
+    // Without their zeros in front, 3/14 and 2026-3 do not sort as text.
+    if ((shape == "2/2" && text.size() < 5) || (shape == "4-2" && text.size() < 7))
+        return true;
+    // 14.3.26 may be a version, but few of those get so far.
+    if (const auto date = shape == "2.2.2" ? parseWithPattern(text, "DD.MM.YY") : std::nullopt)
+        return dateOf(date->micros) >= makeDate(2020, 1, 1);
     if (isAmong(shape, {"w-2", "w 2", "2 w", "2-w", "w 2 2:2:2"}))
         return hasMonthName(text);
     return isAmbiguousDate(text) || (shape.find(':') != Text::npos && !unknownZoneIn(text, {}).empty());

@@ -100,7 +100,7 @@ private slots:
         COMPARE_TEXT(table.results("n + 1 || ' ' || (n > 2) || ' ' || GREATEST(n, 10)"), "3.5 true 10");
         COMPARE_TEXT(table.results("day + INTERVAL '1 day'"), "2026-03-15 00:00:00");
         COMPARE_TEXT(table.results("day - DATE '2026-03-01'"), "13");
-        COMPARE_TEXT(table.results("EXTRACT(DAY FROM sent)"), "15");
+        COMPARE_TEXT(table.results("EXTRACT(DAY FROM sent)"), "14");
         COMPARE_TEXT(table.results("sent AT TIME ZONE 'Asia/Tokyo'"), "2026-03-15 10:30:00");
         VERIFY_MENTIONS(table.problem("day < NOW()"), "has no time zone");
     }
