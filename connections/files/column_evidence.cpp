@@ -109,8 +109,11 @@ Type ColumnEvidence::likelyType() const {
 ColumnType ColumnEvidence::typeOfText(char fileMark, bool semicolons) const {
     ColumnType text{.spelling = times_.spelling(given_)};
     const bool hasLists = numbers_.lists() > 0;
-    if (!hasLists && (given_.decimalMark != 0 || numbers_.hasMarks() || numbers_.count() * 2 > cells_)) {
-        const Spelling ofNumbers = numbers_.spelling(given_.decimalMark, fileMark, semicolons);
+    const Spelling ofNumbers = numbers_.spelling(given_.decimalMark, fileMark, semicolons);
+    // A lone 1,234 among text is no reason to doubt the standard spelling.
+    const bool isSettled = ofNumbers.decimalMark != 0 || !ofNumbers.units.empty();
+    if (!hasLists && isSettled &&
+        (given_.decimalMark != 0 || numbers_.hasMarks() || numbers_.count() * 2 > cells_)) {
         text.spelling.decimalMark = hasStoredNumbers() ? '.' : ofNumbers.decimalMark;
         text.spelling.grouped = ofNumbers.grouped;
         text.spelling.units = ofNumbers.units;

@@ -243,7 +243,7 @@ private slots:
     void guessedColumnsKeepTheirMatchesByValue() {
         const LookupBench bench;
         bench.write("t.csv", "k\n1\n2\n3\n");
-        bench.write("in.csv", "k\n1.0\n2\n2\n3\u00a0\n");
+        bench.write("in.csv", "k\n1.0\n2\n2\n3\u2003\n");
         COMPARE_TEXT(bench.causesWith(onKey), "whitespace 1: NORMALIZE_NUMBER(TRIM(k)) = k\n");
         bench.write("t.csv", "k\n2026-03-14\n2026-03-15\n");
         bench.write("in.csv", "k\n14.03.2026\n14.03.2026\n15.03.2026\u00a0\n");

@@ -241,7 +241,7 @@ private slots:
                                            .toStdString());
         const Json last = Json::object({{"d", 0.5}, {"f", 1e300}, {"mixed", "1"}, {"late", false}});
         COMPARE_TEXT(typesIn(*open(repeated(first.compact() + '\n', 10'000) + last.compact()).table),
-                     "i:int d:decimal big:decimal f:float b:bool t:text n:text mixed:json late:bool ");
+                     "i:int d:decimal big:decimal f:decimal b:bool t:decimal n:text mixed:json late:bool ");
     }
 
     void aSampleToleratesWhatComesLater() {

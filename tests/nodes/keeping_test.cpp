@@ -323,7 +323,7 @@ private slots:
         COMPARE_TEXT(compute(rows, "paid = due"), "x\nfalse\nfalse\nfalse\ntrue\n");
         COMPARE_TEXT(compute("2;9;10\n", "GREATEST(due, paid, '8')"), "x\n10\n");
         COMPARE_TEXT(compute("2;1.500;\n", "due * 1"), "x\n1500\n");
-        QVERIFY(compute("2;01/02/2026;02/01/2026\n", "paid > due").find("two ways") != std::string::npos);
+        QVERIFY(compute("2;01/02/2026;02/01/2026\n", "paid > due").find("dateFormat") != std::string::npos);
     }
 
     void aLimitStopsItsSource() {

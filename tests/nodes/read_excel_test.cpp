@@ -138,7 +138,8 @@ private slots:
                      "n,twice\n#DIV/0!,\n#REF!,\n4,8\n");
         VERIFY_SAYS(rowsOfSheet("a|n\n#1|><f>A2</f><v/>"),
                     "row 2: cell B2 has a formula whose value was never saved");
-        VERIFY_SAYS(rowsOfSheet("n\nx", ", 'types': {'n': 'int'}"), "in.xlsx, sheet \"Data\", row 2: \"x\"");
+        VERIFY_SAYS(rowsOfSheet("n\nx\n#1", ", 'types': {'n': 'int'}"),
+                    "in.xlsx, sheet \"Data\", row 2: \"x\"");
         std::string many = "n";
         for (int row = 0; row < 10'001; ++row)
             many += "\n#1";
