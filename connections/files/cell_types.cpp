@@ -157,6 +157,8 @@ size_t CellTypes::addColumn(const std::string& name) {
 
 void CellTypes::addFile(const std::vector<std::string>& names, const Sample& sample, bool semicolons,
                         std::string fileName) {
+    // A file of one column has no separator that could hint at anything.
+    semicolons = semicolons && names.size() > 1;
     File& file = files_.emplace_back(File{semicolons, std::move(fileName)});
     Sample heeded = sample;
     ColumnEvidence::heedQuotes(heeded);
