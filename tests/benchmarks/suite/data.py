@@ -48,7 +48,7 @@ FILES = {
     "quoted.csv": ("from orders", "force_quote *, new_line '\\r\\n'"),
     "local.csv": ("select id, strftime(due, '%d.%m.%Y') as due, email, units,"
                   " replace(price::text, '.', ',') as price from orders", "delimiter ';'"),
-    "amounts.csv": ("select id, country, format(if(id % 7 = 0, '(${:,.2f})', '${:,.2f}'),"
+    "amounts.csv": ("select id, country, format(if(id % 7 = 0, '(${{:,.2f}})', '${{:,.2f}}'),"
                     " (price * units)::double) as amount from orders", ""),
     "customers.csv": ("from customers", ""),
     "contacts.csv": ("select email, firm || ' desk ' || d as desk from customers, range(3) t(d)", ""),
