@@ -195,7 +195,7 @@ private slots:
 
     void numbersInTextHaveTheirValues() {
         COMPARE_TEXT(rowsOfSheet("n\n#1.234\n1.234,50\n7 ", "", doubled),
-                     "n,twice\n1.234,2.468\n1234.50,2469.00\n7,14\n");
+                     "n,twice\n1.234,2.468\n\"1.234,50\",2469.00\n7 ,14\n");
         COMPARE_TEXT(rowsOfSheet("n|m\n#1.234|2,5", "", doubled), "n,m,twice\n1.234,\"2,5\",2.468\n");
         COMPARE_TEXT(rowsOfSheet("n\n#1.234\n1.234", ", 'decimalMark': ','", doubled),
                      "n,twice\n1.234,2.468\n1234,2468\n");
@@ -211,7 +211,8 @@ private slots:
                      "n,twice\n#DIV/0!,\n#REF!,\n4,8\n");
         VERIFY_SAYS(rowsOfSheet("a|n\n#1|><f>A2</f><v/>"),
                     "row 2: cell B2 has a formula whose value was never saved");
-        VERIFY_SAYS(rowsOfSheet("n\nx", ", 'types': {'n': 'int'}"), "in.xlsx, sheet \"Data\", row 2: \"x\"");
+        VERIFY_SAYS(rowsOfSheet("n\nx\n#1", ", 'types': {'n': 'int'}"),
+                    "in.xlsx, sheet \"Data\", row 2: \"x\"");
     }
 
     void aLateRemarkBesideTheTableKeepsItsRow() {
