@@ -95,9 +95,7 @@ std::string postgresSetUp(Access access, bool scansInOrder) {
                "SELECT set_config('DateStyle', 'ISO', true), "
                "set_config('IntervalStyle', 'postgres', true), set_config('bytea_output', 'hex', true), "
                "set_config('extra_float_digits', '3', true)") +
-           (access == Access::Read
-                ? ", set_config('TimeZone', 'UTC', true), set_config('transaction_read_only', 'on', true)"
-                : "") +
+           (access == Access::Read ? ", set_config('transaction_read_only', 'on', true)" : "") +
            (scansInOrder ? ", set_config('synchronize_seqscans', 'off', true), "
                            "set_config('max_parallel_workers_per_gather', '0', true), "
                            "set_config('enable_indexscan', 'off', true), "

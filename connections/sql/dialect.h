@@ -48,7 +48,7 @@ constexpr int signedScale(int packed) {
 enum class Access : uint8_t { Read, Write };
 
 /// Makes PostgreSQL spell values as Rowflow reads them, until the end of the transaction.
-/// Writing keeps the server's time zone, for the sake of defaults and triggers. `scansInOrder` is as in
+/// The time zone stays the server's, for the sake of views, defaults and triggers. `scansInOrder` is as in
 /// Statement.
 std::string postgresSetUp(Access access, bool scansInOrder = false);
 /// The same for a MySQL session, which also then refuses the values that it would alter.

@@ -8,6 +8,8 @@
 
 #include <QByteArray>
 
+#include <charconv>
+
 namespace rowflow {
 namespace {
 
@@ -39,12 +41,53 @@ std::string_view withoutFractionPadding(std::string_view text) {
     return text.substr(0, text.size() - (text.ends_with('.') ? 1 : 0));
 }
 
-/// A time with no offset is in UTC, as the session is.
-std::string_view standardInstant(std::string_view text, Column& cells) {
+/// Takes an offset such as +01, -03:30 or +00:53:28 off the end of a time, and gives it in microseconds.
+int64_t takeOffset(std::string_view& time) {
+    constexpr size_t dateSize = 10;
+    const size_t sign = time.find_last_of("+-");
+    if (sign == std::string_view::npos || sign <= dateSize)
+        return 0;
+    int64_t seconds = 0;
+    for (size_t at = sign + 1, unit = 3600; at + 2 <= time.size(); at += 3, unit /= 60)
+        seconds += static_cast<int64_t>(((time[at] - '0') * 10 + (time[at + 1] - '0')) * unit);
+    const int64_t micros = seconds * (time[sign] == '-' ? -microsPerSecond : microsPerSecond);
+    time = time.substr(0, sign);
+    return micros;
+}
+
+/// For a time at or past the ends of the years 1 to 9999, where the zone decides whether it is inside them.
+std::string distantInstant(std::string_view local, int64_t offset, bool isBeforeOne) {
+    int year = 0;
+    const char* rest = std::from_chars(local.begin(), local.end(), year).ptr;
+    year = isBeforeOne ? 1 - year : year;
+    // The calendar repeats every 400 years.
+    const int near = 2400 + year % 400;
     const std::optional<ParsedTime> time =
-        parseTime(text.substr(0, text.size() - (text.ends_with("+00") ? 3 : 0)), {});
-    return time ? cells.finishText(writeValue(cells.startText(maxSpelledSize), Instant{time->micros}))
-                : standardTimestamp(text);
+        parseTime(fmt::format("{}{}", near, std::string_view(rest, local.end())), {});
+    if (!time)
+        return {};
+    char text[maxSpelledSize];
+    char* end = writeValue(text, Timestamp{time->micros - offset});
+    int utcYear = 0;
+    std::string afterYear(std::from_chars(text, end, utcYear).ptr, static_cast<const char*>(end));
+    utcYear += year - near;
+    if (utcYear < 1 || utcYear > 9999)
+        return fmt::format("{:04}{}+00{}", utcYear < 1 ? 1 - utcYear : utcYear, afterYear,
+                           utcYear < 1 ? " BC" : "");
+    std::ranges::replace(afterYear, ' ', 'T');
+    return fmt::format("{:04}{}Z", utcYear, afterYear);
+}
+
+/// PostgreSQL gives a time with the offset of its own zone. MySQL gives none, and is asked for UTC.
+std::string_view standardInstant(std::string_view text, Column& cells) {
+    const bool isBeforeOne = text.ends_with(" BC");
+    std::string_view local = text.substr(0, text.size() - (isBeforeOne ? 3 : 0));
+    const int64_t offset = takeOffset(local);
+    const std::optional<ParsedTime> time = isBeforeOne ? std::nullopt : parseTime(local, {});
+    if (time && isInCalendar(time->micros - offset))
+        return cells.finishText(writeValue(cells.startText(maxSpelledSize), Instant{time->micros - offset}));
+    const std::string distant = local == text ? "" : distantInstant(local, offset, isBeforeOne);
+    return distant.empty() ? standardTimestamp(text) : cells.keepText(distant);
 }
 
 /// `cells` holds the server's texts.

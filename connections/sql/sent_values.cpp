@@ -49,11 +49,11 @@ std::optional<double> throughSingle(double value) {
     return value;
 }
 
-Sent sentTimeKey(const ParsedTime& time, Type type) {
+Sent sentTimeKey(const ParsedTime& time, Type type, const Dialect& dialect) {
     const Date date = dateOf(time.micros);
     if (time.hasZone != (type == Type::Instant) || (type == Type::Date && midnightOf(date) != time.micros))
         return std::nullopt;
-    return type == Type::Date ? spelled(date) : spelled(Timestamp{time.micros});
+    return type == Type::Date ? spelled(date) : sentTime(time.micros, type, dialect);
 }
 
 Sent sentBytesKey(std::string_view key) {
@@ -228,6 +228,11 @@ std::string misfit(std::string_view text, const SqlColumn& column) {
 
 }
 
+std::string sentTime(int64_t micros, Type type, const Dialect& dialect) {
+    return spelled(Timestamp{micros}) +
+           (type == Type::Instant && dialect.family == Dialect::Family::Postgres ? "+00" : "");
+}
+
 std::optional<std::string> sentKey(std::string_view key, const SqlColumn& column, const Dialect& dialect) {
     Decimal number{};
     switch (column.type) {
@@ -258,7 +263,7 @@ std::optional<std::string> sentKey(std::string_view key, const SqlColumn& column
                                                                                     : std::nullopt;
     default:
         if (const std::optional<ParsedTime> time = parseTime(key, {}))
-            return sentTimeKey(*time, column.type);
+            return sentTimeKey(*time, column.type, dialect);
     }
     return dialect.holdsOddValue(column.type, key) ? Sent(key) : std::nullopt;
 }
@@ -302,8 +307,8 @@ ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Diale
         } else if (column.type == Type::Bool) {
             sent->setText(row, text == "true" ? "1" : "0");
         } else if (column.type == Type::Instant) {
-            const Timestamp time{values->values<Instant>()[row].micros + zoneOffset};
-            sent->setText(row, spelled(time) + (dialect.family == Dialect::Family::Postgres ? "+00" : ""));
+            sent->setText(row,
+                          sentTime(values->values<Instant>()[row].micros + zoneOffset, column.type, dialect));
         }
     }
     for (RowError& error : unconverted.inRowOrder()) {

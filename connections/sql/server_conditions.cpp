@@ -128,7 +128,8 @@ private:
         if (!isTime(column_.type))
             return std::string(noRowsSql);
         if (isPostgres_)
-            return fmt::format("({0} < '0001-01-01' OR {0} >= '10000-01-01')", name_);
+            return fmt::format("({0} < '0001-01-01{1}' OR {0} >= '10000-01-01{1}')", name_,
+                               column_.type == Type::Instant ? " 00:00+00" : "");
         if (column_.type == Type::Instant)
             return name_ + " < '1970-01-02'";
         return fmt::format("(YEAR({0}) = 0 OR MONTH({0}) = 0 OR DAYOFMONTH({0}) NOT BETWEEN 1 AND "
@@ -142,13 +143,13 @@ private:
             // An ODBC driver may show a time otherwise than its server has it, though not by a day.
             const int64_t micros = parseTime(test.values.front(), {}).value_or(ParsedTime()).micros -
                                    (column_.canFetch ? 0 : microsPerDay);
-            char text[maxSpelledSize];
-            char* end = column_.type == Type::Date ? writeValue(text, dateOf(micros))
-                                                   : writeValue(text, Timestamp{micros});
+            const std::string bound = sentTime(micros, column_.type, session_.dialect());
             // Before all others come -infinity and MySQL's zero date.
             later = {fmt::format("{0} >= ? OR {0} < '{1}'", name_,
-                                 isMysql_ && column_.type == Type::Instant ? "1970-01-02" : "0001-01-01"),
-                     {{column_.type, std::string(text, end)}}};
+                                 column_.type != Type::Instant ? "0001-01-01"
+                                 : isMysql_                    ? "1970-01-02"
+                                                               : "0001-01-01 00:00+00"),
+                     {{column_.type, column_.type == Type::Date ? bound.substr(0, bound.find(' ')) : bound}}};
         } else if (isNumber(column_.type) && comparesAlike()) {
             later = range(test);
         }

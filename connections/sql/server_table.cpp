@@ -30,6 +30,10 @@ struct Selection {
     std::vector<CellSource> sources;
 };
 
+bool hasInstants(const Schema& schema) {
+    return std::ranges::any_of(schema, [](const Field& field) { return field.type.type == Type::Instant; });
+}
+
 class ServerScan : public Scan {
 public:
     ServerScan(const Table& table, SessionPool& pool, Selection selection, const RunContext& run)
@@ -50,6 +54,7 @@ public:
         } else {
             session_ = pool_.take(Access::Read, &run_, [&](Session& session) {
                 *raw = {};
+                session.useServersZone(!hasInstants(table_.schema()));
                 session.start(selection_->statement, Session::Delivery::Streamed);
                 read(session);
             });
@@ -127,6 +132,7 @@ public:
         if (canSelect_)
             session.examineTexts(columns_, expressions_, source_);
         makeSchema();
+        checkZone(session);
         inStoredOrder_ = request.inStoredOrder;
         if (inStoredOrder_ && table)
             storedOrder_ = session.storedOrder(*table);
@@ -138,6 +144,7 @@ public:
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return columns_[column].canFetch; }
+    std::vector<std::string> warnings() const override { return warnings_; }
     uint64_t costOfKey() const override { return 10; }
 
     std::vector<std::string> decisions() const override {
@@ -194,6 +201,7 @@ public:
             Statement statement = selection.statement;
             statement.sql += filter_.empty() ? " WHERE " : " AND ";
             session.appendKeyCondition(statement, parts);
+            session.useServersZone(!hasInstants(schema_));
             session.start(statement, Session::Delivery::Whole);
             for (raw.clear(); session.read(raw.emplace_back(), Tuning::defaultBatchRows);)
                 run.throwIfStopping();
@@ -260,6 +268,25 @@ private:
                 throw;
             return false;
         }
+    }
+
+    void checkZone(Session& session) {
+        constexpr std::array clockWords{"now",           "curdate",      "curtime",           "sysdate",
+                                        "current_date",  "current_time", "current_timestamp", "localtime",
+                                        "localtimestamp"};
+        const auto isUsed = [&](const char* word) {
+            return hasWord(source_.sql + ' ' + filter_, word, dialect_);
+        };
+        if (dialect_.family != Dialect::Family::Mysql || !hasInstants(schema_) ||
+            std::ranges::none_of(clockWords, isUsed))
+            return;
+        session.useServersZone(true);
+        if (session.execute({"SELECT TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())"}).at(0).at(0) != "0")
+            warnings_.push_back(
+                fmt::format("{} gives a TIMESTAMP column, so its NOW() and CURRENT_DATE are those of UTC and "
+                            "not the server's. "
+                            "Write UTC_TIMESTAMP() if that is meant, or cast the column to DATETIME.",
+                            title_));
     }
 
     void makeSchema() {
@@ -363,6 +390,7 @@ private:
     std::optional<StoredOrder> storedOrder_;
     /// Only in a narrowed table.
     Statement condition_;
+    std::vector<std::string> warnings_;
 };
 
 }

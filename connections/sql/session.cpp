@@ -93,6 +93,13 @@ Session::TextRows Session::execute(const Statement& statement) {
     return readAll();
 }
 
+void Session::useServersZone(bool wanted) {
+    if (dialect_.family != Dialect::Family::Mysql || wanted == isInServersZone_)
+        return;
+    execute({wanted ? "SET time_zone = DEFAULT" : "SET time_zone = '+00:00'"});
+    isInServersZone_ = wanted;
+}
+
 void Session::inSavepoint(const std::function<void()>& step) {
     if (dialect_.family == Family::Other)
         return step();

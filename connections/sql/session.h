@@ -129,6 +129,9 @@ public:
     virtual bool read(RawRows& rows, size_t mostRows) = 0;
     /// Runs a statement to its end. A NULL is empty.
     TextRows execute(const Statement& statement);
+    /// MySQL spells a TIMESTAMP in the session's zone and without an offset, so only UTC reads it exactly. A
+    /// session that reads starts there. The server's own zone is for rows that have no such column.
+    void useServersZone(bool wanted);
     /// Undoes what `step` did if it throws, so that the transaction can go on. Only for the known families.
     void inSavepoint(const std::function<void()>& step);
     /// As `inSavepoint`, but gives the reason for a failure of that kind.
@@ -194,6 +197,9 @@ protected:
 
     Dialect dialect_;
     std::optional<uint64_t> changedRows_;
+
+private:
+    bool isInServersZone_ = false;
 };
 
 /// How many of the first rows of an upsert have different keys. Some that differ may count as the same.
