@@ -199,8 +199,10 @@ private:
     }
 
     OperatorReport reportOf(size_t node, const Operator& op) const {
-        OperatorReport extras{.warnings = plan().nodes[node].warnings};
+        OperatorReport extras;
         asNode(node, [&] { op.report(extras); });
+        const std::vector<std::string>& ofBinding = plan().nodes[node].warnings;
+        extras.warnings.insert(extras.warnings.begin(), ofBinding.begin(), ofBinding.end());
         for (const std::string& warning : std::exchange(extras.warnings, {})) {
             if (std::string shown = plan().references->redact(warning);
                 std::ranges::count(extras.warnings, shown) == 0)

@@ -254,7 +254,8 @@ private slots:
     void aKeyAddedAfterBindingIsNotLostQuietly() {
         const TablePtr table = open("{\"a\":1}\n").table;
         std::ofstream(folder_.path("in.json"), std::ios::app) << "{\"b\":1}\n";
-        QVERIFY_THROWS_EXCEPTION(RunError, readAll(*table));
+        COMPARE_TEXT(readAll(*table).rows, "{\"a\":1}\n");
+        QVERIFY(table->warnings().at(0).find("lines were added") != std::string::npos);
     }
 
     void aPipeIsSearchedToItsEnd() {
