@@ -64,7 +64,7 @@ QString inPostgresWords(QString sql) {
             {R"(^SELECT CAST.*\?.* AS varchar2?\(.*)", "SELECT regexp_replace(?, '[^ -ÿ]', chr(63), 'g')"},
             {R"(^ALTER SESSION .*)", "SELECT 1"},
             {R"( FROM (DUAL|SYSIBM.SYSDUMMY1))", ""},
-            {"Latin1_General_100_BIN2,", "\"C\","},
+            {"Latin1_General_100_BIN2 NOT", "\"C\" NOT"},
             {R"(nvarchar\(max\)|VARCHAR2\(.*?\))", "text"},
             {R"(nvarchar\()", "varchar("},
             {R"(\bNUMBER\b)", "numeric"}};

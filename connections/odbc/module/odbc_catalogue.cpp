@@ -177,7 +177,10 @@ SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
     column.isSingle = sqlType == SQL_REAL;
     column.isUuid = sqlType == SQL_GUID;
     column.isPadded = sqlType == SQL_CHAR || sqlType == SQL_WCHAR;
-    if (column.type == Type::Text && (name == "interval" || name == "time"))
+    // PostgreSQL's driver has a name only for an interval with a precision.
+    const bool isInterval =
+        dialect_.family == Family::Postgres && (name.empty() || name.starts_with("interval"));
+    if (column.type == Type::Text && (isInterval || name == "time"))
         column.clockType = name == "time" && dialect_.family != Family::Mysql ? Type::Time : Type::Interval;
     column.isString =
         column.type == Type::Text && !column.isUuid && !column.clockType && sqlType != SQL_TYPE_TIME;

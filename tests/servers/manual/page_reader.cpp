@@ -67,8 +67,10 @@ Json nodeUsing(const std::string& id, const std::string& type) {
                                             "'column': 'sku'}}]}}",
                                             id));
     if (type == "http")
-        return nodeOf("readHttp",
-                      fmt::format("{{'connectionId': '{}', 'path': '/orders', 'recordPath': 'data'}}", id));
+        return nodeOf(
+            "readHttp",
+            fmt::format("{{'connectionId': '{}', 'path': '/orders', 'recordPath': 'data', 'paging': 'none'}}",
+                        id));
     const char* table = type == "salesforce" ? "Account" : type == "lookups" ? "size" : "customers";
     return nodeOf("readSql", fmt::format("{{'connectionId': '{}', 'table': '{}'}}", id, table));
 }
