@@ -24,14 +24,16 @@ NodeType readHttpNode() {
             .summary = "Reads the JSON records of an API, page by page. The first page gives the columns.",
             .role = Role::Source,
             .outputs = {{"out", "A row for each record."}},
-            .settings = {connectionSetting("connectionId", "The `http` connection to read."),
+            .settings =
+                Settings{connectionSetting("connectionId", "The `http` connection to read."),
                          {.key = "path",
                           .label = "Path",
                           .help = "Added to the base URL, such as `/orders?state=open`."},
                          recordPathSetting(),
                          pagingSetting(),
-                         typesSetting(),
-                         {.key = "method",
+                         typesSetting()} +
+                spellingSettings() +
+                Settings{{.key = "method",
                           .kind = SettingKind::Choice,
                           .label = "Method",
                           .help = "`POST` is for searches: it is retried as a `GET` is, and checking the "

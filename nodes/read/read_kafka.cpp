@@ -189,7 +189,7 @@ BoundNode bindReadKafka(BindContext& node) {
 
     auto plan = std::make_shared<KafkaSourcePlan>(KafkaSourcePlan{
         cluster, requestOf(node, found->ranges), fromLatest ? newestOf(found->ranges) : found->ranges,
-        JsonRows(found->keys, node["types"], title)});
+        JsonRows(found->keys, node["types"], title, node.settings())});
     plan->columns = plan->rows.schema();
     if (node["metadata"].isTrue())
         std::ranges::copy(kafkaMetadataColumns(), std::back_inserter(plan->columns));
@@ -216,7 +216,8 @@ NodeType readKafkaNode() {
             .summary = "Reads JSON messages from topics, as a stream that runs until it is stopped.",
             .role = Role::Source,
             .outputs = {{"out", "A row for each message."}},
-            .settings = {connectionSetting("connectionId", "The `kafka` connection."),
+            .settings =
+                Settings{connectionSetting("connectionId", "The `kafka` connection."),
                          topicSetting("The topic to read.", false),
                          {.key = "topics",
                           .kind = SettingKind::List,
@@ -254,7 +255,8 @@ NodeType readKafkaNode() {
                                   "`kafka_time`, and gives a row for a tombstone too.",
                           .defaultValue = false,
                           .advanced = true},
-                         typesSetting()},
+                         typesSetting()} +
+                spellingSettings(),
             .bind = bindReadKafka};
 }
 
