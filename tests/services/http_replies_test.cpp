@@ -65,6 +65,10 @@ private slots:
                  {firstPage("'total': 100"), "counts 100 records, and 1 came"},
                  {firstPage("'meta': {'total_pages': 2}"), "meta.total_pages"},
                  {firstPage("'last': false"), "last"},
+                 {firstPage("'recordsTotal': 6"), "recordsTotal"},
+                 {firstPage("'_scroll_id': 'x'"), "_scroll_id"},
+                 {firstPage("'bookmark': 'x'"), "bookmark"},
+                 {firstPage("", {R"(X-Pagination: {"TotalCount":6,"HasNext":true})"}), "x-pagination"},
                  {firstPage("'next': 'https://elsewhere.invalid/two'"), "next"},
                  {firstPage("", {"X-Total-Count: 2"}), "x-total-count"},
                  {firstPage("", {"Content-Range: 0-0/2"}), "content-range"}}) {
@@ -85,6 +89,7 @@ private slots:
     void aLastPageAndARecordsOwnFieldsAreNoSigns() {
         for (const char* members :
              {"'next': null, 'count': 1", "'next_cursor': '', 'has_more': false", "'next_cursor': 0",
+              "'recordsTotal': 6, 'recordsFiltered': 1", "'_scroll_id': 'x', 'total': 1",
               "'pageInfo': {'hasNextPage': false, 'endCursor': 'x'}", "'links': {'next': {'href': null}}",
               "'id': 9, 'total': 250, 'next': '/orders/10', 'done': false, 'status': 'failed'",
               "'total': 250, 'currency': 'EUR'", "'name': 'nightly', 'status': 'failed', 'count': 40",
@@ -124,6 +129,10 @@ private slots:
             readOf({{"/r?page=1", firstPage("")}, {"/r?page=2", {200, "{'d': null, 'error': 'slow down'}"}}},
                    ", 'paging': 'page'"),
             "slow down");
+        VERIFY_SAYS(
+            readOf({{"/r?page=1", firstPage("")}, {"/r?page=2", {200, "{'d': [], 'meta': {'code': 429}}"}}},
+                   ", 'paging': 'page'"),
+            "but with an error");
     }
 
     void noPageIsLostOrDoubledWhereverTheCountStarts() {
@@ -151,6 +160,48 @@ private slots:
         VERIFY_SAYS(ServiceFlow(server, "'concurrency': 1").lookUpKeys(numberLines(20), "'paging': 'page'"),
                     "20,1\n");
         QVERIFY(server.requests().size() < 50);
+    }
+
+    void aListThatMovesUnderItsPagesDoesNotPassUnsaid() {
+        const auto printed = [](const std::string& first, const std::string& second) {
+            const WebServer server(serving({{"/r?page=1", {200, first}}, {"/r?page=2", {200, second}}}));
+            const ServiceFlow flow(server);
+            flow.write("f.flow.json",
+                       formatFlow(flow.flowOf(reading(", 'paging': {'type': 'page', 'start': 1}") +
+                                              ", {'type': 'writeCsv', 'path': 'out'}")));
+            return flow.shell("flowrun -q f.flow.json 2>&1; cat out");
+        };
+        const std::string first = "{'d': [{'id': 1}, {'id': 2}], 'total': 4}";
+        VERIFY_SAYS(printed(first, "{'d': [{'id': 4}], 'total': 3}"), "fell from 4 to 3");
+        const std::string pushedOn = printed(first, "{'d': [{'id': 2}, {'id': 3}, {'id': 4}], 'total': 5}");
+        VERIFY_SAYS(pushedOn, "id\n1\n2\n3\n4\n");
+        QVERIFY(pushedOn.find("page") == std::string::npos);
+        const std::string overlapping =
+            printed(first, "{'d': [{'id': 2}, {'id': 3}, {'id': 4}], 'total': 4}");
+        VERIFY_SAYS(overlapping, "id\n1\n2\n3\n4\n");
+        VERIFY_SAYS(overlapping, "repeats 1 record");
+        VERIFY_SAYS(printed("{'d': [{'v': 1}, {'v': 2}]}", "{'d': [{'v': 2}, {'v': 3}]}"), "came out twice");
+    }
+
+    void anErrorInPlaceOfOneKeysRecordIsNoMatch() {
+        VERIFY_SAYS(lookupOf("{'message': 'Not today'}", "'fields': ['v']"), "Not today");
+        COMPARE_TEXT(lookupOf("{'message': 'No such user'}", "'fields': ['v'], 'onFailure': 'drop'"),
+                     "k,v\n");
+        COMPARE_TEXT(lookupOf("{'id': 1, 'message': 'Hello'}", "'fields': ['v']"), "k,v\na,\n");
+        const auto batchWith = [](const std::string& item) {
+            const WebServer server(
+                serving({{"/r?1,2", {200, "{'d': [{'id': 1, 'v': 'a'}, " + item + "]}"}}}));
+            return ServiceFlow(server).lookUp("k\n1\n2\n", inBatches + ", 'onFailure': 'drop'");
+        };
+        VERIFY_SAYS(batchWith("{'id': 2, 'error': 'broken'}"), "broken");
+        COMPARE_TEXT(batchWith("{'id': 2, 'error': 'Not found'}"), "k,v\n1,a\n");
+        COMPARE_TEXT(batchWith("{'id': 2, 'error': 'broken', 'v': 'b'}"), "k,v\n1,a\n2,b\n");
+    }
+
+    void theSpellingOfStringsCanBeSet() {
+        COMPARE_TEXT(readOf({{"/r", {200, "{'d': [{'day': '01/02/2026'}]}"}}},
+                            ", 'dateFormat': 'DD/MM/YYYY', 'types': {'day': 'date'}"),
+                     "day\n2026-02-01\n");
     }
 
     void aCursorMayGoIntoTheBodyOrBeTheLastRecordsId() {

@@ -29,6 +29,8 @@ struct ReplyObject {
     std::string pathOf(const Member& member) const;
     /// Whether it has an id, as a record does. That of a request is none.
     bool hasId() const;
+    /// The id that stands for the object itself, and not for another that it refers to.
+    const Member* ownId() const { return find({"id", "uuid", "guid"}); }
 
     /// From the root of the reply.
     std::string path;

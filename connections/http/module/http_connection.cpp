@@ -114,7 +114,9 @@ public:
     }
 
     TablePtr openPages(const Json& settings) const override {
-        return openPagedTable(service_, Pager(requestFor(settings), layoutOf(settings)), settings["types"]);
+        const std::shared_ptr<ReplyLayout> layout = layoutOf(settings);
+        layout->onShift = ReplyLayout::OnShift::Warn;
+        return openPagedTable(service_, Pager(requestFor(settings), layout), settings);
     }
 
     Webhook openWebhook(const Json& settings) const override {

@@ -86,9 +86,14 @@ public:
 
     const Schema& schema() const override { return schema_; }
     std::string title() const override { return "the API at " + service().origin(); }
-    std::vector<std::string> warnings() const override { return absent_->warnings(title()); }
     bool canScan() const override { return false; }
     bool canFetchBy(size_t column) const override { return column < keyParts_; }
+
+    std::vector<std::string> warnings() const override {
+        std::vector<std::string> all = absent_->warnings(title());
+        std::ranges::move(layout_->doubts.sentences(), std::back_inserter(all));
+        return all;
+    }
 
     size_t mostKeysPerFetch(size_t) const override {
         const Json& given = settings_["batchSize"];
@@ -127,7 +132,11 @@ private:
         for (const Source& source : sources_) {
             if (!source.echoedPart)
                 layout->fields.push_back(source.path);
+            if (source.isKey && template_->takesMany())
+                layout->keyFields.push_back(source.path);
         }
+        // A lost record would pass for a miss, and a Cache would keep that.
+        layout->onShift = ReplyLayout::OnShift::Fail;
         layout->firstIsEnough = settings_["onMultiple"].text() == "first" &&
                                 settings_["orderBy"].text().empty() &&
                                 std::ranges::none_of(sources_, &Source::isKey);

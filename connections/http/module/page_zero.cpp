@@ -7,7 +7,7 @@ namespace {
 
 size_t identityOf(const JsonToken& record) {
     const ReplyObject object(record);
-    const ReplyObject::Member* id = object.find({"id", "uuid", "guid"});
+    const ReplyObject::Member* id = object.ownId();
     return std::hash<std::string_view>()(id && id->value.kind != JsonNull ? id->value.text : record.text);
 }
 

@@ -37,11 +37,11 @@ Page firstRecords(const Service& service, Pager& pager) {
 
 class PagedTable : public Table {
 public:
-    PagedTable(Service service, Pager pager, const Json& types)
+    PagedTable(Service service, Pager pager, const Json& settings)
         : service_(std::move(service)), title_("the API at " + service_.origin()), pager_(std::move(pager)),
-          first_(firstRecords(service_, pager_)), types_(types),
-          rows_(pager_.isDone() ? surveyOf(first_, title_) : asSample(surveyOf(first_, title_)), types,
-                title_) {}
+          first_(firstRecords(service_, pager_)), types_(settings["types"]),
+          rows_(pager_.isDone() ? surveyOf(first_, title_) : asSample(surveyOf(first_, title_)), types_,
+                title_, settings) {}
 
     const Schema& schema() const override { return rows_.schema(); }
     std::string title() const override { return title_; }
@@ -55,9 +55,7 @@ public:
         return lines;
     }
 
-    std::vector<std::string> warnings() const override {
-        return pager_.warning().empty() ? Table::warnings() : std::vector{pager_.warning()};
-    }
+    std::vector<std::string> warnings() const override { return pager_.warnings(); }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
         return std::make_unique<PageScan>(*this, columns, run);
@@ -142,8 +140,8 @@ private:
 
 }
 
-TablePtr openPagedTable(const Service& service, Pager pager, const Json& types) {
-    return std::make_shared<PagedTable>(service, std::move(pager), types);
+TablePtr openPagedTable(const Service& service, Pager pager, const Json& settings) {
+    return std::make_shared<PagedTable>(service, std::move(pager), settings);
 }
 
 }

@@ -5,7 +5,7 @@
 
 namespace rowflow {
 
-/// The records of all pages, with the columns of the first that has any. `types` is the setting.
-TablePtr openPagedTable(const Service& service, Pager pager, const Json& types);
+/// The records of all pages, with the columns of the first that has any. `settings` are the node's.
+TablePtr openPagedTable(const Service& service, Pager pager, const Json& settings);
 
 }

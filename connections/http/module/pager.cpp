@@ -6,6 +6,8 @@
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
 
+#include <QRegularExpression>
+
 namespace rowflow {
 namespace {
 
@@ -42,6 +44,20 @@ void keepSmaller(std::optional<PagingSigns::Sign<int64_t>>& known,
 
 }
 
+void PagingDoubts::add(Kind kind, std::string sentence) {
+    const std::lock_guard lock(mutex_);
+    sentences_.try_emplace(kind, std::move(sentence));
+}
+
+std::vector<std::string> PagingDoubts::sentences() const {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::string> all;
+    all.reserve(sentences_.size());
+    for (const auto& entry : sentences_)
+        all.push_back(entry.second);
+    return all;
+}
+
 Pager::Pager(HttpRequest first, std::shared_ptr<const ReplyLayout> layout)
     : request_(std::move(first)), layout_(std::move(layout)), type_(layout_->paging["type"].text()),
       nextPath_(layout_->paging["nextPath"].text()), parameter_(layout_->paging["parameter"].text()),
@@ -61,6 +77,13 @@ Pager::Pager(HttpRequest first, std::shared_ptr<const ReplyLayout> layout)
         setParameter(std::to_string(number_));
 }
 
+std::vector<std::string> Pager::warnings() const {
+    std::vector<std::string> all = layout_->doubts.sentences();
+    if (!warning_.empty())
+        all.push_back(warning_);
+    return all;
+}
+
 Page Pager::readNext(const Service& service, const RunContext* run) {
     const HttpRequest asked = request_;
     const HttpReply reply = run ? service.ask(asked, *run) : service.askOnce(asked);
@@ -73,6 +96,13 @@ Page Pager::readNext(const Service& service, const RunContext* run) {
 }
 
 Page Pager::read(const HttpReply& reply) {
+    Page page = advance(reply);
+    if (!layout_->errorsAreData && !layout_->keyFields.empty())
+        sortOutFailedItems(page.records, layout_->keyFields, layout_->fields, reply);
+    return page;
+}
+
+Page Pager::advance(const HttpReply& reply) {
     origin_ = originOf(reply.url);
     if (triesPageZero_ && number_ == 0)
         return readPageZero(reply);
@@ -95,7 +125,8 @@ Page Pager::read(const HttpReply& reply) {
     }
     promised_.hasMore = signs.hasMore;
     const bool isRepeat = hasRecords && triesPageZero_ && repeatsPageZero(page);
-    recordsRead_ += isRepeat ? 0 : std::ssize(page.records);
+    const auto surplus = static_cast<ptrdiff_t>(isRepeat ? page.records.size() : checkShift(page, signs));
+    recordsRead_ += std::ssize(page.records) - surplus;
     emptyPages_ = hasRecords ? 0 : emptyPages_ + 1;
 
     std::string next = atNextPath.value_or("");
@@ -113,7 +144,8 @@ Page Pager::read(const HttpReply& reply) {
         checkEnd(signs, hasRecords, atNextPath.has_value());
     else
         moveOn(reply, page, next);
-    return isRepeat ? Page() : page;
+    page.records.erase(page.records.begin(), page.records.begin() + surplus);
+    return page;
 }
 
 void Pager::checkWhole(const HttpReply& reply) {
@@ -140,6 +172,9 @@ Page Pager::readPage(const HttpReply& reply, PagingSigns& signs, std::optional<s
     const std::string& recordPath = layout_->recordPath;
     const std::optional<JsonToken> found = jsonAt(json.root(), recordPath);
     Page page{json.text(), found && !isEmptyJson(*found) ? jsonItems(*found) : std::vector<JsonToken>()};
+    if (!layout_->errorsAreData && page.records.size() == 1 &&
+        isNoticeOfAbsence(page.records.front(), layout_->fields))
+        page.records.clear();
     const bool isList = page.records.empty() || (found && found->text.starts_with('['));
     std::vector<ReplyObject> envelope = envelopeOf(json.root(), recordPath);
     // The only item of a list is doubted where it has none of the wanted fields.
@@ -234,8 +269,9 @@ Page Pager::readPageZero(const HttpReply& reply) {
         page = {};
     if (!page.records.empty()) {
         pageZero_.emplace(page.records);
-        recordsRead_ = std::ssize(page.records);
         pagesRead_ = 1;
+        checkShift(page, signs);
+        recordsRead_ = std::ssize(page.records);
         promised_ = std::move(signs);
         isDone_ = layout_->firstIsEnough;
     }
@@ -262,6 +298,61 @@ bool Pager::repeatsPageZero(const Page& page) {
             "\"paging.start\" to 0 or 1.",
             number_, origin_);
     return false;
+}
+
+/// Whether the page was asked for by its place in the list, which a deletion before it changes.
+bool Pager::goesByPosition() const {
+    static const QRegularExpression position(
+        R"((^|&)(\$|%24|_)?(page(\W|_|%5B)?)?(p|page|number|num|no|index|offset|skip|start|start_?(at|index))(\]|%5D)?=\d+(&|$))",
+        QRegularExpression::CaseInsensitiveOption);
+    return counts() || position.match(request_.url.query()).hasMatch();
+}
+
+/// Looks for signs that the list has moved under its pages. Gives how many records to drop from the start.
+size_t Pager::checkShift(const Page& page, const PagingSigns& signs) {
+    if (page.records.empty() || layout_->onShift == ReplyLayout::OnShift::Impossible)
+        return 0;
+    checkShrinking(signs);
+    const auto [surplus, isDoubtful] =
+        repeated_.see(page.records, signs.records && lastTotal_ ? signs.records->value - *lastTotal_ : 0);
+    if (isDoubtful) {
+        layout_->doubts.add(
+            surplus > 0 ? PagingDoubts::Kind::LeftOut : PagingDoubts::Kind::Repeated,
+            fmt::format("page {} from {} {}. If the list has no fixed order, others may be missing: ask for "
+                        "it in the order of its ids.{}",
+                        pagesRead_, origin_,
+                        surplus > 0 ? fmt::format("repeats {} of the page before, which came out only once",
+                                                  countOf(static_cast<int64_t>(surplus), "record"))
+                                    : "seems to repeat earlier records, which came out twice",
+                        type_ == "offset" && pagesRead_ == 2 && layout_->paging["start"].isNull()
+                            ? " If its offsets count from 1, set \"paging.start\" to 1."
+                            : ""));
+    }
+    // A count that promises nothing more may be that of the page alone.
+    const int64_t read = recordsRead_ + static_cast<int64_t>(page.records.size() - surplus);
+    lastTotal_ =
+        signs.records && signs.records->value >= read && signs.records->value > std::ssize(page.records)
+            ? std::optional(signs.records->value)
+            : std::nullopt;
+    lastPageCount_ = signs.pages ? std::optional(signs.pages->value) : std::nullopt;
+    return surplus;
+}
+
+void Pager::checkShrinking(const PagingSigns& signs) const {
+    const std::optional<PagingSigns::Sign<int64_t>>& total = lastTotal_ ? signs.records : signs.pages;
+    const std::optional<int64_t> before = lastTotal_ ? lastTotal_ : lastPageCount_;
+    // Some APIs count only for the first page, and give 0 or -1 after it.
+    if (!total || !before || total->value >= *before || total->value <= 0 ||
+        layout_->paging["ignoreTotal"].isTrue() || !goesByPosition())
+        return;
+    std::string sentence = fmt::format(
+        "{} from {} fell from {} to {} at page {}, so records may have moved to a page that was already "
+        "read, and be missing. Run the flow again, or page by a cursor. For a mere estimate, set "
+        "\"paging.ignoreTotal\".",
+        total->shownPlace(), origin_, *before, total->value, pagesRead_);
+    if (layout_->onShift == ReplyLayout::OnShift::Fail)
+        throw BackendError("{}", sentence);
+    layout_->doubts.add(PagingDoubts::Kind::Lost, std::move(sentence));
 }
 
 void Pager::setParameter(const std::string& value) {
@@ -321,8 +412,11 @@ void Pager::checkEnd(const PagingSigns& signs, bool hasRecords, bool hasNextPath
                        ? "\"link\""
                        : Json::object({{"type", "url"}, {"nextPath", signs.link->place}}).spaced());
     }
+    // A cursor such as `_scroll_id` comes with the last page too. A bare `count` may be that of one page.
+    const bool hasAll = signs.records && signs.records->value == recordsRead_ &&
+                        lowerAscii(signs.records->place).find("total") != std::string::npos;
     if (isUnproven && signs.cursor &&
-        (signs.cursor->value || signs.hasMore || (hasRecords && !hasNextPath))) {
+        (signs.cursor->value || signs.hasMore || (hasRecords && !hasNextPath && !hasAll))) {
         const Json advice = Json::object({{"type", "cursor"}, {"nextPath", signs.cursor->place}});
         failOnMore(signs.cursor->shownPlace() + " leads to another page",
                    signs.cursor->isHeader ? "" : advice.spaced() + " with the API's \"parameter\"");

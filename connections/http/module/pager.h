@@ -2,7 +2,10 @@
 
 #include "connections/http/module/page_zero.h"
 #include "connections/http/module/paging_signs.h"
+#include "connections/http/module/repeated_records.h"
 #include "connections/http/module/service.h"
+
+#include <mutex>
 
 namespace rowflow {
 
@@ -11,6 +14,20 @@ struct Page {
     /// What the records point into.
     JsonText text;
     std::vector<JsonToken> records;
+};
+
+/// What is in doubt about the records of one node's walks. Any thread may use it.
+class PagingDoubts {
+public:
+    enum class Kind : uint8_t { Lost, LeftOut, Repeated };
+
+    /// The first of each kind is kept.
+    void add(Kind kind, std::string sentence);
+    std::vector<std::string> sentences() const;
+
+private:
+    mutable std::mutex mutex_;
+    std::map<Kind, std::string> sentences_;
 };
 
 /// How the replies to one node's requests are read.
@@ -24,12 +41,17 @@ struct ReplyLayout {
     bool errorsAreData;
     /// The paths that are wanted from a record; none for all.
     std::vector<std::string> fields;
+    /// Those among them that say which key a record is for.
+    std::vector<std::string> keyFields;
+    /// Where records may have slipped between two pages. `Impossible` is for the pages of a snapshot.
+    enum class OnShift : uint8_t { Impossible, Warn, Fail } onShift = OnShift::Impossible;
     /// Without `paging`, whether a link to the next page is followed. Otherwise it is a failure.
     bool followsLinks = true;
     /// Only the first record is used, so further pages do not matter.
     bool firstIsEnough = false;
     /// Learnt by the first walks, and saves the others a request.
     mutable std::atomic<bool> lacksPageZero = false;
+    mutable PagingDoubts doubts;
 };
 
 /// One walk through the pages that a request leads to. It ends only where no reply says that there is more.
@@ -41,8 +63,8 @@ public:
     bool isDone() const { return isDone_; }
     const HttpRequest& request() const { return request_; }
     int64_t pagesRead() const { return pagesRead_; }
-    /// Where it ended after one page that has nothing at `nextPath`, and that is no usual name: a sentence.
-    const std::string& warning() const { return warning_; }
+    /// About this walk, and the others that share its layout.
+    std::vector<std::string> warnings() const;
 
     /// Takes the reply to `request`, and moves on. Throws BackendError.
     Page read(const HttpReply& reply);
@@ -53,11 +75,15 @@ public:
 
 private:
     bool counts() const { return type_ == "page" || type_ == "offset"; }
+    Page advance(const HttpReply& reply);
     Page readPage(const HttpReply& reply, PagingSigns& signs, std::optional<std::string>& next);
     Page readPageZero(const HttpReply& reply);
     void readSignsAround(const JsonToken& record, std::vector<ReplyObject>& envelope, const HttpReply& reply,
                          PagingSigns& signs);
     bool repeatsPageZero(const Page& page);
+    bool goesByPosition() const;
+    size_t checkShift(const Page& page, const PagingSigns& signs);
+    void checkShrinking(const PagingSigns& signs) const;
     void moveOn(const HttpReply& reply, const Page& page, const std::string& next);
     void setParameter(const std::string& value);
     void checkEnd(const PagingSigns& signs, bool hasRecords, bool hasNextPath);
@@ -74,6 +100,7 @@ private:
     std::string origin_;
 
     bool isDone_ = false;
+    /// Where it ended after one page that has nothing at `nextPath`, and that is no usual name.
     std::string warning_;
     int64_t pagesRead_ = 0;
     int64_t recordsRead_ = 0;
@@ -82,6 +109,10 @@ private:
     size_t lastRecordsHash_ = 0;
     /// The least totals that any page gave, and what the last one said of more.
     PagingSigns promised_;
+    /// The totals of the last page that had records, where they told of more to come.
+    std::optional<int64_t> lastTotal_;
+    std::optional<int64_t> lastPageCount_;
+    RepeatedRecords repeated_;
     /// Without a `start`, page 0 is tried first.
     bool triesPageZero_;
     bool firstAcceptsNotFound_;

@@ -30,8 +30,20 @@ bool namesNextOfAnything(const Member& member) {
 }
 
 bool namesSomeCursor(const Member& member) {
-    return member.is({"cursor", "after", "endcursor", "aftercursor", "pagetoken", "marker"}) ||
+    return member.is({"cursor", "after", "endcursor", "aftercursor", "pagetoken", "marker", "scrollid",
+                      "scrolltoken", "searchafter", "startingafter", "nextcursormark", "resumptiontoken",
+                      "pagingstate", "pagestate", "pagingtoken", "pagecursor"}) ||
+           (member.word == "bookmark" && member.value.kind == JsonString) ||
            (member.word == "offset" && member.value.kind == JsonString && !member.count());
+}
+
+/// Such as `recordsTotal`, `total_row_count` or `numResults`.
+bool namesTotal(const Member& member) {
+    static const QRegularExpression total("^(total|num|nb|number)(number)?(of)?(record|result|item|row|entry|"
+                                          "entrie|hit|doc|document|object|matche)s?"
+                                          "(count|found)?$|^(record|result|item|row|hit)s?total$|^(record|"
+                                          "result|hit)s?count$|^total(num|number|found)$");
+    return total.match(QString::fromStdString(member.word)).hasMatch();
 }
 
 bool isAboutPages(const Member& member) {
@@ -100,22 +112,52 @@ void PagingSigns::readHeaders(const HttpReply& reply) {
     if (std::string address = nextLink(reply.header("link")); !address.empty())
         link = {std::move(address), "Link", true};
     for (const auto& [name, value] : reply.headers) {
-        if (!name.starts_with("x-") && name != "content-range" && !name.starts_with("total"))
+        if (!name.starts_with("x-") && name != "content-range" && !name.starts_with("total") &&
+            !name.starts_with("pag"))
             continue;
+        if (value.starts_with('{') && name.find("pag") != std::string::npos) {
+            readJsonHeader(name, value);
+            continue;
+        }
         // Content-Range is like 0-24/3573.
         const Member header{
             name, wordOf(name), {std::string_view(value).substr(value.rfind('/') + 1), JsonInt, false}};
         const std::optional<int64_t> count = header.count();
         if (count && (endsWithOneOf(header.word, {"totalpages", "pagecount"})))
             keepLarger(pages, {*count, name, true});
-        else if (count && (header.is({"xtotal", "total", "xwptotal"}) ||
-                           endsWithOneOf(header.word, {"totalcount", "totalrecords", "totalresults"}) ||
-                           (header.word == "contentrange" && !value.starts_with("bytes"))))
+        else if (count &&
+                 (header.is({"xtotal", "total", "xwptotal"}) ||
+                  endsWithOneOf(header.word, {"totalcount", "totalrecords", "totalresults", "totalitems",
+                                              "totalentries", "totalelements", "totalrows", "recordstotal",
+                                              "paginationtotal", "paginationitemcount"}) ||
+                  (header.word == "contentrange" && !value.starts_with("bytes"))))
             keepLarger(records, {*count, name, true});
         else if (!header.isBlank() && endsWithOneOf(header.word, {"nextpage", "nextcursor", "nextpagetoken",
                                                                   "continuation", "continuationtoken"}))
             cursor = {true, name, true};
+        else if (const std::optional<bool> more = header.truth();
+                 more && endsWithOneOf(header.word, {"hasmore", "hasnext", "hasnextpage", "hasmorepages"}))
+            hasMore = {*more, name, true};
     }
+}
+
+/// As in X-Pagination: {"TotalCount": 6, "HasNext": true}.
+void PagingSigns::readJsonHeader(const std::string& name, const std::string& value) {
+    HttpReply asBody;
+    asBody.body = value;
+    const std::optional<JsonReply> json = JsonReply::ifJson(asBody);
+    if (!json)
+        return;
+    PagingSigns inner;
+    inner.read(ReplyObject(json->root()), false);
+    if (inner.link || inner.cursor)
+        cursor = {inner.link || inner.cursor->value, name, true};
+    if (inner.hasMore)
+        hasMore = {inner.hasMore->value, name, true};
+    if (inner.records)
+        keepLarger(records, {inner.records->value, name, true});
+    if (inner.pages)
+        keepLarger(pages, {inner.pages->value, name, true});
 }
 
 void PagingSigns::read(const ReplyObject& object, bool isRecord) {
@@ -206,15 +248,19 @@ void PagingSigns::readCount(const ReplyObject& object, const Member& member, boo
         if (const Member* value = inner.find({"value"}); value && inner.find({"relation"}))
             count = value->count();
     }
-    if (!count)
+    // Beside `recordsFiltered`, a total also counts the records that were not asked for.
+    const Member* filtered = count ? object.find({"recordsfiltered", "itotaldisplayrecords"}) : nullptr;
+    if (!count || (filtered && filtered != &member))
         return;
-    if (member.is({"totalcount", "totalresults", "totalresultcount", "totalitems", "totalrecords",
+    if (filtered ||
+        member.is({"totalcount", "totalresults", "totalresultcount", "totalitems", "totalrecords",
                    "totalelements", "totalentries", "totalhits", "totalrows", "numfound", "nbhits",
                    "odatacount", "numbermatched"}) ||
-        (!isRecord && member.is({"total", "count", "totalsize"}) &&
+        (!isRecord && (member.is({"total", "count", "totalsize"}) || namesTotal(member)) &&
          !object.find({"currency", "subtotal", "tax", "name", "title"})))
         keepLarger(records, {*count, object.pathOf(member)});
-    else if (!isRecord && member.is({"totalpages", "pagecount", "numpages", "nbpages", "pages", "lastpage"}))
+    else if (!isRecord && member.is({"totalpages", "pagecount", "numpages", "nbpages", "pagestotal",
+                                     "totalpage", "totalpagecount", "numberofpages", "pages", "lastpage"}))
         keepLarger(pages, {*count, object.pathOf(member)});
     else if (!isRecord && member.is({"page", "currentpage", "pagenumber"}))
         pageNumber = count;

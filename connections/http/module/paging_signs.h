@@ -41,6 +41,7 @@ struct PagingSigns {
     static bool isUsualName(std::string_view path);
 
 private:
+    void readJsonHeader(const std::string& name, const std::string& value);
     void readNext(const ReplyObject& object, const ReplyObject::Member& member, bool isRecord);
     void readFlag(const ReplyObject& object, const ReplyObject::Member& member, bool isRecord);
     void readCount(const ReplyObject& object, const ReplyObject::Member& member, bool isRecord);

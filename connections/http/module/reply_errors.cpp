@@ -23,9 +23,13 @@ bool isStatus(const Member& member) {
 }
 
 bool isError(const Member& member) {
-    return member.is({"error", "errors", "err", "errormessage", "errormessages", "errormsg", "errorcode",
-                      "errcode", "errordescription", "odataerror", "haserror", "haserrors", "iserror",
-                      "fault", "exception"});
+    return member.is({"error",        "errors",        "err",
+                      "errormessage", "errormessages", "errormsg",
+                      "errorcode",    "errcode",       "errordescription",
+                      "odataerror",   "haserror",      "haserrors",
+                      "iserror",      "fault",         "exception",
+                      "errortype",    "errorname",     "errortext",
+                      "errorreason",  "errordetail",   "errordetails"});
 }
 
 bool isExplanation(const Member& member) {
@@ -43,8 +47,8 @@ bool isData(const Member& member) {
         return member.value.kind != JsonNested && !member.isBlank() && wordOf(member.value.text) != "error";
     return !isStatus(member) && !isExplanation(member) &&
            !member.is({"requestid", "traceid", "correlationid", "timestamp", "documentationurl", "erroruri",
-                       "errortype", "meta", "responsemetadata", "extensions", "warning", "warnings",
-                       "jsonrpc", "retryafter"});
+                       "meta", "responsemetadata", "extensions", "warning", "warnings", "jsonrpc",
+                       "retryafter"});
 }
 
 bool saysAllIsWell(const Member& member) {
@@ -102,11 +106,76 @@ bool goesBeyondStatus(const std::vector<const Member*>& alarms) {
 }
 
 /// Where an envelope keeps its status apart, as in {"meta": {"code": 401, "message": "…"}}.
+bool isHead(const Member& member) {
+    return member.is({"meta", "status", "header", "responsestatus"});
+}
+
 bool hasAlarmInHead(const ReplyObject& object) {
     return std::ranges::any_of(object.members, [](const Member& member) {
-        return member.is({"meta", "status", "header", "responsestatus"}) &&
-               !alarmsIn(ReplyObject(member.value)).empty();
+        return isHead(member) && !alarmsIn(ReplyObject(member.value)).empty();
     });
+}
+
+/// Whether it is a text in the words with which a service turns a request away.
+bool tellsOfTrouble(const JsonToken& value) {
+    static const QRegularExpression trouble(
+        R"(rate.?limit|throttl|too many (requests|calls)|call frequency|slow down|(try again|retry) (later|in|after)|)"
+        R"((quota|(request|daily|usage|api) limit)\b.*(exceed|reached|exhausted)|exceeded\b.*quota|)"
+        R"((internal|server) error|(service|temporarily) unavailable|timed out|(under|for) maintenance|)"
+        R"(unauthori[sz]ed|forbidden|access denied|bad credentials|(invalid|expired|missing) (api.?key|(access )?token)|)"
+        R"((token|session) (has |is )?expired)",
+        QRegularExpression::CaseInsensitiveOption);
+    return value.kind == JsonString && trouble.match(QString::fromUtf8(value.text)).hasMatch();
+}
+
+bool isMessage(const Member& member) {
+    return member.is({"message", "msg", "errmsg", "statusmessage"}) && member.value.kind == JsonString &&
+           !saysAllIsWell(member);
+}
+
+/// Too weak a sign beside records, but not where they are missing. A 404 only says that there are none.
+bool isComplaint(const Member& member) {
+    if (const int64_t code = member.count().value_or(0); isStatus(member) && code != 0)
+        return code >= 400 && code < 600 && code != 404 && member.word != "result";
+    return (isExplanation(member) || isStatus(member) ||
+            member.is({"note", "notice", "information", "warning"})) &&
+           member.word != "description" && tellsOfTrouble(member.value);
+}
+
+/// Whether an object around no records gives a reason for that, itself or in its head.
+bool complains(const ReplyObject& object) {
+    const auto affirms = [](const Member& member) { return isSuccessFlag(member) && member.truth() == true; };
+    return std::ranges::none_of(object.members, affirms) &&
+           std::ranges::any_of(object.members, [](const Member& member) {
+               return isComplaint(member) || (isHead(member) && complains(ReplyObject(member.value)));
+           });
+}
+
+/// Whether it holds a message or a complaint, and no data.
+bool isMereMessage(const ReplyObject& object, bool takesAnyMessage) {
+    const auto isSign = [&](const Member& member) {
+        return (takesAnyMessage && isMessage(member)) || (!member.count() && isComplaint(member));
+    };
+    return std::ranges::any_of(object.members, isSign) &&
+           std::ranges::all_of(object.members,
+                               [&](const Member& member) { return isSign(member) || !isData(member); });
+}
+
+bool saysNotFound(const ReplyObject& object) {
+    static const QRegularExpression notFound(
+        R"re(not.?found|no.?such|no (match|result|record|data)|(not|n't) exist|unknown.(id|key)|)re"
+        R"re(^"?404"?$|"(code|status)":\s*"?404\b)re",
+        QRegularExpression::CaseInsensitiveOption);
+    return std::ranges::any_of(object.members, [](const Member& member) {
+        return notFound.match(QString::fromUtf8(member.value.text)).hasMatch();
+    });
+}
+
+[[noreturn]] void throwWithReason(const HttpReply& reply, const std::string& reason) {
+    throw BackendError(
+        "{} answered with status {}, but with an error{}. Check the request and \"auth\". If such "
+        "replies are data, set \"errorsAreData\" on the connection.",
+        originOf(reply.url), reply.status, reason.empty() ? "" : " (" + reason + ")");
 }
 
 void collectWords(const JsonToken& value, QStringList& words) {
@@ -125,7 +194,7 @@ void collectWords(const JsonToken& value, QStringList& words) {
             words.append(QString::fromStdString(
                 fmt::format("{} {}", member.name, jsonText(jsonItems(member.value).front()))));
         else if (isExplanation(member) || member.is({"title", "code"}) || isAlarm(member, object) ||
-                 (!explains && member.value.text.starts_with('{')))
+                 isComplaint(member) || (!explains && member.value.text.starts_with('{')))
             collectWords(member.value, words);
     }
 }
@@ -145,15 +214,19 @@ bool reportsError(const std::vector<ReplyObject>& envelope, bool hasRecords) {
         const bool isAboutItsData = hasRecords && !goesBeyondStatus(alarms) &&
                                     std::ranges::any_of(object.members, isData) &&
                                     std::ranges::none_of(object.members, isExplanation);
-        return (!alarms.empty() && !isAboutItsData) || hasAlarmInHead(object);
+        return (!alarms.empty() && !isAboutItsData) || hasAlarmInHead(object) ||
+               (!hasRecords && complains(object));
     });
 }
 
 bool isErrorInsteadOfRecord(const JsonToken& record, const std::vector<std::string>& fields) {
     const ReplyObject object(record);
     const std::vector<const Member*> alarms = alarmsIn(object);
-    if (alarms.empty())
-        return false;
+    const auto isThere = [&](const std::string& field) { return jsonAt(record, field).has_value(); };
+    if (alarms.empty()) {
+        return std::ranges::none_of(fields, isThere) &&
+               (isMereMessage(object, !fields.empty()) || tellsOfTrouble(record));
+    }
     const auto dataMembers = std::ranges::count_if(object.members, isData);
     if (fields.empty())
         return dataMembers == 0 || object.find({"jsonrpc"}) ||
@@ -163,7 +236,6 @@ bool isErrorInsteadOfRecord(const JsonToken& record, const std::vector<std::stri
         return std::ranges::any_of(
             fields, [&](const std::string& field) { return pathStartsWith(field, member->name); });
     };
-    const auto isThere = [&](const std::string& field) { return jsonAt(record, field).has_value(); };
     if (std::ranges::any_of(alarms, isWanted) && (dataMembers > 0 || std::ranges::all_of(fields, isThere)))
         return false;
     for (const Member& member : object.members) {
@@ -175,12 +247,48 @@ bool isErrorInsteadOfRecord(const JsonToken& record, const std::vector<std::stri
            (object.hasId() ? dataMembers == 1 && goesBeyondStatus(alarms) : dataMembers < leastOfARecord);
 }
 
+bool isNoticeOfAbsence(const JsonToken& record, const std::vector<std::string>& fields) {
+    const auto isThere = [&](const std::string& field) { return jsonAt(record, field).has_value(); };
+    if (fields.empty() || std::ranges::any_of(fields, isThere))
+        return false;
+    const ReplyObject object(record);
+    return alarmsIn(object).empty() && isMereMessage(object, true) && saysNotFound(object);
+}
+
+void sortOutFailedItems(std::vector<JsonToken>& items, const std::vector<std::string>& keyFields,
+                        const std::vector<std::string>& fields, const HttpReply& reply) {
+    std::erase_if(items, [&](const JsonToken& item) {
+        const auto isFetched = [&](const std::string& field) {
+            if (std::ranges::count(keyFields, field) > 0)
+                return false;
+            const std::optional<JsonToken> value = jsonAt(item, field);
+            return value && value->kind != JsonNull;
+        };
+        if (std::ranges::any_of(fields, isFetched))
+            return false;
+        ReplyObject rest(item);
+        std::erase_if(rest.members, [&](const Member& member) {
+            return member.word == "id" || std::ranges::any_of(keyFields, [&](const std::string& field) {
+                       return pathStartsWith(field, member.name);
+                   });
+        });
+        const std::vector<const Member*> alarms = alarmsIn(rest);
+        const bool hasFailed = alarms.empty() ? isMereMessage(rest, false)
+                                              : std::ranges::none_of(rest.members, isData) &&
+                                                    (goesBeyondStatus(alarms) || complains(rest) ||
+                                                     std::ranges::any_of(rest.members, isMessage));
+        if (!hasFailed)
+            return false;
+        if (saysNotFound(rest))
+            return true;
+        QStringList words;
+        collectWords(item, words);
+        throwWithReason(reply, shownWords(reply, words.join(": ").toStdString()));
+    });
+}
+
 void throwReportedError(const HttpReply& reply) {
-    const std::string reason = reasonIn(reply);
-    throw BackendError(
-        "{} answered with status {}, but with an error{}. Check the request and \"auth\". If such "
-        "replies are data, set \"errorsAreData\" on the connection.",
-        originOf(reply.url), reply.status, reason.empty() ? "" : " (" + reason + ")");
+    throwWithReason(reply, reasonIn(reply));
 }
 
 void checkReceipt(const HttpReply& reply) {

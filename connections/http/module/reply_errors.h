@@ -11,6 +11,14 @@ bool reportsError(const std::vector<ReplyObject>& envelope, bool hasRecords);
 /// `status`. `fields` are the paths that are wanted from it; none for all.
 bool isErrorInsteadOfRecord(const JsonToken& record, const std::vector<std::string>& fields);
 
+/// Whether it is no record but a mere message such as "Not found".
+bool isNoticeOfAbsence(const JsonToken& record, const std::vector<std::string>& fields);
+
+/// For the reply to many keys, where an item may hold only its key and an error. Drops one that says "not
+/// found", and throws BackendError for any other. `fields` include the `keyFields`.
+void sortOutFailedItems(std::vector<JsonToken>& items, const std::vector<std::string>& keyFields,
+                        const std::vector<std::string>& fields, const HttpReply& reply);
+
 /// The failure for a reply whose status is one of success.
 [[noreturn]] void throwReportedError(const HttpReply& reply);
 
