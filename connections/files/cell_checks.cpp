@@ -4,6 +4,7 @@
 #include "runtime/flow/settings.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/amount_text.h"
+#include "runtime/values/guessed_formats.h"
 
 namespace rowflow {
 
@@ -33,13 +34,17 @@ std::vector<std::string> decisionsAbout(const Field& field, const ColumnEvidence
     say(spelling.dateOrder == DateOrder::MonthFirst, "has the month first");
     say(spelling.shortYears, "has years of two digits, which are read as 20YY up to ten years ahead");
     say(spelling.hasOffsets, "has offsets from UTC, and its days and hours are those written");
-    if (isClock(type.type) && type.form != Form::Value)
+    if (spelling.dateFormat == openClockFormat)
+        say(true, "leaves open whether 3:45 is hours or minutes; see \"dateFormat\"");
+    else if (isClock(type.type) && type.form != Form::Value)
         say(true,
             fmt::format("has {}, where 3:45 is {}", type.type == Type::Time ? "times of day" : "durations",
                         spelling.dateFormat.starts_with("MI") ? "minutes and seconds" : "hours and minutes"));
     say(spelling.textCells == TextCells::All,
         fmt::format("is read as {} where a value is needed, and written as text", typeName(type.type)));
-    say(isText && evidence.hasCodes(), "has codes or lists among its numbers, so it is text");
+    const bool hasMonths = isText && evidence.numbers().areMonths();
+    say(hasMonths, "has months such as 11.2025, so it is text");
+    say(isText && evidence.hasCodes() && !hasMonths, "has codes or lists among its numbers, so it is text");
     say(type.looksOrdered, "is text that looks like numbers or times, so it is ordered by their values");
     say(type.hasStrays && !areSeveralUnits(spelling.units),
         fmt::format("has cells that are not of its type, {}", typeName(type.type)));

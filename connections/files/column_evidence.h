@@ -55,6 +55,9 @@ public:
 private:
     /// False for a word.
     bool count(std::string_view cell);
+    void addWord(std::string_view word);
+    /// The cells that have a say in the type.
+    size_t voters() const;
     ColumnType typeOfText(char fileMark, bool semicolons) const;
 
     /// Its decimal mark is 0 where the settings leave it open.
@@ -68,6 +71,11 @@ private:
     size_t formatted_ = 0;
     /// Cells that resemble a number or a date and are none, such as 5 kg.
     size_t lookalikes_ = 0;
+    /// Cells such as .. that stand for a missing value.
+    size_t missingMarks_ = 0;
+    /// The first few different words, and how many later cells repeat one of them.
+    std::vector<std::string> words_;
+    size_t repeatedWords_ = 0;
 
     size_t bareValues_ = 0;
     size_t bareWords_ = 0;

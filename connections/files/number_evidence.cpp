@@ -4,6 +4,8 @@
 #include "runtime/values/looks.h"
 #include "runtime/values/number_text.h"
 
+#include <charconv>
+
 namespace rowflow {
 namespace {
 
@@ -12,6 +14,12 @@ constexpr size_t telephoneDigits = 7;
 
 bool isMark(char c) {
     return c == '.' || c == ',';
+}
+
+/// Currencies that have no fractions in use, and a point between their thousands at home.
+bool isWholeCurrency(std::string_view unit) {
+    constexpr std::string_view units[] = {"₫", "VND", "Rp", "Rp.", "IDR", "CLP", "ISK", "₲", "PYG"};
+    return std::ranges::find(units, unit) != std::end(units);
 }
 
 }
@@ -44,8 +52,12 @@ bool NumberEvidence::add(std::string_view cell, char givenMark) {
     Decimal commaValue{};
     const bool fitsPoint = parseDecimal(digits, pointSpelling, value);
     const bool fitsComma = hasMark && parseDecimal(digits, commaSpelling, commaValue);
-    const bool withPoint = fitsPoint && (!hasMark || givenMark != ',');
-    const bool withComma = fitsComma && givenMark != '.';
+    bool withPoint = fitsPoint && (!hasMark || givenMark != ',');
+    bool withComma = fitsComma && givenMark != '.';
+    if (withPoint && withComma && isWholeCurrency(unit)) {
+        withPoint = value.scale == 0;
+        withComma = !withPoint;
+    }
     // Four groups with points between them are far more often an IP address than some billions.
     if (unit.empty() && std::ranges::count(digits, '.') == 3 && digits.find(',') == std::string_view::npos)
         return false;
@@ -72,6 +84,9 @@ bool NumberEvidence::add(std::string_view cell, char givenMark) {
     ++counts_[Numbers];
     addUnits(units_, unit);
     widths_.add({cell.size(), cell.size()});
+    if (!hasMark && digits != "0")
+        wholeDigits_.add({digits.size(), digits.size()});
+    addMonth(cell);
     tally(NotInts, value.scale > 0 || !exactInt(value) || unit == "%");
     tally(ZeroCodes,
           isDigitCode(amount->hasPlus && !hasMark ? digits : cell) && !(amount->hasPlus && !isBarePlus));
@@ -101,6 +116,8 @@ bool NumberEvidence::add(std::string_view cell, char givenMark) {
 void NumberEvidence::addDigits(std::string_view cell) {
     ++counts_[Numbers];
     widths_.add({cell.size(), cell.size()});
+    if (cell != "0")
+        wholeDigits_.add({cell.size(), cell.size()});
     tally(ZeroCodes, isDigitCode(cell));
     tally(LongCodes, isDigitCode(cell) && cell.size() >= telephoneDigits);
 }
@@ -112,6 +129,21 @@ void NumberEvidence::addMarks(std::string_view digits, bool withPoint, bool with
                                      : OnlyWithComma];
     tally(SeveralCommas, !hasPoint && std::ranges::count(digits, ',') > 1);
     tally(LoneCommas, !hasPoint && !withPoint);
+    tally(PaddedOpenPoints, withPoint && withComma && hasPoint && digits.ends_with('0'));
+}
+
+void NumberEvidence::addMonth(std::string_view cell) {
+    const size_t point = cell.find('.');
+    if ((point != 1 && point != 2) || cell.size() != point + 5 || !isDigit(cell[0]))
+        return;
+    const std::string_view year = cell.substr(point + 1);
+    size_t month = 0;
+    if (std::from_chars(cell.data(), cell.data() + point, month).ptr != cell.data() + point || month < 1 ||
+        month > 12 || year < "1950" || year > "2059" || !std::ranges::all_of(year, isDigit))
+        return;
+    ++counts_[Months];
+    tally(WideMonths, point == 2);
+    months_.add({month, month});
 }
 
 void NumberEvidence::addStored(std::string_view cell) {
@@ -127,6 +159,8 @@ NumberEvidence& NumberEvidence::operator+=(const NumberEvidence& other) {
     std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus());
     widths_.add(other.widths_);
     fractions_.add(other.fractions_);
+    wholeDigits_.add(other.wholeDigits_);
+    months_.add(other.months_);
     addUnits(units_, other.units_);
     if (misfit_.empty())
         misfit_ = other.misfit_;
@@ -163,6 +197,12 @@ bool NumberEvidence::areCodes(bool isDeclaredText) const {
            (isDeclaredText && counts_[BareExponents] > 0);
 }
 
+/// 1.2015 and 1.2031 are rates of exchange, and so may a lone 10.2020 be.
+bool NumberEvidence::areMonths() const {
+    return counts_[Months] == count() &&
+           (counts_[WideMonths] > 1 || counts_[ZeroCodes] > 0 || months_.least < months_.most);
+}
+
 bool NumberEvidence::sortAsText() const {
     return size_t{counts_[LongCodes]} * 2 > count() ||
            (widths_.least == widths_.most && counts_[NotInts] + counts_[Negatives] == 0);
@@ -182,6 +222,14 @@ bool NumberEvidence::areWhole(char mark) const {
     return counts_[NotInts] == 0 && (counts_[OpenCommas] == 0 || mark == '.');
 }
 
+/// Whether numbers like 1.200 stand beside whole ones, all below a thousand. Prices have their decimals in
+/// every cell. Measurements may not, but whoever writes 950 for one does not pad the next to 1.200.
+bool NumberEvidence::pointsMayGroup() const {
+    if (counts_[OpenPoints] == 0 || wholeDigits_.most == 0 || wholeDigits_.most > 3 || units_ == "%")
+        return false;
+    return !units_.empty() || (wholeDigits_.most == 3 && counts_[PaddedOpenPoints] > 0);
+}
+
 char NumberEvidence::markFor(char fileMark, bool semicolons) const {
     if (counts_[OnlyWithPoint] + counts_[OnlyWithComma] > 0)
         return provenMark();
@@ -194,6 +242,8 @@ char NumberEvidence::markFor(char fileMark, bool semicolons) const {
     if (counts_[OpenPoints] > 0 && !units_.empty() && units_ != "%" &&
         !impliesDecimalPoint({.unit = units_, .unitIsFirst = true}))
         return fileMark;
+    if (pointsMayGroup())
+        return fileMark == '.' ? '.' : '\0';
     // 1.234 is a standard spelling, which another column's commas put in doubt but do not overrule.
     return fileMark == ',' ? 0 : '.';
 }

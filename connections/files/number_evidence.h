@@ -29,6 +29,8 @@ public:
 
     /// Whether some are codes, or all are telephone numbers. `isDeclaredText`: by their file.
     bool areCodes(bool isDeclaredText) const;
+    /// Whether all are like 11.2025.
+    bool areMonths() const;
     /// Whether they have their right order as text: all of one length, or telephone numbers.
     bool sortAsText() const;
     bool areQuantities() const;
@@ -72,6 +74,11 @@ private:
         Lists,
         SeveralCommas,
         LoneCommas,
+        /// Those open points that end in a zero.
+        PaddedOpenPoints,
+        /// Like 11.2025 or 1.2026, and only those with two digits first.
+        Months,
+        WideMonths,
         Counts
     };
 
@@ -85,12 +92,17 @@ private:
     void tally(Count what, bool holds) { counts_[what] += holds ? 1 : 0; }
     void addDigits(std::string_view cell);
     void addMarks(std::string_view digits, bool withPoint, bool withComma);
+    void addMonth(std::string_view cell);
     bool plusIsSign() const;
+    bool pointsMayGroup() const;
     char markFor(char fileMark, bool semicolons) const;
 
     std::array<uint32_t, Counts> counts_{};
     Range widths_;
     Range fractions_;
+    /// The digits in the numbers other than 0 that have no mark.
+    Range wholeDigits_;
+    Range months_;
     std::string units_;
     std::string misfit_;
 };

@@ -2,6 +2,7 @@
 
 #include "runtime/text/ascii.h"
 #include "runtime/values/date_format.h"
+#include "runtime/values/guessed_formats.h"
 #include "runtime/values/looks.h"
 #include "runtime/values/time_reader.h"
 #include "runtime/values/zone_abbreviations.h"
@@ -10,6 +11,30 @@
 #include <charconv>
 
 namespace rowflow {
+namespace {
+
+/// The last two digits of this year.
+int thisShortYear() {
+    constexpr int yearsAhead = 10;
+    return lastShortYear() - yearsAhead - 2000;
+}
+
+/// The least and the greatest of the numbers that have a bit.
+int leastOf(uint64_t numbers) {
+    return std::countr_zero(numbers);
+}
+
+int mostOf(uint64_t numbers) {
+    return 63 - std::countl_zero(numbers);
+}
+
+/// How unlikely these are as the years of a column: they lie far apart, end long ago, or end in the future.
+int oddnessAsYears(uint64_t numbers) {
+    const int ahead = mostOf(numbers) - thisShortYear();
+    return 2 * (mostOf(numbers) - leastOf(numbers)) + std::max({0, 2 * ahead, -ahead - 1});
+}
+
+}
 
 bool TimeEvidence::addByFormat(std::string_view cell, const Spelling& given) {
     if (const auto time = parseByFormat(cell, given)) {
@@ -20,6 +45,8 @@ bool TimeEvidence::addByFormat(std::string_view cell, const Spelling& given) {
     } else if (parseClockByFormat(cell, given.dateFormat)) {
         ++counts_[Clocks];
         tally(Durations, given.dateFormat.starts_with("MI"));
+    } else if (given.dateFormat == "HH24:MI" && std::ranges::count(cell, ':') == 1 && addClock(cell)) {
+        // More hours than a day has, which a pattern does not read.
     } else {
         return false;
     }
@@ -30,7 +57,10 @@ bool TimeEvidence::addByFormat(std::string_view cell, const Spelling& given) {
 bool TimeEvidence::add(std::string_view cell) {
     // Most cells that come here are plain text, on which the attempts are slow.
     const auto partsDate = [](char c) { return c == '-' || c == '/' || c == '.' || c == ' ' || c == ','; };
-    return (std::ranges::any_of(cell, partsDate) && addDate(cell)) || addClock(cell);
+    // 14MAR2026 and 2026年3月4日 have none of those.
+    const bool mayBeJoined =
+        cell.size() >= 7 && isDigit(cell[0]) && (isAsciiLetter(cell[2]) || (cell[4] & 0x80) != 0);
+    return ((mayBeJoined || std::ranges::any_of(cell, partsDate)) && addDate(cell)) || addClock(cell);
 }
 
 bool TimeEvidence::addDate(std::string_view cell) {
@@ -60,16 +90,17 @@ bool TimeEvidence::addDate(std::string_view cell) {
 
 void TimeEvidence::addShortYear(std::string_view cell) {
     ++counts_[ShortYears];
-    const auto pairAt = [cell](size_t at) {
-        int value = 0;
-        const char* end = cell.data() + at + 2;
-        return cell.size() >= at + 2 && std::from_chars(cell.data() + at, end, value).ptr == end ? value : 0;
-    };
-    const int first = pairAt(0);
-    const int last = pairAt(6);
-    constexpr int yearsToNextYear = 9;
-    if (2000 + first > lastShortYear() - yearsToNextYear || first <= 0 ||
-        !makeDate(2000 + first, pairAt(3), last))
+    std::array<int, 3> numbers{};
+    for (int& number : numbers) {
+        const size_t digits = std::ranges::find_if_not(cell, isDigit) - cell.begin();
+        // A year has two digits.
+        if (digits == 0 || (digits == 1 && &number == numbers.data()))
+            return;
+        std::from_chars(cell.data(), cell.data() + digits, number);
+        cell = trimAscii(cell.substr(std::min(digits + 1, cell.size())));
+    }
+    const auto [first, month, last] = numbers;
+    if (first > thisShortYear() + 1 || !makeDate(2000 + first, month, last))
         return;
     ++counts_[MayBeYearFirst];
     firstNumbers_ |= uint64_t{1} << first;
@@ -82,6 +113,10 @@ bool TimeEvidence::addClock(std::string_view cell) {
     ++counts_[Clocks];
     const auto clock = TimeReader(cell).readClockAlone();
     tally(Durations, !clock || clock->hasFractionOfMinutes || clock->micros() > microsPerDay);
+    if (!clock || clock->hasFractionOfMinutes)
+        return true;
+    tally(WithMeridiem, !isDigit(cell.back()));
+    (clock->hasSeconds ? longClocks_ : shortClocks_) |= uint64_t{1} << std::min<int64_t>(clock->hours, 63);
     return true;
 }
 
@@ -89,6 +124,8 @@ TimeEvidence& TimeEvidence::operator+=(const TimeEvidence& other) {
     std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus());
     firstNumbers_ |= other.firstNumbers_;
     lastNumbers_ |= other.lastNumbers_;
+    shortClocks_ |= other.shortClocks_;
+    longClocks_ |= other.longClocks_;
     return *this;
 }
 
@@ -104,10 +141,24 @@ DateOrder TimeEvidence::provenOrder() const {
     return counts_[OnlyDayFirst] > 0 ? DateOrder::DayFirst : DateOrder::MonthFirst;
 }
 
-/// 26-03-14, 26-03-15 and 26-03-16 are more likely three days in a row than one day of three years.
+/// 26-03-14, 26-03-15 and 26-03-16 are more likely three days in a row than one day of three years. Where
+/// both readings fit every cell, the year is last only if that is clearly the better one.
 bool TimeEvidence::seemsYearFirst() const {
-    return counts_[MayBeYearFirst] == counts_[ShortYears] && std::popcount(firstNumbers_) <= 2 &&
-           std::popcount(lastNumbers_) > std::popcount(firstNumbers_);
+    if (counts_[MayBeYearFirst] != counts_[ShortYears])
+        return false;
+    const bool lastAreClose = mostOf(lastNumbers_) - leastOf(lastNumbers_) <= 2;
+    return oddnessAsYears(lastNumbers_) * (lastAreClose ? 1 : 2) > oddnessAsYears(firstNumbers_);
+}
+
+/// A stopwatch shows 59:30 and then 1:02:10, so its long readings start low. Times of day reach the morning.
+bool TimeEvidence::leavesClocksOpen() const {
+    constexpr int fewHours = 5;
+    if (shortClocks_ == 0 || longClocks_ == 0 || mostOf(shortClocks_) >= 60 ||
+        counts_[WithMeridiem] + fittingFormat() > 0)
+        return false;
+    if (counts_[Durations] == 0)
+        return mostOf(longClocks_) <= fewHours;
+    return leastOf(longClocks_) <= fewHours || (mostOf(shortClocks_) > 24 && mostOf(longClocks_) < 24);
 }
 
 Spelling TimeEvidence::spelling(const Spelling& given) const {
@@ -120,6 +171,8 @@ Spelling TimeEvidence::spelling(const Spelling& given) const {
     if (const DateOrder order = dateOrderOf(given.dateFormat);
         fittingFormat() > 0 && order != DateOrder::Unknown)
         spelling.dateOrder = order;
+    if (clocks() > dates() && leavesClocksOpen() && !given.dateFormat.starts_with("MI"))
+        spelling.dateFormat = openClockFormat;
     return spelling;
 }
 

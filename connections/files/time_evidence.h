@@ -23,6 +23,9 @@ public:
     DateOrder provenOrder() const;
     bool mixesZones() const { return counts_[WithZone] > 0 && counts_[WithZone] < dates(); }
 
+    /// Whether 3:45 could be minutes and seconds beside the likes of 1:02:10.
+    bool leavesClocksOpen() const;
+
     Spelling spelling(const Spelling& given) const;
 
 private:
@@ -41,6 +44,7 @@ private:
         Clocks,
         /// Those clocks that are no time of day.
         Durations,
+        WithMeridiem,
         Counts
     };
 
@@ -54,6 +58,9 @@ private:
     /// A bit for each first and each last number of the dates that may have the year first.
     uint64_t firstNumbers_ = 0;
     uint64_t lastNumbers_ = 0;
+    /// A bit for each first number, up to 63, of the clocks without seconds and of those with them.
+    uint64_t shortClocks_ = 0;
+    uint64_t longClocks_ = 0;
 };
 
 }

@@ -4,6 +4,7 @@
 #include "runtime/text/utf8.h"
 #include "runtime/values/amount_text.h"
 #include "runtime/values/bytes_text.h"
+#include "runtime/values/guessed_formats.h"
 #include "runtime/values/json.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
@@ -99,6 +100,10 @@ std::string whyNot(std::string_view text, const ColumnType& from, Type target, s
             "{} has the zone {}, which is unknown or has several meanings. Put its offset in its place, "
             "as with REPLACE(column, '{}', '+01:00'), or make the column text with \"types\" on the reader.",
             cell, zone, zone);
+    if (isClock(target) && from.spelling.dateFormat == openClockFormat && parseDuration(text, {}) &&
+        !parseDuration(text, from.spelling))
+        return cell + " could be hours and minutes, or minutes and seconds. Set \"dateFormat\" on the reader "
+                      "to \"hh:mm\" or \"mm:ss\".";
     if (target == Type::Time && parseDuration(text, from.spelling) && !lacksUnit(text))
         return cell + " is not a time of day. Make the column a duration, with CAST or with \"types\" on the "
                       "reader.";
@@ -127,9 +132,11 @@ std::string whyNot(std::string_view text, const ColumnType& from, Type target, s
                                    ? fmt::format("valid {}", typeName(target))
                                    : fmt::format("a valid {}", typeName(target));
     if (from.form == Form::Guessed) {
+        const bool isMark = !text.empty() &&
+                            std::ranges::none_of(text, [](char c) { return isDigit(c) || isAsciiLetter(c); });
         return fmt::format(
-            "{} is not {}. Correct the cell, or make the column text with \"types\" on the reader.", cell,
-            wanted);
+            "{} is not {}. Correct the cell, or make the column text with \"types\" on the reader.{}", cell,
+            wanted, isMark ? " If it stands for a missing value, list it in \"nulls\"." : "");
     }
     return fmt::format("{} is not {}.", cell, wanted);
 }

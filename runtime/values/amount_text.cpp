@@ -166,7 +166,8 @@ bool hasAmountUnit(const Amount& amount) {
 }
 
 bool impliesDecimalPoint(const Amount& amount) {
-    return amount.unitIsFirst && isListed(amount.unit, " $ £ ¥ ₹ US$ USD GBP JPY INR ");
+    return isListed(amount.unit, " 円 元 원 ¥ ￥ ₩ JPY KRW ") ||
+           (amount.unitIsFirst && isListed(amount.unit, " $ £ ₹ US$ USD GBP INR "));
 }
 
 bool fitsUnits(const Amount& amount, Text units) {

@@ -3,12 +3,16 @@
 #include "runtime/text/utf8.h"
 #include "runtime/values/amount_text.h"
 #include "runtime/values/decimal_math.h"
+#include "runtime/values/guessed_formats.h"
 #include "runtime/values/intervals.h"
 #include "runtime/values/number_text.h"
+#include "runtime/values/time_fields.h"
 #include "runtime/values/time_pattern.h"
 #include "runtime/values/time_reader.h"
 
 #include <fmt/format.h>
+
+#include <charconv>
 
 namespace rowflow {
 namespace {
@@ -50,18 +54,59 @@ bool hasMonthName(Text text) {
     return isMonth(rest.substr(0, std::ranges::find_if_not(rest, isAsciiLetter) - rest.begin()));
 }
 
-/// A month or a quarter, as its first day.
+bool startsWithYear(Text text) {
+    return text.size() >= 4 && (text.starts_with("19") || text.starts_with("20")) && isDigit(text[2]) &&
+           isDigit(text[3]);
+}
+
+/// The first day of 2026M2, 2026-W5 or 2026年2月.
+std::optional<Date> parsePeriodAfterYear(Text text) {
+    const size_t start = text.find_first_of("0123456789", 4);
+    if (start == Text::npos)
+        return std::nullopt;
+    int year = 0;
+    int count = 0;
+    std::from_chars(text.data(), text.data() + 4, year);
+    const Text after(std::from_chars(text.data() + start, text.data() + text.size(), count).ptr,
+                     text.data() + text.size());
+    const Text between = text.substr(4, start - 4);
+    if (after.empty() && isAmong(between, {"W", "-W", " W"}) && count >= 1 && count <= 53)
+        return Date{startOfIsoYear(year).days + (count - 1) * 7};
+    const bool isMonth = after.empty()
+                             ? isAmong(between, {"M", "-M", " M"})
+                             : isAmong(between, {"年", "년", "년 "}) && isAmong(after, {"月", "월"});
+    return isMonth && count <= 12 ? makeDate(year, count, 1) : std::nullopt;
+}
+
+/// A week, a month or a quarter, as its first day.
 std::optional<ParsedTime> parsePeriod(Text text) {
+    if (startsWithYear(text)) {
+        const std::optional<Date> day = parsePeriodAfterYear(text);
+        return day ? std::optional(ParsedTime{midnightOf(*day)}) : std::nullopt;
+    }
     const size_t gap = text.size() - 5;
     if (text.size() < 6 || text.size() > 14 || !std::ranges::all_of(text.substr(gap + 1), isDigit) ||
         isDigit(text[gap]))
         return std::nullopt;
+    if (gap == 2 && text[gap] == '-' && isDigit(text[0]) && startsWithYear(text.substr(gap + 1)))
+        return parseWithPattern(text, "MM-YYYY");
     if (isDigit(text[0]))
         return text[gap] == '/' && (text[gap + 1] == '1' || text[gap + 1] == '2')
                    ? parseWithPattern(text, "MM/YYYY")
                    : std::nullopt;
     const std::string name = text[0] == 'Q' ? "\"Q\"Q" : gap == 3 ? "Mon" : "Month";
     return parseWithPattern(text, name + text[gap] + "YYYY");
+}
+
+/// Like 12.5 p or 12.5*, as statistics flag a provisional figure. 12 b is the number of a house.
+bool isFlagged(const Amount& amount) {
+    const Text flag = amount.unit;
+    if (isAmong(flag, {"*", "**", "***", "†"}))
+        return true;
+    if (flag.size() > 3 || *(flag.data() - 1) != ' ' || flag.find_first_not_of("bcdefnprsuz") != Text::npos)
+        return false;
+    return amount.digits.find_first_of(".,") != Text::npos || amount.digits.size() > 3 ||
+           isAmong(flag, {"e", "p", "u", "ep", "bp", "be"});
 }
 
 bool resemblesNumber(Text text) {
@@ -74,7 +119,8 @@ bool resemblesNumber(Text text) {
         return true;
     if (amount->unitIsFirst)
         return isAmong(amount->unit, {"<", ">", "<=", ">=", "~"});
-    return isAmong(amount->unit,
+    return isFlagged(*amount) ||
+           isAmong(amount->unit,
                    {"k",  "m",  "bn",  "kb", "mb", "gb",  "tb", "kib", "mib",    "gib",  "mg", "g",
                     "kg", "lb", "lbs", "oz", "mm", "cm",  "km", "mi",  "ft",     "ml",   "ms", "s",
                     "h",  "°",  "°c",  "°f", "kw", "kwh", "cr", "dr",  "months", "years"});
@@ -84,10 +130,12 @@ bool resemblesDate(Text text) {
     const std::string shape = shapeOf(text);
     // Dates that start with the year have their right order as text.
     for (const Text start : {"2/2/4", "2.2.4", "2-2-4", "2 w 4", "2. w 4", "2 w. 4", "2. w. 4", "2-w-4",
-                             "2 x w x 4", "w 2, 4"}) {
+                             "2 x w x 4", "w 2, 4", "2. 2. 4", "4. 2. 2", "2-w-2 2"}) {
         if (shape.starts_with(start))
             return true;
     }
+    if (startsWithYear(text) && (text.substr(4).starts_with("年") || text.substr(4).starts_with("년")))
+        return text.find("月") < 12 || text.find("월") < 12;
     // Without their zeros in front, 3/14 and 2026-3 do not sort as text.
     if ((shape == "2/2" && text.size() < 5) || (shape == "4-2" && text.size() < 7))
         return true;
@@ -104,6 +152,9 @@ bool resemblesDate(Text text) {
 Look lookOf(Text text, const Spelling& spelling) {
     if (text.size() > longestValue || std::ranges::none_of(text, isDigit))
         return {};
+    if (const auto month =
+            spelling.dateFormat == dottedMonthFormat ? parseTime(text, spelling) : std::nullopt)
+        return {Look::Time, {month->micros, 0}};
     if (Decimal number{}; parseDecimal(text, spelling, number) && !hasBareExponent(text))
         return {Look::Number, number};
     text = trimAscii(text);
@@ -111,8 +162,10 @@ Look lookOf(Text text, const Spelling& spelling) {
         return {Look::Time, {time->micros, 0}};
     if (const auto period = parsePeriod(text))
         return {Look::Time, {period->micros, 0}};
-    if (const auto duration = isPlainlyDuration(text) ? parseDuration(text, spelling) : std::nullopt)
-        return {Look::Clock, {nominalMicros(*duration), 0}};
+    if (isPlainlyDuration(text)) {
+        const std::optional<Interval> duration = parseDuration(text, spelling);
+        return duration ? Look{Look::Clock, {nominalMicros(*duration), 0}} : Look{Look::Doubtful};
+    }
     return {resemblesValue(text) ? Look::Doubtful : Look::Text};
 }
 

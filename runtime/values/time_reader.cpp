@@ -101,6 +101,18 @@ std::optional<Date> TimeReader::readDate(DateOrder order) {
     skipOrdinalEnding();
     if (rest_.empty() || first.digits == 0)
         return std::nullopt;
+    if (first.digits == 4 && (skip("年") || skip("년"))) {
+        const auto numberBefore = [this](std::string_view chinese, std::string_view korean) {
+            skipAny(" ");
+            const int value = number(2).value;
+            return skip(chinese) || skip(korean) ? value : 0;
+        };
+        const int month = numberBefore("月", "월");
+        return makeDate(first.value, month, numberBefore("日", "일"));
+    }
+    // SAS writes 14MAR2026.
+    if (const int month = first.isSmall() ? monthByName() : 0; month > 0)
+        return withYear(month, first.value);
     const std::string_view mark = rest_.substr(0, 1);
     if (mark != "-" && mark != "/" && mark != "." && mark != " ")
         return std::nullopt;
@@ -116,8 +128,13 @@ std::optional<Date> TimeReader::readDate(DateOrder order) {
         return std::nullopt;
     if (mark == ".")
         skip(" ");
-    if (first.digits == 4)
-        return makeDate(first.value, second.value, number(2).value);
+    if (first.digits == 4) {
+        const Number day = number(2);
+        // Korean and Hungarian dates end in a point.
+        if (mark == "." && (rest_ == "." || rest_.starts_with(". ")))
+            skip(".");
+        return makeDate(first.value, second.value, day.value);
+    }
     if (order == DateOrder::Unknown) {
         if (mark == "." || first.value > 12 || first.value == second.value)
             order = DateOrder::DayFirst;
@@ -165,9 +182,12 @@ std::optional<Date> TimeReader::withYear(int month, int day) {
 
 std::optional<TimeReader::Clock> TimeReader::readClock(int mostHourDigits) {
     const Number hour = number(mostHourDigits);
-    const bool hasMinutes = skip(":");
+    // After a date, Oracle writes 09.30.00.
+    const bool hasPoints = mostHourDigits == 2 && rest_.size() >= 6 && rest_[0] == '.' && rest_[3] == '.';
+    const std::string_view mark = hasPoints ? "." : ":";
+    const bool hasMinutes = skip(mark);
     const Number minute = hasMinutes ? number(2) : Number{0, 2};
-    const bool hasSeconds = skip(":");
+    const bool hasSeconds = skip(mark);
     const Number second = hasSeconds ? number(2) : Number{0, 2};
     if (hour.digits == 0 || minute.digits != 2 || minute.value > 59 || second.digits != 2 ||
         second.value > 59)

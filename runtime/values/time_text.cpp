@@ -2,6 +2,7 @@
 
 #include "runtime/text/ascii.h"
 #include "runtime/values/date_format.h"
+#include "runtime/values/guessed_formats.h"
 #include "runtime/values/intervals.h"
 #include "runtime/values/time_reader.h"
 #include "runtime/values/zone_abbreviations.h"
@@ -70,6 +71,13 @@ using ShortYears = TimeReader::ShortYears;
 
 ShortYears shortYearsOf(const Spelling& spelling) {
     return spelling.shortYears ? ShortYears::UpToTenYearsAhead : ShortYears::None;
+}
+
+bool isOpenClock(std::string_view text, const Spelling& spelling) {
+    if (spelling.dateFormat != openClockFormat)
+        return false;
+    const auto clock = TimeReader(text).readClockAlone();
+    return clock && !clock->hasSeconds && !clock->hasFractionOfMinutes;
 }
 
 /// The length that a clock shows. Two numbers are hours and minutes, unless the format or a fraction says
@@ -155,14 +163,17 @@ std::string_view unknownZoneIn(std::string_view text, const Spelling& spelling) 
 }
 
 std::optional<TimeOfDay> parseTimeOfDay(std::string_view text, const Spelling& spelling) {
-    const std::optional<int64_t> micros = parseClock(text, spelling);
+    const auto micros = isOpenClock(text, spelling) ? std::nullopt : parseClock(text, spelling);
     return micros && *micros <= microsPerDay ? std::optional(TimeOfDay{*micros}) : std::nullopt;
 }
 
 std::optional<Interval> parseDuration(std::string_view text, const Spelling& spelling) {
     text = trimAscii(text);
     const bool isNegative = text.starts_with('-');
-    if (const std::optional<int64_t> micros = parseClock(text.substr(isNegative ? 1 : 0), spelling))
+    const std::string_view size = text.substr(isNegative ? 1 : 0);
+    if (isOpenClock(size, spelling))
+        return std::nullopt;
+    if (const std::optional<int64_t> micros = parseClock(size, spelling))
         return Interval{0, 0, isNegative ? -*micros : *micros};
     return parseInterval(text);
 }
