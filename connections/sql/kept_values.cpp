@@ -161,14 +161,14 @@ void refuseAlteredValues(Session& session, const Destination& destination, const
     }
 }
 
-void insertAll(Session& session, const Destination& destination, const Batch& cells,
-               std::span<const uint32_t> rows) {
+void storeAll(Session& session, const Destination& destination, const Batch& cells,
+              std::span<const uint32_t> rows, const std::function<void()>& store) {
     if (destination.rules == RowRules::None || !session.changedRows())
-        return session.insert(destination, cells, rows);
+        return store();
     const bool mayPassOn = destination.rules == RowRules::MayPassOn;
     const uint64_t passedOnBefore = mayPassOn ? rowsPassedOn(session, destination) : 0;
     const uint64_t before = session.changedRows().value_or(0);
-    session.insert(destination, cells, rows);
+    store();
     const uint64_t stored = session.changedRows().value_or(0) - before;
     if (stored >= rows.size() ||
         (mayPassOn && stored == 0 && rowsPassedOn(session, destination) - passedOnBefore >= rows.size()) ||

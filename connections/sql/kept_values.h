@@ -10,8 +10,8 @@ namespace rowflow {
 void refuseAlteredValues(Session& session, const Destination& destination, const Batch& cells,
                          std::span<const uint32_t> rows);
 
-/// As `Session::insert`, and refuses rows that a trigger, a rule or a policy leaves out.
-void insertAll(Session& session, const Destination& destination, const Batch& cells,
-               std::span<const uint32_t> rows);
+/// Has `store` write the rows, and refuses those that a trigger, a rule or a policy leaves out.
+void storeAll(Session& session, const Destination& destination, const Batch& cells,
+              std::span<const uint32_t> rows, const std::function<void()>& store);
 
 }

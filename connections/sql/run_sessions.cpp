@@ -15,8 +15,8 @@ size_t RunSessions::addTransaction() {
     return sessions_.size() - 1;
 }
 
-void RunSessions::noteSession(size_t transaction, Session& session, const Server& server) {
-    if (sessions_.size() == 1)
+void RunSessions::noteSession(size_t transaction, Session& session, const Server& server, bool mayBeMore) {
+    if (sessions_.size() == 1 && !mayBeMore)
         return;
     SessionId id = session.id().value_or(SessionId{.database = server.resource});
     const std::lock_guard lock(mutex_);

@@ -11,8 +11,8 @@ public:
     /// While the run's nodes start. Gives the number by which a transaction is known here.
     size_t addTransaction();
 
-    /// When the transaction has begun on the session.
-    void noteSession(size_t transaction, Session& session, const Server& server);
+    /// When the transaction has begun on the session. With `mayBeMore`, not all nodes have started yet.
+    void noteSession(size_t transaction, Session& session, const Server& server, bool mayBeMore);
     /// Throws RunError if another sink's claim on the table rules this one out.
     void claim(size_t transaction, const TableName& table, WriteMode mode);
     /// As `session.use(step)`, but throws RunError once that waits for another of the run's transactions.

@@ -7,10 +7,6 @@ namespace {
 
 using Family = Dialect::Family;
 
-std::optional<TableName> findTable(Session& session, const WriteRequest& request) {
-    return TableNames(session.tablesToFind(request.table)).find(request.schema, request.table);
-}
-
 }
 
 std::shared_ptr<ServerTransaction> ServerTransaction::of(RunContext& run,
@@ -48,7 +44,7 @@ void ServerTransaction::use(const std::function<void(Session&)>& step) {
 void ServerTransaction::begin() {
     const auto beginOn = [this](Session& session) {
         session.begin();
-        runSessions_->noteSession(number_, session, pool_->server());
+        runSessions_->noteSession(number_, session, pool_->server(), beginsEarly_);
     };
     const std::optional<HeldZone> zone = std::exchange(heldZone_, std::nullopt);
     if (SessionPtr resting = std::move(resting_); resting && resting->watch(&run_)) {
@@ -69,6 +65,33 @@ void ServerTransaction::begin() {
     session_ = pool_->take(Access::Write, &run_, beginOn);
 }
 
+void ServerTransaction::lockEarly(const WriteRequest& request) {
+    beginsEarly_ = true;
+    use([&](Session& session) {
+        const Family family = session.dialect().family;
+        // The locks of other servers may keep readers out too.
+        const std::optional<TableName> table =
+            family == Family::Other ? std::nullopt : find(session, request);
+        if (!table)
+            return;
+        session.lockForReplace(*table);
+        if (family != Family::Mysql)
+            return;
+        // This also locks the gaps between the rows. A user who may not read the table has no need of it.
+        session.attempt(SqlError::Kind::BadStatement, [&] {
+            session.execute({fmt::format("SELECT COUNT(*) FROM {} FOR UPDATE", session.quoted(*table))});
+        });
+    });
+}
+
+std::optional<TableName> ServerTransaction::find(Session& session, const WriteRequest& request) {
+    std::optional<TableName> found;
+    catalogue(session)([&](Session& reader) {
+        found = TableNames(reader.tablesToFind(request.table)).find(request.schema, request.table);
+    });
+    return found;
+}
+
 Catalogue ServerTransaction::catalogue(Session& session) {
     if (session.dialect().undoesCreate)
         return [&session](const auto& step) { step(session); };
@@ -85,7 +108,8 @@ TableName ServerTransaction::findOrCreate(Session& session, const WriteRequest& 
     if (!find()) {
         try {
             create(session, session.quoted(names->forNew(request.schema, request.table)), definition());
-            find();
+            if (const std::optional<TableName> table = find())
+                newTables_.push_back(*table);
         } catch (const SqlError& error) {
             // Another run may have been quicker.
             if (error.kind == SqlError::Kind::Lost || run_.isStopping() || !find())
@@ -141,7 +165,7 @@ void ServerTransaction::empty(Session& session, const TableName& table) {
         for (const Writer& writer : writers_) {
             std::optional<TableName> found;
             if (writer.request.mode == WriteMode::Replace && writers_.size() > 1)
-                catalogue(session)([&](Session& reader) { found = findTable(reader, writer.request); });
+                found = find(session, writer.request);
             if (found)
                 replaced.push_back(*found);
         }

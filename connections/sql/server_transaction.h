@@ -22,6 +22,9 @@ public:
     /// Runs `step` inside the transaction, which begins on first use. Sinks on other threads wait.
     void use(const std::function<void(Session&)>& step);
 
+    /// While the nodes start: keeps other writers, and no reader, out of the request's table if there is one.
+    void lockEarly(const WriteRequest& request);
+
     // Inside `use`:
 
     /// Where CREATE TABLE is no part of the transaction, that might not see the new table.
@@ -29,6 +32,8 @@ public:
     /// Finds the request's table, or creates one that is gone again unless the transaction commits.
     TableName findOrCreate(Session& session, const WriteRequest& request,
                            const std::function<std::string()>& definition);
+    std::optional<TableName> find(Session& session, const WriteRequest& request);
+    bool hasCreated(const TableName& table) const { return std::ranges::count(newTables_, table) > 0; }
     void empty(Session& session, const TableName& table);
     SequenceFollower& followSequences(Session& session, const Destination& destination);
     /// MariaDB takes an instant only as a time in the session's zone, where an hour may come twice. So that
@@ -65,6 +70,8 @@ private:
     /// It commits at each checkpoint of a stream, and keeps its session in between.
     bool repeats_ = false;
     SessionPtr resting_;
+    bool beginsEarly_ = false;
+    std::vector<TableName> newTables_;
     std::optional<TableEmptier> emptier_;
     std::list<SequenceFollower> sequences_;
     std::optional<HeldZone> heldZone_;

@@ -1,5 +1,6 @@
 #include "connections/sql/server_writer.h"
 
+#include "connections/sql/database_writer.h"
 #include "connections/sql/kept_values.h"
 #include "connections/sql/sent_values.h"
 #include "connections/sql/server_transaction.h"
@@ -18,7 +19,26 @@ struct Target {
     Destination destination;
     /// The server has no statement that upserts on exactly the keys.
     bool upsertsOneByOne = false;
+    /// The rows lack some of the table's columns.
+    bool isPartial = false;
+    /// Positions of the columns in which the server would store the current time for a NULL.
+    std::vector<size_t> stampedColumns;
 };
+
+std::vector<size_t> stampedColumns(Session& session, const TableName& table, const Destination& destination) {
+    std::vector<size_t> positions;
+    if (session.dialect().family != Family::Mysql)
+        return positions;
+    for (const std::vector<std::string>& row :
+         session.execute({"SELECT column_name FROM information_schema.columns WHERE table_schema = ? "
+                          "AND table_name = ? AND data_type = 'timestamp' AND is_nullable = 'NO'",
+                          {{Type::Text, table.schema}, {Type::Text, table.name}}})) {
+        const auto column = std::ranges::find(destination.columns, row[0], &SqlColumn::name);
+        if (column != destination.columns.end())
+            positions.push_back(column - destination.columns.begin());
+    }
+    return positions;
+}
 
 std::string keyList(const Destination& destination, const Dialect& dialect) {
     std::vector<std::string> names;
@@ -38,8 +58,10 @@ Target inspect(Session& session, const TableName& table, const WriteRequest& req
         destination.columns.push_back(all[position]);
     session.addLimits(table, destination.columns);
     destination.rules = session.rowRules(table);
+    Target target{destination, false, destination.columns.size() < all.size(),
+                  stampedColumns(session, table, destination)};
     if (request.keys.empty())
-        return {destination};
+        return target;
 
     std::vector<std::string> keys;
     for (const size_t key : request.keys)
@@ -52,8 +74,9 @@ Target inspect(Session& session, const TableName& table, const WriteRequest& req
         throw noUniqueIndex(request, dialect.quoted(table.name + "_keys"), destination.table,
                             keyList(destination, dialect));
     // MySQL's own upsert would overwrite a row that clashes on any unique index.
-    return {destination,
-            dialect.family == Family::Other || (dialect.family == Family::Mysql && hasOtherIndex)};
+    target.upsertsOneByOne =
+        dialect.family == Family::Other || (dialect.family == Family::Mysql && hasOtherIndex);
+    return target;
 }
 
 std::string definitionOf(const WriteRequest& request, const Dialect& dialect) {
@@ -109,7 +132,8 @@ void upsertOne(Session& session, const Destination& destination, const Batch& ce
                                               column.isPadded ? "RTRIM(?)" : "?");
         isSame.parameters.push_back(parameterAt(destination, cells, key, row));
     }
-    isSame.sql += fmt::format(" FROM {}{}{}", destination.table, where, isMysql ? " FOR UPDATE" : "");
+    isSame.sql += fmt::format(" FROM {}{}{}", destination.table, where,
+                              session.dialect().family == Family::Other ? "" : " FOR UPDATE");
     std::ranges::copy(search.parameters, std::back_inserter(isSame.parameters));
     const Session::TextRows found = session.execute(isSame);
     if (found.empty()) {
@@ -123,10 +147,24 @@ void upsertOne(Session& session, const Destination& destination, const Batch& ce
     }
 }
 
-class ServerWriter : public TableWriter {
+class ServerWriter : public DatabaseWriter {
 public:
     ServerWriter(std::shared_ptr<ServerTransaction> transaction, WriteRequest request)
         : transaction_(std::move(transaction)), request_(std::move(request)) {}
+
+    /// Any view or query may read the table, and the lock holds up only those whose rows would be deleted.
+    void lockBeforeReading(const std::vector<std::string>&) override { transaction_->lockEarly(request_); }
+
+    std::vector<NumberStorage> numberStorage() override {
+        transaction_->use([this](Session& session) { start(session); });
+        std::vector<NumberStorage> storage;
+        for (const SqlColumn& column : target_.destination.columns)
+            storage.push_back(!isNumber(column.type)                          ? NumberStorage::None
+                              : column.type == Type::Float && !isNew_         ? NumberStorage::Measures
+                              : column.type == Type::Int || column.scale == 0 ? NumberStorage::Integers
+                                                                              : NumberStorage::Numbers);
+        return storage;
+    }
 
     void write(const Batch& rows, RowErrors& errors) override {
         transaction_->use([&](Session& session) {
@@ -139,6 +177,7 @@ public:
                                                   isLocal ? transaction_->holdTimeZone(session) : 0));
             }
             refuseNullKeys(request_, cells, errors);
+            refuseStampedNulls(rows, cells, errors);
             session.checkCells(target_.destination, cells, errors);
             storeOrRefuse(session, rows, cells, otherRows(errors.rows(), rows.rows), errors);
             sequences_->noteWritten(cells, errors);
@@ -158,8 +197,12 @@ private:
     void start(Session& session) {
         if (sequences_)
             return;
+        // A table with no columns would refuse every later load.
+        if (request_.columns.empty() && !transaction_->find(session, request_))
+            return;
         const TableName table = transaction_->findOrCreate(
             session, request_, [&] { return definitionOf(request_, session.dialect()); });
+        isNew_ = transaction_->hasCreated(table);
         transaction_->catalogue(session)(
             [&](Session& reader) { target_ = inspect(reader, table, request_); });
         // Even a new table may have got rows from another run.
@@ -168,23 +211,45 @@ private:
         sequences_ = &transaction_->followSequences(session, target_.destination);
     }
 
-    void store(Session& session, const Batch& cells, std::span<const uint32_t> rows) const {
-        refuseAlteredValues(session, target_.destination, cells, rows);
-        if (!target_.upsertsOneByOne)
-            return insertAll(session, target_.destination, cells, rows);
-        for (const uint32_t row : rows)
-            upsertOne(session, target_.destination, cells, row);
+    void refuseStampedNulls(const Batch& given, const Batch& cells, RowErrors& errors) const {
+        for (const size_t column : target_.stampedColumns) {
+            const std::string reason =
+                fmt::format("Column '{}' cannot be null", target_.destination.columns[column].name);
+            for (size_t row = 0; row < cells.rows; ++row) {
+                if (cells.columns[column]->isNull(row))
+                    addRefusal(request_, given, row, reason, errors);
+            }
+        }
+    }
+
+    void store(Session& session, const Batch& cells, std::span<const uint32_t> rows, bool oneByOne) const {
+        const Destination& destination = target_.destination;
+        refuseAlteredValues(session, destination, cells, rows);
+        storeAll(session, destination, cells, rows, [&] {
+            if (!oneByOne)
+                return session.insert(destination, cells, rows);
+            for (const uint32_t row : rows)
+                upsertOne(session, destination, cells, row);
+        });
     }
 
     /// Halves a refused batch until the rows to blame are alone.
     void storeOrRefuse(Session& session, const Batch& given, const Batch& cells,
-                       std::span<const uint32_t> rows, RowErrors& errors) const {
+                       std::span<const uint32_t> rows, RowErrors& errors) {
         if (rows.empty())
             return;
         if (session.dialect().family == Family::Other)
-            return store(session, cells, rows);
-        const std::optional<std::string> refusal =
-            session.attempt(SqlError::Kind::BadData, [&] { store(session, cells, rows); });
+            return store(session, cells, rows, target_.upsertsOneByOne);
+        const auto attempt = [&](bool oneByOne) {
+            return session.attempt(SqlError::Kind::BadData, [&] { store(session, cells, rows, oneByOne); });
+        };
+        std::optional<std::string> refusal = attempt(target_.upsertsOneByOne);
+        // A server's own upsert wants all that a new row needs, even where the key is there.
+        if (refusal && rows.size() == 1 && !request_.keys.empty() && target_.isPartial &&
+            !target_.upsertsOneByOne) {
+            refusal = attempt(true);
+            target_.upsertsOneByOne = !refusal;
+        }
         if (refusal && rows.size() == 1) {
             addRefusal(request_, given, rows.front(), *refusal, errors);
         } else if (refusal) {
@@ -196,6 +261,7 @@ private:
     std::shared_ptr<ServerTransaction> transaction_;
     WriteRequest request_;
     Target target_;
+    bool isNew_ = false;
     /// Null until the table is ready for rows.
     SequenceFollower* sequences_ = nullptr;
 };

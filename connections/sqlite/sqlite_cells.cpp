@@ -88,6 +88,7 @@ StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const
         refuseCodes(asText(source), name, errors);
 
     RowErrors strays = passesStrays_ ? RowErrors::withoutMessages() : errors.alike();
+    type_ = type;
     values_ = convert(source, type, strays, name);
     if (isReal_ && type == Type::Decimal && !strays.empty())
         floats_ = shortFloats(source);
@@ -102,7 +103,34 @@ StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const
         values_ = asText(values_);
 }
 
+std::vector<std::pair<std::string, std::string>>
+StoredCells::otherSpellingsIn(const ColumnPtr& stored) const {
+    const auto readWith = [&](const Spelling& spelling) {
+        RowErrors unread = RowErrors::withoutMessages();
+        return asText(convert(relabel(*stored, {type_, Form::Spelled, spelling}), type_, unread));
+    };
+    const ColumnPtr standard = readWith({});
+    const ColumnPtr likeSource =
+        source_->type().spelling == Spelling() ? standard : readWith(source_->type().spelling);
+    std::vector<std::pair<std::string, std::string>> others;
+    for (size_t row = 0; row < stored->size(); ++row) {
+        const Column& read = standard->isNull(row) ? *likeSource : *standard;
+        // A bool is written as a number.
+        if (!read.isNull(row) && (type_ == Type::Bool || read.texts()[row] != stored->texts()[row]))
+            others.emplace_back(read.texts()[row], stored->texts()[row]);
+    }
+    return others;
+}
+
+std::string StoredCells::writtenText(size_t row) const {
+    return values_->isNull(row) ? std::string() : spell(*values_, row);
+}
+
 bool StoredCells::bind(SqliteStatement& statement, size_t parameter, size_t row) const {
+    if (!boundAs_.empty()) {
+        statement.bindText(parameter, boundAs_);
+        return true;
+    }
     if (values_->isNull(row)) {
         if (floats_ && !floats_->isNull(row)) {
             statement.bindFloat(parameter, floats_->values<double>()[row]);

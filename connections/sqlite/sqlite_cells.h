@@ -27,12 +27,24 @@ public:
     /// For a row that `bind` refused.
     std::string whyAltered(size_t row) const;
 
+    /// Whether its values have many spellings, of which it writes one.
+    bool respells() const { return isTime(type_) || isClock(type_) || type_ == Type::Bool; }
+    /// If so: each of the `stored` texts that it would write otherwise, after the `writtenText` of its value.
+    std::vector<std::pair<std::string, std::string>> otherSpellingsIn(const ColumnPtr& stored) const;
+    /// Empty for a cell that has no value.
+    std::string writtenText(size_t row) const;
+    /// Has `bind` give this text for any row, until it is set to an empty one.
+    void bindAs(std::string_view spelling) { boundAs_ = spelling; }
+
 private:
     bool bindDecimal(SqliteStatement& statement, size_t parameter, Decimal value) const;
     bool bindText(SqliteStatement& statement, size_t parameter, std::string_view text) const;
 
     ColumnPtr source_;
     ColumnPtr values_;
+    /// That of the values before they are spelled.
+    Type type_ = Type::Text;
+    std::string_view boundAs_;
     /// For a column of floats, if some cells are beyond the range of a decimal.
     ColumnPtr floats_;
     const std::string* name_;

@@ -24,6 +24,11 @@ std::string intoSql(const WriteRequest& request, const std::vector<TargetColumn>
                        listOf({}, targets, false, "{0}", ", "), repeatedList("?", targets.size()));
 }
 
+std::string searchSql(const WriteRequest& request, const std::vector<TargetColumn>& targets) {
+    return fmt::format("SELECT 1 FROM {} WHERE {}", sqlName(request.table),
+                       listOf(request, targets, true, "{0} = ?{1}", " AND "));
+}
+
 SqliteStatement prepareStrict(SqliteDatabase& database, const WriteRequest& request,
                               const std::vector<TargetColumn>& targets) {
     const std::string insert = "INSERT OR ABORT " + intoSql(request, targets);
@@ -64,12 +69,14 @@ SqliteInsert::SqliteInsert(SqliteDatabase& database, const WriteRequest& request
                           "EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND sql LIKE '%fail%') "
                           "FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE");
     enum : uint8_t { HasTriggers, IsView, MayReplace, MayFail };
-    if (!facts.bindText(0, request.table).step() || facts.intAt(HasTriggers) == 0)
+    if (!facts.bindText(0, request.table).step())
         return;
-    isView_ = facts.intAt(IsView) != 0;
-    mayFailHalfway_ = facts.intAt(MayFail) != 0;
-    lenient_.emplace(database,
-                     "INSERT " + intoSql(request, targets) + (isView_ ? "" : " ON CONFLICT DO NOTHING"));
+    const bool hasTriggers = facts.intAt(HasTriggers) != 0;
+    isView_ = hasTriggers && facts.intAt(IsView) != 0;
+    mayFailHalfway_ = hasTriggers && facts.intAt(MayFail) != 0;
+    if (hasTriggers)
+        lenient_.emplace(database,
+                         "INSERT " + intoSql(request, targets) + (isView_ ? "" : " ON CONFLICT DO NOTHING"));
     savepoint_.emplace(database, "SAVEPOINT rowflow_row");
     rollBack_.emplace(database, "ROLLBACK TO rowflow_row");
     release_.emplace(database, "RELEASE rowflow_row");
@@ -78,9 +85,12 @@ SqliteInsert::SqliteInsert(SqliteDatabase& database, const WriteRequest& request
     const std::string table = sqlName(request.table);
     const std::string keys = listOf(request, targets, true, "{0} = ?{1}", " AND ");
     const std::string updates = listOf(request, targets, false, "{0} = ?{1}", ", ");
-    if (updates.empty())
-        search_.emplace(database, fmt::format("SELECT 1 FROM {} WHERE {}", table, keys));
-    else if (facts.intAt(MayReplace) == 0)
+    if (updates.empty()) {
+        search_.emplace(database, searchSql(request, targets));
+        return;
+    }
+    strictUpdate_.emplace(database, fmt::format("UPDATE OR ABORT {} SET {} WHERE {}", table, updates, keys));
+    if (hasTriggers && facts.intAt(MayReplace) == 0)
         update_.emplace(database, fmt::format("UPDATE {} SET {} WHERE {}", table, updates, keys));
 }
 
@@ -92,6 +102,8 @@ SqliteInsert::Outcome SqliteInsert::store(std::span<const StoredCells> cells, si
         rollBack_.value().step();
     if (mayFailHalfway_)
         release_.value().step();
+    if (!changed && mayLackColumn_ && updateExisting(cells, row))
+        return Outcome::Stored;
     if (!changed)
         return lenient_ && !lacksValue(cells, row) && storeLeniently(cells, row) ? Outcome::Stored
                                                                                  : Outcome::Refused;
@@ -110,7 +122,25 @@ std::optional<int64_t> SqliteInsert::run(SqliteStatement& statement) {
     if ((status != SQLITE_CONSTRAINT && status != SQLITE_MISMATCH) || sqlite3_get_autocommit(handle))
         database_.fail(status);
     reason_ = sqlite3_errmsg(handle);
+    const int cause = sqlite3_extended_errcode(handle);
+    mayLackColumn_ = cause == SQLITE_CONSTRAINT_NOTNULL || cause == SQLITE_CONSTRAINT_CHECK;
     return std::nullopt;
+}
+
+/// SQLite's own upsert wants all that a new row needs, even where the key is there.
+bool SqliteInsert::updateExisting(std::span<const StoredCells> cells, size_t row) {
+    if (!strictUpdate_)
+        return hasKey(cells, row);
+    savepoint_.value().step();
+    std::optional<int64_t> changed = run(withRow(*strictUpdate_, cells, row));
+    if (!changed && update_ && !lacksValue(cells, row)) {
+        rollBack_.value().step();
+        changed = run(withRow(*update_, cells, row));
+    }
+    if (changed != 1)
+        rollBack_.value().step();
+    release_.value().step();
+    return changed == 1;
 }
 
 bool SqliteInsert::storeLeniently(std::span<const StoredCells> cells, size_t row) {
@@ -139,6 +169,68 @@ bool SqliteInsert::hasKey(std::span<const StoredCells> cells, size_t row) {
     const bool isFound = withRow(*search_, cells, row).step();
     search_->reset();
     return isFound;
+}
+
+StoredKeys::StoredKeys(SqliteDatabase& database, const WriteRequest& request,
+                       const std::vector<TargetColumn>& targets, std::span<const StoredCells> cells)
+    : keys_(request.keys), search_(database, searchSql(request, targets)) {
+    for (const size_t key : keys_) {
+        if (!cells[key].respells())
+            continue;
+        Part part{key, {}};
+        SqliteStatement stored(database,
+                               fmt::format("SELECT DISTINCT {0} FROM {1} WHERE typeof({0}) = 'text'",
+                                           sqlName(targets[key].name), sqlName(request.table)));
+        for (bool more = true; more;) {
+            const auto texts = makeColumn({Type::Text}, Tuning::defaultBatchRows);
+            size_t count = 0;
+            for (; count < texts->size(); ++count) {
+                more = more && stored.step();
+                if (more)
+                    texts->setText(count, stored.bytesAt(0));
+                else
+                    texts->setNull(count);
+            }
+            for (auto& spelling : cells[key].otherSpellingsIn(texts))
+                part.spellings.insert(std::move(spelling));
+        }
+        if (!part.spellings.empty())
+            parts_.push_back(std::move(part));
+    }
+}
+
+bool StoredKeys::adopt(std::span<StoredCells> cells, size_t row) {
+    if (parts_.empty())
+        return true;
+    std::vector<std::string_view> tried;
+    std::vector<std::vector<std::string_view>> found;
+    search(cells, row, tried, found);
+    for (size_t part = 0; part < parts_.size(); ++part)
+        cells[parts_[part].column].bindAs(found.empty() ? std::string_view() : found.front()[part]);
+    return found.size() <= 1;
+}
+
+void StoredKeys::search(std::span<StoredCells> cells, size_t row, std::vector<std::string_view>& tried,
+                        std::vector<std::vector<std::string_view>>& found) {
+    if (tried.size() == parts_.size()) {
+        for (const size_t key : keys_)
+            cells[key].bind(search_, key, row);
+        if (search_.step())
+            found.push_back(tried);
+        search_.reset();
+        return;
+    }
+    const Part& part = parts_[tried.size()];
+    const auto tryAs = [&](std::string_view spelling) {
+        cells[part.column].bindAs(spelling);
+        tried.push_back(spelling);
+        search(cells, row, tried, found);
+        tried.pop_back();
+    };
+    tryAs({});
+    const auto [first, last] = part.spellings.equal_range(cells[part.column].writtenText(row));
+    for (auto other = first; other != last; ++other)
+        tryAs(other->second);
 }
 
 }

@@ -1,6 +1,7 @@
 #include "connections/sqlite/sqlite_writer.h"
 
 #include "connections/files/output_file.h"
+#include "connections/sql/database_writer.h"
 #include "connections/sql/write_checks.h"
 #include "connections/sqlite/sqlite_catalogue.h"
 #include "connections/sqlite/sqlite_insert.h"
@@ -67,16 +68,47 @@ void spellExactly(sqlite3_context* context, int, sqlite3_value** arguments) {
     sqlite3_result_text(context, text, static_cast<int>(end - text), SQLITE_TRANSIENT);
 }
 
-class SqliteWriter : public TableWriter {
+class SqliteWriter : public DatabaseWriter {
 public:
-    SqliteWriter(std::shared_ptr<SqliteTransaction> transaction, WriteRequest request, bool onStream)
-        : transaction_(std::move(transaction)), request_(std::move(request)), onStream_(onStream) {
+    SqliteWriter(SqliteFile file, std::shared_ptr<SqliteTransaction> transaction, WriteRequest request,
+                 bool onStream)
+        : file_(std::move(file)), transaction_(std::move(transaction)), request_(std::move(request)),
+          onStream_(onStream) {
         if (request_.mode != WriteMode::Replace)
             return;
         transaction_->replaced().add(request_.table);
         transaction_->beforeCommit([this](SqliteDatabase& database) {
             std::ranges::move(orphanWarnings(database, request_.table), std::back_inserter(warnings_));
         });
+    }
+
+    /// The lock is on the whole file, so it is not taken early for the sake of other tables.
+    void lockBeforeReading(const std::vector<std::string>& sources) override {
+        const auto mayReadTarget = [&](const std::string& source) {
+            SqliteDatabase reader(file_.path, SqliteDatabase::Access::Read, file_.patience);
+            const std::optional<std::string> target = findTable(reader, request_.schema, request_.table);
+            const std::optional<std::string> table = findTable(reader, {}, source);
+            return target && (!table || table == target || !describeStored(reader, *table) ||
+                              !describeStored(reader, *target));
+        };
+        if (std::ranges::any_of(sources, mayReadTarget))
+            transaction_->database();
+    }
+
+    std::vector<NumberStorage> numberStorage() override {
+        start(true);
+        std::vector<NumberStorage> storage;
+        for (const TargetColumn& target : targets_) {
+            const Type own = request_.columns[storage.size()].type.type;
+            const Type type = typeDeclaredBy(target.declaration).value_or(own);
+            // A new table declares a file's whole numbers as decimals.
+            const bool isInteger = type == Type::Int || (isNew_ && own == Type::Int);
+            storage.push_back(isMeantForText(target.declaration) || !isNumber(type) ? NumberStorage::None
+                              : type == Type::Float && !isNew_                      ? NumberStorage::Measures
+                              : isInteger                                           ? NumberStorage::Integers
+                                                                                    : NumberStorage::Numbers);
+        }
+        return storage;
     }
 
     void write(const Batch& rows, RowErrors& errors) override {
@@ -90,8 +122,16 @@ public:
             stored.columns.push_back(cells.back().cells());
         }
         refuseNullKeys(request_, stored, errors);
+        if (!storedKeys_ && !isNew_ && request_.mode == WriteMode::Upsert)
+            storedKeys_.emplace(transaction_->database(), request_, targets_, cells);
         for (size_t row = 0; row < rows.rows; ++row) {
-            if (!errors.has(row) && bindRow(rows, cells, row, errors))
+            if (errors.has(row))
+                continue;
+            if (storedKeys_ && !storedKeys_->adopt(cells, row))
+                errors.add(row, fmt::format("table {} has the key of the row ({}) in several spellings. Keep "
+                                            "one of those rows.",
+                                            inQuotes(request_.table), describeRow(rows.columns, row)));
+            else if (bindRow(rows, cells, row, errors))
                 storeRow(rows, cells, row, errors);
         }
     }
@@ -107,6 +147,8 @@ private:
             return;
         if (request_.mode == WriteMode::Replace)
             transaction_->replaced().empty(database, request_.table);
+        if (request_.columns.empty())
+            return;
         isNew_ = !findTable(database, request_.schema, request_.table);
         if (isNew_)
             database.execute(createSql(request_, newColumns(request_, hasRows)));
@@ -177,12 +219,14 @@ private:
                                    inQuotes(request_.table), describeRow(rows.columns, row)));
     }
 
+    SqliteFile file_;
     std::shared_ptr<SqliteTransaction> transaction_;
     WriteRequest request_;
     bool onStream_;
     bool isNew_ = false;
     std::vector<TargetColumn> targets_;
     std::unique_ptr<SqliteInsert> insert_;
+    std::optional<StoredKeys> storedKeys_;
     std::vector<std::string> warnings_;
 };
 
@@ -192,7 +236,7 @@ void checkSqliteWrite(const SqliteFile& file, const WriteRequest& request) {
     if (std::error_code unreadable; !std::filesystem::exists(file.path, unreadable))
         return OutputFile::check(file.path);
     SqliteDatabase database(file.path, SqliteDatabase::Access::Read, file.patience);
-    if (!findTable(database, request.schema, request.table))
+    if (!findTable(database, request.schema, request.table) || request.columns.empty())
         return;
     inSetting("table", [&] {
         const std::vector<TargetColumn> targets = targetColumns(database, request);
@@ -202,7 +246,7 @@ void checkSqliteWrite(const SqliteFile& file, const WriteRequest& request) {
 
 std::unique_ptr<TableWriter> startSqliteWriter(const SqliteFile& file, const WriteRequest& request,
                                                RunContext& run) {
-    return std::make_unique<SqliteWriter>(SqliteTransaction::of(run, file), request, run.onStream);
+    return std::make_unique<SqliteWriter>(file, SqliteTransaction::of(run, file), request, run.onStream);
 }
 
 }

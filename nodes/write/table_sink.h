@@ -5,7 +5,9 @@
 
 namespace rowflow {
 
-/// A sink that gives its rows, in order, to the connection's writer.
-BoundNode bindTableSink(const ConnectionPtr& connection, const WriteRequest& request);
+/// A sink that gives its rows, in order, to the connection's writer. For a `replace`, `sources` are the
+/// tables of the same database from which the rows come, each empty for a query.
+BoundNode bindTableSink(const ConnectionPtr& connection, const WriteRequest& request,
+                        const std::vector<std::string>& sources = {});
 
 }

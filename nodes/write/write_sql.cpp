@@ -26,6 +26,19 @@ void refuseOnlyNewRows(const BindContext& node) {
     }
 }
 
+/// The tables of `resource` that the node's rows come from, each empty for a query.
+std::vector<std::string> sourcesIn(const std::string& resource, const BindContext& node) {
+    const Plan& plan = node.plan();
+    const std::vector<bool> feeds = upstreamOf(plan, {plan.findNode(node.planned().id).value_or(0)});
+    std::vector<std::string> tables;
+    for (size_t index = 0; index < feeds.size(); ++index) {
+        const PlannedNode& source = plan.nodes[index];
+        if (feeds[index] && std::ranges::count(source.reads, resource) > 0)
+            tables.push_back(source.settings["table"].text());
+    }
+    return tables;
+}
+
 BoundNode bindWriteSql(BindContext& node) {
     const std::string& mode = node["mode"].text();
     if (mode == "replace") {
@@ -37,20 +50,28 @@ BoundNode bindWriteSql(BindContext& node) {
                          : mode == "replace" ? WriteMode::Replace
                                              : WriteMode::Upsert,
                          node.input()};
-    for (const Json& key : node["keys"].items())
-        request.keys.push_back(inSetting("keys", [&] { return requireColumn(node.input(), key.text()); }));
+    // An empty list in JSON has no columns, and so no keys either.
+    if (request.columns.empty() && request.mode == WriteMode::Upsert) {
+        request.mode = WriteMode::Append;
+    } else {
+        for (const Json& key : node["keys"].items())
+            request.keys.push_back(
+                inSetting("keys", [&] { return requireColumn(node.input(), key.text()); }));
+    }
 
     const ConnectionPtr connection = resolveConnection(node, "connectionId").connection;
     connection->checkWrite(request);
     node.writes(connection->resource());
+    std::vector<std::string> sources;
     if (request.mode == WriteMode::Replace) {
+        sources = sourcesIn(connection->resource(), node);
         inSetting("table", [&] {
             node.claim(fmt::format("{}\n{}\n{}", connection->resource(), request.schema, request.table),
                        "replacing " + inQuotes(request.table));
         });
     }
     node.explain(fmt::format("writes table {} ({})", inQuotes(request.table), mode));
-    BoundNode sink = bindTableSink(connection, request);
+    BoundNode sink = bindTableSink(connection, request, sources);
     sink.streams = true;
     return sink;
 }

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runtime/tables/connection.h"
+
+namespace rowflow {
+
+/// What a table's column makes of a cell that is spelled like a number.
+enum class NumberStorage : uint8_t {
+    /// It keeps the spelling, or takes no numbers.
+    None,
+    Integers,
+    /// The table was there before and declares floats, so it holds no codes.
+    Measures,
+    Numbers
+};
+
+/// What a writer to a SQL database can do besides. It leaves out the rows that already have an error.
+class DatabaseWriter : public TableWriter {
+public:
+    /// Before a run reads from the database what will replace the table: keeps other writers out from now on,
+    /// since their rows would be deleted unread. Each of `sources` is a table's name, or empty for a query.
+    virtual void lockBeforeReading(const std::vector<std::string>& sources) = 0;
+    /// For each column of the request, once there are rows to write.
+    virtual std::vector<NumberStorage> numberStorage() = 0;
+};
+
+}
