@@ -101,11 +101,9 @@ public:
         for (const TargetColumn& target : targets_) {
             const Type own = request_.columns[storage.size()].type.type;
             const Type type = typeDeclaredBy(target.declaration).value_or(own);
-            // A new table declares a file's whole numbers as decimals.
-            const bool isInteger = type == Type::Int || (isNew_ && own == Type::Int);
             storage.push_back(isMeantForText(target.declaration) || !isNumber(type) ? NumberStorage::None
                               : type == Type::Float && !isNew_                      ? NumberStorage::Measures
-                              : isInteger                                           ? NumberStorage::Integers
+                              : type == Type::Int                                   ? NumberStorage::Integers
                                                                                     : NumberStorage::Numbers);
         }
         return storage;

@@ -30,7 +30,8 @@ public:
             if (!losesSpelling(cells, column))
                 continue;
             if (isKey || storage_[column] == NumberStorage::Integers ||
-                (storage_[column] == NumberStorage::Numbers && cells.type().whole))
+                (storage_[column] == NumberStorage::Numbers &&
+                 (cells.type().whole || cells.type().type == Type::Text)))
                 refuseExponents(cells, name, storage_[column] == NumberStorage::Integers, errors);
         }
         compareKeys(batch, errors);
