@@ -111,6 +111,13 @@ bool endsUnusually(const CsvBlock& last, const CsvLayout& layout) {
            });
 }
 
+bool startsUnusually(const CsvBlock& first, const CsvLayout& layout) {
+    RowCells ofFirst;
+    RowCells ofOther;
+    return startsUnusually(std::min<size_t>(first.rows(), lastRowsCompared), layout.names.size(),
+                           [&](size_t row) { return (row == 0 ? ofFirst : ofOther).of(first, row, layout); });
+}
+
 bool endsUnusually(std::string_view tail, const CsvLayout& layout) {
     // A line may start within a quoted cell. From the start of a row, the first row is even and no quote
     // stays open.

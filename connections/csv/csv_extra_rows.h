@@ -18,6 +18,9 @@ struct CsvSurvey {
 CsvSurvey surveyCsv(std::unique_ptr<ByteReader> text, const CsvLayout& layout, const Json& skip,
                     uint64_t patience = UINT64_MAX);
 
+/// Whether the first rows of the data may hold a total without a label.
+bool startsUnusually(const CsvBlock& first, const CsvLayout& layout);
+
 /// Whether the last row of the block may be a total or a footer.
 bool endsUnusually(const CsvBlock& last, const CsvLayout& layout);
 /// The same for the end of a file, which may start within a row.

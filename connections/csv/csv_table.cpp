@@ -75,7 +75,7 @@ private:
         CellTypes::Sample sample;
         std::optional<uint64_t> estimatedRows;
         uint64_t rows = 0;
-        bool hasLabels = false;
+        bool showsTotals = false;
         /// More than the layout has where a later row has text in a nameless one.
         size_t columns = 0;
         /// Null unless the sample reaches the end.
@@ -144,7 +144,8 @@ private:
                  head.rows < wanted && bytes < mostBytes && (block = blocks.next());) {
                 const Batch batch =
                     sampleCsvRows(*block, layout, types_, head.sample, wanted - head.rows, exceptions);
-                head.hasLabels = head.hasLabels || hasLabels(batch, wanted - head.rows);
+                head.showsTotals = head.showsTotals || hasLabels(batch, wanted - head.rows) ||
+                                   (bytes == 0 && startsUnusually(*block, layout));
                 head.rows += batch.rows;
                 bytes += block->index.size();
                 head.lastBlock = block;
@@ -177,7 +178,7 @@ private:
         } else {
             source.hasUnseenEnd = true;
         }
-        if (!hasCause && !head.hasLabels)
+        if (!hasCause && !head.showsTotals)
             return;
         CsvSurvey survey = surveyCsv(file.preview(), layout, skip_, hasCause ? UINT64_MAX : sampled);
         if (survey.endLine > 0) {

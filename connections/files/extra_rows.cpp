@@ -85,7 +85,8 @@ bool repeatsHeader(Cells cells, std::span<const std::string> names) {
 ExtraRowFinder::ExtraRowFinder(std::vector<std::string> names, size_t columns, std::string rowWord,
                                const Json& skip)
     : names_(std::move(names)), rowWord_(std::move(rowWord)), skipsDoubtful_(skip.isTrue()),
-      columns_(columns), sums_(columns), marks_{{sums_, true}}, beforeGroup_(columns) {}
+      columns_(columns), sums_(columns), marks_{{sums_, true}},
+      beforeGroup_(columns), breaks_{{}, sums_, sums_} {}
 
 void ExtraRowFinder::add(const TableRow& row) {
     if (row.isDamaged)
@@ -173,6 +174,32 @@ bool ExtraRowFinder::continuesCount(const CellNumber& number, bool anyStep) cons
            (anyStep || profile.step == 0 || profile.step == 1);
 }
 
+bool ExtraRowFinder::hasDate(const TableRow& row) const {
+    for (size_t column = 0; column < columns_.size(); ++column) {
+        if (columns_[column].times > 0 && kindOfCell(row.cells[column]) == CellKind::Time &&
+            !CellNumber::of(row.cells[column], column))
+            return true;
+    }
+    return false;
+}
+
+/// A row with a date or the next id is an entry like the others.
+bool ExtraRowFinder::isEntry(const TableRow& row) const {
+    return hasDate(row) || std::ranges::any_of(numbers_, [&](const CellNumber& number) {
+               const long double step = columns_[number.column].step;
+               return continuesCount(number, true) && (step == 1 || (step != 0 && number.column == 0));
+           });
+}
+
+/// Whether its first cell, which is no label, is neither its group's nor a sum.
+bool ExtraRowFinder::hasOwnKey(const TableRow& row, const SumMatch& match) const {
+    if (row.cells[0].empty() || row.cells[0] == group_)
+        return false;
+    if (numbers_.empty() || numbers_[0].column > 0)
+        return kindOfCell(row.cells[0]) != CellKind::Empty;
+    return match.missed > 0 || continuesCount(numbers_[0], true);
+}
+
 /// The id 3 after 1 and 2 is no sum, and a year that stays the same is none that fails.
 std::vector<CellNumber> ExtraRowFinder::numbersToCompare(bool isLabelled) const {
     std::vector<CellNumber> numbers = numbers_;
@@ -214,22 +241,29 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
     while (mark > 0 && !matches(marks_[mark - 1].sums))
         --mark;
     const bool isMajor = mark > 0 && mark < marks_.size();
-    if (mark > 0) {
-        marks_.erase(marks_.begin() + static_cast<ptrdiff_t>(mark), marks_.end());
-    } else if (!row.isDeclaredTotal && !(endsGroup && matches(beforeGroup_))) {
+    if (mark == 0 && !row.isDeclaredTotal && !(endsGroup && matches(beforeGroup_)))
+        return false;
+    const std::string labelText(isLabelled ? row.cells[labelColumn] : "");
+    if (!skipsDoubtful_ && !row.isDeclaredTotal &&
+        (isBare || (labelColumn > 0 && !isPlainlyTotal(labelText))) && hasOwnKey(row, match)) {
+        if (!labelsOfData_.contains(labelText))
+            doubt({row.number, shownText(row.cells)}, totalsKind);
         return false;
     }
+    if (mark > 0)
+        marks_.erase(marks_.begin() + static_cast<ptrdiff_t>(mark), marks_.end());
     takeNotesAsData();
     closeOpening();
     const bool mayBeData =
         !row.isDeclaredTotal && !(isLabelled && (gap || columns_[labelColumn].holdsOnlyValues() ||
                                                  isPlainlyTotal(row.cells[labelColumn])));
     totals_.push_back({{row.number, shownText(row.cells)},
-                       isLabelled ? std::string(row.cells[labelColumn]) : "",
+                       labelText,
                        match,
                        mayBeData,
                        std::ranges::count_if(row.cells, isEmptyCell) + numbers_.size() + 1 >= columns_.size(),
-                       dataRows_});
+                       dataRows_,
+                       hasDate(row)});
     addMark(isMajor);
     followsTotal_ = true;
     latest_ = {};
@@ -242,6 +276,7 @@ void ExtraRowFinder::addMark(bool isMajor) {
         marks_.erase(minor == marks_.end() ? marks_.begin() + 1 : minor);
     }
     marks_.push_back({sums_, isMajor});
+    breaks_.sumsAfter = sums_;
 }
 
 ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowLabel label,
@@ -276,7 +311,7 @@ ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowL
         if (signs == NoteSigns::Plain || (isMarked && (isApart || clashes || !isEven)) ||
             (clashes && words > 2) || (isApart && (clashes || (isMisshapen && (isProse || followsTotal_)))))
             return NoteEvidence::Strong;
-        return NoteEvidence::Weak;
+        return isMarked ? NoteEvidence::Split : NoteEvidence::Weak;
     }
     // Such as "Closing balance" under the dates, or "Exported:" beside one.
     const bool hasValues = std::ranges::any_of(row.cells, readsAsValue);
@@ -311,9 +346,6 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
     const bool isLabelled = label == RowLabel::Total && !numbers_.empty();
     const bool gap = hasGap(row);
     const bool followsMatch = latest_.match.matched > 0 && latest_.match.missed == 0;
-    const auto isDateAt = [&](size_t column) {
-        return columns_[column].times > 0 && kindOfCell(row.cells[column]) == CellKind::Time;
-    };
     latest_ = {{row.number},
                sums_.compare(numbers_, marks_.front().sums, Comparison::Exact),
                isLabelled,
@@ -325,15 +357,12 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
             std::ranges::count_if(row.cells, isEmptyCell) + numbers_.size() + 1 == columns_.size();
         latest_.isSuspect = isLabelled && ((gap && hasOnlyLabel) || isPlainlyTotal(row.cells[labelColumn]));
         latest_.match = sums_.compare(numbersToCompare(false), marks_.front().sums, Comparison::Exact);
-        // A row with a date or an id of its own is an entry like the others.
-        bool isEntry = std::ranges::any_of(numbers_, [&](const CellNumber& number) {
-            return continuesCount(number, false) && columns_[number.column].step == 1;
-        });
-        for (size_t column = 0; column < columns_.size(); ++column)
-            isEntry = isEntry || isDateAt(column);
-        if (isEntry)
+        latest_.hasCode = isText(row.cells[0]) && std::ranges::any_of(row.cells[0], isDigit) &&
+                          std::ranges::any_of(group_, isDigit);
+        if (isEntry(row))
             latest_.match = {};
     }
+    const bool isBreak = addBreak(row);
     if (isLabelled || (gap && holdsOnlyNumbers(row))) {
         const std::string key = isLabelled ? std::string(row.cells[labelColumn]) : "";
         if (labelsOfData_.size() < mostLabels || labelsOfData_.contains(key))
@@ -346,9 +375,14 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
         beforeGroup_ = sums_;
     }
     sums_.add(numbers_);
+    if (isBreak)
+        breaks_.sumsAfter = sums_;
     if (isLabelled)
         (dataRows_ == 0 ? firstOpening_ : opening_) =
             Opening{latest_.row, numbers_, sums_, isPlainlyTotal(row.cells[labelColumn])};
+    else if (dataRows_ == 0 && !numbers_.empty())
+        firstOpening_ = Opening{{row.number, shownText(row.cells)},           numbers_, sums_, false, false,
+                                row.cells[0].empty() && holdsOnlyNumbers(row)};
 
     for (const CellNumber& number : numbers_) {
         ColumnProfile& profile = columns_[number.column];
@@ -372,6 +406,26 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
     followsTotal_ = false;
 }
 
+bool ExtraRowFinder::addBreak(const TableRow& row) {
+    // Sums of numbers with both signs meet one of them sooner or later.
+    constexpr size_t longestRun = 100;
+    const size_t run = sums_.rows() - breaks_.sumsAfter.rows();
+    if (run > longestRun || numbers_.empty())
+        return false;
+    // The year follows its last quarter.
+    const std::vector<CellNumber> numbers = numbersToCompare(false);
+    const SumMatch match = run == 0 ? breaks_.ownSums.compare(numbers, marks_.front().sums, Comparison::Exact)
+                                    : sums_.compare(numbers, breaks_.sumsAfter, Comparison::Exact);
+    if (match.rows < 2 || match.matched == 0 || match.missed > 0 || isEntry(row))
+        return false;
+    breaks_.rows.push_back({row.number, shownText(row.cells)});
+    breaks_.ownSums.add(numbers_);
+    breaks_.digits += match.digits;
+    breaks_.namesPeriod =
+        breaks_.namesPeriod || (namesQuarterOrHalf(row.cells[0]) && !namesQuarterOrHalf(group_));
+    return true;
+}
+
 /// A total above its group is how statistics list their categories, which users then filter by.
 void ExtraRowFinder::closeOpening() {
     const std::optional<Opening> opening = std::exchange(opening_, std::nullopt);
@@ -387,8 +441,12 @@ bool ExtraRowFinder::hasLeads() const {
     const auto isLead = [&](const Total& total) {
         return !total.mayBeData || !labelsOfData_.contains(total.label);
     };
-    return firstOpening_ || !found_.doubt.empty() || !found_.numbers.empty() ||
-           std::ranges::any_of(totals_, isLead);
+    const bool mayStartWithTotal =
+        firstOpening_ &&
+        (firstOpening_->isLabelled || firstOpening_->isBare ||
+         sums_.compare(firstOpening_->numbers, firstOpening_->sumsAfter, Comparison::Exact).isOutsized);
+    return mayStartWithTotal || breaks_.areBeyondChance() || !found_.doubt.empty() ||
+           !found_.numbers.empty() || std::ranges::any_of(totals_, isLead);
 }
 
 void ExtraRowFinder::settleTotals() {
@@ -408,20 +466,40 @@ void ExtraRowFinder::settleTotals() {
             (total.label.empty() ? total.match.digits > 1 || total.match.rows > 2
                                  : total.match.rows > (labelOf(total.label) == RowLabel::Average ? 3 : 1) ||
                                        total.match.digits > 2);
-        if (!total.mayBeData || totals_.size() > 1 || isPlaced ||
-            (isUnlikely && !total.label.empty() && total.hasNoOtherText))
+        const bool isLoneEntry = total.hasDate && hits[total.label] == 1;
+        if (!total.mayBeData ||
+            (!isLoneEntry && (totals_.size() > 1 || isPlaced ||
+                              (isUnlikely && !total.label.empty() && total.hasNoOtherText))))
             skip(total.row, totalsKind);
         else
             doubt(total.row, totalsKind);
     }
-    if (firstOpening_) {
-        const SumMatch match = sums_.compare(firstOpening_->numbers, firstOpening_->sumsAfter,
-                                             dataRows_ > 5 ? Comparison::Rounded : Comparison::Exact);
-        if (match.rows > 1 && match.matched > 0 && match.matched >= match.missed)
-            skip(firstOpening_->row, totalsKind);
-        else if (match.rows > 0 && firstOpening_->isPlainlyTotal)
-            doubt(firstOpening_->row, totalsKind);
-    }
+}
+
+void ExtraRowFinder::settleFirst() {
+    if (!firstOpening_)
+        return;
+    const Opening& first = *firstOpening_;
+    const SumMatch match =
+        sums_.compare(first.numbers, first.sumsAfter,
+                      first.isLabelled && dataRows_ > 5 ? Comparison::Rounded : Comparison::Exact);
+    const bool matches = match.rows > 1 && match.matched > 0;
+    const bool isUnlikely = matches && match.digits > (match.missed == 0 ? 2 : 3);
+    const bool aloneLacksKey = first.isBare && columns_[0].filled + 1 == dataRows_;
+    if (matches && match.matched >= match.missed && (first.isLabelled || (aloneLacksKey && isUnlikely)))
+        skip(first.row, totalsKind);
+    else if (isUnlikely || (matches && aloneLacksKey) || (match.rows > 0 && first.isPlainlyTotal))
+        doubt(first.row, totalsKind);
+}
+
+void ExtraRowFinder::settleBreaks() {
+    if (!breaks_.areBeyondChance())
+        return;
+    // The last row may have been skipped as the total of all.
+    if (std::ranges::count(found_.numbers, breaks_.rows.back().number) > 0)
+        breaks_.rows.pop_back();
+    for (const Shown& row : breaks_.rows)
+        doubt(row, totalsKind);
 }
 
 /// The last row may be a total under a label in any words, or one that its rows do not add up to.
@@ -439,7 +517,7 @@ void ExtraRowFinder::settleLatest() {
         return;
     const bool isBeyondChance =
         match.matched > 1 ? match.digits >= 6 && match.rows > 2 : match.digits >= 4 && match.rows >= 8;
-    if (isBeyondChance || (latest_.hasGap && match.digits > 2))
+    if (!latest_.hasCode && (isBeyondChance || (latest_.hasGap && match.digits > 2)))
         skip(latest_.row, totalsKind);
     else if (match.digits > 2)
         doubt(latest_.row, totalsKind);
@@ -447,17 +525,17 @@ void ExtraRowFinder::settleLatest() {
 
 void ExtraRowFinder::settleNotes() {
     const auto strong = std::ranges::find(notes_, NoteEvidence::Strong, &Note::evidence);
-    if (strong == notes_.end()) {
-        // An uneven row will be an error, and needs no warning.
-        if (!notes_.empty() && notes_.front().isApart && (notes_.front().isEven || skipsDoubtful_)) {
-            for (const Note& note : notes_)
-                doubt(note.row, footerKind);
-        }
-        return notes_.clear();
+    const auto footer =
+        strong == notes_.end() ? strong : std::find_if(notes_.begin(), strong, std::mem_fn(&Note::isApart));
+    // An uneven row will be an error, and needs no warning.
+    const bool standApart =
+        !notes_.empty() && notes_.front().isApart && (notes_.front().isEven || skipsDoubtful_);
+    for (auto note = notes_.begin(); note != notes_.end(); ++note) {
+        if (note >= footer)
+            skip(note->row, footerKind);
+        else if (standApart || note->evidence == NoteEvidence::Split)
+            doubt(note->row, footerKind);
     }
-    for (auto note = std::find_if(notes_.begin(), strong, std::mem_fn(&Note::isApart)); note != notes_.end();
-         ++note)
-        skip(note->row, footerKind);
     notes_.clear();
 }
 
@@ -490,7 +568,9 @@ void ExtraRowFinder::doubtAsHeader(const Shown& row) {
 ExtraRows ExtraRowFinder::finish() {
     closeOpening();
     settleTotals();
+    settleFirst();
     settleLatest();
+    settleBreaks();
     settleNotes();
     std::ranges::sort(found_.numbers);
     for (const auto& [kind, rows] : kinds_) {
@@ -543,6 +623,27 @@ bool endsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt) {
         hasNumber = hasNumber || (total && valueOf(*total) != 0);
     }
     return hasNumber;
+}
+
+bool startsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt) {
+    if (endsUnusually(rows, columns, rowAt))
+        return true;
+    const ColumnSums none(columns);
+    ColumnSums sums = none;
+    std::vector<CellNumber> numbers;
+    for (size_t row = 0; row < rows; ++row) {
+        const Cells cells = rowAt(row);
+        numbers.clear();
+        for (size_t column = 0; cells.size() == columns && column < columns; ++column) {
+            if (const std::optional<CellNumber> number = CellNumber::of(cells[column], column))
+                numbers.push_back(*number);
+        }
+        const SumMatch match = sums.compare(numbers, none, Comparison::Exact);
+        if (match.rows > 1 && match.matched >= match.missed && match.digits > match.matched)
+            return true;
+        sums.add(numbers);
+    }
+    return false;
 }
 
 }

@@ -93,14 +93,29 @@ private:
         bool hasNoOtherText = false;
         /// How many rows of data stand above it.
         size_t rowsAbove = 0;
+        bool hasDate = false;
     };
 
-    /// A labelled row that may sum the rows below it.
+    /// A row that may sum the rows below it: the first, or one with a label.
     struct Opening {
         Shown row;
         std::vector<CellNumber> numbers;
         ColumnSums sumsAfter;
         bool isPlainlyTotal;
+        bool isLabelled = true;
+        /// It has only numbers, and none in its first cell.
+        bool isBare = false;
+    };
+
+    /// Rows without a label that each equal the sum of the rows since the one before, as quarters do.
+    struct Breaks {
+        std::vector<Shown> rows;
+        ColumnSums ownSums;
+        ColumnSums sumsAfter;
+        unsigned digits = 0;
+        bool namesPeriod = false;
+
+        bool areBeyondChance() const { return namesPeriod || digits > (rows.size() > 1 ? rows.size() : 3); }
     };
 
     /// The sums at a place from which a later total may count.
@@ -110,7 +125,13 @@ private:
         bool isMajor = false;
     };
 
-    enum class NoteEvidence : uint8_t { None, Weak, Strong };
+    enum class NoteEvidence : uint8_t {
+        None,
+        Weak,
+        /// It starts like a note, but may as well be an entry that has only its name.
+        Split,
+        Strong,
+    };
 
     /// One of the latest rows, which are a footer if no data follows them.
     struct Note {
@@ -132,6 +153,8 @@ private:
         bool followsMatch = false;
         /// It may be a total even if it matches no sum.
         bool isSuspect = false;
+        /// Its first cell has digits, like that of the row above.
+        bool hasCode = false;
     };
 
     bool addRepeatedHeader(const TableRow& row);
@@ -140,13 +163,19 @@ private:
     bool hasGap(const TableRow& row) const;
     bool holdsOnlyNumbers(const TableRow& row) const;
     bool continuesCount(const CellNumber& number, bool anyStep) const;
+    bool hasDate(const TableRow& row) const;
+    bool isEntry(const TableRow& row) const;
+    bool hasOwnKey(const TableRow& row, const SumMatch& match) const;
     std::vector<CellNumber> numbersToCompare(bool isLabelled) const;
     bool addTotal(const TableRow& row, RowLabel label, size_t labelColumn);
     NoteEvidence judgeNote(const TableRow& row, RowLabel label, bool isApart) const;
     void addMark(bool isMajor);
     void takeNotesAsData();
     void addData(const TableRow& row, RowLabel label, size_t labelColumn);
+    bool addBreak(const TableRow& row);
     void closeOpening();
+    void settleFirst();
+    void settleBreaks();
     void settleTotals();
     void settleLatest();
     void settleNotes();
@@ -176,6 +205,7 @@ private:
     std::map<std::string, size_t> labelsOfData_;
     std::optional<Opening> firstOpening_;
     std::optional<Opening> opening_;
+    Breaks breaks_;
     std::vector<Note> notes_;
     Latest latest_;
 
@@ -194,5 +224,9 @@ inline constexpr size_t lastRowsCompared = 32;
 
 /// Whether the last of `rows` may be a total or a footer. It asks for few rows, unless that is so.
 bool endsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt);
+
+/// Whether the first of `rows` may be a total, or another one sums those above it. `rowAt` counts from the
+/// first.
+bool startsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt);
 
 }

@@ -131,6 +131,9 @@ struct Likeness {
     std::vector<size_t> wholes;
     /// Text that recurs below, or has the shape of the codes there.
     size_t familiar = 0;
+    /// Empty cells over numbers or dates, and words for NULL there.
+    size_t blanks = 0;
+    size_t nullWords = 0;
     bool hasUsualName = false;
 };
 
@@ -149,6 +152,9 @@ Likeness compareFirstRow(Rows table) {
         };
         const CellKind own = kindOfCell(cell);
         const CellKind usual = kindOfColumn(below, column);
+        // The column that numbers the rows often has no name.
+        if (own == CellKind::Empty && usual > CellKind::Text && (column > 0 || hasText(cell)))
+            ++(hasText(cell) ? likeness.nullWords : likeness.blanks);
         if (own == CellKind::Empty || usual == CellKind::Empty)
             continue;
         if (usual != CellKind::Text) {
@@ -242,6 +248,8 @@ FirstRow judgeFirstRow(Rows table) {
         return likeness.hasUsualName && isUsualColumnName(cells[0]) ? FirstRow::Undecided : FirstRow::Data;
     if (!likeness.wholes.empty())
         return judgeWholeNumbers(table, likeness);
+    if (likeness.blanks + likeness.nullWords > 0 && !likeness.hasUsualName)
+        return likeness.nullWords > 1 ? FirstRow::Data : FirstRow::DoubtfulHeader;
     return likeness.familiar > 0 && !likeness.hasUsualName && table.size() > 3 ? FirstRow::DoubtfulHeader
                                                                                : FirstRow::Header;
 }

@@ -110,6 +110,11 @@ bool isPlainlyTotal(std::string_view cell) {
     return false;
 }
 
+bool namesQuarterOrHalf(std::string_view cell) {
+    return cell.size() > 1 && (cell[0] == 'Q' || cell[0] == 'H') && cell[1] >= '1' && cell[1] <= '4' &&
+           (cell.size() == 2 || !isDigit(cell[2]));
+}
+
 bool isRule(std::string_view cell) {
     cell = trimAscii(cell);
     return cell.size() > 1 && cell.find_first_not_of("-=_+") == cell.npos;
@@ -121,6 +126,9 @@ NoteSigns noteSignsOf(std::string_view cell) {
         "copyright confidential disclaimer page report end closing ending opening balance quelle stand "
         "erstellt hinweis seite kontostand anfangssaldo endsaldo saldo solde fuente fonte bron источник");
     static const WordSet endings("eof end trailer trl footer endsaldo anfangssaldo kontostand");
+    static const WordSet exports("exported generated downloaded extracted");
+    static const WordSet imprints("copyright page seite");
+    static const WordSet links("by on at from with of von");
     static const WordSet counted("row rows record records zeilen datensätze lignes filas");
     cell = trimAscii(cell);
     for (const std::string_view sign :
@@ -131,11 +139,18 @@ NoteSigns noteSignsOf(std::string_view cell) {
     const bool hasColon = cell.ends_with(':') || cell.find(": ") != cell.npos || cell.find("：") != cell.npos;
     const bool hasDigits = std::ranges::any_of(cell, isDigit);
     const size_t words = countWords(cell);
+    const bool mayHoldDate = std::ranges::count_if(cell, isDigit) > 4 && words > 2;
+    const bool startsWithWord = !cell.empty() && isAsciiLetter(cell[0]);
     const std::string_view first = takeWord(cell);
-    if ((openings.has(first) && (hasColon || words > 2 || (words > 1 && hasDigits))) ||
-        (words > 1 && hasDigits && (counted.has(first) || counted.has(takeWord(cell)))))
+    const bool isOneWord = cell.empty();
+    const std::string_view second = takeWord(cell);
+    const bool isCount = words > 1 && hasDigits && (counted.has(first) || counted.has(second));
+    // A first word is not enough, since names such as "Source Logistics Ltd" and "Row 12" have them too.
+    if ((openings.has(first) && (hasColon || mayHoldDate)) || (isCount && (hasColon || !startsWithWord)) ||
+        (exports.has(first) && links.has(second)) ||
+        (hasDigits && imprints.has(first) && (second.empty() || links.has(second))))
         return NoteSigns::Plain;
-    return hasColon || (words > 1 ? openings.has(first) : cell.empty() && endings.has(first))
+    return hasColon || isCount || (words > 1 ? openings.has(first) : isOneWord && endings.has(first))
                ? NoteSigns::Some
                : NoteSigns::None;
 }

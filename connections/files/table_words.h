@@ -35,6 +35,9 @@ enum class NoteSigns : uint8_t {
 /// How far it starts like a line under a table.
 NoteSigns noteSignsOf(std::string_view cell);
 
+/// Such as "Q1" or "H2 2026".
+bool namesQuarterOrHalf(std::string_view cell);
+
 /// Whether it is a line drawn with dashes or the like.
 bool isRule(std::string_view cell);
 

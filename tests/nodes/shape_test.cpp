@@ -317,6 +317,9 @@ private slots:
              {std::pair{"k,t,n\na,x,10\nb,y,5\nTotal,,99\n",
                         "line 4: \\\"Total, 99\\\" is read as data, but may be totals"},
               {"k,n\na,120.25\nb,79.5\nc,11\nRest,210.75\n", "line 5"},
+              {"k,n\nItaly,1357\nNorth,1000\nSouth,357\n", "line 2"},
+              {"k,n\nFeb,12\nMar,31\nQ1,43\nApr,14\n", "line 4"},
+              {"k,n\nAcme,10\nReport Writers Guild,\n", "may be a footer"},
               {"Ann,red\nBob,red\nCat,red\nDan,blue\n", "resembles the rows below it"}}) {
             folder.write("in.csv", text);
             const Reading reading = readingOf(folder, "in.csv");

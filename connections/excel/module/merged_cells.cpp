@@ -21,6 +21,33 @@ void MergedCells::learn(const SheetCells& cells) {
     }
 }
 
+std::map<uint32_t, uint32_t> MergedCells::findAmounts(CellPlace start) const {
+    const auto followsMerges = [&](uint32_t column, uint32_t row) {
+        for (uint32_t left = start.column; left < column; ++left) {
+            const auto merges = byColumn_.find(left);
+            if (merges == byColumn_.end())
+                return false;
+            const auto next = merges->second.upper_bound(row);
+            if (next == merges->second.begin() || std::prev(next)->second.lastRow < row)
+                return false;
+        }
+        return true;
+    };
+    std::map<uint32_t, uint32_t> firstRows;
+    for (const auto& [column, merges] : byColumn_) {
+        for (const auto& [row, merge] : merges) {
+            const std::optional<SheetCell>& value = merge.value;
+            if (row >= start.row && value && value->kind == SheetCell::Kind::Number &&
+                (value->currency != 0 || value->text.find('.') != std::string_view::npos ||
+                 !followsMerges(column, row))) {
+                firstRows.emplace(column, row);
+                break;
+            }
+        }
+    }
+    return firstRows;
+}
+
 void MergedCells::fill(SheetCells& cells) const {
     if (empty())
         return;

@@ -14,6 +14,9 @@ public:
     void learn(const SheetCells& cells);
     /// A row that has nothing of its own stays blank. Any thread may call it.
     void fill(SheetCells& cells) const;
+    /// By column, the first row of a merged number that is no key: it has a fraction, or a cell to its left
+    /// is not merged. `start` is where the data begins.
+    std::map<uint32_t, uint32_t> findAmounts(CellPlace start) const;
 
 private:
     struct Merge {

@@ -1,5 +1,6 @@
 #include "connections/excel/module/number_format.h"
 
+#include "runtime/values/amount_text.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
@@ -21,6 +22,8 @@ struct CodeParts {
     std::string symbols;
     /// With that text, and without its quotes.
     std::string shown;
+    /// From brackets such as [$€-407].
+    std::string currency;
     bool countsOn = false;
 };
 
@@ -34,6 +37,8 @@ CodeParts partsOf(std::string_view code) {
             at += inside.size() + 1;
             if (c == '"')
                 parts.shown += inside;
+            else if (inside.starts_with('$'))
+                parts.currency += inside.substr(1, inside.find('-') - 1);
             else if (!inside.empty() && inside.find_first_not_of("hHmMsS") == std::string_view::npos)
                 parts.countsOn = true;
         } else if (c == '\\') {
@@ -48,6 +53,17 @@ CodeParts partsOf(std::string_view code) {
         }
     }
     return parts;
+}
+
+std::string currencyOf(const CodeParts& parts) {
+    if (!parts.currency.empty())
+        return parts.currency;
+    std::string text = parts.shown;
+    std::erase_if(text,
+                  [](char c) { return std::string_view("0#?.,()+-% ").find(c) != std::string_view::npos; });
+    const std::string example = "1 " + text;
+    const std::optional<Amount> amount = splitAmount(example);
+    return amount && hasAmountUnit(*amount) ? text : "";
 }
 
 bool readDouble(std::string_view text, double& value) {
@@ -88,6 +104,7 @@ char* spellAsShown(std::string_view number, char* out) {
 
 NumberFormat::NumberFormat(std::string_view code) : code_(code) {
     const CodeParts parts = partsOf(code);
+    currency_ = currencyOf(parts);
     const std::string& symbols = parts.symbols;
     const auto has = [&](const char* letters) { return symbols.find_first_of(letters) != std::string::npos; };
     const bool hasClock = has("hs");
@@ -109,7 +126,12 @@ NumberFormat::NumberFormat(std::string_view code) : code_(code) {
 
 NumberFormat NumberFormat::builtIn(int id) {
     const auto within = [id](int first, int last) { return id >= first && id <= last; };
-    if (id == 2 || id == 4 || within(7, 8) || within(39, 40) || within(43, 44))
+    // A workbook that means another currency by these numbers gives their codes.
+    if (within(5, 6) || id == 42)
+        return NumberFormat("$0");
+    if (within(7, 8) || id == 44)
+        return NumberFormat("$0.00");
+    if (id == 2 || id == 4 || within(39, 40) || id == 43)
         return NumberFormat("0.00");
     if (id == 22 || id == 77)
         return NumberFormat("d h");

@@ -38,6 +38,9 @@ public:
     /// Writes the value of a cell that stores `number`, in the standard spelling.
     Spelled spell(std::string_view number, Date epoch, char* out) const;
 
+    /// The sign or code that it shows beside a number, or empty.
+    const std::string& currency() const { return currency_; }
+
 private:
     enum class Kind : uint8_t { Number, Date, DateAndTime, Instant, TimeOfDay, Duration };
 
@@ -47,6 +50,7 @@ private:
     /// How many it always shows.
     size_t decimals_ = 0;
     CodeFormat code_;
+    std::string currency_;
 };
 
 }

@@ -163,9 +163,10 @@ private:
                 format.spell(value, context_.epoch, memory.startText(value.size() + NumberFormat::room));
             // Some programs write NaN or INF as a number.
             if (!end)
-                add(memory.keepText(value), SheetCell::Kind::Failure);
-            else
-                add(memory.finishText(end), isNumber ? SheetCell::Kind::Number : SheetCell::Kind::Formatted);
+                return add(memory.keepText(value), SheetCell::Kind::Failure);
+            add(memory.finishText(end), isNumber ? SheetCell::Kind::Number : SheetCell::Kind::Formatted);
+            if (isNumber && style_ < context_.currencyOfStyle.size())
+                found.cells.back().currency = context_.currencyOfStyle[style_];
         }
     }
 

@@ -28,6 +28,8 @@ struct SheetCell {
     Formula formula = Formula::None;
     /// Its formula adds up cells above it.
     bool sumsColumn = false;
+    /// As in `CellContext::currencyOfStyle`.
+    uint8_t currency = 0;
 
     bool isBlank() const { return trimAscii(text).empty(); }
 };

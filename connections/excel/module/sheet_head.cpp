@@ -52,8 +52,8 @@ public:
             (!source_.table && std::ranges::adjacent_find(rows_, differInLength) != rows_.end()))
             survey(SheetEnding(reader, source_),
                    hasLabels || source_.skip.isTrue() || (isWhole && rows_.size() <= rowsExamined));
-        else
-            findLayout({});
+        else if (findLayout({}); startsUnusually())
+            survey(SheetEnding(reader, source_), true);
         rows_.resize(std::min(rows_.size(), mostRows + 1));
         std::erase_if(rows_, [&](const SheetRowCells& row) { return row.first < source_.layout.firstRow; });
         noteTable();
@@ -119,6 +119,18 @@ private:
         }
     }
 
+    bool startsUnusually() const {
+        const auto& rows = source_.firstRows;
+        std::vector<std::string_view> first;
+        std::vector<std::string_view> other;
+        return rowflow::startsUnusually(rows.size(), source_.layout.names.size(),
+                                        [&](size_t row) -> std::span<const std::string_view> {
+                                            std::vector<std::string_view>& cells = row == 0 ? first : other;
+                                            cells.assign(rows[row].begin(), rows[row].end());
+                                            return cells;
+                                        });
+    }
+
     void survey(const SheetEnding& ending, bool hasCause) {
         MergedCells merged(ending.merges);
         for (SheetCells& block : blocks_) {
@@ -132,7 +144,8 @@ private:
         const SheetCells& last = ending.lastCells;
         const std::span<const SheetCell> lastRow =
             last.rows.empty() ? rows_.back().second : last.cellsOf(last.rows.size() - 1);
-        hasCause = hasCause || mayBeTotal({0, lastRow}) || source_.isUnusualAsLast(lastRow);
+        hasCause =
+            hasCause || mayBeTotal({0, lastRow}) || source_.isUnusualAsLast(lastRow) || startsUnusually();
         const auto found = std::make_shared<const SheetSurvey>(
             surveySheet(workbook_, source_.context, source_, ending.merges, hasCause));
         source_.survey = found;
@@ -193,6 +206,8 @@ private:
             for (const SheetCell& cell : cells) {
                 if (!layout.holds(cell) || source_.isUncalculated(cell) || !types.isEvidence(cell.text))
                     continue;
+                if (cell.currency != 0)
+                    source_.currencies.emplace(cell.column, cell.currency);
                 ColumnEvidence& evidence = head_.sample[cell.column - layout.firstColumn];
                 if (cell.kind == SheetCell::Kind::Number)
                     evidence.addStoredNumber(cell.text);

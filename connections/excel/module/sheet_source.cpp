@@ -51,6 +51,7 @@ SheetSurvey survey(const Workbook& workbook, const std::shared_ptr<const CellCon
     if (unusual)
         unusual->push_back(previous);
     found.extraRows = finder.finish();
+    found.mergedAmounts = found.merged.findAmounts({layout.firstColumn, layout.firstRow});
     return found;
 }
 

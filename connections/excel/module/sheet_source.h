@@ -10,6 +10,8 @@ namespace rowflow {
 struct SheetSurvey {
     MergedCells merged;
     ExtraRows extraRows;
+    /// As `MergedCells::findAmounts` gives them.
+    std::map<uint32_t, uint32_t> mergedAmounts;
 };
 
 /// What binding found out about one workbook.
@@ -32,6 +34,9 @@ struct SheetSource {
     std::shared_ptr<const SheetSurvey> survey;
     /// With which later rows are compared.
     std::vector<std::vector<std::string>> firstRows;
+
+    /// By column, the first `SheetCell::currency` of the sample.
+    std::map<uint32_t, uint8_t> currencies;
 
     bool keepsExtraRows() const { return skip == Json(false); }
     bool isUncalculated(const SheetCell& cell) const {

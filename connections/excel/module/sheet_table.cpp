@@ -98,8 +98,12 @@ private:
         ScanResult read(const SheetBlock& block) const {
             SheetCells cells = reader_.parse(block);
             const SheetSurvey* survey = source_.survey ? source_.survey.get() : surveyIfNeeded(cells);
-            if (survey)
+            if (survey) {
                 survey->merged.fill(cells);
+                checkMergedAmounts(*survey);
+            }
+            if (context_->currencies.size() > 1)
+                checkCurrencies(cells, survey);
             if (source_.table)
                 checkRowAfterTable(cells, *source_.table);
             const auto onOutsideCell = [this](uint32_t row, const SheetCell& cell) {
@@ -140,6 +144,49 @@ private:
                     table_.noteDoubt(file_, 0, "extra row", doubt);
             }
             return &*lateSurvey_;
+        }
+
+        bool reads(uint32_t column) const {
+            const std::vector<std::string>& names = source_.layout.names;
+            const size_t position = column - source_.layout.firstColumn;
+            return position < names.size() && std::ranges::any_of(columns_, [&](size_t read) {
+                       return equalIgnoringAsciiCase(table_.schema()[read].name, names[position]);
+                   });
+        }
+
+        void checkMergedAmounts(const SheetSurvey& survey) const {
+            for (const auto& [column, row] : survey.mergedAmounts) {
+                if (reads(column))
+                    table_.noteDoubt(
+                        file_, row, "merged amount",
+                        fmt::format("cell {}{}: its number stands in each of the rows that it is merged "
+                                    "over, so a sum counts it more than once. To count it once, unmerge it.",
+                                    columnLetters(column), row));
+            }
+        }
+
+        void checkCurrencies(const SheetCells& cells, const SheetSurvey* survey) const {
+            const SheetLayout& layout = source_.layout;
+            for (size_t row = 0; row < cells.rows.size(); ++row) {
+                const uint32_t number = cells.rows[row].number;
+                if (number < layout.firstRow || number > layout.lastRow ||
+                    (survey && survey->extraRows.has(number)))
+                    continue;
+                for (const SheetCell& cell : cells.cellsOf(row)) {
+                    const auto usual =
+                        cell.currency == 0 ? source_.currencies.end() : source_.currencies.find(cell.column);
+                    if (usual != source_.currencies.end() && usual->second != cell.currency &&
+                        reads(cell.column))
+                        return table_.noteDoubt(file_, number, "currencies",
+                                                fmt::format("cell {}{}: it is shown in {}, and an earlier "
+                                                            "cell of its column in {}. Only the "
+                                                            "numbers are read, so a sum mixes them. Give the "
+                                                            "currency a column of its own.",
+                                                            columnLetters(cell.column), number,
+                                                            context_->currencies[cell.currency - 1],
+                                                            context_->currencies[usual->second - 1]));
+                }
+            }
         }
 
         /// Libraries add rows under a table without growing it.

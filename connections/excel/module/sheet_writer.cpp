@@ -53,14 +53,18 @@ public:
     std::string_view text(size_t row) const { return texts_->texts()[row]; }
 
     char* write(char* out, size_t row, size_t textStyle) {
-        char* end =
-            values_ ? (values_->isNull(row) || staysText(source_->type(), text(row)) ? nullptr
-                                                                                     : writeTyped(out, row))
-                    : writeJsonScalar(out, row);
+        char* end = values_ ? (values_->isNull(row) || isText(row) ? nullptr : writeTyped(out, row))
+                            : writeJsonScalar(out, row);
         return end ? put(end, "</v></c>") : writeText(out, text(row), textStyle);
     }
 
 private:
+    /// A sheet would keep nothing of a code such as 12E3 but the number 12000.
+    bool isText(size_t row) const {
+        const ColumnType& type = source_->type();
+        return staysText(type, text(row)) || (type.form == Form::Guessed && hasBareExponent(text(row)));
+    }
+
     // These give null for a value that a sheet cannot hold as one.
 
     char* writeTyped(char* out, size_t row) {

@@ -4,6 +4,7 @@
 #include "connections/excel/module/xml_blocks.h"
 #include "runtime/run/in_order.h"
 #include "runtime/text/names.h"
+#include "runtime/values/amount_text.h"
 
 #include <algorithm>
 #include <thread>
@@ -146,6 +147,18 @@ std::vector<DeclaredTable> Workbook::tablesOf(const SheetEntry& sheet) const {
 
 std::shared_ptr<const CellContext> Workbook::loadContext(bool quick) const {
     auto context = std::make_shared<CellContext>(CellContext{archive_.name(), epoch_, loadFormats()});
+    std::vector<std::string>& currencies = context->currencies;
+    for (const NumberFormat& format : context->formats) {
+        const auto isSame = [&](std::string units) {
+            addUnits(units, format.currency());
+            return !areSeveralUnits(units);
+        };
+        const size_t place = std::ranges::find_if(currencies, isSame) - currencies.begin();
+        const bool isListed = !format.currency().empty() && place < UINT8_MAX;
+        if (isListed && place == currencies.size())
+            currencies.push_back(format.currency());
+        context->currencyOfStyle.push_back(isListed ? static_cast<uint8_t>(place + 1) : 0);
+    }
     loadStrings(*context, quick);
     return context;
 }
