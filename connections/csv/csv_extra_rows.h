@@ -1,7 +1,7 @@
 #pragma once
 
 // Totals and footers in CSV. Finding them takes a pass of its own, which only a file that shows signs of
-// them gets: a label among its first rows, or an unusual last one.
+// them gets: a label or a sum among its first rows, or an unusual last one.
 
 #include "connections/csv/csv_layout.h"
 #include "connections/files/extra_rows.h"
