@@ -1,7 +1,7 @@
 #pragma once
 
 // Totals and footers in CSV. Finding them takes a pass of its own, which only a file that shows signs of
-// them gets: a label among its first rows, or an unusual last one.
+// them gets: a label or a sum among its first rows, or an unusual last one.
 
 #include "connections/csv/csv_layout.h"
 #include "connections/files/extra_rows.h"
@@ -17,6 +17,9 @@ struct CsvSurvey {
 /// Reads `text`, which is the file from its start. If the first `patience` rows give no lead, it stops there.
 CsvSurvey surveyCsv(std::unique_ptr<ByteReader> text, const CsvLayout& layout, const Json& skip,
                     uint64_t patience = UINT64_MAX);
+
+/// Whether the first rows of the data may hold a total without a label.
+bool startsUnusually(const CsvBlock& first, const CsvLayout& layout);
 
 /// Whether the last row of the block may be a total or a footer.
 bool endsUnusually(const CsvBlock& last, const CsvLayout& layout);
