@@ -5,6 +5,7 @@
 #include "expressions/terms/branches.h"
 #include "runtime/errors.h"
 #include "runtime/values/amount_text.h"
+#include "runtime/values/guessed_formats.h"
 #include "runtime/values/time_text.h"
 
 #include <map>
@@ -56,9 +57,13 @@ bool goesByLooks(const TermPtr& left, const TermPtr& right, bool forEquality) {
     return isText(left) && isText(right) && (mayBeValues(left) || mayBeValues(right));
 }
 
-/// A constant such as '$100' is read like the amounts that it meets.
+/// A constant such as '$100', '11.2025' or '30:00' is read like the amounts, months or minutes that it meets.
 TermPtr inUnitsOf(const TermPtr& term, const Term& other) {
     const ColumnPtr cell = term->constant();
+    if (const std::string& format = other.type().spelling.dateFormat;
+        cell && cell->type().type == Type::Text &&
+        (format == dottedMonthFormat || (format.starts_with("MI") && isClock(other.type().type))))
+        return constantTerm(relabel(*cell, {.spelling = {.dateFormat = format}}));
     const std::optional<Amount> amount =
         cell && cell->type().type == Type::Text ? splitAmount(cell->texts()[0]) : std::nullopt;
     if (!amount || amount->unit.empty() || other.type().spelling.units.empty())
