@@ -45,7 +45,7 @@ void JourneyTest::buildsRunsAndSavesAFlow() {
     editor.fill("keys[0].expression", "LOWER(TRIM(email))");
     editor.waitForWords("text: ada@example.com, bo@example.com, nobody@example.com");
     editor.fill("keys[0].column", "email");
-    editor.waitForWords("Overwrites");
+    editor.waitForWords("overwrites the row's own");
     editor.picture("lookup-overwrites");
     editor.clickButton("Get fields…", editor.field("fields"));
     editor.picture("get-fields");
