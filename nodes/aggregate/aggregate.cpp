@@ -1,5 +1,6 @@
 #include "expressions/syntax/syntax.h"
 #include "nodes/aggregate/aggregate_plan.h"
+#include "nodes/aggregate/totals_start.h"
 #include "nodes/expression_setting.h"
 #include "nodes/keeping/group_keys.h"
 #include "nodes/matching/orderable.h"
@@ -189,17 +190,16 @@ BoundNode bindAggregate(BindContext& node) {
         if (const auto lookup = pullUpLookup(node, node["groupBy"].items()[group]["expression"].text()))
             cell = {lookup->keyNumber, cell.errorContext, lookup->valuesOf, cell.name};
     }
-    return {.start =
-                [plan, rewritten](RunContext& run) {
-                    return startAggregate(run.tuning.rewrites ? rewritten : plan, run);
-                },
-            .needs =
-                [plan](size_t, const std::vector<ColumnSet>&, ColumnSet& needed) {
-                    for (const AggregatePlan::Cell& cell : plan->cells) {
-                        for (const size_t column : cell.expression->columnsUsed())
-                            needed[column] = true;
-                    }
-                }};
+    const TotalsStart start{[plan, rewritten](RunContext& run) {
+        return startAggregate(run.tuning.rewrites ? rewritten : plan, run);
+    }};
+    return {.start = plan->calls.empty() ? start.start : start,
+            .needs = [plan](size_t, const std::vector<ColumnSet>&, ColumnSet& needed) {
+                for (const AggregatePlan::Cell& cell : plan->cells) {
+                    for (const size_t column : cell.expression->columnsUsed())
+                        needed[column] = true;
+                }
+            }};
 }
 
 }

@@ -1,4 +1,5 @@
 #include "connections/resolve_connection.h"
+#include "nodes/aggregate/totals_start.h"
 #include "nodes/table_settings.h"
 #include "nodes/write/table_sink.h"
 #include "runtime/plan/graph.h"
@@ -7,22 +8,54 @@
 namespace rowflow {
 namespace {
 
-/// A source that goes on where it left off never gives the deleted rows again.
-void refuseOnlyNewRows(const BindContext& node) {
-    const Plan& plan = node.plan();
-    const std::vector<bool> feeds = upstreamOf(plan, {plan.findNode(node.planned().id).value_or(0)});
+/// A source that goes on where it left off.
+struct ResumingSource {
+    std::string title;
+    /// The setting that makes it do so.
+    const char* setting;
+};
+
+std::optional<ResumingSource> resumingSourceOf(const Plan& plan, size_t node) {
+    const std::vector<bool> feeds = upstreamOf(plan, {node});
     for (size_t index = 0; index < feeds.size(); ++index) {
         const PlannedNode& source = plan.nodes[index];
-        if (!feeds[index] || source.phase != node.planned().phase)
+        if (!feeds[index] || source.phase != plan.nodes[node].phase)
             continue;
         const std::string& type = source.type->type;
         const char* setting = type == "readSql" ? "incremental" : type == "readKafka" ? "group" : nullptr;
         if (setting && (source.settings[setting].isObject() || !source.settings[setting].text().empty()))
-            throw SettingError(
-                "mode",
-                fmt::format("\"replace\" would delete the rows of earlier runs, which {} does not give "
-                            "again. Use \"append\" or \"upsert\", or remove its \"{}\".",
-                            source.title(), setting));
+            return ResumingSource{source.title(), setting};
+    }
+    return std::nullopt;
+}
+
+size_t positionOf(const BindContext& node) {
+    return node.plan().findNode(node.planned().id).value_or(0);
+}
+
+void refuseOnlyNewRows(const BindContext& node) {
+    if (const auto source = resumingSourceOf(node.plan(), positionOf(node)))
+        throw SettingError(
+            "mode", fmt::format("\"replace\" would delete the rows of earlier runs, which {} does not give "
+                                "again. Use \"append\" or \"upsert\", or remove its \"{}\".",
+                                source->title, source->setting));
+}
+
+/// Not refused, since the latest time of each key is right, and so is a total that adds the stored one.
+void warnOfPartialTotals(BindContext& node) {
+    const Plan& plan = node.plan();
+    const std::vector<bool> feeds = upstreamOf(plan, {positionOf(node)});
+    for (size_t index = 0; index < feeds.size(); ++index) {
+        const PlannedNode& totals = plan.nodes[index];
+        if (!feeds[index] || totals.phase != node.planned().phase || !totals.bound ||
+            !givesTotals(*totals.bound))
+            continue;
+        if (const auto source = resumingSourceOf(plan, index))
+            return node.warn(
+                fmt::format("{} sums up only the new rows of {}, so \"upsert\" overwrites the totals "
+                            "of earlier runs. Use \"append\" and add them up in the database, or "
+                            "remove its \"{}\".",
+                            totals.title(), source->title, source->setting));
     }
 }
 
@@ -32,6 +65,8 @@ BoundNode bindWriteSql(BindContext& node) {
         node.needsEnd("\"replace\" swaps in the new rows only at the end. Use \"append\" or \"upsert\".");
         refuseOnlyNewRows(node);
     }
+    if (mode == "upsert")
+        warnOfPartialTotals(node);
     WriteRequest request{node["schema"].text(), node["table"].text(),
                          mode == "append"    ? WriteMode::Append
                          : mode == "replace" ? WriteMode::Replace
