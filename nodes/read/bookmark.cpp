@@ -4,6 +4,12 @@
 #include "runtime/columns/convert.h"
 
 namespace rowflow {
+namespace {
+
+/// The byte is never part of UTF-8.
+constexpr char endOfName = '\xFF';
+
+}
 
 std::optional<Bookmark> BookmarkEntry::load(CacheFile& file) const {
     const std::optional<CacheFile::Entry> entry = file.find(store.name, scope, key, CacheFile::nowMs());
@@ -31,11 +37,27 @@ std::optional<Bookmark> BookmarkEntry::load(CacheFile& file) const {
         for (RowPrint& print : bookmark.given)
             print.identity = 0;
         std::ranges::sort(bookmark.given);
+        return bookmark;
+    }
+    const auto takeName = [&] {
+        const std::string_view name = take(rest.find(endOfName));
+        take(1);
+        return std::string(name);
+    };
+    bookmark.keyColumn = takeName();
+    for (size_t left = std::strtoull(takeName().c_str(), nullptr, 10); left > 0; --left)
+        bookmark.columns.push_back(takeName());
+    if (!rest.empty()) {
+        const std::string_view cells =
+            take(bookmark.given.size() * bookmark.columns.size() * sizeof(uint32_t));
+        bookmark.cells.resize(cells.size() / sizeof(uint32_t));
+        std::ranges::copy(cells, reinterpret_cast<char*>(bookmark.cells.data()));
     }
     return bookmark;
 }
 
-/// The value is an answer with the columns of the layout, and then the prints.
+/// The value is an answer with the columns of the layout, then the prints, the names of the columns
+/// and the hashes of the cells.
 void BookmarkEntry::save(CacheFile& file, const Bookmark& bookmark) const {
     const StoredLayout layout{{{"last", {Type::Text}}, {"from", {Type::Text}}, {"remembered", {Type::Text}}}};
     const std::vector<ColumnPtr> cells{textCell(bookmark.last), textCell(bookmark.from),
@@ -43,6 +65,12 @@ void BookmarkEntry::save(CacheFile& file, const Bookmark& bookmark) const {
     std::string value(packAnswers(cells, 1).row(0));
     value.append(reinterpret_cast<const char*>(bookmark.given.data()),
                  bookmark.given.size() * sizeof(RowPrint));
+    value.append(bookmark.keyColumn).append(1, endOfName);
+    value.append(std::to_string(bookmark.columns.size())).append(1, endOfName);
+    for (const std::string& column : bookmark.columns)
+        value.append(column).append(1, endOfName);
+    value.append(reinterpret_cast<const char*>(bookmark.cells.data()),
+                 bookmark.cells.size() * sizeof(uint32_t));
     file.put(store.name, scope, {key, file.addLayout(store.name, scope, layout), value, CacheFile::nowMs()});
 }
 

@@ -7,7 +7,7 @@
 
 namespace rowflow {
 
-/// Where the bookmarks of one source are kept: an entry for each set of databases that it is loaded into.
+/// Where the bookmarks of one source are kept: an entry for each set of tables that it is loaded into.
 struct BookmarkPlace {
     StoreName store;
     /// Everything that decides which rows there are, and their order. Only a hash of it is stored.
@@ -17,11 +17,11 @@ struct BookmarkPlace {
     /// What `flowrun cache show` calls it.
     std::string label;
 
-    /// By `LoadTarget::database`.
-    using Databases = std::set<std::string>;
+    /// By `LoadTarget::id`.
+    using Tables = std::set<std::string>;
 
-    BookmarkEntry entryFor(const Databases& databases) const;
-    std::vector<Databases> loadedInto(CacheFile& file) const;
+    BookmarkEntry entryFor(const Tables& tables) const;
+    std::vector<Tables> loadedInto(CacheFile& file) const;
 
     /// It does not say who read the rows, or where they went.
     BookmarkEntry inFormat1() const;
@@ -35,7 +35,7 @@ public:
     /// The place outlives this. Throws RunError if no bookmark suits all the targets.
     BookmarkKeeper(const BookmarkPlace& place, const std::vector<LoadTarget>& targets, const RunContext& run);
 
-    const std::optional<Bookmark>& found() const { return found_; }
+    const std::optional<Bookmark>& found() const { return startsOver_ ? none_ : found_; }
     const std::optional<std::string>& warning() const { return warning_; }
 
     /// Whether no other run has saved one since this began.
@@ -43,18 +43,24 @@ public:
     void save(CacheFile& file, const Bookmark& next) const;
 
 private:
-    enum class Origin : uint8_t { Own, MoreDatabases, Format1, Adopted };
+    enum class Origin : uint8_t { Own, OtherTables, Format1, Adopted };
 
     bool take(CacheFile& file, BookmarkEntry entry, Origin origin);
-    /// For a flow that has lost or gained a database. Gives whether that settles where it starts.
-    bool followChangedTargets(CacheFile& file, const std::vector<LoadTarget>& targets);
+    /// For a flow that has lost, renamed or gained a table. Gives whether that settles where it starts.
+    bool followChangedTargets(CacheFile& file, const std::vector<LoadTarget>& targets, const RunContext& run);
+    /// Throws RunError if some of the targets lack the earlier rows, and others would get them twice.
+    void refuseRepeats(const std::vector<LoadTarget>& targets, const BookmarkPlace::Tables& loaded) const;
+    void startOverForMissingTables(const std::vector<LoadTarget>& targets);
     void adopt(CacheFile& file, const std::vector<LoadTarget>& targets, const RunContext& run);
 
+    static inline const std::optional<Bookmark> none_;
+
     const BookmarkPlace& place_;
-    BookmarkPlace::Databases databases_;
+    BookmarkPlace::Tables tables_;
     BookmarkEntry foundIn_;
     Origin origin_ = Origin::Own;
     std::optional<Bookmark> found_;
+    bool startsOver_ = false;
     std::optional<std::string> warning_;
 };
 

@@ -53,7 +53,7 @@ class IncrementalSource : public Operator {
 public:
     IncrementalSource(std::shared_ptr<const IncrementalPlan> plan, RunContext& run)
         : plan_(std::move(plan)), run_(run), node_(run.startingNode),
-          keeper_(plan_->place, loadTargetsOf(*run.plan, node_), run),
+          targets_(loadTargetsOf(*run.plan, node_)), keeper_(plan_->place, targets_, run),
           newRows_(plan_->table->schema(), plan_->column, before(), currentInstant()) {
         const TablePtr part = plan_->tableFrom(newRows_.readFrom());
         table_ = part ? part : plan_->table;
@@ -118,6 +118,8 @@ public:
         const std::string& store = plan_->place.store.name;
         if (const std::optional<std::string>& warning = keeper_.warning())
             report.warnings.push_back(*warning);
+        if (targets_.empty() || !std::ranges::all_of(targets_, &LoadTarget::upserts))
+            warnOfRepeats(report.warnings);
         if (after_ && newRows_.hasShrunkOverlap())
             report.warnings.push_back(
                 fmt::format("the default overlap holds more than {} rows, so the next run looks for late "
@@ -142,6 +144,20 @@ private:
         return found ? *found : plan_->first;
     }
 
+    void warnOfRepeats(std::vector<std::string>& warnings) const {
+        if (newRows_.repeatsForLostColumn())
+            warnings.push_back(
+                fmt::format("the source has lost a column, and the rows from {} on are too many to "
+                            "be known without it, so some may have been given again.",
+                            before().from));
+        else if (newRows_.doubtfulRows() > 0)
+            warnings.push_back(
+                fmt::format("{} of the rows given may be new, or edits of rows given before: {} does "
+                            "not tell the rows apart. Write them with \"upsert\", or put a unique "
+                            "column first in a \"query\".",
+                            newRows_.doubtfulRows(), inQuotes(before().keyColumn)));
+    }
+
     void save(SqliteDatabase& database) {
         CacheFile file(database);
         if (!keeper_.isCurrent(file))
@@ -160,6 +176,7 @@ private:
     std::shared_ptr<const IncrementalPlan> plan_;
     const RunContext& run_;
     size_t node_;
+    const std::vector<LoadTarget> targets_;
     const BookmarkKeeper keeper_;
     NewRows newRows_;
     TablePtr table_;
@@ -213,8 +230,8 @@ std::vector<Bookmark> bookmarksIn(const BookmarkPlace& place) {
         return {};
     CacheFile file(*database);
     std::vector<BookmarkEntry> entries;
-    for (const BookmarkPlace::Databases& databases : place.loadedInto(file))
-        entries.push_back(place.entryFor(databases));
+    for (const BookmarkPlace::Tables& tables : place.loadedInto(file))
+        entries.push_back(place.entryFor(tables));
     if (entries.empty())
         entries.push_back(place.inFormat1());
     std::vector<Bookmark> bookmarks;

@@ -2,10 +2,50 @@
 
 #include "nodes/cache/cache_file.h"
 #include "runtime/plan/flow_resources.h"
+#include "runtime/text/ascii.h"
 
 #include <QByteArray>
 
 namespace rowflow {
+
+namespace {
+
+std::string bareName(const std::string& table) {
+    return table.substr(table.rfind('.') + 1);
+}
+
+}
+
+bool LoadTarget::isMissing() const {
+    if (std::error_code error; !file.empty() && !std::filesystem::exists(file, error) && !error)
+        return true;
+    try {
+        connection->open(table);
+        return false;
+    } catch (const FlowError&) {
+        // So is a table refused that the user may only write.
+        const std::string name = bareName(table.table);
+        const std::string schema = connection->login(table.schema, table.table).schema;
+        return std::ranges::none_of(connection->tables(), [&](const std::string& listed) {
+            return equalIgnoringAsciiCase(listed, fmt::format("{}.{}", schema, name)) ||
+                   (table.schema.empty() && equalIgnoringAsciiCase(listed, table.table)) ||
+                   (equalIgnoringAsciiCase(listed, name) && connection->login("", name).schema == schema);
+        });
+    } catch (const RunError&) {
+        return false;
+    }
+}
+
+bool LoadTarget::mayBeRenamed(const std::string& earlierId, const RunContext& run) const {
+    const size_t nameStart = id.find('/') + 1;
+    if (!earlierId.starts_with(id.substr(0, nameStart)))
+        return false;
+    LoadTarget earlier = *this;
+    earlier.table.table =
+        table.table.substr(0, table.table.rfind('.') + 1) +
+        QByteArray::fromPercentEncoding(QByteArray::fromStdString(earlierId.substr(nameStart))).toStdString();
+    return holdsRows(run) && earlier.isMissing();
+}
 
 bool LoadTarget::holdsRows(const RunContext& run) const {
     try {
@@ -32,15 +72,21 @@ std::vector<LoadTarget> loadTargetsOf(const Plan& plan, size_t source) {
         const Json& settings = node.settings;
         if (!getsRows[index] || node.writes.empty() || settings["table"].text().empty())
             continue;
-        LoadTarget target{.connection =
-                              plan.resources->connections.resolve(settings["connectionId"].text()).connection,
+        const ResolvedConnection& resolved =
+            plan.resources->connections.resolve(settings["connectionId"].text());
+        LoadTarget target{.connection = resolved.connection,
                           .table = {settings["schema"].text(), settings["table"].text()},
                           .upserts = settings["mode"].text() == "upsert",
-                          .writer = node.title()};
+                          .writer = node.title(),
+                          .file = resolved.settings["path"].text().empty() ? ""
+                                                                           : resolved.connection->resource()};
         const Account login = target.connection->login(target.table.schema, target.table.table);
         const std::string hash =
             CacheFile::scopeOf(Json::array({target.connection->resource(), login.database, login.schema}));
-        target.database = QByteArray::fromStdString(hash).left(6).toHex().toStdString();
+        const std::string name = lowerAscii(bareName(plan.references->redact(target.table.table)));
+        target.id = (QByteArray::fromStdString(hash).left(6).toHex() + '/' +
+                     QByteArray::fromStdString(name).toPercentEncoding())
+                        .toStdString();
         targets.push_back(std::move(target));
     }
     return targets;

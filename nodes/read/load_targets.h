@@ -7,14 +7,21 @@ namespace rowflow {
 
 /// A table into which the rows of a source go.
 struct LoadTarget {
-    /// A short hash of its database and schema, which gives away no secret.
-    std::string database;
+    /// A short hash of its database and schema, a slash and its name. It has no space and no secret.
+    std::string id;
     ConnectionPtr connection;
     TableRequest table;
     /// Rows that come a second time do no harm.
     bool upserts = false;
     /// The title of the node that writes it.
     std::string writer;
+    /// The file of its database, if that is one.
+    std::string file;
+
+    /// Whether the run is certain to create it. A table that cannot be read is not missing.
+    bool isMissing() const;
+    /// Whether it may be the table `earlierId` under a new name: it has rows, and that one is gone.
+    bool mayBeRenamed(const std::string& earlierId, const RunContext& run) const;
 
     /// False also if it is not there, or cannot be read.
     bool holdsRows(const RunContext& run) const;

@@ -7,8 +7,6 @@
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -22,6 +20,17 @@ Decimal secondsOf(int64_t micros) {
 
 bool isBefore(const Decimal& place, const std::optional<Decimal>& other) {
     return other && decimals::compare(place, *other) < 0;
+}
+
+/// An hour, if the number is a time between 2001 and a year from now, in a fraction of seconds since 1970.
+std::optional<Decimal> hourOfEpoch(const Decimal& number, const Decimal& now) {
+    constexpr double year = 366 * 86'400.0;
+    for (const int64_t perSecond : {1'000, 1'000'000, 1'000'000'000}) {
+        const double seconds = nearestFloat(number) / static_cast<double>(perSecond);
+        if (seconds >= 1e9 && seconds <= nearestFloat(now) + year)
+            return Decimal{3'600 * perSecond, 0};
+    }
+    return std::nullopt;
 }
 
 }
@@ -45,7 +54,8 @@ Predicate ProgressColumn::since(const Decimal& from) const {
 }
 
 NewRows::NewRows(const Schema& schema, const ProgressColumn& column, const Bookmark& before, Instant now)
-    : schema_(schema), column_(column), before_(before), now_(secondsOf(now.micros)),
+    : schema_(schema), column_(column), before_(before), printer_(schema, column.position),
+      oldPrinter_(printer_.asAt(before, reprinted_)), now_(secondsOf(now.micros)),
       lastBefore_(column.placeOf(before.last)), fromBefore_(column.placeOf(before.from)), last_(lastBefore_),
       from_(fromBefore_), hasReachedLast_(!lastBefore_), met_(before.given.size()) {
     // The rows that an older bookmark's overlap lacks have been given, and need only be remembered.
@@ -55,8 +65,7 @@ NewRows::NewRows(const Schema& schema, const ProgressColumn& column, const Bookm
         from_ = wider && isBefore(*wider, from_) ? wider : from_;
     }
     readFrom_ = from_;
-    if (column.hasDefaultOverlap && before.format > 1 &&
-        std::ranges::adjacent_find(before.given, {}, &RowPrint::identity) == before.given.end())
+    if (column.hasDefaultOverlap && before.format > 1 && oldPrinter_.keyColumn())
         isEdited_.resize(before.given.size());
 }
 
@@ -80,8 +89,11 @@ ColumnPtr NewRows::placesOf(const ColumnPtr& cells) const {
 }
 
 std::optional<Decimal> NewRows::startOfOverlap(const Decimal& last) const {
+    const Decimal overlap = column_.hasDefaultOverlap && !column_.isTime
+                                ? hourOfEpoch(last, now_).value_or(column_.overlap)
+                                : column_.overlap;
     Decimal from{};
-    const bool exists = decimals::add(last, decimals::negate(column_.overlap), from) &&
+    const bool exists = decimals::add(last, decimals::negate(overlap), from) &&
                         (!column_.isTime || from.units > midnightOf(firstDate) + 2 * microsPerDay);
     return exists ? std::optional(from) : std::nullopt;
 }
@@ -101,30 +113,9 @@ void NewRows::advance(const Column& places) {
         from_ = from;
 }
 
-/// A NULL adds nothing, so that a column added to the table does not make the old rows new.
-RowPrint NewRows::printOf(const Batch& rows, std::vector<ColumnPtr>& texts, size_t row) {
-    if (texts.empty())
-        std::ranges::transform(rows.columns, std::back_inserter(texts), asText);
-    buffer_.clear();
-    size_t firstCellEnd = 0;
-    for (size_t column = 0; column < texts.size(); ++column) {
-        if (texts[column]->isNull(row))
-            continue;
-        // The byte is never part of UTF-8.
-        buffer_.append(schema_[column].name)
-            .append("\xFF")
-            .append(texts[column]->texts()[row])
-            .append("\xFF");
-        firstCellEnd = firstCellEnd == 0 ? buffer_.size() : firstCellEnd;
-    }
-    const std::string_view value = texts[column_.position]->texts()[row];
-    return {XXH3_64bits_withSeed(buffer_.data(), firstCellEnd, XXH3_64bits(value.data(), value.size())),
-            XXH3_128bits(buffer_.data(), buffer_.size()).low64};
-}
-
 bool NewRows::takeGiven(RowPrint print) {
     print.identity = before_.format == 1 ? 0 : print.identity;
-    const std::vector<RowPrint>& given = before_.given;
+    const std::vector<RowPrint>& given = this->given();
     const size_t first = std::ranges::lower_bound(given, print) - given.begin();
     if (first == given.size() || first + met_[first] == given.size() || given[first + met_[first]] != print)
         return false;
@@ -136,7 +127,7 @@ bool NewRows::takeGiven(RowPrint print) {
 bool NewRows::takeAsEdit(const RowPrint& print) {
     if (isEdited_.empty())
         return false;
-    const std::vector<RowPrint>& given = before_.given;
+    const std::vector<RowPrint>& given = this->given();
     const size_t original = std::ranges::lower_bound(given, RowPrint{print.identity, 0}) - given.begin();
     if (original == given.size() || given[original].identity != print.identity || met_[original] > 0 ||
         isEdited_[original])
@@ -146,27 +137,51 @@ bool NewRows::takeAsEdit(const RowPrint& print) {
     return true;
 }
 
+/// A row is an edit only if the old one is gone and the key column tells all rows apart. Otherwise the old
+/// one may have moved to a later value, and left its place to a new row.
+void NewRows::settleEdits() {
+    if (edits_.empty())
+        return;
+    std::ranges::sort(keys_);
+    // Two rows may have one time, even if these do not.
+    const bool isTime = oldPrinter_.keyColumn() == column_.position &&
+                        (column_.isTime || (lastBefore_ && hourOfEpoch(*lastBefore_, now_)));
+    const bool isKey = !isTime && std::ranges::adjacent_find(keys_) == keys_.end() &&
+                       std::ranges::adjacent_find(given(), {}, &RowPrint::identity) == given().end();
+    for (const Edit& edit : std::exchange(edits_, {})) {
+        const bool isOldGone = met_[edit.original] == 0;
+        if (!isOldGone || !isKey)
+            passedOver_.insert(edit.print);
+        doubtfulRows_ += isOldGone && !isKey ? 1 : 0;
+    }
+}
+
 bool NewRows::isRecent(const Column& places, size_t row) const {
     return places.isNull(row) || !isBefore(places.values<Decimal>()[row], from_);
 }
 
-void NewRows::remember(const Column& places, size_t row, const RowPrint& print) {
+void NewRows::remember(const Column& places, CellTexts& texts, size_t row, const RowPrint& print) {
+    std::vector<uint32_t> cells = keepsCells_ ? printer_.cellsOf(texts, row) : std::vector<uint32_t>();
     if (places.isNull(row))
-        unplaced_.push_back(print);
+        unplaced_.push_back({0, print, std::move(cells)});
     else
-        recent_.push_back({nearestFloat(places.values<Decimal>()[row]), print});
+        recent_.push_back({nearestFloat(places.values<Decimal>()[row]), print, std::move(cells)});
 }
 
 RowList NewRows::pick(const Batch& rows) {
     const ColumnPtr places = placesOf(rows.columns[column_.position]);
     advance(*places);
-    std::vector<ColumnPtr> texts;
+    CellTexts texts(rows);
+    const bool printsAlike = printer_ == oldPrinter_;
+    const std::optional<size_t> key = isEdited_.empty() ? std::nullopt : oldPrinter_.keyColumn();
     RowList picked;
     RowList toRemember;
     for (uint32_t row = 0; row < rows.rows; ++row) {
         const Decimal& place = places->values<Decimal>()[row];
         const bool isPlaced = !places->isNull(row);
         const bool isOld = isPlaced && isBefore(place, fromBefore_);
+        if (key && !isOld && keys_.size() < mostRemembered)
+            keys_.push_back(texts.hashAt(*key, row));
         // A time past the last one may have been given while it lay in the future.
         const bool mayBeKnown =
             !isOld && !met_.empty() &&
@@ -177,11 +192,11 @@ RowList NewRows::pick(const Batch& rows) {
             toRemember.push_back(row);
             continue;
         }
-        const RowPrint print = printOf(rows, texts, row);
+        const RowPrint print = oldPrinter_.printOf(texts, row);
         if (!takeGiven(print) && !(isPlaced && isBefore(place, lastBefore_) && takeAsEdit(print)))
             picked.push_back(row);
         if (isRecent(*places, row))
-            remember(*places, row, print);
+            remember(*places, texts, row, printsAlike ? print : printer_.printOf(texts, row));
     }
     constexpr size_t mostUnhashed = 8;
     if (!toRemember.empty())
@@ -190,16 +205,16 @@ RowList NewRows::pick(const Batch& rows) {
         hashOldestBatch();
     if (unplaced_.size() > mostRemembered)
         refuseTooMany();
-    if (recent_.size() >= forgetAt_)
+    if (recent_.size() + unplaced_.size() >= forgetAt_)
         forgetEarlier();
     return picked;
 }
 
 RowList NewRows::pickPassedOver(const Batch& rows) {
-    std::vector<ColumnPtr> texts;
+    CellTexts texts(rows);
     RowList picked;
     for (uint32_t row = 0; row < rows.rows && !passedOver_.empty(); ++row) {
-        if (passedOver_.extract(printOf(rows, texts, row)))
+        if (passedOver_.extract(oldPrinter_.printOf(texts, row)))
             picked.push_back(row);
     }
     return picked;
@@ -207,10 +222,10 @@ RowList NewRows::pickPassedOver(const Batch& rows) {
 
 void NewRows::hashOldestBatch() {
     const Unhashed& oldest = unhashed_.front();
-    std::vector<ColumnPtr> texts;
+    CellTexts texts(oldest.batch);
     for (const uint32_t row : oldest.rows) {
         if (isRecent(*oldest.places, row))
-            remember(*oldest.places, row, printOf(oldest.batch, texts, row));
+            remember(*oldest.places, texts, row, printer_.printOf(texts, row));
     }
     unhashed_.pop_front();
 }
@@ -235,7 +250,9 @@ void NewRows::forgetEarlier() {
         forgetUpTo(HUGE_VAL);
     if (overflow_ < from)
         overflow_.reset();
-    forgetAt_ = std::max(forgetAt_, recent_.size() + recent_.size() / 2);
+    const size_t remembered = recent_.size() + unplaced_.size();
+    keepsCells_ = keepsCells_ && remembered * schema_.size() <= mostCells;
+    forgetAt_ = std::max(forgetAt_, remembered + remembered / 2);
 }
 
 /// To the earliest row that is still remembered.
@@ -261,15 +278,16 @@ Bookmark NewRows::finish() {
         refuseTooMany();
     if (overflow_)
         shrinkOverlap();
-    for (const Edit& edit : std::exchange(edits_, {})) {
-        if (met_[edit.original] > 0)
-            passedOver_.insert(edit.print);
-    }
-    Bookmark after{last_ ? column_.textOf(*last_) : "", from_ ? column_.textOf(*from_) : "",
-                   std::move(unplaced_)};
-    for (const Recent& row : std::exchange(recent_, {}))
+    settleEdits();
+    Bookmark after{last_ ? column_.textOf(*last_) : "", from_ ? column_.textOf(*from_) : ""};
+    printer_.describeIn(after);
+    std::ranges::move(unplaced_, std::back_inserter(recent_));
+    std::ranges::sort(recent_, {}, &Recent::print);
+    for (const Recent& row : std::exchange(recent_, {})) {
         after.given.push_back(row.print);
-    std::ranges::sort(after.given);
+        if (keepsCells_)
+            after.cells.insert(after.cells.end(), row.cells.begin(), row.cells.end());
+    }
     return after;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "nodes/read/bookmark.h"
-#include "runtime/columns/batch.h"
+#include "nodes/read/row_printer.h"
 #include "runtime/tables/predicate.h"
 
 #include <deque>
@@ -33,6 +32,8 @@ class NewRows {
 public:
     /// The most rows that a bookmark tells apart by their cells.
     static constexpr size_t mostRemembered = 5'000'000;
+    /// The most cells of which it has hashes of their own.
+    static constexpr size_t mostCells = 10'000'000;
 
     /// The schema and the bookmark outlive this.
     NewRows(const Schema& schema, const ProgressColumn& column, const Bookmark& before, Instant now);
@@ -50,8 +51,13 @@ public:
     /// After `finish`: whether the default overlap held too many rows.
     bool hasShrunkOverlap() const { return overflow_.has_value(); }
 
-    /// After `finish`: whether a row that was passed over as an edit of an old one is new, since the old one
-    /// came later. `pickPassedOver` then finds them when the rows are read again.
+    /// Whether rows are given again because the source has lost a column.
+    bool repeatsForLostColumn() const { return oldPrinter_.isBlind(); }
+    /// After `finish`: how many of the rows given may be edits of old ones, for all that it can tell.
+    size_t doubtfulRows() const { return doubtfulRows_; }
+
+    /// After `finish`: whether a row that was passed over as an edit of an old one may be new after all.
+    /// `pickPassedOver` then finds them when the rows are read again.
     bool hasPassedOver() const { return !passedOver_.empty(); }
     RowList pickPassedOver(const Batch& rows);
 
@@ -61,6 +67,7 @@ private:
         /// Rounded, which at worst keeps a row too many.
         double place;
         RowPrint print;
+        std::vector<uint32_t> cells;
     };
 
     /// Rows to be remembered, unless later ones leave them behind before they have to be hashed.
@@ -71,7 +78,7 @@ private:
     };
 
     struct Edit {
-        /// In `before_.given`.
+        /// In `given()`.
         size_t original;
         RowPrint print;
     };
@@ -79,12 +86,12 @@ private:
     ColumnPtr placesOf(const ColumnPtr& cells) const;
     std::optional<Decimal> startOfOverlap(const Decimal& last) const;
     void advance(const Column& places);
-    /// `texts` is filled on first use.
-    RowPrint printOf(const Batch& rows, std::vector<ColumnPtr>& texts, size_t row);
+    const std::vector<RowPrint>& given() const { return reprinted_ ? *reprinted_ : before_.given; }
     bool takeGiven(RowPrint print);
     bool takeAsEdit(const RowPrint& print);
+    void settleEdits();
     bool isRecent(const Column& places, size_t row) const;
-    void remember(const Column& places, size_t row, const RowPrint& print);
+    void remember(const Column& places, CellTexts& texts, size_t row, const RowPrint& print);
     void hashOldestBatch();
     void forgetEarlier();
     void shrinkOverlap();
@@ -93,6 +100,11 @@ private:
     const Schema& schema_;
     ProgressColumn column_;
     const Bookmark& before_;
+    /// Takes the place of `before_.given` once the source has lost a column.
+    std::optional<std::vector<RowPrint>> reprinted_;
+    RowPrinter printer_;
+    /// Its prints compare with `given()`.
+    RowPrinter oldPrinter_;
     Decimal now_;
     std::optional<Decimal> lastBefore_;
     std::optional<Decimal> fromBefore_;
@@ -100,20 +112,23 @@ private:
     std::optional<Decimal> from_;
     std::optional<Decimal> readFrom_;
     bool hasReachedLast_;
-    /// At the first of each run of equal prints in `before_.given`, how many of them have been met.
+    /// At the first of each run of equal prints in `given()`, how many of them have been met.
     std::vector<uint32_t> met_;
-    /// For each of `before_.given`. Empty where edits cannot be told from new rows, or are wanted.
+    /// For each of `given()`. Empty where edits cannot be told from new rows, or are wanted.
     std::vector<bool> isEdited_;
     std::vector<Edit> edits_;
+    /// Hashes of the key column in the rows read, to see whether it is a key.
+    std::vector<uint64_t> keys_;
+    size_t doubtfulRows_ = 0;
     std::multiset<RowPrint> passedOver_;
     std::deque<Unhashed> unhashed_;
     std::vector<Recent> recent_;
     /// The rows that have no place, such as those with NULL.
-    std::vector<RowPrint> unplaced_;
+    std::vector<Recent> unplaced_;
+    bool keepsCells_ = true;
     size_t forgetAt_ = 1 << 16;
     /// The latest place of the rows that were too many to keep.
     std::optional<double> overflow_;
-    std::string buffer_;
 };
 
 }

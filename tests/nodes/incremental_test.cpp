@@ -135,7 +135,10 @@ private slots:
         const GrowingTable table("(1, 'a'), (5, 'b'), (6, 'new')");
         table.storeFormat1();
         table.sql("live.db", "CREATE TABLE t (n, v); INSERT INTO t VALUES (1, 'a'), (5, 'b')");
-        QVERIFY(says(table.load(GrowingTable::flowInto("trial.db")), "an earlier version"));
+        const std::string trial = table.load(GrowingTable::flowInto("trial.db"));
+        QVERIFY2(trial.starts_with("1,a\n5,b\n6,new\n") && says(trial, "started over"), trial.c_str());
+        table.sql("empty.db", "CREATE TABLE t (n, v)");
+        QVERIFY(says(table.load(GrowingTable::flowInto("empty.db")), "an earlier version"));
         table.load(GrowingTable::flowInto("live.db"));
         COMPARE_TEXT(table.sql("live.db", "SELECT group_concat(v) FROM t"), "a,b,new\n");
     }
