@@ -1,5 +1,6 @@
 #include "connections/sql/server_table.h"
 
+#include "connections/keyed_table.h"
 #include "connections/sql/key_forms.h"
 #include "connections/sql/sent_values.h"
 #include "connections/sql/server_conditions.h"
@@ -82,7 +83,7 @@ private:
     bool more_ = true;
 };
 
-class ServerTable : public Table {
+class ServerTable : public Table, public KeyedTable {
 public:
     ServerTable(std::shared_ptr<SessionPool> pool, Session& session, const TableRequest& request)
         : pool_(std::move(pool)), dialect_(session.dialect()) {
@@ -139,6 +140,7 @@ public:
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return columns_[column].canFetch; }
     uint64_t costOfKey() const override { return 10; }
+    std::vector<size_t> keyColumns() const override { return key_; }
 
     std::vector<std::string> decisions() const override {
         return condition_.sql.empty() ? Table::decisions() : std::vector{describeCondition(condition_.sql)};
@@ -231,6 +233,26 @@ private:
                 return index.columns.front() == column.originColumn;
             });
         }
+        for (const auto& [table, indexes] : known) {
+            for (const Index& index : indexes)
+                considerAsKey(table, index);
+        }
+    }
+
+    /// The key is the first of the narrowest unique indexes.
+    void considerAsKey(const TableName& table, const Index& index) {
+        if (!index.isUnique || (!key_.empty() && key_.size() <= index.columns.size()))
+            return;
+        std::vector<size_t> key;
+        for (const std::string& name : index.columns) {
+            const auto found = std::ranges::find_if(columns_, [&](const SqlColumn& column) {
+                return column.originTable == table && column.originColumn == name;
+            });
+            if (found == columns_.end())
+                return;
+            key.push_back(found - columns_.begin());
+        }
+        key_ = std::move(key);
     }
 
     /// Also has the server check the filter.
@@ -358,6 +380,7 @@ private:
     std::vector<std::string> expressions_;
     Schema schema_;
     std::optional<uint64_t> estimatedRows_;
+    std::vector<size_t> key_;
     bool canSelect_ = false;
     bool inStoredOrder_ = false;
     std::optional<StoredOrder> storedOrder_;

@@ -1,5 +1,6 @@
 #include "connections/sqlite/sqlite_table.h"
 
+#include "connections/keyed_table.h"
 #include "connections/sql/sql_condition.h"
 #include "connections/sql/sql_text.h"
 #include "connections/sqlite/sqlite_catalogue.h"
@@ -31,7 +32,7 @@ void bindParameter(SqliteStatement& statement, size_t parameter, const Json& val
         statement.bindFloat(parameter, value.toDouble());
 }
 
-class SqliteTable : public Table {
+class SqliteTable : public Table, public KeyedTable {
 public:
     SqliteTable(SqliteFile file, TableRequest request)
         : file_(std::move(file)), request_(std::move(request)) {
@@ -47,6 +48,8 @@ public:
             const ColumnTraits traits = traitsOf(database, all, static_cast<int>(column));
             schema_[column].type.keyForm = traits.ignoresCase ? &ignoringAsciiCase : nullptr;
             fetchable_.push_back(traits.canFetch || isComputed(column));
+            if (traits.isInPrimaryKey)
+                key_.push_back(column);
         }
         if (request_.query.empty()) {
             indexed_ = leadingIndexColumns(database, request_.table);
@@ -61,6 +64,7 @@ public:
     std::optional<uint64_t> estimatedRows() const override { return wanted_ ? std::nullopt : estimatedRows_; }
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return fetchable_[column]; }
+    std::vector<size_t> keyColumns() const override { return key_; }
 
     std::string title() const override {
         return request_.query.empty() ? fmt::format("table {} in {}", inQuotes(request_.table), file_.path)
@@ -157,6 +161,7 @@ private:
     struct ColumnTraits {
         bool ignoresCase = false;
         bool canFetch = false;
+        bool isInPrimaryKey = false;
     };
 
     struct Session {
@@ -262,10 +267,11 @@ private:
         const char* table = sqlite3_column_table_name(statement.handle(), column);
         const char* declaration = nullptr;
         const char* collation = nullptr;
-        if (!table ||
-            sqlite3_table_column_metadata(database.handle(), nullptr, table,
-                                          sqlite3_column_origin_name(statement.handle(), column),
-                                          &declaration, &collation, nullptr, nullptr, nullptr) != SQLITE_OK)
+        int isInPrimaryKey = 0;
+        if (!table || sqlite3_table_column_metadata(database.handle(), nullptr, table,
+                                                    sqlite3_column_origin_name(statement.handle(), column),
+                                                    &declaration, &collation, nullptr, &isInPrimaryKey,
+                                                    nullptr) != SQLITE_OK)
             return {};
         // Only in a real table's column is it certain how SQLite compares: dates have many spellings, and
         // a view's or a query's values may never have been through the declared affinity.
@@ -274,7 +280,7 @@ private:
         const bool comparesAlike = (affinity == Affinity::Text && type == Type::Text) ||
                                    (affinity == Affinity::Numeric && isNumber(type));
         return {type == Type::Text && equalIgnoringAsciiCase(collation, "NOCASE"),
-                comparesAlike && table == request_.table};
+                comparesAlike && table == request_.table, isInPrimaryKey != 0};
     }
 
     /// The span of row ids where that is plausible for the file's size, since counting would read the whole
@@ -463,6 +469,7 @@ private:
     Schema schema_;
     std::vector<bool> fetchable_;
     std::vector<std::string> indexed_;
+    std::vector<size_t> key_;
     std::optional<uint64_t> estimatedRows_;
     size_t mostVariables_ = 0;
     /// Only for a real table that is read in stored order.

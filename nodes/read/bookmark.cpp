@@ -44,9 +44,10 @@ std::optional<Bookmark> BookmarkEntry::load(CacheFile& file) const {
         take(1);
         return std::string(name);
     };
-    bookmark.keyColumn = takeName();
-    for (size_t left = std::strtoull(takeName().c_str(), nullptr, 10); left > 0; --left)
-        bookmark.columns.push_back(takeName());
+    for (std::vector<std::string>* names : {&bookmark.keyColumns, &bookmark.columns}) {
+        for (size_t left = std::strtoull(takeName().c_str(), nullptr, 10); left > 0; --left)
+            names->push_back(takeName());
+    }
     if (!rest.empty()) {
         const std::string_view cells =
             take(bookmark.given.size() * bookmark.columns.size() * sizeof(uint32_t));
@@ -65,10 +66,11 @@ void BookmarkEntry::save(CacheFile& file, const Bookmark& bookmark) const {
     std::string value(packAnswers(cells, 1).row(0));
     value.append(reinterpret_cast<const char*>(bookmark.given.data()),
                  bookmark.given.size() * sizeof(RowPrint));
-    value.append(bookmark.keyColumn).append(1, endOfName);
-    value.append(std::to_string(bookmark.columns.size())).append(1, endOfName);
-    for (const std::string& column : bookmark.columns)
-        value.append(column).append(1, endOfName);
+    for (const std::vector<std::string>* names : {&bookmark.keyColumns, &bookmark.columns}) {
+        value.append(std::to_string(names->size())).append(1, endOfName);
+        for (const std::string& name : *names)
+            value.append(name).append(1, endOfName);
+    }
     value.append(reinterpret_cast<const char*>(bookmark.cells.data()),
                  bookmark.cells.size() * sizeof(uint32_t));
     file.put(store.name, scope, {key, file.addLayout(store.name, scope, layout), value, CacheFile::nowMs()});

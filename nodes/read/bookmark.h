@@ -6,7 +6,7 @@ namespace rowflow {
 
 /// Tells a row from every other by its cells.
 struct RowPrint {
-    /// A hash of its progress value and its key cell, which as a rule stay when the row is edited.
+    /// A hash of its progress value and its key, which as a rule stay when the row is edited.
     uint64_t identity;
     /// A hash of all its cells.
     uint64_t content;
@@ -23,9 +23,9 @@ struct Bookmark {
     std::vector<RowPrint> given;
     /// In format 1, every identity is 0, and `from` allows for no overlap unless the flow set one.
     int format = 2;
-    /// The columns that the prints are of, and the one that was taken for the key. Empty in format 1.
+    /// The columns that the prints are of, and those that were taken for the key. Empty in format 1.
     std::vector<std::string> columns;
-    std::string keyColumn;
+    std::vector<std::string> keyColumns;
     /// For each of `given`, a hash of each cell, by which it is known once a column has been dropped.
     /// Empty where they would be too many.
     std::vector<uint32_t> cells;

@@ -1,5 +1,6 @@
 #include "nodes/read/incremental_source.h"
 
+#include "connections/keyed_table.h"
 #include "connections/sqlite/sqlite_transaction.h"
 #include "nodes/read/bookmark_keeper.h"
 #include "nodes/read/new_rows.h"
@@ -151,11 +152,10 @@ private:
                             "be known without it, so some may have been given again.",
                             before().from));
         else if (newRows_.doubtfulRows() > 0)
-            warnings.push_back(
-                fmt::format("{} of the rows given may be new, or edits of rows given before: {} does "
-                            "not tell the rows apart. Write them with \"upsert\", or put a unique "
-                            "column first in a \"query\".",
-                            newRows_.doubtfulRows(), inQuotes(before().keyColumn)));
+            warnings.push_back(fmt::format(
+                "{} of the rows given may be new, or edits of rows given before: {} does "
+                "not tell the rows apart. Write them with \"upsert\", or read a unique key too.",
+                newRows_.doubtfulRows(), inQuotes(fmt::to_string(fmt::join(before().keyColumns, ", ")))));
     }
 
     void save(SqliteDatabase& database) {
@@ -202,7 +202,11 @@ ProgressColumn progressColumnOf(const Json& settings, const Table& table) {
     // An hour before midnight is on the day before.
     const int64_t usual = isNumber(type) ? 10'000 : type == Type::Date ? 86'400 : 3'600;
     const Json& overlap = settings["overlap"];
-    return {position, !isNumber(type), {overlap.isNull() ? usual : overlap.toInt(), 0}, overlap.isNull()};
+    ProgressColumn column{
+        position, !isNumber(type), {overlap.isNull() ? usual : overlap.toInt(), 0}, overlap.isNull()};
+    if (const auto* keyed = dynamic_cast<const KeyedTable*>(&table))
+        column.key = keyed->keyColumns();
+    return column;
 }
 
 /// With nothing in it that changes when a password does.

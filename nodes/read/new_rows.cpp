@@ -54,7 +54,7 @@ Predicate ProgressColumn::since(const Decimal& from) const {
 }
 
 NewRows::NewRows(const Schema& schema, const ProgressColumn& column, const Bookmark& before, Instant now)
-    : schema_(schema), column_(column), before_(before), printer_(schema, column.position),
+    : schema_(schema), column_(column), before_(before), printer_(schema, column.position, column.key),
       oldPrinter_(printer_.asAt(before, reprinted_)), now_(secondsOf(now.micros)),
       lastBefore_(column.placeOf(before.last)), fromBefore_(column.placeOf(before.from)), last_(lastBefore_),
       from_(fromBefore_), hasReachedLast_(!lastBefore_), met_(before.given.size()) {
@@ -65,7 +65,7 @@ NewRows::NewRows(const Schema& schema, const ProgressColumn& column, const Bookm
         from_ = wider && isBefore(*wider, from_) ? wider : from_;
     }
     readFrom_ = from_;
-    if (column.hasDefaultOverlap && before.format > 1 && oldPrinter_.keyColumn())
+    if (column.hasDefaultOverlap && before.format > 1 && !oldPrinter_.key().empty())
         isEdited_.resize(before.given.size());
 }
 
@@ -137,14 +137,14 @@ bool NewRows::takeAsEdit(const RowPrint& print) {
     return true;
 }
 
-/// A row is an edit only if the old one is gone and the key column tells all rows apart. Otherwise the old
+/// A row is an edit only if the old one is gone and the key tells all rows apart. Otherwise the old
 /// one may have moved to a later value, and left its place to a new row.
 void NewRows::settleEdits() {
     if (edits_.empty())
         return;
     std::ranges::sort(keys_);
     // Two rows may have one time, even if these do not.
-    const bool isTime = oldPrinter_.keyColumn() == column_.position &&
+    const bool isTime = column_.key.empty() && oldPrinter_.key() == std::vector{column_.position} &&
                         (column_.isTime || (lastBefore_ && hourOfEpoch(*lastBefore_, now_)));
     const bool isKey = !isTime && std::ranges::adjacent_find(keys_) == keys_.end() &&
                        std::ranges::adjacent_find(given(), {}, &RowPrint::identity) == given().end();
@@ -173,15 +173,14 @@ RowList NewRows::pick(const Batch& rows) {
     advance(*places);
     CellTexts texts(rows);
     const bool printsAlike = printer_ == oldPrinter_;
-    const std::optional<size_t> key = isEdited_.empty() ? std::nullopt : oldPrinter_.keyColumn();
     RowList picked;
     RowList toRemember;
     for (uint32_t row = 0; row < rows.rows; ++row) {
         const Decimal& place = places->values<Decimal>()[row];
         const bool isPlaced = !places->isNull(row);
         const bool isOld = isPlaced && isBefore(place, fromBefore_);
-        if (key && !isOld && keys_.size() < mostRemembered)
-            keys_.push_back(texts.hashAt(*key, row));
+        if (!isEdited_.empty() && !isOld && keys_.size() < mostRemembered)
+            keys_.push_back(oldPrinter_.keyOf(texts, row));
         // A time past the last one may have been given while it lay in the future.
         const bool mayBeKnown =
             !isOld && !met_.empty() &&

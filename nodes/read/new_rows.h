@@ -20,6 +20,8 @@ struct ProgressColumn {
     size_t mostInOverlap = 1'000'000;
     /// The least value that the flow wants.
     std::optional<Decimal> start;
+    /// The columns that identify a row, if the database declares any.
+    std::vector<size_t> key;
 
     std::optional<Decimal> placeOf(std::string_view text) const;
     std::string textOf(const Decimal& place) const;
@@ -117,7 +119,7 @@ private:
     /// For each of `given()`. Empty where edits cannot be told from new rows, or are wanted.
     std::vector<bool> isEdited_;
     std::vector<Edit> edits_;
-    /// Hashes of the key column in the rows read, to see whether it is a key.
+    /// Hashes of the key in the rows read, to see whether it is a key.
     std::vector<uint64_t> keys_;
     size_t doubtfulRows_ = 0;
     std::multiset<RowPrint> passedOver_;

@@ -37,17 +37,24 @@ uint64_t CellTexts::hashAt(size_t column, size_t row) {
     return text ? XXH3_64bits(text->data(), text->size()) : 0;
 }
 
-RowPrinter::RowPrinter(const Schema& schema, size_t progressColumn)
-    : schema_(schema), progress_(progressColumn), key_(positionOf(schema, "id").value_or(0)),
-      columns_(schema.size()) {
+RowPrinter::RowPrinter(const Schema& schema, size_t progressColumn, std::vector<size_t> declaredKey)
+    : schema_(schema), progress_(progressColumn), key_(std::move(declaredKey)), columns_(schema.size()) {
     std::iota(columns_.begin(), columns_.end(), 0);
+    if (key_.empty())
+        key_ = {positionOf(schema, "id").value_or(0)};
 }
 
 RowPrinter RowPrinter::asAt(const Bookmark& before, std::optional<std::vector<RowPrint>>& given) const {
     RowPrinter printer = *this;
     if (before.columns.empty())
         return printer;
-    printer.key_ = positionOf(schema_, before.keyColumn);
+    printer.key_.clear();
+    for (const std::string& name : before.keyColumns) {
+        if (const std::optional<size_t> position = positionOf(schema_, name))
+            printer.key_.push_back(*position);
+    }
+    if (printer.key_.size() < before.keyColumns.size())
+        printer.key_.clear();
     printer.columns_.clear();
     std::vector<size_t> kept;
     for (size_t column = 0; column < before.columns.size(); ++column) {
@@ -67,7 +74,7 @@ RowPrinter RowPrinter::asAt(const Bookmark& before, std::optional<std::vector<Ro
         std::ranges::transform(kept, cells.begin(), [&](size_t column) {
             return before.cells[row * before.columns.size() + column];
         });
-        prints.push_back({printer.key_ ? before.given[row].identity : 0, hashOf(cells)});
+        prints.push_back({printer.key_.empty() ? 0 : before.given[row].identity, hashOf(cells)});
     }
     std::ranges::sort(prints);
     given = std::move(prints);
@@ -78,11 +85,18 @@ bool RowPrinter::operator==(const RowPrinter& other) const {
     return key_ == other.key_ && columns_ == other.columns_ && byCells_ == other.byCells_;
 }
 
+uint64_t RowPrinter::keyOf(CellTexts& texts, size_t row) const {
+    uint64_t key = 0;
+    for (const size_t column : key_)
+        key = XXH3_64bits_withSeed(&key, sizeof key, texts.hashAt(column, row));
+    return key;
+}
+
 /// A NULL adds nothing. Format 1 has the same hash of the content.
 RowPrint RowPrinter::printOf(CellTexts& texts, size_t row) {
     uint64_t identity = 0;
-    if (key_) {
-        const uint64_t key = texts.hashAt(*key_, row);
+    if (!key_.empty()) {
+        const uint64_t key = keyOf(texts, row);
         identity = XXH3_64bits_withSeed(&key, sizeof key, texts.hashAt(progress_, row));
     }
     if (byCells_)
@@ -106,7 +120,8 @@ std::vector<uint32_t> RowPrinter::cellsOf(CellTexts& texts, size_t row) const {
 void RowPrinter::describeIn(Bookmark& bookmark) const {
     for (const size_t column : columns_)
         bookmark.columns.push_back(schema_[column].name);
-    bookmark.keyColumn = key_ ? schema_[*key_].name : "";
+    for (const size_t column : key_)
+        bookmark.keyColumns.push_back(schema_[column].name);
 }
 
 }

@@ -23,7 +23,8 @@ private:
 class RowPrinter {
 public:
     /// For the columns that the source has now. The schema outlives this.
-    RowPrinter(const Schema& schema, size_t progressColumn);
+    /// Without a declared key, it takes the column `id` or else the first.
+    RowPrinter(const Schema& schema, size_t progressColumn, std::vector<size_t> declaredKey);
 
     /// A printer for the columns that the source had at `before`, and still has. If any is gone, `given`
     /// becomes what that printer would have made of the rows of `before`.
@@ -34,8 +35,9 @@ public:
     /// As in `Bookmark::cells`.
     std::vector<uint32_t> cellsOf(CellTexts& texts, size_t row) const;
 
-    /// The column most likely to tell the rows apart. None if the source has lost it.
-    std::optional<size_t> keyColumn() const { return key_; }
+    /// The columns most likely to tell the rows apart. Empty if the source has lost one of them.
+    const std::vector<size_t>& key() const { return key_; }
+    uint64_t keyOf(CellTexts& texts, size_t row) const;
     /// A column is gone, and the bookmark is too large to know its rows without it.
     bool isBlind() const { return !byCells_ && hasLostColumn_; }
     void describeIn(Bookmark& bookmark) const;
@@ -43,7 +45,7 @@ public:
 private:
     const Schema& schema_;
     size_t progress_;
-    std::optional<size_t> key_;
+    std::vector<size_t> key_;
     std::vector<size_t> columns_;
     bool hasLostColumn_ = false;
     bool byCells_ = false;

@@ -143,6 +143,23 @@ private slots:
         COMPARE_TEXT(table.sql("live.db", "SELECT group_concat(v) FROM t"), "a,b,new\n");
     }
 
+    void anUpsertOfTotalsIsAWarningButNotOneOfSortedRows() {
+        const GrowingTable table("(1, 'a')");
+        const auto warningsAfter = [&](const char* node) {
+            const FlowDocument flow = chainOf(fmt::format(
+                R"([{{"type": "readSql", "connectionId": "ref", "table": "t",
+                      "incremental": {{"column": "n", "store": "s"}}}}, {},
+                    {{"type": "writeSql", "connectionId": "ref", "table": "u", "mode": "upsert", "keys": ["v"]}}])",
+                node));
+            return bindFlow(flow, builtinRegistry(), table.environment()).nodes.back().warnings.size();
+        };
+        QCOMPARE(warningsAfter(R"json({"type": "aggregate", "groupBy": [{"expression": "v"}],
+                                       "fields": [{"name": "n", "expression": "SUM(n)"}]})json"),
+                 1U);
+        QCOMPARE(warningsAfter(R"({"type": "sort", "orderBy": "n, v"})"), 0U);
+        QCOMPARE(warningsAfter(R"({"type": "distinct"})"), 0U);
+    }
+
     void aCrowdedDefaultOverlapShrinksWhateverTheOrderOfTheRows() {
         const Schema schema{{"n", {Type::Int}}};
         const ProgressColumn column{0, false, {1'000'000, 0}, true, 100};
