@@ -14,7 +14,9 @@ public:
     }
 
     void finish() override { writer_->finish(); }
-    void report(OperatorReport& report) const override { report.warnings = writer_->warnings(); }
+    void report(OperatorReport& report) const override {
+        std::ranges::move(writer_->warnings(), std::back_inserter(report.warnings));
+    }
 
 private:
     std::unique_ptr<TableWriter> writer_;
