@@ -1,5 +1,6 @@
 #include "nodes/read/incremental_source.h"
 
+#include "connections/keyed_table.h"
 #include "connections/sqlite/sqlite_transaction.h"
 #include "nodes/read/bookmark_keeper.h"
 #include "nodes/read/new_rows.h"
@@ -53,7 +54,7 @@ class IncrementalSource : public Operator {
 public:
     IncrementalSource(std::shared_ptr<const IncrementalPlan> plan, RunContext& run)
         : plan_(std::move(plan)), run_(run), node_(run.startingNode),
-          keeper_(plan_->place, loadTargetsOf(*run.plan, node_), run),
+          targets_(loadTargetsOf(*run.plan, node_)), keeper_(plan_->place, targets_, run),
           newRows_(plan_->table->schema(), plan_->column, before(), currentInstant()) {
         const TablePtr part = plan_->tableFrom(newRows_.readFrom());
         table_ = part ? part : plan_->table;
@@ -118,6 +119,8 @@ public:
         const std::string& store = plan_->place.store.name;
         if (const std::optional<std::string>& warning = keeper_.warning())
             report.warnings.push_back(*warning);
+        if (targets_.empty() || !std::ranges::all_of(targets_, &LoadTarget::upserts))
+            warnOfRepeats(report.warnings);
         if (after_ && newRows_.hasShrunkOverlap())
             report.warnings.push_back(
                 fmt::format("the default overlap holds more than {} rows, so the next run looks for late "
@@ -142,6 +145,19 @@ private:
         return found ? *found : plan_->first;
     }
 
+    void warnOfRepeats(std::vector<std::string>& warnings) const {
+        if (newRows_.repeatsForLostColumn())
+            warnings.push_back(
+                fmt::format("the source has lost a column, and the rows from {} on are too many to "
+                            "be known without it, so some may have been given again.",
+                            before().from));
+        else if (newRows_.doubtfulRows() > 0)
+            warnings.push_back(fmt::format(
+                "{} of the rows given may be new, or edits of rows given before: {} does "
+                "not tell the rows apart. Write them with \"upsert\", or read a unique key too.",
+                newRows_.doubtfulRows(), inQuotes(fmt::to_string(fmt::join(before().keyColumns, ", ")))));
+    }
+
     void save(SqliteDatabase& database) {
         CacheFile file(database);
         if (!keeper_.isCurrent(file))
@@ -160,6 +176,7 @@ private:
     std::shared_ptr<const IncrementalPlan> plan_;
     const RunContext& run_;
     size_t node_;
+    const std::vector<LoadTarget> targets_;
     const BookmarkKeeper keeper_;
     NewRows newRows_;
     TablePtr table_;
@@ -185,7 +202,11 @@ ProgressColumn progressColumnOf(const Json& settings, const Table& table) {
     // An hour before midnight is on the day before.
     const int64_t usual = isNumber(type) ? 10'000 : type == Type::Date ? 86'400 : 3'600;
     const Json& overlap = settings["overlap"];
-    return {position, !isNumber(type), {overlap.isNull() ? usual : overlap.toInt(), 0}, overlap.isNull()};
+    ProgressColumn column{
+        position, !isNumber(type), {overlap.isNull() ? usual : overlap.toInt(), 0}, overlap.isNull()};
+    if (const auto* keyed = dynamic_cast<const KeyedTable*>(&table))
+        column.key = keyed->keyColumns();
+    return column;
 }
 
 /// With nothing in it that changes when a password does.
@@ -213,8 +234,8 @@ std::vector<Bookmark> bookmarksIn(const BookmarkPlace& place) {
         return {};
     CacheFile file(*database);
     std::vector<BookmarkEntry> entries;
-    for (const BookmarkPlace::Databases& databases : place.loadedInto(file))
-        entries.push_back(place.entryFor(databases));
+    for (const BookmarkPlace::Tables& tables : place.loadedInto(file))
+        entries.push_back(place.entryFor(tables));
     if (entries.empty())
         entries.push_back(place.inFormat1());
     std::vector<Bookmark> bookmarks;
