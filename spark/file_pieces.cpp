@@ -54,7 +54,8 @@ TablePtr reopened(const Json& divided, const std::vector<std::string>& paths) {
 const FileTable* filesReadBy(const PlannedNode& node) {
     const auto* source = node.bound->start.target<TableSourceStart>();
     const auto* files = source ? dynamic_cast<const FileTable*>(source->table.get()) : nullptr;
-    if (!files || (node.type->type != "readCsv" && node.type->type != "readJson"))
+    // One that decides at the start of a run, as about a renamed column, must see the whole flow.
+    if (!files || source->choose || (node.type->type != "readCsv" && node.type->type != "readJson"))
         return nullptr;
     // Such names as /dev/stdin mean something else in a task.
     const std::string& path = files->paths().front();

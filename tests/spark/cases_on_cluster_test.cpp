@@ -18,7 +18,8 @@ private slots:
             QRegularExpression::MultilineOption);
         QTest::addColumn<QString>("body");
         for (auto [name, body] : loadCases()) {
-            if (!body.contains("\"type\": \"cache\""))
+            // A task's Distinct has every column as a key, so it refuses each cut id.
+            if (!body.contains("\"type\": \"cache\"") && !name.contains("Distinct minds a cut id"))
                 QTest::newRow(qPrintable(name)) << body.remove(ofOneProcess);
         }
     }

@@ -33,7 +33,7 @@ std::string numbered(const std::string& header, int rows, const std::function<st
 
 /// With a title, repeated and missing keys, and quoted lines that look like rows.
 std::string randomTable(std::mt19937& random) {
-    const char* notes[] = {"plain", "\"two\n7,8,9,lines\"", "5\" nail", "\"a \"\"b\"\"\r\n\n,\"", ""};
+    const char* notes[] = {"plain", "\"two\n7,8,9,lines\nend\"", "5\" nail", "\"a \"\"b\"\"\r\n\n,\"", ""};
     return "An export\n\n" + numbered("id,k,n,note", 20 + static_cast<int>(random() % 150), [&](int) {
                return fmt::format("{},{},{}", random() % 9 == 0 ? "" : std::to_string(random() % 25),
                                   random() % 7, notes[random() % 5]);
