@@ -52,7 +52,18 @@ HWY_INLINE auto needingQuotes(hn::Vec<Tag> bytes, hn::Vec<Tag> separators) {
 HWY_INLINE auto needingCare(hn::Vec<Tag> bytes, hn::Vec<Tag> separators) {
     HWY_ALIGN static constexpr uint8_t table[16] = {1,   '!', '"',  '#', 0,   0,    0, 0,
                                                     '(', 0,   '\n', 0,   '|', '\r', 0, 0};
-    return holdingAny(bytes, table, separators);
+    const auto lanes = holdingAny(bytes, table, separators);
+#if HWY_TARGET == HWY_SCALAR
+    return lanes;
+#else
+    // \N and NULL need quotes, or they are read back as NULL. No UTF-8 text has the filling bytes.
+    HWY_ALIGN static constexpr uint8_t nullPairs[16] = {'\\', 'N', 'L', 'L', 255, 255, 255, 255,
+                                                        255,  255, 255, 255, 255, 255, 255, 255};
+    const hn::Repartition<uint16_t, Tag> pairs;
+    const auto isNull =
+        hn::Eq(hn::BitCast(pairs, bytes), hn::BitCast(pairs, hn::LoadDup128(Tag(), nullPairs)));
+    return hn::Or(lanes, hn::MaskFromVec(hn::BitCast(Tag(), hn::VecFromMask(pairs, isNull))));
+#endif
 }
 
 HWY_INLINE char* writeQuoted(char* out, std::string_view text) {
@@ -76,11 +87,6 @@ HWY_INLINE char* writeAnyText(char* out, std::string_view text, hn::Vec<Tag> sep
             return writeQuoted(out, text);
     }
     return out + text.size();
-}
-
-/// Whether the text starts as one that is read back as NULL unless it has quotes. Reads into the padding.
-HWY_INLINE bool startsLikeNull(std::string_view text) {
-    return std::memcmp(text.data(), "NULL", 4) == 0 || std::memcmp(text.data(), "\\N", 2) == 0;
 }
 
 HWY_NOINLINE char* writeFormula(char* out, std::string_view text, const CsvStyle& style) {
@@ -110,7 +116,7 @@ void writeRows(const std::vector<ColumnPtr>& columns, size_t rows, const CsvStyl
         out = buffer.reserve(out, rowRoom);
         for (const std::string_view* const& column : cells) {
             const std::string_view text = column[row];
-            if (HWY_LIKELY(text.size() - 1 < lanes && !startsLikeNull(text) &&
+            if (HWY_LIKELY(text.size() - 1 < lanes &&
                            bitsOf(needingCare(copyVector(text.data(), out), separators), text.size()) == 0))
                 out += text.size();
             else if (HWY_UNLIKELY(seeksFormulas && isSpreadsheetFormula(text)))

@@ -28,8 +28,17 @@ void markNulls(Column& cells, IsNullWord isNullWord) {
     }
 }
 
-/// NULL or \N, as databases export it. Every cell of text comes here, so this has no branch on its size.
-/// Reads into the cell's padding.
+/// Most columns of text have no cell of the size of NULL or \N, which is quick to see.
+bool mayHoldExportedNull(const Column& cells) {
+    uint64_t sizes = 0;
+    const std::string_view* texts = cells.texts();
+#pragma GCC unroll 8
+    for (size_t row = 0, rows = cells.size(); row < rows; ++row)
+        sizes |= uint64_t{1} << (texts[row].size() % 64);
+    return (sizes & (1 << 2 | 1 << 4)) != 0;
+}
+
+/// NULL or \N, as databases export it. This has no branch on the cell's size, and reads into its padding.
 bool isExportedNull(std::string_view cell) {
     const char* bytes = cell.empty() ? "    " : cell.data();
     const int isWord =
@@ -344,7 +353,7 @@ ColumnPtr CellTypes::read(size_t file, size_t column, size_t rows, RowErrors& er
         markNulls(*cells, [](std::string_view cell, size_t) {
             return !cell.empty() && !isDigit(cell.back()) && isUsualNullWord(cell);
         });
-    } else {
+    } else if (mayHoldExportedNull(*cells)) {
         markNulls(*cells,
                   [&](std::string_view cell, size_t row) { return isExportedNull(cell) && !isString(row); });
     }
