@@ -67,17 +67,17 @@ private:
     std::mt19937 random_;
 };
 
-struct Reading {
+struct JsonReading {
     std::string rows;
     std::string errors;
 };
 
-Reading readAll(const Table& table, const Tuning& tuning = {}) {
+JsonReading readAll(const Table& table, const Tuning& tuning = {}) {
     const std::atomic<bool> cancelled = false;
     const RunContext run(tuning, false, cancelled);
     const JsonFormat json(namesOf(table.schema()), true);
     const std::unique_ptr<Scan> scan = table.scan(allColumns(table), run);
-    Reading reading;
+    JsonReading reading;
     while (const Scan::Task task = scan->next()) {
         const ScanResult result = task();
         if (result.rows.rows > 0)
@@ -190,11 +190,11 @@ private slots:
             }
         }
         const TablePtr table = open(lines).table;
-        const Reading usual = readAll(*table);
+        const JsonReading usual = readAll(*table);
         QCOMPARE(usual.rows, linesOf(good));
         QCOMPARE(static_cast<size_t>(std::ranges::count(usual.errors, '\n')), count + 1 - good.size());
         for (const Tuning& tuning : tunings) {
-            const Reading other = readAll(*table, tuning);
+            const JsonReading other = readAll(*table, tuning);
             QCOMPARE(other.rows, usual.rows);
             COMPARE_TEXT(other.errors, usual.errors);
         }

@@ -3,7 +3,7 @@
 namespace rowflow::test {
 namespace {
 
-std::string reading(const std::string& members) {
+std::string readingWith(const std::string& members) {
     return "{'type': 'readHttp', 'connectionId': 'api', 'path': '/r', " + members + '}';
 }
 
@@ -151,7 +151,7 @@ private slots:
                 return reply;
             });
             COMPARE_TEXT(ServiceFlow(server).csv(
-                             reading("'recordPath': 'd', 'paging': " + paging) +
+                             readingWith("'recordPath': 'd', 'paging': " + paging) +
                                  ", {'type': 'compute', 'fields': [{'name': 'm', 'expression': 'n * 2'}]}",
                              {.tuning = {2, 1}}),
                          "n,m\n1,2\n2,4\n2.50,5.00\n");
@@ -167,7 +167,7 @@ private slots:
                                              other.url(), request.number))};
         });
         const auto read = [&](const std::string& paging) {
-            return ServiceFlow(server).csv(reading("'recordPath': 'd', 'paging': " + paging));
+            return ServiceFlow(server).csv(readingWith("'recordPath': 'd', 'paging': " + paging));
         };
         VERIFY_SAYS(read("{'type': 'url', 'nextPath': 'self'}"), "leads back to an earlier page");
         VERIFY_SAYS(read("{'type': 'url', 'nextPath': 'far'}"), "points to " + other.url());
@@ -181,7 +181,7 @@ private slots:
             serving({{"/r?page=1", {200, "[{'a': 'x', 'b': null}]"}},
                      {"/r?page=2", {200, "[{'a': 5, 'b': 6, 'late': 7, 'empty': null}]"}}}));
         const auto read = [&](const std::string& types) {
-            return ServiceFlow(server).jsonLines(reading("'paging': 'page', 'types': " + types));
+            return ServiceFlow(server).jsonLines(readingWith("'paging': 'page', 'types': " + types));
         };
         VERIFY_SAYS(read("{'a': 'json'}"), "has the key \"late\"");
         VERIFY_SAYS(read("{'late': 'int'}"), "another kind of value under \"a\"");
@@ -191,7 +191,7 @@ private slots:
 
     void aRecordThatIsNoObjectIsABadRow() {
         const WebServer server(serving({{"/r", {200, "[{'a': 1},\n7]"}}}));
-        VERIFY_SAYS(ServiceFlow(server).csv(reading("'method': 'POST'")),
+        VERIFY_SAYS(ServiceFlow(server).csv(readingWith("'method': 'POST'")),
                     "line 2: the record \"7\" is not an object");
     }
 
@@ -200,12 +200,12 @@ private slots:
             serving({{"/r?page=1", {200, "[{'a': 1}]"}}, {"/r?page=2", {200, "[{'a': 2}]"}}}));
         ServiceFlow flow(server);
         for (int edit = 0; edit < 2; ++edit)
-            QCOMPARE(flow.preview(reading("'paging': 'page'")), 2U);
+            QCOMPARE(flow.preview(readingWith("'paging': 'page'")), 2U);
         QCOMPARE(server.requests().size(), 4U);
-        COMPARE_TEXT(flow.csv(reading("'paging': 'page'")), "a\n1\n2\n");
+        COMPARE_TEXT(flow.csv(readingWith("'paging': 'page'")), "a\n1\n2\n");
         QCOMPARE(server.requests().size(), 8U);
         flow.refreshPreviews();
-        QCOMPARE(flow.preview(reading("'paging': 'page'")), 2U);
+        QCOMPARE(flow.preview(readingWith("'paging': 'page'")), 2U);
         QCOMPARE(server.requests().size(), 12U);
     }
 

@@ -191,7 +191,7 @@ private slots:
     void slowReadersShareOneText() {
         const FlowFolder folder;
         const RunningServer server(folder);
-        const std::string value(12'000'000, 'x');
+        const std::string value(12'000'000, 'x'); // NOLINT(bugprone-string-constructor)
         COMPARE_TEXT(server.post("t/m", "1", mapOf("'a': '" + value + "'")), "202");
         const auto megabytes = [&] {
             QFile file(QString("/proc/%1/status").arg(server.processId()));

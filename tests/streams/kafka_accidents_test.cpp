@@ -59,8 +59,8 @@ FlowDocument withLookup(FlowDocument flow, const std::string& topic = "orders") 
 
 const std::string bounded = ", `stopAtEnd`: true";
 const std::string goesOn = ", `onLostMessages`: `warn`";
-const std::string toFile = "{`type`: `writeCsv`, `path`: `out.csv`, `header`: false}";
-const std::string jsonPipe = "{`type`: `readJson`, `path`: `-`, `stream`: true},";
+const std::string toHeadlessFile = "{`type`: `writeCsv`, `path`: `out.csv`, `header`: false}";
+const std::string unnamedJsonPipe = "{`type`: `readJson`, `path`: `-`, `stream`: true},";
 const std::string lookUp = "{`type`: `compute`, `fields`: [{`name`: `v`, `expression`: `LOOKUP(k, 'n')`}]},";
 const std::string watchful = ", `properties`: {`topic.metadata.refresh.interval.ms`: 100}";
 
@@ -140,10 +140,12 @@ private slots:
         sendRows(kafka, "orders", 1);
         const FlowFolder folder;
         std::list<RunningFlow> flows;
-        for (const std::string strategy : {"range", "cooperative-sticky"})
-            flows.emplace_back(
-                folder, withKafka(kafka.brokers(), reader(", `group`: `" + strategy + '`') + toOutput,
-                                  ", `properties`: {`partition.assignment.strategy`: `" + strategy + "`}"));
+        for (const std::string strategy : {"range", "cooperative-sticky"}) {
+            const std::string group = ", `group`: `" + strategy + '`';
+            const std::string properties =
+                ", `properties`: {`partition.assignment.strategy`: `" + strategy + "`}";
+            flows.emplace_back(folder, withKafka(kafka.brokers(), reader(group) + toOutput, properties));
+        }
         for (RunningFlow& flow : flows)
             COMPARE_TEXT(flow.lines(1), row(0));
         constexpr int16_t fetchRequest = 1;
@@ -164,8 +166,8 @@ private slots:
         const FlowFolder folder;
         RunningFlow strict(folder, withKafka(broker.brokers(), reader() + toOutput, watchful));
         RunningFlow lenient(folder, withKafka(broker.brokers(), reader(goesOn) + toOutput, watchful));
-        RunningFlow lookup(folder,
-                           withLookup(withKafka(broker.brokers(), jsonPipe + lookUp + toOutput, watchful)));
+        RunningFlow lookup(
+            folder, withLookup(withKafka(broker.brokers(), unnamedJsonPipe + lookUp + toOutput, watchful)));
         const auto looksUp = [&](const std::string& part) {
             lookup.write(withQuotes("{`k`: `a`}\n"));
             return lookup.lines(1).find(part) != std::string::npos;
@@ -201,7 +203,8 @@ private slots:
         }
         const FlowFolder folder;
         const std::string keys = "{`type`: `rows`, `columns`: [`k`], `rows`: [[`a`], [`b`]]},";
-        COMPARE_TEXT(folder.run(withLookup(withKafka(broker.brokers(), keys + lookUp + toFile))).message, "");
+        COMPARE_TEXT(
+            folder.run(withLookup(withKafka(broker.brokers(), keys + lookUp + toHeadlessFile))).message, "");
         COMPARE_TEXT(folder.read("out.csv"), "a,new\nb,new\n");
     }
 
@@ -213,9 +216,9 @@ private slots:
             return withKafka(broker.brokers(), nodes, logIn(mechanism) + ", `timeoutMs`: 600000");
         };
         RunningFlow reading(folder, flowWith(reader() + toOutput));
-        RunningFlow lookup(folder, withLookup(flowWith(jsonPipe + lookUp + toOutput)));
+        RunningFlow lookup(folder, withLookup(flowWith(unnamedJsonPipe + lookUp + toOutput)));
         RunningFlow writing(
-            folder, flowWith(jsonPipe +
+            folder, flowWith(unnamedJsonPipe +
                              "{`id`: `f`, `type`: `filter`, `condition`: `id > 0`}, {`type`: `writeKafka`, "
                              "`connectionId`: `k`, `topic`: `orders`}, {`type`: `writeJson`, `path`: `-`, "
                              "`lines`: true, `from`: {`in`: `f.rejected`}}"));
@@ -244,7 +247,7 @@ private slots:
         rd_kafka_mock_push_request_errors_array(kafka.cluster(), offsetsRequest, errors.size(),
                                                 errors.data());
         const FlowFolder folder;
-        COMPARE_TEXT(folder.run(withKafka(kafka.brokers(), reader(bounded) + toFile)).message, "");
+        COMPARE_TEXT(folder.run(withKafka(kafka.brokers(), reader(bounded) + toHeadlessFile)).message, "");
         COMPARE_TEXT(folder.read("out.csv"), "0\n");
     }
 
@@ -258,7 +261,7 @@ private slots:
         kafka.flush();
         const FlowFolder folder;
         const auto run = [&](const std::string& nodes, const std::string& topic) {
-            FlowDocument flow = withLookup(withKafka(kafka.brokers(), nodes + toFile), topic);
+            FlowDocument flow = withLookup(withKafka(kafka.brokers(), nodes + toHeadlessFile), topic);
             if (flow.nodes.front().config.has("topic"))
                 flow.nodes.front().config.set("topic", topic);
             const std::string message = folder.run(flow).message;
@@ -297,7 +300,7 @@ private slots:
     void aRaisedLimitCarriesALargeMessage() {
         const MockKafka kafka({{"orders", 1}});
         const FlowFolder folder;
-        const std::string cell(9'000'000, 'x');
+        const std::string cell(9'000'000, 'x'); // NOLINT(bugprone-string-constructor)
         folder.write("in.jsonl", withQuotes("{`t`: `" + cell + "`}\n"));
         const auto run = [&](const std::string& nodes) {
             return folder
@@ -308,7 +311,7 @@ private slots:
             run("{`type`: `readJson`, `path`: `in.jsonl`}, {`type`: `writeKafka`, `connectionId`: `k`, "
                 "`topic`: `orders`}"),
             "");
-        COMPARE_TEXT(run(reader(bounded) + toFile), "");
+        COMPARE_TEXT(run(reader(bounded) + toHeadlessFile), "");
         QVERIFY(folder.read("out.csv") == cell + '\n');
     }
 };
