@@ -8,8 +8,6 @@
 
 #include <QString>
 
-#include <ranges>
-
 namespace rowflow {
 namespace {
 
@@ -236,8 +234,12 @@ void CellTypes::settleColumn(size_t column, std::optional<Type> declared, const 
 }
 
 void CellTypes::listFileColumns() {
-    const auto lacksAny = [this](size_t file) { return firstLacking(file).has_value(); };
-    if (!refusesRenamed_ || std::ranges::none_of(std::views::iota(size_t{0}, files_.size()), lacksAny))
+    if (!refusesRenamed_)
+        return;
+    bool lacksAny = false;
+    for (size_t file = 0; file < files_.size() && !lacksAny; ++file)
+        lacksAny = firstLacking(file).has_value();
+    if (!lacksAny)
         return;
     // Of many files, most are alike.
     std::set<std::vector<bool>> seen;

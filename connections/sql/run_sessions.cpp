@@ -6,7 +6,8 @@
 namespace rowflow {
 namespace {
 
-constexpr std::string_view advice = "Have those sinks use one connection, or put them into separate flows.";
+constexpr std::string_view sharingAdvice =
+    "Have those sinks use one connection, or put them into separate flows.";
 
 }
 
@@ -38,7 +39,7 @@ void RunSessions::claim(size_t transaction, const TableName& table, WriteMode mo
         if (other.transaction != transaction && own.number.empty() &&
             (mode != WriteMode::Append || other.mode != WriteMode::Append))
             throw RunError("another connection of this run also writes table {}, and would be waited for. {}",
-                           inQuotes(table.name), advice);
+                           inQuotes(table.name), sharingAdvice);
     }
     claims_.push_back({transaction, table, mode});
 }
@@ -65,7 +66,7 @@ void RunSessions::use(size_t transaction, SessionPool& pool, WatchedSession& ses
             throw;
         throw RunError(
             "{}: it waits for a lock that another connection of this run keeps until the run ends. {}",
-            pool.server().title, advice);
+            pool.server().title, sharingAdvice);
     }
 }
 

@@ -62,7 +62,7 @@ ColumnPtr asTextOfType(const ColumnPtr& column, const ColumnType& type) {
 
 /// Text that is asked for is ordered as text.
 TermPtr castToText(const TermPtr& term) {
-    const TermPtr text = convertTerm(term, Type::Text);
+    TermPtr text = convertTerm(term, Type::Text);
     ColumnType type = text->type();
     if (!std::exchange(type.looksOrdered, false))
         return text;

@@ -35,7 +35,7 @@ public:
     /// The place outlives this. Throws RunError if no bookmark suits all the targets.
     BookmarkKeeper(const BookmarkPlace& place, const std::vector<LoadTarget>& targets, const RunContext& run);
 
-    const std::optional<Bookmark>& found() const { return startsOver_ ? none_ : found_; }
+    const std::optional<Bookmark>& found() const { return startsOver_ ? noBookmark : found_; }
     const std::optional<std::string>& warning() const { return warning_; }
 
     /// Whether no other run has saved one since this began.
@@ -53,7 +53,7 @@ private:
     void startOverForMissingTables(const std::vector<LoadTarget>& targets);
     void adopt(CacheFile& file, const std::vector<LoadTarget>& targets, const RunContext& run);
 
-    static inline const std::optional<Bookmark> none_;
+    static inline const std::optional<Bookmark> noBookmark;
 
     const BookmarkPlace& place_;
     BookmarkPlace::Tables tables_;

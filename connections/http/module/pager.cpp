@@ -44,9 +44,9 @@ void keepSmaller(std::optional<PagingSigns::Sign<int64_t>>& known,
 
 }
 
-void PagingDoubts::add(Kind kind, std::string sentence) {
+void PagingDoubts::add(Kind kind, const std::string& sentence) {
     const std::lock_guard lock(mutex_);
-    sentences_.try_emplace(kind, std::move(sentence));
+    sentences_.try_emplace(kind, sentence);
 }
 
 std::vector<std::string> PagingDoubts::sentences() const {

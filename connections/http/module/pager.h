@@ -22,7 +22,7 @@ public:
     enum class Kind : uint8_t { Lost, LeftOut, Repeated };
 
     /// The first of each kind is kept.
-    void add(Kind kind, std::string sentence);
+    void add(Kind kind, const std::string& sentence);
     std::vector<std::string> sentences() const;
 
 private:

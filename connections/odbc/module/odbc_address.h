@@ -2,6 +2,8 @@
 
 #include "runtime/values/json.h"
 
+#include <map>
+
 namespace rowflow {
 
 /// A connection string, and what may be shown of it.

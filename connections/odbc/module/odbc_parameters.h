@@ -2,6 +2,7 @@
 
 #include "connections/sql/dialect.h"
 
+#include <span>
 #include <sqlext.h>
 
 namespace rowflow {
