@@ -352,7 +352,7 @@ void Pager::checkShrinking(const PagingSigns& signs) const {
         total->shownPlace(), origin_, *before, total->value, pagesRead_);
     if (layout_->onShift == ReplyLayout::OnShift::Fail)
         throw BackendError("{}", sentence);
-    layout_->doubts.add(PagingDoubts::Kind::Lost, std::move(sentence));
+    layout_->doubts.add(PagingDoubts::Kind::Lost, sentence);
 }
 
 void Pager::setParameter(const std::string& value) {
