@@ -54,8 +54,7 @@ TablePtr reopened(const Json& divided, const std::vector<std::string>& paths) {
 const FileTable* filesReadBy(const PlannedNode& node) {
     const auto* source = node.bound->start.target<TableSourceStart>();
     const auto* files = source ? dynamic_cast<const FileTable*>(source->table.get()) : nullptr;
-    // One that decides at the start of a run, as about a renamed column, must see the whole flow.
-    if (!files || source->choose || (node.type->type != "readCsv" && node.type->type != "readJson"))
+    if (!files || (node.type->type != "readCsv" && node.type->type != "readJson"))
         return nullptr;
     // Such names as /dev/stdin mean something else in a task.
     const std::string& path = files->paths().front();
@@ -74,6 +73,10 @@ uint64_t bytesReadBy(const PlannedNode& reader) {
 }
 
 Json dividedFiles(const PlannedNode& reader, size_t tasks, const RunContext& run) {
+    const TableSourceStart& source = *reader.bound->start.target<TableSourceStart>();
+    // It may refuse a column that the flow uses, and a task sees only a part of the flow.
+    if (source.choose)
+        source.choose(run);
     const FileTable& files = *filesReadBy(reader);
     const uint64_t share = bytesReadBy(reader) / tasks + 1;
     Json byTask = Json::array();
@@ -97,7 +100,7 @@ Json dividedFiles(const PlannedNode& reader, size_t tasks, const RunContext& run
                          {"settings", reader.settings},
                          {"paths", listJson(files.paths())},
                          {"columns", schemaJson(files.schema())},
-                         {"typed", listJson(reader.bound->start.target<TableSourceStart>()->typed)},
+                         {"typed", listJson(source.typed)},
                          {"pieces", byTask}});
 }
 

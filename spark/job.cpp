@@ -75,7 +75,8 @@ Plan Job::start(const FlowDocument& flow, const Environment& environment) {
         state_.numbering = numberingsOf(plan);
         makeFolder();
         const std::atomic<bool> never = false;
-        const RunContext run({.rewrites = state_.tuning.rewrites}, false, never);
+        RunContext run({.rewrites = state_.tuning.rewrites}, false, never);
+        run.plan = &state_.plan;
         countTasks(cluster_.start(state_.folder, plan.references, run), run);
         replaceNodes(plan);
     } catch (const Error& error) {
