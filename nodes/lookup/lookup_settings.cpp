@@ -54,7 +54,8 @@ Settings matchingSettings() {
         mergePolicySetting(
             {"spread", "preserveRow", "refuse"},
             "For a field whose name the row already has: with `spread` the fetched value wins, even a NULL; "
-            "with `preserveRow` the row's value wins; `refuse` makes the flow invalid."),
+            "with `preserveRow` the row's value wins; `refuse` makes the flow invalid. Unset, it is "
+            "`spread`, and warns of a column that `fields` does not list."),
         {.key = "onFailure",
          .kind = SettingKind::Choice,
          .label = "On a miss",

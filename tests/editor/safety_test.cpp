@@ -190,7 +190,9 @@ void SafetyTest::aWarningIsAProblemBeforeAnyRun() {
     EditorDriver editor;
     editor.openText(formatFlow(chainOf(R"([{"id": "a", "type": "rows", "columns": ["id"], "rows": [[1]]},
         {"id": "b", "type": "writeSql", "connectionId": "ref", "table": "t", "keys": ["id"]}])")));
-    editor.waitForWords("Problems (1)");
+    const std::vector<Finding>& findings = editor.window->workArea().results->findings();
+    QTRY_COMPARE(findings.size(), 1);
+    QVERIFY(findings.front().isWarning && findings.front().message.contains("has no effect"));
 }
 
 void SafetyTest::keepsANodeOfUnknownType() {
