@@ -89,11 +89,18 @@ HWY_INLINE char* writeAnyText(char* out, std::string_view text, hn::Vec<Tag> sep
     return out + text.size();
 }
 
-HWY_NOINLINE char* writeFormula(char* out, std::string_view text, const CsvStyle& style) {
-    if (style.formulas == Formulas::Refuse)
-        throw FormulaRefused();
-    const ColumnPtr marked = textCell('\'' + std::string(text));
-    return writeAnyText(out, marked->texts()[0], hn::Set(Tag(), style.separator));
+/// Apart from the loop over the cells, which then keeps its state in registers. `out` has room for twice the
+/// text and three bytes more.
+HWY_NOINLINE char* writeCarefully(char* out, std::string_view text, bool isNull, const CsvStyle& style) {
+    const auto separators = hn::Set(Tag(), style.separator);
+    if (HWY_UNLIKELY(style.formulas != Formulas::Keep && isSpreadsheetFormula(text))) {
+        if (style.formulas == Formulas::Refuse)
+            throw FormulaRefused();
+        return writeAnyText(out, textCell('\'' + std::string(text))->texts()[0], separators);
+    }
+    if (HWY_UNLIKELY(text == "NULL" || text == "\\N") && !isNull)
+        return writeQuoted(out, text);
+    return writeAnyText(out, text, separators);
 }
 
 void writeRows(const std::vector<ColumnPtr>& columns, size_t rows, const CsvStyle& style,
@@ -101,7 +108,6 @@ void writeRows(const std::vector<ColumnPtr>& columns, size_t rows, const CsvStyl
     const size_t lanes = hn::Lanes(Tag());
     const char separator = style.separator;
     const auto separators = hn::Set(Tag(), separator);
-    const bool seeksFormulas = style.formulas != Formulas::Keep;
     const size_t lineEndSize = style.lineEnd.size();
     const char lineEnd[2] = {style.lineEnd.front(), style.lineEnd.back()};
     // Enough for a row of short cells, so that only the others need to check for room.
@@ -115,18 +121,15 @@ void writeRows(const std::vector<ColumnPtr>& columns, size_t rows, const CsvStyl
     for (size_t row = 0; row < rows; ++row) {
         out = buffer.reserve(out, rowRoom);
         for (const std::string_view* const& column : cells) {
-            const std::string_view text = column[row];
-            if (HWY_LIKELY(text.size() - 1 < lanes &&
-                           bitsOf(needingCare(copyVector(text.data(), out), separators), text.size()) == 0))
-                out += text.size();
-            else if (HWY_UNLIKELY(seeksFormulas && isSpreadsheetFormula(text)))
-                out = writeFormula(buffer.reserve(out, text.size() * 2 + 1 + rowRoom), text, style);
-            else if (HWY_UNLIKELY(text == "NULL" || text == "\\N") &&
-                     !columns[&column - cells.data()]->isNull(row))
-                out = writeQuoted(out, text);
-            else if (!text.empty())
-                out = writeAnyText(buffer.reserve(out, text.size() * 2 + rowRoom), text, separators);
-            else if (cells.size() == 1 || !columns[&column - cells.data()]->isNull(row))
+            const char* text = column[row].data();
+            const size_t size = column[row].size();
+            if (HWY_LIKELY(size - 1 < lanes &&
+                           bitsOf(needingCare(copyVector(text, out), separators), size) == 0))
+                out += size;
+            else if (const bool isNull = columns[&column - cells.data()]->isNull(row); size > 0)
+                out =
+                    writeCarefully(buffer.reserve(out, size * 2 + 1 + rowRoom), {text, size}, isNull, style);
+            else if (cells.size() == 1 || !isNull)
                 out = writeQuoted(out, {});
             *out++ = separator;
         }

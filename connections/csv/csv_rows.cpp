@@ -82,22 +82,26 @@ private:
         const size_t wanted = allRegular ? layout_.cellsPerRow : 0;
         const char* bytes = block_.bytes.get();
         const int32_t* ends = index_.cellEnds.get();
-        good_.reserve(block_.rows());
-        starts_.reserve(block_.rows());
-        uint32_t start = 0;
-        for (uint32_t row = 0; row < block_.rows(); ++row) {
-            const uint32_t end = index_.rowEnds[row];
+        const uint32_t* rowEnds = index_.rowEnds.data();
+        const auto rows = static_cast<uint32_t>(block_.rows());
+        good_.resize(rows);
+        starts_.resize(rows);
+        uint32_t* const good = good_.data();
+        uint32_t* const starts = starts_.data();
+        size_t kept = 0;
+        for (uint32_t row = 0, start = 0; row < rows; start = rowEnds[row++]) {
             const char* first = bytes + ends[start] + 1;
             uint64_t rowStart = 0;
             std::memcpy(&rowStart, first, sizeof rowStart);
-            if ((end - start == wanted && !mayBeBlank[static_cast<unsigned char>(*first)] &&
+            if ((rowEnds[row] - start == wanted && !mayBeBlank[static_cast<unsigned char>(*first)] &&
                  (rowStart & headerMask) != headerStart) ||
                 isGood(row)) [[likely]] {
-                good_.push_back(row);
-                starts_.push_back(start);
+                good[kept] = row;
+                starts[kept++] = start;
             }
-            start = end;
         }
+        good_.resize(kept);
+        starts_.resize(kept);
     }
 
     bool isSkipped(uint32_t row, std::string_view text) {
