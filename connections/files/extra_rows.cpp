@@ -631,11 +631,18 @@ bool startsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt) {
     const ColumnSums none(columns);
     ColumnSums sums = none;
     std::vector<CellNumber> numbers;
+    // Every file of a pattern comes here, and it takes long to find that a text is no amount.
+    constexpr size_t enoughTexts = 3;
+    std::vector<size_t> textsInARow(columns);
     for (size_t row = 0; row < rows; ++row) {
         const Cells cells = rowAt(row);
         numbers.clear();
         for (size_t column = 0; cells.size() == columns && column < columns; ++column) {
-            if (const std::optional<CellNumber> number = CellNumber::of(cells[column], column))
+            if (textsInARow[column] == enoughTexts || cells[column].empty())
+                continue;
+            const std::optional<CellNumber> number = CellNumber::of(cells[column], column);
+            textsInARow[column] = number ? 0 : textsInARow[column] + 1;
+            if (number)
                 numbers.push_back(*number);
         }
         const SumMatch match = sums.compare(numbers, none, Comparison::Exact);
