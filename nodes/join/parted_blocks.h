@@ -3,6 +3,7 @@
 #include "runtime/run/temporary_file.h"
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
