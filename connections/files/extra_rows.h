@@ -4,6 +4,7 @@
 #include "connections/files/table_words.h"
 #include "runtime/flow/settings.h"
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <map>
