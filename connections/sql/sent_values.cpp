@@ -190,7 +190,7 @@ ColumnPtr standardClocks(const ColumnPtr& cells, const SqlColumn& column) {
         Interval duration = values->values<Interval>()[row];
         // MySQL counts only hours, and a month has no number of those.
         if (column.shape == SqlColumn::Shape::Duration && duration.months == 0)
-            duration = makeInterval(0, 0, nominalMicros(duration)).value_or(duration);
+            duration = asHours(duration);
         texts->setText(row, spelled(duration));
     }
     return texts;

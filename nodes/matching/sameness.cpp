@@ -86,7 +86,7 @@ bool isSpelledLikeCode(std::string_view cell, std::string_view canonical) {
 ColumnPtr inHours(const Column& durations) {
     auto result = relabel(durations, durations.type());
     for (Interval& duration : std::span(result->values<Interval>(), result->size()))
-        duration = makeInterval(0, 0, nominalMicros(duration)).value_or(duration);
+        duration = asHours(duration);
     return result;
 }
 

@@ -112,6 +112,10 @@ std::optional<Interval> makeInterval(Int128 months, Int128 days, Int128 micros) 
     return Interval{static_cast<int32_t>(months), static_cast<int32_t>(days), static_cast<int64_t>(micros)};
 }
 
+Interval asHours(const Interval& interval) {
+    return makeInterval(0, 0, nominalMicros(interval)).value_or(interval);
+}
+
 std::optional<Interval> parseInterval(std::string_view text) {
     return IntervalReader(text).read();
 }

@@ -21,6 +21,10 @@ constexpr Interval negated(const Interval& interval) {
 }
 
 std::optional<Interval> makeInterval(Int128 months, Int128 days, Int128 micros);
+
+/// The same nominal length with no months or days, unless that is out of range.
+Interval asHours(const Interval& interval);
+
 std::optional<Interval> addIntervals(const Interval& a, const Interval& b);
 
 /// Times `factor`, over `divisor`. Fractions of months and days move down to the smaller units.
