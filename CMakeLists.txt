@@ -15,13 +15,8 @@ pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 
-add_subdirectory(runtime)
-add_subdirectory(expressions)
-add_subdirectory(connections)
-add_subdirectory(nodes)
-add_subdirectory(plugins)
-add_subdirectory(spark)
-add_subdirectory(app)
+# Each folder may include only from those before it.
+rowflow_layers(runtime expressions connections algorithms planner nodes analysis plugins spark app)
 include(cmake/Package.cmake)
 
 enable_testing()

@@ -1,25 +1,75 @@
 set(ROWFLOW_STANDARD_HEADERS <algorithm> <atomic> <chrono> <filesystem> <functional> <map> <memory> <mutex>
     <optional> <span> <string> <variant> <vector> <fmt/format.h>)
 
-# A static library of every source under the current folder, apart from those of modules.
-function(rowflow_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/module/[^/]+$")
-  add_library(${name} STATIC ${sources})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${name} PUBLIC ${ARGN})
-  target_precompile_headers(${name} PRIVATE ${ROWFLOW_STANDARD_HEADERS})
+# The one library that programs, back ends and plugins share.
+add_library(rowflow_library SHARED)
+target_include_directories(rowflow_library INTERFACE ${PROJECT_SOURCE_DIR})
+# Its calls to itself are bound when it is linked, so that they cost nothing when a program starts.
+target_link_options(rowflow_library PRIVATE LINKER:-Bsymbolic $<$<NOT:$<BOOL:${ROWFLOW_SANITIZERS}>>:LINKER:--no-undefined>)
+set_target_properties(rowflow_library PROPERTIES OUTPUT_NAME rowflow
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rowflow)
+install(TARGETS rowflow_library DESTINATION lib/rowflow)
+
+# Adds the folders, and has the build fail where one includes from a later one.
+function(rowflow_layers)
+  target_link_libraries(rowflow_library PUBLIC fmt::fmt)
+  set(rest ${ARGN} tests)
+  foreach(folder ${ARGN})
+    list(POP_FRONT rest)
+    list(JOIN rest | later)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
+    set(stamp ${PROJECT_BINARY_DIR}/${folder}.checked)
+    add_custom_command(OUTPUT ${stamp} DEPENDS ${files} VERBATIM COMMENT "Checking what ${folder}/ includes"
+                       COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/${folder} -DLATER=${later}
+                               -DSTAMP=${stamp} -P ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake)
+    list(APPEND stamps ${stamp})
+    add_subdirectory(${folder})
+  endforeach()
+  add_custom_target(rowflow_layers DEPENDS ${stamps})
+  add_dependencies(flowrun rowflow_layers)
 endfunction()
 
-# The back end in <name>/module, which programs load on first use. The rest are the libraries that it needs.
-function(rowflow_back_end name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/module/*.cpp)
+# Where all is built once, as with a sanitizer, it is much quicker to compile the files of a folder as one.
+function(rowflow_compile_by_folder target)
+  if(NOT ROWFLOW_BY_FOLDER)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    file(STRINGS ${source} alone REGEX "HWY_TARGET_INCLUDE|ROWFLOW_HEADER_DIGEST")
+    if(NOT alone)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
+# The part of the library that is made of the sources under the current folder, apart from those of modules.
+# The arguments are the libraries that it needs.
+function(rowflow_layer)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  set(name rowflow_${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/module/[^/]+$")
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE fmt::fmt ${ARGN})
+  target_precompile_headers(${name} PRIVATE ${ROWFLOW_STANDARD_HEADERS})
+  rowflow_compile_by_folder(${name} ${sources})
+  target_link_libraries(rowflow_library PRIVATE ${name})
+endfunction()
+
+# The back end in <folder>/module, which programs load on first use. The rest are the libraries that it needs.
+function(rowflow_back_end folder)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/module/*.cpp)
   add_library(rowflow_${name} MODULE ${sources})
   set_target_properties(rowflow_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} CXX_VISIBILITY_PRESET hidden
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rowflow)
-  target_link_libraries(rowflow_${name} PRIVATE rowflow_connections ${ARGN})
-  target_link_options(rowflow_${name} PRIVATE -Wl,--exclude-libs,ALL)
+  target_link_libraries(rowflow_${name} PRIVATE rowflow_library ${ARGN})
   target_precompile_headers(rowflow_${name} PRIVATE ${ROWFLOW_STANDARD_HEADERS})
+  rowflow_compile_by_folder(rowflow_${name} ${sources})
   add_dependencies(rowflow_back_ends rowflow_${name})
   install(TARGETS rowflow_${name} DESTINATION lib/rowflow)
 endfunction()

@@ -1,12 +1,9 @@
 pkg_check_modules(Isal REQUIRED IMPORTED_TARGET GLOBAL libisal)
 pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET GLOBAL zlib)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
-set(file_libraries Qt6::Core PkgConfig::Highway PkgConfig::Utf8proc simdjson::simdjson PkgConfig::Isal PkgConfig::Zlib
-    PkgConfig::Zstd)
-set(ROWFLOW_FILE_LIBRARIES ${file_libraries} PARENT_SCOPE)
 
-rowflow_library(rowflow_connections rowflow_runtime)
-target_link_libraries(rowflow_connections PRIVATE ${file_libraries} SQLite::SQLite3 PkgConfig::Re2)
+rowflow_layer(Qt6::Core PkgConfig::Highway PkgConfig::Utf8proc simdjson::simdjson PkgConfig::Isal PkgConfig::Zlib
+              PkgConfig::Zstd SQLite::SQLite3 PkgConfig::Re2)
 
 pkg_check_modules(Libpq REQUIRED IMPORTED_TARGET GLOBAL libpq>=14)
 rowflow_back_end(postgres Qt6::Core PkgConfig::Libpq)
@@ -25,7 +22,7 @@ target_sources(rowflow_http PRIVATE ${salesforce_sources})
 
 pkg_check_modules(Libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 pkg_check_modules(Expat REQUIRED IMPORTED_TARGET GLOBAL expat)
-rowflow_back_end(excel Qt6::Core PkgConfig::Libzip PkgConfig::Expat PkgConfig::Utf8proc)
+rowflow_back_end(formats/excel Qt6::Core PkgConfig::Libzip PkgConfig::Expat PkgConfig::Utf8proc)
 
 pkg_check_modules(Rdkafka REQUIRED IMPORTED_TARGET GLOBAL rdkafka>=2.0)
 rowflow_back_end(kafka Qt6::Core PkgConfig::Rdkafka)

@@ -2,7 +2,7 @@
 
 #include "connections/child_environment.h"
 #include "connections/keychain_protocol.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 
 #include <QFileInfo>
 #include <QProcess>

@@ -2,7 +2,7 @@
 
 #include "runtime/columns/row_errors.h"
 #include "runtime/columns/schema.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/functions/function_registry.h"
 
 #include <atomic>

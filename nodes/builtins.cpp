@@ -1,8 +1,8 @@
 #include "nodes/builtins.h"
 
 #include "connections/resolve_connection.h"
-#include "nodes/aggregate/accumulator.h"
-#include "nodes/named/lookup_types.h"
+#include "nodes/named_lookups/lookup_types.h"
+#include "nodes/shape/aggregate/accumulator.h"
 
 namespace rowflow {
 

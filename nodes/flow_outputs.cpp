@@ -1,8 +1,8 @@
 #include "nodes/flow_outputs.h"
 
-#include "connections/files/file_pattern.h"
-#include "connections/files/input_file.h"
-#include "connections/files/output_file.h"
+#include "connections/storage/file_pattern.h"
+#include "connections/storage/input_file.h"
+#include "connections/storage/output_file.h"
 
 #include <algorithm>
 #include <fstream>

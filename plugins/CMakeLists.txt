@@ -1,5 +1,4 @@
-rowflow_library(rowflow_plugins rowflow_nodes)
-target_link_libraries(rowflow_plugins PRIVATE Qt6::Core simdjson::simdjson)
+rowflow_layer(Qt6::Core simdjson::simdjson)
 
 # The headers of a native plugin are plugin.h and whatever that includes.
 set(headers plugins/plugin.h plugins/plugin_entry.h)
@@ -26,18 +25,12 @@ string(SUBSTRING ${digest} 0 16 ROWFLOW_HEADER_DIGEST)
 set_source_files_properties(native_plugin.cpp PROPERTIES COMPILE_DEFINITIONS
                             "ROWFLOW_HEADER_DIGEST=\"${ROWFLOW_HEADER_DIGEST}\";ROWFLOW_VERSION=\"${PROJECT_VERSION}\"")
 
-# The code behind those headers. Plugins link this one library, and need none of the libraries that it uses.
-add_library(rowflow_plugin_library SHARED row_wise.cpp)
-target_link_libraries(rowflow_plugin_library PRIVATE rowflow_plugins rowflow_runtime PUBLIC fmt::fmt)
-target_link_options(rowflow_plugin_library PRIVATE LINKER:-Bsymbolic LINKER:--no-undefined)
-target_include_directories(rowflow_plugin_library INTERFACE ${PROJECT_BINARY_DIR}/include
+# What find_package(Rowflow) gives a plugin: the library, with only those headers.
+add_library(rowflow_for_plugins INTERFACE)
+target_link_libraries(rowflow_for_plugins INTERFACE $<LINK_ONLY:rowflow_library> fmt::fmt)
+target_include_directories(rowflow_for_plugins INTERFACE ${PROJECT_BINARY_DIR}/include
                            ${PROJECT_BINARY_DIR}/include/rowflow)
-set_target_properties(rowflow_plugin_library PROPERTIES OUTPUT_NAME rowflow
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rowflow
-                      LINK_LIBRARY_OVERRIDE_rowflow_runtime WHOLE_ARCHIVE)
-add_library(Rowflow::Plugin ALIAS rowflow_plugin_library)
-add_dependencies(rowflow_back_ends rowflow_plugin_library)
-install(TARGETS rowflow_plugin_library DESTINATION lib/rowflow)
+add_library(Rowflow::Plugin ALIAS rowflow_for_plugins)
 install(DIRECTORY DESTINATION lib/rowflow/plugins)
 
 include(CMakePackageConfigHelpers)

@@ -1,6 +1,6 @@
 #include "plugins/node_columns.h"
 
-#include "nodes/expression_setting.h"
+#include "expressions/expression_setting.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"

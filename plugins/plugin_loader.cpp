@@ -3,7 +3,7 @@
 #include "connections/installation.h"
 #include "plugins/plugin_kinds.h"
 #include "plugins/type_checks.h"
-#include "runtime/foreign_exception.h"
+#include "runtime/diagnostics/foreign_exception.h"
 #include "runtime/functions/function_name_taken.h"
 #include "runtime/text/utf8.h"
 

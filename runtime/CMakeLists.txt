@@ -1,2 +1,1 @@
-rowflow_library(rowflow_runtime fmt::fmt Threads::Threads)
-target_link_libraries(rowflow_runtime PRIVATE Qt6::Core simdjson::simdjson PkgConfig::XxHash)
+rowflow_layer(Threads::Threads Qt6::Core simdjson::simdjson PkgConfig::XxHash)

@@ -1,7 +1,7 @@
 #include "spark/file_pieces.h"
 
-#include "connections/csv/csv_table.h"
-#include "connections/json/json_table.h"
+#include "connections/formats/csv/csv_table.h"
+#include "connections/formats/json/json_table.h"
 #include "nodes/read/table_source.h"
 #include "spark/schema_json.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connections/files/file_table.h"
+#include "connections/formats/file_table.h"
 #include "runtime/plan/bind_context.h"
 
 namespace rowflow::spark {

@@ -1,9 +1,9 @@
 #include "spark/job.h"
 
-#include "connections/files/output_file.h"
+#include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
 #include "nodes/read/table_source.h"
-#include "runtime/run/run_state.h"
+#include "runtime/scheduler/run_state.h"
 #include "spark/exchange_nodes.h"
 #include "spark/file_pieces.h"
 #include "spark/placement.h"

@@ -1,7 +1,7 @@
 #include "spark/routing.h"
 
-#include "nodes/keeping/group_keys.h"
-#include "nodes/matching/row_order.h"
+#include "algorithms/matching/group_keys.h"
+#include "algorithms/sorting/row_order.h"
 #include "spark/job_plan.h"
 #include "spark/schema_json.h"
 #include "spark/travelling_rows.h"

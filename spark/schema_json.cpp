@@ -1,6 +1,6 @@
 #include "spark/schema_json.h"
 
-#include "connections/salesforce/module/salesforce_ids.h"
+#include "connections/salesforce/salesforce_ids.h"
 #include "connections/sql/key_forms.h"
 #include "runtime/values/spelling_json.h"
 

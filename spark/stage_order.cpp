@@ -1,9 +1,9 @@
 #include "spark/stage_order.h"
 
 #include "expressions/expression.h"
+#include "nodes/enrich/join/join_plan.h"
 #include "nodes/flow_outputs.h"
-#include "nodes/join/join_plan.h"
-#include "runtime/run/early_stop.h"
+#include "runtime/scheduler/early_stop.h"
 #include "spark/exchange_nodes.h"
 #include "spark/routing.h"
 #include "spark/schema_json.h"

@@ -1,6 +1,6 @@
 #include "spark/travelling_rows.h"
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 
 #include <QTemporaryFile>
 

@@ -3,7 +3,7 @@
 // Between processes a row is a KeyedRow. Its key is its position, by which rows are put back in order, and
 // its cells follow its place, which says where in a source it is from.
 
-#include "nodes/keeping/keyed_row.h"
+#include "algorithms/sorting/keyed_row.h"
 #include "runtime/columns/schema.h"
 
 class QTemporaryFile;

@@ -1,12 +1,12 @@
 add_library(rowflow_test_support STATIC support/suites.cpp support/sample_rows.cpp)
-target_link_libraries(rowflow_test_support PUBLIC rowflow_runtime Qt6::Test)
+target_link_libraries(rowflow_test_support PUBLIC rowflow_library Qt6::Test)
 target_compile_definitions(rowflow_test_support PUBLIC ROWFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 rowflow_test(runtime)
-rowflow_test(expressions rowflow_expressions PkgConfig::Re2)
+rowflow_test(expressions PkgConfig::Re2)
 
 add_library(rowflow_flow_support STATIC support/flow_folder.cpp)
-target_link_libraries(rowflow_flow_support PUBLIC rowflow_nodes Qt6::Test PRIVATE SQLite::SQLite3)
+target_link_libraries(rowflow_flow_support PUBLIC rowflow_library Qt6::Test PRIVATE SQLite::SQLite3)
 
 rowflow_test(nodes rowflow_flow_support PkgConfig::Libzip)
 add_dependencies(nodes_tests flowrun)
@@ -49,12 +49,12 @@ rowflow_plugin(sample_plugin NAME sample VERSION 1.2 DESCRIPTION "Has one of \"e
 foreach(plugin template sample)
   set_target_properties(${plugin}_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${plugin})
 endforeach()
-rowflow_test(plugins rowflow_flow_support rowflow_plugins)
+rowflow_test(plugins rowflow_flow_support)
 target_sources(plugins_tests PRIVATE nodes/case_file.cpp)
 add_dependencies(plugins_tests flowrun template_plugin sample_plugin)
 add_dependencies(editor_tests template_plugin)
 
-rowflow_test(spark rowflow_flow_support rowflow_spark rowflow_web_server)
+rowflow_test(spark rowflow_flow_support rowflow_web_server)
 target_sources(spark_tests PRIVATE nodes/case_file.cpp)
 target_compile_definitions(spark_tests PRIVATE ROWFLOW_VERSION="${PROJECT_VERSION}")
 add_dependencies(spark_tests flowrun)

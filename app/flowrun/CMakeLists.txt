@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(flowrun ${sources})
-target_link_libraries(flowrun PRIVATE rowflow_process rowflow_spark PkgConfig::Utf8proc Boost::headers)
+target_link_libraries(flowrun PRIVATE rowflow_process PkgConfig::Utf8proc Boost::headers)
 target_precompile_headers(flowrun PRIVATE ${ROWFLOW_STANDARD_HEADERS})
+rowflow_compile_by_folder(flowrun ${sources})
 add_dependencies(flowrun rowflow_back_ends)

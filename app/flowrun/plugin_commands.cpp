@@ -1,7 +1,7 @@
 #include "app/flowrun/commands.h"
 #include "app/flowrun/text_table.h"
-#include "connections/files/output_file.h"
 #include "connections/installation.h"
+#include "connections/storage/output_file.h"
 #include "nodes/builtins.h"
 #include "plugins/plugin_loader.h"
 #include "runtime/os/log.h"

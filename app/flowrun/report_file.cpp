@@ -1,9 +1,9 @@
 #include "app/flowrun/report_file.h"
 
 #include "app/flowrun/used_files.h"
-#include "connections/files/file_pattern.h"
-#include "connections/files/input_file.h"
-#include "connections/files/output_file.h"
+#include "connections/storage/file_pattern.h"
+#include "connections/storage/input_file.h"
+#include "connections/storage/output_file.h"
 #include "runtime/os/log.h"
 
 namespace rowflow {

@@ -1,6 +1,6 @@
 #include "app/flowrun/spark_run.h"
 
-#include "connections/files/output_file.h"
+#include "connections/storage/output_file.h"
 #include "runtime/text/utf8.h"
 #include "spark/task.h"
 

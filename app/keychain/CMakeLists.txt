@@ -6,4 +6,4 @@ target_include_directories(rowflow-keychain PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(rowflow-keychain PRIVATE Qt6Keychain::Qt6Keychain Qt6::DBus)
 
 # Whatever reads secrets starts this program.
-add_dependencies(rowflow_connections rowflow-keychain)
+add_dependencies(rowflow_back_ends rowflow-keychain)

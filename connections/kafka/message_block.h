@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connections/json/json_blocks.h"
+#include "connections/formats/json/json_blocks.h"
 #include "connections/kafka/kafka_cluster.h"
 
 namespace rowflow {

@@ -3,7 +3,7 @@
 #include "connections/sql/run_sessions.h"
 #include "connections/sql/sequence_follower.h"
 #include "connections/sql/table_emptier.h"
-#include "runtime/run/writer_order.h"
+#include "runtime/scheduler/writer_order.h"
 
 #include <list>
 

@@ -3,7 +3,7 @@
 #include "connections/sql/dialect.h"
 #include "connections/sql/raw_rows.h"
 #include "runtime/columns/row_errors.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/tables/connection.h"
 
 namespace rowflow {

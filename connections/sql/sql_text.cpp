@@ -1,6 +1,6 @@
 #include "connections/sql/sql_text.h"
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 

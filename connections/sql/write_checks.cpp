@@ -1,6 +1,6 @@
 #include "connections/sql/write_checks.h"
 
-#include "connections/files/column_evidence.h"
+#include "connections/formats/inference/column_evidence.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"

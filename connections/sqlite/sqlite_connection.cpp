@@ -1,6 +1,6 @@
-#include "connections/files/input_file.h"
 #include "connections/sqlite/sqlite_catalogue.h"
 #include "connections/sqlite/sqlite_writer.h"
+#include "connections/storage/input_file.h"
 #include "runtime/tables/connection.h"
 
 namespace rowflow {

@@ -1,6 +1,6 @@
 #include "connections/sqlite/sqlite_database.h"
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 
 #include <QRegularExpression>
 #include <sqlite3.h>

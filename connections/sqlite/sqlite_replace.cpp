@@ -1,7 +1,7 @@
 #include "connections/sqlite/sqlite_replace.h"
 
 #include "connections/sqlite/sqlite_catalogue.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 

@@ -1,7 +1,7 @@
 #include "connections/sqlite/sqlite_transaction.h"
 
-#include "connections/files/input_file.h"
-#include "runtime/errors.h"
+#include "connections/storage/input_file.h"
+#include "runtime/diagnostics/errors.h"
 
 #include <sqlite3.h>
 

@@ -1,11 +1,11 @@
 #include "connections/sqlite/sqlite_writer.h"
 
-#include "connections/files/output_file.h"
 #include "connections/sql/database_writer.h"
 #include "connections/sql/write_checks.h"
 #include "connections/sqlite/sqlite_catalogue.h"
 #include "connections/sqlite/sqlite_insert.h"
 #include "connections/sqlite/sqlite_transaction.h"
+#include "connections/storage/output_file.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"

@@ -3,7 +3,7 @@
 #include "expressions/checker/conversions.h"
 #include "expressions/functions/ordering.h"
 #include "expressions/terms/branches.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/values/amount_text.h"
 #include "runtime/values/guessed_formats.h"
 #include "runtime/values/time_text.h"

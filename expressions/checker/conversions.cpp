@@ -3,7 +3,7 @@
 #include "expressions/functions/casts.h"
 #include "expressions/functions/written_times.h"
 #include "runtime/columns/convert.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"

@@ -2,7 +2,7 @@
 
 #include "expressions/checker/conversions.h"
 #include "runtime/columns/convert.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 
 namespace rowflow {
 namespace {

@@ -1,7 +1,7 @@
 #include "expressions/checker/to_number.h"
 
 #include "expressions/checker/conversions.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/amount_text.h"

@@ -1,5 +1,5 @@
 #include "expressions/functions/families.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"

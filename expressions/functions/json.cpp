@@ -1,6 +1,6 @@
 #include "expressions/functions/families.h"
 #include "expressions/functions/json_scan.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
 

@@ -1,7 +1,7 @@
 #include "expressions/functions/like_pattern.h"
 
 #include "expressions/functions/characters.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {

@@ -1,6 +1,6 @@
 #include "expressions/functions/number_pattern.h"
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/number_text.h"

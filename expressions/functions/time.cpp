@@ -4,7 +4,7 @@
 #include "expressions/functions/time_units.h"
 #include "expressions/functions/time_zone.h"
 #include "expressions/functions/written_times.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"

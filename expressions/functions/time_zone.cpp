@@ -1,6 +1,6 @@
 #include "expressions/functions/time_zone.h"
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/time_fields.h"

@@ -1,5 +1,5 @@
 #include "expressions/terms/scope.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 
 #include <unordered_map>
 #include <utility>

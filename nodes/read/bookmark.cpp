@@ -1,6 +1,6 @@
 #include "nodes/read/bookmark.h"
 
-#include "nodes/lookup/answer.h"
+#include "nodes/enrich/lookup/answer.h"
 #include "runtime/columns/convert.h"
 
 namespace rowflow {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nodes/cache/cache_file.h"
+#include "nodes/enrich/cache/cache_file.h"
 
 namespace rowflow {
 

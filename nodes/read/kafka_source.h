@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connections/json/json_rows.h"
+#include "connections/formats/json/json_rows.h"
 #include "connections/kafka/kafka_cluster.h"
 #include "runtime/run/operator.h"
 

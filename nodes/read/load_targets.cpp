@@ -1,6 +1,6 @@
 #include "nodes/read/load_targets.h"
 
-#include "nodes/cache/cache_file.h"
+#include "nodes/enrich/cache/cache_file.h"
 #include "runtime/plan/flow_resources.h"
 #include "runtime/text/ascii.h"
 

@@ -1,10 +1,10 @@
 #include "nodes/read/pipe_source.h"
 
-#include "connections/csv/csv_rows.h"
-#include "connections/files/first_rows_wait.h"
-#include "connections/files/live_pipe.h"
-#include "connections/files/stream_types.h"
-#include "connections/json/json_rows.h"
+#include "connections/formats/csv/csv_rows.h"
+#include "connections/formats/inference/stream_types.h"
+#include "connections/formats/json/json_rows.h"
+#include "connections/storage/first_rows_wait.h"
+#include "connections/storage/live_pipe.h"
 #include "nodes/read/table_source.h"
 #include "runtime/text/byte_order_mark.h"
 

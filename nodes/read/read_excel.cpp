@@ -1,5 +1,5 @@
-#include "connections/excel/excel_file.h"
-#include "connections/files/file_table.h"
+#include "connections/formats/excel/excel_file.h"
+#include "connections/formats/file_table.h"
 #include "nodes/flow_outputs.h"
 #include "nodes/read/table_source.h"
 

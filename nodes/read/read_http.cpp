@@ -1,7 +1,7 @@
-#include "connections/files/cell_types.h"
+#include "connections/formats/inference/cell_types.h"
+#include "connections/formats/json/json_table.h"
 #include "connections/http/http_settings.h"
 #include "connections/http/http_type.h"
-#include "connections/json/json_table.h"
 #include "nodes/read/table_source.h"
 #include "nodes/table_settings.h"
 

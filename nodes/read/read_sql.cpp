@@ -1,8 +1,8 @@
 #include "connections/resolve_connection.h"
 #include "nodes/read/incremental_source.h"
 #include "nodes/read/table_source.h"
-#include "nodes/rewrites/push_down.h"
 #include "nodes/table_settings.h"
+#include "planner/push_down.h"
 
 namespace rowflow {
 namespace {

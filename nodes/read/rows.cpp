@@ -1,5 +1,5 @@
-#include "connections/files/bad_rows.h"
-#include "connections/files/cell_types.h"
+#include "connections/formats/bad_rows.h"
+#include "connections/formats/inference/cell_types.h"
 #include "nodes/read/table_source.h"
 
 #include <utility>

@@ -1,8 +1,8 @@
 #include "nodes/write/file_sink.h"
 
-#include "connections/files/compression.h"
-#include "connections/files/input_file.h"
-#include "connections/files/output_file.h"
+#include "connections/storage/compression.h"
+#include "connections/storage/input_file.h"
+#include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
 #include "runtime/text/ascii.h"
 

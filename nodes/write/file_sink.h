@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connections/files/output_buffer.h"
+#include "connections/formats/output_buffer.h"
 #include "runtime/plan/bind_context.h"
 
 namespace rowflow {

@@ -1,7 +1,7 @@
 #include "connections/child_environment.h"
 #include "connections/http/http_settings.h"
 #include "connections/http/http_type.h"
-#include "nodes/expression_setting.h"
+#include "expressions/expression_setting.h"
 #include "nodes/table_settings.h"
 
 #include <QProcess>

@@ -1,10 +1,10 @@
 #include "nodes/write/table_sink.h"
 
+#include "algorithms/matching/group_keys.h"
+#include "algorithms/matching/number_spellings.h"
+#include "algorithms/matching/sameness.h"
 #include "connections/sql/database_writer.h"
-#include "nodes/keeping/group_keys.h"
-#include "nodes/matching/number_spellings.h"
-#include "nodes/matching/sameness.h"
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"
 

@@ -1,5 +1,5 @@
-#include "connections/files/compression.h"
-#include "connections/json/json_format.h"
+#include "connections/formats/json/json_format.h"
+#include "connections/storage/compression.h"
 #include "nodes/write/file_sink.h"
 
 namespace rowflow {

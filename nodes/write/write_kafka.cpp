@@ -1,7 +1,7 @@
-#include "connections/json/json_format.h"
+#include "connections/formats/json/json_format.h"
 #include "connections/kafka/kafka_type.h"
 #include "connections/resolve_connection.h"
-#include "nodes/expression_setting.h"
+#include "expressions/expression_setting.h"
 #include "nodes/table_settings.h"
 #include "runtime/text/utf8.h"
 

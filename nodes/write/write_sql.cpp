@@ -1,5 +1,5 @@
 #include "connections/resolve_connection.h"
-#include "nodes/aggregate/totals_start.h"
+#include "nodes/shape/aggregate/totals_start.h"
 #include "nodes/table_settings.h"
 #include "nodes/write/table_sink.h"
 #include "runtime/plan/graph.h"

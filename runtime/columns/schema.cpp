@@ -1,6 +1,6 @@
 #include "runtime/columns/schema.h"
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 

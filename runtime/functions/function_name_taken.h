@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 
 namespace rowflow {
 

@@ -1,6 +1,6 @@
 #include "runtime/functions/function_registry.h"
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/functions/function.h"
 #include "runtime/functions/function_name_taken.h"
 #include "runtime/text/ascii.h"

@@ -1,6 +1,6 @@
 #include "runtime/os/staged_file.h"
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/os/file_stamp.h"
 
 #include <QCryptographicHash>

@@ -1,6 +1,6 @@
 #include "runtime/plan/plan.h"
 
-#include "runtime/foreign_exception.h"
+#include "runtime/diagnostics/foreign_exception.h"
 #include "runtime/plan/bind_context.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/output_checks.h"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "runtime/columns/row_codec.h"
+#include "runtime/os/temporary_file.h"
 #include "runtime/run/memory_budget.h"
-#include "runtime/run/temporary_file.h"
 
 namespace rowflow {
 

@@ -1,5 +1,5 @@
+#include "analysis/diagnosis_words.h"
 #include "app/editor/model/wording.h"
-#include "nodes/diagnose/diagnosis_words.h"
 #include "tests/editor/editor_driver.h"
 #include "tests/support/planted_misses.h"
 

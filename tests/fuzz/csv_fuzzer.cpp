@@ -1,6 +1,6 @@
 // The first byte chooses the settings, and the rest is the file.
 
-#include "connections/csv/csv_table.h"
+#include "connections/formats/csv/csv_table.h"
 #include "tests/fuzz/reader_check.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

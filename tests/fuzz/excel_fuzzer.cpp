@@ -1,6 +1,6 @@
 // The input is a number format, the XML of the shared strings and that of the rows, with a tab between them.
 
-#include "connections/excel/module/sheet_table.h"
+#include "connections/formats/excel/module/sheet_table.h"
 #include "tests/fuzz/reader_check.h"
 #include "tests/nodes/made_workbook.h"
 

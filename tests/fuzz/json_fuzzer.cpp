@@ -1,6 +1,6 @@
 // The first byte chooses the settings, and the rest is the file.
 
-#include "connections/json/json_table.h"
+#include "connections/formats/json/json_table.h"
 #include "tests/fuzz/reader_check.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

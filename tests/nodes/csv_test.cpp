@@ -1,5 +1,5 @@
-#include "connections/csv/csv_format.h"
-#include "connections/csv/csv_index.h"
+#include "connections/formats/csv/csv_format.h"
+#include "connections/formats/csv/csv_index.h"
 #include "tests/support/flow_folder.h"
 #include "tests/support/suites.h"
 

@@ -1,4 +1,4 @@
-#include "connections/files/compressor.h"
+#include "connections/storage/compressor.h"
 #include "runtime/plan/plan.h"
 #include "tests/nodes/file_flows.h"
 #include "tests/support/suites.h"

@@ -1,4 +1,4 @@
-#include "connections/files/input_file.h"
+#include "connections/storage/input_file.h"
 #include "nodes/read/new_rows.h"
 #include "tests/support/flow_folder.h"
 #include "tests/support/suites.h"

@@ -1,5 +1,5 @@
-#include "nodes/aggregate/exact_sum.h"
-#include "nodes/keeping/sort_keys.h"
+#include "algorithms/sorting/sort_keys.h"
+#include "expressions/aggregates/exact_sum.h"
 #include "runtime/columns/convert.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/float_order.h"

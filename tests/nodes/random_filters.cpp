@@ -1,7 +1,7 @@
 #include "tests/nodes/random_filters.h"
 
-#include "nodes/expression_setting.h"
-#include "nodes/rewrites/needed_rows.h"
+#include "expressions/expression_setting.h"
+#include "planner/needed_rows.h"
 #include "tests/support/suites.h"
 
 #include <numeric>

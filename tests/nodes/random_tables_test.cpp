@@ -1,5 +1,5 @@
-#include "nodes/lookup/bloom_filter.h"
-#include "nodes/matching/key_matcher.h"
+#include "algorithms/hashing/bloom_filter.h"
+#include "algorithms/matching/key_matcher.h"
 #include "tests/support/flow_folder.h"
 #include "tests/support/suites.h"
 

@@ -1,5 +1,5 @@
 #include "nodes/builtins.h"
-#include "nodes/lookup/answer_cache.h"
+#include "nodes/enrich/lookup/answer_cache.h"
 #include "runtime/columns/convert.h"
 #include "tests/support/flow_folder.h"
 #include "tests/support/sample_rows.h"

@@ -1,4 +1,4 @@
-#include "nodes/diagnose/diagnosis_words.h"
+#include "analysis/diagnosis_words.h"
 #include "tests/services/mock_org.h"
 
 namespace rowflow::test {

@@ -1,4 +1,4 @@
-#include "nodes/named/lookup_folder.h"
+#include "nodes/named_lookups/lookup_folder.h"
 #include "tests/services/running_server.h"
 
 #include <QDir>

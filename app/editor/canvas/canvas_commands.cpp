@@ -1,5 +1,6 @@
 #include "app/editor/canvas/canvas_commands.h"
 
+#include "analysis/diagnosis.h"
 #include "app/editor/canvas/inline_editor.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/icons.h"
@@ -10,7 +11,6 @@
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/tidy_layout.h"
 #include "app/editor/model/wording.h"
-#include "nodes/diagnose/diagnosis.h"
 
 #include <QApplication>
 #include <QClipboard>

@@ -1,8 +1,8 @@
 #include "app/editor/canvas/flow_scene.h"
 
+#include "analysis/diagnosis.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
-#include "nodes/diagnose/diagnosis.h"
 
 namespace rowflow {
 namespace {

@@ -1,9 +1,9 @@
 #include "app/editor/diagnosis/cause_bar.h"
 
+#include "analysis/diagnosis_words.h"
 #include "app/editor/look/icons.h"
 #include "app/editor/look/theme.h"
 #include "app/editor/model/wording.h"
-#include "nodes/diagnose/diagnosis_words.h"
 
 #include <QMouseEvent>
 #include <QPainter>

@@ -1,9 +1,9 @@
 #include "app/editor/diagnosis/diagnosis_pane.h"
 
+#include "analysis/absent_keys.h"
+#include "analysis/diagnosis_words.h"
 #include "app/editor/forms/flow_dialogs.h"
 #include "app/editor/model/wording.h"
-#include "nodes/diagnose/absent_keys.h"
-#include "nodes/diagnose/diagnosis_words.h"
 
 #include <QFileDialog>
 #include <QInputDialog>

@@ -1,9 +1,9 @@
 #include "app/editor/diagnosis/diagnosis_view.h"
 
+#include "analysis/absent_keys.h"
+#include "analysis/diagnosis_words.h"
 #include "app/editor/look/icons.h"
 #include "app/editor/model/wording.h"
-#include "nodes/diagnose/absent_keys.h"
-#include "nodes/diagnose/diagnosis_words.h"
 
 #include <QHeaderView>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nodes/diagnose/diagnosis.h"
+#include "analysis/diagnosis.h"
 
 #include <QTreeWidget>
 

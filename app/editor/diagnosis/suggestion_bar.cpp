@@ -1,12 +1,12 @@
 #include "app/editor/diagnosis/suggestion_bar.h"
 
+#include "analysis/diagnosis_words.h"
+#include "analysis/key_suggestions.h"
 #include "app/editor/jobs/shown_rows.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/theme.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
-#include "nodes/diagnose/diagnosis_words.h"
-#include "nodes/diagnose/key_suggestions.h"
 
 #include <QGridLayout>
 

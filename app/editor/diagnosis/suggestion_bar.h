@@ -1,8 +1,8 @@
 #pragma once
 
+#include "analysis/diagnosis.h"
 #include "app/editor/jobs/latest_job.h"
 #include "app/editor/jobs/workspace.h"
-#include "nodes/diagnose/diagnosis.h"
 
 #include <QBoxLayout>
 #include <QFrame>

@@ -4,7 +4,7 @@
 #include "app/editor/look/controls.h"
 #include "app/editor/model/visible_text.h"
 #include "app/editor/model/wording.h"
-#include "nodes/expression_setting.h"
+#include "expressions/expression_setting.h"
 #include "runtime/columns/convert.h"
 #include "runtime/lookups/named_lookups.h"
 

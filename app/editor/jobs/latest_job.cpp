@@ -1,6 +1,6 @@
 #include "app/editor/jobs/latest_job.h"
 
-#include "runtime/foreign_exception.h"
+#include "runtime/diagnostics/foreign_exception.h"
 
 #include <QScopeGuard>
 #include <QThreadPool>

@@ -1,6 +1,6 @@
 #include "app/editor/jobs/secret_vault.h"
 
-#include "runtime/errors.h"
+#include "runtime/diagnostics/errors.h"
 
 namespace rowflow {
 

@@ -1,7 +1,7 @@
 #include "app/editor/model/file_source.h"
 
 #include "app/editor/model/setting_values.h"
-#include "connections/files/compression.h"
+#include "connections/storage/compression.h"
 #include "runtime/flow/literal_setting.h"
 #include "runtime/plan/connection_set.h"
 #include "runtime/text/utf8.h"

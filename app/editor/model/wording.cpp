@@ -1,6 +1,6 @@
 #include "app/editor/model/wording.h"
 
-#include "connections/csv/spreadsheet_formula.h"
+#include "connections/formats/csv/spreadsheet_formula.h"
 #include "runtime/text/count_of.h"
 
 #include <QRegularExpression>

@@ -1,6 +1,6 @@
 #include "app/serve/module/lookup_api.h"
 
-#include "nodes/named/served_tier.h"
+#include "nodes/named_lookups/served_tier.h"
 #include "runtime/text/byte_order_mark.h"
 #include "runtime/text/utf8.h"
 

@@ -1,7 +1,7 @@
 #include "app/serve/module/lookup_catalogue.h"
 
 #include "app/serve/module/exchange.h"
-#include "nodes/named/served_tier.h"
+#include "nodes/named_lookups/served_tier.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>

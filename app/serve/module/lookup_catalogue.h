@@ -2,7 +2,7 @@
 
 #include "app/serve/module/load_scheduler.h"
 #include "app/serve/module/lookup_spec.h"
-#include "nodes/named/lookup_folder.h"
+#include "nodes/named_lookups/lookup_folder.h"
 
 namespace rowflow {
 

@@ -2,9 +2,9 @@
 
 #include "app/serve/module/load_scheduler.h"
 #include "expressions/syntax/syntax.h"
-#include "nodes/named/lookup_folder.h"
-#include "nodes/named/served_tier.h"
-#include "nodes/named/table_lookup.h"
+#include "nodes/named_lookups/lookup_folder.h"
+#include "nodes/named_lookups/served_tier.h"
+#include "nodes/named_lookups/table_lookup.h"
 #include "runtime/flow/literal_setting.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "connections/formats/json/json_input.h"
 #include "connections/http/module/http_message.h"
-#include "connections/json/json_input.h"
 #include "runtime/columns/column.h"
 
 namespace rowflow {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connections/json/json_syntax.h"
+#include "connections/formats/json/json_syntax.h"
 
 #include <optional>
 #include <set>

@@ -1,7 +1,7 @@
 #include "connections/http/module/paged_table.h"
 
-#include "connections/json/json_rows.h"
-#include "connections/json/json_search.h"
+#include "connections/formats/json/json_rows.h"
+#include "connections/formats/json/json_search.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {

@@ -2,7 +2,7 @@
 
 // The text format of COPY: tabs between cells, \N for NULL, and backslash escapes.
 
-#include "connections/files/output_buffer.h"
+#include "connections/formats/output_buffer.h"
 #include "connections/sql/raw_rows.h"
 
 namespace rowflow {

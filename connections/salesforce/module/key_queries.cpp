@@ -1,6 +1,6 @@
 #include "connections/salesforce/module/key_queries.h"
 
-#include "connections/salesforce/module/salesforce_ids.h"
+#include "connections/salesforce/salesforce_ids.h"
 
 #include <cmath>
 

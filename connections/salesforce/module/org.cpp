@@ -2,8 +2,8 @@
 
 #include "connections/http/module/reply_errors.h"
 #include "connections/http/module/urls.h"
-#include "connections/salesforce/module/salesforce_ids.h"
 #include "connections/salesforce/module/salesforce_login.h"
+#include "connections/salesforce/salesforce_ids.h"
 #include "runtime/flow/settings.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"

@@ -1,0 +1,1 @@
+rowflow_layer(Qt6::Core Boost::headers PkgConfig::XxHash)

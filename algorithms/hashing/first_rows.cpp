@@ -1,0 +1,128 @@
+#include "algorithms/hashing/first_rows.h"
+
+#include "algorithms/matching/group_keys.h"
+
+#include <algorithm>
+
+namespace rowflow {
+namespace {
+
+/// Finds the first row of one key that clashes with its first row, whatever order they are added in.
+class EarliestClash {
+public:
+    void add(int64_t ticket, std::string_view spellings) {
+        const bool isPlain = spellings.empty() && first_.spellings.empty();
+        const bool differs =
+            !isPlain && first_.ticket != none && !clashesBetween(first_.spellings, spellings).empty();
+        if (ticket < first_.ticket) {
+            if (differs)
+                other_ = first_;
+            first_.ticket = ticket;
+            first_.spellings = spellings;
+        } else if (differs && ticket < other_.ticket) {
+            other_ = {ticket, std::string(spellings)};
+        }
+    }
+
+    /// The greatest number if there is no clash.
+    int64_t ticket() const { return other_.ticket; }
+    SpellingClash clash() const { return clashesBetween(first_.spellings, other_.spellings).front(); }
+
+private:
+    static constexpr int64_t none = INT64_MAX;
+
+    struct Row {
+        int64_t ticket = none;
+        std::string spellings;
+    };
+
+    Row first_;
+    Row other_;
+};
+
+}
+
+ColumnPtr FirstRows::judge(const Keys& keys, const ColumnPtr& ranks) {
+    const KeySet::Numbers numbers = keys_->add(keys);
+    auto column = makeColumn({Type::Int}, keys.hashes.size());
+    const std::span verdicts(column->values<int64_t>(), column->size());
+    std::ranges::fill(verdicts, rejected);
+    if (!ranks) {
+        for (const uint32_t row : numbers.firstRows)
+            verdicts[row] = chosen;
+    }
+    for (size_t row = 0; ranks && row < verdicts.size(); ++row) {
+        const uint32_t number = numbers.ofRows[row];
+        const std::string_view rank = ranks->texts()[row];
+        if (number == leaders_.size()) {
+            leaders_.push_back({std::string(rank), verdicts[row] = issueTicket(true)});
+            rankBytes_ += rank.size();
+        } else if (number != noRow && rank < leaders_[number].rank) {
+            winners_[leaders_[number].ticket] = false;
+            leaders_[number].rank = rank;
+            leaders_[number].ticket = verdicts[row] = issueTicket(true);
+        }
+    }
+    std::optional<std::pair<uint32_t, SpellingClash>> firstClash;
+    spellings_.check(keys, numbers, [&](uint32_t row, const SpellingClash& clash) {
+        if (!firstClash)
+            firstClash.emplace(row, clash);
+    });
+    // These tickets ascend with the rows, which tells the earlier of two clashes.
+    RowList undecided = numbers.leftOut;
+    if (firstClash)
+        undecided.insert(std::ranges::lower_bound(undecided, firstClash->first), firstClash->first);
+    for (const uint32_t row : undecided)
+        verdicts[row] = issueTicket(false);
+    if (firstClash)
+        noteClash(verdicts[firstClash->first], firstClash->second);
+    if (!numbers.leftOut.empty()) {
+        const Keys late = keys.taken(numbers.leftOut);
+        leftOut_.append(leftOut_.pack(
+            clusteringKeys(late, ranks ? take(*ranks, numbers.leftOut) : nullptr),
+            {take(*column, numbers.leftOut),
+             late.spellings ? late.spellings : ColumnPtr(makeNullColumn({Type::Text}, late.hashes.size()))}));
+    }
+    keys_->weigh(leaders_.size() * sizeof(Leader) + rankBytes_ + spellings_.bytes());
+    return column;
+}
+
+void FirstRows::noteClash(int64_t ticket, const SpellingClash& clash) {
+    if (ticket >= ticketOfClash_)
+        return;
+    clash_ = clash;
+    ticketOfClash_ = ticket;
+}
+
+void FirstRows::settle() {
+    keys_.reset();
+    leaders_ = {};
+    spellings_ = {};
+    leftOut_.sort();
+    const ColumnType types[] = {{Type::Int}, {Type::Text}};
+    std::string group;
+    EarliestClash ofGroup;
+    const auto endGroup = [&] {
+        if (ofGroup.ticket() < ticketOfClash_)
+            noteClash(ofGroup.ticket(), ofGroup.clash());
+        ofGroup = {};
+    };
+    uint64_t firstRow = 0;
+    while (const RowSorter::Task read = leftOut_.next(firstRow)) {
+        run_.throwIfStopping();
+        const KeyedRows sorted = read();
+        const Batch cells = sorted.unpack(types);
+        const int64_t* tickets = cells.columns[0]->values<int64_t>();
+        for (size_t row = 0; row < sorted.rows.size(); ++row) {
+            if (const std::string_view own = groupIn(sorted.rows[row].key()); own != group) {
+                endGroup();
+                group = own;
+                winners_[tickets[row]] = true;
+            }
+            ofGroup.add(tickets[row], cells.columns[1]->texts()[row]);
+        }
+    }
+    endGroup();
+}
+
+}

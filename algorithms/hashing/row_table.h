@@ -1,0 +1,194 @@
+#pragma once
+
+#include "algorithms/matching/key_matcher.h"
+#include "algorithms/memory/arena.h"
+#include "runtime/columns/row_codec.h"
+#include "runtime/run/run_context.h"
+
+namespace rowflow {
+
+/// A row in a RowTable: a small header, then its key and its cells side by side, so that a match costs
+/// one cache miss for the slot and one for the row.
+class StoredRow {
+public:
+    static constexpr size_t headerSize = 14;
+
+    StoredRow() = default;
+    explicit StoredRow(char* bytes) : bytes_(bytes) {}
+
+    explicit operator bool() const { return bytes_ != nullptr; }
+    bool operator==(const StoredRow&) const = default;
+
+    std::string_view key() const {
+        const char* cursor = bytes_ + headerSize;
+        return packed::readText(cursor);
+    }
+    /// The packed cells.
+    std::string_view cells() const {
+        const char* cursor = bytes_ + headerSize;
+        packed::readText(cursor);
+        return {cursor, bytes_ + size()};
+    }
+
+    /// All of it, to be copied into another table.
+    std::string_view bytes() const { return {bytes_, size()}; }
+    /// Of its key, and only until its table is built.
+    uint64_t hash() const { return field<uint64_t>(linkAt); }
+
+    /// Rows with one key form a ring in their order, and a search gives the last. A lone row has no next.
+    StoredRow next() const { return StoredRow(field<char*>(linkAt)); }
+    template <class Visit>
+    void forEachWithKey(Visit visit) const {
+        for (StoredRow row = next(); row && row != *this; row = row.next())
+            visit(row);
+        visit(*this);
+    }
+
+    /// From any thread.
+    bool isMarked() const { return std::atomic_ref(bytes_[markAt]).load(std::memory_order_relaxed) != 0; }
+    /// For the row that a search gave.
+    void markAllWithKey() const {
+        if (!isMarked())
+            forEachWithKey([](StoredRow row) {
+                std::atomic_ref(row.bytes_[markAt]).store(1, std::memory_order_relaxed);
+            });
+    }
+
+private:
+    friend class RowTable;
+
+    /// Until the table is built, the link holds the key's hash.
+    static constexpr size_t linkAt = 0;
+    static constexpr size_t sizeAt = 8;
+    static constexpr size_t partitionAt = 12;
+    static constexpr size_t markAt = 13;
+
+    template <class T>
+    T field(size_t offset) const {
+        T value;
+        std::memcpy(&value, bytes_ + offset, sizeof value);
+        return value;
+    }
+    template <class T>
+    void setField(size_t offset, T value) const {
+        std::memcpy(bytes_ + offset, &value, sizeof value);
+    }
+    uint32_t size() const { return field<uint32_t>(sizeAt); }
+
+    char* bytes_ = nullptr;
+};
+
+/// A key that the table spells in another way, so that it may or may not match.
+class KeyInDoubt : public RunError {
+public:
+    using RunError::RunError;
+};
+
+/// Rows by their keys, for Join's right side and a Lookup's table. Rows are added, the table is built
+/// once, and then any thread may search it.
+class RowTable {
+public:
+    /// Each is filled by one thread, without locks.
+    static constexpr size_t mostPartitions = 8;
+
+    /// The rows of one batch, packed.
+    struct Chunk {
+        std::shared_ptr<char[]> bytes;
+        size_t size = 0;
+        size_t rows = 0;
+        std::array<size_t, mostPartitions> keysIn{};
+
+        std::vector<StoredRow> storedRows() const;
+        /// What the rows take once their table is built.
+        size_t memory() const { return size + rows * 2 * sizeof(uint64_t); }
+    };
+
+    explicit RowTable(const KeyMatcher& matcher, uint64_t memoryBudget = UINT64_MAX)
+        : matcher_(matcher), arena_(memoryBudget) {}
+
+    /// From any thread. `cells` are the columns to keep, for the rows of `batch`. A row with an error is left
+    /// out; one without a key is kept but never found.
+    Chunk pack(const Batch& batch, std::vector<ColumnPtr> cells, RowErrors& errors);
+    /// From any thread. A chunk with copies of rows from a table that was never built.
+    Chunk copy(std::span<const StoredRow> rows);
+    /// In row order.
+    void append(const Chunk& chunk);
+    /// Empties a table that is not built.
+    std::vector<Chunk> takeChunks();
+
+    /// Throws RunError if the table spells one key in two ways.
+    void build(const RunContext& run, unsigned threads);
+
+    // The steps of `build`, for where the rows that this table packed went into others.
+    void index(const RunContext& run, unsigned threads);
+    bool hasSpelledKeys() const { return spellings_.hasSpelledKeys(); }
+    /// Holds each of the `rows` that is spelled like a code against the keys of a table that is indexed.
+    void compareSpellings(std::span<const StoredRow> rows, const RowTable& indexed);
+    void checkSpellings() const;
+
+    /// For each key that several rows have, replaces them by one row with the cells that `settle` gives.
+    void settleRepeats(const RunContext& run, const std::function<std::string(StoredRow)>& settle);
+
+    /// Calls `visit` with the last row of each key.
+    void forEachKey(const std::function<void(StoredRow)>& visit) const;
+
+    struct Doubt {
+        uint32_t row;
+        std::string message;
+    };
+    struct Found {
+        /// For each key the last row that has it, if any.
+        std::vector<StoredRow> rows;
+        /// The first key in doubt, from which on `rows` is not to be used.
+        std::optional<Doubt> doubt;
+    };
+    Found search(const Keys& keys) const;
+    /// The same, but throws KeyInDoubt.
+    std::vector<StoredRow> find(const Keys& keys) const;
+
+    /// Brings the other rows of the first few keys of `found` into the cache. Their rings are followed side
+    /// by side, since each step waits for memory.
+    void fetchRepeats(std::span<const StoredRow> found) const;
+    static constexpr size_t keysFetchedTogether = 32;
+
+    size_t rows() const { return rows_; }
+    size_t chunks() const { return chunks_.size(); }
+    /// In order.
+    std::vector<StoredRow> rowsOf(size_t chunk) const { return chunks_[chunk].storedRows(); }
+
+private:
+    struct Partition {
+        /// A row's address, with 16 bits of its hash on top; 0 where empty.
+        uint64_t* slots = nullptr;
+        size_t size = 0;
+
+        uint64_t* home(uint64_t hash) const {
+            return slots + static_cast<size_t>((static_cast<unsigned __int128>(hash << 16) * size) >> 64);
+        }
+        uint64_t* after(uint64_t* slot) const { return slot + 1 == slots + size ? slots : slot + 1; }
+    };
+
+    const Partition& partitionOf(uint64_t hash) const { return partitions_[hash % mostPartitions]; }
+
+    std::vector<StoredRow> findSameBytes(const Keys& keys) const;
+    /// Visits the last row of each key that has the value of `key`, however it is spelled.
+    void forEachSpelling(std::string_view key, const std::function<void(StoredRow)>& visit) const;
+
+    char* keep(const std::shared_ptr<char[]>& piece);
+    void insertShare(unsigned share, unsigned shares, const RunContext& run);
+    /// The slot of the key, or else the empty one where it belongs, searching from `slot`.
+    uint64_t* slotOf(std::string_view key, uint64_t hash, uint64_t* slot) const;
+
+    const KeyMatcher& matcher_;
+    NumberSpellings spellings_;
+    std::vector<Chunk> chunks_;
+    size_t rows_ = 0;
+    std::array<Partition, mostPartitions> partitions_{};
+    std::atomic<bool> hasRepeats_ = false;
+
+    Arena arena_;
+    /// The slots, and the rows that settle repeats.
+    std::vector<std::shared_ptr<char[]>> memory_;
+};
+
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "algorithms/matching/orderable.h"
+#include "algorithms/sorting/sort_keys.h"
+#include "expressions/expression_setting.h"
+
+namespace rowflow {
+
+/// An order of rows, such as "valid_from DESC, id". NULLs come last unless a term says NULLS FIRST.
+class RowOrder {
+public:
+    /// From the text of a setting `orderBy`, which may be empty. Throws SettingError.
+    RowOrder(const ExpressionContext& context, const std::string& setting, const Schema& columns);
+
+    bool empty() const { return terms_.empty(); }
+    std::vector<size_t> columnsUsed() const;
+    bool usesContext() const;
+    /// A line for each term, which says how it compares.
+    std::vector<std::string> explanation() const;
+
+    /// The rows of the batch in this order; ties go by the values of `tieBreakers`, and then stay as they
+    /// are. A row whose place cannot be told is added to `errors`.
+    RowList sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const;
+
+    /// What one run has seen in each term.
+    using Mixtures = std::vector<JsonMixture>;
+    Mixtures startMixtures() const { return Mixtures(terms_.size()); }
+    /// Bytes for each row that compare in this order.
+    ColumnPtr keys(const Batch& rows, RowErrors& errors, Mixtures& mixtures) const;
+    /// After the last row. Throws RunError.
+    void check(const Mixtures& mixtures) const;
+
+private:
+    struct Term {
+        ExpressionPtr expression;
+        std::string text;
+        bool descending;
+        bool nullsFirst;
+    };
+
+    std::vector<SortTerm> evaluate(const Batch& rows, RowErrors& errors) const;
+
+    std::vector<Term> terms_;
+};
+
+}

@@ -1,0 +1,130 @@
+#include "algorithms/sorting/row_sorter.h"
+
+#include "runtime/scheduler/in_order.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace rowflow {
+
+RowSorter::Block RowSorter::pack(const ColumnPtr& keys, std::vector<ColumnPtr> cells) {
+    const size_t rows = keys->size();
+    cells.insert(cells.begin(), keys);
+    const PackedRows packed =
+        packRows(cells, rows, KeyedRow::headerSize, [&](size_t size) { return arena_.allocate(size); });
+    Block block{packed.bytes, std::vector<SortEntry>(rows), packed.offsets.back()};
+    for (size_t index = 0; index < rows; ++index) {
+        char* bytes = packed.bytes.get() + packed.offsets[index];
+        const auto size = static_cast<uint32_t>(packed.row(index).size());
+        std::memcpy(bytes, &size, sizeof size);
+        block.entries[index] = {KeyedRow(bytes).keyWord(0), KeyedRow(bytes)};
+    }
+    return block;
+}
+
+void RowSorter::append(Block block) {
+    rows_ += block.entries.size();
+    // Sorting takes two more copies of the entries.
+    const bool fits = share_.add(block.bytes + 3 * block.entries.size() * sizeof(SortEntry));
+    blocks_.push_back(std::move(block));
+    if (!fits)
+        spill();
+}
+
+void RowSorter::cut() {
+    size_t rows = 0;
+    size_t bytes = 0;
+    for (const Block& block : blocks_) {
+        rows += block.entries.size();
+        bytes += block.bytes;
+    }
+    memory_ = std::make_shared<std::vector<std::shared_ptr<char[]>>>();
+    auto* const entries =
+        reinterpret_cast<SortEntry*>(memory_->emplace_back(allocateLarge(rows * sizeof(SortEntry))).get());
+    SortEntry* end = entries;
+    for (Block& block : std::exchange(blocks_, {})) {
+        end = std::ranges::copy(block.entries, end).out;
+        memory_->push_back(std::move(block.memory));
+    }
+    const size_t rowsInPiece = runs_.pieceSize() * rows / std::max<size_t>(bytes, 1);
+    stretches_ =
+        cutIntoStretches({entries, rows}, std::clamp<size_t>(rowsInPiece, 1, Tuning::defaultBatchRows), run_);
+}
+
+void RowSorter::spill() {
+    cut();
+    runs_.startRun();
+    size_t next = 0;
+    runInOrder(run_.tuning.threads, [&]() -> Work {
+        run_.throwIfStopping();
+        if (next == stretches_.size())
+            return {};
+        return [this, stretch = stretches_[next++]](const auto&) -> Completion {
+            sortStretch(stretch);
+            std::string piece;
+            piece.reserve(runs_.pieceSize());
+            for (const SortEntry& entry : stretch.entries)
+                piece += entry.row.bytes();
+            return [this, piece = std::move(piece)] { runs_.append(piece); };
+        };
+    });
+    forgetStretches();
+}
+
+std::string RowSorter::keepFirst(size_t count) {
+    cut();
+    Block first;
+    for (auto stretch = stretches_.begin(); first.entries.size() < count; ++stretch) {
+        sortStretch(*stretch);
+        std::ranges::copy(stretch->entries, std::back_inserter(first.entries));
+    }
+    first.entries.resize(count);
+    for (const SortEntry& entry : first.entries)
+        first.bytes += entry.row.bytes().size();
+    first.memory = allocateText(first.bytes);
+    char* out = first.memory.get();
+    for (SortEntry& entry : first.entries) {
+        const KeyedRow copy(out);
+        out = std::ranges::copy(entry.row.bytes(), out).out;
+        entry = {copy.keyWord(0), copy};
+    }
+    std::string lastKey(first.entries.back().row.key());
+    forgetStretches();
+    rows_ = 0;
+    append(std::move(first));
+    return lastKey;
+}
+
+void RowSorter::forgetStretches() {
+    stretches_.clear();
+    memory_.reset();
+    share_.resize(0);
+}
+
+void RowSorter::sort() {
+    if (!hasSpilled())
+        return cut();
+    spill();
+    runs_.startMerge();
+}
+
+RowSorter::Task RowSorter::next(uint64_t& firstRow) {
+    firstRow = rowsGiven_;
+    if (rowsGiven_ == rows_)
+        return {};
+    if (hasSpilled()) {
+        KeyedRows merged = runs_.take();
+        rowsGiven_ += merged.rows.size();
+        return [merged = std::move(merged)] { return merged; };
+    }
+    const Stretch stretch = stretches_[nextStretch_++];
+    rowsGiven_ += stretch.entries.size();
+    return [stretch, memory = memory_] {
+        sortStretch(stretch);
+        KeyedRows sorted{std::vector<KeyedRow>(stretch.entries.size()), memory};
+        std::ranges::transform(stretch.entries, sorted.rows.begin(), &SortEntry::row);
+        return sorted;
+    };
+}
+
+}

@@ -1,0 +1,118 @@
+#include "expressions/expression_setting.h"
+#include "nodes/enrich/join/join_plan.h"
+
+#include <algorithm>
+
+namespace rowflow {
+namespace {
+
+BoundNode bindJoin(BindContext& node) {
+    const Schema& left = node.input("left");
+    const Schema& right = node.input("right");
+    std::vector<KeyPart> parts;
+    std::vector<size_t> sharedKeys;
+    for (const Json& key : node["keys"].items()) {
+        const auto compile = [&](const char* side, const Schema& columns) {
+            return compileSetting(node, fmt::format("keys[{}].{}", parts.size(), side), key[side].text(),
+                                  columns);
+        };
+        const KeyPart part{compile("left", left), compile("right", right), key["left"].text(),
+                           key["right"].text()};
+        const std::optional<size_t> leftColumn = part.probe->plainColumn();
+        const std::optional<size_t> rightColumn = part.target->plainColumn();
+        if (leftColumn && rightColumn && left[*leftColumn].name == right[*rightColumn].name)
+            sharedKeys.push_back(*rightColumn);
+        parts.push_back(part);
+    }
+
+    const std::string& kind = node["kind"].text();
+    const bool keepsRight = kind == "right" || kind == "full";
+    if (keepsRight)
+        node.needsEnd("the right rows that nothing matches are known only at the end. Use the kind \"inner\" "
+                      "or \"left\".");
+    std::optional<Merge> merge;
+    if (kind != "semi" && kind != "anti")
+        merge.emplace(node, left, right, Merge::Options{mergePolicyOf(node), sharedKeys, keepsRight});
+    const auto plan = std::make_shared<const JoinPlan>(JoinPlan{
+        KeyMatcher(parts), merge, Merge(node, left, right, {Merge::Policy::Suffix, sharedKeys, true}),
+        typesOf(left), typesOf(right), kind != "anti", kind == "left" || kind == "full" || kind == "anti",
+        keepsRight});
+
+    node.setOutput("out", merge ? merge->schema() : left);
+    node.lend("out", plan->matcher); // For a diagnosis.
+    node.setOutput("unmatchedLeft", left);
+    node.setOutput("unmatchedRight", right);
+    node.setErrorColumns(plan->errorLayout.schema());
+    node.explain(kind +
+                 " join: holds the right side in memory if it fits, and streams the left side past it");
+    for (std::string& line : plan->matcher.explanation())
+        node.explain(std::move(line));
+    return {.start = [plan](RunContext& run) { return startJoin(plan, run); },
+            .firstInput = JoinPlan::Right,
+            .needs =
+                [plan](size_t input, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
+                    std::vector<size_t> keys;
+                    for (const KeyPart& part : plan->matcher.parts())
+                        std::ranges::copy((input == JoinPlan::Left ? part.probe : part.target)->columnsUsed(),
+                                          std::back_inserter(keys));
+                    passesThrough(keys)(
+                        0,
+                        input == JoinPlan::Left
+                            ? std::vector<ColumnSet>{outputs[JoinPlan::Out], outputs[JoinPlan::UnmatchedLeft]}
+                            : std::vector<ColumnSet>{plan->rightColumnsFor(outputs)},
+                        needed);
+                },
+            .streams = true};
+}
+
+Setting keySide(const char* side, const char* label) {
+    return {.key = side,
+            .kind = SettingKind::Expression,
+            .label = label,
+            .help = fmt::format("A column of the {} side, or an expression over it.", side),
+            .required = true,
+            .scope = side};
+}
+
+}
+
+NodeType joinNode() {
+    return {
+        .type = "join",
+        .title = "Join",
+        .category = "Enrich",
+        .summary = "Joins two inputs by their keys. Rows come in left order, matches in right order, and "
+                   "unmatched right rows last.",
+        .inputs = {{"left", "The rows that stream through."},
+                   {"right", "The rows that are held in memory; best the smaller side."}},
+        .outputs = {{"out", "The joined rows."},
+                    {"unmatchedLeft", "The left rows without a match, for every kind."},
+                    {.name = "unmatchedRight",
+                     .help = "The right rows without a match, for every kind.",
+                     .needsAllRows = true}},
+        .settings =
+            {{.key = "kind",
+              .kind = SettingKind::Choice,
+              .label = "Kind",
+              .help = "`inner` gives the matches; `left`, `right` and `full` add the unmatched rows of those "
+                      "sides. "
+                      "`semi` gives the left rows that have a match, and `anti` those that have none.",
+              .defaultValue = "inner",
+              .choices = {"inner", "left", "right", "full", "semi", "anti"}},
+             {.key = "keys",
+              .kind = SettingKind::List,
+              .label = "Keys",
+              .help = "The pairs that must all be equal. A key that is the same column on both sides appears "
+                      "once.",
+              .required = true,
+              .parts = {{.kind = SettingKind::Record,
+                         .parts = {keySide("left", "Left"), keySide("right", "Right")}}}},
+             mergePolicySetting(
+                 {"suffix", "spread", "preserveRow", "refuse"},
+                 "For other columns that both sides have: `suffix` names the right one `name_right`; with "
+                 "`spread` the right value wins, and with `preserveRow` the left; `refuse` makes the flow "
+                 "invalid.")},
+        .bind = bindJoin};
+}
+
+}

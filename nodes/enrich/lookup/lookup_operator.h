@@ -1,0 +1,50 @@
+#pragma once
+
+#include "nodes/enrich/lookup/lookup_plan.h"
+#include "nodes/enrich/lookup/table_answers.h"
+
+namespace rowflow {
+
+/// Turns rows and their answers into a Lookup's output. Its subclasses differ in how they get the answers.
+class LookupOperator : public Operator {
+public:
+    LookupOperator(std::shared_ptr<const LookupPlan> plan, const RunContext& run)
+        : plan(std::move(plan)), run(run) {}
+
+    void report(OperatorReport& report) const override;
+
+protected:
+    /// Runs `process` on each half of a batch that has a key in doubt, so that the rows before that key go on
+    /// before the run fails. Call it while KeyInDoubt is being handled.
+    void processInHalves(const Batch& batch, Output& output);
+
+    /// `errors` has the rows whose keys could not be made. Any thread may call it.
+    void enrich(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output);
+
+    const std::shared_ptr<const LookupPlan> plan;
+    const RunContext& run;
+    FetchCounts counts;
+
+private:
+    /// Output rows, each with its packed fields or null.
+    struct Matches {
+        /// The input row of each; empty where they are the input's own rows.
+        RowList rows;
+        std::vector<const char*> cursors;
+        RowList misses;
+    };
+
+    void settleOutage(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output);
+    bool classify(const Batch& batch, const Column& answers, RowErrors& errors, Output& output);
+    void sendInParts(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output);
+    void send(const Batch& batch, Matches& matches, const Answers& answers, RowErrors& errors,
+              Output& output);
+    ColumnPtr listsOf(const std::vector<ColumnPtr>& fields, const Matches& matches) const;
+
+    std::atomic<bool> hasMatched_ = false;
+    std::atomic<bool> hasMissed_ = false;
+    std::atomic<uint64_t> nulled_ = 0;
+    std::atomic<uint64_t> rowsInOutage_ = 0;
+};
+
+}

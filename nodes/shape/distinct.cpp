@@ -1,0 +1,190 @@
+#include "algorithms/hashing/first_rows.h"
+#include "algorithms/matching/group_keys.h"
+#include "algorithms/sorting/row_order.h"
+#include "runtime/run/spool.h"
+
+#include <algorithm>
+
+namespace rowflow {
+namespace {
+
+enum DistinctPort : uint8_t { Kept, Duplicates };
+
+struct DistinctPlan {
+    std::vector<ColumnType> types;
+    /// None for all columns.
+    std::vector<ExpressionPtr> keys;
+    RowOrder order;
+    /// Of the keys, or else of all columns.
+    std::vector<std::string> names;
+};
+
+/// Rows stream through for as long as each can be judged as it comes. From then on they wait in a spool, with
+/// their verdicts as one more column.
+class DistinctOperator : public Operator {
+public:
+    DistinctOperator(std::shared_ptr<const DistinctPlan> plan, const RunContext& run)
+        : plan_(std::move(plan)), firstRows_(std::make_unique<FirstRows>(run)) {
+        std::vector<ColumnType> types = plan_->types;
+        types.push_back({Type::Int});
+        ColumnSet kept = run.needed.outputs[Kept];
+        for (const size_t column : markedIn(run.needed.outputs[Duplicates]))
+            kept[column] = true;
+        kept.push_back(true);
+        waiting_ = std::make_unique<Spool>(types, kept, &run.memory);
+    }
+
+    void process(size_t, const Batch& input, Output& output) override {
+        RowErrors errors;
+        std::vector<ColumnPtr> parts = plan_->keys.empty() ? input.columns : std::vector<ColumnPtr>();
+        for (size_t index = 0; index < plan_->keys.size(); ++index)
+            refuseCutIds(*parts.emplace_back(plan_->keys[index]->evaluate(input, errors)),
+                         plan_->names[index], errors);
+        // Nobody has called a column a key here, so a cut id matters only where it would make a duplicate.
+        Keys keys = groupKeys(parts, input.rows, plan_->keys.empty() ? CutIds::Note : CutIds::Ignore);
+        ColumnPtr ranks = plan_->order.empty() ? nullptr : plan_->order.keys(input, errors, mixtures_);
+        if (!errors.empty()) {
+            output.fail(input, errors);
+            const RowList sound = otherRows(errors.rows(), input.rows);
+            keys = keys.taken(sound);
+            ranks = ranks ? take(*ranks, sound) : nullptr;
+        }
+        output.inTurn(
+            [this, rows = without(input, errors.rows()), keys = std::move(keys), ranks](Output&) -> Task {
+                if (firstRows_->clash())
+                    return {};
+                spilled_ = firstRows_->hasSpilled();
+                return [this, rows, waits = spilled_ || ranks,
+                        verdicts = firstRows_->judge(keys, ranks)](Output& later) {
+                    if (waits)
+                        hold(rows, verdicts, later);
+                    else
+                        send(rows, *verdicts, later);
+                };
+            });
+    }
+
+    void inputEnded(size_t) override {
+        plan_->order.check(mixtures_);
+        firstRows_->settle();
+        if (!plan_->order.empty())
+            failOnClash();
+    }
+
+    /// A clash fails the run after the rows before it, which may be all that a Limit wants.
+    Task next() override {
+        if (nextBatch_ > waiting_->batches())
+            return {};
+        if (nextBatch_ == waiting_->batches()) {
+            ++nextBatch_;
+            return firstRows_->clash() ? Task([this](Output&) { failOnClash(); }) : Task();
+        }
+        return [this, index = nextBatch_++](Output& output) {
+            Batch rows = waiting_->read(index);
+            const ColumnPtr verdicts = rows.columns.back();
+            rows.columns.pop_back();
+            output.resume(waiting_->originOf(index));
+            if (!send(rows, *verdicts, output))
+                failOnClash();
+        };
+    }
+
+    void finish() override {
+        firstRows_.reset();
+        waiting_.reset();
+    }
+
+    void report(OperatorReport& report) const override { report.details.set("spilled", spilled_); }
+
+private:
+    void failOnClash() const {
+        if (const std::optional<SpellingClash>& clash = firstRows_->clash())
+            throw RunError("{}", clash->message(plan_->names[clash->part]));
+    }
+
+    /// Gives false if it has stopped at a clash.
+    bool send(const Batch& rows, const Column& judged, Output& output) const {
+        const int64_t* verdicts = judged.values<int64_t>();
+        const int64_t clash = firstRows_->ticketOfClash();
+        std::array<RowList, 2> byPort;
+        uint32_t row = 0;
+        for (; row < rows.rows && verdicts[row] != clash; ++row)
+            byPort[firstRows_->isChosen(verdicts[row]) ? Kept : Duplicates].push_back(row);
+        output.send(Kept, rows, byPort[Kept]);
+        output.send(Duplicates, rows, byPort[Duplicates]);
+        return row == rows.rows;
+    }
+
+    void hold(Batch rows, const ColumnPtr& verdicts, Output& output) {
+        RowList rejected;
+        for (uint32_t row = 0; row < rows.rows; ++row) {
+            if (verdicts->values<int64_t>()[row] == FirstRows::rejected)
+                rejected.push_back(row);
+        }
+        rows.columns.push_back(verdicts);
+        if (!output.isRead(Duplicates)) {
+            output.countUnread(Duplicates, rejected.size());
+            rows = without(rows, rejected);
+        }
+        if (const Spool::Block block = waiting_->pack(rows, output.origin()); block.rows > 0)
+            output.inOrder(block.size, [this, block] { waiting_->append(block); });
+    }
+
+    std::shared_ptr<const DistinctPlan> plan_;
+    RowOrder::Mixtures mixtures_ = plan_->order.startMixtures();
+    std::unique_ptr<FirstRows> firstRows_;
+    std::unique_ptr<Spool> waiting_;
+    size_t nextBatch_ = 0;
+    bool spilled_ = false;
+};
+
+BoundNode bindDistinct(BindContext& node) {
+    node.needsEnd("it would have to remember every key for ever. Use the mode \"upsert\" of Write SQL, or a "
+                  "Cache with \"ttlMs\".");
+    const Schema& columns = node.input();
+    auto plan = std::make_shared<DistinctPlan>(DistinctPlan{
+        typesOf(columns), {}, RowOrder(expressionContextOf(node), node["orderBy"].text(), columns)});
+    std::vector<size_t> used = plan->order.columnsUsed();
+    for (const Json& key : node["keys"].items()) {
+        const std::string place = fmt::format("keys[{}]", plan->keys.size());
+        requireColumnIn(*plan->keys.emplace_back(compileSetting(node, place, key.text(), columns)), place,
+                        key.text());
+        std::ranges::copy(plan->keys.back()->columnsUsed(), std::back_inserter(used));
+        plan->names.push_back(key.text());
+    }
+    if (plan->keys.empty())
+        std::ranges::transform(columns, std::back_inserter(plan->names), &Field::name);
+    node.setOutput("out", columns);
+    node.setOutput("duplicates", columns);
+    for (std::string& line : plan->order.explanation())
+        node.explain(std::move(line));
+    return {.start = [plan](RunContext& run) { return std::make_unique<DistinctOperator>(plan, run); },
+            .takesTurns = true,
+            .needs = plan->keys.empty() ? nullptr : passesThrough(used)};
+}
+
+}
+
+NodeType distinctNode() {
+    return {
+        .type = "distinct",
+        .title = "Distinct",
+        .category = "Shape",
+        .summary = "Keeps one row for each key. The rows that stay keep their order.",
+        .inputs = {{"in", "The rows."}},
+        .outputs = {{"out", "One row for each key."}, {"duplicates", "All the other rows."}},
+        .settings =
+            {{.key = "keys",
+              .kind = SettingKind::List,
+              .label = "Keys",
+              .help = "The columns or expressions that make two rows the same. By default all columns.",
+              .parts = {{.kind = SettingKind::Expression}}},
+             {.key = "orderBy",
+              .kind = SettingKind::Expression,
+              .label = "Keep the first by",
+              .help = "Which row of a key stays, such as `updated_at DESC`. By default the first that comes.",
+              .ownGrammar = true}},
+        .bind = bindDistinct};
+}
+
+}

@@ -1,0 +1,1 @@
+rowflow_layer(Boost::headers)

@@ -1,0 +1,402 @@
+#include "runtime/scheduler/morsel.h"
+
+#include "runtime/columns/convert.h"
+#include "runtime/text/utf8.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+/// Past this, as when a Join multiplies its rows, a journey waits for its turn and writes as it goes.
+constexpr size_t mostBytesHeld = 16 << 20;
+constexpr size_t mostDecisionsHeld = 32;
+
+template <class Step>
+double secondsFor(Step step) {
+    const auto start = std::chrono::steady_clock::now();
+    step();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+size_t rowsIn(const std::vector<Batch>& batches) {
+    size_t rows = 0;
+    for (const Batch& batch : batches)
+        rows += batch.rows;
+    return rows;
+}
+
+}
+
+class Journey::NodeOutput final : public Output {
+public:
+    NodeOutput(Journey& journey, size_t node)
+        : journey_(journey), node_(node), counts_(journey.counts(node)) {}
+
+    void send(size_t port, const Batch& rows) override { journey_.send(node_, port, rows); }
+
+    void send(size_t port, const Batch& batch, std::span<const uint32_t> rows) override {
+        if (rows.empty() || !isRead(port))
+            countUnread(port, rows.size());
+        else
+            send(port, rows.size() == batch.rows ? batch : take(batch, rows));
+    }
+
+    void fail(const Batch& batch, const RowErrors& errors) override {
+        if (!errors.empty())
+            journey_.fail(node_, batch, errors);
+    }
+
+    bool isRead(size_t port) const override { return journey_.isRead(node_, port); }
+    void countUnread(size_t port, uint64_t rows) override { counts_.outputs[port] += rows; }
+    void countDropped(uint64_t rows) override { counts_.dropped += rows; }
+    void countSkipped(uint64_t lines) override { counts_.skipped += lines; }
+
+    void countMatches(uint64_t matched, uint64_t missed) override {
+        counts_.matched += matched;
+        counts_.missed += missed;
+    }
+
+    void inOrder(size_t bytes, std::function<void()> action) override {
+        journey_.addAction(node_, bytes, std::move(action));
+    }
+
+    void inTurn(Decision decide) override { journey_.addDecision(node_, std::move(decide)); }
+
+    void enough(uint64_t rowNumber) override {
+        journey_.state_.earlyStop->stop(node_, {journey_.number_, rowNumber});
+    }
+
+    size_t origin() const override { return journey_.origin_; }
+    void resume(size_t origin) override { journey_.origin_ = origin; }
+
+    std::optional<uint64_t> expectedSourceRows() const override { return journey_.state_.expectedSourceRows; }
+
+private:
+    Journey& journey_;
+    size_t node_;
+    NodeCounts& counts_;
+};
+
+void Journey::start(size_t node, size_t origin, const Operator::Task& task,
+                    const std::function<void()>& waitForTurn) {
+    origin_ = origin;
+    travel(waitForTurn, [&] { call(node, task); });
+}
+
+void Journey::replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn) {
+    const Wire& ends = state_.plan.wires[wire];
+    origin_ = state_.wires[wire].spool->originOf(batch);
+    travel(waitForTurn,
+           [&] { deliver(ends, asNode(ends.to, [&] { return state_.wires[wire].spool->read(batch); })); });
+}
+
+/// Only once `step` is over is it known that no more rows will reach a node that takes turns. So such nodes
+/// decide afterwards, in the plan's order, and the next journey may decide as soon as this one has.
+void Journey::travel(const std::function<void()>& waitForTurn, const std::function<void()>& step) {
+    waitForTurn_ = &waitForTurn;
+    attempt(step);
+    for (auto& entry : state_.turns) {
+        std::vector<Operator::Task> tasks;
+        entry.second.await(number_);
+        attempt([&] { tasks = decide(entry.first); });
+        entry.second.pass();
+        attempt([&] { follow(entry.first, tasks); });
+    }
+}
+
+void Journey::attempt(const std::function<void()>& step) {
+    try {
+        step();
+    } catch (...) {
+        if (!exception_)
+            exception_ = std::current_exception();
+    }
+}
+
+void Journey::addDecision(size_t node, Decision decide) {
+    if (!state_.turns.contains(node))
+        throw std::logic_error("the node is not bound as one that takes turns");
+    decisions_[node].push_back(std::move(decide));
+    if (decisions_[node].size() > mostDecisionsHeld) {
+        takeTurn();
+        follow(node, this->decide(node));
+    }
+}
+
+std::vector<Operator::Task> Journey::decide(size_t node) {
+    std::vector<Operator::Task> tasks;
+    for (const Decision& decision : std::exchange(decisions_[node], {}))
+        call(node, [&](Output& output) { tasks.push_back(decision(output)); });
+    return tasks;
+}
+
+void Journey::follow(size_t node, const std::vector<Operator::Task>& tasks) {
+    for (const Operator::Task& task : tasks) {
+        if (task)
+            call(node, task);
+    }
+}
+
+bool Journey::isUnwanted(size_t node, uint64_t row) const {
+    return state_.earlyStop->isUnwanted(node, {number_, row});
+}
+
+void Journey::call(size_t node, const Operator::Task& task) {
+    run_.throwIfStopping();
+    if (std::ranges::count(failuresUnlessUnwanted_, node, &NodeFailure::node) > 0)
+        return;
+    NodeOutput output(*this, node);
+    const double outer = std::exchange(innerSeconds_, 0);
+    const double seconds = secondsFor([&] {
+        try {
+            asNode(node, [&] { task(output); });
+        } catch (const NodeFailure& failure) {
+            if (failure.node != node || !state_.earlyStop->mayStop(node))
+                throw;
+            failuresUnlessUnwanted_.push_back(failure);
+        }
+    });
+    counts(node).seconds += seconds - innerSeconds_;
+    innerSeconds_ = outer + seconds;
+}
+
+bool Journey::isRead(size_t node, size_t port) const {
+    return (state_.nodes[node].taps[port] && !state_.tapsAreFull) ||
+           std::ranges::any_of(state_.plan.nodes[node].outputs[port].wires,
+                               [&](size_t wire) { return state_.wires[wire].active; });
+}
+
+void Journey::send(size_t node, size_t port, const Batch& batch) {
+    if (const size_t most = run_.tuning.batchRows; batch.rows > most) {
+        for (size_t first = 0; first < batch.rows; first += most)
+            send(node, port, slice(batch, first, most));
+        return;
+    }
+    if (batch.rows == 0)
+        return;
+    counts(node).outputs[port] += batch.rows;
+    if (std::vector<Batch>* tapped = state_.nodes[node].taps[port]; tapped && !state_.tapsAreFull)
+        addAction(node, batch.rows * batch.columns.size() * 32,
+                  [this, tapped, batch] { tap(*tapped, batch); });
+    for (const size_t index : state_.plan.nodes[node].outputs[port].wires) {
+        WireState& wire = state_.wires[index];
+        if (wire.direct) {
+            deliver(state_.plan.wires[index], batch);
+        } else if (wire.active) {
+            const Spool::Block block = wire.spool->pack(batch, origin_);
+            addAction(node, block.size, [&wire, block] { wire.spool->append(block); });
+        }
+    }
+}
+
+void Journey::tap(std::vector<Batch>& tapped, const Batch& batch) {
+    const size_t wanted = state_.options.tapRows;
+    const size_t held = rowsIn(tapped);
+    if (held >= wanted)
+        return;
+    // Packed and unpacked, the few rows no longer pin the buffers that they came from.
+    std::vector<ColumnType> types;
+    for (const ColumnPtr& column : batch.columns)
+        types.push_back(column->type());
+    Spool copy(types);
+    copy.append(copy.pack(slice(batch, 0, wanted - held)));
+    tapped.push_back(copy.read(0));
+    state_.tapsAreFull = std::ranges::all_of(state_.report.tapped,
+                                             [&](const auto& port) { return rowsIn(port.second) >= wanted; });
+}
+
+void Journey::takeTurn() {
+    innerSeconds_ += secondsFor(*waitForTurn_);
+    runActions();
+}
+
+void Journey::deliver(const Wire& wire, const Batch& batch) {
+    NodeState& node = state_.nodes[wire.to];
+    if (node.sequential)
+        takeTurn();
+    if (isUnwanted(wire.to, 0))
+        return;
+    if (node.holdsRows && state_.sampling)
+        return deliverSample(wire, batch);
+    counts(wire.to).inputs[wire.toPort] += batch.rows;
+    if (const RowErrors errors = unwritableRows(wire.to, batch); errors.empty()) {
+        deliverToOperator(wire, batch);
+    } else {
+        fail(wire.to, batch, errors);
+        if (const Batch rest = without(batch, errors.rows()); rest.rows > 0)
+            deliverToOperator(wire, rest);
+    }
+}
+
+void Journey::deliverToOperator(const Wire& wire, const Batch& batch) {
+    call(wire.to, [&](Output& output) { state_.nodes[wire.to].op->process(wire.input, batch, output); });
+}
+
+/// Those with a late key, where the node is a sink that would lose it.
+RowErrors Journey::unwritableRows(size_t node, const Batch& batch) const {
+    RowErrors errors;
+    const PlannedNode& sink = state_.plan.nodes[node];
+    if (run_.lateKeys.empty() || sink.type->role != Role::Sink || sink.lateKeysFrom != origin_ ||
+        (sink.bound && sink.bound->takesLateKeys))
+        return errors;
+    const Schema& columns = sink.scopes.at(sink.type->inputs.back().name);
+    for (size_t row = 0; row < batch.rows; ++row) {
+        const std::vector<LateKeys::Key>* keys = run_.lateKeys.of(batch.numbers[row]);
+        for (size_t key = 0; keys && key < keys->size(); ++key) {
+            if (const std::string& name = (*keys)[key].name;
+                std::ranges::count(columns, name, &Field::name) == 0)
+                errors.add(row,
+                           fmt::format("the row has the key {}, which the first rows lacked, so there is no "
+                                       "column for it. Name it in \"types\" of {}, or list the columns "
+                                       "to keep in a Select.",
+                                       inQuotes(name), state_.plan.nodes[origin_].title()));
+        }
+    }
+    return errors;
+}
+
+/// A node that holds rows waits on a service, so a preview gives it no more rows than it can show.
+void Journey::deliverSample(const Wire& wire, const Batch& batch) {
+    NodeState& node = state_.nodes[wire.to];
+    const Batch rows = slice(batch, 0, state_.options.tapRows - node.rowsSampled);
+    node.rowsSampled += rows.rows;
+    counts(wire.to).inputs[wire.toPort] += rows.rows;
+    call(wire.to, [&](Output& output) {
+        if (rows.rows > 0)
+            node.op->process(wire.input, rows, output);
+        node.op->flush(output);
+    });
+    if (rows.rows < batch.rows) {
+        state_.report.nodes[wire.to].sampled = true;
+        addAction(wire.to, 0, [this] { state_.tapsAreFull = true; });
+    }
+}
+
+void Journey::fail(size_t node, const Batch& batch, const RowErrors& errors) {
+    const PlannedNode& planned = state_.plan.nodes[node];
+    const std::vector<RowError> sorted = errors.inRowOrder();
+    if (const std::optional<uint64_t> allowed = state_.nodes[node].allowedErrors) {
+        for (size_t i = 0; i < sorted.size() && i <= *allowed; ++i)
+            errors_.push_back({batch.numbers[sorted[i].row], node, sorted[i].message, sorted[i].code});
+    }
+    const size_t port = planned.type->errorPort();
+    if (!isRead(node, port)) {
+        counts(node).outputs[port] += sorted.size();
+        return;
+    }
+    Batch failed = take(batch, errors.rows());
+    // A path may have been made with a secret. The record's own text stays as it came.
+    if (const std::optional<Schema>& columns = planned.outputs[port].schema;
+        planned.inputWires.empty() && columns && columns->front().name == badRowSchema().front().name &&
+        !failed.columns.empty() && failed.columns.front() && columns->front().type.storage() == Type::Text) {
+        auto files = makeColumn({Type::Text}, failed.rows);
+        files->setNulls(failed.columns.front()->nulls());
+        for (size_t i = 0; i < failed.rows; ++i)
+            files->setText(i,
+                           state_.plan.references->redact(std::string(failed.columns.front()->texts()[i])));
+        failed.columns.front() = files;
+    }
+    auto codes = makeColumn({Type::Text}, failed.rows);
+    auto messages = makeColumn({Type::Text}, failed.rows);
+    for (size_t i = 0; i < sorted.size(); ++i) {
+        codes->setText(i, errorCodeName(sorted[i].code));
+        messages->setText(i, state_.plan.references->redact(sorted[i].message));
+    }
+    failed.columns.insert(failed.columns.end(),
+                          {repeat(*textCell(planned.id), failed.rows), codes, messages});
+    send(node, port, failed);
+}
+
+void Journey::addAction(size_t node, size_t bytes, std::function<void()> action) {
+    actions_.push_back({node, std::move(action)});
+    actionBytes_ += bytes;
+    if (actionBytes_ > mostBytesHeld)
+        takeTurn();
+}
+
+void Journey::runActions() {
+    actionBytes_ = 0;
+    for (const Action& action : std::exchange(actions_, {})) {
+        const double seconds = secondsFor([&] { asNode(action.node, action.run); });
+        counts(action.node).seconds += seconds;
+        innerSeconds_ += seconds;
+    }
+}
+
+void Journey::judgeErrors() {
+    std::ranges::stable_sort(errors_, {},
+                             [](const CountedError& error) { return std::pair(error.row, error.node); });
+    for (const CountedError& error : errors_) {
+        NodeState& node = state_.nodes[error.node];
+        if (isUnwanted(error.node, error.row) || node.errorsSeen++ != node.allowedErrors)
+            continue;
+        const PlannedNode& planned = state_.plan.nodes[error.node];
+        std::string message = error.message;
+        // A reader's own errors already say where they are.
+        if (const auto& source = state_.nodes[origin_].op; source && error.code != ErrorCode::BadRow) {
+            if (const std::string place = source->placeOf(error.row); !place.empty())
+                message += fmt::format(" The row is from {}.", place);
+        }
+        if (planned.outputs[planned.type->errorPort()].wires.empty())
+            message += " To set such rows aside and go on, wire the node's \"error\" port.";
+        else
+            message += fmt::format(" That is row error {}, which is more than \"maxErrors\" allows.",
+                                   node.errorsSeen);
+        if (!run_.dryRun)
+            throw NodeFailure{error.node, message};
+        state_.report.nodes[error.node].firstError = state_.plan.references->redact(message);
+    }
+}
+
+bool Journey::willFail() const {
+    std::map<size_t, uint64_t> errorsOf;
+    const auto isOneTooMany = [&](const CountedError& error) {
+        const NodeState& node = state_.nodes[error.node];
+        return !isUnwanted(error.node, error.row) &&
+               node.errorsSeen + errorsOf[error.node]++ == node.allowedErrors;
+    };
+    return !run_.dryRun && !exception_ && std::ranges::any_of(errors_, isOneTooMany);
+}
+
+void Journey::flushHeldRows() {
+    const std::function<void()> hasTurn = [] {};
+    waitForTurn_ = &hasTurn;
+    for (size_t index = 0; index < state_.nodes.size(); ++index) {
+        if (const NodeState& node = state_.nodes[index]; node.holdsRows && node.op && !node.finished)
+            call(index, [&](Output& output) { node.op->flush(output); });
+        follow(index, decide(index));
+    }
+}
+
+void Journey::complete() {
+    // Rows that a node still holds may be earlier than the one that fails, and may fail too.
+    if (willFail())
+        attempt([this] { flushHeldRows(); });
+    std::erase_if(counts_, [&](const auto& counts) { return isUnwanted(counts.first, 0); });
+    const auto addCounts = [this] {
+        const std::lock_guard lock(state_.progressMutex);
+        for (const auto& [node, counts] : std::exchange(counts_, {}))
+            state_.report.nodes[node].counts += counts;
+    };
+    addCounts();
+    judgeErrors();
+    for (const NodeFailure& failure : failuresUnlessUnwanted_) {
+        if (!isUnwanted(failure.node, UINT64_MAX))
+            throw NodeFailure(failure);
+    }
+    if (exception_)
+        std::rethrow_exception(exception_);
+    runActions();
+    addCounts();
+}
+
+NodeCounts& Journey::counts(size_t node) {
+    auto found = counts_.find(node);
+    if (found == counts_.end())
+        found = counts_.emplace(node, emptyCounts(state_.plan.nodes[node])).first;
+    return found->second;
+}
+
+}

@@ -1,0 +1,387 @@
+#include "runtime/run/run.h"
+
+#include "runtime/plan/graph.h"
+#include "runtime/plan/needed_columns.h"
+#include "runtime/plan/output_checks.h"
+#include "runtime/plan/stream_rules.h"
+#include "runtime/scheduler/events.h"
+#include "runtime/scheduler/stages.h"
+#include "runtime/scheduler/writer_order.h"
+
+#include <QThread>
+
+namespace rowflow {
+
+/// Runs the phases of a plan in turn: the main one, then what is wired behind `notify` ports.
+class Scheduler {
+public:
+    Scheduler(const Plan& plan, RunOptions options) : state_{plan, std::move(options)} {
+        state_.nodes.resize(plan.nodes.size());
+        state_.wires.resize(plan.wires.size());
+        for (size_t node = 0; node < plan.nodes.size(); ++node) {
+            state_.nodes[node].taps.resize(plan.nodes[node].outputs.size());
+            state_.report.nodes.push_back({emptyCounts(plan.nodes[node])});
+        }
+    }
+
+    RunReport execute() {
+        const auto start = std::chrono::steady_clock::now();
+        activate(std::vector(plan().nodes.size(), true));
+        size_t lastPhase = 0;
+        for (const PlannedNode& node : plan().nodes)
+            lastPhase = std::max(lastPhase, node.phase);
+        for (size_t phase = 0; phase <= lastPhase && report().status != RunStatus::Cancelled; ++phase)
+            runPhase(phase);
+        report().seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        return report();
+    }
+
+    bool cancel() {
+        const std::lock_guard lock(state_.progressMutex);
+        cancelled_ = true;
+        return !committing_ && (report().committed.empty() || plan().streamSource());
+    }
+
+    bool drain() { return plan().streamSource() && !draining_.exchange(true); }
+
+    RunProgress progress() const {
+        const std::lock_guard lock(state_.progressMutex);
+        RunProgress progress{{}, state_.source, state_.fraction};
+        for (const NodeReport& node : state_.report.nodes)
+            progress.nodes.push_back(node.counts);
+        return progress;
+    }
+
+private:
+    const Plan& plan() const { return state_.plan; }
+    RunReport& report() { return state_.report; }
+
+    /// Decides which nodes and wires take part, and takes over the plan's problems that concern them.
+    void activate(const std::vector<bool>& allowed) {
+        const bool dryRun = state_.options.dryRun;
+        std::vector<size_t> tapped;
+        for (const PortName& tap : state_.options.taps) {
+            const std::optional<size_t> node = plan().findNode(tap.node);
+            if (!node)
+                continue;
+            tapped.push_back(*node);
+            const NodeType* type = plan().nodes[*node].type;
+            if (const auto port = type ? findPort(type->outputs, tap.port) : std::nullopt)
+                state_.nodes[*node].taps[*port] = &report().tapped[tap];
+        }
+        const std::vector<bool> needed = dryRun ? upstreamOf(plan(), tapped) : allowed;
+        std::vector<bool> watched(needed.size());
+        for (const size_t node : tapped)
+            watched[node] = dryRun;
+        state_.earlyStop = std::make_unique<EarlyStop>(plan(), needed, watched);
+        state_.needed = neededColumns(plan(), state_.options.tuning.rewrites, state_.options.taps);
+        for (size_t node = 0; node < needed.size(); ++node) {
+            state_.nodes[node].active = needed[node];
+            if (const std::optional<BoundNode>& bound = plan().nodes[node].bound;
+                needed[node] && bound && bound->takesTurns)
+                state_.turns.try_emplace(node);
+        }
+        for (size_t index = 0; index < state_.wires.size(); ++index) {
+            const Wire& wire = plan().wires[index];
+            WireState& state = state_.wires[index];
+            state.spool = spoolFor(state_, index);
+            state.active = needed[wire.to] && state.spool;
+            state.complete = !state.spool;
+        }
+        bool allBound = true;
+        for (size_t node = 0; node < needed.size(); ++node)
+            allBound = allBound && (!needed[node] || plan().nodes[node].bound);
+        for (const Problem& problem : plan().problems) {
+            const std::optional<size_t> node = plan().findNode(problem.node);
+            if (!dryRun || (node && needed[*node]))
+                report().problems.push_back(problem);
+        }
+        if (!allBound && report().problems.empty())
+            report().problems = plan().problems;
+        if (!report().problems.empty()) {
+            const bool invalid = std::ranges::any_of(report().problems, &Problem::invalidFlow);
+            report().status = invalid ? RunStatus::Invalid : RunStatus::Failed;
+        }
+    }
+
+    std::vector<size_t> nodesOf(size_t phase) const {
+        std::vector<size_t> nodes;
+        for (size_t node = 0; node < plan().nodes.size(); ++node) {
+            if (state_.nodes[node].active && plan().nodes[node].phase == phase)
+                nodes.push_back(node);
+        }
+        return nodes;
+    }
+
+    void runPhase(size_t phase) {
+        const std::vector<size_t> nodes = nodesOf(phase);
+        const bool canRun =
+            (phase > 0 || report().problems.empty()) &&
+            std::ranges::all_of(nodes, [&](size_t node) { return plan().nodes[node].bound.has_value(); });
+        if (canRun) {
+            RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
+            run.plan = &plan();
+            run.report = &report();
+            run.draining = &draining_;
+            run.previewMemory = run.dryRun ? state_.options.previewMemory : nullptr;
+            guarded([&] {
+                for (const size_t node : nodes)
+                    start(node, run);
+                orderWriters(state_, run);
+                Stages(state_, run, phase, [&](bool hadRows) { checkpoint(run, hadRows); }).runAll();
+                if (run.dryRun)
+                    return;
+                commit(run, run.pending);
+                for (const size_t node : nodes)
+                    acknowledge(node, true);
+            });
+            for (const size_t node : nodes)
+                retire(node);
+        }
+        guarded([&] { sendEvents(nodes, phase); });
+    }
+
+    void guarded(const std::function<void()>& step) {
+        try {
+            step();
+        } catch (const Stopped&) {
+            stop(RunStatus::Cancelled, {"", "", "The run was interrupted.", false});
+        } catch (const Problem& problem) {
+            stop(RunStatus::Failed, problem);
+        } catch (const NodeFailure& failure) {
+            const PlannedNode& node = plan().nodes[failure.node];
+            stop(RunStatus::Failed,
+                 {node.id, "", node.title() + ": " + plan().references->redact(failure.message), false});
+        }
+    }
+
+    void stop(RunStatus status, Problem problem) {
+        if (report().status == RunStatus::Succeeded)
+            report().status = report().committed.empty() && report().perhapsCommitted.empty()
+                                  ? status
+                                  : RunStatus::PartlyCommitted;
+        report().problems.push_back(std::move(problem));
+    }
+
+    void start(size_t index, RunContext& run) {
+        const PlannedNode& node = plan().nodes[index];
+        NodeState& state = state_.nodes[index];
+        if (node.outputs[node.type->errorPort()].wires.empty())
+            state.allowedErrors = 0;
+        else if (!node.settings["maxErrors"].isNull())
+            state.allowedErrors = node.settings["maxErrors"].toInt();
+        if (!node.bound || (run.dryRun && node.type->role == Role::Sink)) {
+            state.op = std::make_unique<Operator>();
+            return;
+        }
+        if (!node.writes.empty()) {
+            const std::vector<bool> later = downstreamOf(plan(), {index});
+            for (size_t other = 0; other < later.size(); ++other) {
+                const PlannedNode& user = plan().nodes[other];
+                const auto touches = [&](const std::vector<std::string>& resources) {
+                    return std::ranges::find_first_of(resources, node.writes) != resources.end();
+                };
+                // Writers take turns in the flow's order, or the last word on a row would depend on the
+                // batches.
+                if (!later[other] && user.phase == node.phase && state_.nodes[other].active &&
+                    (touches(user.reads) || (other < index && touches(user.writes))))
+                    state.waitsFor.push_back(other);
+            }
+        }
+        state.sequential = node.bound->sequential || node.bound->holdsRows;
+        state.holdsRows = node.bound->holdsRows;
+        run.startingNode = index;
+        run.needed = state_.needed[index];
+        run.onStream = node.onStream;
+        state.op = asNode(index, [&] { return node.bound->start(run); });
+        if (!state.op->wantsRows())
+            state_.earlyStop->stop(index, {0, 0});
+    }
+
+    OperatorReport reportOf(size_t node, const Operator& op) const {
+        OperatorReport extras;
+        asNode(node, [&] { op.report(extras); });
+        const std::vector<std::string>& ofBinding = plan().nodes[node].warnings;
+        extras.warnings.insert(extras.warnings.begin(), ofBinding.begin(), ofBinding.end());
+        for (const std::string& warning : std::exchange(extras.warnings, {})) {
+            if (std::string shown = plan().references->redact(warning);
+                std::ranges::count(extras.warnings, shown) == 0)
+                extras.warnings.push_back(std::move(shown));
+        }
+        return extras;
+    }
+
+    void retire(size_t node) {
+        if (const std::unique_ptr<Operator> op = std::move(state_.nodes[node].op))
+            guarded([&] { report().nodes[node].extras = reportOf(node, *op); });
+    }
+
+    /// A stream may never end, so its warnings cannot wait for that. One that holds a count changes all the
+    /// time, so each node is asked only as often as it sends events.
+    void collectLiveWarnings(bool hadRows) {
+        const auto now = std::chrono::steady_clock::now();
+        for (size_t node = 0; node < plan().nodes.size(); ++node) {
+            const auto askAt = nextWarningsAt_.find(node);
+            if (!state_.nodes[node].op || (askAt == nextWarningsAt_.end() ? !hadRows : now < askAt->second))
+                continue;
+            const PlannedNode& planned = plan().nodes[node];
+            nextWarningsAt_[node] =
+                now + std::chrono::milliseconds(planned.settings["notify"]["everyMs"].toInt());
+            std::vector<std::string> current = reportOf(node, *state_.nodes[node].op).warnings;
+            std::vector<std::string>& known = report().nodes[node].extras.warnings;
+            for (const std::string& warning : current) {
+                if (state_.options.onWarning && std::ranges::count(known, warning) == 0)
+                    state_.options.onWarning(fmt::format("{}: {}", planned.title(), warning));
+            }
+            known = std::move(current);
+        }
+    }
+
+    /// What the flow does apart from its stream is over by the first, and is committed with it.
+    void checkpoint(RunContext& run, bool hadRows) {
+        if (hadRows) {
+            const auto isLast = [&](const RunContext::Pending& pending) {
+                return !pending.repeats && state_.nodes[pending.node].finished;
+            };
+            std::vector<RunContext::Pending> due;
+            std::ranges::copy_if(run.pending, std::back_inserter(due),
+                                 [&](const auto& pending) { return pending.repeats || isLast(pending); });
+            commit(run, std::move(due));
+            std::erase_if(run.pending, isLast);
+            acknowledge(plan().streamSource().value_or(0), false);
+            run.lateKeys.clear();
+        }
+        collectLiveWarnings(hadRows);
+        const std::vector<std::string> warnings = warningsOf(plan(), report());
+        std::map<size_t, Batch> events;
+        for (size_t node = 0; node < plan().nodes.size(); ++node) {
+            if (!hasLiveEvents(plan().nodes[node]))
+                continue;
+            if (Batch rows = events_.due(node, report().nodes[node].counts, warnings); rows.rows > 0)
+                events[node] = std::move(rows);
+        }
+        if (!events.empty())
+            announce(events);
+    }
+
+    void acknowledge(size_t node, bool isLast) {
+        const NodeState& state = state_.nodes[node];
+        const uint64_t taken = state.takenRows.value_or(state_.earlyStop->firstUnwantedRow(node));
+        if (plan().nodes[node].inputWires.empty())
+            asNode(node, [&] { state.op->acknowledge(taken, isLast); });
+    }
+
+    /// Runs what is wired behind the `notify` ports of a stream's nodes, in a run of its own.
+    void announce(const std::map<size_t, Batch>& events) {
+        Scheduler side(plan(), {state_.options.tuning});
+        std::vector<bool> listeners;
+        for (const PlannedNode& node : plan().nodes)
+            listeners.push_back(node.onStream && node.phase == 1);
+        side.activate(listeners);
+        RunContext run(state_.options.tuning, false, cancelled_);
+        for (const auto& [node, rows] : events)
+            Stages(side.state_, run, 0).inject(node, plan().nodes[node].type->notifyPort(), rows);
+        for (size_t wire = 0; wire < plan().wires.size(); ++wire)
+            side.state_.wires[wire].complete = !listeners[plan().wires[wire].from];
+        side.runPhase(1);
+
+        const std::lock_guard lock(state_.progressMutex);
+        for (size_t node = 0; node < plan().nodes.size(); ++node)
+            report().nodes[node].counts += side.report().nodes[node].counts;
+        if (!side.report().problems.empty())
+            throw Problem(side.report().problems.front());
+    }
+
+    void commit(RunContext& run, std::vector<RunContext::Pending> changes) {
+        std::ranges::stable_sort(changes, {},
+                                 [](const RunContext::Pending& pending) { return pending.change->kind(); });
+        for (const RunContext::Pending& pending : changes)
+            asNode(pending.node, [&] {
+                pending.change->prepare();
+                // A prepared file is locked, so no other run can change it after this.
+                if (pending.change->kind() == Change::Kind::File)
+                    checkNoLostUpdate(plan(), pending.change->target());
+            });
+        {
+            const std::lock_guard lock(state_.progressMutex);
+            run.throwIfStopping();
+            committing_ = true;
+        }
+        for (const RunContext::Pending& pending : changes) {
+            const std::string target = plan().references->redact(pending.change->target());
+            asNode(pending.node, [&] {
+                try {
+                    pending.change->commit();
+                } catch (const UnknownOutcome&) {
+                    if (report().status == RunStatus::Succeeded)
+                        report().perhapsCommitted = target;
+                    throw;
+                }
+            });
+            const std::lock_guard lock(state_.progressMutex);
+            // Notifications after a failure are not what the run set out to write.
+            if (report().status == RunStatus::Succeeded && !target.empty() &&
+                std::ranges::count(report().committed, target) == 0)
+                report().committed.push_back(target);
+        }
+        const std::lock_guard lock(state_.progressMutex);
+        committing_ = false;
+    }
+
+    void sendEvents(const std::vector<size_t>& nodes, size_t phase) {
+        const bool failed = !report().problems.empty();
+        const std::vector<std::string> warnings = warningsOf(plan(), report());
+        RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
+        for (const size_t index : nodes) {
+            const PlannedNode& node = plan().nodes[index];
+            for (const PlannedPort& port : node.outputs) {
+                for (const size_t wire : port.wires) {
+                    // How far a failed phase got is chance, so later ones see none of its rows.
+                    if (failed && port.schema)
+                        state_.wires[wire].spool = std::make_unique<Spool>(typesOf(*port.schema));
+                    state_.wires[wire].complete = true;
+                }
+            }
+            if (!node.type || report().status == RunStatus::Cancelled)
+                continue;
+            const Batch events = events_.last(index, report().nodes[index].counts, warnings,
+                                              failed ? &report().problems.front() : nullptr);
+            if (events.rows > 0)
+                Stages(state_, run, phase).inject(index, node.type->notifyPort(), events);
+        }
+    }
+
+    RunState state_;
+    Events events_{state_.plan};
+    std::map<size_t, std::chrono::steady_clock::time_point> nextWarningsAt_;
+    std::atomic<bool> cancelled_ = false;
+    std::atomic<bool> draining_ = false;
+    bool committing_ = false;
+};
+
+Tuning RunOptions::defaultTuning() {
+    return {static_cast<unsigned>(std::max(1, QThread::idealThreadCount()))};
+}
+
+Run::Run(const Plan& plan, RunOptions options)
+    : scheduler_(std::make_unique<Scheduler>(plan, std::move(options))) {}
+
+Run::~Run() = default;
+
+RunReport Run::execute() {
+    return scheduler_->execute();
+}
+
+bool Run::cancel() {
+    return scheduler_->cancel();
+}
+
+bool Run::drain() {
+    return scheduler_->drain();
+}
+
+RunProgress Run::progress() const {
+    return scheduler_->progress();
+}
+
+}
