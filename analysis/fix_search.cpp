@@ -29,7 +29,7 @@ PartKind kindOfPart(const KeyMatcher& matcher, size_t part) {
     if (target.type == Type::Bytes || matcher.parts()[part].probe->type().type == Type::Bytes)
         return PartKind::Bytes;
     if (matcher.comparedAs(part) == Type::Text)
-        return target.keyForm ? PartKind::Caseless : PartKind::Text;
+        return target.collation ? PartKind::Caseless : PartKind::Text;
     if (matcher.comparedAs(part) == Type::Decimal)
         return target.form == Form::Guessed ? PartKind::GuessedNumber : PartKind::Number;
     return PartKind::TimeOrBool;

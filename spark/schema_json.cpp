@@ -1,17 +1,17 @@
 #include "spark/schema_json.h"
 
 #include "connections/salesforce/salesforce_ids.h"
-#include "connections/sql/key_forms.h"
+#include "connections/sql/collations.h"
 #include "runtime/values/spelling_json.h"
 
 namespace rowflow::spark {
 namespace {
 
 /// A back end has its own copies of these, so they are known by their descriptions.
-const KeyForm* keyFormNamed(std::string_view description) {
-    std::vector<const KeyForm*> forms = serverKeyForms();
+const Collation* collationNamed(std::string_view description) {
+    std::vector<const Collation*> forms = serverCollations();
     forms.insert(forms.begin(), {&ignoringAsciiCase, &ignoringCase, &asSalesforceId});
-    for (const KeyForm* form : forms) {
+    for (const Collation* form : forms) {
         if (form->description == description)
             return form;
     }
@@ -21,21 +21,22 @@ const KeyForm* keyFormNamed(std::string_view description) {
 }
 
 bool canDescribe(const ColumnType& type) {
-    return !type.keyForm || keyFormNamed(type.keyForm->description);
+    return !type.collation || collationNamed(type.collation->description);
 }
 
 Json schemaJson(const Schema& schema) {
     Json json = Json::array();
     for (const auto& [name, type] : schema) {
-        json.items().push_back(Json::object({{"name", name},
-                                             {"type", static_cast<int>(type.type)},
-                                             {"form", static_cast<int>(type.form)},
-                                             {"spelling", spellingJson(type.spelling)},
-                                             {"quantity", type.quantity},
-                                             {"looksOrdered", type.looksOrdered},
-                                             {"hasStrays", type.hasStrays},
-                                             {"whole", type.whole},
-                                             {"keyForm", type.keyForm ? type.keyForm->description : ""}}));
+        json.items().push_back(
+            Json::object({{"name", name},
+                          {"type", static_cast<int>(type.type)},
+                          {"form", static_cast<int>(type.form)},
+                          {"spelling", spellingJson(type.spelling)},
+                          {"quantity", type.quantity},
+                          {"looksOrdered", type.looksOrdered},
+                          {"hasStrays", type.hasStrays},
+                          {"whole", type.whole},
+                          {"collation", type.collation ? type.collation->description : ""}}));
     }
     return json;
 }
@@ -46,7 +47,7 @@ Schema schemaFrom(const Json& json) {
         schema.push_back({field["name"].text(),
                           {static_cast<Type>(field["type"].toInt()), static_cast<Form>(field["form"].toInt()),
                            spellingFrom(field["spelling"]), field["hasStrays"].isTrue(),
-                           field["whole"].isTrue(), keyFormNamed(field["keyForm"].text()),
+                           field["whole"].isTrue(), collationNamed(field["collation"].text()),
                            field["quantity"].isTrue(), field["looksOrdered"].isTrue()}});
     }
     return schema;

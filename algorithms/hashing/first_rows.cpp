@@ -10,29 +10,29 @@ namespace {
 /// Finds the first row of one key that clashes with its first row, whatever order they are added in.
 class EarliestClash {
 public:
-    void add(int64_t ticket, std::string_view spellings) {
+    void add(int64_t candidate, std::string_view spellings) {
         const bool isPlain = spellings.empty() && first_.spellings.empty();
         const bool differs =
-            !isPlain && first_.ticket != none && !clashesBetween(first_.spellings, spellings).empty();
-        if (ticket < first_.ticket) {
+            !isPlain && first_.candidate != none && !clashesBetween(first_.spellings, spellings).empty();
+        if (candidate < first_.candidate) {
             if (differs)
                 other_ = first_;
-            first_.ticket = ticket;
+            first_.candidate = candidate;
             first_.spellings = spellings;
-        } else if (differs && ticket < other_.ticket) {
-            other_ = {ticket, std::string(spellings)};
+        } else if (differs && candidate < other_.candidate) {
+            other_ = {candidate, std::string(spellings)};
         }
     }
 
     /// The greatest number if there is no clash.
-    int64_t ticket() const { return other_.ticket; }
+    int64_t candidate() const { return other_.candidate; }
     SpellingClash clash() const { return clashesBetween(first_.spellings, other_.spellings).front(); }
 
 private:
     static constexpr int64_t none = INT64_MAX;
 
     struct Row {
-        int64_t ticket = none;
+        int64_t candidate = none;
         std::string spellings;
     };
 
@@ -42,25 +42,25 @@ private:
 
 }
 
-ColumnPtr FirstRows::judge(const Keys& keys, const ColumnPtr& ranks) {
+ColumnPtr FirstRows::markRows(const Keys& keys, const ColumnPtr& ranks) {
     const KeySet::Numbers numbers = keys_->add(keys);
     auto column = makeColumn({Type::Int}, keys.hashes.size());
-    const std::span verdicts(column->values<int64_t>(), column->size());
-    std::ranges::fill(verdicts, rejected);
+    const std::span marks(column->values<int64_t>(), column->size());
+    std::ranges::fill(marks, rejected);
     if (!ranks) {
         for (const uint32_t row : numbers.firstRows)
-            verdicts[row] = chosen;
+            marks[row] = chosen;
     }
-    for (size_t row = 0; ranks && row < verdicts.size(); ++row) {
+    for (size_t row = 0; ranks && row < marks.size(); ++row) {
         const uint32_t number = numbers.ofRows[row];
         const std::string_view rank = ranks->texts()[row];
         if (number == leaders_.size()) {
-            leaders_.push_back({std::string(rank), verdicts[row] = issueTicket(true)});
+            leaders_.push_back({std::string(rank), marks[row] = addCandidate(true)});
             rankBytes_ += rank.size();
         } else if (number != noRow && rank < leaders_[number].rank) {
-            winners_[leaders_[number].ticket] = false;
+            winners_[leaders_[number].candidate] = false;
             leaders_[number].rank = rank;
-            leaders_[number].ticket = verdicts[row] = issueTicket(true);
+            leaders_[number].candidate = marks[row] = addCandidate(true);
         }
     }
     std::optional<std::pair<uint32_t, SpellingClash>> firstClash;
@@ -68,14 +68,14 @@ ColumnPtr FirstRows::judge(const Keys& keys, const ColumnPtr& ranks) {
         if (!firstClash)
             firstClash.emplace(row, clash);
     });
-    // These tickets ascend with the rows, which tells the earlier of two clashes.
+    // These candidates ascend with the rows, which tells the earlier of two clashes.
     RowList undecided = numbers.leftOut;
     if (firstClash)
         undecided.insert(std::ranges::lower_bound(undecided, firstClash->first), firstClash->first);
     for (const uint32_t row : undecided)
-        verdicts[row] = issueTicket(false);
+        marks[row] = addCandidate(false);
     if (firstClash)
-        noteClash(verdicts[firstClash->first], firstClash->second);
+        noteClash(marks[firstClash->first], firstClash->second);
     if (!numbers.leftOut.empty()) {
         const Keys late = keys.taken(numbers.leftOut);
         leftOut_.append(leftOut_.pack(
@@ -87,11 +87,11 @@ ColumnPtr FirstRows::judge(const Keys& keys, const ColumnPtr& ranks) {
     return column;
 }
 
-void FirstRows::noteClash(int64_t ticket, const SpellingClash& clash) {
-    if (ticket >= ticketOfClash_)
+void FirstRows::noteClash(int64_t candidate, const SpellingClash& clash) {
+    if (candidate >= candidateOfClash_)
         return;
     clash_ = clash;
-    ticketOfClash_ = ticket;
+    candidateOfClash_ = candidate;
 }
 
 void FirstRows::settle() {
@@ -103,8 +103,8 @@ void FirstRows::settle() {
     std::string group;
     EarliestClash ofGroup;
     const auto endGroup = [&] {
-        if (ofGroup.ticket() < ticketOfClash_)
-            noteClash(ofGroup.ticket(), ofGroup.clash());
+        if (ofGroup.candidate() < candidateOfClash_)
+            noteClash(ofGroup.candidate(), ofGroup.clash());
         ofGroup = {};
     };
     uint64_t firstRow = 0;
@@ -112,14 +112,14 @@ void FirstRows::settle() {
         run_.throwIfStopping();
         const KeyedRows sorted = read();
         const Batch cells = sorted.unpack(types);
-        const int64_t* tickets = cells.columns[0]->values<int64_t>();
+        const int64_t* candidates = cells.columns[0]->values<int64_t>();
         for (size_t row = 0; row < sorted.rows.size(); ++row) {
             if (const std::string_view own = groupIn(sorted.rows[row].key()); own != group) {
                 endGroup();
                 group = own;
-                winners_[tickets[row]] = true;
+                winners_[candidates[row]] = true;
             }
-            ofGroup.add(tickets[row], cells.columns[1]->texts()[row]);
+            ofGroup.add(candidates[row], cells.columns[1]->texts()[row]);
         }
     }
     endGroup();

@@ -91,7 +91,7 @@ Keys withSpellings(Keys keys, ColumnPtr spellings) {
     return {bytes, std::move(keys.hashes), std::move(spellings)};
 }
 
-ColumnPtr inKeyForm(const Column& text, const KeyForm& form) {
+ColumnPtr collated(const Column& text, const Collation& form) {
     auto keys = relabel(text, {Type::Text});
     for (std::string_view& cell : std::span(keys->texts(), keys->size()))
         cell = keys->finishText(form.write(cell, keys->startText(cell.size() * 2 + 64)));
@@ -199,7 +199,7 @@ CanonicalCells KeyMatcher::canonicalPart(size_t index, const ColumnPtr& cells, b
         if (isOrder(part.op) && isTextUnasked(part.probe->type()) && isTextUnasked(target))
             refuseValuesAsText(*cells, name, errors);
         const ColumnPtr text = cells->type().storage() == Type::Text ? cells : asText(cells);
-        return {target.keyForm ? inKeyForm(*text, *target.keyForm) : text};
+        return {target.collation ? collated(*text, *target.collation) : text};
     }
     if (isOrder(part.op) && type != Type::Decimal && type != Type::Timestamp && type != Type::Bool) {
         // A range index orders any other type by its text.
@@ -264,7 +264,7 @@ Batch KeyMatcher::standardKeys(const Keys& keys) const {
 }
 
 std::string KeyMatcher::comparison(size_t part) const {
-    if (const KeyForm* form = parts_[part].target->type().keyForm; comparedAs_[part] == Type::Text)
+    if (const Collation* form = parts_[part].target->type().collation; comparedAs_[part] == Type::Text)
         return form ? fmt::format("text, {}", form->description) : "text";
     return comparedAs_[part] == Type::Decimal     ? "numbers"
            : comparedAs_[part] == Type::Bool      ? "bools"

@@ -11,7 +11,7 @@ namespace rowflow {
 
 /// Blocks of records in a temporary file. Within a block the records are grouped into parts, so that any
 /// range of parts can be read back without the others.
-class PartedBlocks {
+class PartitionedFile {
 public:
     /// Records that are read back, followed by `textPadding`.
     struct Records {

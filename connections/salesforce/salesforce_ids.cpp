@@ -38,10 +38,10 @@ std::optional<std::string> fullSalesforceId(std::string_view text) {
     return id;
 }
 
-const KeyForm asSalesforceId{"taking ids of 15 and 18 characters alike",
-                             [](std::string_view text, char* out) {
-                                 const std::optional<std::string> id = fullSalesforceId(text);
-                                 return std::ranges::copy(id ? std::string_view(*id) : text, out).out;
-                             }};
+const Collation asSalesforceId{"taking ids of 15 and 18 characters alike",
+                               [](std::string_view text, char* out) {
+                                   const std::optional<std::string> id = fullSalesforceId(text);
+                                   return std::ranges::copy(id ? std::string_view(*id) : text, out).out;
+                               }};
 
 }

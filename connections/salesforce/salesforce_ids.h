@@ -9,6 +9,6 @@ namespace rowflow {
 /// The 18 characters that Salesforce would give for an id of 15, or of 18 in any case. None for other text.
 std::optional<std::string> fullSalesforceId(std::string_view text);
 
-extern const KeyForm asSalesforceId;
+extern const Collation asSalesforceId;
 
 }

@@ -1,6 +1,6 @@
 #include "connections/sql/raw_rows.h"
 
-#include "connections/sql/key_forms.h"
+#include "connections/sql/collations.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/json.h"
 #include "runtime/values/number_text.h"

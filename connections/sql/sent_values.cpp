@@ -1,6 +1,6 @@
 #include "connections/sql/sent_values.h"
 
-#include "connections/sql/key_forms.h"
+#include "connections/sql/collations.h"
 #include "connections/sql/write_checks.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"

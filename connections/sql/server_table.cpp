@@ -1,7 +1,7 @@
 #include "connections/sql/server_table.h"
 
 #include "connections/keyed_table.h"
-#include "connections/sql/key_forms.h"
+#include "connections/sql/collations.h"
 #include "connections/sql/sent_values.h"
 #include "connections/sql/server_conditions.h"
 #include "connections/sql/sql_condition.h"
@@ -128,7 +128,7 @@ public:
         canSelect_ = !isBare || canSelectFrom(session);
         for (SqlColumn& column : columns_) {
             column.canFetch = column.canFetch && canSelect_;
-            setKeyForm(column);
+            setCollation(column);
         }
         if (canSelect_)
             session.examineTexts(columns_, expressions_, source_);

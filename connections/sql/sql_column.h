@@ -50,7 +50,7 @@ struct SqlColumn {
     /// Comparing it on the server finds every row that Rowflow would match.
     bool canFetch = false;
     bool isIndexed = false;
-    const KeyForm* keyForm = nullptr;
+    const Collation* collation = nullptr;
     /// What stands for one key in a list of them.
     std::string keyMark = "?";
 
@@ -82,7 +82,7 @@ struct SqlColumn {
         if (clockType)
             return {*clockType, Form::Spelled};
         const bool isValue = isStoredAsView(type) || type == Type::Float;
-        return {.type = type, .form = isValue ? Form::Value : Form::Spelled, .keyForm = keyForm};
+        return {.type = type, .form = isValue ? Form::Value : Form::Spelled, .collation = collation};
     }
 
     /// For a signed whole number.

@@ -46,7 +46,7 @@ public:
         schema_ = sqliteSchema(all);
         for (size_t column = 0; column < schema_.size(); ++column) {
             const ColumnTraits traits = traitsOf(database, all, static_cast<int>(column));
-            schema_[column].type.keyForm = traits.ignoresCase ? &ignoringAsciiCase : nullptr;
+            schema_[column].type.collation = traits.ignoresCase ? &ignoringAsciiCase : nullptr;
             fetchable_.push_back(traits.canFetch || isComputed(column));
             if (traits.isInPrimaryKey)
                 key_.push_back(column);

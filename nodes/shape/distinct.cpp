@@ -19,8 +19,8 @@ struct DistinctPlan {
     std::vector<std::string> names;
 };
 
-/// Rows stream through for as long as each can be judged as it comes. From then on they wait in a spool, with
-/// their verdicts as one more column.
+/// Rows stream through for as long as each can be marked as it comes. From then on they wait in a spool, with
+/// their marks as one more column.
 class DistinctOperator : public Operator {
 public:
     DistinctOperator(std::shared_ptr<const DistinctPlan> plan, const RunContext& run)
@@ -55,11 +55,11 @@ public:
                     return {};
                 spilled_ = firstRows_->hasSpilled();
                 return [this, rows, waits = spilled_ || ranks,
-                        verdicts = firstRows_->judge(keys, ranks)](Output& later) {
+                        marks = firstRows_->markRows(keys, ranks)](Output& later) {
                     if (waits)
-                        hold(rows, verdicts, later);
+                        hold(rows, marks, later);
                     else
-                        send(rows, *verdicts, later);
+                        send(rows, *marks, later);
                 };
             });
     }
@@ -81,10 +81,10 @@ public:
         }
         return [this, index = nextBatch_++](Output& output) {
             Batch rows = waiting_->read(index);
-            const ColumnPtr verdicts = rows.columns.back();
+            const ColumnPtr marks = rows.columns.back();
             rows.columns.pop_back();
             output.resume(waiting_->originOf(index));
-            if (!send(rows, *verdicts, output))
+            if (!send(rows, *marks, output))
                 failOnClash();
         };
     }
@@ -103,25 +103,25 @@ private:
     }
 
     /// Gives false if it has stopped at a clash.
-    bool send(const Batch& rows, const Column& judged, Output& output) const {
-        const int64_t* verdicts = judged.values<int64_t>();
-        const int64_t clash = firstRows_->ticketOfClash();
+    bool send(const Batch& rows, const Column& marked, Output& output) const {
+        const int64_t* marks = marked.values<int64_t>();
+        const int64_t clash = firstRows_->candidateOfClash();
         std::array<RowList, 2> byPort;
         uint32_t row = 0;
-        for (; row < rows.rows && verdicts[row] != clash; ++row)
-            byPort[firstRows_->isChosen(verdicts[row]) ? Kept : Duplicates].push_back(row);
+        for (; row < rows.rows && marks[row] != clash; ++row)
+            byPort[firstRows_->isChosen(marks[row]) ? Kept : Duplicates].push_back(row);
         output.send(Kept, rows, byPort[Kept]);
         output.send(Duplicates, rows, byPort[Duplicates]);
         return row == rows.rows;
     }
 
-    void hold(Batch rows, const ColumnPtr& verdicts, Output& output) {
+    void hold(Batch rows, const ColumnPtr& marks, Output& output) {
         RowList rejected;
         for (uint32_t row = 0; row < rows.rows; ++row) {
-            if (verdicts->values<int64_t>()[row] == FirstRows::rejected)
+            if (marks->values<int64_t>()[row] == FirstRows::rejected)
                 rejected.push_back(row);
         }
-        rows.columns.push_back(verdicts);
+        rows.columns.push_back(marks);
         if (!output.isRead(Duplicates)) {
             output.countUnread(Duplicates, rejected.size());
             rows = without(rows, rejected);

@@ -45,22 +45,22 @@ ColumnType commonText(const ColumnType& a, const ColumnType& b) {
 
 }
 
-const KeyForm ignoringAsciiCase{
+const Collation ignoringAsciiCase{
     "ignoring ASCII case", [](std::string_view text, char* out) {
         return std::ranges::transform(text, out, [](char c) { return lowerAscii(c); }).out;
     }};
 
-const KeyForm ignoringCase{"ignoring case", [](std::string_view text, char* out) {
-                               if (isAllAscii(text))
-                                   return ignoringAsciiCase.write(text, out);
-                               // Character by character, as databases do, so that the lower case of a letter
-                               // never depends on its place.
-                               const QList<uint> characters = QString::fromUtf8(text).toUcs4();
-                               std::u32string lower;
-                               for (const uint character : characters)
-                                   lower += QChar::toLower(static_cast<char32_t>(character));
-                               return std::ranges::copy(QString::fromStdU32String(lower).toUtf8(), out).out;
-                           }};
+const Collation ignoringCase{"ignoring case", [](std::string_view text, char* out) {
+                                 if (isAllAscii(text))
+                                     return ignoringAsciiCase.write(text, out);
+                                 // Character by character, as databases do, so that the lower case of a
+                                 // letter never depends on its place.
+                                 const QList<uint> characters = QString::fromUtf8(text).toUcs4();
+                                 std::u32string lower;
+                                 for (const uint character : characters)
+                                     lower += QChar::toLower(static_cast<char32_t>(character));
+                                 return std::ranges::copy(QString::fromStdU32String(lower).toUtf8(), out).out;
+                             }};
 
 bool ColumnType::needsTextColumn() const {
     return hasStrays || spelling.textCells == TextCells::All || !spelling.units.empty();

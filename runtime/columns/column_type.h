@@ -22,7 +22,7 @@ enum class Form : uint8_t {
 };
 
 /// Which texts a database takes for one key: those that `write` makes equal.
-struct KeyForm {
+struct Collation {
     /// To follow "as text, ", such as "ignoring case". Cache stores file answers under it.
     std::string_view description;
     /// Writes at most `text.size() * 2 + 64` bytes, and returns their end.
@@ -30,8 +30,8 @@ struct KeyForm {
 };
 
 /// SQLite's NOCASE, and the same for all of Unicode.
-extern const KeyForm ignoringAsciiCase;
-extern const KeyForm ignoringCase;
+extern const Collation ignoringAsciiCase;
+extern const Collation ignoringCase;
 
 struct ColumnType {
     Type type = Type::Text;
@@ -42,7 +42,7 @@ struct ColumnType {
     /// Every number in the sample was whole.
     bool whole = false;
     /// For text that its database does not compare byte by byte.
-    const KeyForm* keyForm = nullptr;
+    const Collation* collation = nullptr;
     /// The sample shows that its numbers are quantities and no codes.
     bool quantity = false;
     /// Text that nobody declared, whose cells may be numbers or times. See `looks.h` for their order.

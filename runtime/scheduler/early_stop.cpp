@@ -34,7 +34,7 @@ EarlyStop::EarlyStop(const Plan& plan, const std::vector<bool>& active, const st
     }
 }
 
-void EarlyStop::stop(size_t node, Place from) {
+void EarlyStop::stop(size_t node, Position from) {
     if (!mayStop_[node])
         return;
     const std::lock_guard lock(mutex_);
@@ -47,11 +47,11 @@ void EarlyStop::stop(size_t node, Place from) {
     }
 }
 
-bool EarlyStop::isUnwanted(size_t node, Place place) const {
+bool EarlyStop::isUnwanted(size_t node, Position position) const {
     if (!mayStop_[node])
         return false;
     const std::lock_guard lock(mutex_);
-    return stops_[node] <= place;
+    return stops_[node] <= position;
 }
 
 uint64_t EarlyStop::firstUnwantedRow(size_t node) const {

@@ -12,11 +12,11 @@ uint64_t rowsTakenFrom(const Plan& plan, const PlannedNode& node);
 /// Knows which nodes feed only Limits, and from where on their rows are no longer wanted.
 class EarlyStop {
 public:
-    /// A place in the order of a run's rows.
-    struct Place {
-        uint64_t journey;
+    /// A position in the order of a run's rows.
+    struct Position {
+        uint64_t morsel;
         uint64_t row;
-        auto operator<=>(const Place&) const = default;
+        auto operator<=>(const Position&) const = default;
     };
 
     /// `active` marks the nodes that run, and `watched` those whose rows are wanted for their own sake.
@@ -26,8 +26,8 @@ public:
 
     // Any thread may call these.
 
-    void stop(size_t node, Place from);
-    bool isUnwanted(size_t node, Place place = {UINT64_MAX, 0}) const;
+    void stop(size_t node, Position from);
+    bool isUnwanted(size_t node, Position position = {UINT64_MAX, 0}) const;
     /// The largest number while all rows are wanted.
     uint64_t firstUnwantedRow(size_t node) const;
 
@@ -36,7 +36,7 @@ private:
     std::vector<std::vector<size_t>> readers_;
     std::vector<bool> mayStop_;
     mutable std::mutex mutex_;
-    std::vector<Place> stops_;
+    std::vector<Position> stops_;
 };
 
 }

@@ -9,7 +9,7 @@
 namespace rowflow {
 namespace {
 
-/// Past this, as when a Join multiplies its rows, a journey waits for its turn and writes as it goes.
+/// Past this, as when a Join multiplies its rows, a morsel waits for its turn and writes as it goes.
 constexpr size_t mostBytesHeld = 16 << 20;
 constexpr size_t mostDecisionsHeld = 32;
 
@@ -29,12 +29,11 @@ size_t rowsIn(const std::vector<Batch>& batches) {
 
 }
 
-class Journey::NodeOutput final : public Output {
+class Morsel::NodeOutput final : public Output {
 public:
-    NodeOutput(Journey& journey, size_t node)
-        : journey_(journey), node_(node), counts_(journey.counts(node)) {}
+    NodeOutput(Morsel& morsel, size_t node) : morsel_(morsel), node_(node), counts_(morsel.counts(node)) {}
 
-    void send(size_t port, const Batch& rows) override { journey_.send(node_, port, rows); }
+    void send(size_t port, const Batch& rows) override { morsel_.send(node_, port, rows); }
 
     void send(size_t port, const Batch& batch, std::span<const uint32_t> rows) override {
         if (rows.empty() || !isRead(port))
@@ -45,10 +44,10 @@ public:
 
     void fail(const Batch& batch, const RowErrors& errors) override {
         if (!errors.empty())
-            journey_.fail(node_, batch, errors);
+            morsel_.fail(node_, batch, errors);
     }
 
-    bool isRead(size_t port) const override { return journey_.isRead(node_, port); }
+    bool isRead(size_t port) const override { return morsel_.isRead(node_, port); }
     void countUnread(size_t port, uint64_t rows) override { counts_.outputs[port] += rows; }
     void countDropped(uint64_t rows) override { counts_.dropped += rows; }
     void countSkipped(uint64_t lines) override { counts_.skipped += lines; }
@@ -59,33 +58,33 @@ public:
     }
 
     void inOrder(size_t bytes, std::function<void()> action) override {
-        journey_.addAction(node_, bytes, std::move(action));
+        morsel_.addAction(node_, bytes, std::move(action));
     }
 
-    void inTurn(Decision decide) override { journey_.addDecision(node_, std::move(decide)); }
+    void inTurn(Decision decide) override { morsel_.addDecision(node_, std::move(decide)); }
 
     void enough(uint64_t rowNumber) override {
-        journey_.state_.earlyStop->stop(node_, {journey_.number_, rowNumber});
+        morsel_.state_.earlyStop->stop(node_, {morsel_.number_, rowNumber});
     }
 
-    size_t origin() const override { return journey_.origin_; }
-    void resume(size_t origin) override { journey_.origin_ = origin; }
+    size_t origin() const override { return morsel_.origin_; }
+    void resume(size_t origin) override { morsel_.origin_ = origin; }
 
-    std::optional<uint64_t> expectedSourceRows() const override { return journey_.state_.expectedSourceRows; }
+    std::optional<uint64_t> expectedSourceRows() const override { return morsel_.state_.expectedSourceRows; }
 
 private:
-    Journey& journey_;
+    Morsel& morsel_;
     size_t node_;
     NodeCounts& counts_;
 };
 
-void Journey::start(size_t node, size_t origin, const Operator::Task& task,
-                    const std::function<void()>& waitForTurn) {
+void Morsel::start(size_t node, size_t origin, const Operator::Task& task,
+                   const std::function<void()>& waitForTurn) {
     origin_ = origin;
     travel(waitForTurn, [&] { call(node, task); });
 }
 
-void Journey::replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn) {
+void Morsel::replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn) {
     const Wire& ends = state_.plan.wires[wire];
     origin_ = state_.wires[wire].spool->originOf(batch);
     travel(waitForTurn,
@@ -93,11 +92,11 @@ void Journey::replay(size_t wire, size_t batch, const std::function<void()>& wai
 }
 
 /// Only once `step` is over is it known that no more rows will reach a node that takes turns. So such nodes
-/// decide afterwards, in the plan's order, and the next journey may decide as soon as this one has.
-void Journey::travel(const std::function<void()>& waitForTurn, const std::function<void()>& step) {
+/// decide afterwards, in the plan's order, and the next morsel may decide as soon as this one has.
+void Morsel::travel(const std::function<void()>& waitForTurn, const std::function<void()>& step) {
     waitForTurn_ = &waitForTurn;
     attempt(step);
-    for (auto& entry : state_.turns) {
+    for (auto& entry : state_.barriers) {
         std::vector<Operator::Task> tasks;
         entry.second.await(number_);
         attempt([&] { tasks = decide(entry.first); });
@@ -106,7 +105,7 @@ void Journey::travel(const std::function<void()>& waitForTurn, const std::functi
     }
 }
 
-void Journey::attempt(const std::function<void()>& step) {
+void Morsel::attempt(const std::function<void()>& step) {
     try {
         step();
     } catch (...) {
@@ -115,8 +114,8 @@ void Journey::attempt(const std::function<void()>& step) {
     }
 }
 
-void Journey::addDecision(size_t node, Decision decide) {
-    if (!state_.turns.contains(node))
+void Morsel::addDecision(size_t node, Decision decide) {
+    if (!state_.barriers.contains(node))
         throw std::logic_error("the node is not bound as one that takes turns");
     decisions_[node].push_back(std::move(decide));
     if (decisions_[node].size() > mostDecisionsHeld) {
@@ -125,25 +124,25 @@ void Journey::addDecision(size_t node, Decision decide) {
     }
 }
 
-std::vector<Operator::Task> Journey::decide(size_t node) {
+std::vector<Operator::Task> Morsel::decide(size_t node) {
     std::vector<Operator::Task> tasks;
     for (const Decision& decision : std::exchange(decisions_[node], {}))
         call(node, [&](Output& output) { tasks.push_back(decision(output)); });
     return tasks;
 }
 
-void Journey::follow(size_t node, const std::vector<Operator::Task>& tasks) {
+void Morsel::follow(size_t node, const std::vector<Operator::Task>& tasks) {
     for (const Operator::Task& task : tasks) {
         if (task)
             call(node, task);
     }
 }
 
-bool Journey::isUnwanted(size_t node, uint64_t row) const {
+bool Morsel::isUnwanted(size_t node, uint64_t row) const {
     return state_.earlyStop->isUnwanted(node, {number_, row});
 }
 
-void Journey::call(size_t node, const Operator::Task& task) {
+void Morsel::call(size_t node, const Operator::Task& task) {
     run_.throwIfStopping();
     if (std::ranges::count(failuresUnlessUnwanted_, node, &NodeFailure::node) > 0)
         return;
@@ -162,13 +161,13 @@ void Journey::call(size_t node, const Operator::Task& task) {
     innerSeconds_ = outer + seconds;
 }
 
-bool Journey::isRead(size_t node, size_t port) const {
+bool Morsel::isRead(size_t node, size_t port) const {
     return (state_.nodes[node].taps[port] && !state_.tapsAreFull) ||
            std::ranges::any_of(state_.plan.nodes[node].outputs[port].wires,
                                [&](size_t wire) { return state_.wires[wire].active; });
 }
 
-void Journey::send(size_t node, size_t port, const Batch& batch) {
+void Morsel::send(size_t node, size_t port, const Batch& batch) {
     if (const size_t most = run_.tuning.batchRows; batch.rows > most) {
         for (size_t first = 0; first < batch.rows; first += most)
             send(node, port, slice(batch, first, most));
@@ -191,7 +190,7 @@ void Journey::send(size_t node, size_t port, const Batch& batch) {
     }
 }
 
-void Journey::tap(std::vector<Batch>& tapped, const Batch& batch) {
+void Morsel::tap(std::vector<Batch>& tapped, const Batch& batch) {
     const size_t wanted = state_.options.tapRows;
     const size_t held = rowsIn(tapped);
     if (held >= wanted)
@@ -207,12 +206,12 @@ void Journey::tap(std::vector<Batch>& tapped, const Batch& batch) {
                                              [&](const auto& port) { return rowsIn(port.second) >= wanted; });
 }
 
-void Journey::takeTurn() {
+void Morsel::takeTurn() {
     innerSeconds_ += secondsFor(*waitForTurn_);
     runActions();
 }
 
-void Journey::deliver(const Wire& wire, const Batch& batch) {
+void Morsel::deliver(const Wire& wire, const Batch& batch) {
     NodeState& node = state_.nodes[wire.to];
     if (node.sequential)
         takeTurn();
@@ -230,12 +229,12 @@ void Journey::deliver(const Wire& wire, const Batch& batch) {
     }
 }
 
-void Journey::deliverToOperator(const Wire& wire, const Batch& batch) {
+void Morsel::deliverToOperator(const Wire& wire, const Batch& batch) {
     call(wire.to, [&](Output& output) { state_.nodes[wire.to].op->process(wire.input, batch, output); });
 }
 
 /// Those with a late key, where the node is a sink that would lose it.
-RowErrors Journey::unwritableRows(size_t node, const Batch& batch) const {
+RowErrors Morsel::unwritableRows(size_t node, const Batch& batch) const {
     RowErrors errors;
     const PlannedNode& sink = state_.plan.nodes[node];
     if (run_.lateKeys.empty() || sink.type->role != Role::Sink || sink.lateKeysFrom != origin_ ||
@@ -258,7 +257,7 @@ RowErrors Journey::unwritableRows(size_t node, const Batch& batch) const {
 }
 
 /// A node that holds rows waits on a service, so a preview gives it no more rows than it can show.
-void Journey::deliverSample(const Wire& wire, const Batch& batch) {
+void Morsel::deliverSample(const Wire& wire, const Batch& batch) {
     NodeState& node = state_.nodes[wire.to];
     const Batch rows = slice(batch, 0, state_.options.tapRows - node.rowsSampled);
     node.rowsSampled += rows.rows;
@@ -274,7 +273,7 @@ void Journey::deliverSample(const Wire& wire, const Batch& batch) {
     }
 }
 
-void Journey::fail(size_t node, const Batch& batch, const RowErrors& errors) {
+void Morsel::fail(size_t node, const Batch& batch, const RowErrors& errors) {
     const PlannedNode& planned = state_.plan.nodes[node];
     const std::vector<RowError> sorted = errors.inRowOrder();
     if (const std::optional<uint64_t> allowed = state_.nodes[node].allowedErrors) {
@@ -309,14 +308,14 @@ void Journey::fail(size_t node, const Batch& batch, const RowErrors& errors) {
     send(node, port, failed);
 }
 
-void Journey::addAction(size_t node, size_t bytes, std::function<void()> action) {
+void Morsel::addAction(size_t node, size_t bytes, std::function<void()> action) {
     actions_.push_back({node, std::move(action)});
     actionBytes_ += bytes;
     if (actionBytes_ > mostBytesHeld)
         takeTurn();
 }
 
-void Journey::runActions() {
+void Morsel::runActions() {
     actionBytes_ = 0;
     for (const Action& action : std::exchange(actions_, {})) {
         const double seconds = secondsFor([&] { asNode(action.node, action.run); });
@@ -325,7 +324,7 @@ void Journey::runActions() {
     }
 }
 
-void Journey::judgeErrors() {
+void Morsel::judgeErrors() {
     std::ranges::stable_sort(errors_, {},
                              [](const CountedError& error) { return std::pair(error.row, error.node); });
     for (const CountedError& error : errors_) {
@@ -350,7 +349,7 @@ void Journey::judgeErrors() {
     }
 }
 
-bool Journey::willFail() const {
+bool Morsel::willFail() const {
     std::map<size_t, uint64_t> errorsOf;
     const auto isOneTooMany = [&](const CountedError& error) {
         const NodeState& node = state_.nodes[error.node];
@@ -360,7 +359,7 @@ bool Journey::willFail() const {
     return !run_.dryRun && !exception_ && std::ranges::any_of(errors_, isOneTooMany);
 }
 
-void Journey::flushHeldRows() {
+void Morsel::flushHeldRows() {
     const std::function<void()> hasTurn = [] {};
     waitForTurn_ = &hasTurn;
     for (size_t index = 0; index < state_.nodes.size(); ++index) {
@@ -370,7 +369,7 @@ void Journey::flushHeldRows() {
     }
 }
 
-void Journey::complete() {
+void Morsel::complete() {
     // Rows that a node still holds may be earlier than the one that fails, and may fail too.
     if (willFail())
         attempt([this] { flushHeldRows(); });
@@ -392,7 +391,7 @@ void Journey::complete() {
     addCounts();
 }
 
-NodeCounts& Journey::counts(size_t node) {
+NodeCounts& Morsel::counts(size_t node) {
     auto found = counts_.find(node);
     if (found == counts_.end())
         found = counts_.emplace(node, emptyCounts(state_.plan.nodes[node])).first;

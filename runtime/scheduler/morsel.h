@@ -6,10 +6,10 @@ namespace rowflow {
 
 /// One task's rows on their way through the flow, on one thread. What must happen in row order
 /// (writing, counting, deciding which error fails the run) is collected, and done by `complete`.
-class Journey {
+class Morsel {
 public:
-    /// Journeys are numbered in row order, with no gap.
-    Journey(RunState& state, const RunContext& run, uint64_t number)
+    /// Morsels are numbered in row order, with no gap.
+    Morsel(RunState& state, const RunContext& run, uint64_t number)
         : state_(state), run_(run), number_(number) {}
 
     /// Runs a task of `node`, whose rows are its own or have their numbers from `origin`. Keeps any exception
@@ -20,7 +20,7 @@ public:
     /// The same for a batch from the spool of `wire`.
     void replay(size_t wire, size_t batch, const std::function<void()>& waitForTurn);
 
-    /// Called once all earlier journeys are complete. Throws the failure that is first in row order.
+    /// Called once all earlier morsels are complete. Throws the failure that is first in row order.
     void complete();
 
 private:

@@ -75,9 +75,9 @@ struct RunState {
     std::vector<NeededColumns> needed;
     std::unique_ptr<EarlyStop> earlyStop;
     /// For each node that takes turns.
-    std::map<size_t, Turns> turns;
+    std::map<size_t, SequenceBarrier> barriers;
     /// How many have begun.
-    uint64_t journeys = 0;
+    uint64_t morsels = 0;
     std::optional<uint64_t> expectedSourceRows;
     /// The current stage may stop early.
     bool sampling = false;

@@ -79,7 +79,7 @@ private:
             state_.nodes[node].active = needed[node];
             if (const std::optional<BoundNode>& bound = plan().nodes[node].bound;
                 needed[node] && bound && bound->takesTurns)
-                state_.turns.try_emplace(node);
+                state_.barriers.try_emplace(node);
         }
         for (size_t index = 0; index < state_.wires.size(); ++index) {
             const Wire& wire = plan().wires[index];

@@ -6,12 +6,12 @@
 
 namespace rowflow {
 
-/// Lets the journeys of a run past one node in the order of their numbers. Every journey must pass.
-class Turns {
+/// Lets the morsels of a run past one node in the order of their numbers. Every morsel must pass.
+class SequenceBarrier {
 public:
-    void await(uint64_t journey) {
+    void await(uint64_t morsel) {
         std::unique_lock lock(mutex_);
-        moved_.wait(lock, [&] { return next_ == journey; });
+        moved_.wait(lock, [&] { return next_ == morsel; });
     }
 
     void pass() {

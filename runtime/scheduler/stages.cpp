@@ -16,17 +16,17 @@ using Clock = std::chrono::steady_clock;
 constexpr const char* waitsInCircle =
     "it must wait for a node that reads what it writes, and that node waits for it. Split the flow in two.";
 
-/// `begin` starts the journey on a worker; its completion follows in order, and the stage has then come as
+/// `begin` starts the morsel on a worker; its completion follows in order, and the stage has then come as
 /// far as `fraction`.
 template <class Begin>
-Work journeyWork(RunState& state, RunContext& run, std::optional<double> fraction, Begin begin) {
-    return [&state, &run, fraction, number = state.journeys++,
+Work morselWork(RunState& state, RunContext& run, std::optional<double> fraction, Begin begin) {
+    return [&state, &run, fraction, number = state.morsels++,
             begin = std::move(begin)](const std::function<void()>& waitForTurn) -> Completion {
-        auto journey = std::make_shared<Journey>(state, run, number);
-        begin(*journey, waitForTurn);
-        return [&state, &run, fraction, journey] {
+        auto morsel = std::make_shared<Morsel>(state, run, number);
+        begin(*morsel, waitForTurn);
+        return [&state, &run, fraction, morsel] {
             try {
-                journey->complete();
+                morsel->complete();
                 const std::lock_guard lock(state.progressMutex);
                 state.fraction = fraction;
             } catch (...) {
@@ -219,10 +219,10 @@ void Stages::giveRows(size_t node, std::optional<Clock::time_point> until) {
             report.sampled = true;
             return {};
         }
-        return journeyWork(state_, run_, op.progress(),
-                           [node, task = std::move(task)](Journey& journey, const auto& waitForTurn) {
-                               journey.start(node, node, task, waitForTurn);
-                           });
+        return morselWork(state_, run_, op.progress(),
+                          [node, task = std::move(task)](Morsel& morsel, const auto& waitForTurn) {
+                              morsel.start(node, node, task, waitForTurn);
+                          });
     });
 }
 
@@ -241,10 +241,10 @@ void Stages::stream(size_t source) {
         followers.adopt();
         state_.plan.resources->streamNow = currentInstant();
         const Clock::time_point start = Clock::now();
-        const uint64_t journeys = state_.journeys;
+        const uint64_t morsels = state_.morsels;
         const uint64_t rows = rowsGiven();
         giveRows(source, start + 1s);
-        const bool hadRows = state_.journeys > journeys;
+        const bool hadRows = state_.morsels > morsels;
         if (hadRows)
             settleEpoch();
         checkpoint_(hadRows);
@@ -314,10 +314,10 @@ void Stages::replay(size_t wire) {
         state_.source = state_.plan.wires[wire].from;
         origin_ = spool->originOf(next);
         const double fraction = static_cast<double>(next + 1) / static_cast<double>(spool->batches());
-        return journeyWork(state_, run_, fraction,
-                           [wire, batch = next++](Journey& journey, const auto& waitForTurn) {
-                               journey.replay(wire, batch, waitForTurn);
-                           });
+        return morselWork(state_, run_, fraction,
+                          [wire, batch = next++](Morsel& morsel, const auto& waitForTurn) {
+                              morsel.replay(wire, batch, waitForTurn);
+                          });
     });
     state_.wires[wire].spool.reset();
 }
@@ -328,9 +328,9 @@ void Stages::inject(size_t node, size_t port, const Batch& rows) {
 
 void Stages::runAlone(size_t node, size_t origin, const Operator::Task& task) {
     openWires();
-    Journey journey(state_, run_, state_.journeys++);
-    journey.start(node, origin, task, [] {});
-    journey.complete();
+    Morsel morsel(state_, run_, state_.morsels++);
+    morsel.start(node, origin, task, [] {});
+    morsel.complete();
 }
 
 void Stages::runStage(size_t node, const std::function<Work()>& next) {

@@ -43,7 +43,8 @@ JsonLayout findJsonLayout(const InputFile& file) {
 }
 
 JsonBlockReader::JsonBlockReader(std::unique_ptr<ByteReader> source, std::string name, JsonLayout layout,
-                                 std::string recordPath, JsonBlockSize size, bool vectorised, JsonText start)
+                                 std::string recordPath, JsonBlockSize size, bool vectorised,
+                                 JsonSource start)
     : input_(std::move(source), std::move(name), size.bytes, std::move(start)),
       envelope_(input_, std::move(recordPath)), layout_(layout), size_(size), vectorised_(vectorised) {}
 
@@ -74,7 +75,7 @@ std::optional<JsonBlock> JsonBlockReader::nextInArray() {
         if (const JsonCut found = cut(JsonLayout::Array, size_); found.size > 0)
             return JsonBlock{input_.take(found.size), layout_, found.records,
                              std::exchange(continues_, true)};
-        if (const JsonText& rest = input_.rest(); !rest.text.starts_with(']'))
+        if (const JsonSource& rest = input_.rest(); !rest.text.starts_with(']'))
             rest.fail({rest.text.data(), "expected a comma or ]"}, input_.name());
         input_.take(1);
         inArray_ = false;

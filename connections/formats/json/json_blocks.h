@@ -19,7 +19,7 @@ enum class JsonLayout : uint8_t {
 JsonLayout findJsonLayout(const InputFile& file);
 
 /// Whole records, not yet checked.
-struct JsonBlock : JsonText {
+struct JsonBlock : JsonSource {
     JsonLayout layout;
     /// No fewer than the objects in it.
     size_t mostRecords;
@@ -32,7 +32,7 @@ class JsonBlockReader {
 public:
     /// `vectorised` off takes the plain search.
     JsonBlockReader(std::unique_ptr<ByteReader> source, std::string name, JsonLayout layout,
-                    std::string recordPath, JsonBlockSize size, bool vectorised, JsonText start = {});
+                    std::string recordPath, JsonBlockSize size, bool vectorised, JsonSource start = {});
 
     /// None at the end. Throws an Error for a fault outside the records, or one that is too long.
     std::optional<JsonBlock> next();

@@ -127,7 +127,7 @@ char JsonEnvelope::peek() {
 std::string JsonEnvelope::takeScalar() {
     JsonToken token;
     for (bool whole = false; !whole;) {
-        const JsonText& rest = input_.rest();
+        const JsonSource& rest = input_.rest();
         try {
             whole = JsonSyntax().value(rest.text.data(), token) < rest.end() || !input_.readMore();
         } catch (const JsonFault& fault) {

@@ -6,7 +6,7 @@
 
 namespace rowflow {
 
-void JsonText::fail(const JsonFault& fault, const std::string& fileName) const {
+void JsonSource::fail(const JsonFault& fault, const std::string& fileName) const {
     const std::string_view before(text.data(), fault.at);
     // A text without a zero byte after it is followed by more of the file.
     const char* shownEnd = std::find(fault.at, fault.at + 40, '\0');
@@ -17,7 +17,7 @@ void JsonText::fail(const JsonFault& fault, const std::string& fileName) const {
         atEnd ? "It may have been cut short; fetch or export it again." : "Correct the file there.");
 }
 
-JsonInput::JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_t stepBytes, JsonText start)
+JsonInput::JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_t stepBytes, JsonSource start)
     : source_(std::move(source)), name_(std::move(name)), stepBytes_(stepBytes), rest_(std::move(start)) {
     readMore();
     if (rest_.offset > 0)
@@ -48,8 +48,8 @@ bool JsonInput::readMore() {
     return true;
 }
 
-JsonText JsonInput::take(size_t size) {
-    JsonText taken = rest_;
+JsonSource JsonInput::take(size_t size) {
+    JsonSource taken = rest_;
     taken.text = taken.text.substr(0, size);
     rest_.text.remove_prefix(size);
     rest_.line += countLineFeeds(taken.text);

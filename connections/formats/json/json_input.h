@@ -6,7 +6,7 @@
 namespace rowflow {
 
 /// A stretch of a file, and where it is.
-struct JsonText {
+struct JsonSource {
     /// Never changed, and padded as a column's text must be.
     std::shared_ptr<const char[]> memory;
     std::string_view text;
@@ -24,15 +24,15 @@ public:
     static constexpr size_t mostRecordBytes = 64 << 20;
 
     /// Reads `stepBytes` or more at a time, and skips a byte-order mark. `source` begins at `start`.
-    JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_t stepBytes, JsonText start = {});
+    JsonInput(std::unique_ptr<ByteReader> source, std::string name, size_t stepBytes, JsonSource start = {});
 
     const std::string& name() const { return name_; }
     std::optional<double> progress() const { return source_->progress(); }
-    const JsonText& rest() const { return rest_; }
+    const JsonSource& rest() const { return rest_; }
 
     /// Moves and lengthens `rest`, unless the file has ended. Throws RunError if it would grow too long.
     bool readMore();
-    JsonText take(size_t size);
+    JsonSource take(size_t size);
     /// Takes any space, and tells whether there is text after it.
     bool skipSpace();
 
@@ -43,7 +43,7 @@ private:
     std::string name_;
     size_t stepBytes_;
     bool ended_ = false;
-    JsonText rest_;
+    JsonSource rest_;
 };
 
 }

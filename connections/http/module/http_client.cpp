@@ -124,7 +124,7 @@ private:
             const HttpClock::time_point now = HttpClock::now();
             if (now < nextStart_)
                 return alarm_.start(std::chrono::ceil<std::chrono::milliseconds>(nextStart_ - now));
-            const Token token = profile_.login ? profile_.login->token() : Token();
+            const AccessToken token = profile_.login ? profile_.login->token() : AccessToken();
             const bool lacksToken = profile_.login && !token.isFresh();
             if (lacksToken && now >= loginRestsUntil_) {
                 if (isLoggingIn_)
@@ -143,7 +143,7 @@ private:
         }
     }
 
-    void logIn(const Login& login, const Token& last) {
+    void logIn(const Login& login, const AccessToken& last) {
         isLoggingIn_ = true;
         ++fruitlessLogins_;
         const auto done = [this, &login](std::future<HttpReply> reply) {
@@ -161,7 +161,7 @@ private:
         sharedCredentials_.reset();
     }
 
-    void start(const JobPtr& job, const Token& token, HttpClock::time_point now) {
+    void start(const JobPtr& job, const AccessToken& token, HttpClock::time_point now) {
         const QUrl& base = token.instanceUrl.isEmpty() ? profile_.baseUrl : token.instanceUrl;
         HttpRequest request = job->request;
         request.url = base.resolved(request.url).adjusted(QUrl::RemoveUserInfo);

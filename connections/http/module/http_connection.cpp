@@ -35,7 +35,7 @@ Login clientCredentials(const Json& auth) {
     if (!inBody)
         request.headers.emplace_back("Authorization",
                                      basicCredentials(percentEncoded(id), percentEncoded(secret)));
-    return {auth.compact(), [request](const Token&) { return request; }};
+    return {auth.compact(), [request](const AccessToken&) { return request; }};
 }
 
 ServiceProfile profileOf(const QUrl& baseUrl, const Json& settings) {

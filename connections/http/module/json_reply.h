@@ -12,7 +12,7 @@ public:
     /// Throws BackendError if it is not JSON.
     explicit JsonReply(const HttpReply& reply);
 
-    const JsonText& text() const { return text_; }
+    const JsonSource& text() const { return text_; }
     const JsonToken& root() const { return root_; }
     /// Empty for null, or where there is nothing.
     std::string textAt(std::string_view path) const;
@@ -20,7 +20,7 @@ public:
     static std::optional<JsonReply> ifJson(const HttpReply& reply);
 
 private:
-    JsonText text_;
+    JsonSource text_;
     JsonToken root_;
 };
 

@@ -10,7 +10,7 @@ namespace rowflow {
 namespace {
 
 std::mutex tokensMutex;
-std::map<std::string, Token> tokens;
+std::map<std::string, AccessToken> tokens;
 
 HttpClock::time_point renewalTime(const std::string& expiresIn) {
     bool isKnown = false;
@@ -23,17 +23,17 @@ HttpClock::time_point renewalTime(const std::string& expiresIn) {
 
 }
 
-Token Login::token() const {
+AccessToken Login::token() const {
     const std::lock_guard lock(tokensMutex);
     return tokens[identity];
 }
 
 void Login::accept(const HttpReply& reply) const {
     const JsonReply json(reply);
-    Token fresh{json.textAt("access_token"),
-                renewalTime(json.textAt("expires_in")),
-                {},
-                json.textAt("refresh_token")};
+    AccessToken fresh{json.textAt("access_token"),
+                      renewalTime(json.textAt("expires_in")),
+                      {},
+                      json.textAt("refresh_token")};
     if (fresh.value.empty() || !fitsInHeader(fresh.value)) {
         const std::string reason = reasonIn(reply);
         throw BackendError(
@@ -47,7 +47,7 @@ void Login::accept(const HttpReply& reply) const {
             throw BackendError("{} gave no https \"instance_url\". Check \"loginUrl\".", originOf(reply.url));
     }
     const std::lock_guard lock(tokensMutex);
-    Token& kept = tokens[identity];
+    AccessToken& kept = tokens[identity];
     if (fresh.refreshToken.empty())
         fresh.refreshToken = kept.refreshToken;
     kept = std::move(fresh);
@@ -55,7 +55,7 @@ void Login::accept(const HttpReply& reply) const {
 
 void Login::reject(const std::string& value) const {
     const std::lock_guard lock(tokensMutex);
-    if (Token& kept = tokens[identity]; kept.value == value)
+    if (AccessToken& kept = tokens[identity]; kept.value == value)
         kept.value.clear();
 }
 

@@ -4,7 +4,7 @@
 
 namespace rowflow {
 
-struct Token {
+struct AccessToken {
     std::string value;
     HttpClock::time_point renewAt;
     /// The address of the service, where the issuer names it.
@@ -19,10 +19,10 @@ struct Token {
 struct Login {
     /// Equal for log-ins that may share a token.
     std::string identity;
-    std::function<HttpRequest(const Token& last)> request;
+    std::function<HttpRequest(const AccessToken& last)> request;
     bool namesInstance = false;
 
-    Token token() const;
+    AccessToken token() const;
     /// Keeps the token in the issuer's reply. Throws BackendError.
     void accept(const HttpReply& reply) const;
     /// Forgets the token, unless it has been replaced already.

@@ -12,7 +12,7 @@ namespace rowflow {
 /// The records of one reply.
 struct Page {
     /// What the records point into.
-    JsonText text;
+    JsonSource text;
     std::vector<JsonToken> records;
 };
 

@@ -1,7 +1,7 @@
 // How a MysqlSession describes columns and asks for keys in them.
 
 #include "connections/mysql/module/mysql_session.h"
-#include "connections/sql/key_forms.h"
+#include "connections/sql/collations.h"
 #include "connections/sql/sql_text.h"
 
 #include <QString>
@@ -206,7 +206,7 @@ void MysqlSession::examineTexts(std::vector<SqlColumn>& columns, const std::vect
                            .at(0) == "1";
             });
         }
-        setKeyForm(*strings[index], rule->second);
+        setCollation(*strings[index], rule->second);
         // Unconverted, one key with a character that the column's set lacks would fail the query.
         if (charset != "utf8mb4")
             strings[index]->keyMark = converted;

@@ -1,7 +1,7 @@
 // What an OdbcSession learns from its driver about the database, its tables and their columns.
 
 #include "connections/odbc/module/odbc_session.h"
-#include "connections/sql/key_forms.h"
+#include "connections/sql/collations.h"
 #include "runtime/text/ascii.h"
 
 namespace rowflow {
@@ -240,7 +240,7 @@ void OdbcSession::examineTexts(std::vector<SqlColumn>& columns, const std::vecto
             continue;
         // Where the column's character set is not all of Unicode, one key outside it could fail the query.
         column.canFetch = column.canFetch && inColumn("\U0001F600\u4E2D", "\U0001F600\u4E2D");
-        setKeyForm(column, findCaseRule(inColumn));
+        setCollation(column, findCaseRule(inColumn));
     }
 }
 

@@ -1,7 +1,7 @@
 // How a PostgresSession describes columns and asks for keys in them.
 
 #include "connections/postgres/module/postgres_session.h"
-#include "connections/sql/key_forms.h"
+#include "connections/sql/collations.h"
 #include "connections/sql/sql_text.h"
 #include "runtime/values/bytes_text.h"
 
@@ -136,9 +136,9 @@ void PostgresSession::examineTexts(std::vector<SqlColumn>& columns,
         SqlColumn& column = columns[index];
         column.isIndexed = column.isIndexed && column.keyMark != asLabels;
         if (column.isString && (hasLooseCollations || column.typeName.ends_with("citext"))) {
-            setKeyForm(column, findCaseRule([&](const std::string& first, const std::string& second) {
-                           return equates(expressions[index], source, first, second);
-                       }));
+            setCollation(column, findCaseRule([&](const std::string& first, const std::string& second) {
+                             return equates(expressions[index], source, first, second);
+                         }));
         }
     }
 }

@@ -10,7 +10,7 @@ namespace {
 bool canHold(const ObjectField& field, std::string_view key, std::string_view literal) {
     constexpr size_t mostStringSize = 4000;
     constexpr size_t mostWholeDigits = 18;
-    if (field.type.keyForm == &asSalesforceId)
+    if (field.type.collation == &asSalesforceId)
         return fullSalesforceId(key).has_value();
     // Salesforce stores no empty text, and would take it for null.
     if (field.type.type == Type::Text)

@@ -70,9 +70,9 @@ ObjectField fieldFrom(const Json& described) {
     if (const auto found = types.find(type); found != types.end())
         field.type.type = found->second;
     else if (type == "id" || type == "reference")
-        field.type.keyForm = &asSalesforceId;
+        field.type.collation = &asSalesforceId;
     else if (!described["caseSensitive"].isTrue())
-        field.type.keyForm = &ignoringCase;
+        field.type.collation = &ignoringCase;
     field.canBeAskedFor = described["filterable"].isTrue() && field.type.type != Type::Json &&
                           !comparedOtherwise.contains(type);
     // A reference that may point to several kinds of object has the fields of the object Name.

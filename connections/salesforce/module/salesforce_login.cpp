@@ -50,11 +50,11 @@ std::string usualAudience(const QUrl& tokenUrl) {
     return sandbox.match(host).hasMatch() ? "https://test.salesforce.com" : "https://login.salesforce.com";
 }
 
-std::function<HttpRequest(const Token&)> jwtFlow(const QUrl& tokenUrl, const Json& auth) {
+std::function<HttpRequest(const AccessToken&)> jwtFlow(const QUrl& tokenUrl, const Json& auth) {
     const PrivateKey key = readKey(auth["privateKey"].text());
     if (signature(key, "").empty())
         throw SettingError("auth.privateKey", "it cannot sign with SHA-256. Use a key of 2048 bits.");
-    return [=](const Token&) {
+    return [=](const AccessToken&) {
         constexpr int lifetimeSeconds = 180;
         const Json claims = Json::object(
             {{"iss", auth["clientId"]},
@@ -67,7 +67,7 @@ std::function<HttpRequest(const Token&)> jwtFlow(const QUrl& tokenUrl, const Jso
     };
 }
 
-std::function<HttpRequest(const Token&)> secretFlow(const QUrl& tokenUrl, const Json& auth) {
+std::function<HttpRequest(const AccessToken&)> secretFlow(const QUrl& tokenUrl, const Json& auth) {
     const bool refreshes = auth["type"].text() == "refreshToken";
     if (!refreshes && auth["clientSecret"].text().empty())
         throw SettingError("auth.clientSecret", "client credentials need it.");
@@ -75,7 +75,7 @@ std::function<HttpRequest(const Token&)> secretFlow(const QUrl& tokenUrl, const 
         throw SettingError(
             "loginUrl",
             "client credentials work only on the org's own domain, such as https://acme.my.salesforce.com.");
-    return [=](const Token& last) {
+    return [=](const AccessToken& last) {
         // Where refresh tokens rotate, using an old one again would revoke the new.
         const std::string& latest =
             last.refreshToken.empty() ? auth["refreshToken"].text() : last.refreshToken;

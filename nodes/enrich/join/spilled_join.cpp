@@ -45,7 +45,7 @@ SpilledJoin::SpilledJoin(const JoinLayout& layout, RowTable& packer, const Colum
 
 std::function<void()> SpilledJoin::addRight(const RowTable::Chunk& chunk) {
     const std::vector<StoredRow> rows = chunk.storedRows();
-    PartedBlocks::Layout block(rightParts);
+    PartitionedFile::Layout block(rightParts);
     std::array<uint64_t, rightParts> memory{};
     for (const StoredRow row : rows) {
         block.count(partOfHash(row.hash()), sizeof(uint32_t) + row.bytes().size());
@@ -86,7 +86,7 @@ void SpilledJoin::endRight() {
 }
 
 void SpilledJoin::addLeft(const Batch& rows, const Keys& keys, Output& output) {
-    PartedBlocks::Layout block(passStarts_.size() - 1);
+    PartitionedFile::Layout block(passStarts_.size() - 1);
     const auto forEachKey = [&](const auto& visit) {
         for (uint32_t row = 0; row < rows.rows; ++row) {
             if (const std::string_view key = keys.bytes->texts()[row]; !keys.bytes->isNull(row))
@@ -167,7 +167,7 @@ void SpilledJoin::probe(const Slice& slice, size_t pass) {
         if (next == leftKeys_->blocks())
             return {};
         return [&, block = next++](const auto& waitForTurn) -> Completion {
-            const PartedBlocks::Records records = leftKeys_->read(block, pass, pass + 1);
+            const PartitionedFile::Records records = leftKeys_->read(block, pass, pass + 1);
             auto keys = makeColumn({Type::Text}, left_.rowsIn(block));
             RowList rows;
             for (char* at = records.bytes.get(); at != records.bytes.get() + records.size;) {

@@ -34,7 +34,7 @@ private:
 
     /// The right rows of one block that belong to a pass, with their places in it.
     struct RightRows {
-        PartedBlocks::Records records;
+        PartitionedFile::Records records;
         std::vector<StoredRow> rows;
         RowList places;
     };
@@ -52,7 +52,7 @@ private:
     MemoryShare share_;
 
     /// Records of a row's place in its block, and the StoredRow.
-    std::unique_ptr<PartedBlocks> right_ = std::make_unique<PartedBlocks>();
+    std::unique_ptr<PartitionedFile> right_ = std::make_unique<PartitionedFile>();
     std::array<std::atomic<uint64_t>, rightParts> memoryOfParts_{};
     /// The first part of each pass, and last `rightParts`.
     std::vector<size_t> passStarts_;
@@ -60,7 +60,7 @@ private:
     uint64_t memoryOfPass_ = 0;
 
     /// Records of a row's place in its batch, and its key; a part for each pass.
-    std::unique_ptr<PartedBlocks> leftKeys_ = std::make_unique<PartedBlocks>();
+    std::unique_ptr<PartitionedFile> leftKeys_ = std::make_unique<PartitionedFile>();
     Spool left_;
 
     // Both are keyed by a block's number over a row's place in it.

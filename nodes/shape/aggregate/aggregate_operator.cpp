@@ -132,7 +132,7 @@ private:
             spilled_ = true;
         }
         for (size_t index = 0; index < distinct_.size(); ++index)
-            rows.columns.push_back(distinct_[index].firstRows->judge(keys[index + 1], nullptr));
+            rows.columns.push_back(distinct_[index].firstRows->markRows(keys[index + 1], nullptr));
         if (waiting_)
             waiting_->append(waiting_->pack(rows));
         else

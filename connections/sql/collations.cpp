@@ -1,4 +1,4 @@
-#include "connections/sql/key_forms.h"
+#include "connections/sql/collations.h"
 
 #include "runtime/text/ascii.h"
 
@@ -39,7 +39,7 @@ char* writeKey(std::string_view text, char* out) {
 }
 
 /// By Letters, and then by padding.
-const KeyForm textForms[5][2] = {
+const Collation textForms[5][2] = {
     {{}, {"ignoring padding", writeKey<Letters::None, true>}},
     {{"ignoring ASCII case", writeKey<Letters::Ascii, false>},
      {"ignoring ASCII case and padding", writeKey<Letters::Ascii, true>}},
@@ -60,7 +60,7 @@ char* writeUuid(std::string_view text, char* out) {
     return std::ranges::copy(isStandardUuid(uuid) ? uuid : text, out).out;
 }
 
-const KeyForm uuidForm{"read as a uuid", writeUuid};
+const Collation uuidForm{"read as a uuid", writeUuid};
 
 /// Each letter that `letters` folds, and each pair of ASCII letters in mixed case, since some languages
 /// sort a pair as one letter. Then the same, folded.
@@ -93,16 +93,16 @@ CaseRule findCaseRule(const Equates& equates) {
     return {Letters::All, false};
 }
 
-void setKeyForm(SqlColumn& column, CaseRule rule) {
-    const KeyForm& form = textForms[static_cast<size_t>(rule.letters)][column.isPadded ? 1 : 0];
-    column.keyForm = column.isUuid ? &uuidForm : form.write ? &form : nullptr;
+void setCollation(SqlColumn& column, CaseRule rule) {
+    const Collation& form = textForms[static_cast<size_t>(rule.letters)][column.isPadded ? 1 : 0];
+    column.collation = column.isUuid ? &uuidForm : form.write ? &form : nullptr;
     column.canFetch = column.canFetch && rule.isShared;
 }
 
-std::vector<const KeyForm*> serverKeyForms() {
-    std::vector<const KeyForm*> forms{&uuidForm};
+std::vector<const Collation*> serverCollations() {
+    std::vector<const Collation*> forms{&uuidForm};
     for (const auto& byPadding : textForms) {
-        for (const KeyForm& form : byPadding) {
+        for (const Collation& form : byPadding) {
             if (form.write)
                 forms.push_back(&form);
         }

@@ -23,11 +23,11 @@ struct CaseRule {
 /// further than the server would lose rows.
 CaseRule findCaseRule(const Equates& equates);
 
-/// Sets the column's `keyForm`, for the rule and for its padding or its being a uuid.
-void setKeyForm(SqlColumn& column, CaseRule rule = {});
+/// Sets the column's `collation`, for the rule and for its padding or its being a uuid.
+void setCollation(SqlColumn& column, CaseRule rule = {});
 
-/// All that `setKeyForm` can set.
-std::vector<const KeyForm*> serverKeyForms();
+/// All that `setCollation` can set.
+std::vector<const Collation*> serverCollations();
 
 /// Whether the text is a uuid in lower case with its four hyphens.
 bool isStandardUuid(std::string_view text);
