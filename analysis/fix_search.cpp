@@ -31,7 +31,7 @@ PartKind kindOfPart(const KeyMatcher& matcher, size_t part) {
     if (matcher.comparedAs(part) == Type::Text)
         return target.collation ? PartKind::Caseless : PartKind::Text;
     if (matcher.comparedAs(part) == Type::Decimal)
-        return target.form == Form::Guessed ? PartKind::GuessedNumber : PartKind::Number;
+        return target.sample.isGuess ? PartKind::GuessedNumber : PartKind::Number;
     return PartKind::TimeOrBool;
 }
 
@@ -112,7 +112,7 @@ private:
         FixSteps probe = telling(false);
         // As text, the row's time would be compared with a guessed column by its spelling.
         if (const KeyPart& own = matcher_.parts()[part];
-            kind == PartKind::TimeOrBool && own.target->type().form == Form::Guessed && !probe.empty()) {
+            kind == PartKind::TimeOrBool && own.target->type().sample.isGuess && !probe.empty()) {
             const Type type = own.target->type().type;
             probe.push_back(
                 fmt::format("TRY_CAST({{}} AS {})", typeName(type == Type::Date ? Type::Timestamp : type)));

@@ -169,7 +169,7 @@ private:
             test.values.push_back(std::move(*value));
             test.type = std::max(test.type, type);
             const Predicate stray{Test::Stray, test.column, type};
-            if (cell->type().form != Form::Value && std::ranges::count(strays, stray) == 0)
+            if (cell->type().encoding != Encoding::Value && std::ranges::count(strays, stray) == 0)
                 strays.push_back(stray);
         }
         Predicate opposite = test;

@@ -30,12 +30,13 @@ Json schemaJson(const Schema& schema) {
         json.items().push_back(
             Json::object({{"name", name},
                           {"type", static_cast<int>(type.type)},
-                          {"form", static_cast<int>(type.form)},
+                          {"encoding", static_cast<int>(type.encoding)},
+                          {"isGuess", type.sample.isGuess},
                           {"spelling", spellingJson(type.spelling)},
-                          {"quantity", type.quantity},
-                          {"looksOrdered", type.looksOrdered},
-                          {"hasStrays", type.hasStrays},
-                          {"whole", type.whole},
+                          {"quantity", type.sample.isQuantity},
+                          {"looksOrdered", type.sample.looksOrdered},
+                          {"hasStrays", type.sample.hasStrays},
+                          {"whole", type.sample.isWhole},
                           {"collation", type.collation ? type.collation->description : ""}}));
     }
     return json;
@@ -45,10 +46,12 @@ Schema schemaFrom(const Json& json) {
     Schema schema;
     for (const Json& field : json.items()) {
         schema.push_back({field["name"].text(),
-                          {static_cast<Type>(field["type"].toInt()), static_cast<Form>(field["form"].toInt()),
-                           spellingFrom(field["spelling"]), field["hasStrays"].isTrue(),
-                           field["whole"].isTrue(), collationNamed(field["collation"].text()),
-                           field["quantity"].isTrue(), field["looksOrdered"].isTrue()}});
+                          {static_cast<Type>(field["type"].toInt()),
+                           static_cast<Encoding>(field["encoding"].toInt()),
+                           spellingFrom(field["spelling"]),
+                           {field["isGuess"].isTrue(), field["hasStrays"].isTrue(), field["whole"].isTrue(),
+                            field["quantity"].isTrue(), field["looksOrdered"].isTrue()},
+                           collationNamed(field["collation"].text())}});
     }
     return schema;
 }

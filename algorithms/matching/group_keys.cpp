@@ -27,7 +27,7 @@ ColumnPtr withCanonicalNumbers(const ColumnPtr& json) {
     if (rows.empty())
         return json;
     auto cells = relabel(*json, {Type::Text});
-    scatter(*cells, *canonicalForGroups(relabel(*take(*json, rows), {Type::Float, Form::Spelled})).texts,
+    scatter(*cells, *canonicalForGroups(relabel(*take(*json, rows), {Type::Float, Encoding::Spelled})).texts,
             rows);
     return cells;
 }
@@ -57,7 +57,7 @@ Keys groupKeys(std::span<const ColumnPtr> columns, size_t rows, CutIds cutIds) {
     for (const ColumnPtr& column : columns) {
         if (cutIds == CutIds::Note)
             addSpellings(spellings, parts.size(), *column, rowsWithCutIds(*column));
-        if (column->type().form == Form::Value) {
+        if (column->type().encoding == Encoding::Value) {
             parts.push_back(canonicalValues(column));
             continue;
         }

@@ -34,7 +34,7 @@ Type comparedTypeOf(const KeyPart& part) {
         return comparedType(isStoredAsView(target.type) ? probe.type : target.type);
     if (target.type == Type::Json)
         return isNumber(probe.type) ? Type::Decimal : Type::Text;
-    return target.form == Form::Guessed && probe.type == Type::Text ? Type::Text : comparedType(target.type);
+    return target.sample.isGuess && probe.type == Type::Text ? Type::Text : comparedType(target.type);
 }
 
 /// Where either side is known to hold numbers, the two are compared as such.
@@ -193,7 +193,7 @@ CanonicalCells KeyMatcher::canonicalPart(size_t index, const ColumnPtr& cells, b
         refuseCutIds(*cells, name, errors);
     if (type == Type::Decimal && !ofTarget)
         refuseOtherCurrency(*cells, target.spelling, name, errors);
-    if (type == Type::Text && isOrder(part.op) && target.looksOrdered)
+    if (type == Type::Text && isOrder(part.op) && target.sample.looksOrdered)
         return {ranksOf(orderedByLooks(*asText(cells), cells->type().spelling, name, errors))};
     if (type == Type::Text) {
         if (isOrder(part.op) && isTextUnasked(part.probe->type()) && isTextUnasked(target))
@@ -206,7 +206,7 @@ CanonicalCells KeyMatcher::canonicalPart(size_t index, const ColumnPtr& cells, b
         RowErrors strays = RowErrors::withoutMessages();
         return {ranksOf(convert(cells, type, strays))};
     }
-    return canonicalForKeys(cells, type, target.form == Form::Guessed, name, errors);
+    return canonicalForKeys(cells, type, target.sample.isGuess, name, errors);
 }
 
 Keys KeyMatcher::keysFrom(ColumnPtr bytes) const {

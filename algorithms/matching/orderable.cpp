@@ -29,7 +29,7 @@ class OrderableExpression : public Expression {
 public:
     OrderableExpression(ExpressionPtr cells, std::string name)
         : cells_(std::move(cells)), name_(std::move(name)),
-          type_(cells_->type().looksOrdered ? cells_->type() : ColumnType{cells_->type().type}) {}
+          type_(cells_->type().sample.looksOrdered ? cells_->type() : ColumnType{cells_->type().type}) {}
 
     const ColumnType& type() const override { return type_; }
     std::optional<size_t> plainColumn() const override { return std::nullopt; }
@@ -38,7 +38,7 @@ public:
 
     ColumnPtr evaluate(const Batch& batch, RowErrors& errors) const override {
         const ColumnPtr cells = cells_->evaluate(batch, errors);
-        if (type_.looksOrdered)
+        if (type_.sample.looksOrdered)
             return orderedByLooks(*cells, type_.spelling, name_, errors);
         if (isTextUnasked(cells_->type()))
             refuseValuesAsText(*cells, name_, errors);
@@ -54,7 +54,7 @@ private:
 }
 
 bool isTextUnasked(const ColumnType& type) {
-    return type.type == Type::Text && type.form == Form::Guessed;
+    return type.isUnknown();
 }
 
 void refuseValuesAsText(const Column& cells, std::string_view name, RowErrors& errors) {
@@ -74,11 +74,11 @@ ColumnPtr orderedByLooks(const Column& text, const Spelling& spelling, std::stri
             !text.isNull(row) && lookOf(cell, spelling).kind == Look::Doubtful)
             errors.add(row, fmt::format("in {}, {}", inQuotes(name), whyDoubtful(cell)));
     }
-    return relabel(text, {.spelling = spelling, .looksOrdered = true});
+    return relabel(text, {.spelling = spelling, .sample = {.looksOrdered = true}});
 }
 
 ExpressionPtr orderable(ExpressionPtr expression, std::string name) {
-    if (expression->type().form == Form::Value && !expression->type().looksOrdered)
+    if (expression->type().encoding == Encoding::Value && !expression->type().sample.looksOrdered)
         return expression;
     return std::make_shared<OrderableExpression>(std::move(expression), std::move(name));
 }

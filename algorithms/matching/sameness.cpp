@@ -159,7 +159,8 @@ private:
 
     RowList convertRows(const RowList& rows, bool zerosMakeCodes) {
         ColumnType read = cells_->type();
-        read.form = zerosMakeCodes ? Form::Guessed : Form::Spelled;
+        read.encoding = Encoding::Spelled;
+        read.sample.isGuess = zerosMakeCodes;
         RowErrors failures = RowErrors::withoutMessages();
         const ColumnPtr values = convert(relabel(*take(*cells_, rows), read), type_, failures);
         const ColumnPtr texts =
@@ -232,7 +233,7 @@ Type comparedType(Type type) {
 }
 
 bool mayHoldCodes(const ColumnType& type) {
-    return type.form == Form::Guessed && isNumber(type.type) && !type.quantity;
+    return type.sample.isGuess && isNumber(type.type) && !type.sample.isQuantity;
 }
 
 CanonicalCells canonicalForKeys(const ColumnPtr& cells, Type type, bool zerosMakeCodes, std::string_view name,
@@ -256,7 +257,7 @@ CanonicalCells canonicalForGroups(const ColumnPtr& cells) {
         return {cells};
     Canonicaliser column(cells, comparedType(type.type));
     char room[maxSpelledSize];
-    for (const uint32_t row : column.rewriteValues(type.form == Form::Guessed, true))
+    for (const uint32_t row : column.rewriteValues(type.sample.isGuess, true))
         column.setStray(row, strayInGroup(cells->texts()[row], type, room));
     return column.finish();
 }

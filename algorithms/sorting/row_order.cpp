@@ -108,7 +108,7 @@ RowList RowOrder::sorted(const Batch& rows, std::span<const ColumnPtr> tieBreake
         // By value, and then by spelling, so that only rows that read the same are left tied.
         RowErrors strays = RowErrors::withoutMessages();
         terms.push_back({convert(column, column->type().type, strays)});
-        if (column->type().form != Form::Value || column->type().looksOrdered)
+        if (column->type().encoding != Encoding::Value || column->type().sample.looksOrdered)
             terms.push_back({relabel(*column, {Type::Text})});
     }
     const ColumnPtr ranks = sortKeys(terms, rows.rows);

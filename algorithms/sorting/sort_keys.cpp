@@ -133,7 +133,7 @@ ColumnPtr sortKeys(std::span<const SortTerm> terms, size_t rows) {
         const Type type = column.type().storage();
         for (size_t row = 0; row < rows; ++row)
             sizes[row] += (isStoredAsView(type) ? column.texts()[row].size() + 1 : 0) +
-                          (type == Type::Text && !column.type().looksOrdered ? 0 : mostFixedSize);
+                          (type == Type::Text && !column.type().sample.looksOrdered ? 0 : mostFixedSize);
     }
     auto keys = makeColumn({Type::Bytes}, rows);
     size_t total = 0;
@@ -150,7 +150,7 @@ ColumnPtr sortKeys(std::span<const SortTerm> terms, size_t rows) {
         const uint64_t flip = terms[index].descending ? ~uint64_t{0} : 0;
         const uint8_t nullTag = terms[index].nullsFirst ? 0 : 255;
         const bool isJson = column.type().storage() == Type::Json;
-        if (column.type().looksOrdered) {
+        if (column.type().sample.looksOrdered) {
             for (size_t row = 0; row < rows; ++row)
                 cursors[row] = column.isNull(row) ? putTag(cursors[row], nullTag, 0)
                                                   : putKeyByLooks(cursors[row], column.texts()[row],

@@ -23,7 +23,7 @@ Plan planFor(const CommandLine& line, const Registry& registry) {
 }
 
 std::string typeText(const ColumnType& type) {
-    return std::string(typeName(type.type)) + (type.form == Form::Guessed ? "?" : "");
+    return std::string(typeName(type.type)) + (type.sample.isGuess ? "?" : "");
 }
 
 /// What the rewrites change for the node.

@@ -169,7 +169,7 @@ bool isHeldAsItIs(std::string_view text, const ColumnType& from, const SqlColumn
                   const Dialect& dialect) {
     if (column.moneyMark != 0)
         return isServersMoney(text, column);
-    return from.form == Form::Spelled && dialect.holdsOddValue(column.type, text) &&
+    return from.isSpelledAsDeclared() && dialect.holdsOddValue(column.type, text) &&
            fitsScale(text,
                      column.scale.value_or(column.type == Type::Bool ? 0 : std::numeric_limits<int>::max()));
 }

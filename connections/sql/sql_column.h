@@ -80,9 +80,10 @@ struct SqlColumn {
     /// Numbers and times stay text, which is exact and keeps values such as NaN and zero dates.
     ColumnType columnType() const {
         if (clockType)
-            return {*clockType, Form::Spelled};
+            return {*clockType, Encoding::Spelled};
         const bool isValue = isStoredAsView(type) || type == Type::Float;
-        return {.type = type, .form = isValue ? Form::Value : Form::Spelled, .collation = collation};
+        return {
+            .type = type, .encoding = isValue ? Encoding::Value : Encoding::Spelled, .collation = collation};
     }
 
     /// For a signed whole number.

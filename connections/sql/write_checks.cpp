@@ -22,7 +22,8 @@ std::vector<size_t> targetPositions(const WriteRequest& request, const Schema& t
 }
 
 ColumnPtr asWrittenText(const ColumnPtr& cells) {
-    if (cells->type().form == Form::Value || cells->type().spelling.hasGivenNulls || !cells->hasNulls())
+    if (cells->type().encoding == Encoding::Value || cells->type().spelling.hasGivenNulls ||
+        !cells->hasNulls())
         return asText(cells);
     const auto texts = relabel(*cells, {Type::Text});
     for (size_t row = 0; row < texts->size(); ++row) {
@@ -39,7 +40,7 @@ ColumnPtr asWrittenText(const ColumnPtr& cells) {
 
 void refuseCodes(const ColumnPtr& cells, std::string_view columnName, RowErrors& errors) {
     const ColumnType& type = cells->type();
-    if (type.type != Type::Text && type.type != Type::Json && type.form != Form::Guessed)
+    if (type.type != Type::Text && type.type != Type::Json && !type.sample.isGuess)
         return;
     const ColumnPtr texts = type.storage() == Type::Text ? cells : asText(cells);
     for (size_t row = 0; row < texts->size(); ++row) {

@@ -68,8 +68,8 @@ StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const
     : source_(source), name_(&name), readsNumbers_(affinityOf(target.declaration) == Affinity::Numeric),
       isReal_(storesOnlyFloats(target.declaration)),
       // Another database's strays pass through as they came; a file's are errors in a column with a type.
-      passesStrays_(source->type().form == Form::Spelled ||
-                    (source->type().hasStrays && target.declaration.empty())) {
+      passesStrays_(source->type().isSpelledAsDeclared() ||
+                    (source->type().sample.hasStrays && target.declaration.empty())) {
     if (isMeantForText(target.declaration)) {
         values_ = asWrittenText(source);
         passesStrays_ = false;
@@ -84,7 +84,7 @@ StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const
         type = isTime(own) ? own : Type::Text;
     if (isNumber(type) && !passesStrays_)
         refuseCodes(source, name, errors);
-    else if (isNumber(type) && source->type().form == Form::Spelled && source->type().hasStrays)
+    else if (isNumber(type) && source->type().isSpelledAsDeclared() && source->type().sample.hasStrays)
         refuseCodes(asText(source), name, errors);
 
     RowErrors strays = passesStrays_ ? RowErrors::withoutMessages() : errors.alike();
@@ -107,7 +107,7 @@ std::vector<std::pair<std::string, std::string>>
 StoredCells::otherSpellingsIn(const ColumnPtr& stored) const {
     const auto readWith = [&](const Spelling& spelling) {
         RowErrors unread = RowErrors::withoutMessages();
-        return asText(convert(relabel(*stored, {type_, Form::Spelled, spelling}), type_, unread));
+        return asText(convert(relabel(*stored, {type_, Encoding::Spelled, spelling}), type_, unread));
     };
     const ColumnPtr standard = readWith({});
     const ColumnPtr likeSource =

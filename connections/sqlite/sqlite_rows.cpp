@@ -139,11 +139,11 @@ Schema sqliteSchema(SqliteStatement& statement) {
         type = type == Type::Timestamp && sample.hasZone ? Type::Instant : type;
         const bool whole =
             sample.classes[SQLITE_INTEGER] > 0 && sample.classes[SQLITE_FLOAT] == 0 && type == Type::Decimal;
-        schema.push_back({names[column],
-                          {.type = type,
-                           .form = isStoredAsView(type) ? Form::Value : Form::Spelled,
-                           .hasStrays = isNumber(type) && sample.others() > 0,
-                           .whole = whole}});
+        schema.push_back(
+            {names[column],
+             {.type = type,
+              .encoding = isStoredAsView(type) ? Encoding::Value : Encoding::Spelled,
+              .sample = {.hasStrays = isNumber(type) && sample.others() > 0, .isWhole = whole}}});
     }
     return schema;
 }

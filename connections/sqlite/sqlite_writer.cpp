@@ -40,7 +40,7 @@ std::vector<TargetColumn> newColumns(const WriteRequest& request, bool hasRows) 
     std::vector<TargetColumn> columns;
     for (const auto& [name, type] : request.columns) {
         const bool isUnknown = !hasRows && type.type == Type::Text && !isKey(request, columns.size());
-        const bool seemsWhole = type.type == Type::Int && type.form == Form::Guessed;
+        const bool seemsWhole = type.type == Type::Int && type.sample.isGuess;
         const Type kept = type.needsTextColumn() ? Type::Text : seemsWhole ? Type::Decimal : type.type;
         columns.push_back({name, std::string(isUnknown ? "" : declarationFor(kept))});
     }

@@ -23,7 +23,7 @@ std::optional<Outcomes> outcomesOf(std::string_view symbol) {
 /// The type that text or JSON is read as beside `typed`: wide enough that 2.5 can meet an int.
 Type typeBesideUntyped(const Term& typed, const Term& untyped, bool forEquality) {
     const ColumnType& type = typed.type();
-    if (forEquality && type.form == Form::Guessed && isNumber(type.type) && untyped.type().type == Type::Text)
+    if (forEquality && type.sample.isGuess && isNumber(type.type) && untyped.type().type == Type::Text)
         return Type::Text;
     if (type.type == Type::Time)
         return Type::Interval;
@@ -32,17 +32,17 @@ Type typeBesideUntyped(const Term& typed, const Term& untyped, bool forEquality)
 
 /// Its sample had no value, so its cells may yet be numbers or times.
 bool isOfNoKnownType(const TermPtr& term) {
-    return term->type().type == Type::Text && term->type().form == Form::Guessed;
+    return term->type().isUnknown();
 }
 
 bool holdsStrings(const TermPtr& term) {
-    return term->type().form == Form::Guessed && term->type().spelling.textCells == TextCells::All;
+    return term->type().sample.isGuess && term->type().spelling.textCells == TextCells::All;
 }
 
 /// Whether = takes its cells for text wherever they have no value: strings and clocks may be anything.
 bool isLooselyTyped(const TermPtr& term) {
     const ColumnType& type = term->type();
-    return (type.form == Form::Guessed && isClock(type.type)) || (holdsStrings(term) && !isNumber(type.type));
+    return (type.sample.isGuess && isClock(type.type)) || (holdsStrings(term) && !isNumber(type.type));
 }
 
 bool goesByLooks(const TermPtr& left, const TermPtr& right, bool forEquality) {
@@ -52,7 +52,7 @@ bool goesByLooks(const TermPtr& left, const TermPtr& right, bool forEquality) {
                (holdsStrings(left) && holdsStrings(right)) || (isLooselyTyped(left) && isText(right)) ||
                (isText(left) && isLooselyTyped(right));
     const auto mayBeValues = [](const TermPtr& term) {
-        return isOfNoKnownType(term) || term->type().looksOrdered;
+        return isOfNoKnownType(term) || term->type().sample.looksOrdered;
     };
     return isText(left) && isText(right) && (mayBeValues(left) || mayBeValues(right));
 }
@@ -74,7 +74,7 @@ TermPtr inUnitsOf(const TermPtr& term, const Term& other) {
 /// Whether a column of a file's instants meets a constant without a zone, which then means their own clock.
 bool meetsOwnClock(const Term& column, const Term& other) {
     const ColumnPtr cell = other.constant();
-    if (column.type().type != Type::Instant || column.type().form != Form::Guessed || !cell)
+    if (column.type().type != Type::Instant || !column.type().sample.isGuess || !cell)
         return false;
     const Type type = cell->type().type;
     const auto time = type == Type::Text ? parseTime(cell->texts()[0], {}) : std::nullopt;

@@ -47,9 +47,9 @@ TermPtr readTimes(const TermPtr& term, TimeReading read, Type type, Type target)
 
 /// The text of a cell remembers how to read it, and that it was a number or a time.
 ColumnType textTypeOf(const ColumnType& from) {
-    ColumnType text{.spelling = from.spelling,
-                    .looksOrdered = from.form == Form::Guessed || from.type == Type::Json ||
-                                    from.spelling.textCells != TextCells::None};
+    ColumnType text{.spelling = from.spelling};
+    text.sample.looksOrdered =
+        from.sample.isGuess || from.type == Type::Json || from.spelling.textCells != TextCells::None;
     text.spelling.textCells = TextCells::None;
     return text;
 }
@@ -64,7 +64,7 @@ ColumnPtr asTextOfType(const ColumnPtr& column, const ColumnType& type) {
 TermPtr castToText(const TermPtr& term) {
     TermPtr text = convertTerm(term, Type::Text);
     ColumnType type = text->type();
-    if (!std::exchange(type.looksOrdered, false))
+    if (!std::exchange(type.sample.looksOrdered, false))
         return text;
     return mapTerm(text, type,
                    [type](const ColumnPtr& column, RowErrors&) { return relabel(*column, type); });
@@ -161,13 +161,13 @@ std::optional<int> conversionCost(const Term& term, Type target, Conversion conv
     if (from == Type::Time && target == Type::Interval)
         return 4;
     // Files and SQLite write flags as 0 and 1.
-    const bool mayBeFlag = target == Type::Bool && isNumber(from) && term.type().form != Form::Value;
+    const bool mayBeFlag = target == Type::Bool && isNumber(from) && term.type().encoding != Encoding::Value;
     return mayBeFlag || target == Type::Json ? std::optional(costOfText) : std::nullopt;
 }
 
 TermPtr convertTerm(const TermPtr& term, Type target) {
     const ColumnType& from = term->type();
-    if (from.type == target && from.form == Form::Value)
+    if (from.type == target && from.encoding == Encoding::Value)
         return term;
     if (isUntypedNull(*term))
         return nullTerm({target});
@@ -262,7 +262,7 @@ Terms inCommonType(const Terms& terms) {
         if (!isUntypedNull(*term) && (isTextConstant(*term) || (hasInstant && term->constant())))
             term = adopted(term, neighbours);
         // A word such as 'none' has no spelling of its own to put that of its neighbours in doubt.
-        if (others.storage() == Type::Text && others.form == Form::Value && isTextConstant(*term) &&
+        if (others.storage() == Type::Text && others.encoding == Encoding::Value && isTextConstant(*term) &&
             !isUntypedNull(*term) && std::ranges::none_of(term->constant()->texts()[0], isDigit))
             term = widenTerm(term, others);
     }

@@ -68,7 +68,7 @@ ColumnType resultType(const Overload& overload, const Terms& arguments) {
         const ColumnType& own = arguments[i]->type();
         if (own.type != Type::Text || (i == 1 && (overload.seeksSecond || overload.parameterFor(i).prepare)))
             continue;
-        type.looksOrdered |= own.looksOrdered;
+        type.sample.looksOrdered |= own.sample.looksOrdered;
         if (const ColumnPtr constant = arguments[i]->constant()) {
             addsMark |= constant->texts()[0].find_first_of(".,") != std::string_view::npos;
             reorders |= constant->texts()[0].find('\\') != std::string_view::npos;

@@ -16,9 +16,9 @@ ColumnPtr defaultCell(const Json& value, ColumnType& type) {
                         "field's \"type\" to \"text\".",
                         inQuotes(text), typeName(type.type));
     }
-    const bool whole = type.whole && text.find_first_of(".eE") == std::string::npos;
+    const bool whole = type.sample.isWhole && text.find_first_of(".eE") == std::string::npos;
     type = commonType(type, cell->type());
-    type.whole = whole;
+    type.sample.isWhole = whole;
     return widen(cell, type);
 }
 

@@ -44,8 +44,8 @@ ColumnType stackedType(const ColumnType& a, const ColumnType& b) {
     const ColumnType& other = firstIsText ? b : a;
     if (text.type != Type::Text || isStoredAsView(other.type))
         return commonType(a, b);
-    ColumnType type = commonType({Type::Text, Form::Guessed}, other);
-    type.hasStrays = type.hasStrays || text.form == Form::Value;
+    ColumnType type = commonType(unknownType(), other);
+    type.sample.hasStrays = type.sample.hasStrays || text.encoding == Encoding::Value;
     return type;
 }
 

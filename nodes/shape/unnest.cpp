@@ -10,7 +10,7 @@ namespace {
 
 /// Items and their fields are usually plain values. A new table gives a column with strays the type text, in
 /// which a string has no quotes.
-const ColumnType anyJsonValue{.type = Type::Json, .hasStrays = true};
+const ColumnType anyJsonValue{.type = Type::Json, .sample = {.hasStrays = true}};
 
 struct UnnestPlan {
     ExpressionPtr array;

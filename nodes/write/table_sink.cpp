@@ -31,7 +31,7 @@ public:
                 continue;
             if (isKey || storage_[column] == NumberStorage::Integers ||
                 (storage_[column] == NumberStorage::Numbers &&
-                 (cells.type().whole || cells.type().type == Type::Text)))
+                 (cells.type().sample.isWhole || cells.type().type == Type::Text)))
                 refuseExponents(cells, name, storage_[column] == NumberStorage::Integers, errors);
         }
         compareKeys(batch, errors);
@@ -73,7 +73,7 @@ private:
                     hasFraction[row] = true;
             }
             if (cells->type().type == Type::Text)
-                parts.back() = relabel(*cells, {Type::Decimal, Form::Guessed});
+                parts.back() = relabel(*cells, guessedType(Type::Decimal));
         }
         if (std::ranges::count(hasFraction, true) == 0)
             return;

@@ -28,10 +28,10 @@ Spelling commonSpelling(Spelling a, const Spelling& b) {
 /// Text is never respelled, so what its sources spell differently is left open.
 ColumnType commonText(const ColumnType& a, const ColumnType& b) {
     const auto hasValues = [](const ColumnType& type) {
-        return type.looksOrdered || isNumber(type.type) || isTime(type.type) || isClock(type.type);
+        return type.sample.looksOrdered || isNumber(type.type) || isTime(type.type) || isClock(type.type);
     };
     ColumnType common{.spelling = commonSpelling(a.spelling, b.spelling),
-                      .looksOrdered = hasValues(a) || hasValues(b)};
+                      .sample = {.looksOrdered = hasValues(a) || hasValues(b)}};
     Spelling& spelling = common.spelling;
     spelling.textCells = TextCells::None;
     if (a.spelling.decimalMark != b.spelling.decimalMark)
@@ -63,17 +63,28 @@ const Collation ignoringCase{"ignoring case", [](std::string_view text, char* ou
                              }};
 
 bool ColumnType::needsTextColumn() const {
-    return hasStrays || spelling.textCells == TextCells::All || !spelling.units.empty();
+    return sample.hasStrays || spelling.textCells == TextCells::All || !spelling.units.empty();
+}
+
+ColumnType guessedType(Type type, Spelling spelling) {
+    return {type, Encoding::Spelled, std::move(spelling), {.isGuess = true}};
+}
+
+ColumnType unknownType(Spelling spelling) {
+    return guessedType(Type::Text, std::move(spelling));
 }
 
 ColumnType commonType(const ColumnType& a, const ColumnType& b) {
     if (a == b)
         return a;
-    // Text is a guess only where the sample had no value, which leaves the type to the other side.
-    if (a.type == Type::Text && a.form == Form::Guessed && !isStoredAsView(b.type))
-        return {b.type,  Form::Guessed, b.spelling, b.hasStrays, b.whole || b.type == Type::Int,
-                nullptr, b.quantity};
-    if (b.type == Type::Text && b.form == Form::Guessed && !isStoredAsView(a.type))
+    if (a.isUnknown() && !isStoredAsView(b.type)) {
+        ColumnType common = guessedType(b.type, b.spelling);
+        common.sample.hasStrays = b.sample.hasStrays;
+        common.sample.isWhole = b.sample.isWhole || b.type == Type::Int;
+        common.sample.isQuantity = b.sample.isQuantity;
+        return common;
+    }
+    if (b.isUnknown() && !isStoredAsView(a.type))
         return commonType(b, a);
     const auto isLocalTime = [](Type type) { return type == Type::Date || type == Type::Timestamp; };
     ColumnType common;
@@ -88,11 +99,12 @@ ColumnType commonType(const ColumnType& a, const ColumnType& b) {
 
     // Spellings keep every cell as it is, which a conversion to one type of value might not.
     const bool floatsMix = (a.type == Type::Float) != (b.type == Type::Float);
-    common.form = std::max({a.form, b.form, floatsMix ? Form::Spelled : Form::Value});
-    common.hasStrays = a.hasStrays || b.hasStrays;
-    common.whole =
-        (a.whole || a.type == Type::Int) && (b.whole || b.type == Type::Int) && common.form != Form::Value;
-    common.quantity = a.quantity || b.quantity;
+    common.encoding = std::max({a.encoding, b.encoding, floatsMix ? Encoding::Spelled : Encoding::Value});
+    common.sample.isGuess = a.sample.isGuess || b.sample.isGuess;
+    common.sample.hasStrays = a.sample.hasStrays || b.sample.hasStrays;
+    common.sample.isWhole = (a.sample.isWhole || a.type == Type::Int) &&
+                            (b.sample.isWhole || b.type == Type::Int) && common.encoding != Encoding::Value;
+    common.sample.isQuantity = a.sample.isQuantity || b.sample.isQuantity;
     common.spelling = commonSpelling(a.spelling, b.spelling);
     return common;
 }

@@ -11,14 +11,27 @@
 namespace rowflow {
 
 /// How a column holds its cells.
-enum class Form : uint8_t {
+enum class Encoding : uint8_t {
     /// As values of its type.
     Value,
-    /// As text, converted only where a value is needed. The source declared the type, but a cell
-    /// may stray from it, as in SQLite.
+    /// As text, converted only where a value is needed. A cell may stray from the type, as in SQLite.
     Spelled,
-    /// As Spelled, but the type is a guess from a sample, so the cells may really be codes.
-    Guessed,
+};
+
+/// What the first rows of a source showed of a column. Later rows may differ.
+struct SampleFacts {
+    /// Nobody declared the type, so the cells, which are Spelled, may really be codes.
+    bool isGuess = false;
+    /// Some cells are not of the type.
+    bool hasStrays = false;
+    /// Every number was whole.
+    bool isWhole = false;
+    /// Its numbers are quantities and no codes.
+    bool isQuantity = false;
+    /// Text that nobody declared, whose cells may be numbers or times. See `looks.h` for their order.
+    bool looksOrdered = false;
+
+    bool operator==(const SampleFacts&) const = default;
 };
 
 /// Which texts a database takes for one key: those that `write` makes equal.
@@ -33,27 +46,30 @@ struct Collation {
 extern const Collation ignoringAsciiCase;
 extern const Collation ignoringCase;
 
+/// Three things: the logical type, how the cells are encoded, and what a sample showed.
 struct ColumnType {
     Type type = Type::Text;
-    Form form = Form::Value;
+    Encoding encoding = Encoding::Value;
+    /// How a cell that is held as text gives its value.
     Spelling spelling;
-    /// The sample held cells that do not fit the type.
-    bool hasStrays = false;
-    /// Every number in the sample was whole.
-    bool whole = false;
+    SampleFacts sample;
     /// For text that its database does not compare byte by byte.
     const Collation* collation = nullptr;
-    /// The sample shows that its numbers are quantities and no codes.
-    bool quantity = false;
-    /// Text that nobody declared, whose cells may be numbers or times. See `looks.h` for their order.
-    bool looksOrdered = false;
 
     /// The type of the cells as they are stored.
-    Type storage() const { return form == Form::Value ? type : Type::Text; }
+    Type storage() const { return encoding == Encoding::Value ? type : Type::Text; }
+    /// The sample had no value, so the cells take the type of whatever they meet.
+    bool isUnknown() const { return type == Type::Text && sample.isGuess; }
+    /// Its source declared the type, and gives the cells as text.
+    bool isSpelledAsDeclared() const { return encoding == Encoding::Spelled && !sample.isGuess; }
     /// Whether a new table needs a column of text to keep the cells as they are.
     bool needsTextColumn() const;
+
     bool operator==(const ColumnType&) const = default;
 };
+
+ColumnType guessedType(Type type, Spelling spelling = {});
+ColumnType unknownType(Spelling spelling = {});
 
 /// Calls `visit(std::type_identity<T>())` with the C++ type that stores a value of `type`.
 /// Text, JSON (as compact text) and bytes are all `std::string_view`.

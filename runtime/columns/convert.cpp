@@ -131,7 +131,7 @@ std::string whyNot(std::string_view text, const ColumnType& from, Type target, s
                                : target == Type::Json || target == Type::Bytes
                                    ? fmt::format("valid {}", typeName(target))
                                    : fmt::format("a valid {}", typeName(target));
-    if (from.form == Form::Guessed) {
+    if (from.sample.isGuess) {
         const bool isMark = !text.empty() &&
                             std::ranges::none_of(text, [](char c) { return isDigit(c) || isAsciiLetter(c); });
         return fmt::format(
@@ -205,7 +205,7 @@ ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::st
         return numbers;
     const std::string_view* cells = text.texts();
     const Spelling& spelling = text.type().spelling;
-    const bool isGuessed = text.type().form == Form::Guessed;
+    const bool isGuessed = text.type().sample.isGuess;
     const bool refusesCodes = (isGuessed || spelling.textCells == TextCells::Some) && isNumber(target);
     const bool mayHoldCode = refusesCodes && spelling.textCells != TextCells::None;
     return visitStorage(target, [&]<class T>(std::type_identity<T>) {
@@ -309,20 +309,20 @@ ColumnPtr widen(const ColumnPtr& column, const ColumnType& target) {
     const ColumnType& from = column->type();
     if (from == target)
         return column;
-    if (target.form == Form::Value) {
+    if (target.encoding == Encoding::Value) {
         RowErrors none;
         const ColumnPtr values = convert(column, target.type, none);
         // Text carries the spelling by which it is read.
         return target.type == Type::Text && values->type() != target ? relabel(*values, target) : values;
     }
-    const bool isKept =
-        from.type == Type::Text || (from.form != Form::Value && readsTheSame(from.spelling, target.spelling));
+    const bool isKept = from.type == Type::Text ||
+                        (from.encoding != Encoding::Value && readsTheSame(from.spelling, target.spelling));
     return isKept ? relabel(*column, target) : respelled(column, target);
 }
 
 ColumnPtr asText(const ColumnPtr& column) {
     const ColumnType& from = column->type();
-    if (from.form != Form::Value) {
+    if (from.encoding != Encoding::Value) {
         auto text = relabel(*column, {Type::Text});
         for (size_t row = 0, size = text->hasNulls() ? text->size() : 0; row < size; ++row) {
             if (text->isNull(row))
@@ -350,7 +350,7 @@ ColumnPtr asJson(const ColumnPtr& column) {
     const ColumnType& from = column->type();
     if (from.storage() == Type::Json)
         return column;
-    const ColumnPtr text = from.form == Form::Value ? asText(column) : column;
+    const ColumnPtr text = from.encoding == Encoding::Value ? asText(column) : column;
     const bool isAllText = from.spelling.textCells == TextCells::All;
     const bool numbers = isNumber(from.type) && !isAllText;
     return mapCells(*text, Type::Json, [&](Column& result, size_t row) {
@@ -372,7 +372,7 @@ ColumnPtr asJson(const ColumnPtr& column) {
 
 bool staysText(const ColumnType& type, std::string_view cell) {
     const Spelling& spelling = type.spelling;
-    if (type.form == Form::Value || !isNumber(type.type) || spelling.textCells == TextCells::All)
+    if (type.encoding == Encoding::Value || !isNumber(type.type) || spelling.textCells == TextCells::All)
         return spelling.textCells == TextCells::All;
     if (isCode(cell, spelling) || (spelling.textCells == TextCells::Some && !isJsonNumber(cell)))
         return true;

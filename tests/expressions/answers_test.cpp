@@ -99,7 +99,7 @@ private slots:
                                                 return call.fail("No one to share {} with.", total);
                                             return total / parts;
                                         }).withDefaults({"2"})});
-        const SampleTable table = SampleTable().add("n", {Type::Decimal, Form::Guessed}, {"3", "NULL", "0"});
+        const SampleTable table = SampleTable().add("n", guessedType(Type::Decimal), {"3", "NULL", "0"});
         const auto expression =
             compileExpression("share(9, n) + SHARE(9)", table.schema, {functions, {}, {}});
         const std::vector<std::string> expected{"7", "NULL", "ERROR No one to share 9 with."};

@@ -4,8 +4,8 @@
 namespace rowflow::test {
 namespace {
 
-const ColumnType guessedNumber{Type::Decimal, Form::Guessed};
-const ColumnType guessedDate{Type::Date, Form::Guessed};
+const ColumnType guessedNumber = guessedType(Type::Decimal);
+const ColumnType guessedDate = guessedType(Type::Date);
 
 }
 
@@ -80,7 +80,7 @@ private slots:
     void localSpellingsHaveTheirValues() {
         const SampleTable table =
             SampleTable()
-                .add("price", {Type::Decimal, Form::Guessed, {',', true}}, {"1.234,50", "NULL"})
+                .add("price", guessedType(Type::Decimal, {',', true}), {"1.234,50", "NULL"})
                 .add("day", guessedDate, {"14.03.2026", "01/02/2026"});
         COMPARE_TEXT(table.results("COALESCE(price, 0.5) * 2"), "2469.00|1.0");
         COMPARE_TEXT(table.results("day = '2026-03-14'"), "true|ERROR");

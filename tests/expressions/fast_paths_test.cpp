@@ -73,11 +73,10 @@ private slots:
         constexpr size_t rows = 24;
         Choices withStrays = numbers;
         withStrays.emplace_back("many");
-        const SampleTable table =
-            SampleTable()
-                .add("a", {Type::Decimal, Form::Guessed}, dice_.cellsOf(withStrays, rows))
-                .add("b", {Type::Decimal}, dice_.cellsOf(numbers, rows))
-                .add("t", {}, dice_.cellsOf(texts, rows));
+        const SampleTable table = SampleTable()
+                                      .add("a", guessedType(Type::Decimal), dice_.cellsOf(withStrays, rows))
+                                      .add("b", {Type::Decimal}, dice_.cellsOf(numbers, rows))
+                                      .add("t", {}, dice_.cellsOf(texts, rows));
         for (int round = 0; round < 600; ++round) {
             const std::string text = replaced(dice_.expand(dice_.oneOf({"#", "$", "?"}), 4), "@", "");
             const ExpressionPtr expression = table.compile(text);

@@ -14,7 +14,7 @@ const SampleTable& awkwardRows() {
             .add("i", {Type::Int}, {"3", "-9223372036854775808", "0", "NULL"})
             .add("d", {Type::Decimal}, {"12.50", "-99999999999999999999999999999999999999", "1e-30", "NULL"})
             .add("f", {Type::Float}, {"0.1", "NaN", "-1e308", "NULL"})
-            .add("g", {Type::Decimal, Form::Guessed}, {"1.10", "007", "about 8", "NULL"})
+            .add("g", guessedType(Type::Decimal), {"1.10", "007", "about 8", "NULL"})
             .add("b", {Type::Bool}, {"true", "false", "true", "NULL"})
             .add("y", {Type::Date}, {"2024-02-29", "0001-01-01", "9999-12-31", "NULL"})
             .add("s", {Type::Timestamp},

@@ -225,7 +225,7 @@ private slots:
                                         : random.text();
         const ColumnPtr text = columnOf({Type::Text}, cells);
         for (const Type type : {Type::Text, Type::Date, Type::Decimal, Type::Bool}) {
-            const ColumnPtr column = relabel(*text, {type, type == Type::Text ? Form::Value : Form::Guessed});
+            const ColumnPtr column = relabel(*text, type == Type::Text ? ColumnType() : guessedType(type));
             const ColumnPtr json = asJson(column);
             std::string expected;
             for (size_t row = 0; row < cells.size(); ++row)

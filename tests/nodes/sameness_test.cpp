@@ -102,7 +102,7 @@ private slots:
             for (size_t size = 1 + random() % (round % 4 == 0 ? 42 : 6); size > 0; --size)
                 cell += random() % 6 == 0 ? "..-, /:"[random() % 7] : "00019"[random() % 5];
             const ColumnPtr cells =
-                relabel(*textCell(cell), {Type::Decimal, Form::Guessed, {round % 3 == 0 ? ',' : '.', true}});
+                relabel(*textCell(cell), guessedType(Type::Decimal, {round % 3 == 0 ? ',' : '.', true}));
             RowErrors errors;
             const ColumnPtr value = convert(cells, Type::Decimal, errors);
             char text[maxSpelledSize];

@@ -15,7 +15,7 @@ namespace {
 
 std::string converted(const std::string& cell, Type type, const Spelling& spelling = {}) {
     RowErrors errors;
-    const ColumnPtr values = convert(columnOf({type, Form::Guessed, spelling}, {cell}), type, errors, "c");
+    const ColumnPtr values = convert(columnOf(guessedType(type, spelling), {cell}), type, errors, "c");
     return errors.empty() ? cellsOf(*values) : errors.inRowOrder().front().message;
 }
 
@@ -114,8 +114,8 @@ private slots:
 
     void cellsThatTheirFileDeclaresAsTextStayText() {
         const auto asJsonWith = [](TextCells cells) {
-            return cellsOf(*asJson(
-                columnOf({Type::Decimal, Form::Guessed, {.textCells = cells}}, {"12.5", "12E3", "1,5"})));
+            return cellsOf(
+                *asJson(columnOf(guessedType(Type::Decimal, {.textCells = cells}), {"12.5", "12E3", "1,5"})));
         };
         COMPARE_TEXT(asJsonWith(TextCells::All), R"("12.5"|"12E3"|"1,5")");
         COMPARE_TEXT(asJsonWith(TextCells::Some), R"(12.5|"12E3"|"1,5")");
@@ -151,18 +151,16 @@ private slots:
     }
 
     void cellsAsJson() {
-        COMPARE_TEXT(
-            cellsOf(*asJson(columnOf({Type::Decimal, Form::Guessed}, {"1.10", "007", "n/k", "NULL"}))),
-            "1.10|\"007\"|\"n/k\"|NULL");
-        COMPARE_TEXT(
-            cellsOf(*asJson(columnOf({Type::Decimal, Form::Guessed, {',', true}}, {"1.234", "0,5"}))),
-            "1234|0.5");
+        COMPARE_TEXT(cellsOf(*asJson(columnOf(guessedType(Type::Decimal), {"1.10", "007", "n/k", "NULL"}))),
+                     "1.10|\"007\"|\"n/k\"|NULL");
+        COMPARE_TEXT(cellsOf(*asJson(columnOf(guessedType(Type::Decimal, {',', true}), {"1.234", "0,5"}))),
+                     "1234|0.5");
         COMPARE_TEXT(cellsOf(*asText(columnOf({Type::Json}, {"\"a\\\"b\"", "null", "[1, 2]"}))),
                      "a\"b|NULL|[1,2]");
     }
 
     void mixedColumnsKeepTheirValues() {
-        const ColumnType german{Type::Decimal, Form::Guessed, {',', true}};
+        const ColumnType german = guessedType(Type::Decimal, {',', true});
         const ColumnType common = commonType(german, {Type::Int});
         COMPARE_TEXT(cellsOf(*widen(columnOf(german, {"1.234,5", "tbd"}), common)), "1.234,5|tbd");
         COMPARE_TEXT(cellsOf(*widen(columnOf({Type::Decimal}, {"2.125"}), common)), "2,125");

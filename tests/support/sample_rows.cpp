@@ -7,14 +7,14 @@
 namespace rowflow::test {
 
 ColumnPtr columnOf(const ColumnType& type, const std::vector<std::string>& cells) {
-    auto text = makeColumn(type.form == Form::Value ? ColumnType{Type::Text} : type, cells.size());
+    auto text = makeColumn(type.encoding == Encoding::Value ? ColumnType{Type::Text} : type, cells.size());
     for (size_t row = 0; row < cells.size(); ++row) {
         if (cells[row] == "NULL")
             text->setNull(row);
         else
             text->setText(row, cells[row]);
     }
-    if (type.form != Form::Value)
+    if (type.encoding != Encoding::Value)
         return text;
     RowErrors errors;
     ColumnPtr values = convert(text, type.type, errors);

@@ -56,7 +56,7 @@ void findRange(ColumnProfile& profile, const ColumnPtr& column) {
 }
 
 ShownColumn showColumn(const Field& field, size_t position, const std::vector<Batch>& batches) {
-    ShownColumn shown{toQt(field.name), toQt(typeName(field.type.type)), field.type.form == Form::Guessed,
+    ShownColumn shown{toQt(field.name), toQt(typeName(field.type.type)), field.type.sample.isGuess,
                       isNumber(field.type.type)};
     for (const Batch& batch : batches) {
         const Column& column = *batch.columns[position];

@@ -17,7 +17,7 @@ std::vector<std::string> decisionsAbout(const Field& field, const ColumnEvidence
         if (holds)
             lines.push_back(fmt::format("{} {}", inQuotes(field.name), what));
     };
-    say(spelling.decimalMark == ',' && !type.whole && (!isText || evidence.numbers().hasMarks()),
+    say(spelling.decimalMark == ',' && !type.sample.isWhole && (!isText || evidence.numbers().hasMarks()),
         "has decimal commas");
     say(spelling.decimalMark == 0 && !isText && evidence.numbers().hasMarks(),
         "leaves its decimal mark open; see \"decimalMark\"");
@@ -36,7 +36,7 @@ std::vector<std::string> decisionsAbout(const Field& field, const ColumnEvidence
     say(spelling.hasOffsets, "has offsets from UTC, and its days and hours are those written");
     if (spelling.dateFormat == openClockFormat)
         say(true, "leaves open whether 3:45 is hours or minutes; see \"dateFormat\"");
-    else if (isClock(type.type) && type.form != Form::Value)
+    else if (isClock(type.type) && type.encoding != Encoding::Value)
         say(true,
             fmt::format("has {}, where 3:45 is {}", type.type == Type::Time ? "times of day" : "durations",
                         spelling.dateFormat.starts_with("MI") ? "minutes and seconds" : "hours and minutes"));
@@ -45,8 +45,9 @@ std::vector<std::string> decisionsAbout(const Field& field, const ColumnEvidence
     const bool hasMonths = isText && evidence.numbers().areMonths();
     say(hasMonths, "has months such as 11.2025, so it is text");
     say(isText && evidence.hasCodes() && !hasMonths, "has codes or lists among its numbers, so it is text");
-    say(type.looksOrdered, "is text that looks like numbers or times, so it is ordered by their values");
-    say(type.hasStrays && !areSeveralUnits(spelling.units),
+    say(type.sample.looksOrdered,
+        "is text that looks like numbers or times, so it is ordered by their values");
+    say(type.sample.hasStrays && !areSeveralUnits(spelling.units),
         fmt::format("has cells that are not of its type, {}", typeName(type.type)));
     return lines;
 }

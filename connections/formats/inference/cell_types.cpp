@@ -14,7 +14,7 @@ namespace {
 /// `isNullWord` gets a cell's text and its row.
 template <class IsNullWord>
 void markNulls(Column& cells, IsNullWord isNullWord) {
-    const bool keepsWords = cells.type().form != Form::Value;
+    const bool keepsWords = cells.type().encoding != Encoding::Value;
     const std::string_view* texts = cells.texts();
     for (size_t row = 0, rows = cells.size(); row < rows; ++row) {
         if (isNullWord(texts[row], row)) [[unlikely]] {
@@ -228,8 +228,8 @@ void CellTypes::settleColumn(size_t column, std::optional<Type> declared, const 
         }
         if (!declared)
             continue;
-        usual.form = usual.form == Form::Guessed ? Form::Spelled : usual.form;
-        usual.looksOrdered = false;
+        usual.sample.isGuess = false;
+        usual.sample.looksOrdered = false;
         if (usual.spelling.textCells == TextCells::Some)
             usual.spelling.textCells = TextCells::None;
     }
@@ -237,7 +237,7 @@ void CellTypes::settleColumn(size_t column, std::optional<Type> declared, const 
     if (declared && type != Type::Text)
         settled = {type};
     else if (!declared && all.isBlank())
-        settled = {Type::Text, Form::Guessed, spellingOfBlank(fileMarks)};
+        settled = unknownType(spellingOfBlank(fileMarks));
     else
         settled = typeInAllFiles(column);
 }
@@ -325,7 +325,7 @@ std::optional<std::string> CellTypes::firstLacking(size_t file) const {
 void CellTypes::respellStrings(Column& cells, size_t column,
                                const std::function<bool(size_t)>& isString) const {
     const Spelling& spelling = stringSpellings_.at(column);
-    const bool isDeclared = schema_[column].type.form == Form::Value;
+    const bool isDeclared = schema_[column].type.encoding == Encoding::Value;
     for (size_t row = 0; row < cells.size(); ++row) {
         std::string_view& cell = cells.texts()[row];
         if (cells.isNull(row) || !isString(row))
@@ -363,7 +363,7 @@ ColumnPtr CellTypes::read(size_t file, size_t column, size_t rows, RowErrors& er
         respellStrings(*cells, column, isString);
     if (field.type == cells->type())
         return cells;
-    return field.type.form != Form::Value || field.type.type == Type::Text
+    return field.type.encoding != Encoding::Value || field.type.type == Type::Text
                ? widen(cells, field.type)
                : convert(cells, field.type.type, errors, field.name);
 }

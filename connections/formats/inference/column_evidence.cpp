@@ -165,7 +165,8 @@ ColumnType ColumnEvidence::typeOfText(char fileMark, bool semicolons) const {
     const bool sortsAsText = numbers_.count() > others * 100 && numbers_.sortAsText();
     // However often a word such as "absent" comes, it counts once against the values.
     const size_t values = numbers_.count() + others;
-    text.looksOrdered = values > 0 && values * 2 >= cells_ - missingMarks_ - repeatedWords_ && !sortsAsText;
+    text.sample.looksOrdered =
+        values > 0 && values * 2 >= cells_ - missingMarks_ - repeatedWords_ && !sortsAsText;
     if (numbers_.areMonths() && numbers_.count() * 2 > voters())
         text.spelling.dateFormat = dottedMonthFormat;
     return text;
@@ -174,27 +175,27 @@ ColumnType ColumnEvidence::typeOfText(char fileMark, bool semicolons) const {
 ColumnType ColumnEvidence::typeFor(Type type, char fileMark, bool semicolons) const {
     if (type == Type::Text)
         return typeOfText(fileMark, semicolons);
-    ColumnType result{type, Form::Guessed};
+    ColumnType result = guessedType(type);
     if (isNumber(type)) {
         result.spelling = numbers_.spelling(given_.decimalMark, fileMark, semicolons);
-        result.hasStrays = numbers_.count() < cells_ || areSeveralUnits(result.spelling.units);
-        result.whole = numbers_.areWhole(result.spelling.decimalMark);
-        result.quantity = numbers_.areQuantities();
+        result.sample.hasStrays = numbers_.count() < cells_ || areSeveralUnits(result.spelling.units);
+        result.sample.isWhole = numbers_.areWhole(result.spelling.decimalMark);
+        result.sample.isQuantity = numbers_.areQuantities();
         // 5 and 5.00 are then one number in two formats, and not two codes.
         if (hasStoredNumbers() && numbers_.stored() == numbers_.count())
-            result.form = Form::Spelled;
+            result.sample.isGuess = false;
     } else if (isTime(type) || isClock(type)) {
         result.spelling = times_.spelling(given_);
         if (formatted_ > 0)
-            result.form = Form::Spelled;
-        result.hasStrays = (isTime(type) ? times_.dates() : times_.clocks()) < cells_ ||
-                           times_.mixesZones() || times_.leavesClocksOpen();
+            result.sample.isGuess = false;
+        result.sample.hasStrays = (isTime(type) ? times_.dates() : times_.clocks()) < cells_ ||
+                                  times_.mixesZones() || times_.leavesClocksOpen();
     }
     if ((strings_ > 0 && bareValues_ == 0) || (isNumber(type) && numbers_.areAllEnclosed()))
         result.spelling.textCells = TextCells::All;
     else if (isNumber(type) && (strings_ > 0 || hasStoredNumbers()))
         result.spelling.textCells = TextCells::Some;
-    result.hasStrays = result.hasStrays || failures_ > 0;
+    result.sample.hasStrays = result.sample.hasStrays || failures_ > 0;
     return result;
 }
 

@@ -134,7 +134,7 @@ std::shared_ptr<const StreamTypes::Reading> StreamTypes::newReading() const {
     Reading reading{settled(sample_), typesOf(schema_)};
     const CellTypes ofValues = settled(valueSample_);
     for (size_t column = 0; column < schema_.size(); ++column) {
-        if (ColumnType& type = reading.types[column]; type.form != Form::Value)
+        if (ColumnType& type = reading.types[column]; type.encoding != Encoding::Value)
             type.spelling =
                 (type.type == Type::Text ? ofValues : reading.cells).schema()[column].type.spelling;
     }

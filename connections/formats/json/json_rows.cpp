@@ -16,16 +16,16 @@ ColumnType typeHolding(uint8_t kinds) {
     if (areOnly(JsonString))
         return {Type::Text};
     if (areOnly(JsonBool))
-        return {Type::Bool, Form::Spelled};
+        return {Type::Bool, Encoding::Spelled};
     if (areOnly(JsonInt))
-        return {Type::Int, Form::Spelled};
+        return {Type::Int, Encoding::Spelled};
     if (areOnly(JsonInt | JsonDecimal))
-        return {Type::Decimal, Form::Spelled};
+        return {Type::Decimal, Encoding::Spelled};
     if (areOnly(JsonFloat))
-        return {Type::Float, Form::Spelled};
+        return {Type::Float, Encoding::Spelled};
     // As floats, the others would be rounded for the sake of one that no decimal holds.
     if (areOnly(JsonInt | JsonDecimal | JsonFloat))
-        return {.type = Type::Decimal, .form = Form::Spelled, .hasStrays = true};
+        return {.type = Type::Decimal, .encoding = Encoding::Spelled, .sample = {.hasStrays = true}};
     return {Type::Json};
 }
 
@@ -168,7 +168,7 @@ private:
         const auto& [name, type] = table_.schema_[column];
         const std::shared_ptr<Column>& cells = cells_[column];
         if (!cells) {
-            ColumnPtr& nulls = absent_[{type.type, type.form}];
+            ColumnPtr& nulls = absent_[{type.type, type.encoding}];
             return nulls && nulls->type() == type ? nulls : nulls = makeNullColumn(type, origins_.size());
         }
         cells->shrink(origins_.size());
@@ -194,7 +194,7 @@ private:
     /// By the table's columns; null until the block has the key.
     std::vector<std::shared_ptr<Column>> cells_;
     /// The keys that the block lacks share a column of each type, which makes sparse keys cheap.
-    std::map<std::pair<Type, Form>, ColumnPtr> absent_;
+    std::map<std::pair<Type, Encoding>, ColumnPtr> absent_;
     std::vector<Target> targets_;
     std::vector<Origin> origins_;
     /// Good records with a value that does not fit its column.
@@ -210,9 +210,9 @@ JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName, c
         const bool hadOnlyNulls = (kinds & ~JsonNull) == 0;
         kinds = survey_.isStream ? kindsOnStream(kinds) : kinds;
         schema_.push_back({key.name, typeHolding(kinds)});
-        schema_.back().type.whole = isWhole && survey_.isStream;
+        schema_.back().type.sample.isWhole = isWhole && survey_.isStream;
         // A new table then makes it text, as it would from a file, and a string has no quotes there.
-        schema_.back().type.hasStrays |= hadOnlyNulls && survey_.isStream;
+        schema_.back().type.sample.hasStrays |= hadOnlyNulls && survey_.isStream;
     }
     // Only all of a file's keys can show that a name is misspelt.
     for (const Json::Member& member : types.members()) {
@@ -261,7 +261,7 @@ void JsonRows::guessStrings(const Json& types, const Json& settings) {
         for (ColumnType* type : {&schema_[column].type, &asRead_[column]}) {
             type->spelling.grouped &=
                 sample[column].provenMark() != 0 || !settings["decimalMark"].text().empty();
-            type->looksOrdered |= type->type == Type::Text;
+            type->sample.looksOrdered |= type->type == Type::Text;
         }
     }
 }

@@ -40,7 +40,7 @@ public:
             if (type.type == Type::Json &&
                 std::popcount(rows_.survey().keys[column].kinds & ~unsigned{JsonNull}) > 1)
                 lines.push_back(inQuotes(name) + " has values of several kinds, so it is json");
-            if (type.form == Form::Spelled && (rows_.survey().keys[column].kinds & JsonFloat) != 0)
+            if (type.isSpelledAsDeclared() && (rows_.survey().keys[column].kinds & JsonFloat) != 0)
                 lines.push_back(
                     inQuotes(name) + " has a number that a decimal cannot hold, " +
                     (type.type == Type::Float ? "so it is float" : "which has a value only as a float"));

@@ -26,12 +26,11 @@ struct ChangePlan {
 ColumnType storedType(const ColumnType& type) {
     if (isStoredAsView(type.type))
         return {type.type};
+    const SampleFacts sample{.isGuess = type.sample.isGuess};
     // Respelling would change a string or drop a currency.
     if (type.spelling.textCells == TextCells::All || !type.spelling.units.empty())
-        return {type.type, type.form, type.spelling};
-    return {type.type,
-            type.form == Form::Guessed ? Form::Guessed : Form::Spelled,
-            {type.spelling.decimalMark == 0 ? '\0' : '.', true}};
+        return {type.type, type.encoding, type.spelling, sample};
+    return {type.type, Encoding::Spelled, {type.spelling.decimalMark == 0 ? '\0' : '.', true}, sample};
 }
 
 /// Keeps the keys and values in a spool, and writes them only once the run has succeeded, or at a

@@ -15,6 +15,9 @@
 namespace rowflow {
 namespace {
 
+/// A stored column has the number of its encoding, or this where its type is a guess.
+constexpr int guessedForm = 2;
+
 /// "RFLC", in the file's header.
 constexpr int64_t applicationId = 0x52464C43;
 
@@ -60,8 +63,9 @@ StoreName storeNamedBy(const Json& settings, const std::filesystem::path& stateF
 Json StoredLayout::toJson() const {
     Json list = Json::array();
     for (const auto& [name, type] : columns) {
-        list.items().push_back(Json::array({name, typeName(type.type), static_cast<int>(type.form),
-                                            static_cast<int>(type.spelling.decimalMark)}));
+        const int form = type.sample.isGuess ? guessedForm : static_cast<int>(type.encoding);
+        list.items().push_back(
+            Json::array({name, typeName(type.type), form, static_cast<int>(type.spelling.decimalMark)}));
         if (type.spelling.textCells == TextCells::All || !type.spelling.units.empty())
             list.items().back().items().push_back(spellingJson(type.spelling));
     }
@@ -74,8 +78,9 @@ StoredLayout StoredLayout::fromJson(const Json& json) {
         const std::vector<Json>& parts = column.items();
         layout.columns.push_back({parts.at(0).text(),
                                   {typeNamed(parts.at(1).text()).value_or(Type::Text),
-                                   static_cast<Form>(parts.at(2).toInt()),
-                                   {static_cast<char>(parts.at(3).toInt())}}});
+                                   parts.at(2).toInt() == 0 ? Encoding::Value : Encoding::Spelled,
+                                   {static_cast<char>(parts.at(3).toInt())},
+                                   {.isGuess = parts.at(2).toInt() == guessedForm}}});
         if (parts.size() > 4)
             layout.columns.back().type.spelling = spellingFrom(parts[4]);
     }

@@ -31,7 +31,7 @@ Schema storedColumns(const StoreName& store) {
         return all;
     for (const auto& [id, layout] : CacheFile(*database).layouts(store.name, true)) {
         for (Field field : layout.columns) {
-            field.type.spelling.grouped = field.type.form != Form::Value;
+            field.type.spelling.grouped = field.type.encoding != Encoding::Value;
             if (const auto same = std::ranges::find(all, field.name, &Field::name); same != all.end())
                 same->type = commonType(same->type, field.type);
             else

@@ -11,7 +11,7 @@ StoreKeys::StoreKeys(const Expression& key, const Batch& rows, RowErrors& errors
     refuseCutIds(*cells, "key", errors);
     asWritten = asText(cells);
     const ColumnPtr spelled =
-        type.form == Form::Value ? relabel(*asWritten, {type.type, Form::Spelled}) : cells;
+        type.encoding == Encoding::Value ? relabel(*asWritten, {type.type, Encoding::Spelled}) : cells;
     const CanonicalCells values = canonicalForGroups(spelled);
     auto keys = relabel(*values.texts, {Type::Text});
     keys->holdTextOf(*asWritten);

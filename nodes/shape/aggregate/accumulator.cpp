@@ -278,8 +278,8 @@ struct JsonExtremeRule {
 Aggregator chooser(Choice choice, const ColumnType& argument, bool seesNulls) {
     // To be compared, cells must be values; to be passed on, they keep their spelling.
     const bool compares = choice == Choice::Least || choice == Choice::Greatest;
-    const ColumnType type = compares && !argument.looksOrdered ? ColumnType{argument.type} : argument;
-    const auto looks = type.looksOrdered ? std::optional(type.spelling) : std::nullopt;
+    const ColumnType type = compares && !argument.sample.looksOrdered ? ColumnType{argument.type} : argument;
+    const auto looks = type.sample.looksOrdered ? std::optional(type.spelling) : std::nullopt;
     Aggregator aggregator = visitStorage(type.storage(), [&]<class T>(std::type_identity<T>) {
         return compares && type.type == Type::Json
                    ? aggregatorOf(JsonExtremeRule{choice == Choice::Least}, {std::nullopt}, type)

@@ -62,7 +62,7 @@ private:
     /// A sheet would keep nothing of a code such as 12E3 but the number 12000.
     bool isText(size_t row) const {
         const ColumnType& type = source_->type();
-        return staysText(type, text(row)) || (type.form == Form::Guessed && hasBareExponent(text(row)));
+        return staysText(type, text(row)) || (type.sample.isGuess && hasBareExponent(text(row)));
     }
 
     // These give null for a value that a sheet cannot hold as one.
