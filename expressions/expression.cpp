@@ -126,6 +126,7 @@ void registerBuiltinFunctions(FunctionRegistry& functions) {
     addKeyArrayOperator(functions);
     addChoiceFunctions(functions);
     addHashFunctions(functions);
+    addAggregateFunctions(functions);
 }
 
 }

@@ -75,9 +75,6 @@ bool readsClock(const Syntax& syntax);
 /// The name as an expression must spell it: in double quotes where it is not a plain word.
 std::string quoteName(std::string_view name);
 
-/// The family of the functions that sum up a group, which no plain expression may call.
-inline constexpr std::string_view aggregateFamily = "Aggregates";
-
 void registerBuiltinFunctions(FunctionRegistry& functions);
 
 }

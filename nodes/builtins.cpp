@@ -1,8 +1,8 @@
 #include "nodes/builtins.h"
 
 #include "connections/resolve_connection.h"
+#include "expressions/expression.h"
 #include "nodes/named_lookups/lookup_types.h"
-#include "nodes/shape/aggregate/accumulator.h"
 
 namespace rowflow {
 
@@ -39,7 +39,6 @@ ROWFLOW_BUILTIN_NODES(ROWFLOW_DECLARE_NODE)
 
 void registerBuiltins(Registry& registry) {
     registerBuiltinFunctions(registry.functions);
-    registerAggregates(registry.functions);
     registerBuiltinConnections(registry);
     registerBuiltinLookups(registry);
 #define ROWFLOW_ADD_NODE(function) registry.add(function());

@@ -1,31 +1,75 @@
 #include "algorithms/hashing/row_table.h"
 
 #include "algorithms/hashing/same_key.h"
+#include "runtime/diagnostics/check.h"
 #include "runtime/scheduler/in_order.h"
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 namespace rowflow {
 namespace {
 
-constexpr uint64_t addressMask = (uint64_t{1} << 48) - 1;
-constexpr uint8_t noPartition = 0xFF;
-
-char* addressIn(uint64_t slot) {
-    return reinterpret_cast<char*>(slot & addressMask); // NOLINT(performance-no-int-to-ptr)
-}
-
-uint64_t slotFor(const char* row, uint64_t hash) {
-    return (hash & ~addressMask) | reinterpret_cast<uint64_t>(row);
-}
-
-bool mayHold(uint64_t slot, uint64_t hash) {
-    return (slot ^ hash) <= addressMask;
+unsigned workersFor(size_t rows, unsigned threads) {
+    constexpr size_t rowsWorthThread = 10'000;
+    return std::clamp<size_t>(rows / rowsWorthThread, 1, threads);
 }
 
 }
+
+struct RowTable::Searcher {
+    const RowTable& table;
+    const uint64_t* hashes;
+    const std::string_view* keys;
+    const bool* nulls;
+    StoredRow* found;
+    bool marks;
+
+    uint32_t hash(size_t key) const { return indexBitsOf(hashes[key]); }
+    const HashIndex& index(size_t key) const { return table.partitionOf(hashes[key]); }
+    bool matches(size_t key, char* row) const {
+        return !nulls[key] && isSameKey(StoredRow(row).key(), keys[key]);
+    }
+    static void prefetch(size_t, const char* row) { prefetchEntry(row); }
+
+    void visit(size_t key, HashSlot& slot) const {
+        found[key] = StoredRow(slot.entry());
+        if (marks && slot)
+            slot.mark();
+    }
+};
+
+/// Touches a row only where its key may have come before.
+struct RowTable::Inserter {
+    HashIndex partition;
+    const uint32_t* hashes;
+    char* const* rows;
+    bool& hasRepeats;
+
+    uint32_t hash(size_t key) const { return hashes[key]; }
+    const HashIndex& index(size_t) const { return partition; }
+    bool matches(size_t key, char* row) const {
+        return isSameKey(StoredRow(row).key(), StoredRow(rows[key]).key());
+    }
+
+    void prefetch(size_t key, const char* row) const {
+        if (row) {
+            __builtin_prefetch(row, 1);
+            __builtin_prefetch(rows[key], 1);
+        }
+    }
+
+    void visit(size_t key, HashSlot& slot) const {
+        if (const StoredRow last(slot.entry()); last) {
+            StoredRow(rows[key]).setField(StoredRow::linkAt, last.next() ? last.next().bytes_ : last.bytes_);
+            last.setField(StoredRow::linkAt, rows[key]);
+            hasRepeats = true;
+        }
+        slot.set(rows[key], hashes[key]);
+    }
+};
 
 RowTable::Chunk RowTable::pack(const Batch& batch, std::vector<ColumnPtr> cells, RowErrors& errors) {
     Keys keys = matcher_.targetKeys(batch, errors, spellings_);
@@ -43,15 +87,29 @@ RowTable::Chunk RowTable::pack(const Batch& batch, std::vector<ColumnPtr> cells,
     Chunk chunk{packed.bytes, packed.offsets.back(), rows};
     for (size_t index = 0; index < rows; ++index) {
         const StoredRow row(packed.bytes.get() + packed.offsets[index]);
-        const bool hasKey = !keys.bytes->isNull(index);
-        const uint64_t hash = keys.hashes[index];
-        row.setField(StoredRow::linkAt, hasKey ? hash : 0);
         row.setField(StoredRow::sizeAt, static_cast<uint32_t>(packed.row(index).size()));
-        row.setField(StoredRow::partitionAt,
-                     hasKey ? static_cast<uint8_t>(hash % mostPartitions) : noPartition);
-        chunk.keysIn[hash % mostPartitions] += hasKey ? 1 : 0;
+        row.setField(StoredRow::flagAt,
+                     keys.bytes->isNull(index) ? StoredRow::Flag::NoKey : StoredRow::Flag::None);
+        row.setField(StoredRow::linkAt, std::rotl(keys.hashes[index], 32) | StoredRow::hashMark);
     }
+    listKeys(chunk);
     return chunk;
+}
+
+void RowTable::listKeys(Chunk& chunk) {
+    ROWFLOW_CHECK(chunk.size <= UINT32_MAX);
+    std::vector<StoredRow> rows = chunk.storedRows();
+    std::erase_if(rows, [](StoredRow row) { return row.isUnmatched(); });
+    for (const StoredRow row : rows)
+        ++chunk.starts[row.hash() % mostPartitions + 1];
+    std::partial_sum(chunk.starts.begin(), chunk.starts.end(), chunk.starts.begin());
+    const std::shared_ptr<char[]> memory = keyArena_.allocate(rows.size() * sizeof(Key));
+    auto* keys = reinterpret_cast<Key*>(memory.get());
+    auto ends = chunk.starts;
+    for (const StoredRow row : rows)
+        keys[ends[row.hash() % mostPartitions]++] = {indexBitsOf(row.hash()),
+                                                     static_cast<uint32_t>(row.bytes_ - chunk.bytes.get())};
+    chunk.keys = {memory, keys};
 }
 
 RowTable::Chunk RowTable::copy(std::span<const StoredRow> rows) {
@@ -60,13 +118,12 @@ RowTable::Chunk RowTable::copy(std::span<const StoredRow> rows) {
         chunk.size += row.size();
         if (!spellingsIn(row.key()).empty())
             spellings_.noteSpelledKey();
-        if (const auto partition = row.field<uint8_t>(StoredRow::partitionAt); partition != noPartition)
-            ++chunk.keysIn[partition];
     }
     chunk.bytes = arena_.allocate(chunk.size);
     char* out = chunk.bytes.get();
     for (const StoredRow row : rows)
         out = std::ranges::copy(row.bytes(), out).out;
+    listKeys(chunk);
     return chunk;
 }
 
@@ -100,75 +157,80 @@ void RowTable::build(const RunContext& run, unsigned threads) {
 
 void RowTable::index(const RunContext& run, unsigned threads) {
     size_t total = 0;
+    rowsWithoutKey_ = rows_;
     for (size_t index = 0; index < mostPartitions; ++index) {
         size_t keys = 0;
         for (const Chunk& chunk : chunks_)
-            keys += chunk.keysIn[index];
-        total += partitions_[index].size = keys * 2 + 1;
+            keys += chunk.starts[index + 1] - chunk.starts[index];
+        total += partitions_[index].size = HashIndex::slotsFor(keys);
+        rowsWithoutKey_ -= keys;
     }
     auto* slots =
-        reinterpret_cast<uint64_t*>(memory_.emplace_back(allocateLarge(total * sizeof(uint64_t))).get());
-    for (Partition& partition : partitions_) {
+        reinterpret_cast<HashSlot*>(memory_.emplace_back(allocateLarge(total * sizeof(HashSlot))).get());
+    for (HashIndex& partition : partitions_) {
         partition.slots = slots;
         slots += partition.size;
     }
-
-    constexpr size_t rowsWorthThreads = 20'000;
-    const unsigned shares =
-        rows_ < rowsWorthThreads ? 1 : std::bit_floor(std::min<unsigned>(threads, mostPartitions));
-    unsigned started = 0;
-    runInOrder(shares, [&]() -> Work {
-        if (started == shares)
-            return {};
-        return [&, share = started++](const auto&) {
-            insertShare(share, shares, run);
-            return Completion();
-        };
+    parallelFor(workersFor(rows_, threads), mostPartitions, [&](size_t partition) {
+        run.throwIfStopping();
+        insertPartition(partition);
     });
+    for (Chunk& chunk : chunks_)
+        chunk.keys.reset();
+    keyArena_.forget();
 }
 
-void RowTable::insertShare(unsigned share, unsigned shares, const RunContext& run) {
+void RowTable::insertPartition(size_t partition) {
+    constexpr size_t keysTogether = 4096;
     bool hasRepeats = false;
-    for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
-        run.throwIfStopping();
-        std::vector<StoredRow> rows = rowsOf(chunk);
-        size_t count = 0;
-        for (const StoredRow row : rows) {
-            const auto partition = row.field<uint8_t>(StoredRow::partitionAt);
-            rows[count] = row;
-            count += static_cast<size_t>(partition != noPartition) &
-                     static_cast<size_t>((partition & (shares - 1)) == share);
+    std::vector<uint32_t> hashes;
+    std::vector<char*> rows;
+    for (const Chunk& chunk : chunks_) {
+        for (uint32_t key = chunk.starts[partition]; key < chunk.starts[partition + 1]; ++key) {
+            hashes.push_back(chunk.keys[key].hash);
+            rows.push_back(chunk.bytes.get() + chunk.keys[key].offset);
         }
-        constexpr size_t ahead = 24;
-        for (size_t index = 0; index < count; ++index) {
-            const auto later = rows[std::min(index + ahead, count - 1)].field<uint64_t>(StoredRow::linkAt);
-            __builtin_prefetch(partitionOf(later).home(later), 1);
-            // Where the key has come before, its last row is compared and linked.
-            const auto sooner =
-                rows[std::min(index + ahead / 2, count - 1)].field<uint64_t>(StoredRow::linkAt);
-            if (const uint64_t slot = *partitionOf(sooner).home(sooner); mayHold(slot, sooner))
-                __builtin_prefetch(addressIn(slot), 1);
-
-            const StoredRow row = rows[index];
-            const auto hash = row.field<uint64_t>(StoredRow::linkAt);
-            uint64_t* slot = slotOf(row.key(), hash, partitionOf(hash).home(hash));
-            const StoredRow last(addressIn(*slot));
-            row.setField(StoredRow::linkAt, last && last.next() ? last.next().bytes_ : last.bytes_);
-            if (last) {
-                last.setField(StoredRow::linkAt, row.bytes_);
-                hasRepeats = true;
-            }
-            *slot = slotFor(row.bytes_, hash);
-        }
+        if (rows.size() < keysTogether && &chunk != &chunks_.back())
+            continue;
+        probeAll(rows.size(), rows_ < entriesInCache,
+                 Inserter{partitions_[partition], hashes.data(), rows.data(), hasRepeats});
+        hashes.clear();
+        rows.clear();
     }
     if (hasRepeats)
         hasRepeats_ = true;
 }
 
-uint64_t* RowTable::slotOf(std::string_view key, uint64_t hash, uint64_t* slot) const {
-    while (*slot != 0 && !(mayHold(*slot, hash) && isSameKey(StoredRow(addressIn(*slot)).key(), key)))
-        slot = partitionOf(hash).after(slot);
-    return slot;
+template <class Visit>
+uint64_t RowTable::forEachUnmatched(const RunContext& run, Visit visit) const {
+    std::atomic<uint64_t> total = 0;
+    parallelFor(workersFor(rows_, run.tuning.threads), mostPartitions, [&](size_t index) {
+        uint64_t sum = 0;
+        for (const HashSlot& slot : std::span(partitions_[index].slots, partitions_[index].size))
+            sum += visit(slot.isMarked() ? StoredRow() : StoredRow(slot.entry()));
+        total += sum;
+    });
+    return total;
+}
+
+uint64_t RowTable::countUnmatched(const RunContext& run) const {
+    if (!hasRepeats_)
+        return rowsWithoutKey_ + forEachUnmatched(run, [](StoredRow last) { return last ? 1 : 0; });
+    return rowsWithoutKey_ + forEachUnmatched(run, [](StoredRow last) {
+               uint64_t rows = 0;
+               if (last)
+                   last.forEachWithKey([&](StoredRow) { ++rows; });
+               return rows;
+           });
+}
+
+void RowTable::flagUnmatched(const RunContext& run) const {
+    forEachUnmatched(run, [](StoredRow last) {
+        if (last)
+            last.forEachWithKey(
+                [](StoredRow row) { row.setField(StoredRow::flagAt, StoredRow::Flag::Unmatched); });
+        return 0;
+    });
 }
 
 std::vector<StoredRow> RowTable::find(const Keys& keys) const {
@@ -178,8 +240,11 @@ std::vector<StoredRow> RowTable::find(const Keys& keys) const {
     return std::move(found.rows);
 }
 
-RowTable::Found RowTable::search(const Keys& keys) const {
-    Found found{findSameBytes(keys)};
+RowTable::Found RowTable::search(const Keys& keys, bool marks) const {
+    Found found{std::vector<StoredRow>(keys.hashes.size())};
+    probeAll(found.rows.size(), rows_ < entriesInCache,
+             Searcher{*this, keys.hashes.data(), keys.bytes->texts(), keys.bytes->nulls(), found.rows.data(),
+                      marks});
     const bool tableHasSpellings = hasSpelledKeys();
     if (!keys.spellings && !tableHasSpellings)
         return found;
@@ -187,7 +252,11 @@ RowTable::Found RowTable::search(const Keys& keys) const {
         const std::string_view key = keys.bytes->texts()[row];
         if (found.rows[row] || keys.bytes->isNull(row) || (!tableHasSpellings && spellingsIn(key).empty()))
             continue;
-        forEachSpelling(key, [&](StoredRow other) { found.rows[row] = other; });
+        forEachSpelling(key, [&](HashSlot& other) {
+            found.rows[row] = StoredRow(other.entry());
+            if (marks)
+                other.mark();
+        });
         if (!found.rows[row])
             continue;
         if (auto reason = matcher_.whyNoMatch(spellingsIn(key), spellingsIn(found.rows[row].key())))
@@ -196,44 +265,14 @@ RowTable::Found RowTable::search(const Keys& keys) const {
     return found;
 }
 
-void RowTable::forEachSpelling(std::string_view key, const std::function<void(StoredRow)>& visit) const {
+void RowTable::forEachSpelling(std::string_view key, const std::function<void(HashSlot&)>& visit) const {
     const std::string_view value = withoutSpellings(key);
     const uint64_t hash = hashKey(value);
-    const Partition& partition = partitionOf(hash);
-    for (uint64_t* slot = partition.home(hash); *slot != 0; slot = partition.after(slot)) {
-        if (const StoredRow row(addressIn(*slot));
-            mayHold(*slot, hash) && withoutSpellings(row.key()) == value)
-            visit(row);
+    const HashIndex& partition = partitionOf(hash);
+    for (HashSlot* slot = partition.home(indexBitsOf(hash)); *slot; slot = partition.after(slot)) {
+        if (slot->mayHold(indexBitsOf(hash)) && withoutSpellings(StoredRow(slot->entry()).key()) == value)
+            visit(*slot);
     }
-}
-
-std::vector<StoredRow> RowTable::findSameBytes(const Keys& keys) const {
-    const size_t count = keys.hashes.size();
-    const uint64_t* hashes = keys.hashes.data();
-    const std::string_view* bytes = keys.bytes->texts();
-    const bool* nulls = keys.bytes->nulls();
-    std::vector<StoredRow> found(count);
-
-    // Three steps run some keys apart, so that the memory for many keys is on its way at once: fetch the
-    // slot; find the likely row and fetch that; compare the keys.
-    constexpr size_t lag = 16;
-    std::array<uint64_t*, lag> likely{};
-    for (size_t step = 0; step < count + 2 * lag; ++step) {
-        if (step < count)
-            __builtin_prefetch(partitionOf(hashes[step]).home(hashes[step]));
-        if (const size_t row = step - 2 * lag; row < count && !nulls[row])
-            found[row] = StoredRow(addressIn(*slotOf(bytes[row], hashes[row], likely[row % lag])));
-        if (const size_t row = step - lag; row < count) {
-            const Partition& partition = partitionOf(hashes[row]);
-            uint64_t* slot = partition.home(hashes[row]);
-            while (*slot != 0 && !mayHold(*slot, hashes[row]))
-                slot = partition.after(slot);
-            __builtin_prefetch(addressIn(*slot));
-            __builtin_prefetch(addressIn(*slot + 64));
-            likely[row % lag] = slot;
-        }
-    }
-    return found;
 }
 
 void RowTable::fetchRepeats(std::span<const StoredRow> found) const {
@@ -249,8 +288,7 @@ void RowTable::fetchRepeats(std::span<const StoredRow> found) const {
             if (!reached[key])
                 continue;
             const StoredRow next = reached[key].next();
-            __builtin_prefetch(next.bytes_);
-            __builtin_prefetch(addressIn(reinterpret_cast<uint64_t>(next.bytes_) + 64));
+            prefetchEntry(next.bytes_);
             reached[key] = next == found[key] ? StoredRow() : next;
             ++open;
         }
@@ -266,9 +304,9 @@ char* RowTable::keep(const std::shared_ptr<char[]>& piece) {
 void RowTable::settleRepeats(const RunContext& run, const std::function<std::string(StoredRow)>& settle) {
     if (!hasRepeats_)
         return;
-    for (const Partition& partition : partitions_) {
-        for (uint64_t& slot : std::span(partition.slots, partition.size)) {
-            const StoredRow last(addressIn(slot));
+    for (const HashIndex& partition : partitions_) {
+        for (HashSlot& slot : std::span(partition.slots, partition.size)) {
+            const StoredRow last(slot.entry());
             if (!last || !last.next())
                 continue;
             run.throwIfStopping();
@@ -278,16 +316,16 @@ void RowTable::settleRepeats(const RunContext& run, const std::function<std::str
             std::ranges::copy(cells, std::copy_n(last.bytes_, beforeCells, settled.bytes_));
             settled.setField<char*>(StoredRow::linkAt, nullptr);
             settled.setField(StoredRow::sizeAt, static_cast<uint32_t>(beforeCells + cells.size()));
-            slot = slotFor(settled.bytes_, slot);
+            slot.moveTo(settled.bytes_);
         }
     }
 }
 
 void RowTable::forEachKey(const std::function<void(StoredRow)>& visit) const {
-    for (const Partition& partition : partitions_) {
-        for (const uint64_t slot : std::span(partition.slots, partition.size)) {
-            if (slot != 0)
-                visit(StoredRow(addressIn(slot)));
+    for (const HashIndex& partition : partitions_) {
+        for (const HashSlot& slot : std::span(partition.slots, partition.size)) {
+            if (slot)
+                visit(StoredRow(slot.entry()));
         }
     }
 }
@@ -295,8 +333,9 @@ void RowTable::forEachKey(const std::function<void(StoredRow)>& visit) const {
 void RowTable::compareSpellings(std::span<const StoredRow> rows, const RowTable& indexed) {
     for (const StoredRow row : rows) {
         if (const std::string_view own = spellingsIn(row.key()); !own.empty())
-            indexed.forEachSpelling(
-                row.key(), [&](StoredRow other) { spellings_.compare(own, spellingsIn(other.key())); });
+            indexed.forEachSpelling(row.key(), [&](HashSlot& other) {
+                spellings_.compare(own, spellingsIn(StoredRow(other.entry()).key()));
+            });
     }
 }
 

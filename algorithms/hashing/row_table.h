@@ -1,9 +1,12 @@
 #pragma once
 
+#include "algorithms/hashing/hash_index.h"
 #include "algorithms/matching/key_matcher.h"
 #include "algorithms/memory/arena.h"
 #include "runtime/columns/row_codec.h"
 #include "runtime/run/run_context.h"
+
+#include <bit>
 
 namespace rowflow {
 
@@ -11,7 +14,7 @@ namespace rowflow {
 /// one cache miss for the slot and one for the row.
 class StoredRow {
 public:
-    static constexpr size_t headerSize = 14;
+    static constexpr size_t headerSize = 15;
 
     StoredRow() = default;
     explicit StoredRow(char* bytes) : bytes_(bytes) {}
@@ -32,11 +35,13 @@ public:
 
     /// All of it, to be copied into another table.
     std::string_view bytes() const { return {bytes_, size()}; }
-    /// Of its key, and only until its table is built.
-    uint64_t hash() const { return field<uint64_t>(linkAt); }
+    /// Of its key, but for one bit that no table goes by, and only until its table is built.
+    uint64_t hash() const { return std::rotl(field<uint64_t>(linkAt), 32); }
 
     /// Rows with one key form a ring in their order, and a search gives the last. A lone row has no next.
-    StoredRow next() const { return StoredRow(field<char*>(linkAt)); }
+    StoredRow next() const {
+        return StoredRow((field<uint64_t>(linkAt) & hashMark) != 0 ? nullptr : field<char*>(linkAt));
+    }
     template <class Visit>
     void forEachWithKey(Visit visit) const {
         for (StoredRow row = next(); row && row != *this; row = row.next())
@@ -44,24 +49,20 @@ public:
         visit(*this);
     }
 
-    /// From any thread.
-    bool isMarked() const { return std::atomic_ref(bytes_[markAt]).load(std::memory_order_relaxed) != 0; }
-    /// For the row that a search gave.
-    void markAllWithKey() const {
-        if (!isMarked())
-            forEachWithKey([](StoredRow row) {
-                std::atomic_ref(row.bytes_[markAt]).store(1, std::memory_order_relaxed);
-            });
-    }
+    /// After `RowTable::flagUnmatched`.
+    bool isUnmatched() const { return field<Flag>(flagAt) != Flag::None; }
 
 private:
     friend class RowTable;
 
-    /// Until the table is built, the link holds the key's hash.
-    static constexpr size_t linkAt = 0;
-    static constexpr size_t sizeAt = 8;
-    static constexpr size_t partitionAt = 12;
-    static constexpr size_t markAt = 13;
+    enum class Flag : uint8_t { None, NoKey, Unmatched };
+
+    // The link, which changes while keys are compared, is past what a word of the row before can reach.
+    static constexpr size_t sizeAt = 0;
+    static constexpr size_t flagAt = 4;
+    static constexpr size_t linkAt = 7;
+    /// In the link of a row that is in no ring, beside the hash of its key.
+    static constexpr uint64_t hashMark = uint64_t{1} << 63;
 
     template <class T>
     T field(size_t offset) const {
@@ -89,22 +90,31 @@ public:
 class RowTable {
 public:
     /// Each is filled by one thread, without locks.
-    static constexpr size_t mostPartitions = 8;
+    static constexpr size_t mostPartitions = 64;
+
+    struct Key {
+        uint32_t hash;
+        /// Of the row, in its chunk.
+        uint32_t offset;
+    };
 
     /// The rows of one batch, packed.
     struct Chunk {
         std::shared_ptr<char[]> bytes;
         size_t size = 0;
         size_t rows = 0;
-        std::array<size_t, mostPartitions> keysIn{};
+        /// The rows that have keys, by partition, and where each partition starts among them. Until it is
+        /// built.
+        std::shared_ptr<const Key[]> keys;
+        std::array<uint32_t, mostPartitions + 1> starts{};
 
         std::vector<StoredRow> storedRows() const;
         /// What the rows take once their table is built.
-        size_t memory() const { return size + rows * 2 * sizeof(uint64_t); }
+        size_t memory() const { return size + rows * (2 * sizeof(HashSlot) + sizeof(Key)); }
     };
 
     explicit RowTable(const KeyMatcher& matcher, uint64_t memoryBudget = UINT64_MAX)
-        : matcher_(matcher), arena_(memoryBudget) {}
+        : matcher_(matcher), arena_(memoryBudget), keyArena_(memoryBudget) {}
 
     /// From any thread. `cells` are the columns to keep, for the rows of `batch`. A row with an error is left
     /// out; one without a key is kept but never found.
@@ -142,7 +152,12 @@ public:
         /// The first key in doubt, from which on `rows` is not to be used.
         std::optional<Doubt> doubt;
     };
-    Found search(const Keys& keys) const;
+    /// With `marks`, the keys that are found count as matched.
+    Found search(const Keys& keys, bool marks = false) const;
+    /// Once all searches are over: how many rows none has matched.
+    uint64_t countUnmatched(const RunContext& run) const;
+    /// The same, but it tells those rows so.
+    void flagUnmatched(const RunContext& run) const;
     /// The same, but throws KeyInDoubt.
     std::vector<StoredRow> find(const Keys& keys) const;
 
@@ -157,36 +172,30 @@ public:
     std::vector<StoredRow> rowsOf(size_t chunk) const { return chunks_[chunk].storedRows(); }
 
 private:
-    struct Partition {
-        /// A row's address, with 16 bits of its hash on top; 0 where empty.
-        uint64_t* slots = nullptr;
-        size_t size = 0;
+    struct Searcher;
+    struct Inserter;
 
-        uint64_t* home(uint64_t hash) const {
-            return slots + static_cast<size_t>((static_cast<unsigned __int128>(hash << 16) * size) >> 64);
-        }
-        uint64_t* after(uint64_t* slot) const { return slot + 1 == slots + size ? slots : slot + 1; }
-    };
-
-    const Partition& partitionOf(uint64_t hash) const { return partitions_[hash % mostPartitions]; }
-
-    std::vector<StoredRow> findSameBytes(const Keys& keys) const;
-    /// Visits the last row of each key that has the value of `key`, however it is spelled.
-    void forEachSpelling(std::string_view key, const std::function<void(StoredRow)>& visit) const;
-
+    const HashIndex& partitionOf(uint64_t hash) const { return partitions_[hash % mostPartitions]; }
+    void listKeys(Chunk& chunk);
+    /// Visits the slot of each key that has the value of `key`, however it is spelled.
+    void forEachSpelling(std::string_view key, const std::function<void(HashSlot&)>& visit) const;
     char* keep(const std::shared_ptr<char[]>& piece);
-    void insertShare(unsigned share, unsigned shares, const RunContext& run);
-    /// The slot of the key, or else the empty one where it belongs, searching from `slot`.
-    uint64_t* slotOf(std::string_view key, uint64_t hash, uint64_t* slot) const;
+    void insertPartition(size_t partition);
+    /// Gives the sum of what `visit` gives for each slot: the last row of a key that is not matched, or else
+    /// none.
+    template <class Visit>
+    uint64_t forEachUnmatched(const RunContext& run, Visit visit) const;
 
     const KeyMatcher& matcher_;
     NumberSpellings spellings_;
     std::vector<Chunk> chunks_;
     size_t rows_ = 0;
-    std::array<Partition, mostPartitions> partitions_{};
+    size_t rowsWithoutKey_ = 0;
+    std::array<HashIndex, mostPartitions> partitions_{};
     std::atomic<bool> hasRepeats_ = false;
 
     Arena arena_;
+    Arena keyArena_;
     /// The slots, and the rows that settle repeats.
     std::vector<std::shared_ptr<char[]>> memory_;
 };

@@ -81,6 +81,7 @@ Keys groupKeys(std::span<const ColumnPtr> columns, size_t rows, CutIds cutIds) {
     }
     Keys hashed = hashedKeys(keys);
     hashed.spellings = spellings;
+    hashed.areCells = std::ranges::equal(parts, columns) && !(parts.size() == 1 && parts.front()->hasNulls());
     return hashed;
 }
 

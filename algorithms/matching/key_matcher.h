@@ -29,6 +29,8 @@ struct Keys {
     /// Null unless some key has a part that is spelled like a code. In the keys of a KeyMatcher the bytes
     /// then end in these too, so that no cache takes 1.10 for 1.1. The hashes never include them.
     ColumnPtr spellings;
+    /// For a group's keys: they are the very cells, one text alone or several packed.
+    bool areCells = false;
 
     Keys taken(std::span<const uint32_t> rows) const;
 };

@@ -1,5 +1,6 @@
 #include "algorithms/matching/orderable.h"
 
+#include "expressions/aggregates/choices.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/looks.h"
@@ -144,13 +145,6 @@ void JsonMixture::check(std::string_view name) const {
     if (!number_.empty() && !other_.empty())
         throw RunError("{}: {}", inQuotes(name), whyNotOrdered(number_, other_));
     strings_.check(name);
-}
-
-std::string whyNotOrdered(std::string_view number, std::string_view other) {
-    constexpr size_t mostShown = 60;
-    return fmt::format("it has both numbers, such as {}, and other values, such as {}. Say how to order "
-                       "them, with CAST(… AS decimal) or CAST(… AS text).",
-                       number, other.size() > mostShown ? inQuotes(other) : std::string(other));
 }
 
 }

@@ -54,7 +54,4 @@ private:
     JsonStrings strings_;
 };
 
-/// What to say of such a pair.
-std::string whyNotOrdered(std::string_view number, std::string_view other);
-
 }

@@ -1,15 +1,14 @@
 #pragma once
 
+#include "runtime/os/large_memory.h"
+
+#include <atomic>
 #include <memory>
 #include <mutex>
 
 namespace rowflow {
 
-/// Zeroed memory, followed by `textPadding`. A large block is on huge pages where the system has them,
-/// which makes filling it, and probing it at random, several times quicker.
-std::shared_ptr<char[]> allocateLarge(size_t size);
-
-/// Hands out pieces of ever larger blocks. A block is freed with the last of its pieces.
+/// Hands out pieces of blocks that grow with the memory in use. A block is freed with the last of its pieces.
 class Arena {
 public:
     /// No block is more than a small part of `budget`, unless one piece needs it.
@@ -18,13 +17,17 @@ public:
     /// From any thread. Zeroed, and followed by `textPadding` readable bytes.
     std::shared_ptr<char[]> allocate(size_t size);
 
+    /// Lets the newest block go with its pieces too.
+    void forget();
+
 private:
     size_t largestBlock_;
     std::mutex mutex_;
     std::shared_ptr<char[]> block_;
     size_t blockSize_ = 0;
     size_t used_ = 0;
-    size_t allocated_ = 0;
+    /// The size of the blocks that are still in use.
+    std::shared_ptr<std::atomic<size_t>> inUse_ = std::make_shared<std::atomic<size_t>>();
 };
 
 }

@@ -98,6 +98,7 @@ std::string RowSorter::keepFirst(size_t count) {
 void RowSorter::forgetStretches() {
     stretches_.clear();
     memory_.reset();
+    arena_.forget();
     share_.resize(0);
 }
 

@@ -17,7 +17,7 @@ void SortedRuns::append(std::string_view rows) {
 }
 
 void SortedRuns::startMerge() {
-    const size_t mostAtOnce = std::max<uint64_t>(run_.memory.size() / 4 / pieceSize_, 8);
+    const size_t mostAtOnce = std::max<uint64_t>(run_.memory.workspace() / 4 / pieceSize_, 8);
     while (runs_.size() > mostAtOnce) {
         SortedRuns longer(run_);
         for (size_t first = 0; first < runs_.size(); first += mostAtOnce) {

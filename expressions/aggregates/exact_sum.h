@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <vector>
 
@@ -11,15 +10,21 @@ namespace rowflow {
 class ExactSum {
 public:
     void add(double value);
-    /// Absent if the sum left the range of a float.
+    /// Takes the `terms` of another sum.
+    void merge(const std::vector<double>& terms);
+    /// All its state.
+    std::vector<double> terms() const;
+
+    /// Absent if the sum is outside the range of a float.
     std::optional<double> value() const;
 
 private:
     /// From the least to the greatest in magnitude.
     std::vector<double> parts_;
+    /// The same for the values that could overflow on the way, scaled down.
+    std::vector<double> hugeParts_;
     /// The sum of the infinities and NaNs.
     double special_ = 0;
-    bool overflowed_ = false;
 };
 
 }

@@ -110,7 +110,7 @@ TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted, bool as
 
 void Checker::requireFunction(const Syntax& syntax) const {
     const Function* function = context_.functions.find(syntax.text);
-    if (function && function->help.family == aggregateFamily) {
+    if (function && function->aggregate) {
         refuseExpression(text_, syntax.offset, syntax.size,
                          fmt::format("{} sums up a group, so it works only in the fields of an Aggregate "
                                      "node, and not inside another such function.",

@@ -15,5 +15,6 @@ void addTimeFunctions(FunctionRegistry& functions);
 void addChoiceFunctions(FunctionRegistry& functions);
 void addJsonFunctions(FunctionRegistry& functions);
 void addHashFunctions(FunctionRegistry& functions);
+void addAggregateFunctions(FunctionRegistry& functions);
 
 }

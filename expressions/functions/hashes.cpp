@@ -37,8 +37,8 @@ Text inHex(Call& call, Text bytes) {
     return call.finishText(out);
 }
 
-struct Encoding {
-    explicit Encoding(Text name) : isHex(equalIgnoringAsciiCase(name, "hex")) {
+struct DigestFormat {
+    explicit DigestFormat(Text name) : isHex(equalIgnoringAsciiCase(name, "hex")) {
         if (!isHex && !equalIgnoringAsciiCase(name, "base64"))
             throw Error("{} is not an encoding. Choose from 'hex' and 'base64'.", inQuotes(name));
     }
@@ -56,7 +56,7 @@ Bytes sha256(Call& call, Text bytes) {
     return {call.keepText({hash.data(), hash.size()})};
 }
 
-Text encode(Call& call, Text bytes, const Encoding& encoding) {
+Text encode(Call& call, Text bytes, const DigestFormat& encoding) {
     if (encoding.isHex)
         return inHex(call, bytes);
     const QByteArray encoded = QByteArray::fromRawData(bytes.data(), std::ssize(bytes)).toBase64();
@@ -77,10 +77,10 @@ void addHashFunctions(FunctionRegistry& functions) {
                 rowBody([](Call& call, Bytes value) { return sha256(call, value.bytes); })});
     family.add({"ENCODE(bytes, 'hex' | 'base64')", "Bytes, or the UTF-8 of a text, in that encoding.",
                 "ENCODE('Ana', 'base64')", "QW5h"},
-               {rowBody([](Call& call, Text text, const Encoding& encoding) {
+               {rowBody([](Call& call, Text text, const DigestFormat& encoding) {
                     return encode(call, text, encoding);
                 }),
-                rowBody([](Call& call, Bytes value, const Encoding& encoding) {
+                rowBody([](Call& call, Bytes value, const DigestFormat& encoding) {
                     return encode(call, value.bytes, encoding);
                 })});
 }

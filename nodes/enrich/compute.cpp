@@ -20,6 +20,7 @@ BoundNode bindCompute(BindContext& node) {
     Schema columns = node.input();
     std::vector<ComputedField> fields;
     std::vector<size_t> used;
+    Lineage lineage = sameColumns(columns.size());
     for (const Json& field : node["fields"].items()) {
         const std::string place = fmt::format("fields[{}].expression", fields.size());
         if (fields.size() < mostFieldsWithOwnScope)
@@ -30,12 +31,15 @@ BoundNode bindCompute(BindContext& node) {
         const size_t position = std::ranges::find(columns, name, &Field::name) - columns.begin();
         columns.resize(std::max(columns.size(), position + 1));
         columns[position] = {name, expression->type()};
+        const std::optional<size_t> copied = expression->plainColumn();
+        lineage.resize(columns.size());
+        lineage[position] = copied ? lineage[*copied] : std::nullopt;
         fields.push_back({expression, position, fmt::format("field {}: ", inQuotes(name))});
     }
     node.setOutput("out", columns);
     followFields(node, columns);
 
-    return batchWise(
+    BoundNode bound = batchWise(
         [fields](const Batch& input, Output& output) {
             Batch rows = input;
             RowErrors errors;
@@ -50,6 +54,10 @@ BoundNode bindCompute(BindContext& node) {
             output.send(0, without(rows, errors.rows()));
         },
         passesThrough(used));
+    bound.properties.lineage = lineage;
+    std::erase_if(used, [&](size_t column) { return column >= node.input().size(); });
+    bound.properties.inspects = used;
+    return bound;
 }
 
 }

@@ -69,6 +69,18 @@ Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Op
                               fmt::join(unasked, ", ")));
 }
 
+Lineage Merge::lineage(std::optional<size_t> addedInput) const {
+    Lineage lineage = sameColumns(schema_.size());
+    for (size_t index = 0; index < placements_.size(); ++index) {
+        const Placement& placement = placements_[index];
+        if (!placement.collides && addedInput)
+            lineage[placement.position] = InputColumn{*addedInput, index};
+        else if (!placement.collides || placement.overwrites || rowMayBeAbsent_)
+            lineage[placement.position].reset();
+    }
+    return lineage;
+}
+
 void Merge::markAddedColumns(const ColumnSet& merged, ColumnSet& added) const {
     for (size_t index = 0; index < placements_.size(); ++index) {
         const Placement& placement = placements_[index];

@@ -30,6 +30,9 @@ public:
 
     const Schema& schema() const { return schema_; }
 
+    /// The row is the first input. The added columns are those of `addedInput`, if they come from one.
+    Lineage lineage(std::optional<size_t> addedInput) const;
+
     /// Marks the added columns from which the marked ones of the result are made.
     void markAddedColumns(const ColumnSet& merged, ColumnSet& added) const;
 

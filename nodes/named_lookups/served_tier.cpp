@@ -4,6 +4,7 @@
 #include "connections/http/http_type.h"
 #include "nodes/named_lookups/lookup_folder.h"
 #include "runtime/lookups/named_lookups.h"
+#include "runtime/run/preview_memory.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
 

@@ -5,6 +5,7 @@
 #include "nodes/read/kafka_source.h"
 #include "nodes/read/table_source.h"
 #include "nodes/table_settings.h"
+#include "runtime/run/preview_memory.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>

@@ -31,7 +31,7 @@ public:
         for (const size_t column : markedIn(run.needed.outputs[Duplicates]))
             kept[column] = true;
         kept.push_back(true);
-        waiting_ = std::make_unique<Spool>(types, kept, &run.memory);
+        waiting_ = std::make_unique<Spool>(types, kept, &run.memory, run.memory.size() / 4);
     }
 
     void process(size_t, const Batch& input, Output& output) override {
@@ -116,6 +116,8 @@ private:
     }
 
     void hold(Batch rows, const ColumnPtr& marks, Output& output) {
+        if (plan_->order.empty())
+            output.holdBack();
         RowList rejected;
         for (uint32_t row = 0; row < rows.rows; ++row) {
             if (marks->values<int64_t>()[row] == FirstRows::rejected)

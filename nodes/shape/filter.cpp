@@ -55,7 +55,10 @@ BoundNode bindFilter(BindContext& node) {
                     return std::make_unique<Filter>(condition, run.tuning.rewrites ? reversed : nullptr);
                 },
             .needs = passesThrough(condition->columnsUsed()),
-            .streams = true};
+            .streams = true,
+            .properties = {.rowWise = true,
+                           .lineage = sameColumns(node.input().size()),
+                           .inspects = condition->columnsUsed()}};
 }
 
 }

@@ -40,7 +40,10 @@ BoundNode bindLimit(BindContext& node) {
             .mayHaveEnough = true,
             .mostRowsTaken = skip + count,
             .needs = passesThrough({}),
-            .streams = true};
+            .streams = true,
+            .properties = {.raisesRowErrors = false,
+                           .lineage = sameColumns(node.input().size()),
+                           .inspects = std::vector<size_t>()}};
 }
 
 }

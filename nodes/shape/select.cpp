@@ -40,6 +40,10 @@ BoundNode bindSelect(BindContext& node) {
                 needed[positions[column]] = true;
         });
     bound.dropsLateKeys = !listed.empty();
+    bound.properties.raisesRowErrors = false;
+    bound.properties.inspects.emplace();
+    for (const size_t position : positions)
+        bound.properties.lineage.emplace_back(InputColumn{0, position});
     return bound;
 }
 

@@ -1,5 +1,4 @@
 #include "connections/resolve_connection.h"
-#include "nodes/shape/aggregate/totals_start.h"
 #include "nodes/table_settings.h"
 #include "nodes/write/table_sink.h"
 #include "runtime/plan/graph.h"
@@ -48,7 +47,7 @@ void warnOfPartialTotals(BindContext& node) {
     for (size_t index = 0; index < feeds.size(); ++index) {
         const PlannedNode& totals = plan.nodes[index];
         if (!feeds[index] || totals.phase != node.planned().phase || !totals.bound ||
-            !givesTotals(*totals.bound))
+            !totals.bound->properties.givesTotals)
             continue;
         if (const auto source = resumingSourceOf(plan, index))
             return node.warn(

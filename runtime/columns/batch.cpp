@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace rowflow {
 
@@ -67,19 +68,58 @@ std::shared_ptr<Column> take(const Column& column, std::span<const uint32_t> row
 }
 
 Batch take(const Batch& batch, std::span<const uint32_t> rows) {
-    auto offsets = std::make_shared<RowList>(rows.begin(), rows.end());
-    if (batch.numbers.offsets) {
-        for (uint32_t& offset : *offsets)
-            offset = (*batch.numbers.offsets)[offset];
+    Batch taken = selectRows(batch, rows);
+    std::vector<size_t> whole;
+    for (size_t column = 0; column < batch.columns.size(); ++column) {
+        if (batch.columns[column] && !batch.columns[column]->selection())
+            whole.push_back(column);
     }
-    Batch taken{{}, rows.size(), {batch.numbers.first, std::move(offsets)}};
-    taken.columns.reserve(batch.columns.size());
-    const std::vector<Stretch> stretches = longStretchesOf(rows);
-    for (const ColumnPtr& column : batch.columns)
-        taken.columns.push_back(!column             ? nullptr
-                                : stretches.empty() ? take(*column, rows)
-                                                    : takeStretches(*column, stretches, rows.size()));
+    materialise(taken, whole);
     return taken;
+}
+
+Batch selectRows(const Batch& batch, std::span<const uint32_t> rows) {
+    // Most columns share their list of earlier rows, so each list is followed once.
+    std::vector<std::pair<const RowList*, std::shared_ptr<const RowList>>> lists;
+    const auto among = [&](const RowList* earlier) {
+        const auto known = std::ranges::find(lists, earlier, [](const auto& list) { return list.first; });
+        if (known != lists.end())
+            return known->second;
+        auto list = std::make_shared<RowList>(rows.begin(), rows.end());
+        for (uint32_t& row : std::span(*list).first(earlier ? rows.size() : 0))
+            row = (*earlier)[row];
+        return lists.emplace_back(earlier, std::move(list)).second;
+    };
+    Batch selected{{}, rows.size(), {batch.numbers.first, among(batch.numbers.offsets.get())}};
+    selected.columns.reserve(batch.columns.size());
+    for (const ColumnPtr& column : batch.columns) {
+        const Column::Selection* earlier = column ? column->selection() : nullptr;
+        selected.columns.push_back(!column ? nullptr
+                                           : std::make_shared<Column>(Column::Selection{
+                                                 earlier ? earlier->source : column,
+                                                 among(earlier ? earlier->rows.get() : nullptr)}));
+    }
+    return selected;
+}
+
+void materialise(Batch& batch, std::span<const size_t> columns, bool withValues) {
+    std::shared_ptr<const RowList> rows;
+    std::vector<Stretch> stretches;
+    const auto copyOf = [&](const Column& source) -> ColumnPtr {
+        return stretches.empty() ? take(source, *rows) : takeStretches(source, stretches, rows->size());
+    };
+    for (const size_t position : columns) {
+        ColumnPtr& column = batch.columns[position];
+        const Column::Selection* selection = column ? column->selection() : nullptr;
+        if (!selection)
+            continue;
+        if (std::exchange(rows, selection->rows) != selection->rows)
+            stretches = longStretchesOf(*rows);
+        const ColumnPtr values = withValues ? selection->source->parsed() : nullptr;
+        column = copyOf(*selection->source);
+        if (values)
+            column->rememberParsed(copyOf(*values));
+    }
 }
 
 Batch without(const Batch& batch, std::span<const uint32_t> sortedRows) {

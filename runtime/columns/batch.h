@@ -39,6 +39,12 @@ struct Batch {
 std::shared_ptr<Column> take(const Column& column, std::span<const uint32_t> rows);
 Batch take(const Batch& batch, std::span<const uint32_t> rows);
 
+/// The same, with deferred columns, so that no cell is copied before it is needed.
+Batch selectRows(const Batch& batch, std::span<const uint32_t> rows);
+/// Copies the cells of the deferred ones among these columns. `withValues` also keeps what was parsed of
+/// them.
+void materialise(Batch& batch, std::span<const size_t> columns, bool withValues = false);
+
 /// The batch without the rows in `sortedRows`.
 Batch without(const Batch& batch, std::span<const uint32_t> sortedRows);
 

@@ -16,6 +16,20 @@ Column::Column(ColumnType type, size_t size)
     std::fill_n(nulls_, size, false);
 }
 
+Column::Column(Selection selection)
+    : type_(selection.source->type()), size_(selection.rows->size()), width_(0), nulls_(nullptr),
+      nextRoomSize_(0), selection_(std::move(selection)) {}
+
+std::shared_ptr<const Column> Column::parsed() const {
+    const std::lock_guard lock(parsedMutex_);
+    return parsed_;
+}
+
+void Column::rememberParsed(std::shared_ptr<const Column> values) const {
+    const std::lock_guard lock(parsedMutex_);
+    parsed_ = std::move(values);
+}
+
 void Column::hold(std::shared_ptr<const void> memory) {
     // Repeats come close together; a full search would be quadratic when many batches are joined.
     const auto recent = held_.end() - std::min<ptrdiff_t>(std::ssize(held_), 16);
@@ -40,8 +54,9 @@ char* Column::growRoom(size_t size) {
 
 std::shared_ptr<Column> makeNullColumn(const ColumnType& type, size_t size) {
     auto column = makeColumn(type, size);
-    for (size_t row = 0; row < size; ++row)
-        column->setNull(row);
+    std::fill_n(column->nulls(), size, true);
+    visitStorage(type.storage(),
+                 [&]<class T>(std::type_identity<T>) { std::fill_n(column->values<T>(), size, T{}); });
     return column;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -18,12 +19,26 @@ std::shared_ptr<char[]> allocateText(size_t size);
 
 /// The cells of one column of a batch. One thread fills it; once shared it never changes.
 ///
-/// A NULL cell holds a zero value or empty text. In a Spelled or Guessed column it may instead hold the
+/// A NULL cell holds a zero value or empty text. In a Spelled column it may instead hold the
 /// word that stood for NULL in the file, such as "N/A".
 class Column {
 public:
     /// No cell is NULL, and the values are unset.
     Column(ColumnType type, size_t size);
+
+    /// Some rows of another column, which is not itself deferred.
+    struct Selection {
+        std::shared_ptr<const Column> source;
+        std::shared_ptr<const std::vector<uint32_t>> rows;
+    };
+    /// A deferred column, which has no cells until it is `materialised`.
+    explicit Column(Selection selection);
+    /// Null unless it is deferred.
+    const Selection* selection() const { return selection_.source ? &selection_ : nullptr; }
+
+    /// The values that its text has last been converted to without an error, or null. From any thread.
+    std::shared_ptr<const Column> parsed() const;
+    void rememberParsed(std::shared_ptr<const Column> values) const;
 
     const ColumnType& type() const { return type_; }
     size_t size() const { return size_; }
@@ -90,6 +105,9 @@ private:
     char* room_ = nullptr;
     char* roomEnd_ = nullptr;
     size_t nextRoomSize_;
+    Selection selection_;
+    mutable std::mutex parsedMutex_;
+    mutable std::shared_ptr<const Column> parsed_;
 };
 
 using ColumnPtr = std::shared_ptr<const Column>;

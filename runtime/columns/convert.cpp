@@ -232,6 +232,18 @@ ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::st
     });
 }
 
+ColumnPtr parsedOnce(const Column& text, Type target, RowErrors& errors, std::string_view columnName) {
+    ColumnPtr values = text.parsed();
+    if (values && values->type().type == target)
+        return values;
+    RowErrors own = errors.alike();
+    values = parseCells(text, target, own, columnName);
+    if (own.empty())
+        text.rememberParsed(values);
+    errors.addWithContext(own, {});
+    return values;
+}
+
 ColumnPtr jsonAsText(const Column& json) {
     return mapCells(json, Type::Text, [&](Column& result, size_t row) {
         const std::string_view cell = json.texts()[row];
@@ -291,7 +303,7 @@ ColumnPtr convert(const ColumnPtr& column, Type target, RowErrors& errors, std::
     if (stored == target)
         return column;
     if (stored == Type::Text)
-        return parseCells(*column, target, errors, columnName);
+        return parsedOnce(*column, target, errors, columnName);
     if (stored == Type::Int && target == Type::Decimal)
         return mapValues<int64_t, Decimal>(*column, target, [](int64_t value) { return Decimal{value, 0}; });
     if (stored == Type::Int && target == Type::Float)

@@ -12,28 +12,6 @@ bool hasShortHeader(std::string_view text, bool null) {
     return null ? text.empty() : text.size() < packed::plainNull;
 }
 
-/// Most cells are short, and two overlapping words copy them quicker than a call would.
-char* copyText(char* out, std::string_view text) {
-    const size_t size = text.size();
-    const auto copyEnds = [&](size_t width) {
-        std::memcpy(out, text.data(), width);
-        std::memcpy(out + size - width, text.data() + size - width, width);
-    };
-    if (size > 32) {
-        std::memcpy(out, text.data(), size);
-    } else if (size >= 16) {
-        copyEnds(16);
-    } else if (size >= 8) {
-        copyEnds(8);
-    } else if (size >= 4) {
-        copyEnds(4);
-    } else if (size > 0) {
-        out[size / 2] = text[size / 2];
-        copyEnds(1);
-    }
-    return out + size;
-}
-
 [[gnu::always_inline]] inline char* writeText(char* out, std::string_view text, bool null) {
     const auto size = static_cast<uint32_t>(text.size());
     if (hasShortHeader(text, null)) {
@@ -43,7 +21,7 @@ char* copyText(char* out, std::string_view text) {
         std::memcpy(out, &size, sizeof size);
         out += sizeof size;
     }
-    return copyText(out, text);
+    return packed::copyText(out, text);
 }
 
 }

@@ -27,6 +27,28 @@ void write(const Column& column, char** cursors);
 /// bytes must be followed by `textPadding`, and the caller makes the column hold them.
 std::shared_ptr<Column> read(const ColumnType& type, std::span<const char*> cursors);
 
+/// Most cells are short, and two overlapping words copy them quicker than a call would.
+inline char* copyText(char* out, std::string_view text) {
+    const size_t size = text.size();
+    const auto copyEnds = [&](size_t width) {
+        std::memcpy(out, text.data(), width);
+        std::memcpy(out + size - width, text.data() + size - width, width);
+    };
+    if (size > 32) {
+        std::memcpy(out, text.data(), size);
+    } else if (size >= 16) {
+        copyEnds(16);
+    } else if (size >= 8) {
+        copyEnds(8);
+    } else if (size >= 4) {
+        copyEnds(4);
+    } else if (size > 0) {
+        out[size / 2] = text[size / 2];
+        copyEnds(1);
+    }
+    return out + size;
+}
+
 /// The text at `cursor`, which moves past it.
 inline std::string_view readText(const char*& cursor) {
     uint32_t size = static_cast<uint8_t>(*cursor++);

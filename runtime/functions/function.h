@@ -113,6 +113,8 @@ struct Overload {
 struct Function {
     FunctionHelp help;
     std::vector<Overload> overloads;
+    /// Null for a function of one row.
+    std::shared_ptr<const AggregateFunction> aggregate;
 
     bool isOperator() const { return help.signature.empty(); }
 };

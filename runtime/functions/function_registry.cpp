@@ -1,6 +1,7 @@
 #include "runtime/functions/function_registry.h"
 
 #include "runtime/diagnostics/errors.h"
+#include "runtime/functions/aggregate.h"
 #include "runtime/functions/function.h"
 #include "runtime/functions/function_name_taken.h"
 #include "runtime/text/ascii.h"
@@ -25,12 +26,18 @@ void FunctionRegistry::Family::add(const FunctionDescription& description,
     registry_.insert({helpFrom(description, name_), overloads});
 }
 
+void FunctionRegistry::Family::addAggregate(const FunctionDescription& description,
+                                            AggregateFunction aggregate) const {
+    registry_.insert(
+        {helpFrom(description, name_), {}, std::make_shared<const AggregateFunction>(std::move(aggregate))});
+}
+
 void FunctionRegistry::Family::addAlias(const FunctionDescription& description,
                                         std::string_view original) const {
     const Function* function = registry_.find(original);
     if (!function)
         throw Error("There is no function {} to give another name to.", original);
-    registry_.insert({helpFrom(description, name_), function->overloads});
+    registry_.insert({helpFrom(description, name_), function->overloads, function->aggregate});
 }
 
 void FunctionRegistry::addOperator(std::string_view symbol, std::initializer_list<Overload> overloads) {

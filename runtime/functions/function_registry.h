@@ -8,6 +8,7 @@
 
 namespace rowflow {
 
+struct AggregateFunction;
 struct Function;
 struct Overload;
 
@@ -38,6 +39,9 @@ public:
         /// Overloads come from `rowBody`, in row_body.h. Of two that fit equally well, the first is used.
         /// A form that the parser knows itself has none.
         void add(const FunctionDescription& description, std::initializer_list<Overload> overloads) const;
+
+        /// One that sums up the rows of a group. See aggregate.h.
+        void addAggregate(const FunctionDescription& description, AggregateFunction aggregate) const;
 
         /// Another name for a function that was already added.
         void addAlias(const FunctionDescription& description, std::string_view original) const;

@@ -18,6 +18,13 @@ private:
 
 }
 
+Lineage sameColumns(size_t count) {
+    Lineage lineage;
+    for (size_t column = 0; column < count; ++column)
+        lineage.emplace_back(InputColumn{0, column});
+    return lineage;
+}
+
 Needs passesThrough(std::vector<size_t> used) {
     return [used = std::move(used)](size_t, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
         for (const ColumnSet& output : outputs) {
@@ -35,7 +42,8 @@ BoundNode batchWise(std::function<void(const Batch&, Output&)> transform, Needs 
     return {.start = [transform = std::move(transform)](
                          RunContext&) { return std::make_unique<BatchWiseOperator>(transform); },
             .needs = std::move(needs),
-            .streams = true};
+            .streams = true,
+            .properties = {.rowWise = true}};
 }
 
 bool NodeType::hasPort(const Port& port, const Json& config) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/flow/settings.h"
+#include "runtime/plan/properties.h"
 #include "runtime/run/operator.h"
 
 namespace rowflow {
@@ -62,6 +63,7 @@ struct BoundNode {
     bool takesLateKeys = false;
     /// Its rows have only the columns that it names.
     bool dropsLateKeys = false;
+    Properties properties;
 };
 
 /// A node that treats each batch by itself. `transform` is called from many threads at once.
@@ -90,6 +92,8 @@ struct NodeType {
     Json whenErrorWired = Json::object();
     /// The text of an SVG picture, for a node that the editor has none for.
     std::string icon;
+    /// What holds for every node of this type, whether or not it binds.
+    Traits traits;
 
     size_t errorPort() const { return outputs.size() - 2; }
     size_t notifyPort() const { return outputs.size() - 1; }

@@ -9,6 +9,9 @@
 
 namespace rowflow {
 
+struct Plan;
+struct RunOptions;
+
 /// The kinds of node, connection, named lookup and function that flows can use. It outlives every plan.
 class Registry {
 public:
@@ -31,6 +34,9 @@ public:
 
     FunctionRegistry functions;
     LookupServerType lookupServer;
+    /// Rewrites a copy of a plan for one run. It may replace a node's `bound` and add to its `rewrites`, but
+    /// leaves nodes and wires where they are.
+    std::function<void(Plan&, const RunOptions&)> planner;
 
 private:
     std::deque<NodeType> nodeTypes_;

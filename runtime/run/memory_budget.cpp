@@ -1,40 +1,42 @@
 #include "runtime/run/memory_budget.h"
 
-#include <unistd.h>
+#include "runtime/os/machine_memory.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 
 namespace rowflow {
+namespace {
+
+constexpr uint64_t bytesOfProgram = 32 << 20;
+constexpr uint64_t bytesOfWorker = 8 << 20;
+
+uint64_t leftOf(uint64_t most, uint64_t used) {
+    return most - std::min(most, used);
+}
+
+}
 
 uint64_t defaultMemoryLimit() {
-    static const uint64_t allowed = [] {
-        auto least = static_cast<uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
-        std::ifstream groups("/proc/self/cgroup");
-        for (std::string line; std::getline(groups, line);) {
-            const bool unified = line.starts_with("0::");
-            if (!unified && line.find(":memory:") == std::string::npos)
-                continue;
-            // A limit on any group above this one holds too.
-            for (std::filesystem::path group = line.substr(line.find(":/") + 1);;
-                 group = group.parent_path()) {
-                std::ifstream file(unified
-                                       ? "/sys/fs/cgroup" + group.string() + "/memory.max"
-                                       : "/sys/fs/cgroup/memory" + group.string() + "/memory.limit_in_bytes");
-                if (uint64_t bytes = 0; file >> bytes)
-                    least = std::min(least, bytes);
-                if (!group.has_relative_path())
-                    break;
-            }
-        }
-        return least;
-    }();
-    return allowed / 2;
+    return allowedMemory() / 2;
+}
+
+unsigned workersWithin(uint64_t limit, unsigned threads) {
+    constexpr uint64_t alwaysAllowed = 4;
+    return std::min<uint64_t>(threads,
+                              std::max(alwaysAllowed, leftOf(limit / 2, bytesOfProgram) / bytesOfWorker));
 }
 
 MemoryBudget::MemoryBudget(uint64_t limit, unsigned threads)
-    : size_(limit - std::min(limit / 2, (uint64_t{32} + uint64_t{8} * threads) << 20)) {}
+    : size_(limit - std::min(limit / 2, bytesOfProgram + bytesOfWorker * threads)) {}
+
+uint64_t MemoryBudget::workspace() const {
+    return std::max(leftOf(size_, used_), size_ / 8);
+}
+
+MemoryShare::~MemoryShare() {
+    release(size_);
+    --budget_.shares_;
+}
 
 bool MemoryShare::add(uint64_t bytes) {
     size_ += bytes;
@@ -47,9 +49,14 @@ bool MemoryShare::resize(uint64_t bytes) {
     return room() > 0;
 }
 
+void MemoryShare::release(uint64_t bytes) {
+    size_ -= bytes;
+    budget_.used_ -= bytes;
+}
+
 uint64_t MemoryShare::room() const {
-    const auto leftOf = [](uint64_t most, uint64_t used) { return most - std::min(most, used); };
-    return std::max(leftOf(budget_.size_, budget_.used_), leftOf(budget_.size_ / 8, size_));
+    const uint64_t divided = budget_.size_ / 8;
+    return std::max(leftOf(budget_.size_ - divided, budget_.used_), leftOf(divided / budget_.shares_, size_));
 }
 
 }

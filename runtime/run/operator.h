@@ -27,8 +27,12 @@ public:
     virtual void countSkipped(uint64_t lines) = 0;
     virtual void countMatches(uint64_t matched, uint64_t missed) = 0;
 
-    /// Runs `action` after those of all earlier batches, never two at once. `bytes` is the memory it holds.
+    /// Runs `action` after the node's actions for all earlier batches, never two at once. `bytes` is the
+    /// memory it holds.
     virtual void inOrder(size_t bytes, std::function<void()> action) = 0;
+
+    /// Runs `action` once this batch's `inOrder` actions have run, side by side with those of other batches.
+    virtual void afterOrder(std::function<void()> action) = 0;
 
     /// For a node that takes turns, whose answer for a row depends on the rows before it. Runs `decide` after
     /// those of all earlier batches, never two at once, and then the task that it gives, in parallel again.
@@ -43,6 +47,18 @@ public:
     /// task of its own says so with `resume`, so that an error can still name their place.
     virtual size_t origin() const = 0;
     virtual void resume(size_t origin) = 0;
+
+    /// The node keeps the batch in hand only for want of memory, and will send what comes of it from `next`,
+    /// under the same row numbers. An error in a later row then waits, since these rows may have an earlier
+    /// one or fill a Limit.
+    virtual void holdBack() = 0;
+
+    /// Below `Tuning::threads`. Each worker gets its batches one at a time and in ascending order, so state
+    /// that is kept for each worker needs no lock.
+    virtual size_t worker() const = 0;
+    /// Within `process`: a number for the batch's first row that ascends, with gaps, through the input. Its
+    /// other rows have the following ones.
+    virtual uint64_t position() const = 0;
 
     /// Roughly how many rows the source of this batch has in all.
     virtual std::optional<uint64_t> expectedSourceRows() const = 0;

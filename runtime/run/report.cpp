@@ -58,6 +58,7 @@ NodeCounts& NodeCounts::operator+=(const NodeCounts& more) {
     matched += more.matched;
     missed += more.missed;
     seconds += more.seconds;
+    serialSeconds += more.serialSeconds;
     return *this;
 }
 
@@ -118,6 +119,11 @@ Json reportJson(const Plan& plan, const RunReport& report) {
         json.set("perhapsCommitted", report.perhapsCommitted);
     if (const std::vector<std::string> warnings = warningsOf(plan, report); !warnings.empty())
         json.set("warnings", textList(warnings));
+    Json& stages = json.set("stages", Json::array());
+    for (const StageReport& stage : report.stages)
+        stages.items().push_back(Json::object({{"node", plan.nodes[stage.node].id},
+                                               {"seconds", milliseconds(stage.seconds)},
+                                               {"serialSeconds", milliseconds(stage.serialSeconds)}}));
     Json& nodes = json.set("nodes", Json::object());
     for (size_t i = 0; i < report.nodes.size(); ++i) {
         if (plan.nodes[i].type)

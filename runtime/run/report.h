@@ -16,6 +16,8 @@ struct NodeCounts {
     uint64_t missed = 0;
     /// Summed over the threads.
     double seconds = 0;
+    /// The part of that in the node's own lane, where one thread works at a time.
+    double serialSeconds = 0;
 
     NodeCounts& operator+=(const NodeCounts& more);
     uint64_t rowsIn() const;
@@ -48,6 +50,14 @@ struct NodeReport {
 /// For a node that `usesSample`.
 std::string sampleWarning(const PlannedNode& node, const NodeReport& report);
 
+/// One node giving its rows, with all that they cause downstream.
+struct StageReport {
+    size_t node;
+    double seconds = 0;
+    /// Those of its longest lane, below which no number of cores can bring it.
+    double serialSeconds = 0;
+};
+
 enum class RunStatus : uint8_t { Succeeded, Failed, Invalid, PartlyCommitted, Cancelled };
 
 struct RunReport {
@@ -57,6 +67,8 @@ struct RunReport {
     double seconds = 0;
     /// In the order of the plan's nodes.
     std::vector<NodeReport> nodes;
+    /// In the order in which they began.
+    std::vector<StageReport> stages;
     /// The files and databases that were changed.
     std::vector<std::string> committed;
     /// The one whose commit got no answer, or empty.

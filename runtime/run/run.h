@@ -24,6 +24,8 @@ struct RunOptions {
 
     /// Told each warning once, after its node's title, while a stream runs.
     std::function<void(const std::string&)> onWarning;
+    /// Somebody sees how many rows each node took and gave.
+    bool showsCounts = true;
 
     static Tuning defaultTuning();
 };

@@ -13,6 +13,7 @@
 
 namespace rowflow {
 
+class PreviewMemory;
 struct Plan;
 struct RunReport;
 
@@ -26,6 +27,11 @@ struct Tuning {
     bool rewrites = true;
     /// In bytes, for the whole process. Nodes that keep rows move them to temporary files past it.
     uint64_t memoryLimit = defaultMemoryLimit();
+
+    /// With no more threads than the limit has room for.
+    Tuning withinMemory() const {
+        return {workersWithin(memoryLimit, threads), batchRows, rewrites, memoryLimit};
+    }
 };
 
 /// For each input and output of a node, a mark on the columns that anything uses.
@@ -54,25 +60,6 @@ public:
 /// Thrown to unwind work that is no longer wanted.
 struct Stopped {};
 
-/// What the previews of one editor remember, so that none repeats a request that an earlier one made.
-/// Any thread may use it.
-class PreviewMemory {
-public:
-    /// The object under `key`, which `create` makes the first time. It must be safe for many threads.
-    template <class T, class Create>
-    std::shared_ptr<T> get(const std::string& key, Create create) {
-        const std::lock_guard lock(mutex_);
-        std::shared_ptr<void>& object = objects_[key];
-        if (!object)
-            object = create();
-        return std::static_pointer_cast<T>(object);
-    }
-
-private:
-    std::mutex mutex_;
-    std::map<std::string, std::shared_ptr<void>> objects_;
-};
-
 /// What the operators of one run share.
 class RunContext {
 public:
@@ -84,13 +71,16 @@ public:
         bool repeats = false;
     };
 
-    RunContext(const Tuning& tuning, bool dryRun, const std::atomic<bool>& cancelled)
-        : tuning(tuning), dryRun(dryRun), memory(tuning.memoryLimit, tuning.threads), cancelled_(cancelled) {}
+    /// Without a `budget` it has one of its own.
+    RunContext(const Tuning& tuning, bool dryRun, const std::atomic<bool>& cancelled,
+               MemoryBudget* budget = nullptr)
+        : tuning(tuning.withinMemory()), dryRun(dryRun), memory(budget ? *budget : ownBudget_),
+          cancelled_(cancelled) {}
 
     const Tuning tuning;
     /// A preview: nothing may be written or sent.
     const bool dryRun;
-    mutable MemoryBudget memory;
+    MemoryBudget& memory;
     /// Those of the node that is starting.
     NeededColumns needed;
     /// The node that is starting gives or gets the rows of a stream.
@@ -136,6 +126,7 @@ public:
 
 private:
     const std::atomic<bool>& cancelled_;
+    MemoryBudget ownBudget_{tuning.memoryLimit, tuning.threads};
 };
 
 }

@@ -3,8 +3,6 @@
 namespace rowflow {
 namespace {
 
-constexpr size_t bytesWithoutBudget = 4 << 20;
-
 /// Goes before each row: its size, and its offset from the batch's first row number.
 struct RowHeader {
     uint32_t size;
@@ -13,10 +11,10 @@ struct RowHeader {
 
 }
 
-Spool::Spool(const std::vector<ColumnType>& types, const ColumnSet& kept, MemoryBudget* budget)
+Spool::Spool(const std::vector<ColumnType>& types, const ColumnSet& kept, MemoryBudget* budget,
+             size_t mostInMemory)
     : width_(types.size()), kept_(markedIn(kept.empty() ? ColumnSet(width_, true) : kept)),
-      roomInMemory_(budget ? budget->size() / 4 : bytesWithoutBudget),
-      share_(budget ? std::make_unique<MemoryShare>(*budget) : nullptr) {
+      roomInMemory_(mostInMemory), share_(budget ? std::make_unique<MemoryShare>(*budget) : nullptr) {
     for (const size_t column : kept_)
         types_.push_back(types[column]);
 }

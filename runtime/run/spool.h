@@ -20,9 +20,9 @@ public:
     };
 
     /// It keeps only the columns in `kept`, by default all, and gives the others back as null pointers.
-    /// It takes a few megabytes of memory, or up to a quarter of `budget`.
+    /// It holds up to `mostInMemory` bytes in memory, as far as `budget` has room.
     explicit Spool(const std::vector<ColumnType>& types, const ColumnSet& kept = {},
-                   MemoryBudget* budget = nullptr);
+                   MemoryBudget* budget = nullptr, size_t mostInMemory = 4 << 20);
 
     /// Any thread may pack and read; one at a time appends.
     Block pack(const Batch& batch, size_t origin = 0) const;

@@ -15,4 +15,8 @@ using Work = std::function<Completion(const std::function<void()>& waitForTurn)>
 /// which bounds memory. Of all exceptions, the one that a single thread would meet first is rethrown.
 void runInOrder(unsigned threads, const std::function<Work()>& next);
 
+/// Calls `work` with each number below `count`, on up to `threads` threads and in any order. Of all
+/// exceptions, that for the least number is rethrown.
+void parallelFor(unsigned threads, size_t count, const std::function<void(size_t index)>& work);
+
 }

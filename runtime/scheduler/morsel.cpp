@@ -1,9 +1,12 @@
 #include "runtime/scheduler/morsel.h"
 
 #include "runtime/columns/convert.h"
+#include "runtime/diagnostics/check.h"
+#include "runtime/scheduler/stopwatch.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace rowflow {
@@ -13,11 +16,20 @@ namespace {
 constexpr size_t mostBytesHeld = 16 << 20;
 constexpr size_t mostDecisionsHeld = 32;
 
+/// A position has the morsel's number over that of the row among the morsel's.
+constexpr int rowBitsOfPosition = 34;
+
 template <class Step>
 double secondsFor(Step step) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     step();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return watch.seconds();
+}
+
+Batch withoutDeferred(Batch batch) {
+    std::ranges::replace_if(
+        batch.columns, [](const ColumnPtr& column) { return column && column->selection(); }, nullptr);
+    return batch;
 }
 
 size_t rowsIn(const std::vector<Batch>& batches) {
@@ -31,19 +43,48 @@ size_t rowsIn(const std::vector<Batch>& batches) {
 
 class Morsel::NodeOutput final : public Output {
 public:
-    NodeOutput(Morsel& morsel, size_t node) : morsel_(morsel), node_(node), counts_(morsel.counts(node)) {}
+    NodeOutput(Morsel& morsel, size_t node, uint64_t position)
+        : morsel_(morsel), node_(node), position_(position), counts_(morsel.counts(node)) {}
 
-    void send(size_t port, const Batch& rows) override { morsel_.send(node_, port, rows); }
+    /// Runs `step`, and gives the task that sends on what it has sent.
+    Task postpone(const std::function<void()>& step) {
+        std::vector<Task> tasks;
+        postponed_ = &tasks;
+        try {
+            step();
+        } catch (...) {
+            tasks.emplace_back(
+                [error = std::current_exception()](Output&) { std::rethrow_exception(error); });
+        }
+        postponed_ = nullptr;
+        return [tasks = std::move(tasks)](Output& output) {
+            for (const Task& task : tasks)
+                task(output);
+        };
+    }
+
+    void send(size_t port, const Batch& rows) override {
+        if (postponed_)
+            postponed_->emplace_back([port, rows](Output& later) { later.send(port, rows); });
+        else
+            morsel_.send(node_, port, rows);
+    }
 
     void send(size_t port, const Batch& batch, std::span<const uint32_t> rows) override {
         if (rows.empty() || !isRead(port))
             countUnread(port, rows.size());
+        else if (rows.size() == batch.rows)
+            send(port, batch);
         else
-            send(port, rows.size() == batch.rows ? batch : take(batch, rows));
+            send(port, morsel_.run_.tuning.rewrites ? selectRows(batch, rows) : take(batch, rows));
     }
 
     void fail(const Batch& batch, const RowErrors& errors) override {
-        if (!errors.empty())
+        if (errors.empty())
+            return;
+        if (postponed_)
+            postponed_->emplace_back([batch, errors](Output& later) { later.fail(batch, errors); });
+        else
             morsel_.fail(node_, batch, errors);
     }
 
@@ -58,14 +99,23 @@ public:
     }
 
     void inOrder(size_t bytes, std::function<void()> action) override {
-        morsel_.addAction(node_, bytes, std::move(action));
+        morsel_.addAction({node_ + 1, node_, std::move(action)}, bytes);
+    }
+
+    void afterOrder(std::function<void()> action) override {
+        morsel_.addAction({lanesOf(morsel_.state_.plan), node_, std::move(action)}, 0);
     }
 
     void inTurn(Decision decide) override { morsel_.addDecision(node_, std::move(decide)); }
 
     void enough(uint64_t rowNumber) override {
         morsel_.state_.earlyStop->stop(node_, {morsel_.number_, rowNumber});
+        morsel_.hasStopped_ = true;
     }
+
+    void holdBack() override { morsel_.holders_.insert(node_); }
+    size_t worker() const override { return morsel_.worker_; }
+    uint64_t position() const override { return position_; }
 
     size_t origin() const override { return morsel_.origin_; }
     void resume(size_t origin) override { morsel_.origin_ = origin; }
@@ -75,7 +125,9 @@ public:
 private:
     Morsel& morsel_;
     size_t node_;
+    uint64_t position_;
     NodeCounts& counts_;
+    std::vector<Task>* postponed_ = nullptr;
 };
 
 void Morsel::start(size_t node, size_t origin, const Operator::Task& task,
@@ -99,10 +151,20 @@ void Morsel::travel(const std::function<void()>& waitForTurn, const std::functio
     for (auto& entry : state_.barriers) {
         std::vector<Operator::Task> tasks;
         entry.second.await(number_);
+        // Rows that the node still holds may be earlier than one that fails, and may fail too.
+        if (NodeState& node = state_.nodes[entry.first];
+            node.holdsRows && node.op && !node.finished && mayFail())
+            decisions_[entry.first].emplace_back([&node](Output& output) {
+                return static_cast<NodeOutput&>(output).postpone([&] { node.op->flush(output); });
+            });
         attempt([&] { tasks = decide(entry.first); });
         entry.second.pass();
         attempt([&] { follow(entry.first, tasks); });
     }
+    if (mayFail() && std::ranges::any_of(state_.nodes, [](const NodeState& node) {
+            return node.holdsRows && node.sequential;
+        }))
+        attempt([this] { flushHeldRows(); });
 }
 
 void Morsel::attempt(const std::function<void()>& step) {
@@ -115,8 +177,7 @@ void Morsel::attempt(const std::function<void()>& step) {
 }
 
 void Morsel::addDecision(size_t node, Decision decide) {
-    if (!state_.barriers.contains(node))
-        throw std::logic_error("the node is not bound as one that takes turns");
+    ROWFLOW_CHECK(state_.barriers.contains(node));
     decisions_[node].push_back(std::move(decide));
     if (decisions_[node].size() > mostDecisionsHeld) {
         takeTurn();
@@ -127,7 +188,8 @@ void Morsel::addDecision(size_t node, Decision decide) {
 std::vector<Operator::Task> Morsel::decide(size_t node) {
     std::vector<Operator::Task> tasks;
     for (const Decision& decision : std::exchange(decisions_[node], {}))
-        call(node, [&](Output& output) { tasks.push_back(decision(output)); });
+        counts(node).serialSeconds +=
+            secondsFor([&] { call(node, [&](Output& output) { tasks.push_back(decision(output)); }); });
     return tasks;
 }
 
@@ -142,11 +204,11 @@ bool Morsel::isUnwanted(size_t node, uint64_t row) const {
     return state_.earlyStop->isUnwanted(node, {number_, row});
 }
 
-void Morsel::call(size_t node, const Operator::Task& task) {
+void Morsel::call(size_t node, const Operator::Task& task, uint64_t position) {
     run_.throwIfStopping();
     if (std::ranges::count(failuresUnlessUnwanted_, node, &NodeFailure::node) > 0)
         return;
-    NodeOutput output(*this, node);
+    NodeOutput output(*this, node, position);
     const double outer = std::exchange(innerSeconds_, 0);
     const double seconds = secondsFor([&] {
         try {
@@ -167,25 +229,42 @@ bool Morsel::isRead(size_t node, size_t port) const {
                                [&](size_t wire) { return state_.wires[wire].active; });
 }
 
-void Morsel::send(size_t node, size_t port, const Batch& batch) {
+void Morsel::send(size_t node, size_t port, Batch batch) {
     if (const size_t most = run_.tuning.batchRows; batch.rows > most) {
-        for (size_t first = 0; first < batch.rows; first += most)
-            send(node, port, slice(batch, first, most));
+        RowList rows;
+        for (size_t first = 0; first < batch.rows; first += most) {
+            rows.resize(std::min(most, batch.rows - first));
+            std::iota(rows.begin(), rows.end(), static_cast<uint32_t>(first));
+            send(node, port, selectRows(batch, rows));
+        }
         return;
     }
     if (batch.rows == 0)
         return;
     counts(node).outputs[port] += batch.rows;
-    if (std::vector<Batch>* tapped = state_.nodes[node].taps[port]; tapped && !state_.tapsAreFull)
-        addAction(node, batch.rows * batch.columns.size() * 32,
-                  [this, tapped, batch] { tap(*tapped, batch); });
+    sentUpTo_[node] = std::max(sentUpTo_[node], batch.numbers[batch.rows - 1] + 1);
+    if (std::vector<Batch>* tapped = state_.nodes[node].taps[port]; tapped && !state_.tapsAreFull) {
+        materialise(batch, markedIn(ColumnSet(batch.columns.size(), true)));
+        addAction({0, node, [this, tapped, batch] { tap(*tapped, batch); }},
+                  batch.rows * batch.columns.size() * 32);
+    }
     for (const size_t index : state_.plan.nodes[node].outputs[port].wires) {
         WireState& wire = state_.wires[index];
+        if (!wire.active)
+            continue;
+        const Wire& ends = state_.plan.wires[index];
+        const std::optional<BoundNode>& reader = state_.plan.nodes[ends.to].bound;
+        if (wire.direct && ends.input == 0 && reader && reader->properties.inspects) {
+            materialise(batch, *reader->properties.inspects, true);
+            deliver(ends, batch);
+            continue;
+        }
+        materialise(batch, markedIn(state_.needed[ends.to].inputs[ends.input]));
         if (wire.direct) {
-            deliver(state_.plan.wires[index], batch);
-        } else if (wire.active) {
+            deliver(ends, withoutDeferred(batch));
+        } else {
             const Spool::Block block = wire.spool->pack(batch, origin_);
-            addAction(node, block.size, [&wire, block] { wire.spool->append(block); });
+            addAction({node + 1, node, [&wire, block] { wire.spool->append(block); }}, block.size);
         }
     }
 }
@@ -208,29 +287,49 @@ void Morsel::tap(std::vector<Batch>& tapped, const Batch& batch) {
 
 void Morsel::takeTurn() {
     innerSeconds_ += secondsFor(*waitForTurn_);
-    runActions();
+    if (state_.stageHasFailed)
+        throw Stopped();
+    actionBytes_ = 0;
+    for (const Action& action : std::exchange(actions_, {}))
+        innerSeconds_ += secondsFor([&] { runAction(action); });
 }
 
 void Morsel::deliver(const Wire& wire, const Batch& batch) {
     NodeState& node = state_.nodes[wire.to];
-    if (node.sequential)
+    const bool isSample = node.holdsRows && state_.sampling;
+    if (node.sequential || isSample)
         takeTurn();
     if (isUnwanted(wire.to, 0))
         return;
-    if (node.holdsRows && state_.sampling)
+    if (isSample)
         return deliverSample(wire, batch);
+    const uint64_t position = (number_ << rowBitsOfPosition) + counts(wire.to).rowsIn();
     counts(wire.to).inputs[wire.toPort] += batch.rows;
+    ROWFLOW_CHECK((position + batch.rows) >> rowBitsOfPosition == number_);
     if (const RowErrors errors = unwritableRows(wire.to, batch); errors.empty()) {
-        deliverToOperator(wire, batch);
+        deliverToOperator(wire, batch, position);
     } else {
         fail(wire.to, batch, errors);
         if (const Batch rest = without(batch, errors.rows()); rest.rows > 0)
-            deliverToOperator(wire, rest);
+            deliverToOperator(wire, rest, position);
     }
 }
 
-void Morsel::deliverToOperator(const Wire& wire, const Batch& batch) {
-    call(wire.to, [&](Output& output) { state_.nodes[wire.to].op->process(wire.input, batch, output); });
+void Morsel::deliverToOperator(const Wire& wire, const Batch& batch, uint64_t position) {
+    NodeState& node = state_.nodes[wire.to];
+    if (node.holdsRows && !node.sequential)
+        return deliverInTurn(wire, batch);
+    const Stopwatch watch;
+    call(
+        wire.to, [&](Output& output) { node.op->process(wire.input, batch, output); }, position);
+    counts(wire.to).serialSeconds += node.sequential ? watch.seconds() : 0;
+}
+
+/// Only the node itself is then serial, and not what follows it.
+void Morsel::deliverInTurn(const Wire& wire, const Batch& batch) {
+    addDecision(wire.to, [&op = *state_.nodes[wire.to].op, &wire, batch](Output& output) {
+        return static_cast<NodeOutput&>(output).postpone([&] { op.process(wire.input, batch, output); });
+    });
 }
 
 /// Those with a late key, where the node is a sink that would lose it.
@@ -269,7 +368,7 @@ void Morsel::deliverSample(const Wire& wire, const Batch& batch) {
     });
     if (rows.rows < batch.rows) {
         state_.report.nodes[wire.to].sampled = true;
-        addAction(wire.to, 0, [this] { state_.tapsAreFull = true; });
+        addAction({0, wire.to, [this] { state_.tapsAreFull = true; }}, 0);
     }
 }
 
@@ -308,20 +407,26 @@ void Morsel::fail(size_t node, const Batch& batch, const RowErrors& errors) {
     send(node, port, failed);
 }
 
-void Morsel::addAction(size_t node, size_t bytes, std::function<void()> action) {
-    actions_.push_back({node, std::move(action)});
+void Morsel::addAction(Action action, size_t bytes) {
+    actions_.push_back(std::move(action));
     actionBytes_ += bytes;
     if (actionBytes_ > mostBytesHeld)
         takeTurn();
 }
 
-void Morsel::runActions() {
-    actionBytes_ = 0;
-    for (const Action& action : std::exchange(actions_, {})) {
-        const double seconds = secondsFor([&] { asNode(action.node, action.run); });
-        counts(action.node).seconds += seconds;
-        innerSeconds_ += seconds;
-    }
+void Morsel::runAction(const Action& action) {
+    if (isVoid_ || (hasFailed_ && state_.plan.nodes[action.node].type->role == Role::Sink))
+        return;
+    const double seconds = secondsFor([&] { asNode(action.node, action.run); });
+    const std::lock_guard lock(state_.progressMutex);
+    NodeCounts& total = state_.report.nodes[action.node].counts;
+    total.seconds += seconds;
+    total.serialSeconds += action.lane < lanesOf(state_.plan) ? seconds : 0;
+}
+
+void Morsel::raise(uint64_t row, size_t node, std::string message) {
+    state_.postponed.raise(state_, {origin_, row}, node, std::move(message));
+    hasFailed_ = hasFailed_ || !state_.earlyStop->mayStop(node);
 }
 
 void Morsel::judgeErrors() {
@@ -344,8 +449,9 @@ void Morsel::judgeErrors() {
             message += fmt::format(" That is row error {}, which is more than \"maxErrors\" allows.",
                                    node.errorsSeen);
         if (!run_.dryRun)
-            throw NodeFailure{error.node, message};
-        state_.report.nodes[error.node].firstError = state_.plan.references->redact(message);
+            raise(error.row, error.node, message);
+        else
+            state_.report.nodes[error.node].firstError = state_.plan.references->redact(message);
     }
 }
 
@@ -356,39 +462,77 @@ bool Morsel::willFail() const {
         return !isUnwanted(error.node, error.row) &&
                node.errorsSeen + errorsOf[error.node]++ == node.allowedErrors;
     };
-    return !run_.dryRun && !exception_ && std::ranges::any_of(errors_, isOneTooMany);
+    return !run_.dryRun && !exception_ &&
+           (!failuresUnlessUnwanted_.empty() || std::ranges::any_of(errors_, isOneTooMany));
 }
 
+/// For the nodes that hold rows and have no barrier.
 void Morsel::flushHeldRows() {
-    const std::function<void()> hasTurn = [] {};
-    waitForTurn_ = &hasTurn;
+    (*waitForTurn_)();
+    if (state_.stageHasFailed || !willFail())
+        return;
     for (size_t index = 0; index < state_.nodes.size(); ++index) {
-        if (const NodeState& node = state_.nodes[index]; node.holdsRows && node.op && !node.finished)
+        if (const NodeState& node = state_.nodes[index];
+            node.holdsRows && node.sequential && node.op && !node.finished)
             call(index, [&](Output& output) { node.op->flush(output); });
         follow(index, decide(index));
     }
 }
 
-void Morsel::complete() {
-    // Rows that a node still holds may be earlier than the one that fails, and may fail too.
-    if (willFail())
-        attempt([this] { flushHeldRows(); });
+void Morsel::settle() {
+    isVoid_ = state_.stageHasFailed;
+    if (isVoid_)
+        return;
     std::erase_if(counts_, [&](const auto& counts) { return isUnwanted(counts.first, 0); });
-    const auto addCounts = [this] {
+    {
         const std::lock_guard lock(state_.progressMutex);
-        for (const auto& [node, counts] : std::exchange(counts_, {}))
+        for (const auto& [node, counts] : counts_)
             state_.report.nodes[node].counts += counts;
-    };
-    addCounts();
+    }
+    for (const auto& [node, upTo] : sentUpTo_)
+        state_.nodes[node].sentUpTo = upTo;
+    for (const size_t node : holders_)
+        state_.postponed.noteHolder(node);
+    if (hasStopped_)
+        state_.postponed.noteStop(origin_);
+
     judgeErrors();
     for (const NodeFailure& failure : failuresUnlessUnwanted_) {
         if (!isUnwanted(failure.node, UINT64_MAX))
-            throw NodeFailure(failure);
+            raise(state_.nodes[failure.node].sentUpTo, failure.node, failure.message);
     }
-    if (exception_)
-        std::rethrow_exception(exception_);
-    runActions();
-    addCounts();
+    try {
+        if (exception_)
+            std::rethrow_exception(exception_);
+    } catch (const NodeFailure& failure) {
+        raise(state_.nodes[failure.node].sentUpTo, failure.node, failure.message);
+    }
+    state_.stageHasFailed = hasFailed_;
+}
+
+std::vector<LaneStep> Morsel::steps(std::optional<double> fraction) {
+    const auto stepOf = [self = shared_from_this()](size_t lane, std::function<void()> step) {
+        return LaneStep{lane, [self, step = std::move(step)] {
+                            try {
+                                step();
+                            } catch (...) {
+                                self->run_.failed = true;
+                                throw;
+                            }
+                        }};
+    };
+    std::vector<LaneStep> steps{stepOf(0, [this, fraction] {
+        settle();
+        const std::lock_guard lock(state_.progressMutex);
+        state_.fraction = fraction;
+    })};
+    std::ranges::stable_sort(actions_, {}, &Action::lane);
+    for (Action& action : actions_) {
+        const size_t lane = action.lane;
+        steps.push_back(stepOf(lane, [this, action = std::move(action)] { runAction(action); }));
+    }
+    actions_.clear();
+    return steps;
 }
 
 NodeCounts& Morsel::counts(size_t node) {

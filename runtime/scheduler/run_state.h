@@ -4,6 +4,7 @@
 #include "runtime/run/run.h"
 #include "runtime/run/spool.h"
 #include "runtime/scheduler/early_stop.h"
+#include "runtime/scheduler/postponed_failures.h"
 #include "runtime/scheduler/sequence_barrier.h"
 
 #include <mutex>
@@ -58,6 +59,8 @@ struct NodeState {
     /// As in its BoundNode.
     bool sequential = false;
     bool holdsRows = false;
+    /// One more than the number of the last row that it has sent.
+    uint64_t sentUpTo = 0;
     /// The rows that it was given while sampling, if it holds rows.
     uint64_t rowsSampled = 0;
     /// For a source, once no Limit can change it: the number of its first row that nothing took.
@@ -70,10 +73,14 @@ struct NodeState {
 struct RunState {
     const Plan& plan;
     const RunOptions options;
+    MemoryBudget memory{options.tuning.memoryLimit, options.tuning.withinMemory().threads};
     std::vector<NodeState> nodes;
     std::vector<WireState> wires;
     std::vector<NeededColumns> needed;
     std::unique_ptr<EarlyStop> earlyStop;
+    PostponedFailures postponed;
+    /// A morsel of the current stage has failed for certain, so later ones no longer count.
+    std::atomic<bool> stageHasFailed = false;
     /// For each node that takes turns.
     std::map<size_t, SequenceBarrier> barriers;
     /// How many have begun.

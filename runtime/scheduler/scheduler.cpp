@@ -1,5 +1,6 @@
 #include "runtime/run/run.h"
 
+#include "runtime/plan/flow_resources.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/needed_columns.h"
 #include "runtime/plan/output_checks.h"
@@ -15,7 +16,7 @@ namespace rowflow {
 /// Runs the phases of a plan in turn: the main one, then what is wired behind `notify` ports.
 class Scheduler {
 public:
-    Scheduler(const Plan& plan, RunOptions options) : state_{plan, std::move(options)} {
+    Scheduler(const Plan& plan, RunOptions options) : plan_(plan), state_{plan_, std::move(options)} {
         state_.nodes.resize(plan.nodes.size());
         state_.wires.resize(plan.wires.size());
         for (size_t node = 0; node < plan.nodes.size(); ++node) {
@@ -26,6 +27,8 @@ public:
 
     RunReport execute() {
         const auto start = std::chrono::steady_clock::now();
+        if (state_.options.tuning.rewrites && plan_.problems.empty() && plan_.resources->registry.planner)
+            plan_.resources->registry.planner(plan_, state_.options);
         activate(std::vector(plan().nodes.size(), true));
         size_t lastPhase = 0;
         for (const PlannedNode& node : plan().nodes)
@@ -78,7 +81,8 @@ private:
         for (size_t node = 0; node < needed.size(); ++node) {
             state_.nodes[node].active = needed[node];
             if (const std::optional<BoundNode>& bound = plan().nodes[node].bound;
-                needed[node] && bound && bound->takesTurns)
+                needed[node] && bound &&
+                (bound->takesTurns || (bound->holdsRows && isInLineWithBarriers(node))))
                 state_.barriers.try_emplace(node);
         }
         for (size_t index = 0; index < state_.wires.size(); ++index) {
@@ -104,6 +108,18 @@ private:
         }
     }
 
+    /// Whether a morsel that reaches the node's barrier knows all of its errors that are not behind the node.
+    bool isInLineWithBarriers(size_t node) const {
+        const std::vector<bool> before = upstreamOf(plan(), {node});
+        const std::vector<bool> after = downstreamOf(plan(), {node});
+        for (size_t other = 0; other < before.size(); ++other) {
+            const std::optional<BoundNode>& bound = plan().nodes[other].bound;
+            if (!before[other] && !after[other] && bound && (bound->takesTurns || bound->holdsRows))
+                return false;
+        }
+        return true;
+    }
+
     std::vector<size_t> nodesOf(size_t phase) const {
         std::vector<size_t> nodes;
         for (size_t node = 0; node < plan().nodes.size(); ++node) {
@@ -119,7 +135,7 @@ private:
             (phase > 0 || report().problems.empty()) &&
             std::ranges::all_of(nodes, [&](size_t node) { return plan().nodes[node].bound.has_value(); });
         if (canRun) {
-            RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
+            RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_, &state_.memory);
             run.plan = &plan();
             run.report = &report();
             run.draining = &draining_;
@@ -188,7 +204,8 @@ private:
                     state.waitsFor.push_back(other);
             }
         }
-        state.sequential = node.bound->sequential || node.bound->holdsRows;
+        state.sequential =
+            node.bound->sequential || (node.bound->holdsRows && !state_.barriers.contains(index));
         state.holdsRows = node.bound->holdsRows;
         run.startingNode = index;
         run.needed = state_.needed[index];
@@ -331,7 +348,7 @@ private:
     void sendEvents(const std::vector<size_t>& nodes, size_t phase) {
         const bool failed = !report().problems.empty();
         const std::vector<std::string> warnings = warningsOf(plan(), report());
-        RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_);
+        RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_, &state_.memory);
         for (const size_t index : nodes) {
             const PlannedNode& node = plan().nodes[index];
             for (const PlannedPort& port : node.outputs) {
@@ -351,6 +368,8 @@ private:
         }
     }
 
+    /// As the planner has rewritten it for this run.
+    Plan plan_;
     RunState state_;
     Events events_{state_.plan};
     std::map<size_t, std::chrono::steady_clock::time_point> nextWarningsAt_;

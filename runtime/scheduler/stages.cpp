@@ -4,6 +4,8 @@
 #include "runtime/plan/graph.h"
 #include "runtime/scheduler/lookup_followers.h"
 #include "runtime/scheduler/morsel.h"
+#include "runtime/scheduler/stopwatch.h"
+#include "runtime/scheduler/thread_pool.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,43 +15,78 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// What waits at a wire past this goes to a file, and leaves the budget to the nodes.
+constexpr size_t bytesOfWire = 4 << 20;
+
 constexpr const char* waitsInCircle =
     "it must wait for a node that reads what it writes, and that node waits for it. Split the flow in two.";
 
-/// `begin` starts the morsel on a worker; its completion follows in order, and the stage has then come as
-/// far as `fraction`.
+/// `begin` starts the morsel on a worker. The stage has then come as far as `fraction`.
 template <class Begin>
-Work morselWork(RunState& state, RunContext& run, std::optional<double> fraction, Begin begin) {
+Piece morselPiece(RunState& state, RunContext& run, std::optional<double> fraction, Begin begin) {
     return [&state, &run, fraction, number = state.morsels++,
-            begin = std::move(begin)](const std::function<void()>& waitForTurn) -> Completion {
-        auto morsel = std::make_shared<Morsel>(state, run, number);
+            begin = std::move(begin)](unsigned worker, const std::function<void()>& waitForTurn) {
+        const auto morsel = std::make_shared<Morsel>(state, run, number, worker);
         begin(*morsel, waitForTurn);
-        return [&state, &run, fraction, morsel] {
-            try {
-                morsel->complete();
-                const std::lock_guard lock(state.progressMutex);
-                state.fraction = fraction;
-            } catch (...) {
-                run.failed = true;
-                throw;
-            }
-        };
+        return morsel->steps(fraction);
     };
 }
 
+/// Adds the time for which it lives to the report of a node's stage.
+class StageTimer {
+public:
+    StageTimer(RunState& state, size_t node) : state_(state), node_(node), before_(serialSeconds()) {
+        std::vector<StageReport>& stages = state_.report.stages;
+        if (std::ranges::count(stages, node, &StageReport::node) == 0)
+            stages.push_back({node});
+    }
+
+    ~StageTimer() {
+        StageReport& stage = *std::ranges::find(state_.report.stages, node_, &StageReport::node);
+        const double seconds = watch_.seconds();
+        double longestLane = 0;
+        for (size_t node = 0; const double serial : serialSeconds())
+            longestLane = std::max(longestLane, serial - before_[node++]);
+        stage.seconds += seconds;
+        stage.serialSeconds +=
+            std::min(seconds, longestLane + seconds - (secondsWithWorkers() - parallelBefore_));
+    }
+
+private:
+    std::vector<double> serialSeconds() const {
+        std::vector<double> seconds(state_.report.nodes.size());
+        std::ranges::transform(state_.report.nodes, seconds.begin(),
+                               [](const NodeReport& node) { return node.counts.serialSeconds; });
+        return seconds;
+    }
+
+    RunState& state_;
+    size_t node_;
+    std::vector<double> before_;
+    double parallelBefore_ = secondsWithWorkers();
+    Stopwatch watch_;
+};
+
 }
 
-std::unique_ptr<Spool> spoolFor(const RunState& state, size_t wire) {
+std::unique_ptr<Spool> spoolFor(RunState& state, size_t wire) {
     const Wire& ends = state.plan.wires[wire];
     const std::optional<Schema>& schema = state.plan.nodes[ends.from].outputs[ends.fromPort].schema;
-    return schema ? std::make_unique<Spool>(typesOf(*schema), state.needed[ends.to].inputs[ends.input])
+    return schema ? std::make_unique<Spool>(typesOf(*schema), state.needed[ends.to].inputs[ends.input],
+                                            &state.memory, bytesOfWire)
                   : nullptr;
 }
 
 void Stages::runAll() {
     for (;;) {
         bool moved = false;
-        for (size_t node = 0; node < state_.nodes.size(); ++node)
+        // The rows that were held back come where they would have come from memory: before all else.
+        for (const size_t node : std::set(state_.postponed.holders()))
+            moved = advance(node) || moved;
+        if (moved)
+            continue;
+        for (size_t node = 0; node < state_.nodes.size() && !(moved && !state_.postponed.holders().empty());
+             ++node)
             moved = advance(node) || moved;
         if (moved)
             continue;
@@ -95,11 +132,28 @@ bool Stages::advance(size_t node) {
         state_.report.nodes[node].sampled |= state_.report.nodes[ends.from].sampled;
         if (state_.plan.nodes[node].type->inputs[ends.toPort].kind != PortKind::Service &&
             !state_.earlyStop->isUnwanted(node))
-            asNode(node, [&] { state.op->inputEnded(ends.input); });
+            endInput(node, ends.input);
     }
     if (state.wiresRead > before)
         produce(node);
     return state.wiresRead > before;
+}
+
+void Stages::endInput(size_t node, size_t input) {
+    const StageTimer timer(state_, state_.source.value_or(node));
+    asNode(node, [&] { state_.nodes[node].op->inputEnded(input); });
+}
+
+/// Has the nodes that hold rows back send them, which ends in the first failure.
+void Stages::failAfterHeldRows() {
+    while (!state_.postponed.holders().empty()) {
+        const size_t node = *state_.postponed.holders().begin();
+        if (state_.nodes[node].wiresRead < state_.plan.nodes[node].inputWires.size()) {
+            endInput(node, state_.plan.wires[state_.plan.nodes[node].inputWires.back()].input);
+            giveRows(node);
+        }
+        state_.postponed.release(state_, node);
+    }
 }
 
 /// The source whose rows would have to wait at the fewest wires. A stream comes last.
@@ -167,6 +221,7 @@ void Stages::produce(size_t node) {
         // After a mere sample, sums are at least those of the sample, but unmatched rows would be false.
         giveRows(node);
     }
+    state_.postponed.release(state_, node);
     asNode(node, [&] { state_.nodes[node].op->finish(); });
     state_.nodes[node].finished = true;
     for (size_t port = 0; port < planned.type->notifyPort(); ++port) {
@@ -186,7 +241,7 @@ void Stages::giveRows(size_t node, std::optional<Clock::time_point> until) {
     if (mostRows > 0)
         state_.expectedSourceRows = std::min(mostRows, state_.expectedSourceRows.value_or(mostRows));
     bool broken = false;
-    runStage(node, [&]() -> Work {
+    runStage(node, [&]() -> Piece {
         run_.throwIfStopping();
         if (broken || state_.earlyStop->isUnwanted(node)) {
             report.stoppedEarly = planned.inputWires.empty() || state_.source == node;
@@ -208,8 +263,9 @@ void Stages::giveRows(size_t node, std::optional<Clock::time_point> until) {
         if (!task)
             return {};
         const std::lock_guard lock(state_.progressMutex);
-        report.counts.seconds +=
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+        report.counts.seconds += seconds;
+        report.counts.serialSeconds += seconds;
         origin_ = node;
         if (std::exchange(state_.source, node) != node)
             state_.fraction.reset();
@@ -219,10 +275,10 @@ void Stages::giveRows(size_t node, std::optional<Clock::time_point> until) {
             report.sampled = true;
             return {};
         }
-        return morselWork(state_, run_, op.progress(),
-                          [node, task = std::move(task)](Morsel& morsel, const auto& waitForTurn) {
-                              morsel.start(node, node, task, waitForTurn);
-                          });
+        return morselPiece(state_, run_, op.progress(),
+                           [node, task = std::move(task)](Morsel& morsel, const auto& waitForTurn) {
+                               morsel.start(node, node, task, waitForTurn);
+                           });
     });
 }
 
@@ -307,17 +363,17 @@ void Stages::replay(size_t wire) {
     state_.sampling = false;
     state_.expectedSourceRows = spool->rows();
     size_t next = 0;
-    runStage(state_.plan.wires[wire].to, [&]() -> Work {
+    runStage(state_.plan.wires[wire].to, [&]() -> Piece {
         if (next == spool->batches() || state_.earlyStop->isUnwanted(state_.plan.wires[wire].to))
             return {};
         const std::lock_guard lock(state_.progressMutex);
         state_.source = state_.plan.wires[wire].from;
         origin_ = spool->originOf(next);
         const double fraction = static_cast<double>(next + 1) / static_cast<double>(spool->batches());
-        return morselWork(state_, run_, fraction,
-                          [wire, batch = next++](Morsel& morsel, const auto& waitForTurn) {
-                              morsel.replay(wire, batch, waitForTurn);
-                          });
+        return morselPiece(state_, run_, fraction,
+                           [wire, batch = next++](Morsel& morsel, const auto& waitForTurn) {
+                               morsel.replay(wire, batch, waitForTurn);
+                           });
     });
     state_.wires[wire].spool.reset();
 }
@@ -328,21 +384,34 @@ void Stages::inject(size_t node, size_t port, const Batch& rows) {
 
 void Stages::runAlone(size_t node, size_t origin, const Operator::Task& task) {
     openWires();
-    Morsel morsel(state_, run_, state_.morsels++);
-    morsel.start(node, origin, task, [] {});
-    morsel.complete();
+    state_.stageHasFailed = false;
+    const auto morsel = std::make_shared<Morsel>(state_, run_, state_.morsels++, 0);
+    morsel->start(node, origin, task, [] {});
+    for (const LaneStep& step : morsel->steps(state_.fraction))
+        step.run();
+    failIfCertain();
 }
 
-void Stages::runStage(size_t node, const std::function<Work()>& next) {
-    bool opened = false;
+void Stages::runStage(size_t node, const std::function<Piece()>& next) {
+    state_.stageHasFailed = false;
+    std::optional<StageTimer> timer;
     asNode(node, [&] {
-        runInOrder(run_.tuning.threads, [&] {
-            Work work = next();
-            if (work && !std::exchange(opened, true))
+        runPipeline(run_.tuning.threads, Morsel::lanesOf(state_.plan), [&] {
+            Piece piece = state_.stageHasFailed ? nullptr : next();
+            if (piece && !timer) {
+                timer.emplace(state_, state_.source.value_or(node));
                 openWires();
-            return work;
+            }
+            return piece;
         });
     });
+    timer.reset();
+    failIfCertain();
+}
+
+void Stages::failIfCertain() {
+    if (state_.postponed.isCertain() && !std::exchange(isFailing_, true))
+        failAfterHeldRows();
 }
 
 void Stages::openWires() {

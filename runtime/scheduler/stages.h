@@ -1,12 +1,12 @@
 #pragma once
 
-#include "runtime/scheduler/in_order.h"
+#include "runtime/scheduler/pipeline.h"
 #include "runtime/scheduler/run_state.h"
 
 namespace rowflow {
 
 /// An empty one; null where the wire's columns are unknown.
-std::unique_ptr<Spool> spoolFor(const RunState& state, size_t wire);
+std::unique_ptr<Spool> spoolFor(RunState& state, size_t wire);
 
 /// Moves all the rows of one phase. A stage is one node giving its own rows, or one spool being
 /// replayed; stages run one after another, each on all threads. Rows for a node that is not ready for
@@ -31,6 +31,9 @@ private:
     bool isNextFor(size_t wire) const;
     bool advance(size_t node);
     std::optional<size_t> bestSource() const;
+    void endInput(size_t node, size_t input);
+    void failIfCertain();
+    void failAfterHeldRows();
     void produce(size_t node);
     void giveRows(size_t node, std::optional<std::chrono::steady_clock::time_point> until = {});
     void stream(size_t source);
@@ -39,7 +42,7 @@ private:
     void noteTakenRows(size_t wire);
     void flush(size_t node);
     void replay(size_t wire);
-    void runStage(size_t node, const std::function<Work()>& next);
+    void runStage(size_t node, const std::function<Piece()>& next);
     void runAlone(size_t node, size_t origin, const Operator::Task& task);
     void openWires();
     bool maySample(size_t source) const;
@@ -50,6 +53,7 @@ private:
     Checkpoint checkpoint_;
     /// The node that numbered the rows of the latest stage.
     size_t origin_ = 0;
+    bool isFailing_ = false;
 };
 
 }

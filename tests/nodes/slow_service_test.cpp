@@ -189,4 +189,5 @@ ROWFLOW_SUITE(SlowServiceTest)
 
 }
 
+#include "runtime/run/preview_memory.h"
 #include "slow_service_test.moc"

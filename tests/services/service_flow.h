@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/run/preview_memory.h"
 #include "tests/support/flow_folder.h"
 #include "tests/support/suites.h"
 #include "tests/support/web_server.h"

@@ -3,6 +3,7 @@
 #include "app/editor/forms/form_page.h"
 #include "app/editor/look/icons.h"
 #include "app/editor/model/wording.h"
+#include "runtime/run/preview_memory.h"
 
 namespace rowflow {
 namespace {

@@ -1,6 +1,7 @@
 #include "app/editor/jobs/remembered_connection.h"
 
 #include "connections/proxies.h"
+#include "runtime/run/preview_memory.h"
 #include "runtime/tables/predicate.h"
 
 namespace rowflow {

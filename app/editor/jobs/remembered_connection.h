@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/run/preview_memory.h"
 #include "runtime/tables/connection.h"
 
 namespace rowflow {

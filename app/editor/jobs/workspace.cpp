@@ -3,6 +3,7 @@
 #include "app/editor/jobs/remembered_connection.h"
 #include "app/editor/model/outside_reach.h"
 #include "app/process.h"
+#include "runtime/run/preview_memory.h"
 
 namespace rowflow {
 

@@ -81,14 +81,14 @@ namespace rowflow {
 HWY_EXPORT(writeObjects);
 
 JsonFormat::JsonFormat(const std::vector<std::string>& names, bool lines)
-    : names_(names), lines_(lines), joints_({Type::Text}, names.size() + 1) {
+    : names_(names), lines_(lines), joints_(makeColumn({Type::Text}, names.size() + 1)) {
     const std::string rowStart = lines ? "{" : "\n{";
     for (size_t column = 0; column < names.size(); ++column) {
         std::string joint = column == 0 ? rowStart : ",";
         appendJsonString(joint, names[column]);
-        joints_.setText(column, joint + ':');
+        joints_->setText(column, joint + ':');
     }
-    joints_.setText(names.size(), (names.empty() ? rowStart : "") + (lines ? "}\n" : "},"));
+    joints_->setText(names.size(), (names.empty() ? rowStart : "") + (lines ? "}\n" : "},"));
 }
 
 OutputBuffer JsonFormat::format(const Batch& batch) const {
@@ -99,12 +99,12 @@ OutputBuffer JsonFormat::format(const Batch& batch) const {
         const bool allStrings =
             type.storage() == Type::Text &&
             (type.type == Type::Text || isTime(type.type) || type.spelling.textCells == TextCells::All);
-        middleRowBytes += joints_.texts()[columns.size()].size() + 8;
+        middleRowBytes += joints_->texts()[columns.size()].size() + 8;
         columns.push_back(allStrings ? column : asJson(column));
         middleRowBytes += std::min<size_t>(columns.back()->texts()[batch.rows / 2].size(), 200);
     }
     OutputBuffer buffer(batch.rows * middleRowBytes + 256);
-    const char* end = HWY_DYNAMIC_DISPATCH(writeObjects)(columns, batch.rows, joints_, buffer);
+    const char* end = HWY_DYNAMIC_DISPATCH(writeObjects)(columns, batch.rows, *joints_, buffer);
     buffer.finish(lines_ ? end : end - 1);
     return buffer;
 }

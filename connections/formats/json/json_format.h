@@ -23,7 +23,7 @@ private:
     std::vector<std::string> names_;
     bool lines_;
     /// The text before each cell of a row, and then that after the last.
-    Column joints_;
+    std::shared_ptr<Column> joints_;
 };
 
 }

@@ -1,6 +1,7 @@
 #include "connections/http/module/service.h"
 
 #include "connections/http/module/urls.h"
+#include "runtime/run/preview_memory.h"
 
 #include <QCoreApplication>
 

@@ -11,6 +11,7 @@ BoundNode bindJoin(BindContext& node) {
     const Schema& right = node.input("right");
     std::vector<KeyPart> parts;
     std::vector<size_t> sharedKeys;
+    std::vector<std::vector<std::string>> keyTexts(2);
     for (const Json& key : node["keys"].items()) {
         const auto compile = [&](const char* side, const Schema& columns) {
             return compileSetting(node, fmt::format("keys[{}].{}", parts.size(), side), key[side].text(),
@@ -23,6 +24,8 @@ BoundNode bindJoin(BindContext& node) {
         if (leftColumn && rightColumn && left[*leftColumn].name == right[*rightColumn].name)
             sharedKeys.push_back(*rightColumn);
         parts.push_back(part);
+        keyTexts[JoinPlan::Left].push_back(part.probeText);
+        keyTexts[JoinPlan::Right].push_back(part.targetText);
     }
 
     const std::string& kind = node["kind"].text();
@@ -62,7 +65,9 @@ BoundNode bindJoin(BindContext& node) {
                             : std::vector<ColumnSet>{plan->rightColumnsFor(outputs)},
                         needed);
                 },
-            .streams = true};
+            .streams = true,
+            .properties = {.partitionedBy = keyTexts,
+                           .lineage = merge ? merge->lineage(JoinPlan::Right) : sameColumns(left.size())}};
 }
 
 Setting keySide(const char* side, const char* label) {

@@ -35,18 +35,24 @@ public:
     Task next() override {
         if (spilled_)
             return spilled_->next();
-        if (nextChunk_ == table_->chunks())
+        if (nextChunk_ == table_->chunks() || onlyCounts_)
             return {};
         return [this, chunk = nextChunk_++](Output& output) {
+            std::call_once(isSettled_, [&] {
+                onlyCounts_ = !plan_.sendsUnmatchedRight && !output.isRead(JoinPlan::UnmatchedRight);
+                if (onlyCounts_)
+                    output.countUnread(JoinPlan::UnmatchedRight, table_->countUnmatched(layout_.run));
+                else
+                    table_->flagUnmatched(layout_.run);
+            });
+            if (onlyCounts_)
+                return;
             std::vector<const char*> cells;
             for (const StoredRow row : table_->rowsOf(chunk)) {
-                if (!row.isMarked())
+                if (row.isUnmatched())
                     cells.push_back(row.cells().data());
             }
-            if (plan_.sendsUnmatchedRight || output.isRead(JoinPlan::UnmatchedRight))
-                layout_.sendUnmatchedRight(layout_.unpackRight(cells, table_), output);
-            else
-                output.countUnread(JoinPlan::UnmatchedRight, cells.size());
+            layout_.sendUnmatchedRight(layout_.unpackRight(cells, table_), output);
         };
     }
 
@@ -106,7 +112,7 @@ private:
     void probe(const Batch& batch, const Keys& keys, Output& output) {
         if (spilled_)
             return spilled_->addLeft(batch, keys, output);
-        const auto [found, doubt] = table_->search(keys);
+        const auto [found, doubt] = table_->search(keys, true);
         // The rows before it go on, since a Limit may want no more than those.
         const size_t rows = doubt ? doubt->row : batch.rows;
         JoinOutput joined(layout_, batch, table_, output);
@@ -117,7 +123,6 @@ private:
                 joined.missed(row);
                 continue;
             }
-            found[row].markAllWithKey();
             joined.matched(row);
             if (plan_.merge)
                 found[row].forEachWithKey([&](StoredRow match) { joined.add(row, match.cells().data()); });
@@ -137,6 +142,9 @@ private:
     std::unique_ptr<SpilledJoin> spilled_;
     std::atomic<bool> hasSpilled_ = false;
     size_t nextChunk_ = 0;
+    std::once_flag isSettled_;
+    /// Nothing reads the right rows that are not matched.
+    std::atomic<bool> onlyCounts_ = false;
 };
 
 }

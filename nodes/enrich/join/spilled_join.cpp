@@ -10,7 +10,7 @@ namespace {
 
 /// By bits that a RowTable uses for nothing but telling keys apart.
 size_t partOfHash(uint64_t hash) {
-    return hash >> 3 & 0xFF;
+    return hash / RowTable::mostPartitions & 0xFF;
 }
 
 uint64_t rowKey(size_t block, uint32_t row) {
@@ -41,7 +41,7 @@ struct SpilledJoin::Slice {
 
 SpilledJoin::SpilledJoin(const JoinLayout& layout, RowTable& packer, const ColumnSet& leftColumns)
     : layout_(layout), run_(layout.run), packer_(packer), share_(run_.memory),
-      left_(layout.plan->leftTypes, leftColumns), matches_(run_), unmatchedRight_(run_) {}
+      left_(layout.plan->leftTypes, leftColumns, &run_.memory), matches_(run_), unmatchedRight_(run_) {}
 
 std::function<void()> SpilledJoin::addRight(const RowTable::Chunk& chunk) {
     const std::vector<StoredRow> rows = chunk.storedRows();
@@ -65,7 +65,7 @@ std::function<void()> SpilledJoin::addRight(const RowTable::Chunk& chunk) {
 }
 
 void SpilledJoin::endRight() {
-    memoryOfPass_ = share_.room() * 7 / 8;
+    memoryOfPass_ = run_.memory.workspace() * 3 / 4;
     uint64_t memory = 0;
     for (size_t part = 0; part < rightParts; ++part) {
         if (part == 0 || (memory > 0 && memory + memoryOfParts_[part] > memoryOfPass_)) {
@@ -99,6 +99,7 @@ void SpilledJoin::addLeft(const Batch& rows, const Keys& keys, Output& output) {
         std::ranges::copy(
             key, putNumber(putNumber(block.place(pass, size), row), static_cast<uint32_t>(key.size())));
     });
+    output.holdBack();
     const Spool::Block packed = left_.pack(rows, output.origin());
     output.inOrder(packed.size, [this, packed, bytes = block.finish()] {
         left_.append(packed);
@@ -177,7 +178,7 @@ void SpilledJoin::probe(const Slice& slice, size_t pass) {
                 at += size;
             }
             keys->shrink(rows.size());
-            const RowTable::Found result = slice.table.search(layout_.plan->matcher.keysFrom(keys));
+            const RowTable::Found result = slice.table.search(layout_.plan->matcher.keysFrom(keys), true);
             const std::vector<StoredRow>& found = result.rows;
 
             std::string piece;
@@ -193,7 +194,6 @@ void SpilledJoin::probe(const Slice& slice, size_t pass) {
                 };
                 if (!found[index])
                     continue;
-                found[index].markAllWithKey();
                 if (layout_.plan->merge)
                     found[index].forEachWithKey(add);
                 else
@@ -212,6 +212,7 @@ void SpilledJoin::probe(const Slice& slice, size_t pass) {
 }
 
 void SpilledJoin::keepUnmatched(const Slice& slice) {
+    slice.table.flagUnmatched(run_);
     unmatchedRight_.startRun();
     size_t next = 0;
     runInOrder(run_.tuning.threads, [&]() -> Work {
@@ -220,7 +221,7 @@ void SpilledJoin::keepUnmatched(const Slice& slice) {
         return [&, chunk = next++](const auto&) -> Completion {
             const std::vector<StoredRow> rows = slice.table.rowsOf(chunk);
             RowList unmatched = allRows(rows.size());
-            std::erase_if(unmatched, [&](uint32_t row) { return rows[row].isMarked(); });
+            std::erase_if(unmatched, [&](uint32_t row) { return !rows[row].isUnmatched(); });
             std::ranges::sort(unmatched, {}, [&](uint32_t row) { return slice.places[chunk][row]; });
             std::string piece;
             for (const uint32_t row : unmatched)

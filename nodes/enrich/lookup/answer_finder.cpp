@@ -1,5 +1,7 @@
 #include "nodes/enrich/lookup/answer_finder.h"
 
+#include "runtime/run/preview_memory.h"
+
 #include <algorithm>
 #include <utility>
 

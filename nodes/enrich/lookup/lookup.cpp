@@ -181,7 +181,8 @@ BoundNode bindLookup(BindContext& node) {
     return {.start = [plan, start](RunContext& run) { return start(plan, run); },
             .holdsRows = isService,
             .needs = routes ? nullptr : passesThrough(used),
-            .streams = true};
+            .streams = true,
+            .properties = {.rowWise = true, .lineage = merge.lineage(std::nullopt)}};
 }
 
 }

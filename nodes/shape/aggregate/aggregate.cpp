@@ -3,20 +3,17 @@
 #include "expressions/expression_setting.h"
 #include "expressions/syntax/syntax.h"
 #include "nodes/shape/aggregate/aggregate_plan.h"
-#include "nodes/shape/aggregate/totals_start.h"
 #include "planner/pulled_up_lookup.h"
+#include "runtime/functions/function.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <map>
 
 namespace rowflow {
 namespace {
 
 using Kind = Syntax::Kind;
-
-bool callsAggregate(const Syntax& syntax) {
-    return syntax.kind == Kind::Call && isAggregate(syntax.text);
-}
 
 class AggregateBinder {
 public:
@@ -61,31 +58,41 @@ private:
                                           : text,
                            expression->type()});
         ofGroups_.push_back(output_.back());
-        groupSyntax_.push_back(column ? Syntax{Kind::Column, input_[*column].name} : parseExpression(text));
+        groupValues_.emplace(
+            signatureOf(column ? Syntax{Kind::Column, input_[*column].name} : parseExpression(text)),
+            plan_.groupCells);
         plan_.cells.push_back(
             {expression, fmt::format("group {}: ", inQuotes(output_.back().name)), {}, text});
         ++plan_.groupCells;
     }
 
-    bool isSame(const Syntax& a, const Syntax& b) const {
-        if (a.kind == Kind::Column && b.kind == Kind::Column)
-            return findColumn(input_, a.text) && findColumn(input_, a.text) == findColumn(input_, b.text);
-        return a.kind == b.kind && a.text == b.text && a.distinct == b.distinct &&
-               std::ranges::equal(a.children, b.children,
-                                  [&](const Syntax& x, const Syntax& y) { return isSame(x, y); });
+    const AggregateFunction* aggregateCalledBy(const Syntax& syntax) const {
+        const Function* function = syntax.kind == Kind::Call ? context_.functions.find(syntax.text) : nullptr;
+        return function ? function->aggregate.get() : nullptr;
+    }
+
+    /// The same for two trees that say the same, however they spell their columns.
+    std::string signatureOf(const Syntax& syntax) const {
+        const std::optional<size_t> column =
+            syntax.kind == Kind::Column ? findColumn(input_, syntax.text) : std::nullopt;
+        std::string signature = column ? fmt::format("#{}(", *column)
+                                       : fmt::format("{} {} {}:{}(", static_cast<int>(syntax.kind),
+                                                     syntax.distinct, syntax.text.size(), syntax.text);
+        for (const Syntax& child : syntax.children)
+            signature += signatureOf(child);
+        return signature + ')';
     }
 
     /// Puts a column of the finished group in place of each aggregate and each expression of `groupBy`.
     void replaceGroupValues(Syntax& syntax) {
-        const size_t known =
-            std::ranges::find_if(groupSyntax_, [&](const Syntax& other) { return isSame(syntax, other); }) -
-            groupSyntax_.begin();
-        if (known == groupSyntax_.size() && !callsAggregate(syntax)) {
+        const auto found = groupValues_.find(signatureOf(syntax));
+        const size_t known = found == groupValues_.end() ? ofGroups_.size() : found->second;
+        if (found == groupValues_.end() && !aggregateCalledBy(syntax)) {
             for (Syntax& child : syntax.children)
                 replaceGroupValues(child);
             return;
         }
-        if (known == groupSyntax_.size())
+        if (found == groupValues_.end())
             addCall(syntax);
         syntax = {Kind::Column, ofGroups_[known].name, {}, syntax.offset, syntax.size};
     }
@@ -96,20 +103,24 @@ private:
 
     void addCall(const Syntax& call) {
         std::vector<Syntax> arguments = call.children;
+        const AggregateFunction& function = *aggregateCalledBy(call);
         const bool countsRows =
-            call.text == "COUNT" && arguments.size() == 1 && arguments.front().kind == Kind::Star;
+            function.takesStar && arguments.size() == 1 && arguments.front().kind == Kind::Star;
         if (arguments.empty())
             refuse(call, fmt::format("{} needs an argument, as in {}({}).", call.text, call.text,
-                                     call.text == "COUNT" ? "*" : "qty"));
+                                     function.takesStar ? "*" : "qty"));
         const ExpressionPtr first =
             countsRows ? nullptr : compileExpression(arguments.front(), text_, input_, context_);
-        const Aggregator aggregator = aggregatorFor(call.text, first ? &first->type() : nullptr);
+        const Aggregator aggregator = function.bind(first ? &first->type() : nullptr);
         const size_t wanted = aggregator.arguments.size();
-        if (wanted == 2 && arguments.size() == 1)
-            arguments.push_back({Kind::String, ", "});
+        if (aggregator.lastDefault && arguments.size() + 1 == wanted)
+            arguments.push_back({Kind::String, *aggregator.lastDefault});
         if (!countsRows && arguments.size() != wanted)
             refuse(call, fmt::format("{} takes {}.", call.text,
-                                     wanted == 1 ? "one argument" : "a value and a separator"));
+                                     wanted == 1
+                                         ? "one argument"
+                                         : fmt::format("{} arguments, as in {}", wanted,
+                                                       context_.functions.find(call.text)->help.signature)));
         if (call.distinct && (countsRows || aggregator.seesNulls))
             refuse(call, fmt::format("{} does not take DISTINCT here. Leave it out.", call.text));
 
@@ -134,7 +145,7 @@ private:
             if (isRespelled)
                 plan_.cells.push_back({first, errorContext_, {}, name});
         }
-        groupSyntax_.push_back(call);
+        groupValues_.emplace(signatureOf(call), ofGroups_.size());
         ofGroups_.push_back({fmt::format("{}(…) {}", call.text, plan_.calls.size()), aggregator.result});
     }
 
@@ -172,9 +183,9 @@ private:
     const ExpressionContext context_;
     AggregatePlan plan_;
     Schema output_;
-    /// The columns of a finished group, and what was written for those that come before the fields.
+    /// The columns of a finished group, and the positions of those before the fields by their signatures.
     Schema ofGroups_;
-    std::vector<Syntax> groupSyntax_;
+    std::map<std::string, size_t> groupValues_;
     /// Of the field in hand.
     std::string text_;
     std::string errorContext_;
@@ -190,16 +201,24 @@ BoundNode bindAggregate(BindContext& node) {
         if (const auto lookup = pullUpLookup(node, node["groupBy"].items()[group]["expression"].text()))
             cell = {lookup->keyNumber, cell.errorContext, lookup->valuesOf, cell.name};
     }
-    const TotalsStart start{[plan, rewritten](RunContext& run) {
-        return startAggregate(run.tuning.rewrites ? rewritten : plan, run);
-    }};
-    return {.start = plan->calls.empty() ? start.start : start,
-            .needs = [plan](size_t, const std::vector<ColumnSet>&, ColumnSet& needed) {
-                for (const AggregatePlan::Cell& cell : plan->cells) {
-                    for (const size_t column : cell.expression->columnsUsed())
+    Properties properties{
+        .needsAllInput = true, .givesTotals = !plan->calls.empty(), .inspects = std::vector<size_t>()};
+    std::vector<std::string> groups;
+    for (const Json& group : node["groupBy"].items())
+        groups.push_back(group["expression"].text());
+    properties.partitionedBy.emplace(1, groups);
+    for (const AggregatePlan::Cell& cell : plan->cells)
+        std::ranges::copy(cell.expression->columnsUsed(), std::back_inserter(*properties.inspects));
+    return {.start =
+                [plan, rewritten](RunContext& run) {
+                    return startAggregate(run.tuning.rewrites ? rewritten : plan, run);
+                },
+            .needs =
+                [used = *properties.inspects](size_t, const std::vector<ColumnSet>&, ColumnSet& needed) {
+                    for (const size_t column : used)
                         needed[column] = true;
-                }
-            }};
+                },
+            .properties = properties};
 }
 
 }

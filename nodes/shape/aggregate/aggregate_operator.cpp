@@ -1,29 +1,29 @@
-#include "algorithms/hashing/first_rows.h"
+#include "algorithms/aggregation/hash_aggregation.h"
 #include "algorithms/matching/group_keys.h"
 #include "algorithms/matching/orderable.h"
-#include "nodes/shape/aggregate/spilled_groups.h"
+#include "nodes/shape/aggregate/aggregate_plan.h"
 #include "runtime/columns/convert.h"
+#include "runtime/scheduler/pipeline.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace rowflow {
 namespace {
 
-/// Cells and keys are computed in parallel. The groups take them in row order, so that FIRST, LAST, joined
-/// text and the order of the groups need no merging.
 class AggregateOperator : public Operator {
 public:
     AggregateOperator(std::shared_ptr<const AggregatePlan> plan, const RunContext& run)
         : plan_(std::move(plan)), run_(run), comparedStrings_(plan_->calls.size()) {
-        for (const AggregatePlan::Cell& cell : plan_->cells)
-            cellTypes_.push_back(cell.expression->type());
-        ColumnSet kept(plan_->groupCells, true);
-        kept.resize(cellTypes_.size());
-        table_ = std::make_unique<GroupTable>(*plan_, cellTypes_, kept, run.memory);
+        std::vector<size_t> groupCells(plan_->groupCells);
+        std::iota(groupCells.begin(), groupCells.end(), 0);
+        std::vector<GroupLayout::State> states;
         for (const AggregatePlan::Call& call : plan_->calls) {
             if (call.distinctBy)
-                distinct_.push_back({call.firstArgument, *call.distinctBy, std::make_unique<FirstRows>(run)});
+                addDistinctCall(states.size(), *call.distinctBy, groupCells);
+            states.push_back({call.aggregator.accumulator, call.errorContext});
         }
+        groups_ = std::make_unique<HashAggregation>(GroupLayout(typesAt(groupCells), states), run);
     }
 
     void process(size_t, const Batch& batch, Output& output) override {
@@ -37,66 +37,86 @@ public:
             refuseCutIds(*rows.columns[call.key], plan_->cells[call.key].name, errors);
         output.fail(batch, errors);
         rows = without(rows, errors.rows());
+        if (rows.rows == 0)
+            return;
         for (size_t index = 0; index < plan_->calls.size(); ++index) {
             if (const AggregatePlan::Call& call = plan_->calls[index]; call.aggregator.compares)
                 comparedStrings_[index].add(*rows.columns[call.firstArgument]);
         }
-        std::vector<Keys> keys{keysOf(rows)};
-        for (const DistinctCall& call : distinct_)
-            keys.push_back(groupKeys(std::array{keys.front().bytes, rows.columns[call.key]}, rows.rows));
-        constexpr size_t usualCellSize = 48;
-        const size_t bytes = rows.rows * (rows.columns.size() + keys.size()) * usualCellSize;
-        output.inOrder(bytes,
-                       [this, rows = std::move(rows), keys = std::move(keys)] { judgeAndAdd(rows, keys); });
+
+        const RowPositions positions{output.position()};
+        addToGroups(output.worker(), rows, positions, [&](Accumulator::Groups groups) {
+            size_t taken = 0;
+            for (size_t index = 0; index < plan_->calls.size(); ++index) {
+                if (const AggregatePlan::Call& call = plan_->calls[index]; !call.distinctBy)
+                    taken += accumulate(index, groups, std::span(rows.columns).subspan(call.firstArgument),
+                                        positions);
+            }
+            return taken;
+        });
+        for (const DistinctCall& call : distinct_) {
+            const std::vector<ColumnPtr> cells = withColumns(rows, call.cells).columns;
+            Keys keys = groupKeys(std::span(cells).first(plan_->groupCells + 1), rows.rows);
+            keys.areCells = keys.areCells && cells.size() == plan_->groupCells + 1;
+            call.values->add(output.worker(), keys, cells, positions);
+        }
     }
 
     void inputEnded(size_t) override {
-        for (const DistinctCall& call : distinct_)
-            call.firstRows->settle();
-        for (size_t index = 0; waiting_ && index < waiting_->batches(); ++index) {
-            run_.throwIfStopping();
-            const Batch rows = waiting_->read(index);
-            add(rows, keysOf(rows));
+        for (DistinctCall& call : distinct_)
+            addDistinctValues(call);
+        if (plan_->groupCells == 0)
+            addToGroups(0, {{}, 1}, {neverFirst}, [](Accumulator::Groups) { return size_t{0}; });
+        groups_->merge();
+        spilled_ = spilled_ || groups_->hasSpilled();
+        if (const std::optional<SpellingClash>& clash = groups_->clash())
+            throw RunError("{}", clash->message(plan_->cells[clash->part].name));
+        for (size_t index = 0; index < plan_->calls.size(); ++index) {
+            if (const AggregatePlan::Call& call = plan_->calls[index]; call.aggregator.compares)
+                comparedStrings_[index].check(plan_->cells[call.firstArgument].name);
         }
-        waiting_.reset();
-        for (const DistinctCall& call : distinct_) {
-            if (const std::optional<SpellingClash>& clash = call.firstRows->clash())
-                throw RunError("{}", clash->message(plan_->cells[call.key].name));
-        }
-        distinct_.clear();
-        if (plan_->groupCells == 0 && table_->groups() == 0)
-            table_->addEmptyGroup();
-        if (spilledGroups_)
-            spilledGroups_->finish();
-        checkGroupsAndOrders();
     }
 
     Task next() override {
-        if (nextBlock_ < table_->blocks())
-            return [this, block = nextBlock_++](Output& output) { send(table_->results(block), output); };
-        std::function<Batch()> read = spilledGroups_ ? spilledGroups_->next() : nullptr;
+        std::function<Batch()> read = groups_->next();
         if (!read)
             return {};
-        return [this, read = std::move(read)](Output& output) {
-            Batch groups = read();
-            groups.numbers.first += table_->groups();
-            send(std::move(groups), output);
-        };
+        return [this, read = std::move(read)](Output& output) { send(read(), output); };
     }
 
-    void finish() override {
-        table_.reset();
-        spilledGroups_.reset();
-    }
-
+    std::optional<uint64_t> expectedRows() const override { return groups_->groups(); }
+    void finish() override { groups_.reset(); }
     void report(OperatorReport& report) const override { report.details.set("spilled", spilled_); }
 
 private:
+    /// Its values are grouped first, and each is added to the states once at the end.
     struct DistinctCall {
-        size_t argument;
+        size_t call;
         size_t key;
-        std::unique_ptr<FirstRows> firstRows;
+        /// Among the plan's cells: those of the group, the key, and any other arguments.
+        std::vector<size_t> cells;
+        std::unique_ptr<HashAggregation> values;
     };
+
+    /// For rows that are added once all groups have had their first.
+    static constexpr uint64_t neverFirst = uint64_t{1} << 62;
+
+    std::vector<ColumnType> typesAt(const std::vector<size_t>& cells) const {
+        std::vector<ColumnType> types(cells.size());
+        std::ranges::transform(cells, types.begin(),
+                               [&](size_t cell) { return plan_->cells[cell].expression->type(); });
+        return types;
+    }
+
+    void addDistinctCall(size_t index, size_t key, std::vector<size_t> cells) {
+        const AggregatePlan::Call& call = plan_->calls[index];
+        if (key != call.firstArgument)
+            cells.push_back(key);
+        for (size_t argument = 0; argument < call.aggregator.arguments.size(); ++argument)
+            cells.push_back(call.firstArgument + argument);
+        distinct_.push_back(
+            {index, key, cells, std::make_unique<HashAggregation>(GroupLayout(typesAt(cells), {}), run_)});
+    }
 
     static ColumnPtr evaluate(const AggregatePlan::Cell& cell, const Batch& rows, RowErrors& errors) {
         RowErrors own;
@@ -105,61 +125,51 @@ private:
         return values;
     }
 
-    void checkGroupsAndOrders() const {
-        std::optional<SpellingClash> clash = table_->clash();
-        if (spilledGroups_)
-            keepLeast(clash, spilledGroups_->clash());
-        if (clash)
-            throw RunError("{}", clash->message(plan_->cells[clash->part].name));
-        for (size_t index = 0; index < plan_->calls.size(); ++index) {
-            if (const AggregatePlan::Call& call = plan_->calls[index]; call.aggregator.compares)
-                comparedStrings_[index].check(plan_->cells[call.firstArgument].name);
-        }
+    /// The rows begin with the cells of their groups.
+    void addToGroups(size_t worker, const Batch& rows, RowPositions positions,
+                     const HashAggregation::Accumulate& accumulate) {
+        const auto cells = std::span(rows.columns).first(plan_->groupCells);
+        if (!cells.empty())
+            return groups_->add(worker, groupKeys(cells, rows.rows), cells, positions, accumulate);
+        groups_->add(worker, groupKeys(cells, 1), cells, positions, [&](Accumulator::Groups only) {
+            return accumulate(std::vector(rows.rows, only.front()));
+        });
     }
 
-    Keys keysOf(const Batch& rows) const {
-        return groupKeys(std::span(rows.columns).first(plan_->groupCells), rows.rows);
+    size_t accumulate(size_t call, Accumulator::Groups groups, std::span<const ColumnPtr> arguments,
+                      RowPositions positions) const {
+        const GroupLayout::State& state = groups_->layout().states()[call];
+        return state.accumulator->add(
+            groups, state.offset, arguments.first(plan_->calls[call].aggregator.arguments.size()), positions);
     }
 
-    /// Once the values of a DISTINCT no longer fit in memory, all rows wait until its verdicts are known.
-    void judgeAndAdd(Batch rows, const std::vector<Keys>& keys) {
-        if (!waiting_ && std::ranges::any_of(distinct_, [](const DistinctCall& call) {
-                return call.firstRows->hasSpilled();
-            })) {
-            std::vector<ColumnType> types = cellTypes_;
-            types.resize(types.size() + distinct_.size(), {Type::Int});
-            waiting_ = std::make_unique<Spool>(types);
-            spilled_ = true;
-        }
-        for (size_t index = 0; index < distinct_.size(); ++index)
-            rows.columns.push_back(distinct_[index].firstRows->markRows(keys[index + 1], nullptr));
-        if (waiting_)
-            waiting_->append(waiting_->pack(rows));
-        else
-            add(std::move(rows), keys.front());
-    }
-
-    /// The rows have a column of verdicts for each DISTINCT, whose repeated values become NULL.
-    void add(Batch rows, const Keys& keys) {
-        for (size_t index = 0; index < distinct_.size(); ++index) {
-            const int64_t* verdicts = rows.columns[cellTypes_.size() + index]->values<int64_t>();
-            RowList chosen(rows.rows);
-            for (uint32_t row = 0; row < rows.rows; ++row)
-                chosen[row] = distinct_[index].firstRows->isChosen(verdicts[row]) ? row : noRow;
-            ColumnPtr& values = rows.columns[distinct_[index].argument];
-            values = take(*values, chosen);
-        }
-        rows.columns.resize(cellTypes_.size());
-        const RowList leftOut = table_->add(rows, keys);
-        if (leftOut.empty())
-            return;
-        if (!spilledGroups_)
-            spilledGroups_ = std::make_unique<SpilledGroups>(*plan_, cellTypes_, run_);
-        spilledGroups_->add(take(rows, leftOut), keys.taken(leftOut));
-        spilled_ = true;
+    void addDistinctValues(DistinctCall& call) {
+        call.values->merge();
+        spilled_ = spilled_ || call.values->hasSpilled();
+        if (const std::optional<SpellingClash>& clash = call.values->clash())
+            throw RunError("{}", clash->message(plan_->cells[call.cells[clash->part]].name));
+        const size_t firstArgument = call.cells.size() - plan_->calls[call.call].aggregator.arguments.size();
+        runPipeline(run_.tuning.threads, 1, [&]() -> Piece {
+            run_.throwIfStopping();
+            std::function<Batch()> read = call.values->next();
+            if (!read)
+                return {};
+            return [&, read = std::move(read)](unsigned worker, const auto&) {
+                if (const Batch rows = read(); rows.rows > 0) {
+                    const int64_t* listed = rows.columns.back()->values<int64_t>();
+                    addToGroups(worker, rows, {neverFirst}, [&](Accumulator::Groups groups) {
+                        return accumulate(call.call, groups, std::span(rows.columns).subspan(firstArgument),
+                                          {static_cast<uint64_t>(*listed), listed});
+                    });
+                }
+                return std::vector<LaneStep>();
+            };
+        });
+        call.values.reset();
     }
 
     void send(Batch groups, Output& output) const {
+        groups.columns.pop_back();
         const ColumnPtr problems = groups.columns.back();
         groups.columns.pop_back();
         for (size_t cell = 0; cell < plan_->groupCells; ++cell) {
@@ -202,12 +212,8 @@ private:
     const RunContext& run_;
     /// One for each call.
     std::vector<JsonStrings> comparedStrings_;
-    std::vector<ColumnType> cellTypes_;
     std::vector<DistinctCall> distinct_;
-    std::unique_ptr<Spool> waiting_;
-    std::unique_ptr<GroupTable> table_;
-    std::unique_ptr<SpilledGroups> spilledGroups_;
-    size_t nextBlock_ = 0;
+    std::unique_ptr<HashAggregation> groups_;
     bool spilled_ = false;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expressions/expression.h"
-#include "nodes/shape/aggregate/accumulator.h"
+#include "runtime/functions/aggregate.h"
 #include "runtime/run/operator.h"
 
 namespace rowflow {

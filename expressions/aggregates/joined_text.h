@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/functions/aggregate.h"
+
+namespace rowflow {
+
+/// STRING_AGG.
+Aggregator textJoiner();
+
+}
