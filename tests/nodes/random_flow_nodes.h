@@ -1,0 +1,18 @@
+#pragma once
+
+#include "tests/nodes/random_flow.h"
+
+namespace rowflow::test::random_flow {
+
+Stream addReader(RandomFlow& flow);
+/// A node of any kind, and perhaps a reader for it. Adds none where it would give too many rows.
+void addRandomNode(RandomFlow& flow);
+/// A Filter over both sides of a Join or Lookup, which the planner may move above it.
+void addLastFilter(RandomFlow& flow);
+void addLimit(RandomFlow& flow);
+
+// In random_flow_matching.cpp.
+void addJoin(RandomFlow& flow);
+void addLookup(RandomFlow& flow);
+
+}
