@@ -89,13 +89,16 @@ void HashAggregation::mergeInMemory() {
         return;
     const unsigned threads = groups_ < entriesInCache ? 1 : run_.tuning.threads;
     parallelFor(threads, workers_.size(), [&](size_t worker) { workers_[worker].groups->retireIndex(); });
-    parallelFor(threads, groupPartitions, [&](size_t partition) { mergePartition(partition); });
+    const size_t expected = groups_ / groupPartitions * 9 / 8;
+    parallelFor(threads, groupPartitions, [&](size_t partition) { mergePartition(partition, expected); });
 }
 
-void HashAggregation::mergePartition(size_t partition) {
+void HashAggregation::mergePartition(size_t partition, size_t expected) {
     run_.throwIfStopping();
     std::vector<uint32_t> hashes;
     std::vector<char*> groups;
+    hashes.reserve(expected);
+    groups.reserve(expected);
     for (const Worker& worker : workers_) {
         for (const GroupList& list : worker.groups->lists()) {
             hashes.insert(hashes.end(), list.hashes + list.starts[partition],
@@ -104,7 +107,7 @@ void HashAggregation::mergePartition(size_t partition) {
                           list.groups + list.starts[partition + 1]);
         }
     }
-    std::vector<HashSlot> slots(HashIndex::slotsFor(groups.size()));
+    std::vector<HashSlot> slots(HashIndex::slotsFor(groups.size() * 2));
     std::optional<SpellingClash> clash;
     size_t merged = 0;
     size_t heapBytes = 0;

@@ -39,7 +39,7 @@ private:
 
     void spill(Worker& worker);
     void mergeInMemory();
-    void mergePartition(size_t partition);
+    void mergePartition(size_t partition, size_t expected);
 
     std::shared_ptr<const GroupLayout> layout_;
     const RunContext& run_;

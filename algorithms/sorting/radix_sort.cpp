@@ -4,6 +4,7 @@
 #include "runtime/scheduler/in_order.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <numeric>
 #include <utility>
@@ -14,48 +15,78 @@ namespace {
 constexpr size_t keyWordSize = 8;
 constexpr size_t fewEntries = 20;
 
+/// Calls `visit` for each of some equal slices of the entries, each on a worker of its own if there are
+/// several.
+template <class Visit>
+void forEachSlice(std::span<SortEntry> entries, size_t slices, Visit visit) {
+    if (slices == 1)
+        return visit(0, entries);
+    parallelFor(slices, slices, [&](size_t slice) {
+        const size_t first = entries.size() * slice / slices;
+        visit(slice, entries.subspan(first, entries.size() * (slice + 1) / slices - first));
+    });
+}
+
 /// Moves on to the first word in which the keys differ, and gives the bits that do; none if all are equal.
-uint64_t findDifference(Stretch& stretch) {
-    const std::span<SortEntry> entries = stretch.entries;
+uint64_t findDifference(Stretch& stretch, size_t slices) {
+    const SortEntry& front = stretch.entries.front();
     for (;;) {
         uint64_t different = 0;
-        for (const SortEntry& entry : entries)
-            different |= entry.word ^ entries.front().word;
-        if (different != 0 || entries.front().row.key().size() <= stretch.depth + keyWordSize)
+        forEachSlice(stretch.entries, slices, [&, word = front.word](size_t, std::span<SortEntry> entries) {
+            uint64_t own = 0;
+            for (const SortEntry& entry : entries)
+                own |= entry.word ^ word;
+            std::atomic_ref(different).fetch_or(own, std::memory_order_relaxed);
+        });
+        if (different != 0 || front.row.key().size() <= stretch.depth + keyWordSize)
             return different;
         stretch.depth += keyWordSize;
-        constexpr size_t ahead = 16;
-        for (size_t index = 0; index < entries.size(); ++index) {
-            entries[std::min(index + ahead, entries.size() - 1)].row.prefetch();
-            entries[index].word = entries[index].row.keyWord(stretch.depth);
-        }
+        forEachSlice(stretch.entries, slices, [depth = stretch.depth](size_t, std::span<SortEntry> entries) {
+            constexpr size_t ahead = 16;
+            for (size_t index = 0; index < entries.size(); ++index) {
+                entries[std::min(index + ahead, entries.size() - 1)].row.prefetch();
+                entries[index].word = entries[index].row.keyWord(depth);
+            }
+        });
     }
 }
 
-/// Orders the entries by the highest bits in which they differ, and gives `visit` each part in turn.
+constexpr int mostSplitBits = 11;
+/// For each part, a count and then a place.
+using Histogram = std::array<size_t, 1 << mostSplitBits>;
+
+/// Orders the entries by the highest bits in which they differ, and gives `visit` each part in turn. There
+/// are as many workers as histograms.
 template <class Visit>
-void splitStretch(Stretch stretch, SortEntry* scratch, Visit visit) {
-    constexpr int mostBits = 11;
-    const std::span<SortEntry> entries = stretch.entries;
-    const uint64_t different = findDifference(stretch);
+void splitStretch(Stretch stretch, SortEntry* scratch, std::span<Histogram> ends, Visit visit) {
+    const std::span<SortEntry> all = stretch.entries;
+    const uint64_t different = findDifference(stretch, ends.size());
     if (different == 0)
-        return visit(Stretch{entries, stretch.depth, true});
-    const int bits = std::min(mostBits, static_cast<int>(std::bit_width(entries.size())));
+        return visit(Stretch{all, stretch.depth, true});
+    const int bits = std::min(mostSplitBits, static_cast<int>(std::bit_width(all.size())));
     const int shift = std::max(0, static_cast<int>(std::bit_width(different)) - bits);
     const size_t parts = size_t{1} << bits;
-    const auto partOf = [&](const SortEntry& entry) { return entry.word >> shift & (parts - 1); };
+    const auto partOf = [=](const SortEntry& entry) { return entry.word >> shift & (parts - 1); };
 
-    std::array<size_t, 1 << mostBits> ends;
-    std::fill_n(ends.begin(), parts, 0);
-    for (const SortEntry& entry : entries)
-        ++ends[partOf(entry)];
-    std::exclusive_scan(ends.begin(), ends.begin() + parts, ends.begin(), size_t{0});
-    for (const SortEntry& entry : entries)
-        scratch[ends[partOf(entry)]++] = entry;
-    std::copy_n(scratch, entries.size(), entries.begin());
-    for (size_t part = 0, begin = 0; part < parts; begin = ends[part++]) {
-        if (ends[part] > begin)
-            visit(Stretch{entries.subspan(begin, ends[part] - begin), stretch.depth});
+    forEachSlice(all, ends.size(), [=](size_t slice, std::span<SortEntry> entries) {
+        std::fill_n(ends[slice].begin(), parts, 0);
+        for (const SortEntry& entry : entries)
+            ++ends[slice][partOf(entry)];
+    });
+    for (size_t part = 0, place = 0; part < parts; ++part) {
+        for (Histogram& ofSlice : ends)
+            place += std::exchange(ofSlice[part], place);
+    }
+    forEachSlice(all, ends.size(), [=](size_t slice, std::span<SortEntry> entries) {
+        for (const SortEntry& entry : entries)
+            scratch[ends[slice][partOf(entry)]++] = entry;
+    });
+    forEachSlice(all, ends.size(), [=](size_t, std::span<SortEntry> entries) {
+        std::copy_n(scratch + (entries.data() - all.data()), entries.size(), entries.begin());
+    });
+    for (size_t part = 0, begin = 0; part < parts; begin = ends.back()[part++]) {
+        if (const size_t end = ends.back()[part]; end > begin)
+            visit(Stretch{all.subspan(begin, end - begin), stretch.depth});
     }
 }
 
@@ -77,10 +108,12 @@ void insertionSort(const Stretch& stretch) {
 }
 
 /// Small neighbours are left as one stretch, and what is sorted is simply cut.
-std::vector<Stretch> splitLarge(const Stretch& stretch, size_t mostEntries) {
-    const std::shared_ptr<char[]> scratch = allocateLarge(stretch.entries.size_bytes());
+std::vector<Stretch> splitLarge(const Stretch& stretch, SortEntry* scratch, size_t mostEntries,
+                                unsigned workers) {
+    constexpr size_t entriesWorthWorker = 32 << 10;
+    std::vector<Histogram> ends(std::clamp<size_t>(stretch.entries.size() / entriesWorthWorker, 1, workers));
     std::vector<Stretch> parts;
-    splitStretch(stretch, reinterpret_cast<SortEntry*>(scratch.get()), [&](const Stretch& part) {
+    splitStretch(stretch, scratch, ends, [&](const Stretch& part) {
         const size_t size = part.entries.size();
         if (part.isSorted) {
             for (size_t first = 0; first < size; first += mostEntries)
@@ -105,18 +138,22 @@ std::vector<Stretch> cutIntoStretches(std::span<SortEntry> entries, size_t mostE
     };
     if (!entries.empty())
         file({entries});
+    const std::shared_ptr<char[]> scratch = allocateLarge(large.empty() ? 0 : entries.size_bytes());
     while (!large.empty()) {
-        std::vector<Stretch> round = std::exchange(large, {});
-        runInOrder(round.size() > 1 ? run.tuning.threads : 1, [&]() -> Work {
+        const std::vector<Stretch> round = std::exchange(large, {});
+        std::vector<std::vector<Stretch>> parts(round.size());
+        parallelFor(run.tuning.threads, round.size(), [&](size_t index) {
             run.throwIfStopping();
-            if (round.empty())
-                return {};
-            const Stretch stretch = round.back();
-            round.pop_back();
-            return [&, stretch](const auto&) -> Completion {
-                return [&, parts = splitLarge(stretch, mostEntries)] { std::ranges::for_each(parts, file); };
-            };
+            const Stretch& stretch = round[index];
+            // Each stretch gets its share of the workers.
+            parts[index] = splitLarge(
+                stretch,
+                reinterpret_cast<SortEntry*>(scratch.get()) + (stretch.entries.data() - entries.data()),
+                mostEntries,
+                (run.tuning.threads * stretch.entries.size() + entries.size() - 1) / entries.size());
         });
+        for (const std::vector<Stretch>& ofStretch : parts)
+            std::ranges::for_each(ofStretch, file);
     }
     std::ranges::sort(small, {}, [](const Stretch& stretch) { return stretch.entries.data(); });
     return small;
@@ -127,6 +164,7 @@ void sortStretch(const Stretch& stretch) {
     for (const SortEntry& entry : stretch.entries)
         entry.row.prefetch();
     const auto scratch = std::make_unique_for_overwrite<SortEntry[]>(stretch.entries.size());
+    Histogram ends;
     std::vector<Stretch> open;
     const auto settle = [&](const Stretch& part) {
         if (!part.isSorted && part.entries.size() > fewEntries)
@@ -138,7 +176,7 @@ void sortStretch(const Stretch& stretch) {
     while (!open.empty()) {
         const Stretch part = open.back();
         open.pop_back();
-        splitStretch(part, scratch.get(), settle);
+        splitStretch(part, scratch.get(), {&ends, 1}, settle);
     }
 }
 

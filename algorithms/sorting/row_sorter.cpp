@@ -34,18 +34,19 @@ void RowSorter::append(Block block) {
 void RowSorter::cut() {
     size_t rows = 0;
     size_t bytes = 0;
-    for (const Block& block : blocks_) {
-        rows += block.entries.size();
-        bytes += block.bytes;
-    }
+    std::vector<size_t> firstRows;
     memory_ = std::make_shared<std::vector<std::shared_ptr<char[]>>>();
-    auto* const entries =
-        reinterpret_cast<SortEntry*>(memory_->emplace_back(allocateLarge(rows * sizeof(SortEntry))).get());
-    SortEntry* end = entries;
-    for (Block& block : std::exchange(blocks_, {})) {
-        end = std::ranges::copy(block.entries, end).out;
+    for (Block& block : blocks_) {
+        firstRows.push_back(std::exchange(rows, rows + block.entries.size()));
+        bytes += block.bytes;
         memory_->push_back(std::move(block.memory));
     }
+    auto* const entries =
+        reinterpret_cast<SortEntry*>(memory_->emplace_back(allocateLarge(rows * sizeof(SortEntry))).get());
+    parallelFor(run_.tuning.threads, blocks_.size(), [&](size_t block) {
+        std::ranges::copy(std::exchange(blocks_[block].entries, {}), entries + firstRows[block]);
+    });
+    blocks_.clear();
     const size_t rowsInPiece = runs_.pieceSize() * rows / std::max<size_t>(bytes, 1);
     stretches_ =
         cutIntoStretches({entries, rows}, std::clamp<size_t>(rowsInPiece, 1, Tuning::defaultBatchRows), run_);

@@ -17,7 +17,7 @@ public:
     ~DecimalSum();
 
     size_t add(const Decimal& value) {
-        tally_ += oneValue;
+        tally_ = (tally_ == 0 ? value.scale : tally_) + oneValue;
         if (scale() != value.scale || !decimals::isNarrow(value)) [[unlikely]]
             return addUnits(value);
         units_ += value.units;

@@ -14,7 +14,7 @@ CsvBlockReader::CsvBlockReader(std::unique_ptr<ByteReader> source, std::string n
     source_->read(skipped.data(), skipped.size());
 }
 
-std::shared_ptr<const CsvBlock> CsvBlockReader::next() {
+std::shared_ptr<CsvBlock> CsvBlockReader::next() {
     while (!ended_ || !rest_.empty()) {
         // Reading at least as much again as is left over keeps a very long row linear in time.
         const size_t wanted =

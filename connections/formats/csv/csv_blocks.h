@@ -46,7 +46,7 @@ public:
                    size_t blockBytes, bool vectorised);
 
     /// Null at the end. Throws RunError for a quote that never closes or a row that is too long.
-    std::shared_ptr<const CsvBlock> next();
+    std::shared_ptr<CsvBlock> next();
     bool hasEnded() const { return ended_ && rest_.empty(); }
     std::optional<double> progress() const { return source_->progress(); }
 

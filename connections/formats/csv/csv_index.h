@@ -36,6 +36,8 @@ struct CsvIndex {
     std::vector<uint32_t> brokenRows;
     /// Line ends within the whole rows, quoted ones too.
     uint64_t lines = 0;
+    /// False only if the text has none.
+    bool mayHaveQuotes = true;
     /// The offset of a quote that is still open at the end of the text.
     std::optional<size_t> openQuote;
 

@@ -22,6 +22,22 @@ HWY_INLINE uint64_t following(uint64_t bits, uint64_t& carry) {
     return moved;
 }
 
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+/// Writes up to a vector past the last.
+HWY_INLINE void writeOffsets(uint64_t bits, int32_t base, int32_t* out) {
+    const hn::ScalableTag<int32_t> tag;
+    constexpr int lanes = hn::MaxLanes(tag);
+    auto offsets = hn::Add(hn::Iota(tag, 0), hn::Set(tag, base));
+    HWY_UNROLL(4)
+    for (int first = 0; first < 64; first += lanes, bits >>= lanes) {
+        const uint64_t own = bits & ((1U << lanes) - 1);
+        hn::StoreU(hn::Compress(offsets, hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&own))), tag,
+                   out);
+        out += std::popcount(own);
+        offsets = hn::Add(offsets, hn::Set(tag, lanes));
+    }
+}
+#else
 /// Writes eight at a time, since a loop of the exact length would be mispredicted at almost every word.
 /// Volatile keeps the compiler from gathering them into a vector, which is slower.
 HWY_INLINE void writeOffsets(uint64_t bits, int32_t base, volatile int32_t* out) {
@@ -34,6 +50,7 @@ HWY_INLINE void writeOffsets(uint64_t bits, int32_t base, volatile int32_t* out)
         out += 8;
     } while (bits != 0);
 }
+#endif
 
 /// Follows the quotes from word to word.
 struct Quoting {
@@ -49,10 +66,11 @@ bool indexInto(std::string_view text, const CsvSyntax& syntax, CsvIndex& index) 
     const char lineEnd = syntax.lineEnd;
     const char quote = syntax.quote;
     int32_t* const cellEnds = index.cellEnds.get();
-    const std::unique_ptr<uint32_t[]> rowEndsFound(new uint32_t[text.size() + 1]);
+    const std::unique_ptr<uint32_t[]> rowEndsFound(new uint32_t[text.size() + 2]);
     uint32_t* nextRowEnd = rowEndsFound.get();
     uint32_t cells = 0;
     uint64_t quotedLines = 0;
+    uint64_t anyQuotes = 0;
     uint64_t endCarry = 1;
     Quoting quoting;
     for (size_t at = 0; at < text.size(); at += 64) {
@@ -66,6 +84,7 @@ bool indexInto(std::string_view text, const CsvSyntax& syntax, CsvIndex& index) 
             continue;
         }
         if (quotes != 0 || !quoting.isIdle()) {
+            anyQuotes |= quotes;
             const uint64_t inside = prefixXor(quotes) ^ quoting.wasInside;
             quoting.wasInside = uint64_t{0} - (inside >> 63);
             quotedLines += std::popcount(rowEnds & inside);
@@ -84,17 +103,21 @@ bool indexInto(std::string_view text, const CsvSyntax& syntax, CsvIndex& index) 
         }
         endCarry = ends >> 63;
 
-        // The first is written even if there is none, for the same reason.
+        // Two are written even if there is none, since a loop of the exact length would be mispredicted.
         do {
-            *nextRowEnd = cells + std::popcount(ends & (rowEnds ^ (rowEnds - 1)));
-            nextRowEnd += rowEnds != 0 ? 1 : 0;
-            rowEnds &= rowEnds - 1;
+            HWY_UNROLL(2)
+            for (int i = 0; i < 2; ++i) {
+                *nextRowEnd = cells + std::popcount(ends & (rowEnds ^ (rowEnds - 1)));
+                nextRowEnd += rowEnds != 0 ? 1 : 0;
+                rowEnds &= rowEnds - 1;
+            }
         } while (rowEnds != 0);
         writeOffsets(ends, static_cast<int32_t>(at), cellEnds + cells + 1);
         cells += std::popcount(ends);
     }
     if (quoting.wasInside != 0)
         index.openQuote = cellEnds[cells] + 1;
+    index.mayHaveQuotes = anyQuotes != 0;
     index.rowEnds.assign(rowEndsFound.get(), nextRowEnd);
     index.lines = index.rowEnds.size() + quotedLines;
     return true;
@@ -114,7 +137,7 @@ std::optional<CsvIndex> indexCsvQuickly(std::string_view text, const CsvSyntax& 
         (syntax.quote == 0 && text.find('\0') != std::string_view::npos))
         return std::nullopt;
     CsvIndex index;
-    index.cellEnds.reset(new int32_t[text.size() + 16]);
+    index.cellEnds.reset(new int32_t[text.size() + 32]);
     index.cellEnds[0] = -1;
     if (!HWY_DYNAMIC_DISPATCH(indexInto)(text, syntax, index))
         return std::nullopt;

@@ -234,11 +234,13 @@ private:
             return;
         }
         if (layout_.syntax.padded)
-            fillViews<true, true>(cells, column);
+            fillViews<true, true, true>(cells, column);
         else if (column + 1 == layout_.names.size())
-            fillViews<true, false>(cells, column);
+            fillViews<true, false, true>(cells, column);
+        else if (index_.mayHaveQuotes)
+            fillViews<false, false, true>(cells, column);
         else
-            fillViews<false, false>(cells, column);
+            fillViews<false, false, false>(cells, column);
         if (const auto odd = oddRows_.find(column); odd != oddRows_.end()) {
             for (const uint32_t row : odd->second)
                 decode(cells, column, row);
@@ -256,23 +258,24 @@ private:
     }
 
     /// Without a branch on the data, unless the cells are padded.
-    template <bool mayEndRow, bool padded>
+    template <bool mayEndRow, bool padded, bool mayBeQuoted>
     void fillViews(Column& cells, size_t column) const {
         const char* bytes = block_.bytes.get();
         const int32_t* ends = index_.cellEnds.get() + column;
         const uint32_t* starts = starts_.data();
         std::string_view* texts = cells.texts();
         bool* nulls = cells.nulls();
+        const bool hasReturns = mayEndRow && std::memchr(bytes, '\r', index_.size()) != nullptr;
         const int quote = layout_.syntax.quote == 0 ? -1 : layout_.syntax.quote;
         for (size_t row = 0, rows = starts_.size(); row < rows; ++row) {
             const char* begin = bytes + ends[starts[row]] + 1;
             const char* end = bytes + ends[starts[row] + 1];
-            if constexpr (mayEndRow)
+            if (mayEndRow && hasReturns)
                 end -=
                     static_cast<int>(*(end - (end > begin ? 1 : 0)) == '\r') & static_cast<int>(*end == '\n');
             while (padded && begin < end && *begin == ' ')
                 ++begin;
-            const size_t quoted = static_cast<unsigned char>(*begin) == quote ? 1 : 0;
+            const size_t quoted = mayBeQuoted && static_cast<unsigned char>(*begin) == quote ? 1 : 0;
             const size_t size = end - begin - 2 * quoted;
             texts[row] = {begin + quoted, size};
             nulls[row] = size == 0;

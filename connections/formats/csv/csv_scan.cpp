@@ -1,5 +1,6 @@
 #include "connections/formats/csv/csv_scan.h"
 
+#include "connections/formats/csv/csv_ranges.h"
 #include "connections/formats/csv/csv_rows.h"
 #include "runtime/os/temporary_file.h"
 #include "runtime/text/ascii.h"
@@ -12,7 +13,7 @@ namespace {
 
 /// With its columns and its output, a block of the default size stays in a core's own cache.
 size_t blockBytesFor(size_t batchRows) {
-    return std::clamp<size_t>(batchRows * 64, 64, 256 << 10);
+    return std::clamp<size_t>(batchRows * 32, 64, 128 << 10);
 }
 
 /// Keeps what it reads of a pipe, so that a total at the end can be checked, unless that gets too long.
@@ -64,25 +65,39 @@ public:
             const CellTypes& types, std::vector<size_t> columns, DoubtSink doubts, const RunContext& run)
         : types_(types), layout_(source.layout), file_(piece.file), input_(std::move(input)),
           columns_(std::move(columns)), doubts_(std::move(doubts)), run_(run), extraRows_(source.extraRows),
-          linesAbove_(piece.from == 0 ? layout_.skippedLines : 0),
-          blocks_(source.hasUnseenEnd ? watched(piece.readIn(*input_, run)) : piece.readIn(*input_, run),
-                  input_->name(), layout_.syntax,
-                  piece.from == 0 ? layout_.data : CsvBlockReader::Start{0, piece.line},
-                  blockBytesFor(run.tuning.batchRows), run.tuning.rewrites) {}
+          linesAbove_(piece.from == 0 ? layout_.skippedLines : 0) {
+        const size_t blockBytes = blockBytesFor(run.tuning.batchRows);
+        const CsvBlockReader::Start start =
+            piece.from == 0 ? layout_.data : CsvBlockReader::Start{0, piece.line};
+        const uint64_t end = piece.to == 0 ? input_->stamp().size : piece.to;
+        if (run.tuning.rewrites && !source.hasUnseenEnd && input_->isSeekable() &&
+            end - piece.from > blockBytes)
+            ranges_.emplace(*input_, run, layout_.syntax,
+                            CsvBlockReader::Start{piece.from + start.offset, start.line}, end, blockBytes);
+        else
+            blocks_.emplace(source.hasUnseenEnd ? watched(piece.readIn(*input_, run))
+                                                : piece.readIn(*input_, run),
+                            input_->name(), layout_.syntax, start, blockBytes, run.tuning.rewrites);
+    }
 
     Task next() override {
-        std::shared_ptr<const CsvBlock> block = blocks_.next();
-        if (!block && linesAbove_ == 0)
+        CsvRangeReader::Task takeBlock = ranges_ ? ranges_->next() : nullptr;
+        if (std::shared_ptr<const CsvBlock> block = blocks_ ? blocks_->next() : nullptr)
+            takeBlock = [block = std::move(block)] { return block; };
+        if (!takeBlock && linesAbove_ == 0)
             return {};
-        return [this, block = std::move(block), extraRows = extraRows_,
+        return [this, takeBlock = std::move(takeBlock), extraRows = extraRows_,
                 linesAbove = std::exchange(linesAbove_, 0)] {
+            const std::shared_ptr<const CsvBlock> block = takeBlock ? takeBlock() : nullptr;
             ScanResult result = block ? read(*block, extraRows.get()) : ScanResult();
             result.skipped += linesAbove;
             return result;
         };
     }
 
-    std::optional<double> progress() const override { return blocks_.progress(); }
+    std::optional<double> progress() const override {
+        return ranges_ ? ranges_->progress() : blocks_->progress();
+    }
 
 private:
     ScanResult read(const CsvBlock& block, const ExtraRows* extraRows) const {
@@ -150,8 +165,9 @@ private:
     uint64_t linesAbove_;
     bool isPipe_ = false;
     std::optional<TemporaryFile> copy_;
-    /// Last, since it starts to read at once.
-    CsvBlockReader blocks_;
+    /// One of these two.
+    std::optional<CsvRangeReader> ranges_;
+    std::optional<CsvBlockReader> blocks_;
 };
 
 }
