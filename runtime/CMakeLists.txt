@@ -1,1 +1,1 @@
-rowflow_layer(Threads::Threads Qt6::Core simdjson::simdjson PkgConfig::XxHash)
+rowflow_layer(Threads::Threads Qt6::Core PkgConfig::Highway simdjson::simdjson PkgConfig::XxHash)

@@ -25,7 +25,7 @@ struct PartialGroups::Finder {
     const HashIndex& index(size_t) const { return table; }
     static void prefetch(size_t, const char* group) { prefetchEntry(group); }
 
-    bool matches(size_t row, char* group) const {
+    [[gnu::always_inline]] bool matches(size_t row, char* group) const {
         const GroupHeader& header = headerOf(group);
         return isSameKey(texts[row], {group + keyOffset, header.keySize}) &&
                ((header.restSize == 0 && !spellings) ||

@@ -1,6 +1,6 @@
 #include "runtime/columns/convert.h"
 
-#include "runtime/columns/short_decimal.h"
+#include "runtime/columns/short_decimals.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/amount_text.h"
 #include "runtime/values/bytes_text.h"
@@ -19,15 +19,10 @@ bool parseValue(std::string_view text, const Spelling&, bool& value) {
 }
 
 bool parseValue(std::string_view text, const Spelling& spelling, Decimal& value) {
-    return parseShortDecimal(text, spelling.decimalMark, value) || parseDecimal(text, spelling, value);
+    return parseDecimal(text, spelling, value);
 }
 
 bool parseValue(std::string_view text, const Spelling& spelling, double& value) {
-    // A zero has a sign as a float.
-    if (Decimal number{}; parseShortDecimal(text, spelling.decimalMark, number) && number.units != 0) {
-        value = nearestFloat(number);
-        return true;
-    }
     return parseFloat(text, spelling, value);
 }
 
@@ -183,26 +178,7 @@ bool parseInto(Column& result, size_t row, std::string_view text) {
     return bytes.toHex() == hex;
 }
 
-/// The commonest conversion, in a loop of its own. Null unless every cell is NULL or a short plain number.
-[[gnu::noinline]] ColumnPtr parseShortDecimals(const Column& text) {
-    auto result = makeColumn({Type::Decimal}, text.size());
-    const std::string_view* cells = text.texts();
-    const bool* nulls = text.nulls();
-    Decimal* values = result->values<Decimal>();
-    const char mark = text.type().spelling.decimalMark;
-    for (size_t row = 0, size = text.size(); row < size; ++row) {
-        if (nulls[row]) [[unlikely]]
-            values[row] = {};
-        else if (!parseShortDecimal(cells[row], mark, values[row]))
-            return nullptr;
-    }
-    std::copy_n(nulls, text.size(), result->nulls());
-    return result;
-}
-
-ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::string_view columnName) {
-    if (ColumnPtr numbers = target == Type::Decimal ? parseShortDecimals(text) : nullptr)
-        return numbers;
+ColumnPtr parseEachCell(const Column& text, Type target, RowErrors& errors, std::string_view columnName) {
     const std::string_view* cells = text.texts();
     const Spelling& spelling = text.type().spelling;
     const bool isGuessed = text.type().sample.isGuess;
@@ -230,6 +206,40 @@ ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::st
             }
         });
     });
+}
+
+/// Most numbers are short and plain, so only the others are parsed one by one.
+ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::string_view columnName) {
+    if (!isNumber(target))
+        return parseEachCell(text, target, errors, columnName);
+    const size_t rows = text.size();
+    auto decimals = makeColumn({Type::Decimal}, rows);
+    const Decimal* numbers = decimals->values<Decimal>();
+    RowList others = parseShortDecimals(text, decimals->values<Decimal>());
+    if (others.size() > rows / 2)
+        return parseEachCell(text, target, errors, columnName);
+
+    const auto result = target == Type::Decimal ? decimals : makeColumn({target}, rows);
+    std::copy_n(text.nulls(), rows, result->nulls());
+    const size_t notShort = others.size();
+    for (uint32_t row = 0; target != Type::Decimal && row < rows; ++row) {
+        const Decimal& number = numbers[row];
+        if (target == Type::Int)
+            result->values<int64_t>()[row] = static_cast<int64_t>(number.units);
+        else
+            result->values<double>()[row] = nearestFloat(number);
+        // A zero has a sign as a float.
+        if (target == Type::Int ? number.scale != 0 : number.units == 0 && text.texts()[row].starts_with('-'))
+            others.push_back(row);
+    }
+    if (others.empty())
+        return result;
+    std::ranges::inplace_merge(others, others.begin() + static_cast<ptrdiff_t>(notShort));
+    others.erase(std::ranges::unique(others).begin(), others.end());
+    RowErrors own = errors.alike();
+    scatter(*result, *parseEachCell(*take(text, others), target, own, columnName), others);
+    errors.addFromTaken(own, others);
+    return result;
 }
 
 ColumnPtr parsedOnce(const Column& text, Type target, RowErrors& errors, std::string_view columnName) {

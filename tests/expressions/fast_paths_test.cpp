@@ -1,7 +1,7 @@
 #include "expressions/functions/decimal_powers.h"
 #include "expressions/functions/letter_case.h"
 #include "runtime/columns/convert.h"
-#include "runtime/columns/short_decimal.h"
+#include "runtime/columns/short_decimals.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
@@ -210,20 +210,29 @@ private slots:
 
     void shortNumbersAreReadLikeAnyOther() {
         int readQuickly = 0;
-        for (int round = 0; round < 50'000; ++round) {
-            const std::string text =
-                dice_.textOf({"-"}, 1) +
-                dice_.textOf({"0", "1", "5", "9", "37", "82", "46", ".", ",", ":", "/", "é", "-"}, 6);
+        int longOnes = 0;
+        for (int round = 0; round < 400; ++round) {
             const Spelling spelling{".,"[round % 3]};
-            Decimal fast{};
-            Decimal plain{};
-            if (parseShortDecimal(textCell(text)->texts()[0], spelling.decimalMark, fast)) {
-                QVERIFY2(parseAnyDecimal(text, spelling, plain) && identical(fast, plain) &&
+            const auto cells = makeColumn({.spelling = spelling}, round);
+            for (size_t row = 0; row < cells->size(); ++row) {
+                cells->setText(
+                    row, dice_.textOf({"-"}, 1) + dice_.textOf({"1234", "0", "98765"}, row % 3) +
+                             dice_.textOf(
+                                 {"0", "1", "5", "9", "37", "82", "46", ".", ",", ":", "/", "é", "-"}, 6) +
+                             dice_.textOf({"4050", "7"}, row % 4));
+            }
+            std::vector<Decimal> fast(cells->size());
+            for (const uint32_t row : otherRows(parseShortDecimals(*cells, fast.data()), cells->size())) {
+                const std::string text(cells->texts()[row]);
+                Decimal plain{};
+                QVERIFY2(parseAnyDecimal(text, spelling, plain) && identical(fast[row], plain) &&
                              !isDigitCode(text),
                          text.c_str());
                 ++readQuickly;
+                longOnes += text.size() > 8 ? 1 : 0;
             }
         }
+        QVERIFY(longOnes > 1000);
         QVERIFY(readQuickly > 5000);
     }
 

@@ -68,7 +68,7 @@ private:
         return next != numbers.end() && *next < block_.firstLine + index_.lines;
     }
 
-    void chooseRows() {
+    [[gnu::noinline]] void chooseRows() {
         const bool allRegular = index_.brokenRows.empty() && layout_.cellsPerRow == layout_.names.size() &&
                                 !hasExtraRows() && !firstInvalidUtf8({block_.bytes.get(), index_.size()});
         // The first bytes of a row show whether it may be blank, or the header once more.
@@ -90,12 +90,20 @@ private:
         uint32_t* const starts = starts_.data();
         size_t kept = 0;
         for (uint32_t row = 0, start = 0; row < rows; start = rowEnds[row++]) {
-            const char* first = bytes + ends[start] + 1;
-            uint64_t rowStart = 0;
-            std::memcpy(&rowStart, first, sizeof rowStart);
-            if ((rowEnds[row] - start == wanted && !mayBeBlank[static_cast<unsigned char>(*first)] &&
-                 (rowStart & headerMask) != headerStart) ||
-                isGood(row)) [[likely]] {
+            // This loop has no call, and so keeps its state in registers.
+            for (; row < rows; start = rowEnds[row++]) {
+                uint64_t rowStart = 0;
+                std::memcpy(&rowStart, bytes + ends[start] + 1, sizeof rowStart);
+                if (rowEnds[row] - start != wanted ||
+                    mayBeBlank[static_cast<unsigned char>(bytes[ends[start] + 1])] ||
+                    (rowStart & headerMask) == headerStart) [[unlikely]]
+                    break;
+                good[kept] = row;
+                starts[kept++] = start;
+            }
+            if (row == rows)
+                break;
+            if (isGood(row)) {
                 good[kept] = row;
                 starts[kept++] = start;
             }
