@@ -65,8 +65,8 @@ void HashAggregation::spill(Worker& worker) {
     }
     worker.groups->retireIndex();
     spilled_->add(*worker.groups);
-    share_.release(worker.bytes);
-    worker = {};
+    worker.groups.reset();
+    share_.release(std::exchange(worker.bytes, 0));
 }
 
 void HashAggregation::merge() {

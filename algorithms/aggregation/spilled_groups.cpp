@@ -54,10 +54,11 @@ void SpilledGroups::write(const std::string& records, const std::vector<size_t>&
 }
 
 std::vector<SpilledGroups::Pass> SpilledGroups::passes() const {
-    // Half the workspace is for sorting the results. In memory a group takes about twice its record.
+    // Half the workspace is for sorting the results. With its index and its result, a group takes about three
+    // times its record.
     const uint64_t total = std::accumulate(bytesOfPartitions_.begin(), bytesOfPartitions_.end(), uint64_t{0});
     const uint64_t most =
-        std::max<uint64_t>(std::min(run_.memory.workspace() / 4, total) / run_.tuning.threads, 64 << 10);
+        std::max<uint64_t>(std::min(run_.memory.workspace() / 6, total) / run_.tuning.threads, 64 << 10);
     std::vector<Pass> passes;
     uint64_t bytes = most;
     for (size_t partition = 0; partition < groupPartitions; ++partition) {
@@ -77,6 +78,8 @@ std::vector<SpilledGroups::Pass> SpilledGroups::passes() const {
 
 void SpilledGroups::merge(std::optional<SpellingClash>& clash) {
     const std::vector<Pass> all = passes();
+    MemoryShare ofPasses(run_.memory);
+    ofPasses.add(run_.memory.workspace() / 2);
     parallelFor(run_.tuning.threads, all.size(), [&](size_t pass) {
         std::optional<SpellingClash> own;
         mergePass(all[pass], own);
@@ -84,6 +87,7 @@ void SpilledGroups::merge(std::optional<SpellingClash>& clash) {
         keepLeast(clash, own);
     });
     file_.reset();
+    ofPasses.resize(0);
     results_.sort();
 }
 

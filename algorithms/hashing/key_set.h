@@ -1,6 +1,8 @@
 #pragma once
 
+#include "algorithms/hashing/growing_index.h"
 #include "algorithms/matching/key_matcher.h"
+#include "algorithms/memory/arena.h"
 #include "runtime/run/memory_budget.h"
 
 namespace rowflow {
@@ -14,41 +16,32 @@ public:
         RowList ofRows;
         /// The rows that brought the keys that were added.
         RowList firstRows;
-        /// Where each of those keys is kept.
-        std::vector<uint32_t> places;
         /// The rows that have no number.
         RowList leftOut;
     };
 
-    explicit KeySet(MemoryBudget& budget) : budget_(budget), share_(budget) {}
+    explicit KeySet(MemoryBudget& budget) : budget_(budget), share_(budget), arena_(budget.size()) {}
 
     Numbers add(const Keys& keys);
-    /// The keys at `places`, which ascend, as cells of a `type` that is stored as text. Nothing is copied.
-    ColumnPtr keysAt(std::span<const uint32_t> places, const ColumnType& type) const;
-
     /// Closes the set for good if it outgrows its share, together with the bytes that its user keeps for it.
     void weigh(size_t bytesBeside);
     bool isClosed() const { return closed_; }
-    size_t size() const { return size_; }
+    size_t size() const { return index_.size(); }
 
 private:
-    void reserve(size_t keys);
-    uint32_t store(std::string_view key);
-    const char* entryIn(uint64_t slot) const;
+    struct Finder;
+
+    char* store(std::string_view key);
 
     MemoryBudget& budget_;
     MemoryShare share_;
     bool closed_ = false;
-    uint32_t size_ = 0;
+    GrowingIndex index_;
 
-    /// Each has the top half of a key's hash, whose first bits are its home, over the place of its entry.
-    std::shared_ptr<char[]> slots_;
-    size_t slotCount_ = 0;
-
+    Arena arena_;
     /// Entries: a number, a length and a key.
     std::vector<std::shared_ptr<char[]>> chunks_;
-    size_t chunkSize_ = 0;
-    size_t chunkUsed_ = 0;
+    std::span<char> room_;
     size_t chunkBytes_ = 0;
 };
 

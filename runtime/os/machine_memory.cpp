@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <malloc.h>
 
 namespace rowflow {
 
@@ -31,6 +32,10 @@ uint64_t allowedMemory() {
         return least;
     }();
     return allowed;
+}
+
+void returnFreeMemory() {
+    ::malloc_trim(0);
 }
 
 }

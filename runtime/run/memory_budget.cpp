@@ -14,6 +14,13 @@ uint64_t leftOf(uint64_t most, uint64_t used) {
     return most - std::min(most, used);
 }
 
+void noteFreed(uint64_t bytes, uint64_t budget) {
+    constexpr uint64_t leastWorthReturning = 4 << 20;
+    static std::atomic<uint64_t> freed = 0;
+    if (bytes > 0 && (freed += bytes) > std::max(budget / 8, leastWorthReturning) && freed.exchange(0) > 0)
+        returnFreeMemory();
+}
+
 }
 
 uint64_t defaultMemoryLimit() {
@@ -45,13 +52,16 @@ bool MemoryShare::add(uint64_t bytes) {
 }
 
 bool MemoryShare::resize(uint64_t bytes) {
-    budget_.used_ += bytes - size_.exchange(bytes);
+    const uint64_t before = size_.exchange(bytes);
+    budget_.used_ += bytes - before;
+    noteFreed(leftOf(before, bytes), budget_.size_);
     return room() > 0;
 }
 
 void MemoryShare::release(uint64_t bytes) {
     size_ -= bytes;
     budget_.used_ -= bytes;
+    noteFreed(bytes, budget_.size_);
 }
 
 uint64_t MemoryShare::room() const {

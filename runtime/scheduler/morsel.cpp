@@ -410,7 +410,9 @@ void Morsel::fail(size_t node, const Batch& batch, const RowErrors& errors) {
 void Morsel::addAction(Action action, size_t bytes) {
     actions_.push_back(std::move(action));
     actionBytes_ += bytes;
-    if (actionBytes_ > mostBytesHeld)
+    // All the morsels under way may hold an eighth of the limit.
+    const size_t ofLimit = run_.tuning.memoryLimit / 8 / mostPiecesUnderWay(run_.tuning.threads);
+    if (actionBytes_ > std::clamp(ofLimit, mostBytesHeld / 16, mostBytesHeld))
         takeTurn();
 }
 

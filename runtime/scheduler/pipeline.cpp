@@ -14,7 +14,7 @@ namespace {
 class Pipeline {
 public:
     Pipeline(unsigned threads, size_t lanes, Piece first, const std::function<Piece()>& next)
-        : first_(std::move(first)), next_(next), lanes_(lanes), mostUnderWay_(size_t{threads} * 2 + 2) {}
+        : first_(std::move(first)), next_(next), lanes_(lanes), mostUnderWay_(mostPiecesUnderWay(threads)) {}
 
     void work(unsigned worker) {
         std::unique_lock lock(mutex_);

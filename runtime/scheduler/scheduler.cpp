@@ -129,13 +129,25 @@ private:
         return nodes;
     }
 
+    /// Each node may have a batch in hand for each worker, so a large flow under a small limit gets small
+    /// batches.
+    Tuning tuningFor(size_t nodes) const {
+        constexpr size_t usualBytesOfRow = 256;
+        constexpr size_t fewestRows = 128;
+        Tuning tuning = state_.options.tuning.withinMemory();
+        const uint64_t rows =
+            tuning.memoryLimit / 2 / usualBytesOfRow / tuning.threads / std::max<size_t>(nodes, 1);
+        tuning.batchRows = std::min(tuning.batchRows, std::max<size_t>(rows, fewestRows));
+        return tuning;
+    }
+
     void runPhase(size_t phase) {
         const std::vector<size_t> nodes = nodesOf(phase);
         const bool canRun =
             (phase > 0 || report().problems.empty()) &&
             std::ranges::all_of(nodes, [&](size_t node) { return plan().nodes[node].bound.has_value(); });
         if (canRun) {
-            RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_, &state_.memory);
+            RunContext run(tuningFor(nodes.size()), state_.options.dryRun, cancelled_, &state_.memory);
             run.plan = &plan();
             run.report = &report();
             run.draining = &draining_;
@@ -348,7 +360,7 @@ private:
     void sendEvents(const std::vector<size_t>& nodes, size_t phase) {
         const bool failed = !report().problems.empty();
         const std::vector<std::string> warnings = warningsOf(plan(), report());
-        RunContext run(state_.options.tuning, state_.options.dryRun, cancelled_, &state_.memory);
+        RunContext run(tuningFor(nodes.size()), state_.options.dryRun, cancelled_, &state_.memory);
         for (const size_t index : nodes) {
             const PlannedNode& node = plan().nodes[index];
             for (const PlannedPort& port : node.outputs) {
