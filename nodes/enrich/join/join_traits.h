@@ -1,0 +1,9 @@
+#pragma once
+
+#include "runtime/plan/properties.h"
+
+namespace rowflow {
+
+Traits joinTraits();
+
+}

@@ -1,0 +1,37 @@
+#include "nodes/enrich/lookup/lookup_traits.h"
+
+#include "nodes/enrich/lookup/lookup_plan.h"
+#include "nodes/traits/distribution.h"
+#include "nodes/traits/matches_keys.h"
+
+namespace rowflow {
+
+Traits lookupTraits() {
+    return traitsOf(
+        MatchesKeys{.probeMember = "expression",
+                    .targetMember = "column",
+                    .tableSettings = {"lookupConnectionId", "schema", "table", "query", "parameters"},
+                    .isCondition = [](const Json& item) { return item["operator"].text() != "="; },
+                    .isOnServer = [](const Json& item) { return item["evaluateOnServer"].isTrue(); }},
+        CountedWarnings{[](const PlannedNode& node, const Json& details, bool noneMatched) {
+            return countedLookupWarnings(**findTrait<std::shared_ptr<const LookupPlan>>(node), details,
+                                         noneMatched);
+        }});
+}
+
+std::vector<std::string> countedLookupWarnings(const LookupPlan& plan, const Json& details,
+                                               bool noneMatched) {
+    std::vector<std::string> warnings;
+    if (const int64_t values = details["valuesNulled"].toInt(); values > 0)
+        warnings.push_back(
+            fmt::format("lenient fields made {} value{} NULL.", values, values == 1 ? "" : "s"));
+    if (const int64_t rows = details["backendErrors"].toInt();
+        rows > 0 && plan.onOutage == LookupPlan::OnOutage::Miss)
+        warnings.push_back(fmt::format("{} failed for {} row{}, which count as misses.", plan.tableTitle,
+                                       rows, rows == 1 ? "" : "s"));
+    if (noneMatched)
+        warnings.push_back(fmt::format("no row matched {}. Check the keys on both sides.", plan.tableTitle));
+    return warnings;
+}
+
+}
