@@ -17,14 +17,18 @@ public:
         : first_(std::move(first)), next_(next), lanes_(lanes), mostUnderWay_(mostPiecesUnderWay(threads)) {}
 
     void work(unsigned worker) {
-        std::unique_lock lock(mutex_);
+        Lock lock(mutex_);
         for (;;) {
             if (Slot* slot = runnable()) {
                 runStep(*slot, lock);
-            } else if (hasEnded_) {
-                return; // Whoever still has a piece runs the steps that it frees.
-            } else if (slots_.size() < mostUnderWay_) {
+            } else if (!hasEnded_ && !isTaking_ && slots_.size() < mostUnderWay_) {
                 runPiece(worker, lock);
+            } else if (hasEnded_) {
+                // Whoever still has a piece runs the steps that it frees.
+                return unlockAndWake(lock);
+            } else if (hasMoved_) {
+                unlockAndWake(lock);
+                lock.lock();
             } else {
                 moved_.wait(lock);
             }
@@ -37,6 +41,8 @@ public:
     }
 
 private:
+    using Lock = std::unique_lock<std::mutex>;
+
     struct Slot {
         uint64_t number;
         bool isBusy = true;
@@ -48,11 +54,20 @@ private:
         bool isDone() const { return !isBusy && nextStep == steps.size(); }
     };
 
+    /// In that order, or the workers would wake only to queue for the lock, which then lets them go one by
+    /// one.
+    void unlockAndWake(Lock& lock) {
+        const bool wakes = std::exchange(hasMoved_, false);
+        lock.unlock();
+        if (wakes)
+            moved_.notify_all();
+    }
+
     /// Also moves each piece past the lanes in which it has nothing to do.
     Slot* runnable() {
         while (!slots_.empty() && slots_.front().isDone() && slots_.front().number < failedAt_) {
             slots_.pop_front();
-            moved_.notify_all();
+            hasMoved_ = true;
         }
         size_t open = lanes_;
         for (Slot& slot : slots_) {
@@ -69,11 +84,11 @@ private:
         return nullptr;
     }
 
-    void runStep(Slot& slot, std::unique_lock<std::mutex>& lock) {
+    void runStep(Slot& slot, Lock& lock) {
         slot.isBusy = true;
         // The lane that it has left may hold a step for a worker that waits.
-        moved_.notify_all();
-        lock.unlock();
+        hasMoved_ = hasMoved_ || slot.nextStep > 0;
+        unlockAndWake(lock);
         std::exception_ptr error;
         bool wasStopped = false;
         try {
@@ -91,36 +106,31 @@ private:
             // It may be the later piece's failure that has stopped this one.
             error_ = wasStopped && error_ ? error_ : error;
             failedAt_ = slot.number;
-            hasEnded_ = true;
-            moved_.notify_all();
+            hasEnded_ = hasMoved_ = true;
         }
     }
 
-    void runPiece(unsigned worker, std::unique_lock<std::mutex>& lock) {
-        lock.unlock();
-        std::unique_lock taking(nextMutex_);
-        lock.lock();
-        if (hasEnded_ || slots_.size() >= mostUnderWay_)
-            return;
+    void runPiece(unsigned worker, Lock& lock) {
         Slot& slot = slots_.emplace_back(Slot{taken_++});
-        lock.unlock();
-        const auto end = [this] {
-            const std::lock_guard ending(mutex_);
-            hasEnded_ = true;
-            moved_.notify_all();
-        };
+        isTaking_ = true;
+        unlockAndWake(lock);
         std::vector<LaneStep> steps;
-        try {
-            if (const Piece piece = first_ ? std::exchange(first_, nullptr) : next_()) {
-                taking.unlock();
-                steps = piece(worker, [&] { waitForTurn(slot); });
-            } else {
-                end();
+        const auto attempt = [&steps](const auto& step) {
+            try {
+                step();
+            } catch (...) {
+                steps = {{0, [error = std::current_exception()] { std::rethrow_exception(error); }}};
             }
-        } catch (...) {
-            end();
-            steps = {{0, [error = std::current_exception()] { std::rethrow_exception(error); }}};
-        }
+        };
+        Piece piece;
+        attempt([&] { piece = first_ ? std::exchange(first_, nullptr) : next_(); });
+        lock.lock();
+        isTaking_ = false;
+        hasEnded_ = hasEnded_ || !piece;
+        hasMoved_ = true;
+        unlockAndWake(lock);
+        if (piece)
+            attempt([&] { steps = std::exchange(piece, nullptr)(worker, [&] { waitForTurn(slot); }); });
         lock.lock();
         slot.steps = std::move(steps);
         slot.isBusy = false;
@@ -133,7 +143,6 @@ private:
             throw Stopped();
     }
 
-    std::mutex nextMutex_;
     Piece first_;
     const std::function<Piece()>& next_;
     const size_t lanes_;
@@ -144,6 +153,9 @@ private:
     /// The pieces under way, in order.
     std::deque<Slot> slots_;
     uint64_t taken_ = 0;
+    bool isTaking_ = false;
+    /// Those who wait have not yet been told.
+    bool hasMoved_ = false;
     bool hasEnded_ = false;
     uint64_t failedAt_ = UINT64_MAX;
     std::exception_ptr error_;

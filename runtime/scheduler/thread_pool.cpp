@@ -18,11 +18,10 @@ public:
         // First, so that nothing refers to the team if the system refuses a thread.
         for (; idle_ < queue_.size() + workers - 1; ++idle_)
             std::thread([this] { serve(); }).detach();
-        for (unsigned worker = 1; worker < workers; ++worker, ++team.unfinished) {
+        for (unsigned worker = 1; worker < workers; ++worker, ++team.unfinished)
             queue_.push_back({&team, worker});
-            queued_.notify_one();
-        }
         lock.unlock();
+        queued_.notify_all();
         work(0);
         lock.lock();
         team.finished.wait(lock, [&] { return team.unfinished == 0; });

@@ -1,8 +1,7 @@
 #include "connections/formats/csv/csv_ranges.h"
 
-#include "runtime/diagnostics/errors.h"
-
-#include <atomic>
+#include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <utility>
 
@@ -35,112 +34,128 @@ size_t afterFirstRow(std::string_view text, const CsvSyntax& syntax) {
 
 }
 
-struct CsvRangeReader::Source {
-    const InputFile& file;
-    const RunContext& run;
-    CsvSyntax syntax;
-    uint64_t end;
-
-    /// The whole rows from `start` up to `to`, or the one that reaches past it.
-    std::shared_ptr<CsvBlock> read(CsvBlockReader::Start start, uint64_t to) const {
-        if (start.offset >= to)
-            return nullptr;
-        // Asking for a byte too many shows that the last line is complete.
-        return CsvBlockReader(file.read(run, start.offset, end), file.name(), syntax, {0, start.line},
-                              to - start.offset + (to == end ? 1 : 0), true)
-            .next();
-    }
+struct CsvRangeReader::Range {
+    uint64_t from;
+    uint64_t to;
+    enum class State : uint8_t { Unread, Reading, Guessed, Read, Settled } state = State::Unread;
+    std::shared_ptr<CsvBlock> block;
+    std::exception_ptr error;
 };
 
-class CsvRangeReader::Range {
+/// The ranges whose starts are not yet known to be right.
+class CsvRangeReader::Chain {
 public:
-    explicit Range(CsvBlockReader::Start end) : end_(end), isSettled_(true) {}
-    Range(std::shared_ptr<const Source> source, std::shared_ptr<Range> before, uint64_t from, uint64_t to)
-        : source_(std::move(source)), before_(std::move(before)), from_(from), to_(to) {}
+    Chain(const InputFile& file, const RunContext& run, CsvSyntax syntax, CsvBlockReader::Start start,
+          uint64_t end)
+        : file(file), run(run), syntax(syntax), end(end), settledUpTo_(start) {}
 
-    std::shared_ptr<const CsvBlock> takeBlock() {
-        settle();
-        if (error_)
-            std::rethrow_exception(error_);
-        return std::move(block_);
+    std::shared_ptr<Range> add(uint64_t from, uint64_t to) {
+        auto range = std::make_shared<Range>(Range{from, to});
+        const std::lock_guard lock(mutex_);
+        return ranges_.emplace_back(std::move(range));
     }
+
+    /// Reads any earlier range that nobody is reading, so no task waits for one that has not started.
+    std::shared_ptr<const CsvBlock> take(Range& own) {
+        std::unique_lock lock(mutex_);
+        while (own.state != Range::State::Settled) {
+            Range& range = own.state == Range::State::Unread ? own : *ranges_.front();
+            if (range.state == Range::State::Unread)
+                read(range, lock);
+            else
+                settled_.wait(lock);
+        }
+        if (own.error)
+            std::rethrow_exception(own.error);
+        return std::move(own.block);
+    }
+
+    const InputFile& file;
+    const RunContext& run;
+    const CsvSyntax syntax;
+    const uint64_t end;
 
 private:
-    /// Whoever needs it first does it, so no task waits for one that has not started.
-    void settle() {
-        const std::lock_guard lock(mutex_);
-        if (isSettled_)
-            return;
-        const std::shared_ptr<Range> before = std::move(before_);
+    void read(Range& range, std::unique_lock<std::mutex>& lock) {
+        const bool isGuess = &range != ranges_.front().get();
+        const CsvBlockReader::Start start = isGuess ? CsvBlockReader::Start{range.from} : settledUpTo_;
+        range.state = Range::State::Reading;
+        lock.unlock();
+        range.block = nullptr;
+        range.error = nullptr;
         try {
-            if (!before->isSettled_)
-                guess();
-            before->settle();
-            const CsvBlockReader::Start start = end_ = before->end_;
-            if (!block_ || start.offset != from_)
-                block_ = source_->read(start, to_);
-            if (block_) {
-                block_->firstLine = start.line;
-                end_ = {start.offset + block_->index.size(), start.line + block_->index.lines};
-            }
+            // Asking for a byte too many shows that the last line is complete.
+            if (start.offset < range.to)
+                range.block =
+                    CsvBlockReader(file.read(run, start.offset, end), file.name(), syntax, {0, start.line},
+                                   range.to - start.offset + (range.to == end ? 1 : 0), true)
+                        .next();
         } catch (...) {
-            error_ = std::current_exception();
-            end_.offset = UINT64_MAX;
+            range.error = std::current_exception();
         }
-        isSettled_ = true;
+        lock.lock();
+        range.state = isGuess ? Range::State::Guessed : Range::State::Read;
+        if (&range != ranges_.front().get())
+            return;
+        settle();
+        lock.unlock();
+        settled_.notify_all();
+        lock.lock();
     }
 
-    void guess() {
-        try {
-            block_ = source_->read({from_}, to_);
-        } catch (const RunError&) {
-            // If it is real, it comes again with the right line.
+    void settle() {
+        for (; !ranges_.empty(); ranges_.pop_front()) {
+            Range& range = *ranges_.front();
+            // An error is met again with the right line.
+            if (range.state == Range::State::Guessed)
+                range.state = range.block && range.from == settledUpTo_.offset ? Range::State::Read
+                                                                               : Range::State::Unread;
+            if (range.state != Range::State::Read)
+                return;
+            range.state = Range::State::Settled;
+            if (range.error)
+                settledUpTo_.offset = UINT64_MAX;
+            if (range.block) {
+                range.block->firstLine = settledUpTo_.line;
+                settledUpTo_.offset += range.block->index.size();
+                settledUpTo_.line += range.block->index.lines;
+            }
         }
     }
-
-    std::shared_ptr<const Source> source_;
-    std::shared_ptr<Range> before_;
-    uint64_t from_ = 0;
-    uint64_t to_ = 0;
 
     std::mutex mutex_;
-    std::shared_ptr<CsvBlock> block_;
-    std::exception_ptr error_;
-    /// Where its last row ends.
-    CsvBlockReader::Start end_;
-    std::atomic<bool> isSettled_ = false;
+    std::condition_variable settled_;
+    std::deque<std::shared_ptr<Range>> ranges_;
+    CsvBlockReader::Start settledUpTo_;
 };
 
 CsvRangeReader::CsvRangeReader(const InputFile& file, const RunContext& run, CsvSyntax syntax,
                                CsvBlockReader::Start start, uint64_t end, size_t blockBytes)
-    : source_(std::make_shared<const Source>(Source{file, run, syntax, end})), blockBytes_(blockBytes),
-      offset_(start.offset), last_(std::make_shared<Range>(start)) {}
+    : chain_(std::make_shared<Chain>(file, run, syntax, start, end)), blockBytes_(blockBytes),
+      offset_(start.offset) {}
 
 CsvRangeReader::Task CsvRangeReader::next() {
-    if (!last_)
-        return {};
     // The last range is empty, and only finds a row that never ends.
-    const bool isLast = offset_ >= source_->end;
+    if (std::exchange(hasEnded_, offset_ >= chain_->end))
+        return {};
     const uint64_t from = std::exchange(offset_, likelyRowStart(offset_ + blockBytes_));
-    const auto range = std::make_shared<Range>(source_, last_, from, offset_);
-    last_ = isLast ? nullptr : range;
-    return [range] { return range->takeBlock(); };
+    return [chain = chain_, range = chain_->add(from, offset_)] { return chain->take(*range); };
 }
 
 uint64_t CsvRangeReader::likelyRowStart(uint64_t from) const {
     constexpr size_t mostBytes = 256 << 10;
     std::string text;
-    for (size_t size = 1024; size <= mostBytes && from < source_->end; size *= 4) {
+    for (size_t size = 1024; size <= mostBytes && from < chain_->end; size *= 4) {
         text.resize(size);
-        text.resize(source_->file.read(source_->run, from, source_->end)->read(text.data(), size));
-        if (const size_t rowEnd = afterFirstRow(text, source_->syntax); rowEnd > 0 || text.size() < size)
+        text.resize(chain_->file.read(chain_->run, from, chain_->end)->read(text.data(), size));
+        if (const size_t rowEnd = afterFirstRow(text, chain_->syntax); rowEnd > 0 || text.size() < size)
             return from + (rowEnd > 0 ? rowEnd : text.size());
     }
-    return std::min(from, source_->end);
+    return std::min(from, chain_->end);
 }
 
 double CsvRangeReader::progress() const {
-    return static_cast<double>(offset_) / static_cast<double>(source_->file.stamp().size);
+    return static_cast<double>(offset_) / static_cast<double>(chain_->file.stamp().size);
 }
 
 }

@@ -25,15 +25,15 @@ public:
     double progress() const;
 
 private:
-    struct Source;
-    class Range;
+    struct Range;
+    class Chain;
 
     uint64_t likelyRowStart(uint64_t from) const;
 
-    std::shared_ptr<const Source> source_;
+    std::shared_ptr<Chain> chain_;
     size_t blockBytes_;
     uint64_t offset_;
-    std::shared_ptr<Range> last_;
+    bool hasEnded_ = false;
 };
 
 }
