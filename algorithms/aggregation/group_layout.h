@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/hashing/hash_index.h"
 #include "algorithms/hashing/same_key.h"
 #include "algorithms/matching/number_spellings.h"
 #include "runtime/functions/aggregate.h"
@@ -22,6 +23,12 @@ struct GroupHeader {
 
 inline GroupHeader& headerOf(char* group) {
     return *std::launder(reinterpret_cast<GroupHeader*>(group));
+}
+
+/// Its first states and the start of its key. The group may be null.
+[[gnu::always_inline]] inline void prefetchGroup(const char* group, size_t keyOffset) {
+    prefetchEntry(group);
+    prefetchAt(group, keyOffset + 15);
 }
 
 /// Where the parts of the groups of one aggregation are, and what is done with whole groups.

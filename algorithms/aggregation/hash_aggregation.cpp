@@ -20,10 +20,10 @@ struct GroupMerger {
     const HashIndex& index(size_t) const { return table; }
     bool matches(size_t group, char* other) const { return layout.areSame(other, groups[group], clash); }
 
-    void prefetch(size_t group, const char* other) const {
+    [[gnu::always_inline]] void prefetch(size_t group, const char* other) const {
         if (other) {
-            prefetchEntry(other);
-            prefetchEntry(groups[group]);
+            prefetchGroup(other, layout.keyOffset());
+            prefetchGroup(groups[group], layout.keyOffset());
         }
     }
 

@@ -23,7 +23,7 @@ struct PartialGroups::Finder {
 
     uint32_t hash(size_t row) const { return indexBitsOf(hashes[row]); }
     const HashIndex& index(size_t) const { return table; }
-    static void prefetch(size_t, const char* group) { prefetchEntry(group); }
+    [[gnu::always_inline]] void prefetch(size_t, const char* group) const { prefetchGroup(group, keyOffset); }
 
     [[gnu::always_inline]] bool matches(size_t row, char* group) const {
         const GroupHeader& header = headerOf(group);

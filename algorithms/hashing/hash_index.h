@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/columns/prefetch.h"
+
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -68,6 +70,7 @@ struct HashIndex {
 
 /// Gives `prober.visit(key, slot)` the slot of each of `count` keys in turn, which it may fill. The prober
 /// also has `hash(key)`, `index(key)`, `matches(key, entry)`, and `prefetch(key, entry)` for a likely match.
+/// That must be inlined, or GCC drops the call as having no effect.
 ///
 /// Three steps run some keys apart, so that the memory for many keys is on its way at once: fetch the slot;
 /// find the likely entry and fetch that; compare the keys.
@@ -98,10 +101,9 @@ void probeAll(size_t count, bool fitsCache, Prober prober) {
 }
 
 /// The two cache lines from `address` on, which may be null.
-inline void prefetchEntry(const char* address) {
+[[gnu::always_inline]] inline void prefetchEntry(const char* address) {
     __builtin_prefetch(address);
-    __builtin_prefetch(reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(address) +
-                                                     64)); // NOLINT(performance-no-int-to-ptr)
+    prefetchAt(address, 64);
 }
 
 /// Below this many entries, an index and what it finds stay in a core's cache.

@@ -29,7 +29,7 @@ struct KeySet::Finder {
 
     uint32_t hash(size_t row) const { return indexBitsOf(hashes[row]); }
     const HashIndex& index(size_t) const { return set.index_.index(); }
-    static void prefetch(size_t, const char* entry) { __builtin_prefetch(entry); }
+    [[gnu::always_inline]] static void prefetch(size_t, const char* entry) { __builtin_prefetch(entry); }
     bool matches(size_t row, const char* entry) const {
         return isSameKey(keys[row], {entry + sizeof(EntryHead), headOf(entry).size});
     }

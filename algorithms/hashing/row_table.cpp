@@ -32,7 +32,7 @@ struct RowTable::Searcher {
     bool matches(size_t key, char* row) const {
         return !nulls[key] && isSameKey(StoredRow(row).key(), keys[key]);
     }
-    static void prefetch(size_t, const char* row) { prefetchEntry(row); }
+    [[gnu::always_inline]] static void prefetch(size_t, const char* row) { prefetchEntry(row); }
 
     void visit(size_t key, HashSlot& slot) const {
         found[key] = StoredRow(slot.entry());
@@ -54,7 +54,7 @@ struct RowTable::Inserter {
         return isSameKey(StoredRow(row).key(), StoredRow(rows[key]).key());
     }
 
-    void prefetch(size_t key, const char* row) const {
+    [[gnu::always_inline]] void prefetch(size_t key, const char* row) const {
         if (row) {
             __builtin_prefetch(row, 1);
             __builtin_prefetch(rows[key], 1);

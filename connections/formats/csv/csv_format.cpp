@@ -4,6 +4,7 @@
 
 #include "connections/formats/csv/spreadsheet_formula.h"
 #include "runtime/columns/convert.h"
+#include "runtime/columns/prefetch.h"
 
 #include <bit>
 
