@@ -8,14 +8,14 @@
 namespace rowflow {
 namespace {
 
-template <class Kind>
-const Kind* findType(const std::deque<Kind>& kinds, std::string_view type) {
+template <class Kinds, class Kind = typename Kinds::value_type>
+const Kind* findType(const Kinds& kinds, std::string_view type) {
     const auto found = std::ranges::find(kinds, type, &Kind::type);
     return found == kinds.end() ? nullptr : &*found;
 }
 
-template <class Kind>
-const Kind& requireType(const std::deque<Kind>& kinds, std::string_view type) {
+template <class Kinds, class Kind = typename Kinds::value_type>
+const Kind& requireType(const Kinds& kinds, std::string_view type) {
     if (const Kind* found = findType(kinds, type))
         return *found;
     std::vector<std::string> known;
@@ -26,8 +26,8 @@ const Kind& requireType(const std::deque<Kind>& kinds, std::string_view type) {
                     inQuotes(type), suggestName(type, known));
 }
 
-template <class Kind>
-void addType(std::deque<Kind>& kinds, Kind kind) {
+template <class Kinds, class Kind>
+void addType(Kinds& kinds, Kind kind) {
     if (findType(kinds, kind.type))
         throw Error("the type {} is already registered.", inQuotes(kind.type));
     kinds.push_back(std::move(kind));
@@ -93,6 +93,14 @@ void Registry::add(LookupType type) {
     addType(lookupTypes_, std::move(type));
 }
 
+void Registry::add(FormatType type) {
+    addType(formatTypes_, std::move(type));
+    for (ConnectionType& connection : connectionTypes_) {
+        if (connection.forFormats)
+            connection = connection.forFormats(formatTypes_);
+    }
+}
+
 const NodeType* Registry::findNodeType(std::string_view type) const {
     return findType(nodeTypes_, type);
 }
@@ -105,6 +113,10 @@ const LookupType* Registry::findLookupType(std::string_view type) const {
     return findType(lookupTypes_, type);
 }
 
+const FormatType* Registry::findFormatType(std::string_view type) const {
+    return findType(formatTypes_, type);
+}
+
 const NodeType& Registry::nodeType(std::string_view type) const {
     return requireType(nodeTypes_, type);
 }
@@ -115,6 +127,10 @@ const ConnectionType& Registry::connectionType(std::string_view type) const {
 
 const LookupType& Registry::lookupType(std::string_view type) const {
     return requireType(lookupTypes_, type);
+}
+
+const FormatType& Registry::formatType(std::string_view type) const {
+    return requireType(formatTypes_, type);
 }
 
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/flow/settings.h"
-#include "runtime/tables/table.h"
+#include "runtime/tables/format_type.h"
 
 namespace rowflow {
 
@@ -97,6 +96,8 @@ struct ConnectionType {
     bool isLocal = false;
     /// The endings of the files that it opens, such as "db".
     std::vector<std::string> fileExtensions;
+    /// For a type that reads every file format: makes it anew whenever one is registered.
+    ConnectionType (*forFormats)(const std::vector<FormatType>&) = nullptr;
 };
 
 }
