@@ -26,11 +26,14 @@ std::optional<NodeEntry> httpReaderBefore(const FlowDocument& flow, const std::s
 StandIn::StandIn(const FlowDocument& flow, const std::string& node, const Registry& registry,
                  const Environment& environment)
     : registry_(registry), plan_(bindFlow(flowUpTo(flow, node), registry, environment)),
-      node_(plan_.findNode(node).value_or(0)) {}
+      node_(plan_.findNode(node).value_or(0)) {
+    if (node_ < plan_.nodes.size() && plan_.nodes[node_].bound)
+        traits_ = plan_.nodes[node_].bound->properties.traits;
+}
 
-std::shared_ptr<const LookupPlan> StandIn::lookupOf(const PlannedNode& node) {
-    const auto* lent = std::any_cast<std::shared_ptr<const LookupPlan>>(&node.outputs.front().service);
-    return lent ? *lent : nullptr;
+std::shared_ptr<const LookupPlan> StandIn::lookupIn(const Traits& traits) {
+    const auto* plan = traits.find<std::shared_ptr<const LookupPlan>>();
+    return plan ? *plan : nullptr;
 }
 
 RunReport StandIn::run(std::function<std::unique_ptr<Operator>(RunContext&)> start,
@@ -53,7 +56,8 @@ RunReport StandIn::run(std::function<std::unique_ptr<Operator>(RunContext&)> sta
 void StandIn::passByUnusedLookups() {
     for (size_t index = node_; index-- > 0;) {
         PlannedNode& node = plan_.nodes[index];
-        const std::shared_ptr<const LookupPlan> lookup = lookupOf(node);
+        const std::shared_ptr<const LookupPlan> lookup =
+            node.bound ? lookupIn(node.bound->properties.traits) : nullptr;
         if (!lookup || !lookup->table || !isApi(*lookup->table->table))
             continue;
         const bool keepsEachRow = lookup->onMiss == LookupPlan::OnMiss::Emit &&

@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis.h"
 #include "nodes/enrich/lookup/lookup_plan.h"
+#include "nodes/traits/matches_keys.h"
 
 namespace rowflow {
 
@@ -20,10 +21,8 @@ public:
     // Once the plan has no problems:
 
     /// Null for a Join.
-    std::shared_ptr<const LookupPlan> lookup() const { return lookupOf(node()); }
-    const KeyMatcher& joinMatcher() const {
-        return std::any_cast<const KeyMatcher&>(node().outputs.front().service);
-    }
+    std::shared_ptr<const LookupPlan> lookup() const { return lookupIn(traits_); }
+    const KeyMatcher& joinMatcher() const { return *traits_.find<KeyMatcher>(); }
     /// For expressions that depend on nothing but the row.
     ExpressionContext context() const { return {registry_.functions, plan_.references->parameters(), {}}; }
 
@@ -35,12 +34,14 @@ public:
     const std::vector<std::string>& passedBy() const { return passedBy_; }
 
 private:
-    static std::shared_ptr<const LookupPlan> lookupOf(const PlannedNode& node);
+    static std::shared_ptr<const LookupPlan> lookupIn(const Traits& traits);
     void passByUnusedLookups();
 
     const Registry& registry_;
     Plan plan_;
     size_t node_;
+    /// Those of the bound node that the operator replaces.
+    Traits traits_;
     std::vector<std::string> passedBy_;
 };
 

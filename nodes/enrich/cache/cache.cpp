@@ -2,6 +2,7 @@
 #include "nodes/enrich/cache/saved_answers.h"
 #include "nodes/enrich/fetched_fields.h"
 #include "nodes/enrich/merge.h"
+#include "nodes/traits/distribution.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -102,7 +103,9 @@ NodeType cacheNode() {
                      .kind = PortKind::Service,
                      .onlyWhen = inModes({"lookup"})}},
         .settings = cacheSettings(),
-        .bind = bindCache};
+        .bind = bindCache,
+        .traits =
+            traitsOf(NotDistributable{"a cache store is a file of one machine, which tasks cannot share"})};
 }
 
 }

@@ -1,5 +1,7 @@
 #include "expressions/expression_setting.h"
 #include "nodes/enrich/join/join_plan.h"
+#include "nodes/enrich/join/join_traits.h"
+#include "nodes/traits/find_trait.h"
 
 #include <algorithm>
 
@@ -42,7 +44,6 @@ BoundNode bindJoin(BindContext& node) {
         keepsRight});
 
     node.setOutput("out", merge ? merge->schema() : left);
-    node.lend("out", plan->matcher); // For a diagnosis.
     node.setOutput("unmatchedLeft", left);
     node.setOutput("unmatchedRight", right);
     node.setErrorColumns(plan->errorLayout.schema());
@@ -67,7 +68,8 @@ BoundNode bindJoin(BindContext& node) {
                 },
             .streams = true,
             .properties = {.partitionedBy = keyTexts,
-                           .lineage = merge ? merge->lineage(JoinPlan::Right) : sameColumns(left.size())}};
+                           .lineage = merge ? merge->lineage(JoinPlan::Right) : sameColumns(left.size()),
+                           .traits = traitsOf(plan->matcher)}};
 }
 
 Setting keySide(const char* side, const char* label) {
@@ -117,7 +119,8 @@ NodeType joinNode() {
                  "For other columns that both sides have: `suffix` names the right one `name_right`; with "
                  "`spread` the right value wins, and with `preserveRow` the left; `refuse` makes the flow "
                  "invalid.")},
-        .bind = bindJoin};
+        .bind = bindJoin,
+        .traits = joinTraits()};
 }
 
 }

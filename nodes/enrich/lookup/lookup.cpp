@@ -2,6 +2,8 @@
 #include "expressions/syntax/lookup_names.h"
 #include "nodes/enrich/lookup/lookup_plan.h"
 #include "nodes/enrich/lookup/lookup_settings.h"
+#include "nodes/enrich/lookup/lookup_traits.h"
+#include "nodes/traits/find_trait.h"
 
 #include <algorithm>
 
@@ -172,17 +174,17 @@ BoundNode bindLookup(BindContext& node) {
                                                            : OnOutage::Miss,
                    .policy = FetchPolicy(node.settings(), node.onStream()),
                    .hasStore = setup.store.has_value()});
-    node.lend("out", plan); // For a diagnosis.
     const bool isService = !routes && table->table->concurrency() > 0 && !table->keyColumns.empty();
     const auto start = routes ? startRoutedLookup : isService ? startServiceLookup : startDirectLookup;
     std::vector<size_t> used;
     for (const ExpressionPtr& probe : plan->probes)
         std::ranges::copy(probe->columnsUsed(), std::back_inserter(used));
-    return {.start = [plan, start](RunContext& run) { return start(plan, run); },
-            .holdsRows = isService,
-            .needs = routes ? nullptr : passesThrough(used),
-            .streams = true,
-            .properties = {.rowWise = true, .lineage = merge.lineage(std::nullopt)}};
+    return {
+        .start = [plan, start](RunContext& run) { return start(plan, run); },
+        .holdsRows = isService,
+        .needs = routes ? nullptr : passesThrough(used),
+        .streams = true,
+        .properties = {.rowWise = true, .lineage = merge.lineage(std::nullopt), .traits = traitsOf(plan)}};
 }
 
 }
@@ -204,7 +206,8 @@ NodeType lookupNode() {
                         throw FlowError("lookup connection is not configured.");
                 },
             .bind = bindLookup,
-            .whenErrorWired = Json::object({{"onFailure", "error"}})};
+            .whenErrorWired = Json::object({{"onFailure", "error"}}),
+            .traits = lookupTraits()};
 }
 
 }

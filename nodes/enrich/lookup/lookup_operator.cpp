@@ -1,6 +1,7 @@
 #include "nodes/enrich/lookup/lookup_operator.h"
 
 #include "nodes/enrich/lookup/answer_finder.h"
+#include "nodes/enrich/lookup/lookup_traits.h"
 #include "runtime/columns/convert.h"
 
 #include <algorithm>
@@ -217,17 +218,10 @@ void LookupOperator::report(OperatorReport& report) const {
         report.details.set("keysFiltered", counts.keysFiltered.load());
     if (plan->hasStore)
         report.details.set("keysFromStore", counts.keysFromStore.load());
-    if (const uint64_t values = nulled_; values > 0) {
+    if (const uint64_t values = nulled_; values > 0)
         report.details.set("valuesNulled", values);
-        report.warnings.push_back(
-            fmt::format("lenient fields made {} value{} NULL.", values, values == 1 ? "" : "s"));
-    }
-    if (const uint64_t rows = rowsInOutage_; rows > 0) {
+    if (const uint64_t rows = rowsInOutage_; rows > 0)
         report.details.set("backendErrors", rows);
-        if (plan->onOutage == OnOutage::Miss)
-            report.warnings.push_back(fmt::format("{} failed for {} row{}, which count as misses.",
-                                                  plan->tableTitle, rows, rows == 1 ? "" : "s"));
-    }
     if (counts.passedMemoryLimit) {
         report.warnings.push_back(fmt::format(
             "{} cannot be asked by key, so it was loaded past the memory limit. A Join would stay within it.",
@@ -235,9 +229,8 @@ void LookupOperator::report(OperatorReport& report) const {
     }
     if (plan->table)
         std::ranges::move(plan->table->table->warnings(), std::back_inserter(report.warnings));
-    if (hasMissed_ && !hasMatched_)
-        report.warnings.push_back(
-            fmt::format("no row matched {}. Check the keys on both sides.", plan->tableTitle));
+    std::ranges::move(countedLookupWarnings(*plan, report.details, hasMissed_ && !hasMatched_),
+                      std::back_inserter(report.warnings));
 }
 
 }

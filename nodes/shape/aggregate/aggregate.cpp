@@ -3,6 +3,7 @@
 #include "expressions/expression_setting.h"
 #include "expressions/syntax/syntax.h"
 #include "nodes/shape/aggregate/aggregate_plan.h"
+#include "nodes/shape/aggregate/aggregate_traits.h"
 #include "planner/pulled_up_lookup.h"
 #include "runtime/functions/function.h"
 #include "runtime/text/utf8.h"
@@ -262,7 +263,8 @@ NodeType aggregateNode() {
                                             .help = "Such as `COUNT(*)` or `ROUND(SUM(qty * price), 2)`.",
                                             .required = true,
                                             .ownGrammar = true}}}}}},
-        .bind = bindAggregate};
+        .bind = bindAggregate,
+        .traits = aggregateTraits()};
 }
 
 }

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "runtime/plan/properties.h"
-
-namespace rowflow {
-
-Traits cacheTraits();
-
-}
