@@ -2,11 +2,10 @@
 
 #include "connections/secrets.h"
 #include "runtime/os/descriptor.h"
+#include "runtime/os/machine_memory.h"
 
 #include <QCoreApplication>
 #include <QDir>
-
-#include <malloc.h>
 
 #include <csignal>
 
@@ -16,11 +15,7 @@ void prepareProcess() {
     reserveStandardStreams();
     QCoreApplication::setApplicationName("rowflow");
     QCoreApplication::setApplicationVersion(ROWFLOW_VERSION);
-
-    // Every batch frees and allocates the same large buffers. By default glibc hands them back to the
-    // kernel each time, and faulting them in again costs more than parsing them.
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    keepLargeBuffers();
 
     // A closed pipe or a file past its limit is then a failed write, which a run reports and rolls back.
     std::signal(SIGPIPE, SIG_IGN);

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <filesystem>
+#include "runtime/os/process.h"
 
 namespace rowflow {
 
 /// The folder that holds this program's bin, lib and share. A build folder is laid out like an installation.
 inline std::filesystem::path installationFolder() {
-    std::error_code withoutProc;
-    const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", withoutProc);
+    const std::filesystem::path program = programPath();
     // Never a relative path, which would load code from the working directory.
-    return withoutProc ? "/usr" : program.parent_path().parent_path();
+    return program.empty() ? "/usr" : program.parent_path().parent_path();
 }
 
 }

@@ -1,5 +1,10 @@
 #include "connections/resolve_connection.h"
 
+#include "connections/formats/csv/csv_table.h"
+#include "connections/formats/excel/excel_file.h"
+#include "connections/formats/file_connection.h"
+#include "connections/formats/json/json_table.h"
+
 namespace rowflow {
 
 const ResolvedConnection& resolveConnection(BindContext& node, const std::string& configKey) {
@@ -8,24 +13,26 @@ const ResolvedConnection& resolveConnection(BindContext& node, const std::string
     });
 }
 
-// Each type's file defines a function that gives it. This list is also the order in the editor.
-#define ROWFLOW_BUILTIN_CONNECTIONS(CONNECTION)                                                              \
-    CONNECTION(sqliteConnectionType)                                                                         \
-    CONNECTION(fileConnectionType)                                                                           \
-    CONNECTION(postgresConnectionType)                                                                       \
-    CONNECTION(mysqlConnectionType)                                                                          \
-    CONNECTION(odbcConnectionType)                                                                           \
-    CONNECTION(httpConnectionType)                                                                           \
-    CONNECTION(salesforceConnectionType)                                                                     \
-    CONNECTION(kafkaConnectionType)                                                                          \
-    CONNECTION(lookupsConnectionType)
-
-#define ROWFLOW_DECLARE_CONNECTION(function) ConnectionType function();
-ROWFLOW_BUILTIN_CONNECTIONS(ROWFLOW_DECLARE_CONNECTION)
+// Each type's file defines its function.
+ConnectionType sqliteConnectionType();
+ConnectionType postgresConnectionType();
+ConnectionType mysqlConnectionType();
+ConnectionType odbcConnectionType();
+ConnectionType httpConnectionType();
+ConnectionType salesforceConnectionType();
+ConnectionType kafkaConnectionType();
+ConnectionType lookupsConnectionType();
 
 void registerBuiltinConnections(Registry& registry) {
-#define ROWFLOW_ADD_CONNECTION(function) registry.add(function());
-    ROWFLOW_BUILTIN_CONNECTIONS(ROWFLOW_ADD_CONNECTION)
+    for (const auto format : {csvFormatType, jsonFormatType, excelFormatType})
+        registry.add(format());
+    // This is also the order in the editor.
+    registry.add(sqliteConnectionType());
+    registry.add(fileConnectionType(registry.formatTypes()));
+    for (const auto connection :
+         {postgresConnectionType, mysqlConnectionType, odbcConnectionType, httpConnectionType,
+          salesforceConnectionType, kafkaConnectionType, lookupsConnectionType})
+        registry.add(connection());
 }
 
 }

@@ -3,6 +3,7 @@
 #include "connections/child_environment.h"
 #include "connections/keychain_protocol.h"
 #include "runtime/diagnostics/errors.h"
+#include "runtime/os/process.h"
 
 #include <QFileInfo>
 #include <QProcess>
@@ -20,7 +21,7 @@ struct Answer {
 /// The keychain is in a program of its own, since its libraries are slow to load and need an event loop.
 Answer askKeychain(const QString& command, const std::string& name, const std::string& input = {}) {
     constexpr int patienceMs = 60'000;
-    const QString folder = QFileInfo("/proc/self/exe").canonicalPath();
+    const QString folder = QFileInfo(programPath()).canonicalPath();
     const QString program =
         QStandardPaths::findExecutable(keychain::programName, {folder, folder + "/../bin"});
     if (program.isEmpty())

@@ -1,8 +1,8 @@
 #include "spark/file_pieces.h"
 
-#include "connections/formats/csv/csv_table.h"
-#include "connections/formats/json/json_table.h"
 #include "nodes/read/table_source.h"
+#include "nodes/traits/find_trait.h"
+#include "runtime/os/descriptor.h"
 #include "spark/schema_json.h"
 
 #include <utility>
@@ -40,13 +40,14 @@ std::string versionOf(const std::string& path) {
     return fmt::format("{} {}", stamp.size, stamp.modifiedNanos);
 }
 
-TablePtr reopened(const Json& divided, const std::vector<std::string>& paths) {
-    if (divided["type"].text() == "readCsv")
-        return openCsv(divided["settings"], paths);
-    // The driver has searched all of the files for keys. Their start will do if it shows the same columns.
-    TablePtr table = openJson(divided["settings"], paths, {.sampleOnly = true}).table;
-    return schemaJson(table->schema()) == divided["columns"] ? table
-                                                             : openJson(divided["settings"], paths, {}).table;
+TablePtr reopened(const FormatType& format, const Json& divided, const std::vector<std::string>& paths) {
+    // The driver has searched all of the files for columns. Their start will do if it shows the same.
+    if (format.samplesOnlyColumns) {
+        TablePtr table = format.open({.settings = divided["settings"], .paths = paths, .sampleOnly = true});
+        if (schemaJson(table->schema()) == divided["columns"])
+            return table;
+    }
+    return format.open({divided["settings"], paths});
 }
 
 }
@@ -54,15 +55,14 @@ TablePtr reopened(const Json& divided, const std::vector<std::string>& paths) {
 const FileTable* filesReadBy(const PlannedNode& node) {
     const auto* source = node.bound->start.target<TableSourceStart>();
     const auto* files = source ? dynamic_cast<const FileTable*>(source->table.get()) : nullptr;
-    if (!files || (node.type->type != "readCsv" && node.type->type != "readJson"))
+    const auto* reads = findTrait<ReadsFiles>(node);
+    if (!files || !reads || !reads->format->isSplittable)
         return nullptr;
     // Such names as /dev/stdin mean something else in a task.
     const std::string& path = files->paths().front();
     std::error_code absent;
-    return path != "-" && !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/") &&
-                   !path.starts_with("/proc/") && std::filesystem::is_regular_file(path, absent)
-               ? files
-               : nullptr;
+    return path != "-" && !dependsOnProcess(path) && std::filesystem::is_regular_file(path, absent) ? files
+                                                                                                    : nullptr;
 }
 
 uint64_t bytesReadBy(const PlannedNode& reader) {
@@ -96,7 +96,7 @@ Json dividedFiles(const PlannedNode& reader, size_t tasks, const RunContext& run
         }
         bytesBefore += FileStamp::of(files.paths()[file]).size;
     }
-    return Json::object({{"type", reader.type->type},
+    return Json::object({{"format", findTrait<ReadsFiles>(reader)->format->type},
                          {"settings", reader.settings},
                          {"paths", listJson(files.paths())},
                          {"columns", schemaJson(files.schema())},
@@ -108,7 +108,8 @@ BoundNode bindPieces(BindContext& node, const Json& divided, size_t task) {
     std::vector<std::string> paths;
     for (const Json& path : divided["paths"].items())
         paths.push_back(path.text());
-    const auto files = std::dynamic_pointer_cast<const FileTable>(reopened(divided, paths));
+    const auto files = std::dynamic_pointer_cast<const FileTable>(
+        reopened(node.registry.formatType(divided["format"].text()), divided, paths));
     std::vector<FilePiece> pieces;
     for (const Json& piece : divided["pieces"].items()[task].items()) {
         const auto number = [&](const char* key) { return static_cast<uint64_t>(piece[key].toInt()); };

@@ -1,14 +1,12 @@
 #include "app/flowrun/spark_run.h"
 
 #include "connections/storage/output_file.h"
+#include "runtime/os/descriptor.h"
+#include "runtime/os/process.h"
 #include "runtime/text/utf8.h"
 #include "spark/task.h"
 
 #include <QStringList>
-
-#include <sys/prctl.h>
-
-#include <csignal>
 
 namespace rowflow {
 namespace {
@@ -18,7 +16,7 @@ std::vector<std::string> valuesOf(const CommandLine& line, const std::string& op
 }
 
 std::vector<std::string> taskCommandFor(const CommandLine& line) {
-    std::vector<std::string> command{std::filesystem::read_symlink("/proc/self/exe"), "spark-task"};
+    std::vector<std::string> command{programPath(), "spark-task"};
     if (line.has("no-plugins"))
         command.emplace_back("--no-plugins");
     std::vector<std::string> folders = valuesOf(line, "plugin-path");
@@ -62,9 +60,9 @@ spark::JobOptions jobOptionsOf(const CommandLine& line) {
 int runSparkTask(const CommandLine& line, const Registry& registry) {
     line.expectArguments(0, 0, "spark-task");
     // Spark stops a task by killing the Python that started it.
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    endWithParent();
     OutputFile blocks("-");
-    spark::runTask(registry, "/proc/self/fd/0", [&](std::string_view bytes) { blocks.write(bytes); });
+    spark::runTask(registry, pathOfDescriptor(0), [&](std::string_view bytes) { blocks.write(bytes); });
     return Success;
 }
 

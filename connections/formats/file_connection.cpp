@@ -1,33 +1,19 @@
 #include "connections/formats/file_connection.h"
 
-#include "connections/formats/csv/csv_table.h"
-#include "connections/formats/excel/excel_file.h"
 #include "connections/formats/file_table.h"
-#include "connections/formats/json/json_table.h"
 #include "connections/storage/compression.h"
 #include "connections/storage/file_pattern.h"
+#include "connections/storage/storage.h"
 
 namespace rowflow {
 namespace {
 
-struct FileKind {
-    std::string name;
-    std::string title;
-    std::vector<std::string> extensions;
-    Settings settings;
-};
+using Formats = std::vector<FormatType>;
 
-/// The first is the default.
-std::vector<FileKind> fileKinds() {
-    return {{"csv", "CSV", {}, csvSettings()},
-            {"json", "JSON", {"json", "jsonl", "ndjson"}, jsonSettings()},
-            {"excel", "Excel", {"xlsx", "xlsm", "xls", "xlsb"}, excelSettings()}};
-}
-
-Settings settingsOfAllKinds() {
+Settings settingsOfAll(const Formats& formats) {
     Settings all;
-    for (const FileKind& kind : fileKinds()) {
-        for (const Setting& setting : kind.settings) {
+    for (const FormatType& format : formats) {
+        for (const Setting& setting : format.settings) {
             if (std::ranges::count(all, setting.key, &Setting::key) == 0)
                 all.push_back(setting);
         }
@@ -35,49 +21,45 @@ Settings settingsOfAllKinds() {
     return all;
 }
 
-Setting formatSetting() {
-    return {
-        .key = "format",
-        .kind = SettingKind::Choice,
-        .label = "Format",
-        .help =
-            "By default a name that ends in `.json`, `.jsonl` or `.ndjson` means JSON, `.xlsx` or `.xlsm` "
-            "Excel, and any other CSV.",
-        .advanced = true,
-        .choices = {"csv", "json", "excel"}};
+/// Such as "a, b or c".
+std::string alternatives(std::span<const std::string> words) {
+    if (words.size() < 2)
+        return words.empty() ? "" : words.front();
+    return fmt::format("{} or {}", fmt::join(words.first(words.size() - 1), ", "), words.back());
 }
 
-FileKind kindOf(const Json& settings) {
-    const std::string extension = formatExtension(settings["path"].text());
-    const std::vector<FileKind> kinds = fileKinds();
-    const auto kind = std::ranges::find_if(kinds, [&](const FileKind& other) {
-        return settings["format"].isNull() ? std::ranges::count(other.extensions, extension) > 0
-                                           : settings["format"].text() == other.name;
-    });
-    return kind == kinds.end() ? kinds.front() : *kind;
-}
-
-TablePtr openFile(const Json& settings, const std::string& table, const Environment& environment) {
-    const FileKind kind = kindOf(settings);
-    for (const Setting& setting : settingsOfAllKinds()) {
-        if (std::ranges::count(kind.settings, setting.key, &Setting::key) == 0 &&
-            settings[setting.key] != setting.defaultValue) {
-            throw FlowError("{} is read as {}, which has no setting \"{}\". Remove it from the connection, "
-                            "or set \"format\".",
-                            settings["path"].text(), kind.title, setting.key);
-        }
+Setting formatSetting(const Formats& formats) {
+    Setting setting{.key = "format", .kind = SettingKind::Choice, .label = "Format", .advanced = true};
+    std::string byEnding;
+    for (const FormatType& format : formats) {
+        setting.choices.push_back(format.type);
+        if (&format != &formats.front() && !format.fileExtensions.empty())
+            byEnding +=
+                fmt::format("{} for `.{}`; ", format.title, fmt::join(format.fileExtensions, "`, `."));
     }
-    const std::vector<std::string> paths = findFiles(settings["path"].text(), {});
-    if (kind.name == "excel")
-        return openExcel(settings, paths, table);
-    return kind.name == "json" ? openJson(settings, paths, environment).table
-                               : openCsv(settings, paths, environment.sampleOnly);
+    if (!formats.empty())
+        setting.help = fmt::format("By default the ending of the name decides: {}otherwise {}.", byEnding,
+                                   formats.front().title);
+    return setting;
+}
+
+template <class Test>
+const FormatType& firstThat(const Formats& formats, Test test) {
+    const auto found = std::ranges::find_if(formats, test);
+    return found == formats.end() ? formats.at(0) : *found;
 }
 
 class FileConnection : public Connection {
 public:
-    FileConnection(Json settings, Environment environment)
-        : settings_(std::move(settings)), environment_(std::move(environment)) {}
+    FileConnection(const Formats& formats, Json settings, bool sampleOnly)
+        : settings_(std::move(settings)),
+          format_(settings_["format"].isNull()
+                      ? formatOfPath(formats, settings_["path"].text())
+                      : firstThat(formats,
+                                  [&](const FormatType& format) {
+                                      return format.type == settings_["format"].text();
+                                  })),
+          declared_(settingsOfAll(formats)), sampleOnly_(sampleOnly) {}
 
     std::string resource() const override { return realPath(settings_["path"].text()); }
     std::vector<std::string> tables() const override { return {}; }
@@ -90,11 +72,12 @@ public:
             throw SettingError("keys",
                                "a file has no server to evaluate anything. Remove \"evaluateOnServer\".");
         const std::lock_guard lock(mutex_);
-        // Only a workbook has more than one table.
-        const std::string name = kindOf(settings_).name == "excel" ? request.table : "";
+        const std::string name = format_.hasTables ? request.table : "";
         TablePtr& table = tables_[name];
-        if (!table)
-            table = openFile(settings_, name, environment_);
+        if (!table) {
+            refuseForeignSettings();
+            table = format_.open({settings_, findFiles(settings_["path"].text(), {}), name, sampleOnly_});
+        }
         for (size_t column = 0; column < table->schema().size(); ++column) {
             if (const std::string refusal = table->refusalOf(column); !refusal.empty())
                 throw RunError("{}", refusal);
@@ -103,24 +86,56 @@ public:
     }
 
 private:
+    void refuseForeignSettings() const {
+        for (const Setting& setting : declared_) {
+            if (std::ranges::count(format_.settings, setting.key, &Setting::key) == 0 &&
+                settings_[setting.key] != setting.defaultValue) {
+                throw FlowError(
+                    "{} is read as {}, which has no setting \"{}\". Remove it from the connection, "
+                    "or set \"format\".",
+                    settings_["path"].text(), format_.title, setting.key);
+            }
+        }
+    }
+
     Json settings_;
-    Environment environment_;
+    FormatType format_;
+    Settings declared_;
+    bool sampleOnly_;
     mutable std::mutex mutex_;
     mutable std::map<std::string, TablePtr> tables_;
 };
 
 }
 
-ConnectionType fileConnectionType() {
-    const Setting path = inputPathSetting("The CSV, JSON or Excel file, or a pattern such as `data/*.csv`.");
-    return {"file",
-            "File",
-            "A CSV, JSON or Excel file as a lookup table.",
-            Settings{path, formatSetting()} + settingsOfAllKinds() + Settings{fileColumnSetting()},
-            [](const Json& settings, const Environment& environment) {
-                return std::make_shared<FileConnection>(settings, environment);
-            },
-            true};
+ConnectionType fileConnectionType(const Formats& formats) {
+    std::vector<std::string> titles;
+    std::ranges::transform(formats, std::back_inserter(titles), &FormatType::title);
+    const Setting path = inputPathSetting(
+        fmt::format("The {} file, or a pattern such as `data/*.csv`.", alternatives(titles)));
+    return {.type = "file",
+            .title = "File",
+            .summary = fmt::format("A {} file as a lookup table.", alternatives(titles)),
+            .settings = Settings{path, formatSetting(formats)} + settingsOfAll(formats) +
+                        Settings{fileColumnSetting()},
+            .create =
+                [formats](const Json& settings, const Environment& environment) {
+                    return std::make_shared<FileConnection>(formats, settings, environment.sampleOnly);
+                },
+            .isLocal = true,
+            .forFormats = fileConnectionType};
+}
+
+const FormatType& formatOfPath(const Formats& formats, std::string_view path) {
+    const std::string extension = formatExtension(path);
+    return firstThat(formats, [&](const FormatType& format) {
+        return std::ranges::count(format.fileExtensions, extension) > 0;
+    });
+}
+
+const FormatType& formatOfContent(const Formats& formats, std::string_view content) {
+    return firstThat(
+        formats, [&](const FormatType& format) { return format.recognises && format.recognises(content); });
 }
 
 }

@@ -4,7 +4,11 @@
 
 namespace rowflow {
 
-/// A CSV, JSON or Excel file as a table.
-ConnectionType fileConnectionType();
+/// A file of any of these formats as a table.
+ConnectionType fileConnectionType(const std::vector<FormatType>& formats);
+
+/// The format that the ending of a name means, or that recognises the content; else the first.
+const FormatType& formatOfPath(const std::vector<FormatType>& formats, std::string_view path);
+const FormatType& formatOfContent(const std::vector<FormatType>& formats, std::string_view content);
 
 }

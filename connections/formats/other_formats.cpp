@@ -1,6 +1,7 @@
 #include "connections/formats/other_formats.h"
 
 #include "runtime/diagnostics/errors.h"
+#include "runtime/text/ascii.h"
 
 namespace rowflow {
 namespace {
@@ -37,6 +38,19 @@ void refuseOtherFormats(std::string_view name, std::string_view head, std::strin
         if (head.size() > format.offset && head.substr(format.offset).starts_with(format.mark))
             throw RunError("{} is {}, and not {} text. {}", name, format.what, wanted, format.advice);
     }
+}
+
+std::string binaryEndingOf(std::string_view path, const std::vector<FormatType>& formats) {
+    std::vector<std::string> extensions{"ods", "zip", "xz", "bz2", "parquet"};
+    for (const FormatType& format : formats) {
+        if (!format.isText)
+            std::ranges::copy(format.fileExtensions, std::back_inserter(extensions));
+    }
+    for (const std::string& extension : extensions) {
+        if (lowerAscii(path).ends_with('.' + extension))
+            return '.' + extension;
+    }
+    return {};
 }
 
 }

@@ -1,61 +1,15 @@
 #include "connections/storage/file_pattern.h"
 
-#include "connections/storage/input_file.h"
-
-#include <fnmatch.h>
+#include "connections/storage/storage.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 
 namespace rowflow {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr std::string_view wildcards = "*?[";
-
 std::vector<std::string>& programOutputs() {
     static std::vector<std::string> paths;
     return paths;
-}
-
-bool isPresent(const std::string& path) {
-    std::error_code unreadable;
-    return fs::exists(fs::symlink_status(path, unreadable));
-}
-
-/// Adds the files that `rest` matches within `folder`, which is empty or ends in a slash.
-void addMatches(const std::string& folder, std::string_view rest, std::set<std::string>& matches) {
-    const size_t slash = rest.find('/');
-    const std::string step(rest.substr(0, slash));
-    const bool isLast = slash == std::string_view::npos;
-    const std::string_view following = isLast ? "*" : rest.substr(slash + 1);
-    std::error_code problem;
-    if (!isLast && (step.find_first_of(wildcards) == std::string::npos || isPresent(folder + step))) {
-        if (fs::is_directory(folder + step + '/', problem))
-            addMatches(folder + step + '/', following, matches);
-        return;
-    }
-    const bool anyDepth = step == "**";
-    if (anyDepth)
-        addMatches(folder, following, matches);
-    fs::directory_iterator entries(folder.empty() ? "." : folder, problem);
-    if (problem && problem != std::errc::no_such_file_or_directory)
-        throw RunError("cannot list the folder {}: {}. Check its permissions.", folder, problem.message());
-    for (const fs::directory_entry& entry : entries) {
-        const std::string name = entry.path().filename().string();
-        // Office keeps a file named ~$… beside each one that is open.
-        if (name.starts_with("~$") ||
-            (name != step && ::fnmatch(step.c_str(), name.c_str(), FNM_PERIOD) != 0))
-            continue;
-        if (!entry.is_directory(problem)) {
-            if (isLast && !anyDepth && !entry.is_other(problem))
-                matches.insert(folder + name);
-        } else if (anyDepth ? !entry.is_symlink(problem) : !isLast) {
-            addMatches(folder + name + '/', anyDepth ? rest : following, matches);
-        }
-    }
 }
 
 }
@@ -63,7 +17,8 @@ void addMatches(const std::string& folder, std::string_view rest, std::set<std::
 size_t fixedFolderSize(const std::string& pattern) {
     size_t size = 0;
     for (size_t slash = 0; (slash = pattern.find('/', size)) != std::string::npos; size = slash + 1) {
-        if (pattern.find_first_of(wildcards, size) < slash && !isPresent(pattern.substr(0, slash)))
+        if (pattern.find_first_of(wildcards, size) < slash &&
+            !storageOf(pattern).exists(pattern.substr(0, slash)))
             break;
     }
     return size;
@@ -81,10 +36,10 @@ void refuseOwnOutput(const std::string& pattern, const std::string& match, const
 
 std::vector<std::string> findFiles(const std::string& path, const std::vector<std::string>& ownOutputs) {
     const size_t fixed = fixedFolderSize(path);
-    if (path.find_first_of(wildcards, fixed) == std::string::npos || isPresent(path))
+    if (path.find_first_of(wildcards, fixed) == std::string::npos || storageOf(path).exists(path))
         return {path};
-    std::set<std::string> matches;
-    addMatches(path.substr(0, fixed), std::string_view(path).substr(fixed), matches);
+    std::set<std::string> matches =
+        storageOf(path).matches(path.substr(0, fixed), std::string_view(path).substr(fixed));
     // Flows often lie beside their data.
     std::erase_if(matches, [&](const std::string& match) {
         return match.ends_with(".flow.json") && !path.ends_with(".flow.json");

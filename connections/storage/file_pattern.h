@@ -5,6 +5,8 @@
 
 namespace rowflow {
 
+inline constexpr std::string_view wildcards = "*?[";
+
 /// The files that a reader's `path` stands for, sorted by their bytes. That is the path itself if it
 /// exists or has none of `*`, `?` and `[`. `ownOutputs` are left out of the matches of a pattern.
 /// Throws RunError if nothing matches.

@@ -2,33 +2,25 @@
 
 #include "connections/storage/compression.h"
 #include "connections/storage/transcoder.h"
-#include "runtime/os/staged_file.h"
 #include "runtime/os/temporary_file.h"
 
 #include <QStringConverter>
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace rowflow {
 namespace {
 
-FileVersion versionOf(int descriptor, const FileStamp& stamp) {
+FileVersion versionOf(const ReadableFile& file, const FileStamp& stamp) {
     const uint64_t size = stamp.size;
     constexpr uint64_t count = 8;
     constexpr uint64_t each = 512;
     const bool isShort = size <= count * each;
     std::string excerpts(isShort ? size : count * each, '\0');
     for (uint64_t index = 0; index < (isShort ? 1 : count); ++index) {
-        const auto offset = static_cast<off_t>(isShort ? 0 : (size - each) * index / (count - 1));
-        if (::pread(descriptor, excerpts.data() + index * each, isShort ? size : each, offset) < 0)
-            return {stamp};
+        const uint64_t offset = isShort ? 0 : (size - each) * index / (count - 1);
+        file.read(offset, excerpts.data() + index * each, isShort ? size : each, nullptr);
     }
     return {stamp, std::hash<std::string>()(excerpts), excerpts.ends_with('\n')};
 }
@@ -96,8 +88,7 @@ public:
         size_t done = 0;
         while (done < size) {
             const size_t count = file_.pipe_ ? readPipe(into + done, size - done)
-                                             : checked(::pread(file_.descriptor_, into + done, size - done,
-                                                               static_cast<off_t>(offset_)));
+                                             : file_.file_->read(offset_, into + done, size - done, run_);
             if (count == 0)
                 break;
             done += count;
@@ -127,22 +118,11 @@ private:
         if (run_ && !std::exchange(ownsPipe_, true) && pipe.taken.exchange(true))
             throw RunError("{} is a pipe, so it can be read only once. Save it to a file first.",
                            file_.name_);
-        pollfd waiting{file_.descriptor_, POLLIN, 0};
-        while (::poll(&waiting, 1, 50) <= 0) {
-            if (run_)
-                run_->throwIfStopping();
-        }
-        const size_t count = checked(::read(file_.descriptor_, into, size));
+        const size_t count = file_.file_->read(offset_, into, size, run_);
         if (!run_) {
             pipe.kept.append({into, count});
             pipe.ended = count == 0;
         }
-        return count;
-    }
-
-    size_t checked(ssize_t count) const {
-        if (count < 0)
-            throw RunError("cannot read {}: {}.", file_.name_, std::strerror(errno));
         return count;
     }
 
@@ -154,23 +134,11 @@ private:
 };
 
 InputFile::InputFile(const std::string& path, std::string encoding)
-    : name_(path == "-" ? "standard input" : path), encoding_(std::move(encoding)),
-      descriptor_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    struct stat status {};
-    if (descriptor_ < 0 || ::fstat(descriptor_, &status) != 0 || S_ISDIR(status.st_mode)) {
-        const std::string reason = descriptor_ < 0 ? std::strerror(errno) : "it is a folder";
-        ::close(descriptor_);
-        throw RunError(
-            "cannot open {}: {}. Check \"path\"; a relative one starts from the flow file's folder.", name_,
-            reason);
-    }
-    // Standard input may be a file of which the shell has already read a part.
-    if (!S_ISREG(status.st_mode) || ::lseek(descriptor_, 0, SEEK_CUR) != 0) {
+    : name_(inputNameOf(path)), encoding_(std::move(encoding)), file_(storageOf(path).open(path)) {
+    if (const std::optional<FileStamp> stamp = file_->stamp())
+        version_ = versionOf(*file_, *stamp);
+    else
         pipe_ = std::make_unique<PipeState>();
-        return;
-    }
-    version_ = versionOf(descriptor_, FileStamp::of(descriptor_));
 }
 
 void InputFile::keepTo(const FileVersion& earlier) {
@@ -179,30 +147,26 @@ void InputFile::keepTo(const FileVersion& earlier) {
 }
 
 bool InputFile::hasGrown() const {
-    return !pipe_ && FileStamp::of(descriptor_).size > stamp().size;
+    return !pipe_ && file_->stamp().value_or(stamp()).size > stamp().size;
 }
 
 void InputFile::checkUnchanged() const {
     if (pipe_)
         return;
-    const FileStamp now = FileStamp::of(descriptor_);
+    const FileStamp now = file_->stamp().value_or(stamp());
     // Whole lines may be added, as to a log.
     if (now != stamp() && (!now.continues(stamp()) || !version_.endsLine ||
-                           versionOf(descriptor_, stamp()).digest != version_.digest))
+                           versionOf(*file_, stamp()).digest != version_.digest))
         throw RunError("{} changed while it was read. Run the flow again once the file is complete.", name_);
 }
 
 InputFile::InputFile(std::string name, std::string_view text, FileStamp stamp)
-    : name_(std::move(name)), encoding_("UTF-8"), descriptor_(-1), version_{stamp},
-      pipe_(std::make_unique<PipeState>()) {
+    : name_(std::move(name)), encoding_("UTF-8"), version_{stamp}, pipe_(std::make_unique<PipeState>()) {
     pipe_->kept.append(text);
     pipe_->ended = true;
 }
 
-InputFile::~InputFile() {
-    if (descriptor_ >= 0)
-        ::close(descriptor_);
-}
+InputFile::~InputFile() = default;
 
 std::unique_ptr<ByteReader> InputFile::preview() const {
     return open(nullptr);
@@ -240,8 +204,17 @@ std::string InputFile::seekablePath() const {
         RawReader reader(*this, nullptr);
         for (std::string step(1 << 16, '\0'); !pipe_->ended;)
             reader.read(step.data(), step.size());
+        return pathOfDescriptor(pipe_->kept.descriptor());
     }
-    return fmt::format("/proc/self/fd/{}", pipe_ ? pipe_->kept.descriptor() : descriptor_);
+    if (std::string path = file_->localPath(); !path.empty())
+        return path;
+    std::call_once(isCopied_, [this] {
+        copy_ = std::make_unique<TemporaryFile>();
+        RawReader reader(*this, nullptr);
+        for (std::string step(1 << 20, '\0'); const size_t size = reader.read(step.data(), step.size());)
+            copy_->append({step.data(), size});
+    });
+    return pathOfDescriptor(copy_->descriptor());
 }
 
 std::unique_ptr<ByteReader> InputFile::open(const RunContext* run) const {
@@ -271,17 +244,6 @@ Setting encodingSetting() {
             .help = "The file's text encoding, such as `windows-1252` or `UTF-16`.",
             .defaultValue = "UTF-8",
             .advanced = true};
-}
-
-std::string realPath(const std::string& path) {
-    std::error_code unreadable;
-    const std::filesystem::path real = std::filesystem::weakly_canonical(linkChain(path).back(), unreadable);
-    return unreadable ? path : real.string();
-}
-
-bool isSameFile(const std::string& path, const std::string& other) {
-    std::error_code absent;
-    return std::filesystem::equivalent(path, other, absent);
 }
 
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "connections/storage/storage.h"
 #include "runtime/flow/settings.h"
-#include "runtime/run/run_context.h"
 
 #include <mutex>
 
 namespace rowflow {
+
+class TemporaryFile;
 
 /// Text as UTF-8, from its start.
 class ByteReader {
@@ -61,7 +63,8 @@ public:
     std::unique_ptr<ByteReader> preview(uint64_t from) const;
     /// The one that a byte-order mark declares, or else the given one.
     const std::string& encoding() const;
-    /// A name by which a library can open these very bytes and seek in them. A pipe is first read to its end.
+    /// A name by which a library can open these very bytes and seek in them. A pipe, or a file that is not
+    /// local, is first read to its end.
     std::string seekablePath() const;
 
 private:
@@ -77,9 +80,13 @@ private:
     std::string name_;
     mutable std::string encoding_;
     mutable std::once_flag markIsRead_;
-    int descriptor_;
+    /// Null for a text.
+    std::unique_ptr<ReadableFile> file_;
     FileVersion version_;
     std::unique_ptr<PipeState> pipe_;
+    /// Of a file that has no local path.
+    mutable std::unique_ptr<TemporaryFile> copy_;
+    mutable std::once_flag isCopied_;
 };
 
 /// The message for bytes that are not UTF-8, after the place.
@@ -91,10 +98,5 @@ Setting inputPathSetting(std::string help);
 /// That of a node that reads files whose names end in `extension`.
 Setting readerPathSetting(std::string_view extension);
 Setting encodingSetting();
-
-/// The same text for all paths that lead to one file, whether or not it exists yet.
-std::string realPath(const std::string& path);
-/// Whether both exist and are one file.
-bool isSameFile(const std::string& path, const std::string& other);
 
 }

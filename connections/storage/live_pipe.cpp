@@ -1,6 +1,7 @@
 #include "connections/storage/live_pipe.h"
 
 #include "connections/storage/compression.h"
+#include "runtime/os/pipe.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -16,7 +17,7 @@
 namespace rowflow {
 
 LivePipe::LivePipe(const std::string& path, const std::string& encoding, bool peeks)
-    : name_(path == "-" ? "standard input" : path), encoding_(encoding) {
+    : name_(inputNameOf(path)), encoding_(encoding) {
     if (compressionOf(path) != Compression::None)
         throw SettingError("stream", "a stream cannot be compressed. Unpack it into a pipe.");
     if (!isUtf8Name(encoding))
@@ -57,15 +58,11 @@ ssize_t LivePipe::peek(std::span<char> bytes, std::string& peeked, bool writersA
     if (int held = 0;
         writersAreGone && ::ioctl(descriptor_, FIONREAD, &held) == 0 && held == std::ssize(peeked))
         return 0;
-    std::array<int, 2> copy{};
-    if (::pipe2(copy.data(), O_CLOEXEC) != 0)
-        return -1;
-    const bool isCopied = ::tee(descriptor_, copy[1], bytes.size(), SPLICE_F_NONBLOCK) > 0;
-    const ssize_t count = isCopied ? ::read(copy[0], bytes.data(), bytes.size()) : 0;
-    ::close(copy[0]);
-    ::close(copy[1]);
+    const ssize_t count = peekPipe(descriptor_, bytes);
+    if (count < 0)
+        return count;
     // It starts otherwise once a run has taken rows out.
-    const std::string_view all(bytes.data(), std::max<ssize_t>(count, 0));
+    const std::string_view all(bytes.data(), count);
     if (all.size() <= peeked.size() || !all.starts_with(peeked)) {
         errno = EAGAIN;
         return -1;

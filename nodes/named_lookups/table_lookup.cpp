@@ -57,7 +57,7 @@ public:
         // A connection to a file keeps the one that it first opened, which a reload must not.
         if (type == "file" && settings_["pollMs"].toInt() > 0)
             source_.connection =
-                fileConnectionType().create(source_.settings, flow_.references.environment());
+                flow_.registry.connectionType(type).create(source_.settings, flow_.references.environment());
         // The fault may lie in the table, the query or the filter, and says which itself.
         const TablePtr table = source_.connection->open(request);
         return fromTable(*table, table->title());
@@ -110,12 +110,11 @@ private:
     NamedLookup fromDownload(std::string_view body, const std::string& origin) const {
         TemporaryFile file;
         file.append(body);
-        const std::string path = fmt::format("/proc/self/fd/{}", file.descriptor());
-        const bool isJson = withoutLead(body).starts_with('[') || withoutLead(body).starts_with('{');
-        const ConnectionType type = fileConnectionType();
+        const std::string path = pathOfDescriptor(file.descriptor());
+        const FormatType& format = formatOfContent(flow_.registry.formatTypes(), withoutLead(body));
+        const ConnectionType& type = flow_.registry.connectionType("file");
         Json settings = resolveSettings(
-            type.settings, Json::object({{"path", "reply"}, {"format", isJson ? "json" : "csv"}}),
-            flow_.references, {});
+            type.settings, Json::object({{"path", "reply"}, {"format", format.type}}), flow_.references, {});
         settings.set("path", path);
         settings.set("recordPath", settings_["recordPath"]);
         const auto renamed = [&](const char* message) {

@@ -1,13 +1,13 @@
 #include "connections/formats/csv/csv_table.h"
 #include "connections/formats/file_table.h"
 #include "connections/storage/compression.h"
-#include "nodes/flow_outputs.h"
 #include "nodes/read/pipe_source.h"
 #include "nodes/read/table_source.h"
 
 namespace rowflow {
 
 NodeType readCsvNode() {
+    const FormatType csv = csvFormatType();
     return {.type = "readCsv",
             .title = "Read CSV",
             .category = "Read",
@@ -15,18 +15,13 @@ NodeType readCsvNode() {
                 "Reads a CSV file. Cells keep their text, and types are guessed from the first 10,000 rows.",
             .role = Role::Source,
             .outputs = {{"out", "The rows of the file."}},
-            .settings = Settings{readerPathSetting("csv")} + csvSettings() +
+            .settings = Settings{readerPathSetting("csv")} + csv.settings +
                         Settings{fileColumnSetting(), streamSetting()},
             .bind =
-                [](BindContext& node) {
-                    if (node["stream"].isTrue())
-                        return bindCsvStream(node);
-                    return bindFileSource(node, [&] {
-                        return openCsv(node.settings(), filesToRead(node),
-                                       node.references().environment().sampleOnly);
-                    });
+                [type = csv.type](BindContext& node) {
+                    return node["stream"].isTrue() ? bindCsvStream(node) : bindFileSource(node, type);
                 },
-            .fileExtensions = alsoCompressed({"csv", "tsv", "txt"})};
+            .fileExtensions = alsoCompressed(csv.fileExtensions)};
 }
 
 }

@@ -1,5 +1,6 @@
 #include "nodes/read/table_source.h"
 
+#include "nodes/flow_outputs.h"
 #include "runtime/plan/needed_columns.h"
 
 #include <algorithm>
@@ -114,10 +115,19 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table,
     return {std::move(start)};
 }
 
-BoundNode bindFileSource(BindContext& node, const std::function<TablePtr()>& open) {
+BoundNode bindFileSource(BindContext& node, const std::string& format,
+                         const std::function<void(const Table&)>& review) {
     if (node["path"].text() == "-")
         node.claim("standard input", "standard input");
-    return bindTableSource(node, open());
+    const FormatType& type = node.registry.formatType(format);
+    const TablePtr table = type.open({.settings = node.settings(),
+                                      .paths = filesToRead(node),
+                                      .sampleOnly = node.references().environment().sampleOnly});
+    if (review)
+        review(*table);
+    BoundNode bound = bindTableSource(node, table);
+    bound.properties.traits.add(ReadsFiles{&type});
+    return bound;
 }
 
 }

@@ -31,7 +31,14 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table,
 /// As `Operator::placeOf`.
 std::string placeIn(const Table& table, uint64_t rowNumber);
 
-/// The same for a reader of the file at its setting `path`, which `open` opens.
-BoundNode bindFileSource(BindContext& node, const std::function<TablePtr()>& open);
+/// The trait of a node that `bindFileSource` has bound.
+struct ReadsFiles {
+    const FormatType* format;
+};
+
+/// Binds a reader of the files at its setting `path`, which are of the registered `format`. `review` sees
+/// their table first.
+BoundNode bindFileSource(BindContext& node, const std::string& format,
+                         const std::function<void(const Table&)>& review = {});
 
 }

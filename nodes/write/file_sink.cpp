@@ -1,10 +1,11 @@
 #include "nodes/write/file_sink.h"
 
+#include "connections/formats/other_formats.h"
 #include "connections/storage/compression.h"
 #include "connections/storage/input_file.h"
+#include "connections/storage/local_storage.h"
 #include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
-#include "runtime/text/ascii.h"
 
 #include <utility>
 
@@ -42,9 +43,9 @@ private:
 
 /// Two nodes that wrote to one place would replace each other's rows, or mix them.
 void claimOutput(BindContext& node, const std::string& path, const std::string& shown) {
-    const std::optional<int> descriptor = OutputFile::descriptorNamed(path);
+    const std::optional<int> descriptor = outputDescriptorOf(path);
     std::error_code absent;
-    if (descriptor == OutputFile::descriptorNamed("-"))
+    if (descriptor == outputDescriptorOf("-"))
         node.claim("standard output", shown);
     else if (!descriptor && !std::filesystem::is_character_file(path, absent))
         node.claim(realPath(path), shown);
@@ -73,13 +74,11 @@ BoundNode bindFileSink(BindContext& node, const FileFormat& format) {
     if (compressionOf(path) != Compression::None)
         node.needsEnd("compressed output is whole only at the end. Drop the ending from the pipe's name.");
     OutputFile::check(path);
-    for (const char* ending : {".xlsx", ".xls", ".ods", ".zip", ".xz", ".bz2", ".parquet"}) {
-        if (lowerAscii(path).ends_with(ending))
-            throw SettingError(
-                "path", fmt::format("the file would be plain text, though its name ends in {}. Use Write "
-                                    "Excel for a workbook, or the ending .gz or .zst to compress.",
-                                    ending));
-    }
+    if (const std::string ending = binaryEndingOf(path, node.registry.formatTypes()); !ending.empty())
+        throw SettingError("path",
+                           fmt::format("the file would be plain text, though its name ends in {}. Use Write "
+                                       "Excel for a workbook, or the ending .gz or .zst to compress.",
+                                       ending));
     if (!isUtf8Name(format.encoding))
         const Transcoder known("UTF-8", format.encoding);
     const std::string shown = path == "-" ? "standard output" : path;

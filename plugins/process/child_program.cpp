@@ -2,12 +2,12 @@
 
 #include "connections/child_environment.h"
 #include "connections/installation.h"
+#include "runtime/os/process.h"
 
 #include <QRegularExpression>
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,48 +39,6 @@ std::vector<std::string> programEnvironment() {
     return variables;
 }
 
-std::vector<char*> pointersTo(const std::vector<std::string>& texts) {
-    std::vector<char*> pointers;
-    pointers.reserve(texts.size() + 1);
-    for (const std::string& text : texts)
-        pointers.push_back(const_cast<char*>(text.c_str()));
-    pointers.push_back(nullptr);
-    return pointers;
-}
-
-/// Starts a process in `group`, or in a new one for 0, with only these three descriptors. QProcess will not
-/// do, since it belongs to one thread and a program serves whichever worker has a batch.
-pid_t spawnInGroup(const std::vector<std::string>& command, const std::vector<std::string>& environment,
-                   const std::filesystem::path& folder, pid_t group, const std::array<int, 3>& standard) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int number = 0; number < 3; ++number)
-        posix_spawn_file_actions_adddup2(&actions, standard[number], number);
-    posix_spawn_file_actions_addclosefrom_np(&actions, 3);
-    posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setpgroup(&attributes, group);
-    sigset_t set;
-    sigemptyset(&set);
-    posix_spawnattr_setsigmask(&attributes, &set);
-    sigfillset(&set);
-    posix_spawnattr_setsigdefault(&attributes, &set);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-    pid_t process = 0;
-    const int failure = posix_spawnp(&process, command.front().c_str(), &actions, &attributes,
-                                     pointersTo(command).data(), pointersTo(environment).data());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure != 0)
-        throw RunError("cannot start {} in {}: {}.", command.front(), folder.string(),
-                       std::generic_category().message(failure));
-    return process;
-}
-
 int awaitProcess(pid_t process) {
     int status = 0;
     while (::waitpid(process, &status, 0) < 0 && errno == EINTR) {
@@ -88,43 +46,37 @@ int awaitProcess(pid_t process) {
     return status;
 }
 
-}
-
-void ChildProgram::Descriptor::reset(int number) {
-    if (number_ >= 0)
-        ::close(number_);
-    number_ = number;
-}
-
-ChildProgram::Pipe::Pipe() {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+Pipe pipeToProgram() {
+    std::optional<Pipe> pipe = makePipe();
+    if (!pipe)
         throw RunError("cannot make a pipe to its program: {}.", std::generic_category().message(errno));
-    reader.reset(ends[0]);
-    writer.reset(ends[1]);
+    return std::move(*pipe);
+}
+
 }
 
 ChildProgram::ChildProgram(const Launch& launch)
-    : launch_(launch), unsent_(launch.greeting + '\n'), buffer_(pipeBytes) {
+    : launch_(launch), lifeline_(pipeToProgram()), input_(pipeToProgram()), output_(pipeToProgram()),
+      errors_(pipeToProgram()), unsent_(launch.greeting + '\n'), buffer_(pipeBytes) {
     // The guard waits for a pipe that only this process holds open, and then ends the group. That works
     // even when this process is killed, and also reaches what the program has started.
-    const int lifeline = lifeline_.reader.get();
+    const int lifeline = lifeline_.reader.number();
     guard_ = spawnInGroup({"/bin/sh", "-c", "trap '' TERM; read -r line; kill -s KILL 0"}, {}, "/", 0,
                           {lifeline, lifeline, lifeline});
     try {
         program_ = spawnInGroup(launch.command, programEnvironment(), launch.folder, guard_,
-                                {input_.reader.get(), output_.writer.get(), errors_.writer.get()});
+                                {input_.reader.number(), output_.writer.number(), errors_.writer.number()});
     } catch (...) {
         killAll();
         throw;
     }
     // The reading end of its input stays open here too, so that no write can raise SIGPIPE.
-    output_.writer.reset();
-    errors_.writer.reset();
-    for (const int end : {input_.writer.get(), output_.reader.get(), errors_.reader.get()})
+    output_.writer = Descriptor();
+    errors_.writer = Descriptor();
+    for (const int end : {input_.writer.number(), output_.reader.number(), errors_.reader.number()})
         ::fcntl(end, F_SETFL, O_NONBLOCK);
-    for (const int end : {input_.writer.get(), output_.reader.get()})
-        ::fcntl(end, F_SETPIPE_SZ, pipeBytes / 4);
+    for (const int end : {input_.writer.number(), output_.reader.number()})
+        resizePipe(end, pipeBytes / 4);
 }
 
 ChildProgram::~ChildProgram() {
@@ -172,7 +124,7 @@ void ChildProgram::waitUntil(const std::function<bool()>& isDone, const RunConte
     Steady::time_point lastSign = Steady::now();
     const auto step = [this] {
         // Once its pipes are closed nothing would end the wait, and its exit is near.
-        const bool worked = transfer(output_.reader.get() < 0 && errors_.reader.get() < 0 ? 1 : 50);
+        const bool worked = transfer(output_.reader.number() < 0 && errors_.reader.number() < 0 ? 1 : 50);
         noticeExit();
         return worked;
     };
@@ -199,9 +151,9 @@ void ChildProgram::waitUntil(const std::function<bool()>& isDone, const RunConte
 
 /// Gives whether the program has shown that it works. Mere messages do not count.
 bool ChildProgram::transfer(int waitMs) {
-    std::array<pollfd, 3> ends{{{unsent_.empty() ? -1 : input_.writer.get(), POLLOUT},
-                                {errors_.reader.get(), POLLIN},
-                                {output_.reader.get(), POLLIN}}};
+    std::array<pollfd, 3> ends{{{unsent_.empty() ? -1 : input_.writer.number(), POLLOUT},
+                                {errors_.reader.number(), POLLIN},
+                                {output_.reader.number(), POLLIN}}};
     if (::poll(ends.data(), ends.size(), waitMs) <= 0)
         return false;
     const bool wrote = ends[0].revents != 0 && sendSome();
@@ -212,22 +164,22 @@ bool ChildProgram::transfer(int waitMs) {
 }
 
 bool ChildProgram::sendSome() {
-    const ssize_t count = ::write(input_.writer.get(), unsent_.data() + sent_, unsent_.size() - sent_);
+    const ssize_t count = ::write(input_.writer.number(), unsent_.data() + sent_, unsent_.size() - sent_);
     sent_ += std::max<ssize_t>(count, 0);
     if (sent_ == unsent_.size()) {
         unsent_.clear();
         sent_ = 0;
         if (isLastInput_)
-            input_.writer.reset();
+            input_.writer = Descriptor();
     }
     return count > 0;
 }
 
 /// The buffer is as large as a pipe can be, so one read takes all that is there.
 std::string_view ChildProgram::readSome(Descriptor& from) {
-    const ssize_t count = ::read(from.get(), buffer_.data(), buffer_.size());
+    const ssize_t count = ::read(from.number(), buffer_.data(), buffer_.size());
     if (count == 0)
-        from.reset();
+        from = Descriptor();
     return {buffer_.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/flow/references.h"
+#include "runtime/os/pipe.h"
 #include "runtime/run/run_context.h"
 
 #include <sys/types.h>
@@ -42,26 +43,6 @@ public:
     std::string lastMessages() const;
 
 private:
-    class Descriptor {
-    public:
-        Descriptor() = default;
-        Descriptor(const Descriptor&) = delete;
-        Descriptor& operator=(const Descriptor&) = delete;
-        ~Descriptor() { reset(); }
-
-        int get() const { return number_; }
-        void reset(int number = -1);
-
-    private:
-        int number_ = -1;
-    };
-
-    struct Pipe {
-        Pipe();
-        Descriptor reader;
-        Descriptor writer;
-    };
-
     void waitUntil(const std::function<bool()>& isDone, const RunContext* run);
     bool transfer(int waitMs);
     bool sendSome();

@@ -2,6 +2,7 @@
 
 #include "runtime/flow/secret_forms.h"
 #include "runtime/text/names.h"
+#include "runtime/text/url_scheme.h"
 #include "runtime/text/utf8.h"
 
 #include <QFile>
@@ -105,7 +106,7 @@ std::string References::expandPath(std::string_view text, const std::filesystem:
     const bool given = std::ranges::any_of(environment_.parameters, [&](const auto& parameter) {
         return text.starts_with("${param:" + parameter.first + "}");
     });
-    return path.empty() || path == "-" || given ? path : (folder / path).string();
+    return path.empty() || path == "-" || given || !schemeOf(path).empty() ? path : (folder / path).string();
 }
 
 void References::refuseIn(std::string_view code, std::string_view advice) const {

@@ -72,7 +72,7 @@ public:
 
     std::string expand(std::string_view text);
 
-    /// Expands a path, and makes it start from `folder` unless it begins with a given parameter.
+    /// Expands a path, and makes it start from `folder` unless it is a URL or begins with a given parameter.
     std::string expandPath(std::string_view text, const std::filesystem::path& folder);
 
     /// Throws FlowError if `code`, an expression or SQL, has what looks like a reference.

@@ -1,10 +1,13 @@
 #include "runtime/os/descriptor.h"
 
+#include "runtime/os/staged_file.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 
 namespace rowflow {
 
@@ -26,6 +29,28 @@ bool writeAll(int descriptor, std::string_view bytes) {
         }
     }
     return true;
+}
+
+std::string pathOfDescriptor(int descriptor) {
+    return "/proc/self/fd/" + std::to_string(descriptor);
+}
+
+std::optional<int> descriptorNamed(const std::string& path) {
+    for (const std::filesystem::path& name : linkChain(path)) {
+        const std::string digits = name.filename().string();
+        int number = 0;
+        std::error_code absent;
+        if (!digits.empty() &&
+            std::from_chars(digits.data(), digits.data() + digits.size(), number).ptr ==
+                digits.data() + digits.size() &&
+            std::filesystem::equivalent(name.parent_path(), "/proc/self/fd", absent))
+            return number;
+    }
+    return std::nullopt;
+}
+
+bool dependsOnProcess(std::string_view path) {
+    return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
 }
 
 void reserveStandardStreams() {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <string_view>
+#include <optional>
+#include <string>
 #include <utility>
 
 namespace rowflow {
@@ -25,6 +26,13 @@ private:
 
 /// Waits for a full pipe, even one that is set not to block. Gives false and sets `errno` if it fails.
 bool writeAll(int descriptor, std::string_view bytes);
+
+/// A name by which this process can open the descriptor's file again, even if that has no other.
+std::string pathOfDescriptor(int descriptor);
+/// The descriptor that a path such as /dev/stderr or /dev/fd/3 stands for.
+std::optional<int> descriptorNamed(const std::string& path);
+/// Whether the path may mean something else in another process, as /dev/stdin does.
+bool dependsOnProcess(std::string_view path);
 
 /// Fills the numbers of any closed standard streams, so that no file is given one. They still fail when used.
 void reserveStandardStreams();

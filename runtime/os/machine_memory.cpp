@@ -34,6 +34,11 @@ uint64_t allowedMemory() {
     return allowed;
 }
 
+void keepLargeBuffers() {
+    ::mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 void returnFreeMemory() {
     ::malloc_trim(0);
 }

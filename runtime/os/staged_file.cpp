@@ -160,8 +160,8 @@ void StagedFile::takeHiddenName() {
     const auto tryName = [&] {
         if (isUnnamed) {
             ::flock(file_.number(), LOCK_EX);
-            return ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file_.number()).c_str(), AT_FDCWD,
-                            hidden_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+            return ::linkat(AT_FDCWD, pathOfDescriptor(file_.number()).c_str(), AT_FDCWD, hidden_.c_str(),
+                            AT_SYMLINK_FOLLOW) == 0;
         }
         Descriptor created(::open(hidden_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, usualMode));
         if (!created)

@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     rowflow::test::checkReader({reinterpret_cast<const char*>(data) + 1, size - 1},
                                [&](const std::string& path) {
                                    settings.set("path", path);
-                                   return rowflow::openCsv(settings, {path});
+                                   return rowflow::csvFormatType().open({settings, {path}});
                                });
     return 0;
 }

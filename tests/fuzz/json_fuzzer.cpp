@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     rowflow::test::checkReader({reinterpret_cast<const char*>(data) + 1, size - 1},
                                [&](const std::string& path) {
                                    settings.set("path", path);
-                                   return rowflow::openJson(settings, {path}, {}).table;
+                                   return rowflow::jsonFormatType().open({settings, {path}});
                                });
     return 0;
 }

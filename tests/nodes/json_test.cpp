@@ -124,16 +124,18 @@ class JsonTest : public QObject {
 
     FlowFolder folder_;
 
-    OpenedJson open(const std::string& text, const std::string& recordPath = {},
-                    bool sampleOnly = false) const {
+    TablePtr open(const std::string& text, const std::string& recordPath = {},
+                  bool sampleOnly = false) const {
         folder_.write("in.json", text);
         return openPath("in.json", recordPath, sampleOnly);
     }
 
-    OpenedJson openPath(const std::string& name, const std::string& recordPath, bool sampleOnly) const {
-        return openJson(
-            Json::object({{"path", folder_.path(name)}, {"encoding", "UTF-8"}, {"recordPath", recordPath}}),
-            {folder_.path(name)}, {.sampleOnly = sampleOnly});
+    TablePtr openPath(const std::string& name, const std::string& recordPath, bool sampleOnly) const {
+        return jsonFormatType().open(
+            {Json::object({{"path", folder_.path(name)}, {"encoding", "UTF-8"}, {"recordPath", recordPath}}),
+             {folder_.path(name)},
+             "",
+             sampleOnly});
     }
 
     /// Empty if the file opens.
@@ -167,7 +169,7 @@ private slots:
                                              {array.compact(), ""},
                                              {array.pretty(), ""},
                                              {wrapped.pretty(), "in"}}) {
-                const TablePtr table = open(text, path).table;
+                const TablePtr table = open(text, path);
                 for (const Tuning& tuning : tunings)
                     COMPARE_TEXT(readAll(*table, tuning).rows, linesOf(records));
             }
@@ -189,7 +191,7 @@ private slots:
             } catch (const Error&) {
             }
         }
-        const TablePtr table = open(lines).table;
+        const TablePtr table = open(lines);
         const JsonReading usual = readAll(*table);
         QCOMPARE(usual.rows, linesOf(good));
         QCOMPARE(static_cast<size_t>(std::ranges::count(usual.errors, '\n')), count + 1 - good.size());
@@ -240,19 +242,19 @@ private slots:
                                            .replace('\'', '"')
                                            .toStdString());
         const Json last = Json::object({{"d", 0.5}, {"f", 1e300}, {"mixed", "1"}, {"late", false}});
-        COMPARE_TEXT(typesIn(*open(repeated(first.compact() + '\n', 10'000) + last.compact()).table),
+        COMPARE_TEXT(typesIn(*open(repeated(first.compact() + '\n', 10'000) + last.compact())),
                      "i:int d:decimal big:decimal f:decimal b:bool t:decimal n:text mixed:json late:bool ");
     }
 
     void aSampleToleratesWhatComesLater() {
         const std::string early = "{\"a\":1,\"pad\":\"" + std::string(1000, 'x') + "\"}\n";
-        const TablePtr table = open(repeated(early, 3000) + "{\"a\":\"x\",\"b\":2}", "", true).table;
+        const TablePtr table = open(repeated(early, 3000) + "{\"a\":\"x\",\"b\":2}", "", true);
         COMPARE_TEXT(typesIn(*table), "a:int pad:text ");
         QVERIFY(readAll(*table).rows.ends_with("{\"a\":\"x\",\"pad\":null}\n"));
     }
 
     void aKeyAddedAfterBindingIsNotLostQuietly() {
-        const TablePtr table = open("{\"a\":1}\n").table;
+        const TablePtr table = open("{\"a\":1}\n");
         std::ofstream(folder_.path("in.json"), std::ios::app) << "{\"b\":1}\n";
         COMPARE_TEXT(readAll(*table).rows, "{\"a\":1}\n");
         QVERIFY(table->warnings().at(0).find("lines were added") != std::string::npos);
@@ -263,15 +265,15 @@ private slots:
         const std::jthread writer([this] {
             std::ofstream(folder_.path("pipe")) << '[' + repeated("{\"a\":1},", 100'000) + "{\"b\":2}]";
         });
-        const std::string rows = readAll(*openPath("pipe", "", false).table).rows;
+        const std::string rows = readAll(*openPath("pipe", "", false)).rows;
         QCOMPARE(rows, repeated("{\"a\":1,\"b\":null}\n", 100'000) + "{\"a\":null,\"b\":2}\n");
     }
 
     void aWrappedArrayIsPointedOut() {
-        const OpenedJson file = open("{\"ids\": [1], \"items\": [ {\"a\": 1}, {\"a\": 2}]}");
-        COMPARE_TEXT(file.wrappingKey.value_or(""), "items");
-        QVERIFY(file.table->decisions().front().find("\"items\", set \"recordPath\"") != std::string::npos);
-        QVERIFY(!open("{\"items\": [{}]}\n{\"items\": [{}]}").wrappingKey);
+        const TablePtr file = open("{\"ids\": [1], \"items\": [ {\"a\": 1}, {\"a\": 2}]}");
+        COMPARE_TEXT(jsonFindingsOf(*file).wrappingKey.value_or(""), "items");
+        QVERIFY(file->decisions().front().find("\"items\", set \"recordPath\"") != std::string::npos);
+        QVERIFY(!jsonFindingsOf(*open("{\"items\": [{}]}\n{\"items\": [{}]}")).wrappingKey);
     }
 
     void limitsAreStated() {

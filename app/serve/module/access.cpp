@@ -1,7 +1,7 @@
 #include "app/serve/module/access.h"
 
 #include "app/serve/module/exchange.h"
-#include "app/serve/module/peer_user.h"
+#include "runtime/os/socket.h"
 
 #include <QCryptographicHash>
 #include <QHttpServerRequest>

@@ -1,11 +1,11 @@
 #include "app/serve/module/listener.h"
 #include "app/serve/module/lookup_api.h"
 #include "runtime/os/log.h"
+#include "runtime/os/machine_memory.h"
+#include "runtime/os/process.h"
 
 #include <QCoreApplication>
 #include <QTimer>
-
-#include <malloc.h>
 
 #include <array>
 #include <optional>
@@ -15,7 +15,8 @@ extern "C" [[gnu::visibility("default")]] void rowflowServe(const rowflow::Serve
                                                             const rowflow::Registry& registry) {
     using namespace rowflow;
     int count = 1;
-    std::array<char*, 2> arguments{program_invocation_name, nullptr};
+    std::string program = programPath();
+    std::array<char*, 2> arguments{program.data(), nullptr};
     const QCoreApplication application(count, arguments.data());
 
     // Bad options are refused before the state is touched. No request is taken until the loop runs.
@@ -29,7 +30,7 @@ extern "C" [[gnu::visibility("default")]] void rowflowServe(const rowflow::Serve
                  options.environment.stateFolder.string());
     // Each thread would otherwise keep the memory of the largest lookup that it has handled.
     QTimer trimming;
-    trimming.callOnTimeout([] { malloc_trim(0); });
+    trimming.callOnTimeout(returnFreeMemory);
     trimming.start(std::chrono::seconds(15));
     QCoreApplication::exec();
 }

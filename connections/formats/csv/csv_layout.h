@@ -32,7 +32,7 @@ struct CsvLayout {
     void nameColumns(size_t count);
 };
 
-/// Uses the settings of `csvSettings`. Throws an Error.
+/// Uses the settings of `csvFormatType`. Throws an Error.
 CsvLayout findCsvLayout(const InputFile& file, const Json& settings);
 
 /// Whether the file has the same opening, and its first rows fit too. Far quicker than finding its layout.

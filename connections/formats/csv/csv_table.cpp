@@ -206,8 +206,6 @@ private:
     std::optional<uint64_t> estimatedRows_;
 };
 
-}
-
 Settings csvSettings() {
     return Settings{{.key = "separator",
                      .label = "Separator",
@@ -243,8 +241,19 @@ Settings csvSettings() {
            cellSettings();
 }
 
-TablePtr openCsv(const Json& settings, std::vector<std::string> paths, bool sampleOnly) {
-    return std::make_shared<CsvTable>(settings, std::move(paths), sampleOnly);
+}
+
+FormatType csvFormatType() {
+    return {.type = "csv",
+            .title = "CSV",
+            .fileExtensions = {"csv", "tsv", "txt"},
+            .settings = csvSettings(),
+            .open =
+                [](const FileRequest& files) {
+                    return std::make_shared<CsvTable>(files.settings, files.paths, files.sampleOnly);
+                },
+            .isText = true,
+            .isSplittable = true};
 }
 
 }

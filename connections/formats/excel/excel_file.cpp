@@ -6,6 +6,7 @@
 #include "connections/formats/inference/table_header.h"
 
 namespace rowflow {
+namespace {
 
 Settings excelSettings() {
     return Settings{{.key = "sheet",
@@ -21,10 +22,22 @@ Settings excelSettings() {
            cellSettings();
 }
 
-TablePtr openExcel(const Json& settings, const std::vector<std::string>& paths, const std::string& table) {
-    Json withFiles = settings;
-    withFiles.set("files", Json::array({paths.begin(), paths.end()}));
-    return excelWorkbook(withFiles)->open({.table = table});
+TablePtr openWorkbooks(const FileRequest& files) {
+    Json withFiles = files.settings;
+    withFiles.set("files", Json::array({files.paths.begin(), files.paths.end()}));
+    return excelWorkbook(withFiles)->open({.table = files.table});
+}
+
+}
+
+FormatType excelFormatType() {
+    // The last two are taken only to say how to convert them.
+    return {.type = "excel",
+            .title = "Excel",
+            .fileExtensions = {"xlsx", "xlsm", "xls", "xlsb"},
+            .settings = excelSettings(),
+            .open = openWorkbooks,
+            .hasTables = true};
 }
 
 ConnectionPtr excelWorkbook(const Json& settings) {

@@ -178,14 +178,26 @@ Setting recordPathSetting() {
                     "picks an item of an array."};
 }
 
-Settings jsonSettings() {
-    return Settings{recordPathSetting(), typesSetting(), encodingSetting()} + spellingSettings() +
-           Settings{renamedColumnsSetting()};
+FormatType jsonFormatType() {
+    return {.type = "json",
+            .title = "JSON",
+            .fileExtensions = {"json", "jsonl", "ndjson"},
+            .settings = Settings{recordPathSetting(), typesSetting(), encodingSetting()} +
+                        spellingSettings() + Settings{renamedColumnsSetting()},
+            .open =
+                [](const FileRequest& files) {
+                    return std::make_shared<JsonTable>(files.settings, files.paths, files.sampleOnly);
+                },
+            .recognises =
+                [](std::string_view content) { return content.starts_with('[') || content.starts_with('{'); },
+            .isText = true,
+            .isSplittable = true,
+            .samplesOnlyColumns = true};
 }
 
-OpenedJson openJson(const Json& settings, std::vector<std::string> paths, const Environment& environment) {
-    const auto table = std::make_shared<JsonTable>(settings, std::move(paths), environment.sampleOnly);
-    return {table, table->wrappingKey(), table->onlyProblem()};
+JsonFindings jsonFindingsOf(const Table& table) {
+    const auto& json = dynamic_cast<const JsonTable&>(table);
+    return {json.wrappingKey(), json.onlyProblem()};
 }
 
 }

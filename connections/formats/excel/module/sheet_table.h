@@ -5,7 +5,7 @@
 
 namespace rowflow {
 
-/// See `openExcel`.
+/// See `excelFormatType`.
 TablePtr openSheets(const Json& settings, std::vector<std::string> paths, const std::string& table);
 
 }

@@ -1,12 +1,14 @@
-#include "app/serve/module/peer_user.h"
+#include "runtime/os/socket.h"
 
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstring>
 
 namespace rowflow {
@@ -34,6 +36,15 @@ struct NetlinkMessage {
     Body body;
 };
 
+}
+
+void keepAlive(int connection) {
+    // A Unix socket refuses these, and needs none.
+    for (const auto& [level, option, value] : {std::array<int, 3>{SOL_SOCKET, SO_KEEPALIVE, 1},
+                                               {IPPROTO_TCP, TCP_KEEPIDLE, 30},
+                                               {IPPROTO_TCP, TCP_KEEPINTVL, 10},
+                                               {IPPROTO_TCP, TCP_KEEPCNT, 3}})
+        ::setsockopt(connection, level, option, &value, sizeof value);
 }
 
 std::optional<uid_t> userOfPeer(int connection) {
