@@ -3,6 +3,7 @@
 #include "connections/resolve_connection.h"
 #include "expressions/expression.h"
 #include "nodes/named_lookups/lookup_types.h"
+#include "planner/planner.h"
 
 namespace rowflow {
 
@@ -41,6 +42,7 @@ void registerBuiltins(Registry& registry) {
     registerBuiltinFunctions(registry.functions);
     registerBuiltinConnections(registry);
     registerBuiltinLookups(registry);
+    registry.planner = rewritePlan;
 #define ROWFLOW_ADD_NODE(function) registry.add(function());
     ROWFLOW_BUILTIN_NODES(ROWFLOW_ADD_NODE)
 }

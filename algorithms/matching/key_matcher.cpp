@@ -181,6 +181,18 @@ Keys KeyMatcher::keysOf(const Batch& rows, RowErrors& errors, bool ofTarget) con
     return withSpellings(hashedKeys(joinedParts(texts, rows.rows, errors)), spellings);
 }
 
+bool KeyMatcher::hasPlainKeys(const Batch& rows, bool ofTarget) const {
+    RowErrors errors = RowErrors::withoutMessages();
+    for (size_t index = 0; index < parts_.size() && errors.empty(); ++index) {
+        const KeyPart& part = parts_[index];
+        const ColumnPtr cells = (ofTarget ? part.target : part.probe)->evaluate(rows, errors);
+        if (!canonicalPart(index, cells, ofTarget, errors).codeRows.empty() &&
+            (ofTarget || mayCompareCodes(part)))
+            return false;
+    }
+    return errors.empty();
+}
+
 CanonicalCells KeyMatcher::canonicalPart(size_t index, const ColumnPtr& cells, bool ofTarget,
                                          RowErrors& errors) const {
     const KeyPart& part = parts_[index];

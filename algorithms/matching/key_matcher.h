@@ -64,6 +64,9 @@ public:
     /// `spellings` learns how a guessed column writes its numbers.
     Keys targetKeys(const Batch& rows, RowErrors& errors, NumberSpellings& spellings) const;
 
+    /// Whether none of the rows has an error in its key, or a part that is spelled like a code.
+    bool hasPlainKeys(const Batch& rows, bool ofTarget) const;
+
     /// The keys whose bytes were kept.
     Keys keysFrom(ColumnPtr bytes) const;
 

@@ -144,7 +144,9 @@ int checkCommand(const CommandLine& line, const Registry& registry) {
 
 int explainCommand(const CommandLine& line, const Registry& registry) {
     line.expectArguments(1, 1, "explain FLOW");
-    const Plan plan = planFor(line, registry);
+    Plan plan = planFor(line, registry);
+    if (line.tuning.rewrites && plan.resources)
+        registry.planner(plan, {.showsCounts = false});
     const std::vector<NeededColumns> needed = neededColumns(plan, line.tuning.rewrites);
     for (size_t index = 0; index < plan.nodes.size(); ++index) {
         if (const PlannedNode& node = plan.nodes[index]; node.bound)

@@ -146,7 +146,9 @@ int runCommand(const CommandLine& line, const Registry& registry) {
         if (printed.insert(warning).second)
             printLog("Warning: {}\n", warning);
     };
-    RunReport report = watcher.execute(plan, {.tuning = line.tuning, .onWarning = printWarning});
+    RunReport report = watcher.execute(plan, {.tuning = line.tuning,
+                                              .onWarning = printWarning,
+                                              .showsCounts = !line.quiet || !line.reportFile.empty()});
     report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     const bool reported = reportFile.write(plan, report);
     const int status = printOutcome(line, plan, report, printWarning);

@@ -1,5 +1,5 @@
 #include "expressions/expression_setting.h"
-#include "planner/push_down.h"
+#include "planner/traits.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -19,6 +19,7 @@ struct ComputedField {
 BoundNode bindCompute(BindContext& node) {
     Schema columns = node.input();
     std::vector<ComputedField> fields;
+    ComputesFields computed;
     std::vector<size_t> used;
     Lineage lineage = sameColumns(columns.size());
     for (const Json& field : node["fields"].items()) {
@@ -34,10 +35,10 @@ BoundNode bindCompute(BindContext& node) {
         const std::optional<size_t> copied = expression->plainColumn();
         lineage.resize(columns.size());
         lineage[position] = copied ? lineage[*copied] : std::nullopt;
+        computed.fields.push_back({field["expression"].text(), columns[position], position});
         fields.push_back({expression, position, fmt::format("field {}: ", inQuotes(name))});
     }
     node.setOutput("out", columns);
-    followFields(node, columns);
 
     BoundNode bound = batchWise(
         [fields](const Batch& input, Output& output) {
@@ -57,6 +58,7 @@ BoundNode bindCompute(BindContext& node) {
     bound.properties.lineage = lineage;
     std::erase_if(used, [&](size_t column) { return column >= node.input().size(); });
     bound.properties.inspects = used;
+    bound.properties.traits.add(std::move(computed));
     return bound;
 }
 

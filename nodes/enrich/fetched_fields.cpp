@@ -3,6 +3,8 @@
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 
+#include <algorithm>
+
 namespace rowflow {
 namespace {
 
@@ -51,6 +53,10 @@ FetchedFields::FetchedFields(const Json& fields, const Schema& available, std::s
             treatment.fallback =
                 inSetting(place + ".default", [&] { return defaultCell(field["default"], result.type); });
     }
+}
+
+bool FetchedFields::converts() const {
+    return std::ranges::any_of(treatments_, [](const Treatment& each) { return each.type.has_value(); });
 }
 
 size_t FetchedFields::finish(std::vector<ColumnPtr>& fetched, std::span<const uint32_t> misses,

@@ -15,6 +15,9 @@ public:
     const std::vector<size_t>& columns() const { return columns_; }
     const Schema& schema() const { return schema_; }
 
+    /// Whether any has a type of its own, which a value may not fit.
+    bool converts() const;
+
     /// Converts the fetched columns and puts the defaults into the `misses`. Gives how many values were
     /// made NULL for a lenient field.
     size_t finish(std::vector<ColumnPtr>& fetched, std::span<const uint32_t> misses, RowErrors& errors) const;

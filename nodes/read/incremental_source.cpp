@@ -320,6 +320,7 @@ BoundNode bindIncrementalSource(BindContext& node, const ResolvedConnection& con
     node.claim(Json::array({plan->place.store.path, plan->place.store.name, plan->place.source}).compact(),
                fmt::format("the store {}, for the same rows,", inQuotes(plan->place.store.name)));
     explain(node, *plan);
+    bound.properties.resumesFromBookmark = true;
     bound.start = [plan](RunContext& run) { return std::make_unique<IncrementalSource>(plan, run); };
     return bound;
 }

@@ -2,7 +2,6 @@
 #include "nodes/read/incremental_source.h"
 #include "nodes/read/table_source.h"
 #include "nodes/table_settings.h"
-#include "planner/push_down.h"
 
 namespace rowflow {
 namespace {
@@ -17,13 +16,9 @@ BoundNode bindReadSql(BindContext& node) {
     TableRequest request = tableRequestOf(node.settings());
     request.inStoredOrder = true;
     const TablePtr table = openTable(connection, request);
-    if (!node["incremental"].isNull()) {
-        offerPushDown(node, table, "must see every new row");
+    if (!node["incremental"].isNull())
         return bindIncrementalSource(node, resolved, table);
-    }
-    return bindTableSource(
-        node, table,
-        offerPushDown(node, table, request.query.empty() ? "" : "sends its query as it is written"));
+    return bindTableSource(node, table, request.query.empty() ? "" : "sends its query as it is written");
 }
 
 }

@@ -1,6 +1,7 @@
 #include "nodes/read/table_source.h"
 
 #include "nodes/flow_outputs.h"
+#include "planner/traits.h"
 #include "runtime/plan/needed_columns.h"
 
 #include <algorithm>
@@ -90,8 +91,7 @@ void sendScanned(ScanResult result, const std::vector<size_t>& columns, size_t w
         output.send(0, spreadColumns(std::move(result.rows), columns, width));
 }
 
-BoundNode bindTableSource(BindContext& node, const TablePtr& table,
-                          const std::function<TablePtr(const RunContext&)>& choose) {
+BoundNode bindTableSource(BindContext& node, const TablePtr& table, const std::string& obstacle) {
     node.explain("reads " + table->title());
     std::vector<std::string> omissions = table->omissions();
     for (std::string& decision : table->decisions()) {
@@ -104,15 +104,20 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table,
         node.remark(std::move(omission));
     for (std::string& warning : table->warnings())
         node.warn(std::move(warning));
-    TableSourceStart start{table, choose, declareSourceColumns(node, table->schema())};
+    TableSourceStart start{table, {}, declareSourceColumns(node, table->schema())};
     const auto isRefused = [&](uint32_t column) { return !table->refusalOf(column).empty(); };
-    if (!choose && std::ranges::any_of(allRows(table->schema().size()), isRefused)) {
+    if (std::ranges::any_of(allRows(table->schema().size()), isRefused)) {
         start.choose = [table, id = node.planned().id](const RunContext& run) {
             requireUsableColumns(*table, id, *run.plan);
             return table;
         };
     }
-    return {std::move(start)};
+    BoundNode bound{start};
+    const auto scanning = [typed = start.typed](const TablePtr& part) -> StartOperator {
+        return TableSourceStart{part, {}, typed};
+    };
+    bound.properties.traits.add(ScansTable{table, obstacle, scanning});
+    return bound;
 }
 
 BoundNode bindFileSource(BindContext& node, const std::string& format,

@@ -24,9 +24,8 @@ struct TableSourceStart {
     std::unique_ptr<Operator> operator()(RunContext& run) const;
 };
 
-/// Binds a source whose `out` gives the rows of `table`, or in a run of the part of it that `choose` gives.
-BoundNode bindTableSource(BindContext& node, const TablePtr& table,
-                          const std::function<TablePtr(const RunContext&)>& choose = {});
+/// Binds a source whose `out` gives the rows of `table`. `obstacle` is that of its trait ScansTable.
+BoundNode bindTableSource(BindContext& node, const TablePtr& table, const std::string& obstacle = {});
 
 /// As `Operator::placeOf`.
 std::string placeIn(const Table& table, uint64_t rowNumber);

@@ -1,19 +1,19 @@
 #include "expressions/expression_setting.h"
-#include "planner/push_down.h"
-#include "planner/reversed_filter.h"
+#include "nodes/traits/find_trait.h"
+#include "planner/traits.h"
 
 namespace rowflow {
 namespace {
 
 class Filter : public Operator {
 public:
-    /// `reversed` may be null.
-    Filter(ExpressionPtr condition, ExpressionPtr reversed)
-        : condition_(std::move(condition)), reversed_(std::move(reversed)) {}
+    /// `quicker` may be null.
+    Filter(ExpressionPtr condition, ExpressionPtr quicker)
+        : condition_(std::move(condition)), quicker_(std::move(quicker)) {}
 
     void process(size_t, const Batch& rows, Output& output) override {
         RowErrors errors;
-        ColumnPtr truth = reversed_ ? reversed_->evaluate(rows, errors) : nullptr;
+        ColumnPtr truth = quicker_ ? quicker_->evaluate(rows, errors) : nullptr;
         // Which rows fail, and why, is for the condition as it was written to say.
         if (!truth || !errors.empty())
             truth = condition_->evaluate(rows, errors = {});
@@ -37,7 +37,7 @@ public:
 
 private:
     ExpressionPtr condition_;
-    ExpressionPtr reversed_;
+    ExpressionPtr quicker_;
 };
 
 BoundNode bindFilter(BindContext& node) {
@@ -45,20 +45,16 @@ BoundNode bindFilter(BindContext& node) {
     const ExpressionPtr condition = compileSetting(node, "condition", text, node.input(), Type::Bool);
     node.setOutput("out", node.input());
     node.setOutput("rejected", node.input());
-    // On a stream a named lookup may change, and with it the keys that have a value.
-    const ExpressionPtr reversed =
-        condition->usesContext() && !node.onStream() ? reversedCondition(node, text) : nullptr;
-    pushDown(node, text);
-
-    return {.start =
-                [condition, reversed](RunContext& run) {
-                    return std::make_unique<Filter>(condition, run.tuning.rewrites ? reversed : nullptr);
-                },
+    const auto testingWith = [condition](const ExpressionPtr& quicker) -> StartOperator {
+        return [condition, quicker](RunContext&) { return std::make_unique<Filter>(condition, quicker); };
+    };
+    return {.start = testingWith(nullptr),
             .needs = passesThrough(condition->columnsUsed()),
             .streams = true,
             .properties = {.rowWise = true,
                            .lineage = sameColumns(node.input().size()),
-                           .inspects = condition->columnsUsed()}};
+                           .inspects = condition->columnsUsed(),
+                           .traits = traitsOf(FiltersRows{text, testingWith})}};
 }
 
 }

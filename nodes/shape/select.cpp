@@ -1,4 +1,3 @@
-#include "planner/push_down.h"
 #include "runtime/plan/bind_context.h"
 
 namespace rowflow {
@@ -31,7 +30,6 @@ BoundNode bindSelect(BindContext& node) {
     if (columns.empty())
         throw SettingError("drop", "it leaves no column. Keep at least one.");
     inSetting("columns", [&] { node.setOutput("out", columns); });
-    followSelection(node, positions);
 
     BoundNode bound = batchWise(
         [positions](const Batch& rows, Output& output) { output.send(0, withColumns(rows, positions)); },

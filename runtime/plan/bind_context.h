@@ -41,7 +41,6 @@ public:
     /// Names a set of columns that settings can refer to by their `scope`.
     void offerColumns(const std::string& scope, Schema schema) { node_.scopes[scope] = std::move(schema); }
     void explain(std::string line) { node_.explanation.push_back(std::move(line)); }
-    void rewrote(std::string line) { node_.rewrites.push_back(std::move(line)); }
     /// A phrase about something harmless, such as a skipped title. A quiet run leaves it out.
     void remark(std::string phrase) { node_.remarks.push_back(std::move(phrase)); }
     /// A sentence about a result that is right as specified, but probably not meant.

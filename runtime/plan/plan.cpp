@@ -129,8 +129,7 @@ private:
             checkFitsStream(plan_, node, bound);
         node.bound = std::move(bound);
         describeLookups(node);
-        for (std::vector<std::string>* lines :
-             {&node.explanation, &node.rewrites, &node.remarks, &node.warnings}) {
+        for (std::vector<std::string>* lines : {&node.explanation, &node.remarks, &node.warnings}) {
             for (std::string& line : *lines)
                 line = references_.redact(line);
         }

@@ -31,6 +31,11 @@ struct Wire {
     size_t toPort;
     /// What the operator calls this input: `toPort`, plus the wires before it on a port that takes many.
     size_t input = 0;
+
+    /// Null for a node that is not running.
+    using OperatorOf = std::function<const Operator*(size_t node)>;
+    /// The planner's. Each leaves out rows that a later node would drop, before they are delivered.
+    std::vector<std::function<Batch(Batch, const OperatorOf&)>> prefilters;
 };
 
 struct PlannedPort {
@@ -66,7 +71,7 @@ struct PlannedNode {
 
     /// How the node will work, for `flowrun explain` and previews.
     std::vector<std::string> explanation;
-    /// How it will work instead, unless the run has rewrites turned off.
+    /// How the planner has changed that.
     std::vector<std::string> rewrites;
     /// What is worth knowing but harmless.
     std::vector<std::string> remarks;
@@ -93,6 +98,8 @@ struct Plan {
     std::shared_ptr<const NamedLookups> lookups;
     /// The flow's values for `rewriteSettings()`, in full.
     Json rewrites;
+    /// The planner has been over it, and will not change it again.
+    bool isRewritten = false;
 
     std::optional<size_t> findNode(std::string_view id) const;
     /// The source that runs until it is stopped. A flow has at most one.

@@ -40,7 +40,7 @@ public:
 
     FunctionRegistry functions;
     LookupServerType lookupServer;
-    /// Rewrites a copy of a plan for one run. It may replace a node's `bound` and add to its `rewrites`, but
+    /// Rewrites a copy of a plan for one run. It may change a node's `bound` and a wire's `prefilters`, but
     /// leaves nodes and wires where they are.
     std::function<void(Plan&, const RunOptions&)> planner;
 

@@ -16,8 +16,8 @@ const Settings& rewriteSettings() {
          .minimum = 0},
         rewrite("pullUpLookup", "Look up after grouping",
                 "Grouping by an injective `LOOKUP` groups by its key, and looks up once for each group."),
-        rewrite("pushDownFilters", "Filter in the database",
-                "A database is not asked for the rows that a Filter would reject."),
+        rewrite("pushDownFilters", "Filter early",
+                "Rows that a Filter would reject are left in the database, or out of a Join or Lookup."),
         rewrite("pruneColumns", "Skip unused columns", "Columns that nothing uses are not read.")};
     return settings;
 }

@@ -100,6 +100,9 @@ public:
     /// earlier one.
     virtual void flush(Output&) {}
     virtual void inputEnded(size_t /*input*/) {}
+    /// Whether it is certain that none of these rows would cause an error or change a warning, so that any of
+    /// them may be kept from the input. Any thread may ask, at any time before `finish`.
+    virtual bool maySkip(size_t /*input*/, const Batch&) const { return false; }
 
     /// Called by one thread at a time, so it should be quick; the tasks run in parallel.
     virtual Task next() { return {}; }

@@ -294,7 +294,12 @@ void Morsel::takeTurn() {
         innerSeconds_ += secondsFor([&] { runAction(action); });
 }
 
-void Morsel::deliver(const Wire& wire, const Batch& batch) {
+void Morsel::deliver(const Wire& wire, Batch batch) {
+    for (const auto& prefilter : wire.prefilters) {
+        batch = prefilter(std::move(batch), [this](size_t node) { return state_.nodes[node].op.get(); });
+        if (batch.rows == 0)
+            return;
+    }
     NodeState& node = state_.nodes[wire.to];
     const bool isSample = node.holdsRows && state_.sampling;
     if (node.sequential || isSample)

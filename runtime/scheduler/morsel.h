@@ -53,7 +53,7 @@ private:
     void flushHeldRows();
     void call(size_t node, const Operator::Task& task, uint64_t position = 0);
     void send(size_t node, size_t port, Batch batch);
-    void deliver(const Wire& wire, const Batch& batch);
+    void deliver(const Wire& wire, Batch batch);
     void deliverToOperator(const Wire& wire, const Batch& batch, uint64_t position);
     RowErrors unwritableRows(size_t node, const Batch& batch) const;
     void deliverSample(const Wire& wire, const Batch& batch);

@@ -27,7 +27,7 @@ public:
 
     RunReport execute() {
         const auto start = std::chrono::steady_clock::now();
-        if (state_.options.tuning.rewrites && plan_.problems.empty() && plan_.resources->registry.planner)
+        if (state_.options.tuning.rewrites && plan_.resources && plan_.resources->registry.planner)
             plan_.resources->registry.planner(plan_, state_.options);
         activate(std::vector(plan().nodes.size(), true));
         size_t lastPhase = 0;

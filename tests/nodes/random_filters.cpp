@@ -2,6 +2,7 @@
 
 #include "expressions/expression_setting.h"
 #include "planner/needed_rows.h"
+#include "planner/planner.h"
 #include "tests/support/suites.h"
 
 #include <numeric>
@@ -291,7 +292,9 @@ void RandomFilters::check(const FlowFolder& folder, const std::string& reader, c
             document.connections.set("ref", connection);
         const Plan plan = bindFlow(document, builtinRegistry(), folder.environment());
         std::string story;
-        for (const PlannedNode& node : plan.nodes)
+        Plan explained = plan;
+        rewritePlan(explained, {});
+        for (const PlannedNode& node : explained.nodes)
             story += fmt::format("{} {}\n", node.settings.compact(), fmt::join(node.rewrites, "\n"));
         QVERIFY2(plan.problems.empty(),
                  (plan.problems.empty() ? "" : plan.problems.front().message + story).c_str());

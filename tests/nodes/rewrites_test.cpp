@@ -1,3 +1,4 @@
+#include "planner/planner.h"
 #include "tests/nodes/random_filters.h"
 #include "tests/support/suites.h"
 
@@ -65,7 +66,9 @@ public:
 
     std::string explanation(const FlowDocument& flow) const {
         std::string text;
-        for (const PlannedNode& node : bindFlow(flow, builtinRegistry(), folder.environment()).nodes)
+        Plan plan = bindFlow(flow, builtinRegistry(), folder.environment());
+        rewritePlan(plan, {});
+        for (const PlannedNode& node : plan.nodes)
             text +=
                 fmt::format("{}\n{}\n", fmt::join(node.explanation, "\n"), fmt::join(node.rewrites, "\n"));
         return text;

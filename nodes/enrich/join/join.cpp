@@ -2,11 +2,32 @@
 #include "nodes/enrich/join/join_plan.h"
 #include "nodes/enrich/join/join_traits.h"
 #include "nodes/traits/find_trait.h"
+#include "planner/traits.h"
 
 #include <algorithm>
 
 namespace rowflow {
 namespace {
+
+std::vector<size_t> keyColumnsOf(const JoinPlan& plan, size_t input) {
+    std::vector<size_t> columns;
+    for (const KeyPart& part : plan.matcher.parts())
+        std::ranges::copy((input == JoinPlan::Left ? part.probe : part.target)->columnsUsed(),
+                          std::back_inserter(columns));
+    return columns;
+}
+
+/// Without a row of one side, a row of the other may be unmatched, and so come out in another form.
+SkipsRows skippableRowsOf(const JoinPlan& plan) {
+    SkipsRows skips{{std::nullopt, std::nullopt}};
+    if (!plan.sendsUnmatchedRight)
+        skips.checkedColumns[JoinPlan::Left] = keyColumnsOf(plan, JoinPlan::Left);
+    // A right key such as 100 must be there for a later 1e2 to clash with it.
+    const auto mayClash = [](const KeyPart& part) { return mayHoldCodes(part.target->type()); };
+    if (plan.merge && !plan.sendsUnmatchedLeft && std::ranges::none_of(plan.matcher.parts(), mayClash))
+        skips.checkedColumns[JoinPlan::Right] = keyColumnsOf(plan, JoinPlan::Right);
+    return skips;
+}
 
 BoundNode bindJoin(BindContext& node) {
     const Schema& left = node.input("left");
@@ -55,11 +76,7 @@ BoundNode bindJoin(BindContext& node) {
             .firstInput = JoinPlan::Right,
             .needs =
                 [plan](size_t input, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
-                    std::vector<size_t> keys;
-                    for (const KeyPart& part : plan->matcher.parts())
-                        std::ranges::copy((input == JoinPlan::Left ? part.probe : part.target)->columnsUsed(),
-                                          std::back_inserter(keys));
-                    passesThrough(keys)(
+                    passesThrough(keyColumnsOf(*plan, input))(
                         0,
                         input == JoinPlan::Left
                             ? std::vector<ColumnSet>{outputs[JoinPlan::Out], outputs[JoinPlan::UnmatchedLeft]}
@@ -69,7 +86,7 @@ BoundNode bindJoin(BindContext& node) {
             .streams = true,
             .properties = {.partitionedBy = keyTexts,
                            .lineage = merge ? merge->lineage(JoinPlan::Right) : sameColumns(left.size()),
-                           .traits = traitsOf(plan->matcher)}};
+                           .traits = traitsOf(plan->matcher, skippableRowsOf(*plan))}};
 }
 
 Setting keySide(const char* side, const char* label) {

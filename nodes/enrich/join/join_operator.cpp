@@ -29,6 +29,13 @@ public:
             spilled_->endRight();
         else if (spilled_)
             spilled_->endLeft();
+        if (input == JoinPlan::Right)
+            hasOnlyPlainKeys_ = !table_->hasSpelledKeys();
+    }
+
+    bool maySkip(size_t input, const Batch& batch) const override {
+        return (input == JoinPlan::Right || hasOnlyPlainKeys_) &&
+               plan_.matcher.hasPlainKeys(batch, input == JoinPlan::Right);
     }
 
     /// In memory, only the right rows that nothing matched are left to give.
@@ -141,6 +148,8 @@ private:
     bool onStream_;
     std::unique_ptr<SpilledJoin> spilled_;
     std::atomic<bool> hasSpilled_ = false;
+    /// The right side has ended, and none of its keys is spelled like a code.
+    bool hasOnlyPlainKeys_ = false;
     size_t nextChunk_ = 0;
     std::once_flag isSettled_;
     /// Nothing reads the right rows that are not matched.

@@ -17,6 +17,9 @@ public:
     /// The keys may repeat and be NULL.
     Answers find(const Keys& keys, std::optional<uint64_t> expectedRows);
 
+    /// Whether it is certain by now that asking for a plain key has no effect and gives no error.
+    bool answersAllKeys() const { return !keepsAnswers_ && table_.answersAllKeys(); }
+
     // For a caller that makes the requests itself. The keys are distinct, and none is NULL.
 
     /// Sets the answers that need no request, and gives the rows of the other keys.

@@ -4,6 +4,7 @@
 #include "nodes/enrich/lookup/lookup_settings.h"
 #include "nodes/enrich/lookup/lookup_traits.h"
 #include "nodes/traits/find_trait.h"
+#include "planner/traits.h"
 
 #include <algorithm>
 
@@ -179,12 +180,14 @@ BoundNode bindLookup(BindContext& node) {
     std::vector<size_t> used;
     for (const ExpressionPtr& probe : plan->probes)
         std::ranges::copy(probe->columnsUsed(), std::back_inserter(used));
-    return {
-        .start = [plan, start](RunContext& run) { return start(plan, run); },
-        .holdsRows = isService,
-        .needs = routes ? nullptr : passesThrough(used),
-        .streams = true,
-        .properties = {.rowWise = true, .lineage = merge.lineage(std::nullopt), .traits = traitsOf(plan)}};
+    Traits traits = traitsOf(plan);
+    if (!routes && !isService && !plan->hasStore && plan->onMiss != OnMiss::Error && !fields.converts())
+        traits.add(SkipsRows{{used}});
+    return {.start = [plan, start](RunContext& run) { return start(plan, run); },
+            .holdsRows = isService,
+            .needs = routes ? nullptr : passesThrough(used),
+            .streams = true,
+            .properties = {.rowWise = true, .lineage = merge.lineage(std::nullopt), .traits = traits}};
 }
 
 }

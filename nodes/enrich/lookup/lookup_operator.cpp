@@ -28,6 +28,11 @@ public:
         enrich(batch, answers, errors, output);
     }
 
+    bool maySkip(size_t, const Batch& batch) const override {
+        return finder_.answersAllKeys() && isPastWarnings() &&
+               plan->table->matcher.hasPlainKeys(batch, false);
+    }
+
 private:
     AnswerFinder finder_{plan->table, plan->policy, run, counts};
 };

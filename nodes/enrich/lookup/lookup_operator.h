@@ -21,6 +21,11 @@ protected:
     /// `errors` has the rows whose keys could not be made. Any thread may call it.
     void enrich(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output);
 
+    /// Whether a row has matched and there is no warning, so that rows with sound answers cannot add one.
+    bool isPastWarnings() const {
+        return hasMatched_ && !counts.passedMemoryLimit && plan->table->table->warnings().empty();
+    }
+
     const std::shared_ptr<const LookupPlan> plan;
     const RunContext& run;
     FetchCounts counts;

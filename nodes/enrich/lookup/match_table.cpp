@@ -47,7 +47,11 @@ void MatchTable::build(const RunContext& run, unsigned threads) {
     if (lookup_.hasRanges())
         ranges_ = std::make_unique<RangeIndex>(rows_, lookup_.matcher, lookup_.chooser);
     else
-        rows_.settleRepeats(run, [this](StoredRow last) { return lookup_.chooser.choose(last); });
+        rows_.settleRepeats(run, [this](StoredRow last) {
+            std::string answer = lookup_.chooser.choose(last);
+            hasErrors_ = hasErrors_ || isError(answer);
+            return answer;
+        });
 }
 
 Answers MatchTable::answer(const Keys& keys) const {

@@ -21,12 +21,15 @@ public:
     void build(const RunContext& run, unsigned threads);
 
     Answers answer(const Keys& keys) const;
+    /// Whether it is certain that no plain key is in doubt or has an error for its answer.
+    bool answersAllKeys() const { return !ranges_ && !hasErrors_ && !rows_.hasSpelledKeys(); }
     size_t rows() const { return rows_.rows(); }
 
 private:
     const LookupTable& lookup_;
     RowTable rows_;
     std::unique_ptr<RangeIndex> ranges_;
+    bool hasErrors_ = false;
 };
 
 /// The batch with its columns at their positions in the table, as the expressions over it expect.

@@ -73,6 +73,8 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
         if (!loaded_ || hasExpired(loadedAt_, std::min(policy_.hitTtl, policy_.missTtl))) {
             loaded_ = load();
             loadedAt_ = Clock::now();
+            answersAllKeys_ = loaded_->answersAllKeys() &&
+                              std::min(policy_.hitTtl, policy_.missTtl) == FetchPolicy::forEver;
         }
     } catch (const TooLargeToLoad&) {
         isTooLarge_ = counts_.gaveUpLoading = true;

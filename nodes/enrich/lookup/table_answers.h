@@ -36,6 +36,9 @@ public:
     /// Null unless the strategy calls for the loaded table by now. `keys` may repeat and be NULL.
     Answers fromLoadedTable(const Keys& keys, std::optional<uint64_t> expectedRows);
 
+    /// Whether the table is loaded for good, and `MatchTable::answersAllKeys`.
+    bool answersAllKeys() const { return answersAllKeys_; }
+
     /// By key. The keys are distinct, and none is NULL.
     Answers fetch(const Keys& keys);
 
@@ -68,6 +71,7 @@ private:
     MemoryShare share_;
     std::atomic<uint64_t> keysFetched_ = 0;
     std::atomic<uint64_t> requests_ = 0;
+    std::atomic<bool> answersAllKeys_ = false;
     std::stop_source unwanted_;
 
     std::mutex mutex_;

@@ -4,7 +4,7 @@
 #include "expressions/syntax/syntax.h"
 #include "nodes/shape/aggregate/aggregate_plan.h"
 #include "nodes/shape/aggregate/aggregate_traits.h"
-#include "planner/pulled_up_lookup.h"
+#include "planner/traits.h"
 #include "runtime/functions/function.h"
 #include "runtime/text/utf8.h"
 
@@ -192,16 +192,22 @@ private:
     std::string errorContext_;
 };
 
+StartOperator startOf(const std::shared_ptr<const AggregatePlan>& plan) {
+    return [plan](RunContext& run) { return startAggregate(plan, run); };
+}
+
 BoundNode bindAggregate(BindContext& node) {
     node.needsEnd("a group is complete only at the end. "
                   "Remove it, or read the source without a stream.");
     const auto plan = std::make_shared<const AggregatePlan>(AggregateBinder(node).bind());
-    const auto rewritten = std::make_shared<AggregatePlan>(*plan);
-    for (size_t group = 0; group < plan->groupCells; ++group) {
-        AggregatePlan::Cell& cell = rewritten->cells[group];
-        if (const auto lookup = pullUpLookup(node, node["groupBy"].items()[group]["expression"].text()))
-            cell = {lookup->keyNumber, cell.errorContext, lookup->valuesOf, cell.name};
-    }
+    const auto groupingBy = [plan](const std::vector<GroupsRows::Surrogate>& surrogates) {
+        const auto rewritten = std::make_shared<AggregatePlan>(*plan);
+        for (const auto& [group, cell, valuesOf] : surrogates) {
+            rewritten->cells[group].expression = cell;
+            rewritten->cells[group].ofGroups = valuesOf;
+        }
+        return startOf(rewritten);
+    };
     Properties properties{
         .needsAllInput = true, .givesTotals = !plan->calls.empty(), .inspects = std::vector<size_t>()};
     std::vector<std::string> groups;
@@ -210,10 +216,8 @@ BoundNode bindAggregate(BindContext& node) {
     properties.partitionedBy.emplace(1, groups);
     for (const AggregatePlan::Cell& cell : plan->cells)
         std::ranges::copy(cell.expression->columnsUsed(), std::back_inserter(*properties.inspects));
-    return {.start =
-                [plan, rewritten](RunContext& run) {
-                    return startAggregate(run.tuning.rewrites ? rewritten : plan, run);
-                },
+    properties.traits.add(GroupsRows{groups, groupingBy});
+    return {.start = startOf(plan),
             .needs =
                 [used = *properties.inspects](size_t, const std::vector<ColumnSet>&, ColumnSet& needed) {
                     for (const size_t column : used)

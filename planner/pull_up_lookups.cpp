@@ -1,8 +1,5 @@
-#include "planner/pulled_up_lookup.h"
-
 #include "algorithms/matching/sameness.h"
-#include "expressions/expression_setting.h"
-#include "planner/expression_facts.h"
+#include "planner/passes.h"
 #include "runtime/columns/convert.h"
 #include "runtime/lookups/named_lookups.h"
 #include "runtime/text/utf8.h"
@@ -48,12 +45,13 @@ uint32_t entryLike(const Column& miss, const Column& values) {
     return noRow;
 }
 
-}
-
-std::optional<PulledUpLookup> pullUpLookup(BindContext& node, const std::string& group) {
-    const ExpressionFacts facts(node.input(), expressionContextOf(node));
-    const Syntax call = facts.parse(group);
-    if (!node.plan().rewrites["pullUpLookup"].isTrue() || !isCall(call, "LOOKUP"))
+/// None unless the group is by an injective LOOKUP with at most a constant default. Its surrogate is the
+/// number of the key in the lookup, which is the same for all misses.
+std::optional<GroupsRows::Surrogate> surrogateFor(const Planning& planning, PlannedNode& node, size_t group,
+                                                  const std::string& text) {
+    const ExpressionFacts facts = planning.factsOf(node);
+    const Syntax call = facts.parse(text);
+    if (!isCall(call, "LOOKUP"))
         return std::nullopt;
     const std::string name = spell(*facts.constantOf(call.children[1]), 0);
     const LookupMapPtr map = facts.context.lookups->get(name).map;
@@ -66,9 +64,10 @@ std::optional<PulledUpLookup> pullUpLookup(BindContext& node, const std::string&
     if (!rowsWithCutIds(*map->entries().columns[1]).empty() || !rowsWithCutIds(*miss).empty())
         return std::nullopt;
 
-    node.rewrote(fmt::format("groups by the key of LOOKUP in {}, with all misses as one, and takes its value "
-                             "once for each group",
-                             inQuotes(name)));
+    planning.rewrote(
+        node, fmt::format("groups by the key of LOOKUP in {}, with all misses as one, and takes its value "
+                          "once for each group",
+                          inQuotes(name)));
     const auto valuesOf = [map, miss](const Column& numbers) -> ColumnPtr {
         const RowList entries(numbers.values<int64_t>(), numbers.values<int64_t>() + numbers.size());
         auto values = take(*map->entries().columns[1], entries);
@@ -78,10 +77,27 @@ std::optional<PulledUpLookup> pullUpLookup(BindContext& node, const std::string&
         }
         return values;
     };
-    return PulledUpLookup{std::make_shared<KeyNumber>(compileExpression(call.children[0], {}, facts.columns,
-                                                                        facts.context, Type::Text),
-                                                      map, entryLike(*miss, *map->entries().columns[1])),
-                          valuesOf};
+    return GroupsRows::Surrogate{
+        group,
+        std::make_shared<KeyNumber>(
+            compileExpression(call.children[0], {}, facts.columns, facts.context, Type::Text), map,
+            entryLike(*miss, *map->entries().columns[1])),
+        valuesOf};
+}
+
+}
+
+void pullUpLookups(Planning& planning) {
+    for (PlannedNode& node : planning.plan.nodes) {
+        const auto* grouping = boundTrait<GroupsRows>(node);
+        std::vector<GroupsRows::Surrogate> surrogates;
+        for (size_t group = 0; grouping && group < grouping->groups.size(); ++group) {
+            if (auto surrogate = surrogateFor(planning, node, group, grouping->groups[group]))
+                surrogates.push_back(std::move(*surrogate));
+        }
+        if (!surrogates.empty())
+            Planning::restart(node, grouping->groupingBy(surrogates));
+    }
 }
 
 }

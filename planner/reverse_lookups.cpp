@@ -1,8 +1,6 @@
-#include "planner/reversed_filter.h"
-
-#include "expressions/expression_setting.h"
 #include "expressions/functions/json_scan.h"
 #include "expressions/functions/key_arrays.h"
+#include "planner/passes.h"
 #include "planner/reversed_lookup.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
@@ -56,17 +54,18 @@ Overload anyKeyTest(const std::shared_ptr<const KeyTruths>& truths) {
     });
 }
 
+bool callsLookup(const Syntax& syntax) {
+    return isCall(syntax, "LOOKUP") || std::ranges::any_of(syntax.children, callsLookup);
+}
+
 class FilterReverser {
 public:
-    explicit FilterReverser(BindContext& node)
-        : node_(node), facts_(node.input(), expressionContextOf(node)),
-          reverser_(facts_, node.plan().rewrites), functions_(node.registry.functions) {}
+    FilterReverser(const Planning& planning, PlannedNode& node)
+        : planning_(planning), node_(node), facts_(planning.factsOf(node)),
+          reverser_(facts_, planning.plan.rewrites), functions_(facts_.context.functions) {}
 
-    ExpressionPtr compile(const std::string& text) {
-        Syntax condition = facts_.parse(text);
-        // Compiling it again for a later time would need functions that live only as long as this object.
-        if (facts_.context.movingNow && readsClock(condition))
-            return nullptr;
+    /// The condition with tests of keys in place of its tests of LOOKUP; null if it has none to reverse.
+    ExpressionPtr compile(Syntax condition) {
         rewrite(condition, IsFalse, 0);
         if (tests_ == 0)
             return nullptr;
@@ -110,9 +109,10 @@ private:
             part.ofNullKey = part.ofNullKey == IsNull ? forNull : part.ofNullKey;
             std::optional<RowList> listed = part.keysWith(~unsigned{part.ofMiss}, reverser_.threshold);
             if (!listed && isLastChance)
-                node_.explain(fmt::format("looks up each row in {}, since a list of keys would pass the "
-                                          "\"threshold\" of {}",
-                                          inQuotes(part.name), reverser_.threshold));
+                planning_.explain(node_,
+                                  fmt::format("looks up each row in {}, since a list of keys would pass the "
+                                              "\"threshold\" of {}",
+                                              inQuotes(part.name), reverser_.threshold));
             if (!listed)
                 return false;
             lists.push_back(std::move(*listed));
@@ -148,14 +148,17 @@ private:
                 shown.push_back(inQuotes(reversed.map->keys()->texts()[row]));
         }
         const std::optional<size_t> column = facts_.columnOf(reversed.key);
-        node_.rewrote(fmt::format(
-            "reverses LOOKUP in {} to a test that {}{} is {} of {} key{}{}{}{}", inQuotes(reversed.name),
-            forArray ? "an item of " : "", column ? inQuotes(facts_.columns[*column].name) : "its key",
-            keepsMisses ? "NULL or none" : "one", count, count == 1 ? "" : "s", count > 0 ? ": " : "",
-            fmt::join(shown, ", "), count > mostShown ? ", …" : ""));
+        planning_.rewrote(node_,
+                          fmt::format("reverses LOOKUP in {} to a test that {}{} is {} of {} key{}{}{}{}",
+                                      inQuotes(reversed.name), forArray ? "an item of " : "",
+                                      column ? inQuotes(facts_.columns[*column].name) : "its key",
+                                      keepsMisses ? "NULL or none" : "one", count, count == 1 ? "" : "s",
+                                      count > 0 ? ": " : "", fmt::join(shown, ", "),
+                                      count > mostShown ? ", …" : ""));
     }
 
-    BindContext& node_;
+    const Planning& planning_;
+    PlannedNode& node_;
     ExpressionFacts facts_;
     LookupReverser reverser_;
     /// The flow's, and one for each test of keys.
@@ -165,8 +168,18 @@ private:
 
 }
 
-ExpressionPtr reversedCondition(BindContext& node, const std::string& condition) {
-    return FilterReverser(node).compile(condition);
+void reverseLookups(Planning& planning) {
+    for (PlannedNode& node : planning.plan.nodes) {
+        const auto* filter = boundTrait<FiltersRows>(node);
+        // On a stream a named lookup may change, and with it the keys that have a value.
+        if (!filter || node.onStream)
+            continue;
+        Syntax condition = planning.factsOf(node).parse(filter->condition);
+        if (!callsLookup(condition))
+            continue;
+        if (const ExpressionPtr test = FilterReverser(planning, node).compile(std::move(condition)))
+            Planning::restart(node, filter->testingWith(test));
+    }
 }
 
 }
