@@ -113,7 +113,8 @@ private slots:
         for (const FlowDocument& flow : {copying(step("readCsv", url), step("writeCsv", "out.csv")),
                                          copying(step("readCsv", "in.csv"), step("writeCsv", url))}) {
             const std::string message = folder.run(flow).message;
-            VERIFY_HAS(message, "cannot use a path that starts with other://.");
+            QVERIFY2(message.find("cannot use a path that starts with other://.") != std::string::npos,
+                     message.c_str());
             QVERIFY(message.find("secret") == std::string::npos);
         }
     }
@@ -138,7 +139,7 @@ private slots:
         folder.write("in.csv", "k\na\n");
         const Plan plan = bindFlow(copying(step("readCsv", "in.csv"), step("writeCsv", "out.mark")), registry,
                                    folder.environment());
-        VERIFY_HAS(folder.execute(plan, {}).message, "though its name ends in .mark");
+        QVERIFY(folder.execute(plan, {}).message.find("though its name ends in .mark") != std::string::npos);
     }
 };
 
