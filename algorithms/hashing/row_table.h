@@ -166,6 +166,7 @@ public:
     void fetchRepeats(std::span<const StoredRow> found) const;
     static constexpr size_t keysFetchedTogether = 32;
 
+    const KeyMatcher& matcher() const { return matcher_; }
     size_t rows() const { return rows_; }
     size_t chunks() const { return chunks_.size(); }
     /// In order.

@@ -38,14 +38,22 @@ public:
         __builtin_prefetch(bytes_ + 64);
     }
 
-    /// Adds a row whose key is a number.
-    static void append(std::string& rows, uint64_t key, std::string_view cells) {
-        char head[headerSize + 1 + sizeof key];
-        const auto size = static_cast<uint32_t>(sizeof head + cells.size());
+    /// Adds a row whose key is a number, and then `keyEnd`.
+    static void append(std::string& rows, uint64_t key, std::string_view cells,
+                       std::string_view keyEnd = {}) {
+        char head[headerSize + 1 + sizeof(uint32_t) + sizeof key];
+        const auto keySize = static_cast<uint32_t>(sizeof key + keyEnd.size());
+        const bool isLong = keySize >= packed::plainNull;
+        const size_t keyAt = headerSize + 1 + (isLong ? sizeof keySize : 0);
+        const auto size = static_cast<uint32_t>(keyAt + keySize + cells.size());
         std::memcpy(head, &size, sizeof size);
-        head[headerSize] = sizeof key;
-        boost::endian::store_big_u64(reinterpret_cast<unsigned char*>(head + headerSize + 1), key);
-        rows.append(head, sizeof head).append(cells);
+        head[headerSize] = static_cast<char>(isLong ? packed::longText : keySize);
+        std::memcpy(head + headerSize + 1, &keySize, sizeof keySize);
+        boost::endian::store_big_u64(reinterpret_cast<unsigned char*>(head + keyAt), key);
+        rows.append(head, keyAt + sizeof key);
+        if (!keyEnd.empty())
+            rows.append(keyEnd);
+        rows.append(cells);
     }
 
 private:

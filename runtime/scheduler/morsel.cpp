@@ -2,6 +2,7 @@
 
 #include "runtime/columns/convert.h"
 #include "runtime/diagnostics/check.h"
+#include "runtime/run/failure_at_row.h"
 #include "runtime/scheduler/stopwatch.h"
 #include "runtime/text/utf8.h"
 
@@ -212,7 +213,13 @@ void Morsel::call(size_t node, const Operator::Task& task, uint64_t position) {
     const double outer = std::exchange(innerSeconds_, 0);
     const double seconds = secondsFor([&] {
         try {
-            asNode(node, [&] { task(output); });
+            asNode(node, [&] {
+                try {
+                    task(output);
+                } catch (const FailureAtRow& failure) {
+                    errors_.push_back({failure.rowNumber, node, failure.what(), std::nullopt});
+                }
+            });
         } catch (const NodeFailure& failure) {
             if (failure.node != node || !state_.earlyStop->mayStop(node))
                 throw;
@@ -441,7 +448,11 @@ void Morsel::judgeErrors() {
                              [](const CountedError& error) { return std::pair(error.row, error.node); });
     for (const CountedError& error : errors_) {
         NodeState& node = state_.nodes[error.node];
-        if (isUnwanted(error.node, error.row) || node.errorsSeen++ != node.allowedErrors)
+        if (isUnwanted(error.node, error.row))
+            continue;
+        if (!error.code)
+            raise(error.row, error.node, error.message);
+        if (!error.code || node.errorsSeen++ != node.allowedErrors)
             continue;
         const PlannedNode& planned = state_.plan.nodes[error.node];
         std::string message = error.message;
@@ -467,7 +478,7 @@ bool Morsel::willFail() const {
     const auto isOneTooMany = [&](const CountedError& error) {
         const NodeState& node = state_.nodes[error.node];
         return !isUnwanted(error.node, error.row) &&
-               node.errorsSeen + errorsOf[error.node]++ == node.allowedErrors;
+               (!error.code || node.errorsSeen + errorsOf[error.node]++ == node.allowedErrors);
     };
     return !run_.dryRun && !exception_ &&
            (!failuresUnlessUnwanted_.empty() || std::ranges::any_of(errors_, isOneTooMany));

@@ -39,7 +39,8 @@ private:
         uint64_t row;
         size_t node;
         std::string message;
-        ErrorCode code;
+        /// None for a FailureAtRow.
+        std::optional<ErrorCode> code;
     };
 
     using Decision = std::function<Operator::Task(Output&)>;

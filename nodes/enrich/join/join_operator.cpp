@@ -1,4 +1,5 @@
 #include "nodes/enrich/join/spilled_join.h"
+#include "runtime/run/failure_at_row.h"
 
 #include <utility>
 
@@ -136,7 +137,7 @@ private:
         }
         joined.finish();
         if (doubt)
-            throw RunError("{}", doubt->message);
+            throw FailureAtRow(batch.numbers[doubt->row], doubt->message);
     }
 
     const JoinLayout layout_;
