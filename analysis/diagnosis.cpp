@@ -7,6 +7,7 @@
 #include "analysis/key_suggestions.h"
 #include "analysis/stand_in.h"
 #include "analysis/table_keys.h"
+#include "nodes/traits/sources.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -21,7 +22,7 @@ void addColumnsOf(const ExpressionPtr& expression, std::vector<size_t>& columns)
 
 /// The columns in which a Join's right rows with one key can disagree.
 std::vector<size_t> fieldsOfJoin(const StandIn& join) {
-    ColumnSet fields(join.node().scopes.at("right").size(), true);
+    ColumnSet fields(join.node().scopes.at(findTrait<MatchesKeys>(join.node())->targetInput).size(), true);
     for (const KeyPart& part : join.joinMatcher().parts()) {
         if (const std::optional<size_t> column = part.target->plainColumn())
             fields[*column] = false;
@@ -338,8 +339,9 @@ Diagnosis diagnoseNewOrAllRows(const FlowDocument& flow, const NodeEntry& entry,
     FlowDocument whole = flowUpTo(flow, entry.id);
     std::vector<std::string> readers;
     for (NodeEntry& node : whole.nodes) {
-        if (node.config["incremental"].isObject()) {
-            node.config.remove("incremental");
+        const auto* bookmark = registry.nodeType(node.type).traits.find<BookmarkSetting>();
+        if (bookmark && bookmark->elseGivesAll && !node.config[bookmark->key].isNull()) {
+            node.config.remove(bookmark->key);
             readers.push_back(inQuotes(node.shownName()));
         }
     }
@@ -364,18 +366,20 @@ Forecast& Forecast::operator+=(const Forecast& more) {
     return *this;
 }
 
-bool matchesKeys(const NodeEntry& node) {
-    return node.type == "lookup" || node.type == "join";
+const MatchesKeys* matchesKeys(const NodeEntry& node, const Registry& registry) {
+    const NodeType* type = registry.findNodeType(node.type);
+    return type ? type->traits.find<MatchesKeys>() : nullptr;
 }
 
-bool lacksKeys(const NodeEntry& node) {
-    return matchesKeys(node) && (node.config["keys"].isNull() || node.config["keys"] == Json::array());
+bool lacksKeys(const NodeEntry& node, const Registry& registry) {
+    return matchesKeys(node, registry) &&
+           (node.config["keys"].isNull() || node.config["keys"] == Json::array());
 }
 
 Diagnosis diagnose(const FlowDocument& flow, const std::string& node, const Registry& registry,
                    const Environment& environment, const DiagnosisOptions& options) {
     const NodeEntry& entry = *flow.findNode(node);
-    if (const std::optional<NodeEntry> reader = httpReaderBefore(flow, node);
+    if (const std::optional<NodeEntry> reader = apiReaderBefore(flow, node, registry);
         reader && options.requests == 0) {
         const std::string message = fmt::format("The diagnosis needs the rows of \"{}\", which would take "
                                                 "requests to an API, and it makes none unasked.",
@@ -393,7 +397,7 @@ Diagnosis diagnose(const FlowDocument& flow, const std::string& node, const Regi
                            options.execute);
     };
     Diagnosis diagnosis{.hasKeys = false};
-    if (lacksKeys(entry))
+    if (lacksKeys(entry, registry))
         diagnosis.suggestions = suggestions();
     // With nothing to suggest, this says what the node lacks.
     if (diagnosis.suggestions.empty())
@@ -403,6 +407,7 @@ Diagnosis diagnose(const FlowDocument& flow, const std::string& node, const Regi
     if (diagnosis.duplicates && diagnosis.today.matched == 0 && diagnosis.today.missed > 0 &&
         meter->used() == 0 && std::ranges::none_of(diagnosis.causes, hasFix))
         diagnosis.suggestions = suggestions();
+    diagnosis.joinsInputs = matchesKeys(entry, registry)->joinsInputs();
     diagnosis.requests = meter->used();
     return diagnosis;
 }

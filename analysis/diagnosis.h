@@ -1,5 +1,6 @@
 #pragma once
 
+#include "nodes/traits/matches_keys.h"
 #include "runtime/run/run.h"
 
 namespace rowflow {
@@ -118,6 +119,8 @@ struct Diagnosis {
     std::vector<Problem> problems;
 
     bool hasKeys = true;
+    /// The other side is an input, and not a table.
+    bool joinsInputs = false;
     /// For each cell of a key: its expression over the row, and that over the other side.
     std::vector<std::string> keyNames;
     std::vector<std::string> otherNames;
@@ -164,10 +167,10 @@ struct DiagnosisOptions {
     };
 };
 
-/// Whether the node is a Lookup or a Join.
-bool matchesKeys(const NodeEntry& node);
-/// Whether it is one that has no keys yet.
-bool lacksKeys(const NodeEntry& node);
+/// Null unless the node's misses can be diagnosed, as those of a Lookup or a Join can.
+const MatchesKeys* matchesKeys(const NodeEntry& node, const Registry& registry);
+/// Whether it is such a node, and has no keys yet.
+bool lacksKeys(const NodeEntry& node, const Registry& registry);
 
 /// The node and all that feeds it. A diagnosis binds and runs nothing else.
 FlowDocument flowUpTo(FlowDocument flow, const std::string& node);

@@ -119,7 +119,7 @@ std::string headlineOf(const Diagnosis& diagnosis) {
     return text + '.';
 }
 
-FixWords wordsFor(const Fix& fix, const Diagnosis& diagnosis, bool isJoin) {
+FixWords wordsFor(const Fix& fix, const Diagnosis& diagnosis) {
     const Forecast& then = fix.forecast;
     const Forecast& today = diagnosis.today;
     std::vector<std::string> price;
@@ -129,12 +129,12 @@ FixWords wordsFor(const Fix& fix, const Diagnosis& diagnosis, bool isJoin) {
             then.lostMatches > 0 ? fmt::format(", of which {} would miss", digitsOf(then.lostMatches)) : ""));
     if (then.mergedKeys > 0)
         price.push_back(fmt::format("Merges {} of the {}.", countOf(then.mergedKeys, "key"),
-                                    isJoin ? "right side" : "table"));
+                                    diagnosis.joinsInputs ? "right side" : "table"));
     if (then.conflicts > today.conflicts)
         price.push_back(
             fmt::format("Makes {} a multiple_matches error, unless \"orderBy\" or \"onMultiple\" chooses.",
                         countOf(then.conflicts, "row")));
-    if (isJoin && then.pairs - then.matched > today.pairs - today.matched)
+    if (diagnosis.joinsInputs && then.pairs - then.matched > today.pairs - today.matched)
         price.push_back(fmt::format("The {} that then match would become {}.", countOf(then.matched, "row"),
                                     digitsOf(then.pairs)));
     if (then.unchecked > 0)
@@ -150,23 +150,25 @@ FixWords wordsFor(const Fix& fix, const Diagnosis& diagnosis, bool isJoin) {
             fmt::to_string(fmt::join(price, " ")), isFree};
 }
 
-std::string duplicatesText(const Diagnosis& diagnosis, bool isJoin) {
+std::string duplicatesText(const Diagnosis& diagnosis) {
     const Duplicates duplicates = diagnosis.duplicates.value_or(Duplicates());
     std::vector<std::string> sentences;
     if (duplicates.keys > 0) {
-        sentences.push_back(fmt::format("The {} repeats {}, in {}.", isJoin ? "right side" : "table",
+        sentences.push_back(fmt::format("The {} repeats {}, in {}.",
+                                        diagnosis.joinsInputs ? "right side" : "table",
                                         countOf(duplicates.keys, "key"), countOf(duplicates.rows, "row")));
-        const std::string_view what = isJoin ? "their other columns" : "the fetched fields";
+        const std::string_view what = diagnosis.joinsInputs ? "their other columns" : "the fetched fields";
         sentences.push_back(duplicates.disagreeing == 0
                                 ? fmt::format("The rows of each agree in {}.", what)
                                 : fmt::format("For {} the rows disagree in {}.",
                                               countOf(duplicates.disagreeing, "key"), what));
-        sentences.push_back(duplicates.incomingRows == 0
-                                ? "No incoming row has such a key."
-                                : fmt::format("{} the {} with such a key into {}.",
-                                              isJoin ? "A Join multiplies" : "A Join would multiply",
-                                              countOf(duplicates.incomingRows, "incoming row"),
-                                              digitsOf(duplicates.joinedRows)));
+        sentences.push_back(
+            duplicates.incomingRows == 0
+                ? "No incoming row has such a key."
+                : fmt::format("{} the {} with such a key into {}.",
+                              diagnosis.joinsInputs ? "A Join multiplies" : "A Join would multiply",
+                              countOf(duplicates.incomingRows, "incoming row"),
+                              digitsOf(duplicates.joinedRows)));
     }
     if (diagnosis.today.conflicts > 0)
         sentences.push_back(

@@ -27,10 +27,10 @@ struct FixWords {
     /// No match changes, and no keys merge.
     bool isFree;
 };
-FixWords wordsFor(const Fix& fix, const Diagnosis& diagnosis, bool isJoin);
+FixWords wordsFor(const Fix& fix, const Diagnosis& diagnosis);
 
 /// Whole sentences.
-std::string duplicatesText(const Diagnosis& diagnosis, bool isJoin);
+std::string duplicatesText(const Diagnosis& diagnosis);
 /// Such as "94% overlap".
 std::string overlapText(const KeySuggestion& suggestion);
 

@@ -1,7 +1,5 @@
 #include "analysis/key_fix.h"
 
-#include "runtime/text/utf8.h"
-
 #include <algorithm>
 
 namespace rowflow {
@@ -12,25 +10,6 @@ std::string asArgument(const std::string& text, const Expression& compiled, cons
     if (compiled.plainColumn() && findColumn(columns, text) == compiled.plainColumn())
         return quoteName(text);
     return text.find("--") == std::string::npos ? text : text + '\n';
-}
-
-/// A Join gives a key only once while it is the same plain column on both sides.
-std::string remarkOnSharedColumn(const KeyPart& part, const PlannedNode& join) {
-    const std::optional<size_t> left = part.probe->plainColumn();
-    const std::optional<size_t> right = part.target->plainColumn();
-    const std::string& kind = join.settings["kind"].text();
-    if (!left || !right || kind == "semi" || kind == "anti")
-        return {};
-    const std::string& name = join.scopes.at("left")[*left].name;
-    if (name != join.scopes.at("right")[*right].name)
-        return {};
-    const std::string& policy = join.settings["mergePolicy"].text();
-    if (policy == "suffix")
-        return fmt::format("The right side's {} would come out as a column of its own.", inQuotes(name));
-    return fmt::format("The two columns {} would collide, and \"mergePolicy\" {}.", inQuotes(name),
-                       policy == "refuse"   ? "would refuse the flow"
-                       : policy == "spread" ? "would keep the right one"
-                                            : "would keep the left one");
 }
 
 }
@@ -82,17 +61,17 @@ KeyMatcher matcherOver(const StoredKeys& probes, const StoredKeys& targets, cons
 
 KeySetting::KeySetting(const NodeEntry& node, const PlannedNode& planned, const KeyMatcher& matcher,
                        const Schema& targetColumns)
-    : keys_(node.config["keys"]), isJoin_(node.type == "join") {
+    : keys_(node.config["keys"]), matching_(*findTrait<MatchesKeys>(planned)) {
     const Schema& probeColumns = planned.scopes.at(planned.type->inputs.front().name);
     const std::vector<Json>& items = planned.settings["keys"].items();
     for (size_t item = 0; item < items.size(); ++item) {
-        if (!isJoin_ && items[item]["operator"].text() != "=")
+        if (matching_.isCondition && matching_.isCondition(items[item]))
             continue;
         const KeyPart& part = matcher.parts()[parts_.size()];
         parts_.push_back({item, asArgument(part.probeText, *part.probe, probeColumns),
                           asArgument(part.targetText, *part.target, targetColumns),
-                          items[item]["evaluateOnServer"].isTrue(),
-                          isJoin_ ? remarkOnSharedColumn(part, planned) : ""});
+                          matching_.isOnServer && matching_.isOnServer(items[item]),
+                          matching_.remarkOnFix ? matching_.remarkOnFix(planned, part) : ""});
     }
 }
 
@@ -108,7 +87,7 @@ std::optional<Fix> KeySetting::apply(const KeyFix& fix, const Forecast& forecast
         const std::string probe = wrapped(part.probe, steps.probe);
         const std::string target = wrapped(part.target, steps.target);
         Json& item = applied.keys.items()[part.item];
-        item = keyItem(isJoin_, item, steps.probe.empty() ? "" : probe, steps.target.empty() ? "" : target);
+        item = keyItem(matching_, item, steps.probe.empty() ? "" : probe, steps.target.empty() ? "" : target);
         applied.conditions.push_back(fmt::format("{} = {}", probe, target));
         if (!part.remark.empty())
             applied.remarks.push_back(part.remark);
@@ -116,11 +95,11 @@ std::optional<Fix> KeySetting::apply(const KeyFix& fix, const Forecast& forecast
     return applied;
 }
 
-Json keyItem(bool isJoin, Json item, const std::string& probe, const std::string& target) {
+Json keyItem(const MatchesKeys& matching, Json item, const std::string& probe, const std::string& target) {
     if (!probe.empty())
-        item.set(isJoin ? "left" : "expression", probe);
+        item.set(matching.probeMember, probe);
     if (!target.empty())
-        item.set(isJoin ? "right" : "column", target);
+        item.set(matching.targetMember, target);
     return item;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/stored_keys.h"
+#include "nodes/traits/matches_keys.h"
 
 namespace rowflow {
 
@@ -58,11 +59,11 @@ private:
     };
 
     Json keys_;
-    bool isJoin_;
+    const MatchesKeys& matching_;
     std::vector<Part> parts_;
 };
 
 /// One item of a node's setting `keys`.
-Json keyItem(bool isJoin, Json item, const std::string& probe, const std::string& target);
+Json keyItem(const MatchesKeys& matching, Json item, const std::string& probe, const std::string& target);
 
 }

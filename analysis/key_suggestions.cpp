@@ -127,7 +127,7 @@ public:
         };
     }
 
-    std::vector<KeySuggestion> best(bool isJoin, const std::string& rightTitle) const {
+    std::vector<KeySuggestion> best(const MatchesKeys& matching, const std::string& rightTitle) const {
         std::vector<std::pair<double, KeySuggestion>> ranked;
         for (size_t left = 0; left < left_.columns.size(); ++left) {
             for (size_t right = 0; right < right_.columns.size(); ++right) {
@@ -147,7 +147,7 @@ public:
                                      (share.values + 1) *
                                      (namesAgree(one.name, other.name, rightTitle) ? 1.1 : byChance);
                 ranked.push_back({score,
-                                  {keyItem(isJoin, Json(), probe, target),
+                                  {keyItem(matching, Json(), probe, target),
                                    fmt::format("{} = {}", probe, target), share.overlap, share.uniqueness}});
             }
         }
@@ -220,42 +220,48 @@ private:
 
 /// The node with keys that always bind, and no incoming rows. A Join's right side comes in on the left, where
 /// a run may leave it early.
-FlowDocument withOtherSideOnly(FlowDocument flow, const std::string& id) {
+FlowDocument withOtherSideOnly(FlowDocument flow, const std::string& id, const MatchesKeys& matching,
+                               const std::string& probeInput) {
     NodeEntry& node = *flow.findNode(id);
-    const bool isJoin = node.type == "join";
-    node.config.set("keys", Json::array({keyItem(isJoin, Json(), "0", "0")}));
-    std::erase_if(flow.edges,
-                  [&](const Edge& edge) { return edge.to.node == id && edge.to.port != "right"; });
+    node.config.set("keys", Json::array({keyItem(matching, Json(), "0", "0")}));
+    std::erase_if(flow.edges, [&](const Edge& edge) {
+        return edge.to.node == id && edge.to.port != matching.targetInput;
+    });
     for (Edge& edge : flow.edges)
-        edge.to.port = edge.to.node == id ? "left" : edge.to.port;
+        edge.to.port = edge.to.node == id ? probeInput : edge.to.port;
     const std::string nothing = id + "\nnothing";
     flow.nodes.push_back(
         {.id = nothing, .type = "rows", .config = Json::object({{"columns", Json::array({nothing})}})});
-    flow.edges.push_back({{nothing, "out"}, {id, isJoin ? "right" : "in"}});
+    flow.edges.push_back(
+        {{nothing, "out"}, {id, matching.joinsInputs() ? matching.targetInput : probeInput}});
     return flow;
 }
 
 }
 
-FlowDocument whatSuggestionsRestOn(const FlowDocument& flow, const std::string& node) {
+FlowDocument whatSuggestionsRestOn(const FlowDocument& flow, const std::string& node,
+                                   const Registry& registry) {
     FlowDocument part = flowUpTo(flow, node);
-    std::erase_if(part.findNode(node)->config.members(), [](const Json::Member& setting) {
-        constexpr std::string_view ofTable[] = {"lookupConnectionId", "schema", "table", "query",
-                                                "parameters"};
-        return std::ranges::count(ofTable, setting.key) == 0;
-    });
+    NodeEntry& entry = *part.findNode(node);
+    const std::vector<std::string>& ofTable = matchesKeys(entry, registry)->tableSettings;
+    std::erase_if(entry.config.members(),
+                  [&](const Json::Member& setting) { return std::ranges::count(ofTable, setting.key) == 0; });
     return part;
 }
 
 std::vector<KeySuggestion> suggestKeys(const FlowDocument& flow, const std::string& node,
                                        const Registry& registry, const Environment& environment,
                                        RunOptions sample, const ExecutePlan& execute) {
-    const bool isJoin = flow.findNode(node)->type == "join";
-    const auto incoming = std::ranges::find(flow.edges, PortName{node, isJoin ? "left" : "in"}, &Edge::to);
+    const NodeType& nodeType = registry.nodeType(flow.findNode(node)->type);
+    const MatchesKeys& matching = *nodeType.traits.find<MatchesKeys>();
+    const bool isJoin = matching.joinsInputs();
+    const std::string& probeInput = nodeType.inputs.front().name;
+    const auto incoming = std::ranges::find(flow.edges, PortName{node, probeInput}, &Edge::to);
     if (incoming == flow.edges.end())
         return {};
-    const FlowDocument otherSide = withOtherSideOnly(whatSuggestionsRestOn(flow, node), node);
-    if (httpReaderBefore(otherSide, node))
+    const FlowDocument otherSide =
+        withOtherSideOnly(whatSuggestionsRestOn(flow, node, registry), node, matching, probeInput);
+    if (apiReaderBefore(otherSide, node, registry))
         return {};
     StandIn other(otherSide, node, registry, std::make_shared<RequestMeter>(0)->metered(environment));
     if (!other.plan().problems.empty() || (!isJoin && !other.lookup()->table))
@@ -277,7 +283,7 @@ std::vector<KeySuggestion> suggestKeys(const FlowDocument& flow, const std::stri
         return {};
 
     Overlaps overlaps({*columns, other.context()}, rows.tapped[incoming->from],
-                      {lookup ? lookup->columns : other.node().scopes.at("left"), other.context()});
+                      {lookup ? lookup->columns : other.node().scopes.at(probeInput), other.context()});
     const bool isLocal =
         lookup ? lookup->isLocal
                : std::ranges::all_of(flow.connections.members(), [&](const Json::Member& one) {
@@ -301,7 +307,7 @@ std::vector<KeySuggestion> suggestKeys(const FlowDocument& flow, const std::stri
             title += source.name + std::filesystem::path(source.settings["path"].text()).stem().string() +
                      source.settings["table"].text();
     }
-    return overlaps.best(isJoin, title);
+    return overlaps.best(matching, title);
 }
 
 }

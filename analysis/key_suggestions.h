@@ -13,6 +13,7 @@ std::vector<KeySuggestion> suggestKeys(const FlowDocument& flow, const std::stri
                                        RunOptions sample, const ExecutePlan& execute);
 
 /// The flow with only the nodes and settings that can change the node's suggestions.
-FlowDocument whatSuggestionsRestOn(const FlowDocument& flow, const std::string& node);
+FlowDocument whatSuggestionsRestOn(const FlowDocument& flow, const std::string& node,
+                                   const Registry& registry);
 
 }

@@ -1,6 +1,7 @@
 #include "analysis/stand_in.h"
 
 #include "analysis/request_meter.h"
+#include "nodes/traits/sources.h"
 #include "runtime/flow/reach.h"
 #include "runtime/plan/needed_columns.h"
 #include "runtime/scheduler/in_order.h"
@@ -17,9 +18,13 @@ FlowDocument flowUpTo(FlowDocument flow, const std::string& node) {
     return flow;
 }
 
-std::optional<NodeEntry> httpReaderBefore(const FlowDocument& flow, const std::string& node) {
+std::optional<NodeEntry> apiReaderBefore(const FlowDocument& flow, const std::string& node,
+                                         const Registry& registry) {
     const std::vector<NodeEntry> nodes = flowUpTo(flow, node).nodes;
-    const auto reader = std::ranges::find(nodes, "readHttp", &NodeEntry::type);
+    const auto reader = std::ranges::find_if(nodes, [&](const NodeEntry& entry) {
+        const NodeType* type = registry.findNodeType(entry.type);
+        return type && type->traits.find<RequestsAsItBinds>();
+    });
     return reader == nodes.end() ? std::nullopt : std::optional(*reader);
 }
 

@@ -6,8 +6,10 @@
 
 namespace rowflow {
 
-/// A Read HTTP that feeds the node, if there is one. No meter sees its requests, which start as it binds.
-std::optional<NodeEntry> httpReaderBefore(const FlowDocument& flow, const std::string& node);
+/// A reader of an API that feeds the node, if there is one. No meter sees its requests, which start as it
+/// binds.
+std::optional<NodeEntry> apiReaderBefore(const FlowDocument& flow, const std::string& node,
+                                         const Registry& registry);
 
 /// A plan that ends at a Lookup or Join, in which another operator can take that node's place.
 class StandIn {

@@ -17,6 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The trait of every node type that a plugin adds.
+struct FromPlugin {
+    std::string name;
+};
+
 /// A plugin can do anything that its settings tell it to, so a flow from elsewhere may not drive it unasked.
 struct PluginBind {
     std::string plugin;
@@ -123,6 +128,7 @@ private:
             completeAndCheck(type);
             claim("node", type.type, registry_.findNodeType(type.type), &PluginReport::nodes, nodes);
             type.bind = PluginBind{report.name, std::move(type.bind)};
+            type.traits.add(FromPlugin{report.name});
         }
         std::vector<std::string> connections;
         for (ConnectionType& type : plugin.connections) {
@@ -215,8 +221,8 @@ PluginSurvey loadPlugins(Registry& registry, const std::vector<std::string>& fol
 }
 
 const std::string* pluginOf(const NodeType& type) {
-    const auto* bind = type.bind.target<PluginBind>();
-    return bind ? &bind->plugin : nullptr;
+    const auto* plugin = type.traits.find<FromPlugin>();
+    return plugin ? &plugin->name : nullptr;
 }
 
 }

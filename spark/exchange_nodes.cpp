@@ -230,13 +230,14 @@ BoundNode bindSender(BindContext& node, const Json& sender, TaskState& task) {
 }
 
 void sendTextOf(BoundNode& writer, const Json& sender, TaskState& task) {
-    const Cargo cargo = [format = fileSinkOf(writer)->format.format](const Batch& rows) {
-        const auto buffer = std::make_shared<OutputBuffer>(format(rows));
-        auto text = makeColumn({Type::Text}, 1);
-        text->texts()[0] = buffer->text();
-        text->hold(buffer);
-        return Batch{{text}, 1};
-    };
+    const Cargo cargo =
+        [format = writer.properties.traits.find<FileSinkStart>()->format.format](const Batch& rows) {
+            const auto buffer = std::make_shared<OutputBuffer>(format(rows));
+            auto text = makeColumn({Type::Text}, 1);
+            text->texts()[0] = buffer->text();
+            text->hold(buffer);
+            return Batch{{text}, 1};
+        };
     writer.start = [&sender, &task, cargo](RunContext& run) {
         return settingRefusedRowsAside(std::make_unique<DriverSender>(sender, cargo, task, run));
     };

@@ -52,9 +52,13 @@ TablePtr reopened(const FormatType& format, const Json& divided, const std::vect
 
 }
 
+const FileTable* fileTableOf(const PlannedNode& node) {
+    const auto* source = findTrait<TableSourceStart>(node);
+    return source ? dynamic_cast<const FileTable*>(source->table.get()) : nullptr;
+}
+
 const FileTable* filesReadBy(const PlannedNode& node) {
-    const auto* source = node.bound->start.target<TableSourceStart>();
-    const auto* files = source ? dynamic_cast<const FileTable*>(source->table.get()) : nullptr;
+    const FileTable* files = fileTableOf(node);
     const auto* reads = findTrait<ReadsFiles>(node);
     if (!files || !reads || !reads->format->isSplittable)
         return nullptr;
@@ -73,7 +77,7 @@ uint64_t bytesReadBy(const PlannedNode& reader) {
 }
 
 Json dividedFiles(const PlannedNode& reader, size_t tasks, const RunContext& run) {
-    const TableSourceStart& source = *reader.bound->start.target<TableSourceStart>();
+    const TableSourceStart& source = *findTrait<TableSourceStart>(reader);
     // It may refuse a column that the flow uses, and a task sees only a part of the flow.
     if (source.choose)
         source.choose(run);

@@ -5,6 +5,9 @@
 
 namespace rowflow::spark {
 
+/// Null unless the node is a source of files.
+const FileTable* fileTableOf(const PlannedNode& node);
+
 /// The files of a reader whose work tasks can share; else null.
 const FileTable* filesReadBy(const PlannedNode& node);
 

@@ -2,7 +2,6 @@
 
 #include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
-#include "nodes/read/table_source.h"
 #include "runtime/scheduler/run_state.h"
 #include "spark/exchange_nodes.h"
 #include "spark/file_pieces.h"
@@ -25,24 +24,12 @@ std::vector<Slots> numberingsOf(const Plan& plan) {
     std::vector<Slots> numbering;
     uint64_t next = 1;
     for (const PlannedNode& node : plan.nodes) {
-        const auto* source = node.bound->start.target<TableSourceStart>();
-        const auto* files = source ? dynamic_cast<const FileTable*>(source->table.get()) : nullptr;
+        const FileTable* files = fileTableOf(node);
         const uint64_t wanted = files ? files->paths().size() : node.inputWires.empty() ? 1 : 0;
         numbering.push_back({next, std::min(wanted, allSlots - next)});
         next += numbering.back().count;
     }
     return numbering;
-}
-
-/// There is one group; or an order by JSON, whose values must all be seen to be of one kind.
-bool needsOneTask(const PlannedNode& node) {
-    const std::string& type = node.type->type;
-    if (type == "aggregate")
-        return node.settings["groupBy"].items().empty();
-    return (type == "sort" || type == "distinct") &&
-           std::ranges::any_of(node.explanation, [](const std::string& line) {
-               return line.find(" as json, ") != std::string::npos;
-           });
 }
 
 /// 0 if the message has none.
@@ -128,7 +115,7 @@ void Job::countTasks(size_t cores, const RunContext& run) {
         if (stage.inputs.empty()) {
             state.files = dividedFiles(firstNodeOf(stage), state.tasks, run);
             state.tasks = state.files["pieces"].items().size();
-        } else if (!stage.nodes.empty() && needsOneTask(firstNodeOf(stage))) {
+        } else if (stage.hasOneTask) {
             state.tasks = 1;
         }
     }
@@ -215,6 +202,7 @@ NodeReport Job::reportOf(size_t node) const {
         if (result["nodes"].has(planned.id))
             addNodeResult(sum, result["nodes"][planned.id]);
     }
+    addCountedWarnings(planned, sum);
     return sum;
 }
 

@@ -42,13 +42,14 @@ private:
         case Placement::RowWise:
         case Placement::FileSink:
             return stageFeeding(wires.front());
-        case Placement::Sort: {
+        case Placement::ByRange: {
             const size_t waiting =
                 carry(Route::Sampled, wires.front(), stageFeeding(wires.front()), newStage());
             return carry(Route::Ranged, wires.front(), waiting, newStage());
         }
         default: {
             const size_t stage = newStage();
+            job_.stages[stage].hasOneTask = placements_[node] == Placement::OneTask;
             for (const size_t wire : wires)
                 carry(placements_[node] == Placement::ByKey ? Route::Hashed : Route::Spread, wire,
                       stageFeeding(wire), stage);

@@ -15,11 +15,11 @@ enum class Route : uint8_t {
     Staged,
     /// Each task's rows go on whole, in order.
     Spread,
-    /// The same, and the driver gets a sample of a Sort's keys.
+    /// The same, and the driver gets a sample of the keys of their order.
     Sampled,
-    /// To a Sort, by the ranges that the samples gave.
+    /// To a node that sorts, by the ranges that the samples gave.
     Ranged,
-    /// To a Join, Aggregate or Distinct, by the hash of the key. Each row gets a column with its position.
+    /// To a partitioned node, by the hash of the key. Each row gets a column with its position.
     Hashed,
     /// From such a node, back into order by those positions.
     Restored,
@@ -48,6 +48,8 @@ struct Stage {
     /// Exchanges.
     std::vector<size_t> inputs;
     std::vector<size_t> outputs;
+    /// Its first node must see all its rows.
+    bool hasOneTask = false;
 };
 
 struct JobPlan {

@@ -1,7 +1,7 @@
 #include "spark/placement.h"
 
-#include "nodes/write/refusing_sink.h"
-#include "plugins/process/process_node.h"
+#include "nodes/traits/distribution.h"
+#include "nodes/write/file_sink.h"
 #include "runtime/text/utf8.h"
 #include "spark/file_pieces.h"
 #include "spark/schema_json.h"
@@ -17,19 +17,6 @@ std::string refusalFor(std::string_view obstacle) {
     return fmt::format("it cannot run on Spark: {}. Run the flow without --spark.", obstacle);
 }
 
-bool isAmong(const PlannedNode& node, std::initializer_list<std::string_view> types) {
-    return std::ranges::count(types, node.type->type) > 0;
-}
-
-bool treatsRowsApart(const PlannedNode& node) {
-    // By name, since a native plugin has its own copy of `batchWise`.
-    const std::string_view batchWiseStart = batchWise({}).start.target_type().name();
-    const BoundNode& bound = *node.bound;
-    return isAmong(node, {"lookup", "compute", "filter", "select", "unnest"}) ||
-           (node.inputWires.size() == 1 && !bound.sequential &&
-            (isProcessNode(bound) || bound.start.target_type().name() == batchWiseStart));
-}
-
 /// The Limits, and what they would stop early. In tasks those nodes would go on, and fail for rows that do
 /// not count.
 std::vector<bool> stoppedByLimits(const Plan& plan) {
@@ -41,10 +28,9 @@ std::vector<bool> stoppedByLimits(const Plan& plan) {
             for (const size_t wire : node.outputs[port].wires)
                 readers.push_back(stopped[plan.wires[wire].to]);
         }
-        const bool readsAll = isAmong(node, {"sort", "aggregate"}) ||
-                              (isAmong(node, {"distinct"}) && !node.settings["orderBy"].text().empty());
-        stopped[index] = node.bound->mayHaveEnough ||
-                         (!readsAll && !readers.empty() && std::ranges::count(readers, false) == 0);
+        stopped[index] =
+            node.bound->mayHaveEnough || (!node.bound->properties.needsAllInput && !readers.empty() &&
+                                          std::ranges::count(readers, false) == 0);
     }
     return stopped;
 }
@@ -54,37 +40,56 @@ bool setsRowsAside(const PlannedNode& node) {
     return !node.outputs[node.type->errorPort()].wires.empty();
 }
 
-Placement sharedPlacement(const PlannedNode& node) {
-    return isAmong(node, {"join", "aggregate", "distinct"}) ? Placement::ByKey
-           : isAmong(node, {"sort"})                        ? Placement::Sort
-           : isAmong(node, {"union"})                       ? Placement::Union
-                                                            : Placement::RowWise;
+/// Whether it has keys for each of its one or two inputs, and its rows can be put back in order.
+bool canShuffleByKey(const Plan& plan, const PlannedNode& node) {
+    const Properties& properties = node.bound->properties;
+    if (!properties.partitionedBy || !properties.orderedBy.empty() || !findTrait<CarriesPositions>(node))
+        return false;
+    const std::vector<std::vector<std::string>>& keys = *properties.partitionedBy;
+    return keys.size() == node.inputWires.size() && keys.size() <= 2 && !keys.front().empty() &&
+           keys.front().size() == keys.back().size() &&
+           std::ranges::all_of(node.inputWires,
+                               [&](size_t wire) { return plan.wires[wire].input < keys.size(); });
 }
 
-std::string obstacleIn(const Plan& plan, const PlannedNode& node, Placement placement) {
+/// For a node between others. Absent where its properties promise nothing.
+std::optional<Placement> placementInTasks(const Plan& plan, const PlannedNode& node) {
+    const Properties& properties = node.bound->properties;
+    if (findTrait<NeedsOneTask>(node))
+        return Placement::OneTask;
+    if (properties.rowWise && !node.bound->sequential)
+        return node.inputWires.size() == 1 ? Placement::RowWise : Placement::Stacked;
+    if (findTrait<OnlySorts>(node) && node.inputWires.size() == 1)
+        return Placement::ByRange;
+    if (canShuffleByKey(plan, node))
+        return Placement::ByKey;
+    if (properties.partitionedBy || properties.needsAllInput)
+        return Placement::OneTask;
+    return std::nullopt;
+}
+
+std::string obstacleIn(const Plan& plan, const PlannedNode& node, std::optional<Placement> placement) {
     if (node.onStream && node.inputWires.empty())
         return endlessRows;
     if (placement == Placement::Driver)
         return {};
-    const std::string store = "a cache store is a file of one machine, which tasks cannot share";
-    if (isAmong(node, {"cache"}))
-        return store;
+    if (const auto* refusal = findTrait<NotDistributable>(node))
+        return refusal->reason;
     for (const size_t index : node.inputWires) {
         const Wire& wire = plan.wires[index];
         const PlannedNode& feeder = plan.nodes[wire.from];
-        if (node.type->inputs[wire.toPort].kind == PortKind::Service)
+        if (node.type->inputs[wire.toPort].kind == PortKind::Service) {
+            const auto* refusal = findTrait<NotDistributable>(feeder);
             return fmt::format("it uses {}, and {}", feeder.title(),
-                               isAmong(feeder, {"cache"}) ? store : "tasks cannot share what that lends");
+                               refusal ? refusal->reason : "tasks cannot share what that lends");
+        }
         for (const Field& field : *feeder.outputs[wire.fromPort].schema) {
             if (!canDescribe(field.type))
                 return fmt::format("only its connection knows how to compare the column {}",
                                    inQuotes(field.name));
         }
     }
-    if (placement == Placement::RowWise && !treatsRowsApart(node))
-        return isProcessNode(*node.bound) ? "its plugin is not declared \"parallel\", so it needs all rows"
-                                          : "it may keep something from row to row, so it needs all rows";
-    return {};
+    return placement ? "" : "it may keep something from row to row, so it needs all rows";
 }
 
 }
@@ -106,17 +111,19 @@ std::vector<Placement> placeNodes(const Plan& plan, std::vector<Problem>& proble
         };
         limited.push_back(node.bound->mayHaveEnough ||
                           allInputs([&](size_t from) -> bool { return limited[from]; }));
-        Placement placement = sharedPlacement(node);
+        std::optional<Placement> placement;
         if (node.phase > 0 || stopped[placements.size()] || limited.back())
             placement = Placement::Driver;
         else if (node.inputWires.empty())
             placement = filesReadBy(node) ? Placement::Files : Placement::Driver;
         else if (node.type->role == Role::Sink)
-            placement = fileSinkOf(*node.bound) && !setsRowsAside(node) &&
+            placement = findTrait<FileSinkStart>(node) && !setsRowsAside(node) &&
                                 allInputs([&](size_t from) { return placements[from] != Placement::Driver; })
                             ? Placement::FileSink
                             : Placement::Driver;
-        placements.push_back(placement);
+        else
+            placement = placementInTasks(plan, node);
+        placements.push_back(placement.value_or(Placement::OneTask));
         if (const std::string obstacle = obstacleIn(plan, node, placement); !obstacle.empty())
             problems.push_back({node.id, "", node.title() + ": " + refusalFor(obstacle)});
     }

@@ -11,10 +11,14 @@ enum class Placement : uint8_t {
     Files,
     /// It treats each row by itself, in whichever task has the row.
     RowWise,
-    /// Join, Aggregate and Distinct.
+    /// The same for a node with several inputs, whose parts are put one after another.
+    Stacked,
+    /// Each task gets all the rows of some keys.
     ByKey,
-    Sort,
-    Union,
+    /// Each task gets a range of the order.
+    ByRange,
+    /// One task gets all its rows.
+    OneTask,
     /// The tasks make the file's text, and the driver writes it.
     FileSink,
 };

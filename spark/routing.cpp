@@ -17,16 +17,24 @@ namespace {
 
 using KeysOf = std::function<ColumnPtr(const Batch&, RowErrors&)>;
 
-KeysOf joinKeys(const BindContext& node, const Json& sender) {
-    const Schema left = schemaFrom(sender["left"]);
-    const Schema right = schemaFrom(sender["right"]);
+std::vector<ExpressionPtr> keysOfSide(const BindContext& node, const Json& side) {
+    const Schema columns = schemaFrom(side["columns"]);
+    std::vector<ExpressionPtr> keys;
+    for (const Json& text : side["keys"].items())
+        keys.push_back(compileSetting(node, "keys", text.text(), columns));
+    return keys;
+}
+
+KeysOf matchingKeys(const BindContext& node, const Json& sender) {
+    const std::vector<ExpressionPtr> left = keysOfSide(node, sender["sides"].items().front());
+    const std::vector<ExpressionPtr> right = keysOfSide(node, sender["sides"].items().back());
     std::vector<KeyPart> parts;
-    for (const Json& key : sender["settings"]["keys"].items())
-        parts.push_back({compileSetting(node, "keys", key["left"].text(), left),
-                         compileSetting(node, "keys", key["right"].text(), right)});
-    return [matcher = KeyMatcher(parts), isLeft = sender["isLeft"].isTrue()](const Batch& rows,
-                                                                             RowErrors& errors) {
-        // All spellings of a key meet in one task, whose Join compares them.
+    parts.reserve(left.size());
+    for (size_t part = 0; part < left.size(); ++part)
+        parts.push_back({left[part], right[part]});
+    return [matcher = KeyMatcher(parts), isLeft = sender["side"].toInt() == 0](const Batch& rows,
+                                                                               RowErrors& errors) {
+        // All spellings of a key meet in one task, whose node compares them.
         NumberSpellings unused;
         const Keys keys = isLeft ? matcher.probeKeys(rows, errors) : matcher.targetKeys(rows, errors, unused);
         if (!keys.spellings)
@@ -38,10 +46,8 @@ KeysOf joinKeys(const BindContext& node, const Json& sender) {
 }
 
 KeysOf groupingKeys(const BindContext& node, const Json& sender) {
-    std::vector<ExpressionPtr> expressions;
-    for (const Json& text : sender["groupedBy"].items())
-        expressions.push_back(compileSetting(node, "keys", text.text(), node.input()));
-    return [expressions](const Batch& rows, RowErrors& errors) {
+    return [expressions = keysOfSide(node, sender["sides"].items().front())](const Batch& rows,
+                                                                             RowErrors& errors) {
         std::vector<ColumnPtr> parts;
         parts.reserve(expressions.size());
         for (const ExpressionPtr& expression : expressions)
@@ -51,7 +57,7 @@ KeysOf groupingKeys(const BindContext& node, const Json& sender) {
 }
 
 KeysOf sortingKeys(const BindContext& node, const Json& sender) {
-    return [order = RowOrder(expressionContextOf(node), sender["settings"]["orderBy"].text(), node.input())](
+    return [order = RowOrder(expressionContextOf(node), sender["orderBy"].text(), node.input())](
                const Batch& rows, RowErrors& errors) {
         RowOrder::Mixtures unused = order.startMixtures();
         return order.keys(rows, errors, unused);
@@ -107,8 +113,9 @@ Router routerFor(const BindContext& node, const Json& sender, size_t task) {
     switch (static_cast<Route>(sender["route"].toInt())) {
     case Route::Hashed:
         // Not the hash of the node's own table, which would then fill only some of its slots.
-        return byKey(sender.has("groupedBy") ? groupingKeys(node, sender) : joinKeys(node, sender), noRow,
-                     [parts](std::string_view key) {
+        return byKey(sender["sides"].items().size() == 1 ? groupingKeys(node, sender)
+                                                         : matchingKeys(node, sender),
+                     noRow, [parts](std::string_view key) {
                          return XXH3_64bits_withSeed(key.data(), key.size(), 0x5BA4C) % parts;
                      });
     case Route::Ranged: {

@@ -14,15 +14,19 @@ bool mentions(const Json& settings, const std::string& id) {
                                [&](const auto& member) { return mentions(member.value, id); });
 }
 
+bool choosesConnectionPerRow(const PlannedNode& node) {
+    return std::ranges::any_of(node.type->settings, [&](const Setting& setting) {
+        return setting.kind == SettingKind::Connection && node.settings[setting.key].isObject();
+    });
+}
+
 /// Null if the stage does not use it. Empty if it is at fault, which a task reports if it matters.
 Json settingsIfUsed(const JobState& job, size_t stage, const std::string& id) {
     const auto uses = [&](size_t index) {
         const PlannedNode& node = job.plan.nodes[index];
-        const bool usesNamed =
-            node.type->type == "lookup" || std::ranges::any_of(node.explanation, [](const std::string& line) {
-                return line.starts_with("uses the named lookup");
-            });
-        return mentions(node.settings, id) || node.settings["lookupConnectionId"].isObject() ||
+        // A table that a row chooses is opened only in the run, and may be a named lookup.
+        const bool usesNamed = node.usesNamedLookups || !node.reads.empty();
+        return mentions(node.settings, id) || choosesConnectionPerRow(node) ||
                (usesNamed && (mentions(job.flow.lookups, id) || mentions(job.flow.lookupServer, id)));
     };
     try {

@@ -1,8 +1,7 @@
 #include "spark/stage_order.h"
 
-#include "expressions/expression.h"
-#include "nodes/enrich/join/join_plan.h"
 #include "nodes/flow_outputs.h"
+#include "nodes/traits/distribution.h"
 #include "runtime/scheduler/early_stop.h"
 #include "spark/exchange_nodes.h"
 #include "spark/routing.h"
@@ -23,20 +22,6 @@ std::string ownName(std::string_view what, size_t number) {
 
 Json slotsJson(Slots numbering) {
     return Json::object({{"first", numbering.first}, {"count", numbering.count}});
-}
-
-/// What an Aggregate or a Distinct groups its rows by.
-Json groupedBy(const PlannedNode& node) {
-    if (!node.settings["keys"].items().empty())
-        return node.settings["keys"];
-    Json texts = Json::array();
-    for (const Json& group : node.settings["groupBy"].items())
-        texts.items().push_back(group["expression"]);
-    if (node.type->type == "distinct") {
-        for (const Field& field : node.scopes.at("in"))
-            texts.items().emplace_back(quoteName(field.name));
-    }
-    return texts;
 }
 
 class OrderWriter {
@@ -61,8 +46,6 @@ public:
         Json parameters = Json::object();
         for (const auto& [name, value] : environment.parameters)
             parameters.set(name, value);
-        const bool isInOrder =
-            stage_.inputs.empty() || exchangeAt(stage_.inputs.front()).route != Route::Hashed;
         Json order = Json::object({{"version", QCoreApplication::applicationVersion().toStdString()},
                                    {"flow", Json::parse(formatFlow(flow_))},
                                    {"connections", connectionsOfTask(job_, index_, environment.connections)},
@@ -72,7 +55,7 @@ public:
                                    {"connectionsFolder", environment.connectionsFolder.string()},
                                    {"jobFolder", job_.folder},
                                    {"marksFolder", job_.marksFolder(index_)},
-                                   {"isInOrder", isInOrder},
+                                   {"isInOrder", !isShuffledByKey()},
                                    {"now", job_.plan.resources->now.micros},
                                    {"threads", job_.tuning.threads},
                                    {"batchRows", job_.tuning.batchRows},
@@ -91,6 +74,9 @@ public:
 
 private:
     const Exchange& exchangeAt(size_t exchange) const { return job_.layout.exchanges[exchange]; }
+    bool isShuffledByKey() const {
+        return !stage_.inputs.empty() && exchangeAt(stage_.inputs.front()).route == Route::Hashed;
+    }
     size_t tasksOf(size_t stage) const { return job_.stages[stage].tasks; }
 
     /// The values of the variables and secrets that the stage names, as the driver has them.
@@ -137,7 +123,7 @@ private:
         Json& receiver = addOwn(ownName("in", index), endOf(index));
         receiver.set("numbering", slotsJson({0, allSlots}));
         if (exchange.route == Route::Hashed)
-            receiver.set("positionColumn", ownName("position", plan_.wires[*exchange.wire].toPort));
+            receiver.set("positionColumn", ownName("position", plan_.wires[*exchange.wire].input));
         if (exchange.route == Route::Staged) {
             receiver.set("ranges", rangesOf(job_.staged.at(index)));
             return;
@@ -178,14 +164,9 @@ private:
         }
         Json& config = flow_.nodes.emplace_back(*job_.flow.findNode(node.id)).config;
         config.remove("maxErrors");
-        if (node.type->type == "distinct")
-            config.set("keys", groupedBy(node));
-        if (node.type->type == "aggregate") {
-            Json fields = Json::array(config["fields"].items());
-            fields.items().push_back(
-                Json::object({{"name", ownName("first", 0)},
-                              {"expression", fmt::format("FIRST({})", quoteName(ownName("position", 0)))}}));
-            config.set("fields", fields);
+        if (isShuffledByKey() && index == stage_.nodes.front()) {
+            if (const auto& adapt = findTrait<CarriesPositions>(node)->adapt)
+                firstOutputsPosition_ = adapt(node, config, firstOutputsPosition_);
         }
         for (const size_t wire : node.inputWires) {
             const Wire& ends = plan_.wires[wire];
@@ -218,12 +199,12 @@ private:
             describeReader(sender, index);
     }
 
-    /// Where only Limits read a Sort, and no event has its counts, no task need send more rows than they
+    /// Where only Limits read sorted rows, and no event has their counts, no task need send more than they
     /// take.
     PortName bestRowsOf(const Exchange& exchange) {
         PortName port = portFor(exchange.node, exchange.port);
         const PlannedNode& node = plan_.nodes[exchange.node];
-        if (node.type->type != "sort" || exchange.port != 0 || !job_.tuning.rewrites)
+        if (!findTrait<OnlySorts>(node) || exchange.port != 0 || !job_.tuning.rewrites)
             return port;
         const uint64_t wanted = rowsTakenFrom(plan_, node);
         if (wanted > INT64_MAX)
@@ -238,7 +219,8 @@ private:
         const Exchange& exchange = exchangeAt(index);
         const Wire& wire = plan_.wires[*exchange.wire];
         const PlannedNode& reader = plan_.nodes[wire.to];
-        sender.set("settings", reader.settings);
+        const Properties& properties = reader.bound->properties;
+        sender.set("orderBy", properties.orderedBy);
         if (exchange.route == Route::Ranged) {
             std::vector<Json> samples;
             for (const Json& sent : job_.sentInto(stage_.inputs.front()))
@@ -252,36 +234,32 @@ private:
                 ranks += tasksOf(exchangeAt(other).from);
             }
             sender.set("ranks", ranks);
-        } else if (reader.type->type == "join") {
-            sender.set("left", schemaJson(reader.scopes.at("left")));
-            sender.set("right", schemaJson(reader.scopes.at("right")));
-            sender.set("isLeft", wire.toPort == JoinPlan::Left);
         } else {
-            sender.set("groupedBy", groupedBy(reader));
+            Json sides = Json::array(std::vector<Json>(reader.inputWires.size()));
+            for (const size_t other : reader.inputWires) {
+                const Wire& ends = plan_.wires[other];
+                sides.items()[ends.input] = Json::object(
+                    {{"columns", schemaJson(*plan_.nodes[ends.from].outputs[ends.fromPort].schema)},
+                     {"keys", listJson((*properties.partitionedBy)[ends.input])}});
+            }
+            sender.set("sides", sides);
+            sender.set("side", wire.input);
         }
     }
 
-    /// The columns by which the rows of a port of a Join, Aggregate or Distinct get their order back.
+    /// The columns by which the rows of a port of a partitioned node get their order back.
     Json positionsAt(const Exchange& exchange) const {
         const PlannedNode& node = plan_.nodes[exchange.node];
-        const bool isError = exchange.port == node.type->errorPort();
-        const std::string& kind = node.settings["kind"].text();
-        std::vector<size_t> inputs{0};
-        if (node.type->type == "join" && isError)
-            inputs = {JoinPlan::Right, JoinPlan::Left};
-        else if (node.type->type == "join" && exchange.port == JoinPlan::UnmatchedRight)
-            inputs = {JoinPlan::Right};
-        else if (exchange.port == JoinPlan::Out && (kind == "right" || kind == "full"))
-            inputs = {JoinPlan::Left, JoinPlan::Right};
+        const auto& ordering = findTrait<CarriesPositions>(node)->inputsOrdering;
         Json positions = Json::array();
-        for (const size_t input : inputs) {
+        for (const size_t input : ordering ? ordering(node, exchange.port) : std::vector<size_t>{0}) {
             const auto feeding = std::ranges::find_if(stage_.inputs, [&](size_t other) {
-                return plan_.wires[*exchangeAt(other).wire].toPort == input;
+                return plan_.wires[*exchangeAt(other).wire].input == input;
             });
-            positions.items().push_back(Json::object(
-                {{"column",
-                  ownName(node.type->type == "aggregate" && !isError ? "first" : "position", input)},
-                 {"tasks", tasksOf(exchangeAt(*feeding).from)}}));
+            positions.items().push_back(
+                Json::object({{"column", exchange.port == 0 && input == 0 ? firstOutputsPosition_
+                                                                          : ownName("position", input)},
+                              {"tasks", tasksOf(exchangeAt(*feeding).from)}}));
         }
         return positions;
     }
@@ -293,6 +271,8 @@ private:
     FlowDocument flow_;
     Json own_ = Json::object();
     Json writers_ = Json::object();
+    /// The column of a partitioned node's first output that has the positions of its first input.
+    std::string firstOutputsPosition_ = ownName("position", 0);
 };
 
 }

@@ -1,7 +1,8 @@
 #include "spark/stand_in.h"
 
 #include "nodes/read/table_source.h"
-#include "nodes/write/refusing_sink.h"
+#include "nodes/traits/find_trait.h"
+#include "nodes/write/file_sink.h"
 #include "spark/exchange_nodes.h"
 #include "spark/file_pieces.h"
 
@@ -43,7 +44,7 @@ public:
             if (exchange.to == onDriver && exchange.node == node)
                 gathered_.push_back(index);
         }
-        if (const auto* writer = fileSinkOf(*node_.bound)) {
+        if (const auto* writer = findTrait<FileSinkStart>(node_)) {
             FileSinkStart ofText = *writer;
             ofText.format.format = textInCell;
             writer_ = ofText(run);

@@ -131,7 +131,7 @@ Json execute(Registry& registry, TaskState& task) {
     Json nodes = Json::object();
     for (size_t node = 0; node < plan.nodes.size(); ++node) {
         if (plan.nodes[node].type)
-            nodes.set(plan.nodes[node].id, nodeResult(report.nodes[node]));
+            nodes.set(plan.nodes[node].id, nodeResult(plan, node, report.nodes[node]));
     }
     return Json::object(
         {{"nodes", nodes},

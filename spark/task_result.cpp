@@ -1,8 +1,7 @@
 #include "spark/task_result.h"
 
+#include "nodes/traits/distribution.h"
 #include "spark/schema_json.h"
-
-#include <QRegularExpression>
 
 #include <algorithm>
 
@@ -19,28 +18,17 @@ Json mergedDetail(const Json& sum, const Json& more) {
     return sum == more ? sum : "mixed";
 }
 
-/// Warnings that differ only in a count of rows or values become one.
-void addWarning(std::vector<std::string>& warnings, const std::string& warning) {
-    static const QRegularExpression counted(R"(^(.* )(\d+) (row|value)s?\b(.*)$)");
-    const QRegularExpressionMatch added = counted.match(QString::fromStdString(warning));
-    for (std::string& other : warnings) {
-        const QRegularExpressionMatch known = counted.match(QString::fromStdString(other));
-        const auto isSame = [&](int part) { return added.captured(part) == known.captured(part); };
-        if (added.hasMatch() && known.hasMatch() && isSame(1) && isSame(3) && isSame(4)) {
-            other = fmt::format("{}{} {}s{}", added.captured(1).toStdString(),
-                                added.captured(2).toULongLong() + known.captured(2).toULongLong(),
-                                added.captured(3).toStdString(), added.captured(4).toStdString());
-            return;
-        }
-        if (other == warning)
-            return;
-    }
-    warnings.push_back(warning);
+std::vector<std::string> countedWarningsOf(const PlannedNode& node, const Json& details, bool noneMatched) {
+    const auto* counted = findTrait<CountedWarnings>(node);
+    return counted && node.bound ? counted->wordsFor(node, details, noneMatched) : std::vector<std::string>();
 }
 
 }
 
-Json nodeResult(const NodeReport& report) {
+Json nodeResult(const Plan& plan, size_t node, const NodeReport& report) {
+    std::vector<std::string> warnings = report.extras.warnings;
+    for (const std::string& counted : countedWarningsOf(plan.nodes[node], report.extras.details, true))
+        std::erase(warnings, plan.references->redact(counted));
     const NodeCounts& counts = report.counts;
     return Json::object({{"inputs", listJson(counts.inputs)},
                          {"outputs", listJson(counts.outputs)},
@@ -50,7 +38,7 @@ Json nodeResult(const NodeReport& report) {
                          {"missed", counts.missed},
                          {"seconds", counts.seconds},
                          {"details", report.extras.details},
-                         {"warnings", listJson(report.extras.warnings)}});
+                         {"warnings", listJson(warnings)}});
 }
 
 void addNodeResult(NodeReport& sum, const Json& result) {
@@ -64,12 +52,15 @@ void addNodeResult(NodeReport& sum, const Json& result) {
                    result["seconds"].toDouble()};
     for (const auto& [key, value] : result["details"].members())
         sum.extras.details.set(key, mergedDetail(sum.extras.details[key], value));
-    for (const Json& warning : result["warnings"].items())
-        addWarning(sum.extras.warnings, warning.text());
-    // A Lookup's task says that of its own rows only.
-    if (sum.counts.matched > 0)
-        std::erase_if(sum.extras.warnings,
-                      [](const std::string& warning) { return warning.starts_with("no row matched "); });
+    for (const Json& warning : result["warnings"].items()) {
+        if (std::ranges::count(sum.extras.warnings, warning.text()) == 0)
+            sum.extras.warnings.push_back(warning.text());
+    }
+}
+
+void addCountedWarnings(const PlannedNode& node, NodeReport& sum) {
+    std::ranges::move(countedWarningsOf(node, sum.extras.details, sum.counts.matchRate() == 0.0),
+                      std::back_inserter(sum.extras.warnings));
 }
 
 }

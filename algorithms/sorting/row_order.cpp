@@ -72,6 +72,11 @@ bool RowOrder::usesContext() const {
     return std::ranges::any_of(terms_, [](const Term& term) { return term.expression->usesContext(); });
 }
 
+bool RowOrder::checksMixtures() const {
+    return std::ranges::any_of(terms_,
+                               [](const Term& term) { return term.expression->type().type == Type::Json; });
+}
+
 std::vector<std::string> RowOrder::explanation() const {
     std::vector<std::string> lines;
     lines.reserve(terms_.size());

@@ -15,6 +15,8 @@ public:
     bool empty() const { return terms_.empty(); }
     std::vector<size_t> columnsUsed() const;
     bool usesContext() const;
+    /// Whether `check` can fail, which takes all the rows to tell.
+    bool checksMixtures() const;
     /// A line for each term, which says how it compares.
     std::vector<std::string> explanation() const;
 

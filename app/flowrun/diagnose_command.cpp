@@ -30,15 +30,15 @@ std::optional<uint64_t> countOption(const CommandLine& line, const std::string& 
     return count;
 }
 
-const NodeEntry& nodeToDiagnose(const FlowDocument& flow, const std::string& name) {
+const NodeEntry& nodeToDiagnose(const FlowDocument& flow, const std::string& name, const Registry& registry) {
     const auto byName = std::ranges::find(flow.nodes, name, &NodeEntry::name);
     const NodeEntry* node = flow.findNode(name);
     node = node || byName == flow.nodes.end() ? node : &*byName;
-    if (node && matchesKeys(*node))
+    if (node && matchesKeys(*node, registry))
         return *node;
     std::vector<std::string> known;
     for (const NodeEntry& other : flow.nodes) {
-        if (matchesKeys(other))
+        if (matchesKeys(other, registry))
             known.push_back(other.id);
     }
     throw UsageError("The flow has no Lookup or Join {}. {}", inQuotes(name),
@@ -65,13 +65,13 @@ std::string shownKey(const KeyCells& cells) {
     return fmt::to_string(fmt::join(parts, ", "));
 }
 
-void printFix(const Fix& fix, const Diagnosis& diagnosis, bool isJoin) {
-    const FixWords words = wordsFor(fix, diagnosis, isJoin);
+void printFix(const Fix& fix, const Diagnosis& diagnosis) {
+    const FixWords words = wordsFor(fix, diagnosis);
     fmt::print("  Fix: \"keys\": {}\n  {}\n  {}\n", forTerminal(fix.keys.spaced(), 100'000), words.gain,
                words.price);
 }
 
-void printCause(const CauseCount& cause, const Diagnosis& diagnosis, bool isJoin) {
+void printCause(const CauseCount& cause, const Diagnosis& diagnosis) {
     fmt::print("\n{}: {}. {}\n", causeName(cause.cause), countOf(cause.rows, "row"), causeHelp(cause));
     TextTable table({1});
     for (const KeyExample& example : cause.examples) {
@@ -86,7 +86,7 @@ void printCause(const CauseCount& cause, const Diagnosis& diagnosis, bool isJoin
         fmt::print("  These are the most frequent of {}. --export FILE writes them all.\n",
                    countOf(diagnosis.absent->size(), "key"));
     if (cause.fix)
-        printFix(*cause.fix, diagnosis, isJoin);
+        printFix(*cause.fix, diagnosis);
 }
 
 void printOverview(const Diagnosis& diagnosis) {
@@ -106,19 +106,18 @@ void printOverview(const Diagnosis& diagnosis) {
 }
 
 void printDiagnosis(const Diagnosis& diagnosis, const NodeEntry& node) {
-    const bool isJoin = node.type == "join";
     fmt::print("{}: {}\n", forTerminal(node.shownName()), headlineOf(diagnosis));
     for (const std::string& note : diagnosis.notes)
         fmt::print("{}\n", forTerminal(note));
     if (!diagnosis.causes.empty())
         printOverview(diagnosis);
     for (const CauseCount& cause : diagnosis.causes)
-        printCause(cause, diagnosis, isJoin);
+        printCause(cause, diagnosis);
     if (diagnosis.allFixes) {
         fmt::print("\nAll fixes at once:\n");
-        printFix(*diagnosis.allFixes, diagnosis, isJoin);
+        printFix(*diagnosis.allFixes, diagnosis);
     }
-    if (const std::string text = duplicatesText(diagnosis, isJoin); !text.empty()) {
+    if (const std::string text = duplicatesText(diagnosis); !text.empty()) {
         TextTable table({1});
         for (const Duplicates::Example& example : diagnosis.duplicates.value_or(Duplicates()).examples)
             table.add({"", digitsOf(example.rows), shownKey(example.key),
@@ -154,7 +153,7 @@ int diagnoseNode(const CommandLine& line, const Registry& registry) {
         return report;
     };
     const FlowDocument flow = loadFlow(line.arguments.front());
-    const NodeEntry& node = nodeToDiagnose(flow, line.arguments[1]);
+    const NodeEntry& node = nodeToDiagnose(flow, line.arguments[1], registry);
     const Diagnosis diagnosis = diagnose(flow, node.id, registry, line.environment(), options);
 
     int status = printProblems(diagnosis.problems);

@@ -1,9 +1,9 @@
-#include "analysis/diagnosis.h"
 #include "app/flowrun/commands.h"
 #include "app/flowrun/report_file.h"
 #include "app/flowrun/run_watcher.h"
 #include "app/flowrun/spark_run.h"
 #include "app/flowrun/text_table.h"
+#include "nodes/traits/matches_keys.h"
 #include "runtime/os/log.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/count_of.h"
@@ -66,10 +66,10 @@ void pointToDiagnosis(const CommandLine& line, const PlannedNode& node, const No
     constexpr double lowRate = 0.95;
     const std::optional<double> rate = report.counts.matchRate();
     const Json& least = node.settings["notify"]["minMatchRate"];
-    const std::string& kind = node.settings["kind"].text();
-    // The misses of those two are what they are for.
-    if (!rate || *rate >= (least.isNull() ? lowRate : least.toDouble()) || kind == "anti" || kind == "semi" ||
-        !matchesKeys({.type = node.type->type}) || (line.quiet && report.extras.warnings.empty()))
+    const auto* matching = findTrait<MatchesKeys>(node);
+    if (!rate || *rate >= (least.isNull() ? lowRate : least.toDouble()) || !matching ||
+        (matching->wantsMisses && matching->wantsMisses(node)) ||
+        (line.quiet && report.extras.warnings.empty()))
         return;
     // The values of parameters are left out, since they may not be meant for a log.
     printLog("{} matched {} of its rows. To see why the others missed{}: flowrun diagnose {} {}\n",

@@ -322,6 +322,7 @@ BoundNode bindIncrementalSource(BindContext& node, const ResolvedConnection& con
     explain(node, *plan);
     bound.properties.resumesFromBookmark = true;
     bound.start = [plan](RunContext& run) { return std::make_unique<IncrementalSource>(plan, run); };
+    bound.properties.resumesFromBookmark = true;
     return bound;
 }
 

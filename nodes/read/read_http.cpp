@@ -4,6 +4,7 @@
 #include "connections/http/http_type.h"
 #include "nodes/read/table_source.h"
 #include "nodes/table_settings.h"
+#include "nodes/traits/sources.h"
 
 namespace rowflow {
 namespace {
@@ -46,7 +47,8 @@ NodeType readHttpNode() {
                           .help = "The JSON to send for each page.",
                           .advanced = true,
                           .onlyWhen = {{"method", {"POST"}}}}},
-            .bind = bindReadHttp};
+            .bind = bindReadHttp,
+            .traits = traitsOf(RequestsAsItBinds{})};
 }
 
 }

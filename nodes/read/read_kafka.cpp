@@ -5,6 +5,7 @@
 #include "nodes/read/kafka_source.h"
 #include "nodes/read/table_source.h"
 #include "nodes/table_settings.h"
+#include "nodes/traits/sources.h"
 #include "runtime/run/preview_memory.h"
 #include "runtime/text/utf8.h"
 
@@ -203,9 +204,9 @@ BoundNode bindReadKafka(BindContext& node) {
     else if (group.empty())
         node.remark(fmt::format("has no \"group\", so every run starts from the {} message",
                                 node["startFrom"].text()));
-    return {[plan, typed = declareSourceColumns(node, plan->columns)](RunContext& run) {
-        return startKafkaSource(plan, columnsToRead(run, typed), run);
-    }};
+    return {.start = [plan, typed = declareSourceColumns(node, plan->columns)](
+                         RunContext& run) { return startKafkaSource(plan, columnsToRead(run, typed), run); },
+            .properties = {.resumesFromBookmark = !group.empty()}};
 }
 
 }
@@ -258,7 +259,8 @@ NodeType readKafkaNode() {
                           .advanced = true},
                          typesSetting()} +
                 spellingSettings(),
-            .bind = bindReadKafka};
+            .bind = bindReadKafka,
+            .traits = traitsOf(BookmarkSetting{"group"})};
 }
 
 }

@@ -2,6 +2,7 @@
 #include "nodes/read/incremental_source.h"
 #include "nodes/read/table_source.h"
 #include "nodes/table_settings.h"
+#include "nodes/traits/sources.h"
 
 namespace rowflow {
 namespace {
@@ -33,7 +34,8 @@ NodeType readSqlNode() {
             .settings = Settings{connectionSetting("connectionId", "The database to read.")} +
                         tableSettings("connectionId", "The table or view to read.", false) + querySettings() +
                         Settings{incrementalSetting()},
-            .bind = bindReadSql};
+            .bind = bindReadSql,
+            .traits = traitsOf(BookmarkSetting{.key = "incremental", .elseGivesAll = true})};
 }
 
 }

@@ -113,6 +113,7 @@ BoundNode bindTableSource(BindContext& node, const TablePtr& table, const std::s
         };
     }
     BoundNode bound{start};
+    bound.properties.traits.add(start);
     const auto scanning = [typed = start.typed](const TablePtr& part) -> StartOperator {
         return TableSourceStart{part, {}, typed};
     };

@@ -14,7 +14,7 @@ std::vector<size_t> columnsToRead(const RunContext& run, const std::vector<size_
 /// The result has only `columns` of the source's `width`.
 void sendScanned(ScanResult result, const std::vector<size_t>& columns, size_t width, Output& output);
 
-/// The `start` of a node that reads a table. It has a name so that a cluster can find the table.
+/// The `start` of a node that reads a table, and also its trait, by which a cluster finds the table.
 struct TableSourceStart {
     TablePtr table;
     std::function<TablePtr(const RunContext&)> choose;

@@ -1,6 +1,8 @@
 #include "algorithms/hashing/first_rows.h"
 #include "algorithms/matching/group_keys.h"
 #include "algorithms/sorting/row_order.h"
+#include "nodes/traits/distribution.h"
+#include "runtime/flow/literal_setting.h"
 #include "runtime/run/spool.h"
 
 #include <algorithm>
@@ -140,6 +142,29 @@ private:
     bool spilled_ = false;
 };
 
+/// By default all columns are the key, and the positions must not be among them.
+std::string leavePositionOutOfKey(const PlannedNode& node, Json& config, const std::string& position) {
+    if (node.settings["keys"].items().empty()) {
+        Json& keys = config.set("keys", Json::array());
+        for (const Field& field : node.scopes.at("in"))
+            keys.items().emplace_back(literalSetting(quoteName(field.name)));
+    }
+    return position;
+}
+
+Properties distinctProperties(const DistinctPlan& plan, size_t columns) {
+    std::vector<std::string> keys = plan.names;
+    if (plan.keys.empty())
+        std::ranges::transform(keys, keys.begin(), quoteName);
+    Properties properties{.needsAllInput = !plan.order.empty(),
+                          .lineage = sameColumns(columns),
+                          .traits = traitsOf(CarriesPositions{.adapt = leavePositionOutOfKey})};
+    properties.partitionedBy.emplace(1, keys);
+    if (plan.order.checksMixtures())
+        properties.traits.add(NeedsOneTask{});
+    return properties;
+}
+
 BoundNode bindDistinct(BindContext& node) {
     node.needsEnd("it would have to remember every key for ever. Use the mode \"upsert\" of Write SQL, or a "
                   "Cache with \"ttlMs\".");
@@ -162,7 +187,8 @@ BoundNode bindDistinct(BindContext& node) {
         node.explain(std::move(line));
     return {.start = [plan](RunContext& run) { return std::make_unique<DistinctOperator>(plan, run); },
             .takesTurns = true,
-            .needs = plan->keys.empty() ? nullptr : passesThrough(used)};
+            .needs = plan->keys.empty() ? nullptr : passesThrough(used),
+            .properties = distinctProperties(*plan, columns.size())};
 }
 
 }

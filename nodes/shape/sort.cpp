@@ -1,5 +1,6 @@
 #include "algorithms/sorting/row_order.h"
 #include "algorithms/sorting/row_sorter.h"
+#include "nodes/traits/distribution.h"
 #include "runtime/scheduler/early_stop.h"
 
 #include <algorithm>
@@ -101,12 +102,19 @@ BoundNode bindSort(BindContext& node) {
     node.setOutput("out", columns);
     for (std::string& line : order.explanation())
         node.explain(std::move(line));
+    Properties properties{.orderedBy = node["orderBy"].text(),
+                          .needsAllInput = true,
+                          .lineage = sameColumns(columns.size()),
+                          .traits = traitsOf(OnlySorts{})};
+    if (order.checksMixtures())
+        properties.traits.add(NeedsOneTask{});
     return {.start =
                 [order, columns](RunContext& run) {
                     return std::make_unique<SortOperator>(
                         order, columns, rowsWantedOf(*run.plan, run.plan->nodes[run.startingNode], run), run);
                 },
-            .needs = passesThrough(order.columnsUsed())};
+            .needs = passesThrough(order.columnsUsed()),
+            .properties = properties};
 }
 
 }

@@ -119,7 +119,8 @@ BoundNode bindUnion(BindContext& node) {
                     for (size_t column = 0; column < needed.size(); ++column)
                         needed[column] = outputs.front()[plan->places[input][column]];
                 },
-            .streams = true};
+            .streams = true,
+            .properties = {.rowWise = true, .raisesRowErrors = false}};
 }
 
 }

@@ -181,6 +181,9 @@ BoundNode bindUnnest(BindContext& node) {
     for (size_t column = replaced.value_or(input.size()) + 1; column < input.size(); ++column)
         add(input[column].name, input[column].type, column);
     node.setOutput("out", columns);
+    Lineage lineage;
+    for (const size_t source : plan->sources)
+        lineage.push_back(source < input.size() ? std::optional(InputColumn{0, source}) : std::nullopt);
 
     return {.start = [plan](RunContext& run) { return std::make_unique<Unnest>(plan, run); },
             .needs =
@@ -192,7 +195,8 @@ BoundNode bindUnnest(BindContext& node) {
                             needed[plan->sources[column]] = true;
                     }
                 },
-            .streams = true};
+            .streams = true,
+            .properties = {.rowWise = true, .lineage = lineage}};
 }
 
 }

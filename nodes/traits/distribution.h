@@ -18,11 +18,9 @@ struct NeedsOneTask {};
 /// It gives its input's rows in the order `Properties::orderedBy`, so tasks can each take a range of them.
 struct OnlySorts {};
 
-/// It treats each row by itself, and gives those of its inputs one input after another.
-struct StacksInputs {};
-
-/// For a node that is `partitionedBy`. In a task each of its inputs has one more column, with the positions
-/// of the rows, by which its outputs get their order back. With two inputs, keys meet as in a KeyMatcher.
+/// For a node that is `partitionedBy`, which without this runs in one task. In a task each of its inputs has
+/// one more column, with the positions of the rows, by which its outputs get their order back. With two
+/// inputs, keys meet as in a KeyMatcher.
 struct CarriesPositions {
     /// The inputs whose positions order the rows of a port: a row goes by the first one that it has a
     /// position from. Unset for just the first input.

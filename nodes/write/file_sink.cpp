@@ -6,6 +6,7 @@
 #include "connections/storage/local_storage.h"
 #include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
+#include "nodes/traits/find_trait.h"
 
 #include <utility>
 
@@ -87,9 +88,11 @@ BoundNode bindFileSink(BindContext& node, const FileFormat& format) {
         checkReplaceable(node, path);
     });
     node.explain("writes " + shown);
-    return {.start = FileSinkStart{path, format, node.planned().lateKeysFrom},
+    const FileSinkStart start{path, format, node.planned().lateKeysFrom};
+    return {.start = start,
             .streams = true,
-            .takesLateKeys = format.formatWithLateKeys != nullptr};
+            .takesLateKeys = format.formatWithLateKeys != nullptr,
+            .properties = {.traits = traitsOf(start)}};
 }
 
 }

@@ -18,7 +18,7 @@ struct FileFormat {
     std::function<OutputBuffer(const Batch&, const LateKeys&)> formatWithLateKeys;
 };
 
-/// The `start` of a sink that writes a file. It has a name so that a cluster can make the text elsewhere.
+/// The `start` of a sink that writes a file, and also its trait, by which a cluster makes the text elsewhere.
 struct FileSinkStart {
     std::string path;
     FileFormat format;

@@ -26,14 +26,6 @@ private:
     std::unique_ptr<Operator> writer_;
 };
 
-struct RefusingSinkStart {
-    FileSinkStart writer;
-
-    std::unique_ptr<Operator> operator()(RunContext& run) const {
-        return settingRefusedRowsAside(writer(run));
-    }
-};
-
 }
 
 std::unique_ptr<Operator> settingRefusedRowsAside(std::unique_ptr<Operator> writer) {
@@ -42,13 +34,8 @@ std::unique_ptr<Operator> settingRefusedRowsAside(std::unique_ptr<Operator> writ
 
 BoundNode bindRefusingSink(BindContext& node, const FileFormat& format) {
     BoundNode bound = bindFileSink(node, format);
-    bound.start = RefusingSinkStart{*fileSinkOf(bound)};
+    bound.start = [start = bound.start](RunContext& run) { return settingRefusedRowsAside(start(run)); };
     return bound;
-}
-
-const FileSinkStart* fileSinkOf(const BoundNode& node) {
-    const auto* refusing = node.start.target<RefusingSinkStart>();
-    return refusing ? &refusing->writer : node.start.target<FileSinkStart>();
 }
 
 }

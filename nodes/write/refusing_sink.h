@@ -18,7 +18,4 @@ std::unique_ptr<Operator> settingRefusedRowsAside(std::unique_ptr<Operator> writ
 /// As `bindFileSink`, for a format that may throw RefusedRows.
 BoundNode bindRefusingSink(BindContext& node, const FileFormat& format);
 
-/// How a node of either kind writes its file, or null for any other node.
-const FileSinkStart* fileSinkOf(const BoundNode& node);
-
 }

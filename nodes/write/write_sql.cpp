@@ -1,8 +1,11 @@
 #include "connections/resolve_connection.h"
 #include "nodes/table_settings.h"
+#include "nodes/traits/sources.h"
 #include "nodes/write/table_sink.h"
 #include "runtime/plan/graph.h"
 #include "runtime/text/utf8.h"
+
+#include <algorithm>
 
 namespace rowflow {
 namespace {
@@ -10,20 +13,20 @@ namespace {
 /// A source that goes on where it left off.
 struct ResumingSource {
     std::string title;
-    /// The setting that makes it do so.
-    const char* setting;
+    /// Ends a sentence of advice.
+    std::string otherRemedy;
 };
 
 std::optional<ResumingSource> resumingSourceOf(const Plan& plan, size_t node) {
     const std::vector<bool> feeds = upstreamOf(plan, {node});
     for (size_t index = 0; index < feeds.size(); ++index) {
         const PlannedNode& source = plan.nodes[index];
-        if (!feeds[index] || source.phase != plan.nodes[node].phase)
+        if (!feeds[index] || source.phase != plan.nodes[node].phase || !source.bound ||
+            !source.bound->properties.resumesFromBookmark)
             continue;
-        const std::string& type = source.type->type;
-        const char* setting = type == "readSql" ? "incremental" : type == "readKafka" ? "group" : nullptr;
-        if (setting && (source.settings[setting].isObject() || !source.settings[setting].text().empty()))
-            return ResumingSource{source.title(), setting};
+        const auto* setting = findTrait<BookmarkSetting>(source);
+        return ResumingSource{source.title(),
+                              setting ? fmt::format(", or remove its \"{}\"", setting->key) : ""};
     }
     return std::nullopt;
 }
@@ -36,8 +39,8 @@ void refuseOnlyNewRows(const BindContext& node) {
     if (const auto source = resumingSourceOf(node.plan(), positionOf(node)))
         throw SettingError(
             "mode", fmt::format("\"replace\" would delete the rows of earlier runs, which {} does not give "
-                                "again. Use \"append\" or \"upsert\", or remove its \"{}\".",
-                                source->title, source->setting));
+                                "again. Use \"append\" or \"upsert\"{}.",
+                                source->title, source->otherRemedy));
 }
 
 /// Not refused, since the latest time of each key is right, and so is a total that adds the stored one.
@@ -52,9 +55,8 @@ void warnOfPartialTotals(BindContext& node) {
         if (const auto source = resumingSourceOf(plan, index))
             return node.warn(
                 fmt::format("{} sums up only the new rows of {}, so \"upsert\" overwrites the totals "
-                            "of earlier runs. Use \"append\" and add them up in the database, or "
-                            "remove its \"{}\".",
-                            totals.title(), source->title, source->setting));
+                            "of earlier runs. Use \"append\" and add them up in the database{}.",
+                            totals.title(), source->title, source->otherRemedy));
     }
 }
 

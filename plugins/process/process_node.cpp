@@ -1,5 +1,6 @@
 #include "plugins/process/process_node.h"
 
+#include "nodes/traits/distribution.h"
 #include "plugins/node_columns.h"
 #include "plugins/process/child_program.h"
 #include "plugins/process/exchange_format.h"
@@ -157,14 +158,6 @@ private:
     uint64_t rowsGiven_ = 0;
 };
 
-struct ProcessStart {
-    std::shared_ptr<const ProcessPlan> plan;
-
-    std::unique_ptr<Operator> operator()(RunContext& run) const {
-        return std::make_unique<ProcessOperator>(plan, run);
-    }
-};
-
 /// The program works in its own folder, where a relative path would mean something else.
 Json withAbsolutePaths(const Setting& setting, Json value) {
     if (setting.kind == SettingKind::InputFile || setting.kind == SettingKind::OutputFile) {
@@ -262,16 +255,17 @@ BoundNode bindProcessNode(BindContext& node, const ProcessNode& process) {
     if (!arguments.empty())
         node.explain(fmt::format("sends it only {}", fmt::join(namesOf(arguments), ", ")));
 
-    return {.start = ProcessStart{plan},
+    Properties properties{.rowWise = process.parallel && type.role == Role::Transform};
+    if (!process.parallel)
+        properties.traits.add(
+            NotDistributable{"its plugin is not declared \"parallel\", so it needs all rows"});
+    return {.start = [plan](RunContext& run) { return std::make_unique<ProcessOperator>(plan, run); },
             .sequential = !process.parallel,
             .needs = passesThrough(plan->arguments.columnsUsed()),
-            .streams = type.role == Role::Transform};
+            .streams = type.role == Role::Transform,
+            .properties = properties};
 }
 
-}
-
-bool isProcessNode(const BoundNode& node) {
-    return node.start.target<ProcessStart>() != nullptr;
 }
 
 void runAsProcess(NodeType& type, ProcessNode process, int64_t timeoutMs) {

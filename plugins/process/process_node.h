@@ -29,6 +29,4 @@ struct ProcessNode {
 /// Gives `type` its `bind`, and the setting `timeoutMs` with this default.
 void runAsProcess(NodeType& type, ProcessNode process, int64_t timeoutMs);
 
-bool isProcessNode(const BoundNode& node);
-
 }

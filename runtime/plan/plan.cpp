@@ -142,6 +142,7 @@ private:
             node.explanation.push_back(fmt::format("uses {}: {} {} from {}{}", title, keys,
                                                    keys == 1 ? "key" : "keys", lookup.origin,
                                                    lookup.map->isInjective() ? ", injective" : ""));
+            node.usesNamedLookups = true;
             if (lookup.live)
                 node.liveLookups[name] = lookup.live;
             if (lookup.live && node.onStream)

@@ -66,6 +66,7 @@ struct PlannedNode {
     bool onStream = false;
     /// The source whose LateKeys belong to the rows that it gets.
     std::optional<size_t> lateKeysFrom;
+    bool usesNamedLookups = false;
     /// The named lookups that it uses and that can change, by name.
     std::map<std::string, std::shared_ptr<LiveLookup>> liveLookups;
 

@@ -81,7 +81,7 @@ void CanvasCommands::createActions() {
 void CanvasCommands::enableActions() {
     const auto* oneNode = scene_.soleSelected<NodeItem>();
     const NodeEntry* entry = oneNode ? flow_.document().findNode(oneNode->id) : nullptr;
-    explainMisses_->setEnabled(entry && matchesKeys(*entry));
+    explainMisses_->setEnabled(entry && matchesKeys(*entry, flow_.registry));
     for (QAction* action : needSelection_)
         action->setEnabled(!scene_.selectedItems().isEmpty());
     for (QAction* action : needOneItem_)

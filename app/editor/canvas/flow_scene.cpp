@@ -199,7 +199,7 @@ void FlowScene::showFigures(const std::vector<NodeFigures>& figures) {
     for (const auto& [id, item] : nodes_) {
         const NodeFigures* own = byNode[id];
         const std::optional<double> rate = own ? own->matchRate : std::nullopt;
-        const bool isLink = rate && matchesKeys(*flow_.document().findNode(id));
+        const bool isLink = rate && matchesKeys(*flow_.document().findNode(id), flow_.registry);
         item->restyle([&](NodeItem::Look& look) {
             const QString time = own ? durationText(own->seconds) : QString();
             const QString matched = rate ? toQt(percentText(*rate)) + " matched" : QString();

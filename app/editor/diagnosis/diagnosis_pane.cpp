@@ -74,7 +74,7 @@ void DiagnosisPane::showEvent(QShowEvent*) {
 void DiagnosisPane::follow(bool isForced) {
     const OpenFlow& flow = workspace_.flow;
     const NodeEntry* node = flow.document().findNode(node_);
-    const bool exists = node && matchesKeys(*node);
+    const bool exists = node && matchesKeys(*node, flow.registry);
     if (!isForced && exists && diagnosed_ && wasTrusted_ == flow.isTrusted() &&
         sameLogic(*diagnosed_, flowUpTo(flow.document(), node_)))
         return;
@@ -127,7 +127,7 @@ void DiagnosisPane::showOnly(const QString& message) {
     notes_->hide();
     suggestions_->hide();
     view_->hide();
-    view_->showDiagnosis(std::make_shared<const Diagnosis>(), false);
+    view_->showDiagnosis(std::make_shared<const Diagnosis>());
     message_->setText(message);
     message_->show();
 }
@@ -151,7 +151,7 @@ void DiagnosisPane::finish(const std::shared_ptr<const Diagnosis>& diagnosis) {
     showText(notes_, notes.mid(0, mostNotes).join('\n') + (notes.size() > mostNotes ? " …" : ""));
     notes_->setToolTip(plainTip(notes.join('\n')));
     suggestions_->showSuggestions(node_, diagnosis->suggestions);
-    view_->showDiagnosis(diagnosis, workspace_.flow.document().findNode(node_)->type == "join");
+    view_->showDiagnosis(diagnosis);
     view_->setEnabled(true);
     view_->show();
     message_->hide();

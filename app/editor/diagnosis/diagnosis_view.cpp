@@ -81,11 +81,10 @@ void DiagnosisView::addTopic(const Topic& topic, const QString& title, const QSt
         item->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
 }
 
-void DiagnosisView::showDiagnosis(std::shared_ptr<const Diagnosis> diagnosis, bool isJoin) {
+void DiagnosisView::showDiagnosis(std::shared_ptr<const Diagnosis> diagnosis) {
     list_->clear();
     topics_.clear();
     diagnosis_ = std::move(diagnosis);
-    isJoin_ = isJoin;
     bar_->showRowsOf(*diagnosis_);
     int best = 0;
     const auto worth = [this](size_t topic) {
@@ -99,7 +98,7 @@ void DiagnosisView::showDiagnosis(std::shared_ptr<const Diagnosis> diagnosis, bo
     }
     if (const std::optional<Fix>& all = diagnosis_->allFixes)
         addTopic({.fix = &*all}, "All fixes", groupedNumber(all->forecast.recovered));
-    if (!duplicatesText(*diagnosis_, isJoin).empty())
+    if (!duplicatesText(*diagnosis_).empty())
         addTopic({}, "Duplicate keys", {});
     body_->setVisible(!topics_.empty());
     list_->setCurrentItem(list_->topLevelItem(best));
@@ -115,14 +114,14 @@ void DiagnosisView::showTopic() {
     bar_->mark(cause ? std::optional(cause->cause) : std::nullopt);
     QString help = cause        ? toQt(causeHelp(*cause))
                    : shown_.fix ? "The fixes of all causes together."
-                                : toQt(duplicatesText(*diagnosis_, isJoin_));
+                                : toQt(duplicatesText(*diagnosis_));
     if (isAbsent && diagnosis_->absent->size() > cause->examples.size())
         help += " These are the most frequent of " + counted(diagnosis_->absent->size(), "key") + '.';
     help_->setText(help);
     export_->setVisible(isAbsent);
     offer_->setVisible(shown_.fix != nullptr);
     if (shown_.fix) {
-        const FixWords words = wordsFor(*shown_.fix, *diagnosis_, isJoin_);
+        const FixWords words = wordsFor(*shown_.fix, *diagnosis_);
         conditions_->setText(toQtList(shown_.fix->conditions).join('\n'));
         gain_->setText(toQt(words.gain));
         price_->setText(toQt(words.price));

@@ -13,7 +13,7 @@ public:
     DiagnosisView();
 
     /// Opens on the cause whose fix recovers most.
-    void showDiagnosis(std::shared_ptr<const Diagnosis> diagnosis, bool isJoin);
+    void showDiagnosis(std::shared_ptr<const Diagnosis> diagnosis);
 
 signals:
     /// `title` is for the undo step.
@@ -32,7 +32,6 @@ private:
     void showTopic();
 
     std::shared_ptr<const Diagnosis> diagnosis_;
-    bool isJoin_ = false;
     std::vector<Topic> topics_;
     Topic shown_;
 

@@ -30,9 +30,11 @@ QWidget* SuggestionBar::above(QWidget* content) {
 }
 
 void SuggestionBar::suggestFor(const FlowDocument& flow, const std::string& node, const TypedSecrets& typed) {
+    const Registry& registry = workspace_.flow.registry;
     const NodeEntry* entry = flow.findNode(node);
     const std::optional<FlowDocument> question =
-        entry && lacksKeys(*entry) ? std::optional(whatSuggestionsRestOn(flow, node)) : std::nullopt;
+        entry && lacksKeys(*entry, registry) ? std::optional(whatSuggestionsRestOn(flow, node, registry))
+                                             : std::nullopt;
     if (question && askedAbout_ && sameLogic(*question, *askedAbout_) &&
         wasTrusted_ == workspace_.flow.isTrusted())
         return;

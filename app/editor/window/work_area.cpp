@@ -36,7 +36,7 @@ WorkArea::WorkArea(Workspace& workspace, Previewer& previewer, Runner& runner)
     connect(commands, &CanvasCommands::diagnosisWanted, this, &WorkArea::explainMisses);
     connect(results, &QTabWidget::currentChanged, this, [this, scene](int tab) {
         const auto* item = tab == ResultsPanel::Misses ? scene->soleSelected<NodeItem>() : nullptr;
-        if (item && matchesKeys(*workspace_.flow.document().findNode(item->id)))
+        if (item && matchesKeys(*workspace_.flow.document().findNode(item->id), workspace_.flow.registry))
             explainMisses(item->id);
     });
     connect(results->diagnosis, &DiagnosisPane::said, canvas, &Canvas::say);

@@ -131,7 +131,8 @@ BoundNode bindCacheChange(BindContext& node, const StoreName& store) {
     node.setOutput("out", node.input());
     return {.start = [plan](RunContext& run) { return std::make_unique<CacheChange>(plan, run); },
             .wantsAllRows = true,
-            .streams = true};
+            .streams = true,
+            .properties = {.lineage = sameColumns(node.input().size())}};
 }
 
 }

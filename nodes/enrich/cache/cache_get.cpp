@@ -203,7 +203,8 @@ BoundNode bindCacheGet(BindContext& node, const StoreName& store) {
     node.setOutput("out", merge.schema());
     node.setOutput("miss", node.input());
     return {.start = [plan](RunContext& run) { return std::make_unique<CacheGet>(plan, run); },
-            .streams = true};
+            .streams = true,
+            .properties = {.rowWise = true, .lineage = merge.lineage(std::nullopt)}};
 }
 
 }
