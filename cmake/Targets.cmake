@@ -35,6 +35,8 @@ function(rowflow_compile_by_folder target)
     return()
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC then takes each source for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   foreach(source ${ARGN})
     file(STRINGS ${source} alone REGEX "HWY_TARGET_INCLUDE|ROWFLOW_HEADER_DIGEST")
     if(NOT alone)

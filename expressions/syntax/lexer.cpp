@@ -7,8 +7,6 @@
 namespace rowflow {
 namespace {
 
-using Kind = Token::Kind;
-
 constexpr std::string_view keywords[] = {
     "AND",      "ARRAY", "AS",   "AT",     "BETWEEN", "CASE", "CAST", "CURRENT_DATE", "CURRENT_TIMESTAMP",
     "DISTINCT", "ELSE",  "END",  "ESCAPE", "FALSE",   "FOR",  "FROM", "ILIKE",        "IN",
@@ -83,27 +81,27 @@ size_t blockCommentSize(std::string_view text) {
 }
 
 Token readToken(std::string_view rest, size_t offset) {
-    const auto token = [&](Kind kind, size_t size) {
+    const auto token = [&](Token::Kind kind, size_t size) {
         return Token{kind, offset, rest.substr(0, size), size == std::string_view::npos};
     };
     const Character first = firstCharacter(rest);
     if (first.isLetter() || rest[0] == '_')
-        return token(Kind::Word, wordSize(rest));
+        return token(Token::Kind::Word, wordSize(rest));
     if (isDigit(rest[0]) || (rest.size() > 1 && rest[0] == '.' && isDigit(rest[1])))
-        return token(Kind::Number, numberSize(rest));
+        return token(Token::Kind::Number, numberSize(rest));
     if (rest[0] == '\'' || rest[0] == '"')
-        return token(rest[0] == '"' ? Kind::QuotedName : Kind::String, quotedSize(rest));
+        return token(rest[0] == '"' ? Token::Kind::QuotedName : Token::Kind::String, quotedSize(rest));
     if (rest.starts_with("--"))
-        return token(Kind::Comment, std::min(rest.find('\n'), rest.size()));
+        return token(Token::Kind::Comment, std::min(rest.find('\n'), rest.size()));
     if (rest.starts_with("/*"))
-        return token(Kind::Comment, blockCommentSize(rest));
+        return token(Token::Kind::Comment, blockCommentSize(rest));
     for (const std::string_view symbol :
          {"!~*", "->>", "!~", "~*", "->", "<=", ">=", "<>", "!=", "||", "::"}) {
         if (rest.starts_with(symbol))
-            return token(Kind::Symbol, symbol.size());
+            return token(Token::Kind::Symbol, symbol.size());
     }
     const bool isSymbol = std::string_view("+-*/%^~=<>()[],.").find(rest[0]) != std::string_view::npos;
-    return token(isSymbol ? Kind::Symbol : Kind::Unknown, first.size);
+    return token(isSymbol ? Token::Kind::Symbol : Token::Kind::Unknown, first.size);
 }
 
 }
@@ -118,7 +116,7 @@ std::vector<Token> tokenize(std::string_view expression) {
         else
             at += tokens.emplace_back(readToken(rest, at)).text.size();
     }
-    tokens.push_back({Kind::End, expression.size(), {}});
+    tokens.push_back({Token::Kind::End, expression.size(), {}});
     return tokens;
 }
 

@@ -34,7 +34,7 @@ public:
     }
 
 private:
-    bool emit(Text code, size_t taken) {
+    bool append(Text code, size_t taken) {
         pattern_ += code;
         rest_.remove_prefix(taken);
         return true;
@@ -42,22 +42,22 @@ private:
 
     bool copyQuoted() {
         if (rest_[0] == '\\' && rest_.size() > 1 && rest_[1] != '"')
-            return emit(std::string{'"', rest_[1], '"'}, 2);
+            return append(std::string{'"', rest_[1], '"'}, 2);
         const size_t end = rest_.find(rest_[0], 1);
         if ((rest_[0] != '"' && rest_[0] != '\'') || end == Text::npos)
             return false;
-        return emit('"' + std::string(rest_.substr(1, end - 1)) + '"', end + 1);
+        return append('"' + std::string(rest_.substr(1, end - 1)) + '"', end + 1);
     }
 
     bool translateWord() {
         if (startsWithWord(rest_, "am/pm"))
-            return emit("AM", 5);
+            return append("AM", 5);
         if (rest_[0] == '[' || rest_[0] == ']')
-            return emit("", 1);
+            return append("", 1);
         // The fraction of a second, as Excel and Java spell it.
         if (const size_t end = std::min(rest_.find_first_not_of("0S", 1), rest_.size());
             rest_[0] == '.' && end > 1 && pattern_.ends_with("SS"))
-            return emit(".US", end);
+            return append(".US", end);
         return false;
     }
 
@@ -68,7 +68,7 @@ private:
             if (!startsWithWord(rest_, code) || (code == "dy" && startsWithWord(rest_, "dyy")))
                 continue;
             followsHours_ = code.starts_with("hh");
-            return emit(rest_.substr(0, code.size()), code.size());
+            return append(rest_.substr(0, code.size()), code.size());
         }
         return false;
     }
@@ -82,7 +82,7 @@ private:
             ++size;
         const Text code = codeFor(letter, size);
         followsHours_ = isAsciiLetter(letter) ? letter == 'h' : followsHours_;
-        emit(code, size);
+        append(code, size);
     }
 
     Text codeFor(char letter, size_t size) const {
