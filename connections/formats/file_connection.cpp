@@ -123,7 +123,8 @@ ConnectionType fileConnectionType(const Formats& formats) {
                     return std::make_shared<FileConnection>(formats, settings, environment.sampleOnly);
                 },
             .isLocal = true,
-            .forFormats = fileConnectionType};
+            .forFormats = fileConnectionType,
+            .kind = ConnectionKind::File};
 }
 
 const FormatType& formatOfPath(const Formats& formats, std::string_view path) {

@@ -61,32 +61,36 @@ Settings authSettings() {
 }
 
 ConnectionType httpConnectionType() {
-    return {"http", "HTTP API", "A web service that answers in JSON.",
-            Settings{{.key = "baseUrl",
-                      .label = "Base URL",
-                      .help = "What each path is added to, such as `https://api.example.com/v2`.",
-                      .required = true},
-                     {.key = "auth",
-                      .kind = SettingKind::Record,
-                      .label = "Authentication",
-                      .help = "How requests prove who sends them.",
-                      .shorthand = "type",
-                      .parts = authSettings()},
-                     {.key = "headers",
-                      .kind = SettingKind::Map,
-                      .label = "Headers",
-                      .help = "Sent with every request. Write a confidential value as `${secret:NAME}`.",
-                      .advanced = true,
-                      .parts = {{.kind = SettingKind::Text}}},
-                     {.key = "errorsAreData",
-                      .kind = SettingKind::Bool,
-                      .label = "Errors are data",
-                      .help = "Goes by the status alone, so that a reply such as `{\"ok\": false}` with "
-                              "status 200 is no failure.",
-                      .defaultValue = false,
-                      .advanced = true}} +
+    return {.type = "http",
+            .title = "HTTP API",
+            .summary = "A web service that answers in JSON.",
+            .settings =
+                Settings{{.key = "baseUrl",
+                          .label = "Base URL",
+                          .help = "What each path is added to, such as `https://api.example.com/v2`.",
+                          .required = true},
+                         {.key = "auth",
+                          .kind = SettingKind::Record,
+                          .label = "Authentication",
+                          .help = "How requests prove who sends them.",
+                          .shorthand = "type",
+                          .parts = authSettings()},
+                         {.key = "headers",
+                          .kind = SettingKind::Map,
+                          .label = "Headers",
+                          .help = "Sent with every request. Write a confidential value as `${secret:NAME}`.",
+                          .advanced = true,
+                          .parts = {{.kind = SettingKind::Text}}},
+                         {.key = "errorsAreData",
+                          .kind = SettingKind::Bool,
+                          .label = "Errors are data",
+                          .help = "Goes by the status alone, so that a reply such as `{\"ok\": false}` with "
+                                  "status 200 is no failure.",
+                          .defaultValue = false,
+                          .advanced = true}} +
                 trafficSettings(8, 30'000),
-            createdByModule("http")};
+            .create = createdByModule("http"),
+            .kind = ConnectionKind::WebService};
 }
 
 std::shared_ptr<const HttpApi> httpApiOf(const Json& settings, const Environment& environment) {

@@ -73,16 +73,17 @@ private:
 }
 
 ConnectionType lookupsConnectionType() {
-    return {"lookups",
-            "Named lookups",
-            "Each of the flow's named lookups as a table with the columns `k` and `v`.",
-            {},
-            [](const Json&, const Environment& environment) {
-                if (!environment.lookups)
-                    throw FlowError("there are no named lookups here.");
-                return std::make_shared<LookupsConnection>(*environment.lookups);
-            },
-            true};
+    return {.type = "lookups",
+            .title = "Named lookups",
+            .summary = "Each of the flow's named lookups as a table with the columns `k` and `v`.",
+            .create =
+                [](const Json&, const Environment& environment) {
+                    if (!environment.lookups)
+                        throw FlowError("there are no named lookups here.");
+                    return std::make_shared<LookupsConnection>(*environment.lookups);
+                },
+            .isLocal = true,
+            .kind = ConnectionKind::NamedLookups};
 }
 
 }

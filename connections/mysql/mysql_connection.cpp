@@ -6,8 +6,12 @@
 namespace rowflow {
 
 ConnectionType mysqlConnectionType() {
-    return {"mysql", "MySQL or MariaDB", "A database on a MySQL or MariaDB server.",
-            serverSettings("mysql", usualMysqlPort), createdByModule("mysql")};
+    return {.type = "mysql",
+            .title = "MySQL or MariaDB",
+            .summary = "A database on a MySQL or MariaDB server.",
+            .settings = serverSettings("mysql", usualMysqlPort),
+            .create = createdByModule("mysql"),
+            .kind = ConnectionKind::Database};
 }
 
 }

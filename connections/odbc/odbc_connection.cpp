@@ -5,15 +5,19 @@
 namespace rowflow {
 
 ConnectionType odbcConnectionType() {
-    return {
-        "odbc", "ODBC", "Any database that has an ODBC driver.",
-        Settings{{.key = "connectionString",
-                  .kind = SettingKind::Secret,
-                  .label = "Connection string",
-                  .help = "Such as `DSN=crm`, or `Driver=…;Server=…;Database=…;UID=…;PWD=${secret:NAME}`.",
-                  .required = true}} +
-            sessionSettings(),
-        createdByModule("odbc")};
+    return {.type = "odbc",
+            .title = "ODBC",
+            .summary = "Any database that has an ODBC driver.",
+            .settings =
+                Settings{
+                    {.key = "connectionString",
+                     .kind = SettingKind::Secret,
+                     .label = "Connection string",
+                     .help = "Such as `DSN=crm`, or `Driver=…;Server=…;Database=…;UID=…;PWD=${secret:NAME}`.",
+                     .required = true}} +
+                sessionSettings(),
+            .create = createdByModule("odbc"),
+            .kind = ConnectionKind::Database};
 }
 
 }

@@ -6,8 +6,12 @@
 namespace rowflow {
 
 ConnectionType postgresConnectionType() {
-    return {"postgres", "PostgreSQL", "A database on a PostgreSQL server.",
-            serverSettings("postgres", usualPostgresPort), createdByModule("postgres")};
+    return {.type = "postgres",
+            .title = "PostgreSQL",
+            .summary = "A database on a PostgreSQL server.",
+            .settings = serverSettings("postgres", usualPostgresPort),
+            .create = createdByModule("postgres"),
+            .kind = ConnectionKind::Database};
 }
 
 }

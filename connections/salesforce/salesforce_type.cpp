@@ -36,27 +36,28 @@ Settings logInSettings() {
 }
 
 ConnectionType salesforceConnectionType() {
-    return {
-        "salesforce", "Salesforce", "The objects of a Salesforce org, read through its REST API.",
-        Settings{
-            {.key = "loginUrl",
-             .label = "Log-in URL",
-             .help =
-                 "For client credentials it must be the org's own, such as `https://acme.my.salesforce.com`.",
-             .defaultValue = "https://login.salesforce.com"},
-            {.key = "auth",
-             .kind = SettingKind::Record,
-             .label = "Log-in",
-             .help = "The connected app and its credentials.",
-             .required = true,
-             .parts = logInSettings()},
-            {.key = "apiVersion",
-             .label = "API version",
-             .help = "The version of the REST API.",
-             .defaultValue = "60.0",
-             .advanced = true}} +
-            trafficSettings(4, 120'000),
-        createdByModule("http")};
+    return {.type = "salesforce",
+            .title = "Salesforce",
+            .summary = "The objects of a Salesforce org, read through its REST API.",
+            .settings = Settings{{.key = "loginUrl",
+                                  .label = "Log-in URL",
+                                  .help = "For client credentials it must be the org's own, such as "
+                                          "`https://acme.my.salesforce.com`.",
+                                  .defaultValue = "https://login.salesforce.com"},
+                                 {.key = "auth",
+                                  .kind = SettingKind::Record,
+                                  .label = "Log-in",
+                                  .help = "The connected app and its credentials.",
+                                  .required = true,
+                                  .parts = logInSettings()},
+                                 {.key = "apiVersion",
+                                  .label = "API version",
+                                  .help = "The version of the REST API.",
+                                  .defaultValue = "60.0",
+                                  .advanced = true}} +
+                        trafficSettings(4, 120'000),
+            .create = createdByModule("http"),
+            .kind = ConnectionKind::Database};
 }
 
 }

@@ -32,21 +32,22 @@ private:
 }
 
 ConnectionType sqliteConnectionType() {
-    return {
-        "sqlite",
-        "SQLite",
-        "A SQLite database file.",
-        {inputPathSetting("The database. Writing creates it; reading never does."),
-         {.key = "busyTimeoutMs",
-          .kind = SettingKind::Integer,
-          .label = "Wait for a lock (ms)",
-          .help = "How long to wait while another program has locked the database.",
-          .defaultValue = std::chrono::milliseconds(SqliteDatabase::usualPatience).count(),
-          .advanced = true,
-          .minimum = 0}},
-        [](const Json& settings, const Environment&) { return std::make_shared<SqliteConnection>(settings); },
-        true,
-        {"db", "sqlite", "sqlite3"}};
+    return {.type = "sqlite",
+            .title = "SQLite",
+            .summary = "A SQLite database file.",
+            .settings = {inputPathSetting("The database. Writing creates it; reading never does."),
+                         {.key = "busyTimeoutMs",
+                          .kind = SettingKind::Integer,
+                          .label = "Wait for a lock (ms)",
+                          .help = "How long to wait while another program has locked the database.",
+                          .defaultValue = std::chrono::milliseconds(SqliteDatabase::usualPatience).count(),
+                          .advanced = true,
+                          .minimum = 0}},
+            .create = [](const Json& settings,
+                         const Environment&) { return std::make_shared<SqliteConnection>(settings); },
+            .isLocal = true,
+            .fileExtensions = {"db", "sqlite", "sqlite3"},
+            .kind = ConnectionKind::Database};
 }
 
 }

@@ -20,11 +20,6 @@
 namespace rowflow {
 namespace {
 
-bool speaksSql(std::string_view connectionType) {
-    constexpr std::string_view types[] = {"sqlite", "postgres", "mysql", "odbc", "salesforce"};
-    return std::ranges::count(types, connectionType) > 0;
-}
-
 std::string_view withoutLead(std::string_view text) {
     return trimAscii(withoutByteOrderMark(text));
 }
@@ -38,26 +33,26 @@ public:
           filter_(settings["filter"].text()) {}
 
     NamedLookup load() {
-        const std::string& type = source_.settings["type"].text();
+        const ConnectionKind kind = source_.kind;
         TableRequest request = tableRequestOf(settings_);
-        if (!request.query.empty() && (sql_ == SqlUse::Refused || type == "http"))
+        if (!request.query.empty() && (sql_ == SqlUse::Refused || kind == ConnectionKind::WebService))
             throw SettingError("query", "no query can be sent here. Give a \"table\".");
-        if (type == "http")
+        if (kind == ConnectionKind::WebService)
             return fromUrl();
         for (const char* key : {"recordPath", "paging"}) {
             if (!settings_[key].isNull())
                 throw SettingError(key, "it is only for an http connection. Remove it.");
         }
-        if (type == "file" && namesNoColumns()) {
+        if (kind == ConnectionKind::File && namesNoColumns()) {
             const std::string& path = source_.settings["path"].text();
             return fromObject(readJsonText(path), path);
         }
-        if (sql_ == SqlUse::Allowed && speaksSql(type))
+        if (sql_ == SqlUse::Allowed && kind == ConnectionKind::Database)
             request.filter = std::exchange(filter_, {});
         // A connection to a file keeps the one that it first opened, which a reload must not.
-        if (type == "file" && settings_["pollMs"].toInt() > 0)
-            source_.connection =
-                flow_.registry.connectionType(type).create(source_.settings, flow_.references.environment());
+        if (kind == ConnectionKind::File && settings_["pollMs"].toInt() > 0)
+            source_.connection = flow_.registry.connectionType(source_.settings["type"].text())
+                                     .create(source_.settings, flow_.references.environment());
         // The fault may lie in the table, the query or the filter, and says which itself.
         const TablePtr table = source_.connection->open(request);
         return fromTable(*table, table->title());

@@ -65,7 +65,7 @@ const ResolvedConnection& ConnectionSet::resolve(const std::string& id) {
         ConnectionPtr connection = type.create(settings, environment);
         if (!type.isLocal && environment.wrapRemote)
             connection = environment.wrapRemote(std::move(connection), settings);
-        return resolved_[id] = {std::move(connection), std::move(settings)};
+        return resolved_[id] = {std::move(connection), std::move(settings), type.kind};
     } catch (const FlowError& error) {
         throw FlowError("connection {}: {}", inQuotes(id), error.what());
     }

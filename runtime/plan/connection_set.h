@@ -8,6 +8,7 @@ struct ResolvedConnection {
     ConnectionPtr connection;
     /// With "type", and with references expanded, so it may hold secrets.
     Json settings;
+    ConnectionKind kind = ConnectionKind::Other;
 };
 
 /// A flow's connections. Each is resolved on first use, so that an unused one needs no secret.

@@ -109,6 +109,11 @@ const ConnectionType* Registry::findConnectionType(std::string_view type) const 
     return findType(connectionTypes_, type);
 }
 
+ConnectionKind Registry::kindOfConnection(const Json& config) const {
+    const ConnectionType* type = findConnectionType(config["type"].text());
+    return type ? type->kind : ConnectionKind::Other;
+}
+
 const LookupType* Registry::findLookupType(std::string_view type) const {
     return findType(lookupTypes_, type);
 }

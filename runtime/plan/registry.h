@@ -38,6 +38,9 @@ public:
     const LookupType& lookupType(std::string_view type) const;
     const FormatType& formatType(std::string_view type) const;
 
+    /// For an entry of "connections". `Other` if its type is unknown.
+    ConnectionKind kindOfConnection(const Json& config) const;
+
     FunctionRegistry functions;
     LookupServerType lookupServer;
     /// Rewrites a copy of a plan for one run. It may change a node's `bound` and a wire's `prefilters`, but

@@ -86,6 +86,19 @@ public:
 
 using ConnectionPtr = std::shared_ptr<const Connection>;
 
+/// What is behind a connection, as far as other code treats it differently.
+enum class ConnectionKind : uint8_t {
+    Other,
+    /// It takes a query or a filter in its own language.
+    Database,
+    /// An HttpApi: its tables are paths under a base URL.
+    WebService,
+    /// One table, in the file at its setting `path`.
+    File,
+    /// Each of the flow's named lookups is a table.
+    NamedLookups,
+};
+
 struct ConnectionType {
     std::string type;
     std::string title;
@@ -98,6 +111,7 @@ struct ConnectionType {
     std::vector<std::string> fileExtensions;
     /// For a type that reads every file format: makes it anew whenever one is registered.
     ConnectionType (*forFormats)(const std::vector<FormatType>&) = nullptr;
+    ConnectionKind kind = ConnectionKind::Other;
 };
 
 }

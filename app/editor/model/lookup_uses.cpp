@@ -24,11 +24,11 @@ void visitNamesInExpression(Json& expression, const NameVisitor& visit) {
         expression = after.append(before, copied);
 }
 
-void visitTableName(const Json& connections, const Settings& declared, Json& config,
+void visitTableName(const Registry& registry, const Json& connections, const Settings& declared, Json& config,
                     const NameVisitor& visit) {
     const Setting* table = findSetting(declared, SettingKind::Table);
     if (!table || !config[table->key].isString() ||
-        connections[config[table->scope].text()]["type"].text() != "lookups")
+        registry.kindOfConnection(connections[config[table->scope].text()]) != ConnectionKind::NamedLookups)
         return;
     std::string name = config[table->key].text();
     visit(name);
@@ -46,11 +46,11 @@ void forEachLookupUse(FlowDocument& flow, const Registry& registry, const NameVi
     });
     for (NodeEntry& node : flow.nodes) {
         if (const NodeType* type = registry.findNodeType(node.type))
-            visitTableName(flow.connections, type->settings, node.config, visit);
+            visitTableName(registry, flow.connections, type->settings, node.config, visit);
     }
     for (Json::Member& lookup : flow.lookups.members()) {
         if (const LookupType* type = registry.findLookupType(lookup.value["type"].text()))
-            visitTableName(flow.connections, type->settings, lookup.value, visit);
+            visitTableName(registry, flow.connections, type->settings, lookup.value, visit);
     }
 }
 

@@ -52,9 +52,10 @@ bool isSystemTable(const Json& settings) {
 }
 
 /// The loads of a web service share its requests, and those that stall must leave some for the others.
-Environment withRequestForEachLoad(Environment environment) {
+Environment withRequestForEachLoad(Environment environment, const Registry& registry) {
     for (auto& [id, connection] : environment.connections.members()) {
-        if (connection["type"].text() == "http" && !connection.has("concurrency"))
+        if (registry.kindOfConnection(connection) == ConnectionKind::WebService &&
+            !connection.has("concurrency"))
             connection.set("concurrency", LoadScheduler::mostLoadsOfSource);
     }
     return environment;
@@ -116,7 +117,7 @@ void LookupSpec::checkAgainst(const ServeOptions& options) const {
         throw FlowError("the server's --connections file has no connection {}. {}", inQuotes(id),
                         suggestName(id, known));
     }
-    if (connections[id]["type"].text() == "http") {
+    if (registry_.kindOfConnection(connections[id]) == ConnectionKind::WebService) {
         if (leavesBase(table_["table"].text()))
             throw SettingError("table", "the path must stay under the connection's base URL. Remove \"..\".");
     } else if (!options.allowsSql && !table_["query"].text().empty()) {
@@ -140,7 +141,7 @@ ServedEntries LookupSpec::load(const ServeOptions& options) const {
     // The server may have been started again since, with other options.
     checkAgainst(options);
     // Made afresh, so that a file which was replaced, or a secret which was changed, is read again.
-    FlowResources resources({}, registry_, withRequestForEachLoad(options.environment));
+    FlowResources resources({}, registry_, withRequestForEachLoad(options.environment, registry_));
     try {
         const int64_t startMs = millisecondsNow();
         const NamedLookup lookup =

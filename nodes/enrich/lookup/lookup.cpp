@@ -46,7 +46,7 @@ void loadLookupsAhead(BindContext& node, const LookupRoutes& routes) {
     }
     for (const auto& [id, route] : routes.connections) {
         const auto* target = std::get_if<LookupTarget>(&route);
-        if (!target || target->connection.settings["type"].text() != "lookups")
+        if (!target || target->connection.kind != ConnectionKind::NamedLookups)
             continue;
         for (const std::string& name :
              node["table"].isObject() ? node.resources.lookups.names() : std::vector{node["table"].text()}) {

@@ -252,7 +252,8 @@ private:
         }
         for (const Json& key : keys_)
             shape.items().push_back(Json::array({key["column"], key["operator"], key["evaluateOnServer"]}));
-        bool usesContext = bound.chooser.usesContext() || connection["type"].text() == "lookups";
+        bool usesContext =
+            bound.chooser.usesContext() || target_.connection.kind == ConnectionKind::NamedLookups;
         for (size_t index = 0; index < bound.matcher.parts().size(); ++index) {
             shape.items().emplace_back(bound.matcher.comparison(index));
             usesContext = usesContext || bound.matcher.parts()[index].target->usesContext();
