@@ -13,6 +13,27 @@
 namespace rowflow {
 namespace {
 
+constexpr size_t shortKeySize = 16;
+
+/// Reads `shortKeySize` bytes. XXH3 branches on the length, which varies unpredictably among short keys.
+uint64_t hashShortKey(const char* padded, size_t size) {
+    static constexpr auto masks = [] {
+        std::array<uint8_t, 2 * shortKeySize> bytes{};
+        std::fill_n(bytes.begin(), shortKeySize, 0xFF);
+        return bytes;
+    }();
+    std::array<uint64_t, 2> words{};
+    std::array<uint64_t, 2> mask{};
+    std::memcpy(words.data(), padded, shortKeySize);
+    std::memcpy(mask.data(), masks.data() + shortKeySize - size, shortKeySize);
+    const auto fold = [](uint64_t a, uint64_t b) {
+        const auto product = static_cast<unsigned __int128>(a) * b;
+        return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+    };
+    return fold(fold((words[0] & mask[0]) ^ XXH_PRIME64_1, (words[1] & mask[1]) ^ XXH_PRIME64_2) + size,
+                XXH_PRIME64_3);
+}
+
 std::string_view withoutStrayMark(std::string_view part) {
     return part.substr(part.starts_with(strayMark) ? 1 : 0);
 }
@@ -131,14 +152,22 @@ Keys Keys::taken(std::span<const uint32_t> rows) const {
 }
 
 uint64_t hashKey(std::string_view key) {
-    return XXH3_64bits(key.data(), key.size());
+    if (key.size() > shortKeySize)
+        return XXH3_64bits(key.data(), key.size());
+    std::array<char, shortKeySize> padded{};
+    std::ranges::copy(key, padded.begin());
+    return hashShortKey(padded.data(), key.size());
 }
 
 Keys hashedKeys(ColumnPtr bytes) {
     std::vector<uint64_t> hashes(bytes->size());
     const std::string_view* texts = bytes->texts();
-    for (size_t row = 0; row < hashes.size(); ++row)
-        hashes[row] = XXH3_64bits(texts[row].data(), texts[row].size());
+    for (size_t row = 0; row < hashes.size(); ++row) {
+        const std::string_view key = texts[row];
+        hashes[row] = key.size() > shortKeySize ? XXH3_64bits(key.data(), key.size())
+                      : key.empty()             ? hashKey({})
+                                                : hashShortKey(key.data(), key.size());
+    }
     return {std::move(bytes), std::move(hashes)};
 }
 

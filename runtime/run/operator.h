@@ -31,9 +31,6 @@ public:
     /// memory it holds.
     virtual void inOrder(size_t bytes, std::function<void()> action) = 0;
 
-    /// Runs `action` once this batch's `inOrder` actions have run, side by side with those of other batches.
-    virtual void afterOrder(std::function<void()> action) = 0;
-
     /// For a node that takes turns, whose answer for a row depends on the rows before it. Runs `decide` after
     /// those of all earlier batches, never two at once, and then the task that it gives, in parallel again.
     /// Both run after this call has returned.

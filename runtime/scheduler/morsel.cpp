@@ -103,10 +103,6 @@ public:
         morsel_.addAction({node_ + 1, node_, std::move(action)}, bytes);
     }
 
-    void afterOrder(std::function<void()> action) override {
-        morsel_.addAction({lanesOf(morsel_.state_.plan), node_, std::move(action)}, 0);
-    }
-
     void inTurn(Decision decide) override { morsel_.addDecision(node_, std::move(decide)); }
 
     void enough(uint64_t rowNumber) override {
@@ -435,7 +431,7 @@ void Morsel::runAction(const Action& action) {
     const std::lock_guard lock(state_.progressMutex);
     NodeCounts& total = state_.report.nodes[action.node].counts;
     total.seconds += seconds;
-    total.serialSeconds += action.lane < lanesOf(state_.plan) ? seconds : 0;
+    total.serialSeconds += seconds;
 }
 
 void Morsel::raise(uint64_t row, size_t node, std::string message) {

@@ -74,9 +74,9 @@ private:
             if (slot.number >= failedAt_ || open == 0)
                 break;
             if (!slot.isBusy) {
-                const size_t lane = slot.isDone() ? lanes_ : std::min(slot.steps[slot.nextStep].lane, lanes_);
+                const size_t lane = slot.isDone() ? lanes_ : slot.steps[slot.nextStep].lane;
                 slot.lanesLeft = std::min(lane, open);
-                if (!slot.isDone() && (lane < open || open == lanes_))
+                if (lane < open)
                     return &slot;
             }
             open = slot.lanesLeft;

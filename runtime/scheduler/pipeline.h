@@ -7,8 +7,7 @@ namespace rowflow {
 
 /// What is left of a piece of work once its parallel part is done.
 struct LaneStep {
-    /// The steps of one lane run one at a time, in the order of their pieces. Those past the last lane have
-    /// no order.
+    /// The steps of one lane run one at a time, in the order of their pieces.
     size_t lane;
     std::function<void()> run;
 };

@@ -2,6 +2,7 @@
 
 #include "runtime/values/amount_text.h"
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -11,6 +12,37 @@ namespace {
 
 char* writeText(char* out, std::string_view text) {
     return std::copy(text.begin(), text.end(), out);
+}
+
+constexpr uint64_t eightDigits = 100'000'000;
+
+/// The eight digits of a number below 10^8, one in each byte, with the first in the lowest.
+uint64_t digitsOf(uint64_t number) {
+    const uint64_t fours = number / 10'000 | number % 10'000 << 32;
+    const uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007F0000007F;
+    const uint64_t twos = (fours - hundreds * 100) << 16 | hundreds;
+    const uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
+    return (twos - tens * 10) << 8 | tens;
+}
+
+/// For up to 16 digits and a scale below 16, with no branch on how many there are.
+char* writeShort(char* out, uint64_t units, int32_t scale) {
+    const unsigned __int128 digits =
+        static_cast<unsigned __int128>(digitsOf(units % eightDigits)) << 64 | digitsOf(units / eightDigits);
+    const auto high = static_cast<uint64_t>(digits);
+    const int zeros =
+        (high != 0 ? std::countr_zero(high) : 64 + std::countr_zero(static_cast<uint64_t>(digits >> 64))) / 8;
+    const int skipped = std::min(zeros, 15 - scale);
+    const unsigned __int128 text = digits | ~static_cast<unsigned __int128>(0) / 255 * '0';
+    const unsigned __int128 whole = text >> 8 * skipped;
+    std::memcpy(out, &whole, sizeof whole);
+    out += 16 - scale - skipped;
+    if (scale == 0)
+        return out;
+    const unsigned __int128 fraction = text >> 8 * (16 - scale);
+    *out++ = '.';
+    std::memcpy(out, &fraction, sizeof fraction);
+    return out + scale;
 }
 
 /// The size of the thousands separator that starts `text`, or 0.
@@ -152,6 +184,8 @@ char* writeValue(char* out, bool value) {
 }
 
 char* writeValue(char* out, int64_t value) {
+    if (static_cast<uint64_t>(value) < eightDigits * eightDigits)
+        return writeShort(out, value, 0);
     return std::to_chars(out, out + maxSpelledSize, value).ptr;
 }
 
@@ -159,6 +193,8 @@ char* writeValue(char* out, const Decimal& value) {
     *out = '-';
     out += value.units < 0 ? 1 : 0;
     const auto magnitude = static_cast<unsigned __int128>(value.units < 0 ? -value.units : value.units);
+    if (magnitude < eightDigits * eightDigits && value.scale < 16)
+        return writeShort(out, static_cast<uint64_t>(magnitude), value.scale);
     char* end = magnitude >> 64 == 0 ? std::to_chars(out, out + 40, static_cast<uint64_t>(magnitude)).ptr
                                      : std::to_chars(out, out + 40, magnitude).ptr;
     const auto digits = static_cast<int32_t>(end - out);

@@ -69,6 +69,19 @@ private slots:
         }
     }
 
+    void numbersOfAnyLengthAndScaleAreWrittenDigitForDigit() {
+        std::mt19937_64 random(1);
+        for (int i = 0; i < 50000; ++i) {
+            const auto units = static_cast<int64_t>(random() >> (1 + random() % 63)) - 1;
+            const auto scale = static_cast<int32_t>(random() % 20);
+            std::string expected = fmt::format("{:0{}}", std::abs(units), scale + 1);
+            expected.insert(expected.size() - scale, scale > 0 ? "." : "").insert(0, units < 0 ? "-" : "");
+            char text[maxSpelledSize];
+            QCOMPARE(std::string(text, writeValue(text, Decimal{units, scale})), expected);
+            QCOMPARE(std::string(text, writeValue(text, units)), std::to_string(units));
+        }
+    }
+
     void anAmountHasItsValueInAnySpelling() {
         std::mt19937 random(2);
         const auto oneOf = [&](std::initializer_list<std::string> items) {

@@ -86,7 +86,7 @@ private:
             output.fail(plan_.errorLayout.withoutRow(batch), errors);
         if (hasSpilled_)
             return output.inOrder(chunk.size, spilled_->addRight(chunk));
-        output.inOrder(0, [this, chunk] {
+        output.inOrder(chunk.size, [this, chunk] {
             table_->append(chunk);
             if (spilled_ || !share_.add(chunk.memory()))
                 spill();
