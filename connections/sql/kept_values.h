@@ -1,17 +1,19 @@
 #pragma once
 
-// The checks of written rows that only the server can make. Each throws a SqlError of the kind BadData.
+// For a dialect that asks its server whether it would keep values as they are.
 
 #include "connections/sql/session.h"
 
 namespace rowflow {
 
-/// Refuses rows with a value that its column would round or cut inside an array, a record or a document.
-void refuseAlteredValues(Session& session, const Destination& destination, const Batch& cells,
-                         std::span<const uint32_t> rows);
+/// Without the NULLs.
+std::vector<std::string_view> textsIn(const Column& cells, std::span<const uint32_t> rows);
 
-/// Has `store` write the rows, and refuses those that a trigger, a rule or a policy leaves out.
-void storeAll(Session& session, const Destination& destination, const Batch& cells,
-              std::span<const uint32_t> rows, const std::function<void()>& store);
+/// Calls `ask` with as many of the texts at a time as one statement should have.
+void inPieces(const std::vector<std::string_view>& texts,
+              const std::function<void(const std::vector<SqlParameter>&)>& ask);
+
+/// The refusal of a value that the column would not keep.
+SqlError alteration(const SqlColumn& column, std::string_view value);
 
 }

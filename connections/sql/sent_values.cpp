@@ -229,8 +229,7 @@ std::string misfit(std::string_view text, const SqlColumn& column) {
 }
 
 std::string sentTime(int64_t micros, Type type, const Dialect& dialect) {
-    return spelled(Timestamp{micros}) +
-           (type == Type::Instant && dialect.family == Dialect::Family::Postgres ? "+00" : "");
+    return spelled(Timestamp{micros}) + (type == Type::Instant ? dialect.utcSuffix : "");
 }
 
 std::optional<std::string> sentKey(std::string_view key, const SqlColumn& column, const Dialect& dialect) {

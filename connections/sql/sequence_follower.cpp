@@ -5,18 +5,6 @@
 #include <charconv>
 
 namespace rowflow {
-namespace {
-
-/// By whole steps, since servers that share a table may each have their own remainder.
-constexpr std::string_view catchUpSql =
-    "SELECT setval(seqrelid, (last + div(reached - last, step) * step)::int8) FROM ("
-    "SELECT seqrelid, step, reached, COALESCE(pg_sequence_last_value(seqrelid), nextval(seqrelid)) AS last "
-    "FROM pg_catalog.pg_sequence, LATERAL (SELECT seqincrement AS step, CASE WHEN seqincrement > 0 THEN "
-    "{2}::numeric ELSE {1}::numeric END AS reached) written WHERE seqrelid = {0} AND NOT seqcycle "
-    "AND reached BETWEEN seqmin AND seqmax AND (reached - seqstart) * step >= 0 OFFSET 0) s "
-    "WHERE div(reached - last, step) > 0";
-
-}
 
 SequenceFollower::SequenceFollower(const Destination& destination) : table_(destination.table) {
     for (size_t position = 0; position < destination.columns.size(); ++position) {
@@ -44,7 +32,8 @@ void SequenceFollower::catchUp(Session& session) {
     for (NumberedColumn& column : columns_) {
         if (column.least > column.most)
             continue;
-        const std::string sql = fmt::format(catchUpSql, column.sequence, column.least, column.most);
+        const std::string sql = fmt::format(fmt::runtime(session.dialect().writing.catchUpSql),
+                                            column.sequence, column.least, column.most);
         column = {column.position, column.name, column.sequence};
         const auto refusal = session.attempt(SqlError::Kind::BadStatement, [&] { session.execute({sql}); });
         if (!refusal)

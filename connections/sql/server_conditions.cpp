@@ -11,15 +11,13 @@ namespace {
 class ColumnConditions {
 public:
     ColumnConditions(const SqlColumn& column, const std::string& name, const Session& session)
-        : column_(column), name_(name), session_(session),
-          isPostgres_(session.dialect().family == Dialect::Family::Postgres),
-          isMysql_(session.dialect().family == Dialect::Family::Mysql) {}
+        : column_(column), name_(name), session_(session), rules_(session.dialect().conditions) {}
 
     Statement render(const Predicate& test) const {
         using enum Predicate::Kind;
         if (test.kind == Since)
             return since(test);
-        if (!comparesAlike())
+        if (!rules_.strays || !comparesAlike())
             return {};
         switch (test.kind) {
         case Null:
@@ -76,12 +74,10 @@ private:
         SqlColumn exact = column_;
         KeyList list{name_, &exact};
         const bool bySpelling = test.type == Type::Text;
-        // Over ODBC, a MySQL integer may come with zeros in front.
-        const bool isSpelledPlainly = isPostgres_ || column_.typeName.empty();
+        const bool isSpelledPlainly = !rules_.padsIntegers || column_.typeName.empty();
         if (column_.isString) {
-            exact = {.type = isMysql_ ? Type::Bytes : Type::Text, .typeName = "text"};
-            list.expression = isMysql_ ? fmt::format("CAST(CONVERT({} USING utf8mb4) AS BINARY)", name_)
-                                       : name_ + "::text COLLATE \"C\"";
+            exact = {.type = rules_.exactTextType, .typeName = "text"};
+            list.expression = fmt::format(fmt::runtime(rules_.exactTextSql), name_);
         } else if (column_.type == Type::Int ? bySpelling && !isSpelledPlainly
                                              : column_.type != Type::Bool || bySpelling) {
             return {};
@@ -96,8 +92,7 @@ private:
         if (list.keys.empty())
             return {};
         Statement statement{"NOT ("};
-        // MySQL's own may compare only the starts of long keys.
-        if (isMysql_)
+        if (rules_.shortensKeys)
             session_.Session::appendKeyCondition(statement, {std::move(list)});
         else
             session_.appendKeyCondition(statement, {std::move(list)});
@@ -120,35 +115,21 @@ private:
     std::string strays() const {
         if (column_.type == Type::Decimal && !column_.hasFewDigits)
             return fmt::format("({0} >= 1e37 OR {0} <= -1e37 OR CHAR_LENGTH(CAST({0} AS {1})) > {2})", name_,
-                               isMysql_ ? "CHAR" : "text", Decimal::maxDigits);
-        if (column_.type == Type::Decimal && isPostgres_)
-            return name_ + " = 'NaN'";
-        if (column_.type == Type::Bool && isMysql_)
-            return fmt::format("({0} < 0 OR {0} > 1)", name_);
-        if (!isTime(column_.type))
-            return std::string(noRowsSql);
-        if (isPostgres_)
-            return fmt::format("({0} < '0001-01-01{1}' OR {0} >= '10000-01-01{1}')", name_,
-                               column_.type == Type::Instant ? " 00:00+00" : "");
-        if (column_.type == Type::Instant)
-            return name_ + " < '1970-01-02'";
-        return fmt::format("(YEAR({0}) = 0 OR MONTH({0}) = 0 OR DAYOFMONTH({0}) NOT BETWEEN 1 AND "
-                           "DAYOFMONTH(LAST_DAY({0})))",
-                           name_);
+                               rules_.textCast, Decimal::maxDigits);
+        const std::string condition = rules_.strays(column_, name_);
+        return condition.empty() ? std::string(noRowsSql) : condition;
     }
 
     Statement since(const Predicate& test) const {
         Statement later;
-        if (isTime(column_.type) && (isPostgres_ || isMysql_)) {
+        if (isTime(column_.type) && !rules_.earliestInstant.empty()) {
             // An ODBC driver may show a time otherwise than its server has it, though not by a day.
             const int64_t micros = parseTime(test.values.front(), {}).value_or(ParsedTime()).micros -
                                    (column_.canFetch ? 0 : microsPerDay);
             const std::string bound = sentTime(micros, column_.type, session_.dialect());
             // Before all others come -infinity and MySQL's zero date.
             later = {fmt::format("{0} >= ? OR {0} < '{1}'", name_,
-                                 column_.type != Type::Instant ? "0001-01-01"
-                                 : isMysql_                    ? "1970-01-02"
-                                                               : "0001-01-01 00:00+00"),
+                                 column_.type == Type::Instant ? rules_.earliestInstant : "0001-01-01"),
                      {{column_.type, column_.type == Type::Date ? bound.substr(0, bound.find(' ')) : bound}}};
         } else if (isNumber(column_.type) && comparesAlike()) {
             later = range(test);
@@ -161,8 +142,7 @@ private:
     const SqlColumn& column_;
     const std::string& name_;
     const Session& session_;
-    bool isPostgres_;
-    bool isMysql_;
+    const ConditionRules& rules_;
 };
 
 }

@@ -155,10 +155,8 @@ public:
 
     TablePtr narrowed(const Predicate& wanted) const override {
         const bool isSince = wanted.kind == Predicate::Kind::Since;
-        // Only PostgreSQL keeps the order of a query that is inside another.
         if (!storedOrder_ &&
-            (!isSince || !canSelect_ ||
-             (dialect_.family != Dialect::Family::Postgres && hasWord(query_, "order", dialect_))))
+            (!isSince || !canSelect_ || (!dialect_.keepsInnerOrder && hasWord(query_, "order", dialect_))))
             return nullptr;
         auto part = std::make_shared<ServerTable>(*this);
         part->query_.clear();
@@ -299,11 +297,10 @@ private:
         const auto isUsed = [&](const char* word) {
             return hasWord(source_.sql + ' ' + filter_, word, dialect_);
         };
-        if (dialect_.family != Dialect::Family::Mysql || !hasInstants(schema_) ||
-            std::ranges::none_of(clockWords, isUsed))
+        if (!dialect_.zones || !hasInstants(schema_) || std::ranges::none_of(clockWords, isUsed))
             return;
         session.useServersZone(true);
-        if (session.execute({"SELECT TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())"}).at(0).at(0) != "0")
+        if (session.execute({dialect_.zones->offsetSql}).at(0).at(0) != "0")
             warnings_.push_back(
                 fmt::format("{} gives a TIMESTAMP column, so its NOW() and CURRENT_DATE are those of UTC and "
                             "not the server's. "
@@ -361,8 +358,8 @@ private:
         const StoredOrder order = storedOrder_.value_or(StoredOrder());
         const bool sorts = order.needsIndexes || (!condition_.sql.empty() && !order.columns.empty());
         statement.scansInOrder = storedOrder_ && !sorts;
-        if (statement.scansInOrder && dialect_.family == Dialect::Family::Mysql)
-            statement.sql += " USE INDEX ()";
+        if (statement.scansInOrder)
+            statement.sql += dialect_.noIndexHint;
         if (!condition_.sql.empty())
             statement.sql += " WHERE " + condition_.sql;
         if (sorts)

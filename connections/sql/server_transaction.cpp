@@ -3,11 +3,6 @@
 #include "connections/sql/table_names.h"
 
 namespace rowflow {
-namespace {
-
-using Family = Dialect::Family;
-
-}
 
 std::shared_ptr<ServerTransaction> ServerTransaction::of(RunContext& run,
                                                          const std::shared_ptr<SessionPool>& pool,
@@ -51,7 +46,7 @@ void ServerTransaction::begin() {
         try {
             resting->use([&](Session& session) {
                 if (zone)
-                    session.execute({"SET time_zone = ?", {{Type::Text, zone->name}}});
+                    session.execute(zone->restore);
                 beginOn(session);
             });
             session_ = std::move(resting);
@@ -68,18 +63,17 @@ void ServerTransaction::begin() {
 void ServerTransaction::lockEarly(const WriteRequest& request) {
     beginsEarly_ = true;
     use([&](Session& session) {
-        const Family family = session.dialect().family;
+        const WriteRules& rules = session.dialect().writing;
         // The locks of other servers may keep readers out too.
-        const std::optional<TableName> table =
-            family == Family::Other ? std::nullopt : find(session, request);
+        const std::optional<TableName> table = rules.lockForReplace ? find(session, request) : std::nullopt;
         if (!table)
             return;
         session.lockForReplace(*table);
-        if (family != Family::Mysql)
+        if (rules.lockRowsSql.empty())
             return;
-        // This also locks the gaps between the rows. A user who may not read the table has no need of it.
+        // A user who may not read the table has no need of it.
         session.attempt(SqlError::Kind::BadStatement, [&] {
-            session.execute({fmt::format("SELECT COUNT(*) FROM {} FOR UPDATE", session.quoted(*table))});
+            session.execute({fmt::format(fmt::runtime(rules.lockRowsSql), session.quoted(*table))});
         });
     });
 }
@@ -138,18 +132,10 @@ void ServerTransaction::create(Session& session, const std::string& quotedName,
 void ServerTransaction::dropIfEmpty(const std::string& quotedName) {
     try {
         pool_->take(Access::Write, nullptr, [&](Session& session) {
-            std::string query = "SELECT COUNT(*) FROM " + quotedName;
-            if (session.dialect().family == Family::Mysql) {
-                session.execute({"SET lock_wait_timeout = 2, innodb_lock_wait_timeout = 2"});
-                query += " FOR UPDATE";
-                try {
-                    session.execute({fmt::format("LOCK TABLES {} WRITE", quotedName)});
-                } catch (const SqlError& error) {
-                    // Without that right, the query still waits for rows that are being written.
-                    if (error.kind != SqlError::Kind::BadStatement)
-                        throw;
-                }
-            }
+            const WriteRules& rules = session.dialect().writing;
+            if (rules.lockToDrop)
+                rules.lockToDrop(session, quotedName);
+            const std::string query = "SELECT COUNT(*) FROM " + quotedName + rules.rowLock;
             if (session.execute({query}).at(0).at(0) == "0")
                 session.execute({"DROP TABLE " + quotedName});
         });
@@ -184,15 +170,11 @@ SequenceFollower& ServerTransaction::followSequences(Session& session, const Des
 }
 
 int64_t ServerTransaction::holdTimeZone(Session& session) {
-    if (!heldZone_) {
-        const std::vector<std::string> zone =
-            session.execute({"SELECT @@time_zone, TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())"}).at(0);
-        // MariaDB takes no offset past 13 hours.
-        const int64_t minutes = std::min(std::stoi(zone[1]), 13 * 60);
-        session.execute({fmt::format("SET time_zone = '{}{:02}:{:02}'", minutes < 0 ? '-' : '+',
-                                     std::abs(minutes) / 60, std::abs(minutes) % 60)});
-        heldZone_ = {zone[0], minutes * 60'000'000};
-    }
+    const std::optional<ZoneRules>& zones = session.dialect().zones;
+    if (!zones)
+        return 0;
+    if (!heldZone_)
+        heldZone_ = zones->hold(session);
     return heldZone_->offset;
 }
 
@@ -230,11 +212,8 @@ void ServerTransaction::prepare() {
     if (!session_)
         return;
     use([this](Session& session) {
-        // Elsewhere no constraint is deferred, and a statement just shows that the connection is alive.
-        if (session.dialect().family == Family::Postgres)
-            session.execute({"SET CONSTRAINTS ALL IMMEDIATE"});
-        else if (session.dialect().family == Family::Mysql)
-            session.execute({"SELECT 1"});
+        if (const std::string& sql = session.dialect().writing.prepareSql; !sql.empty())
+            session.execute({sql});
         for (SequenceFollower& follower : sequences_)
             follower.catchUp(session);
     });
@@ -256,7 +235,7 @@ void ServerTransaction::commit() {
             target(), error.reason);
     }
     created_.clear();
-    // MySQL's lock for a replace lasts as long as the session.
+    // The lock for a replace may last as long as the session.
     if (repeats_ && !emptier_)
         resting_ = std::move(session_);
     emptier_.reset();

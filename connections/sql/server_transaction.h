@@ -36,8 +36,7 @@ public:
     bool hasCreated(const TableName& table) const { return std::ranges::count(newTables_, table) > 0; }
     void empty(Session& session, const TableName& table);
     SequenceFollower& followSequences(Session& session, const Destination& destination);
-    /// MariaDB takes an instant only as a time in the session's zone, where an hour may come twice. So that
-    /// zone is held at its present offset, which this gives in microseconds.
+    /// The offset in microseconds at which instants are sent, as `ZoneRules::hold` fixes it; else 0.
     int64_t holdTimeZone(Session& session);
 
     NodePairs writerOrder() override;
@@ -50,10 +49,6 @@ private:
     struct Writer {
         size_t node;
         WriteRequest request;
-    };
-    struct HeldZone {
-        std::string name;
-        int64_t offset;
     };
 
     void begin();

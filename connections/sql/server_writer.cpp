@@ -1,7 +1,6 @@
 #include "connections/sql/server_writer.h"
 
 #include "connections/sql/database_writer.h"
-#include "connections/sql/kept_values.h"
 #include "connections/sql/sent_values.h"
 #include "connections/sql/server_transaction.h"
 #include "connections/sql/table_names.h"
@@ -12,8 +11,6 @@
 
 namespace rowflow {
 namespace {
-
-using Family = Dialect::Family;
 
 struct Target {
     Destination destination;
@@ -27,12 +24,10 @@ struct Target {
 
 std::vector<size_t> stampedColumns(Session& session, const TableName& table, const Destination& destination) {
     std::vector<size_t> positions;
-    if (session.dialect().family != Family::Mysql)
+    const std::string& sql = session.dialect().catalogue.stampedColumnsSql;
+    if (sql.empty())
         return positions;
-    for (const std::vector<std::string>& row :
-         session.execute({"SELECT column_name FROM information_schema.columns WHERE table_schema = ? "
-                          "AND table_name = ? AND data_type = 'timestamp' AND is_nullable = 'NO'",
-                          {{Type::Text, table.schema}, {Type::Text, table.name}}})) {
+    for (const std::vector<std::string>& row : session.execute(about(table, sql))) {
         const auto column = std::ranges::find(destination.columns, row[0], &SqlColumn::name);
         if (column != destination.columns.end())
             positions.push_back(column - destination.columns.begin());
@@ -73,18 +68,16 @@ Target inspect(Session& session, const TableName& table, const WriteRequest& req
     if (!hasOwnIndex)
         throw noUniqueIndex(request, dialect.quoted(table.name + "_keys"), destination.table,
                             keyList(destination, dialect));
-    // MySQL's own upsert would overwrite a row that clashes on any unique index.
     target.upsertsOneByOne =
-        dialect.family == Family::Other || (dialect.family == Family::Mysql && hasOtherIndex);
+        !dialect.writing.upsertClause || (dialect.writing.upsertsOnAnyIndex && hasOtherIndex);
     return target;
 }
 
 std::string definitionOf(const WriteRequest& request, const Dialect& dialect) {
-    // PostgreSQL would cut a longer name, where others refuse it.
-    constexpr size_t longestName = 63;
     const auto checkName = [&](const std::string& name) {
-        if (dialect.family == Family::Postgres && name.size() > longestName)
-            throw FlowError("the name {} is longer than {} bytes. Shorten it.", inQuotes(name), longestName);
+        if (dialect.longestName && name.size() > *dialect.longestName)
+            throw FlowError("the name {} is longer than {} bytes. Shorten it.", inQuotes(name),
+                            *dialect.longestName);
     };
     checkName(request.table);
     std::vector<std::string> parts;
@@ -100,9 +93,8 @@ std::string definitionOf(const WriteRequest& request, const Dialect& dialect) {
         if (declaration.empty())
             throw FlowError("the database has no type for the {} column {}. Create the table first.",
                             typeName(type), inQuotes(name));
-        // Db2 takes no unique key that may be NULL.
-        parts.push_back(fmt::format("{} {}{}", dialect.quoted(name), declaration,
-                                    isKey && dialect.family == Family::Other ? " NOT NULL" : ""));
+        parts.push_back(
+            fmt::format("{} {}{}", dialect.quoted(name), declaration, isKey ? dialect.keyConstraint : ""));
         destination.columns.push_back({name});
     }
     if (!request.keys.empty())
@@ -122,18 +114,17 @@ void upsertOne(Session& session, const Destination& destination, const Batch& ce
         (isKey ? search : update).parameters.push_back(parameterAt(destination, cells, column, row));
     }
     const std::string where = fmt::format(" WHERE {}", fmt::join(keys, " AND "));
-    const bool isMysql = session.dialect().family == Family::Mysql;
+    const WriteRules& rules = session.dialect().writing;
     Statement isSame{"SELECT 1"};
     for (const size_t key : destination.keys) {
         const SqlColumn& column = destination.columns[key];
-        if (!isMysql || !column.isString)
+        if (!rules.isSameTextKey || !column.isString)
             continue;
-        isSame.sql += " AND " + isSameTextKey(session.dialect().quoted(column.name),
-                                              column.isPadded ? "RTRIM(?)" : "?");
+        isSame.sql += " AND " + rules.isSameTextKey(session.dialect().quoted(column.name),
+                                                    column.isPadded ? "RTRIM(?)" : "?");
         isSame.parameters.push_back(parameterAt(destination, cells, key, row));
     }
-    isSame.sql += fmt::format(" FROM {}{}{}", destination.table, where,
-                              session.dialect().family == Family::Other ? "" : " FOR UPDATE");
+    isSame.sql += fmt::format(" FROM {}{}{}", destination.table, where, rules.rowLock);
     std::ranges::copy(search.parameters, std::back_inserter(isSame.parameters));
     const Session::TextRows found = session.execute(isSame);
     if (found.empty()) {
@@ -172,9 +163,9 @@ public:
             const Dialect& dialect = session.dialect();
             Batch cells{{}, rows.rows};
             for (const SqlColumn& column : target_.destination.columns) {
-                const bool isLocal = column.type == Type::Instant && dialect.family == Family::Mysql;
-                cells.columns.push_back(sentCells(rows.columns[cells.columns.size()], column, dialect, errors,
-                                                  isLocal ? transaction_->holdTimeZone(session) : 0));
+                cells.columns.push_back(
+                    sentCells(rows.columns[cells.columns.size()], column, dialect, errors,
+                              column.type == Type::Instant ? transaction_->holdTimeZone(session) : 0));
             }
             refuseNullKeys(request_, cells, errors);
             refuseStampedNulls(rows, cells, errors);
@@ -224,13 +215,16 @@ private:
 
     void store(Session& session, const Batch& cells, std::span<const uint32_t> rows, bool oneByOne) const {
         const Destination& destination = target_.destination;
-        refuseAlteredValues(session, destination, cells, rows);
-        storeAll(session, destination, cells, rows, [&] {
+        const auto send = [&] {
             if (!oneByOne)
                 return session.insert(destination, cells, rows);
             for (const uint32_t row : rows)
                 upsertOne(session, destination, cells, row);
-        });
+        };
+        if (const auto storeExactly = session.dialect().writing.storeExactly)
+            storeExactly(session, destination, cells, rows, send);
+        else
+            send();
     }
 
     /// Halves a refused batch until the rows to blame are alone.
@@ -238,7 +232,7 @@ private:
                        std::span<const uint32_t> rows, RowErrors& errors) {
         if (rows.empty())
             return;
-        if (session.dialect().family == Family::Other)
+        if (!session.dialect().hasSavepoints)
             return store(session, cells, rows, target_.upsertsOneByOne);
         const auto attempt = [&](bool oneByOne) {
             return session.attempt(SqlError::Kind::BadData, [&] { store(session, cells, rows, oneByOne); });

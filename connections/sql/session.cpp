@@ -2,87 +2,9 @@
 
 #include "connections/sql/sql_text.h"
 
-#include <QString>
-
 #include <unordered_set>
 
 namespace rowflow {
-namespace {
-
-using Family = Dialect::Family;
-
-std::string onOneLine(std::string_view reason) {
-    std::string line = QString::fromUtf8(reason).simplified().toStdString();
-    return line.substr(0, line.find_last_not_of('.') + 1);
-}
-
-std::string upsertClause(const Destination& destination, const Dialect& dialect) {
-    if (destination.keys.empty())
-        return {};
-    const bool isMysql = dialect.family == Family::Mysql;
-    std::vector<std::string> keys;
-    std::vector<std::string> updates;
-    for (size_t column = 0; column < destination.columns.size(); ++column) {
-        const std::string name = dialect.quoted(destination.columns[column].name);
-        if (std::ranges::count(destination.keys, column) == 0) {
-            updates.push_back(
-                fmt::format(fmt::runtime(isMysql ? "{0} = VALUES({0})" : "{0} = excluded.{0}"), name));
-            continue;
-        }
-        keys.push_back(name);
-        // The subquery fails the statement, where "resume" would get the values of "résumé".
-        if (isMysql && destination.columns[column].isString)
-            updates.push_back(fmt::format("{0} = IF({1}, {0}, (SELECT '' UNION ALL SELECT ''))", name,
-                                          isSameTextKey(name, fmt::format("VALUES({})", name))));
-    }
-    if (isMysql && updates.empty())
-        updates.push_back(fmt::format("{0} = {0}", keys.front()));
-    if (isMysql)
-        return fmt::format(" ON DUPLICATE KEY UPDATE {}", fmt::join(updates, ", "));
-    return fmt::format(" ON CONFLICT ({}) DO {}{}", fmt::join(keys, ", "),
-                       updates.empty() ? "NOTHING" : "UPDATE SET ", fmt::join(updates, ", "));
-}
-
-}
-
-SqlError::Kind SqlError::kindOf(std::string_view state) {
-    const auto isAny = [&](std::initializer_list<std::string_view> starts) {
-        return std::ranges::any_of(starts, [&](std::string_view start) { return state.starts_with(start); });
-    };
-    return isAny({"08", "57P0"})                                           ? Kind::Lost
-           : isAny({"42", "3D", "3F", "0A", "25006"})                      ? Kind::BadStatement
-           : isAny({"21", "22", "23", "44", "45", "54000", "P0", "01000"}) ? Kind::BadData
-           : isAny({"40003", "HYT0", "HY008"})                             ? Kind::Unanswered
-                                                                           : Kind::Other;
-}
-
-SqlError::Kind mysqlKindOf(int code, std::string_view state) {
-    switch (code) {
-    case 1927: // The connection was killed.
-    case 2006: // The server has gone away.
-    case 2013: // The connection was lost during a query.
-    case 2026: // TLS broke off.
-    case 4031: // MySQL closed an idle connection.
-        return SqlError::Kind::Lost;
-    case 1180: // The engine failed during a commit.
-        return SqlError::Kind::Unanswered;
-    case 1267: // A text cannot be compared in the column's character set.
-    case 1364: // A column has no default.
-    case 1366: // A value is not in the column's character set.
-    case 1526: // No partition takes the row.
-    case 3819: // MySQL's CHECK constraint.
-    case 3988: // A parameter is not in the column's character set.
-        return SqlError::Kind::BadData;
-    default:
-        return SqlError::kindOf(state);
-    }
-}
-
-SqlError::SqlError(Kind kind, std::string_view server, std::string_view reason)
-    : BackendError("{}: {}.{}", server, onOneLine(reason),
-                   kind == Kind::Lost ? " Check that the server is running, and the connection's settings."
-                                      : ""),
-      kind(kind), reason(onOneLine(reason)) {}
 
 std::string Session::quoted(const TableName& table) const {
     return (table.schema.empty() ? "" : dialect_.quoted(table.schema) + '.') + dialect_.quoted(table.name);
@@ -94,14 +16,14 @@ Session::TextRows Session::execute(const Statement& statement) {
 }
 
 void Session::useServersZone(bool wanted) {
-    if (dialect_.family != Dialect::Family::Mysql || wanted == isInServersZone_)
+    if (!dialect_.zones || wanted == isInServersZone_)
         return;
-    execute({wanted ? "SET time_zone = DEFAULT" : "SET time_zone = '+00:00'"});
+    execute({wanted ? dialect_.zones->useServersSql : dialect_.zones->useUtcSql});
     isInServersZone_ = wanted;
 }
 
 void Session::inSavepoint(const std::function<void()>& step) {
-    if (dialect_.family == Family::Other)
+    if (!dialect_.hasSavepoints)
         return step();
     const Statement release{"RELEASE SAVEPOINT rowflow_step"};
     execute({"SAVEPOINT rowflow_step"});
@@ -156,7 +78,7 @@ void Session::appendKeyCondition(Statement& statement, std::vector<KeyList> part
     const size_t count = parts.front().keys.size();
     if (parts.size() == 1) {
         statement.sql += fmt::format("{} IN ({})", expressions.front(), repeatedList(marks.front(), count));
-    } else if (dialect_.family != Family::Other) {
+    } else if (dialect_.hasRowValues) {
         statement.sql += fmt::format("({}) IN ({})", fmt::join(expressions, ", "),
                                      repeatedList(fmt::format("({})", fmt::join(marks, ",")), count));
     } else {
@@ -167,6 +89,11 @@ void Session::appendKeyCondition(Statement& statement, std::vector<KeyList> part
         for (KeyList& part : parts)
             statement.parameters.push_back({part.column->type, std::move(part.keys[key])});
     }
+}
+
+void Session::lockForReplace(const TableName& table) {
+    if (dialect_.writing.lockForReplace)
+        dialect_.writing.lockForReplace(*this, table);
 }
 
 void Session::insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows) {
@@ -184,8 +111,7 @@ void Session::insert(const Destination& destination, const Batch& cells, std::sp
     while (!rows.empty()) {
         Statement statement;
         size_t most = std::min(rows.size(), mostRows);
-        // PostgreSQL refuses to change a row twice in one statement.
-        if (dialect_.family == Family::Postgres && !destination.keys.empty())
+        if (dialect_.writing.changesRowOnce && !destination.keys.empty())
             most = countDistinctKeys(destination, cells, rows.first(most));
         statement.parameters.reserve(most * width);
         size_t count = 0;
@@ -200,8 +126,9 @@ void Session::insert(const Destination& destination, const Batch& cells, std::sp
         try {
             execute(statement);
         } catch (const SqlError& error) {
-            if (dialect_.family == Family::Mysql && !destination.keys.empty() &&
-                error.reason.find("Subquery returns more than 1 row") != std::string::npos)
+            const std::string& collision = dialect_.writing.collisionReason;
+            if (!collision.empty() && !destination.keys.empty() &&
+                error.reason.find(collision) != std::string::npos)
                 throw keysCollide();
             throw;
         }
@@ -211,9 +138,9 @@ void Session::insert(const Destination& destination, const Batch& cells, std::sp
 
 std::string Session::insertSql(const Destination& destination, size_t rows) const {
     return fmt::format("INSERT INTO {} ({}){} VALUES {}{}", destination.table, nameList(destination),
-                       dialect_.family == Family::Postgres ? " OVERRIDING SYSTEM VALUE" : "",
+                       dialect_.writing.insertOption,
                        repeatedList(fmt::format("({})", repeatedList("?", destination.columns.size())), rows),
-                       upsertClause(destination, dialect_));
+                       destination.keys.empty() ? "" : dialect_.writing.upsertClause(destination, dialect_));
 }
 
 std::string Session::nameList(const Destination& destination) const {
@@ -252,12 +179,6 @@ size_t countDistinctKeys(const Destination& destination, const Batch& cells, std
             break;
     }
     return hashes.size();
-}
-
-std::string isSameTextKey(std::string_view first, std::string_view second) {
-    return fmt::format("CAST(LOWER(CONVERT({} USING utf8mb4)) AS BINARY) = "
-                       "CAST(LOWER(CONVERT({} USING utf8mb4)) AS BINARY)",
-                       first, second);
 }
 
 SqlError keysCollide() {

@@ -3,116 +3,14 @@
 #include "connections/sql/dialect.h"
 #include "connections/sql/raw_rows.h"
 #include "runtime/columns/row_errors.h"
-#include "runtime/diagnostics/errors.h"
 #include "runtime/tables/connection.h"
+
+#include <algorithm>
 
 namespace rowflow {
 
-/// A failure that a server or its client library reported.
-class SqlError : public BackendError {
-public:
-    enum class Kind : uint8_t {
-        /// The connection broke or could not be made. A new one may work.
-        Lost,
-        /// The SQL is wrong, or asks for what the user may not do.
-        BadStatement,
-        /// A value or a row was refused.
-        BadData,
-        /// The wait ended before the server said whether the statement took effect.
-        Unanswered,
-        Other
-    };
-
-    /// By the SQLSTATE.
-    static Kind kindOf(std::string_view state);
-
-    /// `server` is like "PostgreSQL at db:5432".
-    SqlError(Kind kind, std::string_view server, std::string_view reason);
-
-    Kind kind;
-    /// In the server's words, on one line and with no full stop.
-    std::string reason;
-};
-
-/// MySQL gives many failures the same SQLSTATE, and tells them apart by a code.
-SqlError::Kind mysqlKindOf(int code, std::string_view state);
-
-struct SqlParameter {
-    Type type = Type::Text;
-    /// As sent_values.h describes. None for NULL.
-    std::optional<std::string> text;
-};
-
-/// SQL with a `?` for each parameter.
-struct Statement {
-    std::string sql;
-    std::vector<SqlParameter> parameters;
-    /// PostgreSQL must read its tables from start to end, in one process and with no index.
-    bool scansInOrder = false;
-};
-
-/// One part of each key of a request.
-struct KeyList {
-    std::string expression;
-    const SqlColumn* column;
-    std::vector<std::string> keys;
-};
-
-struct Index {
-    std::vector<std::string> columns;
-    bool isUnique = false;
-};
-
-/// What makes the rows of one table depend on those of another.
-struct ForeignKey {
-    /// The table that has the key.
-    TableName table;
-    /// Its columns, and those that they refer to. None for a table that inherits, whose rows all depend.
-    std::vector<std::string> columns;
-    std::vector<std::string> referenced;
-    /// How a DELETE changes its rows, such as "ON DELETE CASCADE". Empty if the server refuses the DELETE.
-    std::string action;
-};
-
-/// What the triggers, rules and policies of a table can do to a row.
-enum class RowRules : uint8_t {
-    None,
-    MayDrop,
-    /// Also store it in another table that stands for this one.
-    MayPassOn
-};
-
-/// What an ORDER BY must list to give a table's rows as a scan with no index does.
-struct StoredOrder {
-    /// Empty if nothing will.
-    std::string columns;
-    /// The policies of row security need their indexes, so the rows are always sorted.
-    bool needsIndexes = false;
-};
-
-/// A session as its server knows it.
-struct SessionId {
-    /// The same however the server is reached.
-    std::string server;
-    /// Where table names are unique, within the server.
-    std::string database;
-    std::string number;
-};
-
-/// Where rows are stored.
-struct Destination {
-    /// Quoted.
-    std::string table;
-    std::vector<SqlColumn> columns;
-    /// For an upsert: positions in `columns`.
-    std::vector<size_t> keys;
-    /// It is a table with no row security, and not a view.
-    bool isPlain = false;
-    RowRules rules = RowRules::None;
-};
-
 /// One connection to a server, for one thread at a time. Closing it rolls back an open transaction.
-/// Its methods throw SqlError. The catalogue's defaults serve the families in Dialect.
+/// Its methods throw SqlError. By default the catalogue is read as the dialect says.
 class Session {
 public:
     /// Rows come all at once, or as they are read.
@@ -129,10 +27,11 @@ public:
     virtual bool read(RawRows& rows, size_t mostRows) = 0;
     /// Runs a statement to its end. A NULL is empty.
     TextRows execute(const Statement& statement);
-    /// MySQL spells a TIMESTAMP in the session's zone and without an offset, so only UTC reads it exactly. A
-    /// session that reads starts there. The server's own zone is for rows that have no such column.
+    /// Where the dialect has `zones`, only UTC reads an instant exactly. A session that reads starts there.
+    /// The server's own zone is for rows that have no such column.
     void useServersZone(bool wanted);
-    /// Undoes what `step` did if it throws, so that the transaction can go on. Only for the known families.
+    /// Undoes what `step` did if it throws, so that the transaction can go on. Only where the dialect has
+    /// savepoints.
     void inSavepoint(const std::function<void()>& step);
     /// As `inSavepoint`, but gives the reason for a failure of that kind.
     std::optional<std::string> attempt(SqlError::Kind expected, const std::function<void()>& step);
@@ -160,7 +59,7 @@ public:
     /// Those that cover all rows. A part that is an expression is empty.
     virtual std::vector<Index> indexes(const TableName& table);
     /// `table` is null for a query.
-    virtual std::optional<uint64_t> estimateRows(const Statement& query, const TableName* table);
+    std::optional<uint64_t> estimateRows(const Statement& query, const TableName* table);
     /// None for a view, or where that order is not known to be fixed.
     std::optional<StoredOrder> storedOrder(const TableName& table);
     RowRules rowRules(const TableName& table);
@@ -170,9 +69,9 @@ public:
     virtual std::vector<ForeignKey> foreignKeysTo(const TableName& table);
 
     /// None if the server cannot be asked for `blockersOf`.
-    virtual std::optional<SessionId> id();
+    std::optional<SessionId> id();
     /// The numbers of the sessions for whose locks another one waits.
-    virtual std::vector<std::string> blockersOf(const SessionId& waiting);
+    std::vector<std::string> blockersOf(const SessionId& waiting);
 
     virtual void begin() = 0;
     /// Waits until no other transaction replaces the table, and keeps them out until this one ends.
@@ -205,10 +104,11 @@ private:
 /// How many of the first rows of an upsert have different keys. Some that differ may count as the same.
 size_t countDistinctKeys(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);
 
-/// For MySQL: whether two texts that a collation takes for equal differ by no more than letter case.
-std::string isSameTextKey(std::string_view first, std::string_view second);
-/// For a row whose key differs by more.
+/// For a row whose key fails `WriteRules::isSameTextKey`.
 SqlError keysCollide();
+
+/// The whole number that a text starts with.
+std::optional<uint64_t> leadingNumber(std::string_view text);
 
 /// The cell of `Session::insert` as a parameter.
 SqlParameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row);

@@ -7,8 +7,6 @@
 namespace rowflow {
 namespace {
 
-using Family = Dialect::Family;
-
 bool isWordPart(char c) {
     return isAsciiLetter(c) || isDigit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
 }
@@ -29,17 +27,16 @@ size_t endOfQuoted(std::string_view sql, size_t opening, bool hasEscapes) {
 }
 
 /// The size of the comment that starts the text, or 0.
-size_t commentSize(std::string_view sql, Family family) {
-    const bool isMysql = family == Family::Mysql;
-    if ((sql.starts_with("--") && (!isMysql || sql.size() == 2 || isAsciiSpace(sql[2]))) ||
-        (isMysql && sql[0] == '#'))
+size_t commentSize(std::string_view sql, const SqlSyntax& syntax) {
+    if ((sql.starts_with("--") && (!syntax.dashesNeedSpace || sql.size() == 2 || isAsciiSpace(sql[2]))) ||
+        (syntax.hasHashComments && sql[0] == '#'))
         return endOf(sql, "\n", 0);
     if (!sql.starts_with("/*"))
         return 0;
     size_t at = 2;
     for (int depth = 1; depth > 0 && at < sql.size();) {
         const std::string_view pair = sql.substr(at, 2);
-        const int step = pair == "*/" ? -1 : pair == "/*" && family == Family::Postgres ? 1 : 0;
+        const int step = pair == "*/" ? -1 : pair == "/*" && syntax.nestsComments ? 1 : 0;
         depth += step;
         at += step == 0 ? 1 : 2;
     }
@@ -47,21 +44,19 @@ size_t commentSize(std::string_view sql, Family family) {
 }
 
 /// The size of the word, string, quoted name or sign that starts the text.
-size_t tokenSize(std::string_view sql, Family family) {
-    if (sql[0] == '\'' || sql[0] == '"' || (sql[0] == '`' && family == Family::Mysql))
-        return endOfQuoted(sql, 0, family == Family::Mysql && sql[0] != '`');
-    if (family == Family::Other && sql[0] == '[')
+size_t tokenSize(std::string_view sql, const SqlSyntax& syntax) {
+    if (sql[0] == '\'' || sql[0] == '"' || (sql[0] == '`' && syntax.hasBacktickNames))
+        return endOfQuoted(sql, 0, syntax.hasBackslashEscapes && sql[0] != '`');
+    if (syntax.hasBracketNames && sql[0] == '[')
         return endOf(sql, "]", 0);
-    if (family == Family::Postgres) {
-        if (sql.starts_with("??"))
-            return 2;
-        if (equalIgnoringAsciiCase(sql.substr(0, 2), "e'"))
-            return endOfQuoted(sql, 1, true);
-        if (sql[0] == '$') {
-            const size_t tagEnd = std::find_if_not(sql.begin() + 1, sql.end(), isWordPart) - sql.begin();
-            if (sql.substr(tagEnd).starts_with('$'))
-                return endOf(sql, sql.substr(0, tagEnd + 1), tagEnd + 1);
-        }
+    if (syntax.escapesMarks && sql.starts_with("??"))
+        return 2;
+    if (syntax.hasEscapeStrings && equalIgnoringAsciiCase(sql.substr(0, 2), "e'"))
+        return endOfQuoted(sql, 1, true);
+    if (syntax.hasDollarQuotes && sql[0] == '$') {
+        const size_t tagEnd = std::find_if_not(sql.begin() + 1, sql.end(), isWordPart) - sql.begin();
+        if (sql.substr(tagEnd).starts_with('$'))
+            return endOf(sql, sql.substr(0, tagEnd + 1), tagEnd + 1);
     }
     if (!isWordPart(sql[0]))
         return 1;
@@ -72,9 +67,9 @@ size_t tokenSize(std::string_view sql, Family family) {
 std::vector<std::string_view> tokensOf(std::string_view sql, const Dialect& dialect) {
     std::vector<std::string_view> tokens;
     while (!sql.empty()) {
-        size_t size = isAsciiSpace(sql[0]) ? 1 : commentSize(sql, dialect.family);
+        size_t size = isAsciiSpace(sql[0]) ? 1 : commentSize(sql, dialect.syntax);
         if (size == 0)
-            tokens.push_back(sql.substr(0, size = tokenSize(sql, dialect.family)));
+            tokens.push_back(sql.substr(0, size = tokenSize(sql, dialect.syntax)));
         sql.remove_prefix(size);
     }
     return tokens;

@@ -2,11 +2,20 @@
 
 #include "connections/sql/sql_column.h"
 
+#include <algorithm>
+
 namespace rowflow {
 
 /// A table without a schema may be in any.
 inline bool isSameTable(const TableName& a, const TableName& b) {
     return a.name == b.name && (a.schema == b.schema || a.schema.empty() || b.schema.empty());
+}
+
+/// Null if it is not among them.
+inline const TableName* findTable(const std::vector<TableName>& tables, const TableName& table) {
+    const auto found =
+        std::ranges::find_if(tables, [&](const auto& other) { return isSameTable(table, other); });
+    return found == tables.end() ? nullptr : &*found;
 }
 
 /// The tables of a server, as the settings `schema` and `table` name them.

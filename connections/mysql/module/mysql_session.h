@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connections/mysql/mysql_dialect.h"
 #include "connections/sql/server_address.h"
 #include "connections/sql/server_socket.h"
 

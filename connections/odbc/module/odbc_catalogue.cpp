@@ -1,13 +1,12 @@
 // What an OdbcSession learns from its driver about the database, its tables and their columns.
 
 #include "connections/odbc/module/odbc_session.h"
+#include "connections/postgres/postgres_dialect.h"
 #include "connections/sql/collations.h"
 #include "runtime/text/ascii.h"
 
 namespace rowflow {
 namespace {
-
-using Family = Dialect::Family;
 
 constexpr int64_t greatestDigit = 9;
 constexpr SQLSMALLINT db2DecimalFloat = -360;
@@ -64,10 +63,9 @@ bool OdbcSession::driverHas(SQLUSMALLINT function) {
 
 void OdbcSession::chooseDialect() {
     const std::string product = textInfo(SQL_DBMS_NAME);
-    if (product == "PostgreSQL") {
-        dialect_ = postgresDialect();
-    } else if (product == "MariaDB" || product == "MySQL") {
-        dialect_ = mysqlDialect(product + textInfo(SQL_DBMS_VER));
+    product_ = OdbcProduct::named(product);
+    if (product_.dialect) {
+        dialect_ = product_.dialect(product + textInfo(SQL_DBMS_VER));
     } else {
         dialect_.nameQuote = trimAscii(textInfo(SQL_IDENTIFIER_QUOTE_CHAR));
         dialect_.undoesCreate = transactionSupport() == SQL_TC_ALL;
@@ -86,7 +84,6 @@ void OdbcSession::chooseDialect() {
                                  declarationOf({SQL_VARCHAR}, "(64)")};
         dialect_.keyTextDeclaration = declarationOf({SQL_WVARCHAR, SQL_VARCHAR}, "(255)");
         dialect_.keyBytesDeclaration = declarationOf({SQL_VARBINARY}, "(255)");
-        product_ = OdbcProduct::named(product);
         hasBigint_ = product_.name != OdbcProduct::Name::Oracle &&
                      !dialect_.declarations[static_cast<size_t>(Type::Int)].empty();
         for (const auto& [type, declaration] : product_.declarations)
@@ -96,7 +93,7 @@ void OdbcSession::chooseDialect() {
         dialect_.fromNoTable = product_.fromNoTable;
     }
     // Drivers are slow to find their way among many parameters, and some servers take few.
-    dialect_.mostParameters = dialect_.family == Family::Other ? 900 : 2000;
+    dialect_.mostParameters = reliesOnDriver() ? 900 : 2000;
 }
 
 std::string OdbcSession::declarationOf(std::initializer_list<SQLSMALLINT> types, std::string_view size) {
@@ -123,7 +120,7 @@ SQLSMALLINT OdbcSession::sqlTypeOf(SQLUSMALLINT column) {
     const SQLSMALLINT type = reportedTypeOf(column).first;
     if (type == db2DecimalFloat)
         return SQL_DECIMAL;
-    if (dialect_.family != Family::Other || (type != SQL_FLOAT && type != SQL_DOUBLE))
+    if (!reliesOnDriver() || (type != SQL_FLOAT && type != SQL_DOUBLE))
         return type;
     const std::string own = lowerAscii(textOf(column, SQL_DESC_TYPE_NAME));
     // Oracle's FLOAT is a NUMBER too.
@@ -164,7 +161,7 @@ SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
     const std::string& name = column.typeName;
     if (name == "bool")
         column.type = Type::Bool;
-    else if (name == "timestamptz" || (name == "timestamp" && dialect_.family == Family::Mysql))
+    else if (name == "timestamptz" || (name == "timestamp" && product_.timestampIsInstant))
         column.type = Type::Instant;
     else if (name == "money" || (sqlType == SQL_BIGINT && numberOf(number, SQL_DESC_UNSIGNED) == SQL_TRUE))
         column.type = Type::Decimal;
@@ -172,27 +169,25 @@ SqlColumn OdbcSession::columnAt(SQLUSMALLINT number) {
         numberOf(number, SQL_DESC_PRECISION) == 1 && scaleOf(number) == 0)
         column.most = greatestDigit;
     column.hasPaddedFraction =
-        dialect_.family == Family::Mysql && sqlType == SQL_DECIMAL &&
-        isOpenMysqlDecimal(numberOf(number, SQL_DESC_PRECISION), numberOf(number, SQL_DESC_SCALE));
+        product_.padsFraction && sqlType == SQL_DECIMAL &&
+        product_.padsFraction(numberOf(number, SQL_DESC_PRECISION), numberOf(number, SQL_DESC_SCALE));
     column.isSingle = sqlType == SQL_REAL;
     column.isUuid = sqlType == SQL_GUID;
     column.isPadded = sqlType == SQL_CHAR || sqlType == SQL_WCHAR;
-    // PostgreSQL's driver has a name only for an interval with a precision.
-    const bool isInterval =
-        dialect_.family == Family::Postgres && (name.empty() || name.starts_with("interval"));
+    const bool isInterval = product_.hasNamelessIntervals && (name.empty() || name.starts_with("interval"));
     if (column.type == Type::Text && (isInterval || name == "time"))
-        column.clockType = name == "time" && dialect_.family != Family::Mysql ? Type::Time : Type::Interval;
+        column.clockType = name == "time" ? product_.clockType : Type::Interval;
     column.isString =
         column.type == Type::Text && !column.isUuid && !column.clockType && sqlType != SQL_TYPE_TIME;
-    column.holdsNul = dialect_.family != Family::Postgres;
-    if (dialect_.family == Family::Postgres && column.type == Type::Int)
+    column.holdsNul = product_.holdsNul;
+    if (product_.hasSignedIntegers && column.type == Type::Int)
         column.setBits(sqlType == SQL_SMALLINT ? 16 : sqlType == SQL_INTEGER ? 32 : 64);
     // A driver may show a time or a float otherwise than its server compares it, and calls any type that it
     // does not know a string.
     const bool isKnownString = name.find("char") != std::string::npos || name.ends_with("text");
     column.canFetch = column.type == Type::Int || column.isUuid || (column.isString && isKnownString) ||
                       (column.type == Type::Decimal && name != "money");
-    if (dialect_.family == Family::Other && (column.type == Type::Decimal || column.type == Type::Timestamp))
+    if (reliesOnDriver() && (column.type == Type::Decimal || column.type == Type::Timestamp))
         column.scale = scaleOf(number);
     return column;
 }
@@ -209,7 +204,7 @@ std::vector<SqlColumn> OdbcSession::describe(const Statement& query) {
 
 std::vector<SqlColumn> OdbcSession::describeTable(const TableName& table) {
     std::vector<SqlColumn> columns = Session::describeTable(table);
-    if (dialect_.family == Family::Other) {
+    if (reliesOnDriver()) {
         // Oracle keeps a bool in a NUMBER(1), and only a column of whole numbers takes one.
         for (SqlColumn& column : columns)
             column.type = column.most == greatestDigit ? Type::Int : column.type;
@@ -245,7 +240,7 @@ void OdbcSession::examineTexts(std::vector<SqlColumn>& columns, const std::vecto
 }
 
 std::vector<Index> OdbcSession::indexes(const TableName& table) {
-    if (dialect_.family != Family::Other)
+    if (!reliesOnDriver())
         return Session::indexes(table);
     enum : uint8_t { Schema = 1, NonUnique = 3, Name = 5, ColumnName = 8, Filter = 12 };
     TextRows parts;

@@ -7,12 +7,10 @@
 
 namespace rowflow {
 
-using Family = Dialect::Family;
-
 void OdbcSession::findDefaultSchema() {
     SQLUINTEGER schemaUsage = 0;
     SQLGetInfoW(connection_.get(), SQL_SCHEMA_USAGE, &schemaUsage, sizeof schemaUsage, nullptr);
-    if (schemaUsage == 0 && product_.name == OdbcProduct::Name::Unknown)
+    if (schemaUsage == 0 && product_.name == OdbcProduct::Name::Other)
         return;
     for (const std::string& sql : product_.schemaQueries) {
         if (const std::optional<TextRows> rows = tryToExecute({sql}); rows && !rows->empty())
@@ -21,7 +19,7 @@ void OdbcSession::findDefaultSchema() {
 }
 
 Account OdbcSession::login() {
-    Account account = dialect_.family == Family::Other
+    Account account = reliesOnDriver()
                           ? Account{textInfo(SQL_USER_NAME), textInfo(SQL_DATABASE_NAME), defaultSchema_}
                           : Session::login();
     account.user = account.user.empty() ? address_.user() : account.user;
@@ -32,7 +30,7 @@ Account OdbcSession::login() {
 }
 
 std::vector<TableName> OdbcSession::tables() {
-    if (dialect_.family != Family::Other)
+    if (!reliesOnDriver())
         return Session::tables();
     SQLWCHAR current[256] = {};
     SQLGetConnectAttrW(connection_.get(), SQL_ATTR_CURRENT_CATALOG, current, sizeof current, nullptr);
@@ -53,7 +51,7 @@ std::vector<TableName> OdbcSession::tables() {
 
 std::vector<TableName> OdbcSession::tablesToFind(const std::string& name) {
     std::vector<TableName> all = tables();
-    if (dialect_.family != Family::Other || name.empty())
+    if (!reliesOnDriver() || name.empty())
         return all;
     std::set<std::string> spellings;
     for (const TableName& table : all) {
@@ -79,13 +77,13 @@ std::vector<TableName> OdbcSession::tablesToFind(const std::string& name) {
 bool OdbcSession::resolves(const std::string& bareName) {
     // On some servers any error ends the transaction. Those tell their default schema, so that no table
     // which only this transaction can see is in question.
-    if (access_ == Access::Write && product_.name == OdbcProduct::Name::Unknown && !defaultSchema_.empty())
+    if (access_ == Access::Write && product_.name == OdbcProduct::Name::Other && !defaultSchema_.empty())
         return OdbcSession(address_, title_, Access::Read).resolves(bareName);
     return tryToExecute({fmt::format("SELECT 1 FROM {} WHERE 1 = 0", dialect_.quoted(bareName))}).has_value();
 }
 
 std::vector<ForeignKey> OdbcSession::foreignKeysTo(const TableName& table) {
-    if (dialect_.family != Family::Other)
+    if (!reliesOnDriver())
         return Session::foreignKeysTo(table);
     if (!driverHas(SQL_API_SQLFOREIGNKEYS))
         return {};

@@ -10,13 +10,10 @@
 
 namespace rowflow {
 
-ParameterArray::ParameterArray(Type type, std::span<const Value> values, const Dialect& dialect,
+ParameterArray::ParameterArray(Type type, std::span<const Value> values, const OdbcProduct& product,
                                bool driverHasBigint)
     : lengths_(values.size(), SQL_NULL_DATA) {
-    using Family = Dialect::Family;
-    // A server that reads the text itself reads it exactly, and knows values that ODBC has no form for.
-    const bool serverReads = (dialect.family == Family::Postgres && type != Type::Bytes) ||
-                             (dialect.family == Family::Mysql && isTime(type));
+    const bool serverReads = product.readsAsText(type);
     if (serverReads)
         type = Type::Text;
     else if ((type == Type::Int || type == Type::Bool) && !driverHasBigint)
@@ -48,7 +45,7 @@ ParameterArray::ParameterArray(Type type, std::span<const Value> values, const D
         break;
     case Type::Decimal:
         // Numbers that each fit may have no precision and scale in common, and then go as text.
-        if (dialect.family != Family::Other || wholeDigits + digits_ <= Decimal::maxDigits) {
+        if (product.dialect || wholeDigits + digits_ <= Decimal::maxDigits) {
             sqlType_ = SQL_DECIMAL;
             size_ = std::max<size_t>(wholeDigits + digits_, 1);
         }

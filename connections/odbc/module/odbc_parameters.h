@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connections/sql/dialect.h"
+#include "connections/odbc/module/odbc_product.h"
 
 #include <span>
 #include <sqlext.h>
@@ -13,7 +13,8 @@ public:
     /// As sent_values.h describes. None for NULL.
     using Value = std::optional<std::string_view>;
 
-    ParameterArray(Type type, std::span<const Value> values, const Dialect& dialect, bool driverHasBigint);
+    ParameterArray(Type type, std::span<const Value> values, const OdbcProduct& product,
+                   bool driverHasBigint);
 
     SQLRETURN bind(SQLHSTMT statement, SQLUSMALLINT number);
 

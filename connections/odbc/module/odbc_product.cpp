@@ -1,10 +1,32 @@
 #include "connections/odbc/module/odbc_product.h"
 
+#include "connections/mysql/mysql_dialect.h"
+#include "connections/postgres/postgres_dialect.h"
 #include "runtime/text/ascii.h"
 
 namespace rowflow {
 
 OdbcProduct OdbcProduct::named(std::string_view dbmsName) {
+    if (dbmsName == "PostgreSQL") {
+        return {.dialect = [](std::string_view) { return postgresDialect(); },
+                .transactionSetUp = postgresSetUp,
+                // Otherwise a replace that has waited for another would not see that one's rows.
+                .beginSql = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+                .readsAsText = [](Type type) { return type != Type::Bytes; },
+                .hasNamelessIntervals = true,
+                .hasSignedIntegers = true,
+                .holdsNul = false,
+                .countsChangedRows = true};
+    }
+    if (dbmsName == "MariaDB" || dbmsName == "MySQL") {
+        return {.dialect = mysqlDialect,
+                .sessionSetUp = mysqlSetUp,
+                .kindOf = mysqlKindOf,
+                .readsAsText = isTime,
+                .padsFraction = isOpenMysqlDecimal,
+                .timestampIsInstant = true,
+                .clockType = Type::Interval};
+    }
     const std::string lower = lowerAscii(dbmsName);
     if (lower.find("sql server") != std::string::npos) {
         return {.name = Name::SqlServer,

@@ -7,7 +7,6 @@
 namespace rowflow {
 namespace {
 
-using Family = Dialect::Family;
 using Kind = SqlError::Kind;
 
 SQLHANDLE allocate(SQLSMALLINT type, SQLHANDLE parent) {
@@ -97,15 +96,15 @@ OdbcSession::OdbcSession(OdbcAddress address, std::string title, Access access)
     chooseDialect();
     if (!product_.setUp.empty())
         tryToExecute({product_.setUp});
-    if (dialect_.family == Family::Other)
+    if (reliesOnDriver())
         findDefaultSchema();
-    if (dialect_.family == Family::Mysql) {
-        for (const std::string& sql : mysqlSetUp(access))
+    if (product_.sessionSetUp) {
+        for (const std::string& sql : product_.sessionSetUp(access))
             execute({sql});
     }
     if (access == Access::Read) {
         // A driver may know neither, and still read.
-        if (dialect_.family == Family::Other)
+        if (reliesOnDriver())
             SQLSetConnectAttrW(connection, SQL_ATTR_ACCESS_MODE, asPointer(SQL_MODE_READ_ONLY), 0);
         SQLSetConnectAttrW(connection, SQL_ATTR_AUTOCOMMIT, asPointer(SQL_AUTOCOMMIT_OFF), 0);
     }
@@ -114,9 +113,8 @@ OdbcSession::OdbcSession(OdbcAddress address, std::string title, Access access)
 void OdbcSession::begin() {
     check(SQLSetConnectAttrW(connection_.get(), SQL_ATTR_AUTOCOMMIT, asPointer(SQL_AUTOCOMMIT_OFF), 0),
           SQL_HANDLE_DBC, connection_.get());
-    // Otherwise a replace that has waited for another would not see that one's rows.
-    if (dialect_.family == Family::Postgres)
-        execute({"SET TRANSACTION ISOLATION LEVEL READ COMMITTED"});
+    if (!product_.beginSql.empty())
+        execute({product_.beginSql});
     setUpTransaction(false);
 }
 
@@ -133,10 +131,11 @@ void OdbcSession::commit() {
 }
 
 void OdbcSession::setUpTransaction(bool scansInOrder) {
-    if (dialect_.family != Family::Postgres)
+    if (!product_.transactionSetUp)
         return;
     preparedSql_.clear();
-    check(SQLExecDirectW(statement_.get(), wide(QString::fromStdString(postgresSetUp(access_, scansInOrder))),
+    check(SQLExecDirectW(statement_.get(),
+                         wide(QString::fromStdString(product_.transactionSetUp(access_, scansInOrder))),
                          SQL_NTS));
     check(SQLFetch(statement_.get()));
     SQLFreeStmt(statement_.get(), SQL_CLOSE);
@@ -144,9 +143,9 @@ void OdbcSession::setUpTransaction(bool scansInOrder) {
 
 void OdbcSession::start(const Statement& statement, Delivery) {
     const PlainNumbers plainNumbers;
-    const bool readsPostgres = access_ == Access::Read && dialect_.family == Family::Postgres;
-    const std::string sql = readsPostgres ? withExactCells(statement) : statement.sql;
-    if (readsPostgres)
+    const bool needsSetUp = access_ == Access::Read && product_.transactionSetUp;
+    const std::string sql = needsSetUp ? withExactCells(statement) : statement.sql;
+    if (needsSetUp)
         setUpTransaction(statement.scansInOrder);
     if (statement.parameters.empty())
         return startReading(SQLExecDirectW(statement_.get(), wide(QString::fromStdString(sql)), SQL_NTS));
@@ -199,10 +198,10 @@ void OdbcSession::prepare(const std::string& sql, const std::vector<SqlParameter
     parameters_.reserve(parameters.size());
     for (const SqlParameter& parameter : parameters) {
         const ParameterArray::Value value = parameter.text;
-        if (dialect_.family == Family::Postgres && parameter.type != Type::Bytes &&
+        if (!product_.holdsNul && parameter.type != Type::Bytes &&
             value.value_or("").find('\0') != std::string_view::npos)
             throw SqlError(Kind::BadData, title_, "a text cannot hold the character U+0000");
-        parameters_.emplace_back(parameter.type, std::span(&value, 1), dialect_, hasBigint_);
+        parameters_.emplace_back(parameter.type, std::span(&value, 1), product_, hasBigint_);
     }
     prepare(sql);
     bindParameters();
@@ -219,7 +218,7 @@ void OdbcSession::startReading(SQLRETURN status) {
     checkResult(status);
     SQLSMALLINT width = 0;
     check(SQLNumResultCols(statement_.get(), &width));
-    if (SQLLEN rows = 0; width == 0 && access_ == Access::Write && dialect_.family == Family::Postgres) {
+    if (SQLLEN rows = 0; width == 0 && access_ == Access::Write && product_.countsChangedRows) {
         check(SQLRowCount(statement_.get(), &rows));
         changedRows_ = changedRows_.value_or(0) + std::max<SQLLEN>(rows, 0);
     }
@@ -315,9 +314,9 @@ OdbcSession::Diagnosis OdbcSession::diagnosisOf(SQLSMALLINT handleType, SQLHANDL
 }
 
 void OdbcSession::checkResult(SQLRETURN status) {
-    if (status == SQL_SUCCESS_WITH_INFO && dialect_.family == Family::Other) {
+    if (status == SQL_SUCCESS_WITH_INFO && reliesOnDriver()) {
         const Diagnosis diagnosis = diagnosisOf(SQL_HANDLE_STMT, statement_.get());
-        const bool isRefused = isError(diagnosis.state) && product_.name != OdbcProduct::Name::Unknown;
+        const bool isRefused = isError(diagnosis.state) && product_.name != OdbcProduct::Name::Other;
         if (isRefused || (access_ == Access::Write && isLoss(diagnosis.state, diagnosis.code)))
             status = SQL_ERROR;
     }
@@ -330,7 +329,7 @@ void OdbcSession::check(SQLRETURN status, SQLSMALLINT handleType, SQLHANDLE hand
     preparedSql_.clear();
     const auto [state, code, message] = diagnosisOf(handleType, handle);
     lastState_ = state;
-    Kind kind = dialect_.family == Family::Mysql ? mysqlKindOf(code, state) : SqlError::kindOf(state);
+    Kind kind = product_.kindOf(code, state);
     // The driver does not know the state of the transaction, or that it is over.
     if (state == "25S01" || state == "25S02")
         kind = Kind::Unanswered;

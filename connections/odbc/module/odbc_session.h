@@ -67,6 +67,7 @@ private:
 
     using HeldCharacters = std::unordered_map<char32_t, bool>;
 
+    bool reliesOnDriver() const { return !product_.dialect; }
     void chooseDialect();
     std::string declarationOf(std::initializer_list<SQLSMALLINT> types, std::string_view size);
     std::string textInfo(SQLUSMALLINT what);
@@ -95,7 +96,7 @@ private:
 
     /// None if the server refuses it, and the transaction goes on.
     std::optional<TextRows> tryToExecute(const Statement& statement);
-    /// For PostgreSQL, whose driver alters the times and amounts that ODBC has no form for.
+    /// See `OdbcProduct::transactionSetUp`.
     std::string withExactCells(const Statement& query);
     void prepare(const std::string& sql);
     void prepare(const std::string& sql, const std::vector<SqlParameter>& parameters);

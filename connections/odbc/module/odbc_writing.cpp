@@ -13,7 +13,6 @@
 namespace rowflow {
 namespace {
 
-using Family = Dialect::Family;
 using Product = OdbcProduct::Name;
 
 /// Each value takes the room of its column's longest, so long ones make an array shorter.
@@ -64,7 +63,7 @@ void OdbcSession::lockForReplace(const TableName& table) {
 }
 
 void OdbcSession::insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows) {
-    if (dialect_.family != Family::Other)
+    if (!reliesOnDriver())
         return Session::insert(destination, cells, rows);
     const PlainNumbers plainNumbers;
     const std::string sql = insertSql(destination, 1);
@@ -98,7 +97,7 @@ size_t OdbcSession::insertArray(const Destination& destination, const Batch& cel
         const Column& texts = *cells.columns[column];
         for (size_t index = 0; index < rows.size(); ++index)
             values[index] = texts.isNull(rows[index]) ? ParameterArray::Value() : texts.texts()[rows[index]];
-        parameters_.emplace_back(destination.columns[column].type, values, dialect_, hasBigint_);
+        parameters_.emplace_back(destination.columns[column].type, values, product_, hasBigint_);
     }
     bindParameters();
     const SQLRETURN status = SQLExecute(statement);

@@ -1,4 +1,6 @@
-// What only the catalogues of PostgreSQL and MySQL tell about the values that a column would alter.
+// What only PostgreSQL's catalogue tells about the values that a column would alter.
+
+#include "connections/postgres/postgres_dialect.h"
 
 #include "connections/sql/session.h"
 
@@ -36,7 +38,7 @@ std::string numbersIn(std::string_view text) {
                        text);
 }
 
-void addPostgresLimits(Session& session, SqlColumn& column, const std::vector<std::string>& row) {
+void addColumnLimits(Session& session, SqlColumn& column, const std::vector<std::string>& row) {
     enum : uint8_t { Declared = 1, Name, Bare, Category, IsArray, HasModifier, Sequence };
     const std::string& name = row[Name];
     const bool isArray = row[IsArray] == "1";
@@ -76,67 +78,13 @@ void addPostgresLimits(Session& session, SqlColumn& column, const std::vector<st
     }
 }
 
-/// Of a type such as enum('a','it''s').
-std::vector<std::string> labelsIn(std::string_view type) {
-    constexpr std::string_view escapes = "0nr";
-    std::vector<std::string> labels;
-    for (size_t at = type.find('\''); at < type.size(); at = type.find('\'', at + 1)) {
-        std::string& label = labels.emplace_back();
-        for (++at; at + 1 < type.size() && (type[at] != '\'' || type[at + 1] == '\''); ++at) {
-            const bool isEscaped = type[at] == '\\' || type[at] == '\'';
-            const size_t escape = isEscaped ? escapes.find(type[++at]) : std::string_view::npos;
-            label += escape == std::string_view::npos ? type[at] : "\0\n\r"[escape];
-        }
-    }
-    std::ranges::sort(labels);
-    return labels;
 }
 
-void addMysqlLimits(SqlColumn& column, const std::vector<std::string>& row) {
-    enum : uint8_t { Name = 1, Declared, Bytes, SecondDigits };
-    const std::string& name = row[Name];
-    if (name == "enum" || name == "set") {
-        column.shape = name == "enum" ? Shape::Label : Shape::LabelSet;
-        column.labels = labelsIn(row[Declared]);
-    } else if (name == "time") {
-        column.shape = Shape::Duration;
-        column.scale = std::stoi(row[SecondDigits]);
-    } else if (name == "year") {
-        // It would store 26 as 2026.
-        column.shape = Shape::Year;
-        column.type = Type::Int;
-        column.least = 0;
-        column.most = 2155;
-    } else if (name == "uuid" || name.starts_with("inet")) {
-        column.isString = false;
-    } else if (name == "binary") {
-        // It pads with zeros, which stay part of the value.
-        column.length = std::stoull(row[Bytes]);
-    } else if (name == "json") {
-        column.type = Type::Json;
-        column.length.reset();
-        column.roundsJsonNumbers = true;
-    }
-}
-
-}
-
-void Session::addLimits(const TableName& table, std::vector<SqlColumn>& columns) {
-    if (dialect_.family == Dialect::Family::Other)
-        return;
-    const bool isPostgres = dialect_.family == Dialect::Family::Postgres;
-    const Statement query =
-        isPostgres ? Statement{std::string(postgresColumns), {{Type::Text, quoted(table)}}}
-                   : Statement{"SELECT column_name, data_type, column_type, character_octet_length, "
-                               "datetime_precision FROM information_schema.columns "
-                               "WHERE table_schema = ? AND table_name = ?",
-                               {{Type::Text, table.schema}, {Type::Text, table.name}}};
-    for (const std::vector<std::string>& row : execute(query)) {
-        const auto column = std::ranges::find(columns, row[0], &SqlColumn::name);
-        if (column != columns.end() && isPostgres)
-            addPostgresLimits(*this, *column, row);
-        else if (column != columns.end())
-            addMysqlLimits(*column, row);
+void addPostgresLimits(Session& session, const TableName& table, std::vector<SqlColumn>& columns) {
+    for (const std::vector<std::string>& row :
+         session.execute({std::string(postgresColumns), {{Type::Text, session.quoted(table)}}})) {
+        if (const auto column = std::ranges::find(columns, row[0], &SqlColumn::name); column != columns.end())
+            addColumnLimits(session, *column, row);
     }
 }
 
