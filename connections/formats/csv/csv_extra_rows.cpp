@@ -1,5 +1,7 @@
 #include "connections/formats/csv/csv_extra_rows.h"
 
+#include "connections/formats/inference/extra_row_finder.h"
+#include "connections/formats/inference/unusual_rows.h"
 #include "runtime/columns/column.h"
 #include "runtime/text/ascii.h"
 

@@ -5,6 +5,7 @@
 
 #include "connections/formats/csv/csv_layout.h"
 #include "connections/formats/inference/extra_rows.h"
+#include "connections/formats/inference/unusual_rows.h"
 
 namespace rowflow {
 

@@ -2,6 +2,8 @@
 
 #include "connections/formats/csv/csv_rows.h"
 #include "connections/formats/csv/csv_scan.h"
+#include "connections/formats/inference/table_words.h"
+#include "connections/formats/inference/unusual_rows.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 

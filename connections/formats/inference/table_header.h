@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connections/formats/inference/leading_rows.h"
 #include "runtime/flow/settings.h"
 
 #include <functional>
@@ -12,37 +13,6 @@ namespace rowflow {
 /// How many rows, not counting blank ones, show where a table starts, and how many may stand above it.
 inline constexpr size_t rowsExamined = 200;
 inline constexpr size_t mostTitleRows = 50;
-
-/// One of the first rows of a text file or a sheet. It is not blank.
-struct LeadingRow {
-    std::vector<std::string> cells;
-    bool afterBlank = false;
-    /// For a text file: where the row lies, with its line end.
-    size_t begin = 0;
-    size_t end = 0;
-    /// For a text file: separators that a space follows, and those that some other text follows.
-    size_t spacedCells = 0;
-    size_t tightCells = 0;
-    /// For each cell, or for none: whether it is a workbook's string, or has quotes that it does not need.
-    std::vector<bool> isMarkedAsText;
-
-    size_t filled() const;
-    /// Up to the last cell that has text.
-    size_t width() const;
-    /// Empty past the row's end.
-    std::string_view cell(size_t column) const {
-        return column < cells.size() ? std::string_view(cells[column]) : std::string_view();
-    }
-};
-
-struct TableShape {
-    size_t rows = 0;
-    size_t cells = 0;
-    auto operator<=>(const TableShape&) const = default;
-};
-
-/// The number of cells that most rows have; the larger where two are as common.
-TableShape commonestShape(std::span<const LeadingRow> rows, size_t leastCells = 1);
 
 /// `header`, which has no default, since the first row usually shows it.
 Setting optionalHeaderSetting();

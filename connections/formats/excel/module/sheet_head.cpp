@@ -1,9 +1,13 @@
 #include "connections/formats/excel/module/sheet_head.h"
 
+#include "connections/formats/inference/table_words.h"
+#include "connections/formats/inference/unusual_rows.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
 #include <set>
+
+#include <deque>
 
 namespace rowflow {
 namespace {

@@ -1,5 +1,8 @@
 #include "connections/formats/excel/module/sheet_source.h"
 
+#include "connections/formats/inference/extra_row_finder.h"
+#include "connections/formats/inference/table_words.h"
+#include "connections/formats/inference/unusual_rows.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>

@@ -1,0 +1,27 @@
+#include "connections/formats/inference/row_cells.h"
+
+#include "connections/formats/inference/table_header.h"
+
+namespace rowflow {
+
+std::pair<RowLabel, size_t> labelIn(RowCells cells) {
+    constexpr size_t mostTried = 3;
+    for (size_t column = 0, tried = 0; column < cells.size() && tried < mostTried; ++column) {
+        if (const RowLabel label = labelOf(cells[column]); label != RowLabel::None)
+            return {label, column};
+        tried += cells[column].empty() ? 0 : 1;
+    }
+    return {RowLabel::None, 0};
+}
+
+std::string shownRow(RowCells cells) {
+    constexpr size_t mostShown = 8;
+    std::vector<std::string> filled;
+    for (const std::string_view cell : cells) {
+        if (!cell.empty() && filled.size() < mostShown)
+            filled.emplace_back(cell.substr(0, 200));
+    }
+    return rowInQuotes(filled);
+}
+
+}
