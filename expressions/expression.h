@@ -3,6 +3,7 @@
 #include "runtime/columns/row_errors.h"
 #include "runtime/columns/schema.h"
 #include "runtime/diagnostics/errors.h"
+#include "runtime/functions/context_reads.h"
 #include "runtime/functions/function_registry.h"
 
 #include <atomic>
@@ -21,13 +22,14 @@ struct ExpressionContext {
     const NamedLookups* lookups = nullptr;
     /// On a stream: what takes the place of `now`, and changes between checkpoints.
     const std::atomic<Instant>* movingNow = nullptr;
+    ContextReads* reads = nullptr;
 };
 
 /// Bad syntax, an unknown name or a wrong type. The message gives the position too.
 class ExpressionError : public FlowError {
 public:
-    ExpressionError(const std::string& message, size_t offset, size_t size)
-        : FlowError("{}", message), offset(offset), size(size) {}
+    ExpressionError(const Message& problem, const Message::Excerpt& excerpt)
+        : FlowError(problem.at(excerpt)), offset(excerpt.offset), size(excerpt.size) {}
 
     /// The faulty stretch of the expression, in bytes.
     size_t offset;

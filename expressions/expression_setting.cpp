@@ -19,10 +19,16 @@ ExpressionPtr compileSetting(const BindContext& node, const std::string& place, 
 }
 
 ExpressionContext expressionContextOf(const BindContext& node) {
-    ExpressionContext context = expressionContextOf(node.resources);
-    if (node.onStream())
-        context.movingNow = &node.resources.streamNow;
-    return context;
+    return expressionContextOf(node.resources, node.planned());
+}
+
+ExpressionContext expressionContextOf(const FlowResources& flow, const PlannedNode& node) {
+    return {.functions = flow.registry.functions,
+            .parameters = (node.references ? *node.references : flow.references).parameters(),
+            .now = flow.now,
+            .lookups = &flow.lookups,
+            .movingNow = node.onStream ? &flow.streamNow : nullptr,
+            .reads = &flow.contextReads};
 }
 
 ExpressionContext expressionContextOf(const FlowResources& flow) {

@@ -20,6 +20,7 @@ ExpressionPtr compileSetting(const ExpressionContext& context, const std::string
                              const std::string& text, const Schema& columns,
                              std::optional<Type> wanted = std::nullopt);
 ExpressionContext expressionContextOf(const BindContext& node);
+ExpressionContext expressionContextOf(const FlowResources& flow, const PlannedNode& node);
 ExpressionContext expressionContextOf(const FlowResources& flow);
 
 }

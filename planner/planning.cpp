@@ -22,10 +22,7 @@ const Schema& Planning::columnsOn(const Wire& wire) const {
 }
 
 ExpressionContext Planning::contextOf(const PlannedNode& node) const {
-    ExpressionContext context = expressionContextOf(*plan.resources);
-    if (node.onStream)
-        context.movingNow = &plan.resources->streamNow;
-    return context;
+    return expressionContextOf(*plan.resources, node);
 }
 
 ExpressionFacts Planning::factsOf(const PlannedNode& node) const {

@@ -30,6 +30,7 @@ struct PluginBind {
     BoundNode operator()(BindContext& node) const {
         if (!node.references().environment().trusted)
             throw RunError("the plugin {} is not used until you trust this flow.", inQuotes(plugin));
+        node.isForeign();
         BoundNode bound = bind(node);
         const PlannedNode& planned = node.planned();
         for (size_t i = 0; i < planned.type->errorPort(); ++i) {

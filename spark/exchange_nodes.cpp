@@ -31,10 +31,6 @@ public:
         };
     }
 
-    std::string placeOf(uint64_t place) const override {
-        return place >> placeBits == 0 ? "" : fmt::format("{0}{1}{0}", placeMark, place);
-    }
-
 private:
     Schema columns_;
     std::vector<size_t> carried_;

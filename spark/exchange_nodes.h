@@ -5,9 +5,6 @@
 
 namespace rowflow::spark {
 
-/// Encloses a place in a task's message, for the driver to put into words.
-inline constexpr char placeMark = '\x1f';
-
 /// What the exchange nodes of one task share. It outlives their plan.
 struct TaskState {
     struct Inbox {

@@ -2,6 +2,7 @@
 
 #include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
+#include "runtime/plan/binder.h"
 #include "runtime/scheduler/run_state.h"
 #include "spark/exchange_nodes.h"
 #include "spark/file_pieces.h"
@@ -32,12 +33,9 @@ std::vector<Slots> numberingsOf(const Plan& plan) {
     return numbering;
 }
 
-/// 0 if the message has none.
-uint64_t markedPlace(const std::string& message) {
-    const size_t end = message.rfind(placeMark);
-    const size_t start =
-        end == std::string::npos || end == 0 ? std::string::npos : message.rfind(placeMark, end - 1);
-    return start == std::string::npos ? 0 : std::strtoull(message.c_str() + start + 1, nullptr, 10);
+/// Of the row that a task's failure is about; 0 if it has none.
+uint64_t placeInFailure(const Json& failure) {
+    return std::strtoull(failure["place"].text().c_str(), nullptr, 10);
 }
 
 }
@@ -50,8 +48,13 @@ Job::~Job() = default;
 
 Plan Job::start(const FlowDocument& flow, const Environment& environment) {
     state_.flow = flow;
-    state_.plan = bindFlow(flow, registry_, refusingStreams(environment));
+    state_.plan = bindFirstStage(flow, registry_, refusingStreams(environment));
     Plan plan = state_.plan;
+    if (const std::optional<size_t> end = plan.stageEnd())
+        plan.problems.push_back(
+            {plan.nodes[*end].id, plan.nodes[*end].title(),
+             "the nodes after it are known only once it has run, so they cannot be divided "
+             "among tasks. Run the flow without --spark."});
     if (!plan.problems.empty())
         return plan;
     state_.layout = cutIntoStages(state_.plan, state_.tuning.rewrites);
@@ -177,22 +180,20 @@ void Job::throwFirstFailure(size_t stage) const {
     const Json* first = nullptr;
     for (const Json& result : state_.stages[stage].results) {
         const Json& failure = result["failure"];
-        if (!failure.isNull() && (!first || (goesByPlace && markedPlace(failure["message"].text()) - 1 <
-                                                                markedPlace((*first)["message"].text()) - 1)))
+        if (!failure.isNull() &&
+            (!first || (goesByPlace && placeInFailure(failure) - 1 < placeInFailure(*first) - 1)))
             first = &failure;
     }
     if (!first)
         return;
-    std::string message = (*first)["message"].text();
-    if (const uint64_t place = markedPlace(message); const std::optional<size_t> origin = originOf(place)) {
-        const std::string marked = fmt::format(" The row is from {0}{1}{0}.", placeMark, place);
-        const std::string words = sources_.at(*origin)->placeOf(state_.numbering[*origin].rowNumberOf(place));
-        if (const size_t at = message.rfind(marked); at != std::string::npos)
-            message.replace(at, marked.size(), words.empty() ? "" : " The row is from " + words + '.');
+    Message message((*first)["message"].text(), Message::Code::Other, (*first)["fix"].text());
+    if (const uint64_t place = placeInFailure(*first); const std::optional<size_t> origin = originOf(place)) {
+        const uint64_t number = state_.numbering[*origin].rowNumberOf(place);
+        message.row = {*origin, number, sources_.at(*origin)->placeOf(number)};
     }
     if (const std::optional<size_t> node = state_.plan.findNode((*first)["node"].text()))
         throw NodeFailure{*node, message};
-    throw RunError("{}", message);
+    throw RunError(message);
 }
 
 NodeReport Job::reportOf(size_t node) const {

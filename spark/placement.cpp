@@ -125,7 +125,7 @@ std::vector<Placement> placeNodes(const Plan& plan, std::vector<Problem>& proble
             placement = placementInTasks(plan, node);
         placements.push_back(placement.value_or(Placement::OneTask));
         if (const std::string obstacle = obstacleIn(plan, node, placement); !obstacle.empty())
-            problems.push_back({node.id, "", node.title() + ": " + refusalFor(obstacle)});
+            problems.push_back({node.id, node.title(), refusalFor(obstacle)});
     }
     return placements;
 }

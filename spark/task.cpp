@@ -107,13 +107,18 @@ Tuning tuningOf(const Json& order) {
 }
 
 Json failureIn(const Plan& plan, const Problem& problem, const Json& order) {
-    const std::optional<size_t> node = plan.findNode(problem.node);
     const Json& standsFor = order["own"][problem.node]["standsFor"];
-    // The driver names the node again.
-    const std::string title = node ? plan.nodes[*node].title() + ": " : "";
-    return Json::object(
-        {{"node", standsFor.isNull() ? problem.node : standsFor.text()},
-         {"message", problem.message.substr(problem.message.starts_with(title) ? title.size() : 0)}});
+    Message message = problem.message;
+    Json failure = Json::object({{"node", standsFor.isNull() ? problem.node : standsFor.text()},
+                                 {"fix", std::exchange(message.fix, {})}});
+    // The number of a row that was received is its place, which only the driver can put into words.
+    if (const std::optional<Message::Row>& row = message.row; row && row->number >> placeBits != 0) {
+        const Json& origin = order["own"][plan.nodes[row->origin].id];
+        if (origin.isObject() && !origin.has("pieces"))
+            failure.set("place", row->number);
+    }
+    failure.set("message", message.whole());
+    return failure;
 }
 
 Json execute(Registry& registry, TaskState& task) {

@@ -5,6 +5,7 @@
 #include "app/flowrun/text_table.h"
 #include "nodes/traits/matches_keys.h"
 #include "runtime/os/log.h"
+#include "runtime/plan/binder.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/count_of.h"
 
@@ -110,7 +111,7 @@ int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& rep
 
 int printProblems(const std::vector<Problem>& problems) {
     for (const Problem& problem : problems)
-        printLog("{}\n", problem.message);
+        printLog("{}\n", problem.text());
     return problems.empty()                                       ? Success
            : std::ranges::any_of(problems, &Problem::invalidFlow) ? BadUsage
                                                                   : RunFailed;
@@ -136,7 +137,7 @@ int runCommand(const CommandLine& line, const Registry& registry) {
                 watcher.noteStream(name, isWaiting);
             };
         }
-        plan = spark ? spark->job.start(flow, environment) : bindFlow(flow, registry, environment);
+        plan = spark ? spark->job.start(flow, environment) : bindFirstStage(flow, registry, environment);
     } catch (const FlowError& error) {
         plan.problems.push_back({.message = error.what()});
     }
@@ -149,6 +150,8 @@ int runCommand(const CommandLine& line, const Registry& registry) {
     RunReport report = watcher.execute(plan, {.tuning = line.tuning,
                                               .onWarning = printWarning,
                                               .showsCounts = !line.quiet || !line.reportFile.empty()});
+    if (report.plan)
+        plan = *report.plan;
     report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     const bool reported = reportFile.write(plan, report);
     const int status = printOutcome(line, plan, report, printWarning);

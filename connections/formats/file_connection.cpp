@@ -4,6 +4,7 @@
 #include "connections/storage/compression.h"
 #include "connections/storage/file_pattern.h"
 #include "connections/storage/storage.h"
+#include "runtime/run/result_cache.h"
 
 namespace rowflow {
 namespace {
@@ -51,7 +52,7 @@ const FormatType& firstThat(const Formats& formats, Test test) {
 
 class FileConnection : public Connection {
 public:
-    FileConnection(const Formats& formats, Json settings, bool sampleOnly)
+    FileConnection(const Formats& formats, Json settings, const Environment& environment)
         : settings_(std::move(settings)),
           format_(settings_["format"].isNull()
                       ? formatOfPath(formats, settings_["path"].text())
@@ -59,7 +60,8 @@ public:
                                   [&](const FormatType& format) {
                                       return format.type == settings_["format"].text();
                                   })),
-          declared_(settingsOfAll(formats)), sampleOnly_(sampleOnly) {}
+          declared_(settingsOfAll(formats)), sampleOnly_(environment.sampleOnly),
+          cache_(environment.resultCache) {}
 
     std::string resource() const override { return realPath(settings_["path"].text()); }
     std::vector<std::string> tables() const override { return {}; }
@@ -76,13 +78,22 @@ public:
         TablePtr& table = tables_[name];
         if (!table) {
             refuseForeignSettings();
-            table = format_.open({settings_, findFiles(settings_["path"].text(), {}), name, sampleOnly_});
+            const OpenedFiles opened =
+                openFiles(format_, {settings_, findFiles(settings_["path"].text(), {}), name, sampleOnly_},
+                          cache_.get());
+            table = opened.table;
+            stamps_ = tables_.size() == 1 || stamps_ == opened.stamps ? opened.stamps : std::nullopt;
         }
         for (size_t column = 0; column < table->schema().size(); ++column) {
             if (const std::string refusal = table->refusalOf(column); !refusal.empty())
                 throw RunError("{}", refusal);
         }
         return table;
+    }
+
+    std::optional<Fingerprint> contentStamp() const override {
+        const std::lock_guard lock(mutex_);
+        return stamps_;
     }
 
 private:
@@ -102,8 +113,10 @@ private:
     FormatType format_;
     Settings declared_;
     bool sampleOnly_;
+    std::shared_ptr<ResultCache> cache_;
     mutable std::mutex mutex_;
     mutable std::map<std::string, TablePtr> tables_;
+    mutable std::optional<Fingerprint> stamps_;
 };
 
 }
@@ -120,11 +133,29 @@ ConnectionType fileConnectionType(const Formats& formats) {
                         Settings{fileColumnSetting()},
             .create =
                 [formats](const Json& settings, const Environment& environment) {
-                    return std::make_shared<FileConnection>(formats, settings, environment.sampleOnly);
+                    return std::make_shared<FileConnection>(formats, settings, environment);
                 },
             .isLocal = true,
             .forFormats = fileConnectionType,
             .kind = ConnectionKind::File};
+}
+
+OpenedFiles openFiles(const FormatType& format, const FileRequest& request, ResultCache* cache) {
+    const std::optional<Fingerprint> stamps = fingerprintOfFiles(request.paths);
+    const auto open = [&] {
+        return std::make_shared<OpenedFiles>(OpenedFiles{format.open(request), stamps});
+    };
+    if (!cache || !stamps)
+        return *open();
+    // The stamps are not in the key, so that no earlier version of a file is held open.
+    const Fingerprint key =
+        fingerprintOf({"files", format.type, request.settings, request.table, request.sampleOnly});
+    auto known = cache->get<OpenedFiles>(key, open, ResultCache::bytesOfHandle);
+    if (known->stamps != stamps) {
+        cache->remove(key);
+        cache->put(key, known = open(), ResultCache::bytesOfHandle);
+    }
+    return *known;
 }
 
 const FormatType& formatOfPath(const Formats& formats, std::string_view path) {

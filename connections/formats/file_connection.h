@@ -11,4 +11,13 @@ ConnectionType fileConnectionType(const std::vector<FormatType>& formats);
 const FormatType& formatOfPath(const std::vector<FormatType>& formats, std::string_view path);
 const FormatType& formatOfContent(const std::vector<FormatType>& formats, std::string_view content);
 
+struct OpenedFiles {
+    TablePtr table;
+    /// From before they were opened.
+    std::optional<Fingerprint> stamps;
+};
+
+/// Where `cache` is not null, files are examined only once while the request and their stamps stay the same.
+OpenedFiles openFiles(const FormatType& format, const FileRequest& request, ResultCache* cache);
+
 }

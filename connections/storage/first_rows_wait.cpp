@@ -1,5 +1,7 @@
 #include "connections/storage/first_rows_wait.h"
 
+#include "runtime/run/cancellation.h"
+
 #include <chrono>
 
 namespace rowflow {
@@ -13,6 +15,7 @@ bool awaitFirstRows(const Environment& environment, const std::string& name,
     };
     tell(false);
     while (!look()) {
+        throwIfCancelled();
         if (!environment.onStream && std::chrono::steady_clock::now() > end)
             return false;
         tell(true);

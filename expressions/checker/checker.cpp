@@ -104,7 +104,7 @@ TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted, bool as
         // The source of a named lookup has failed, and the expression is not to blame.
         throw;
     } catch (const Error& error) {
-        refuseExpression(text_, syntax.offset, syntax.size, error.what());
+        refuseExpression(text_, syntax.offset, syntax.size, error.message());
     }
 }
 
@@ -174,7 +174,7 @@ TermPtr Checker::build(const Syntax& syntax, const Terms& inputs) {
 TermPtr Checker::column(std::string_view name) {
     const std::optional<size_t> found = findColumn(schema_, name);
     if (!found)
-        throw FlowError("There is no column {}. {}", inQuotes(name), suggestName(name, namesOf(schema_)));
+        refuseColumn(schema_, name, "There is");
     const size_t position = *found;
     TermPtr& term = columns_[position];
     if (!term)
@@ -217,6 +217,8 @@ TermPtr Checker::call(const Syntax& syntax, const Terms& arguments) {
 
 TermPtr Checker::fromContext(const Syntax& syntax, const Terms& arguments) {
     usesContext_ = true;
+    if (context_.reads)
+        (syntax.text == "PARAM" ? context_.reads->parameters : context_.reads->clock) = true;
     if (syntax.text == "NOW" || syntax.text == "CURRENT_TIMESTAMP")
         return valueTerm(Type::Instant, context_.now);
     if (syntax.text == "CURRENT_DATE")

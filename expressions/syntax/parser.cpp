@@ -452,7 +452,7 @@ Syntax parseExpression(std::string_view text) {
     return Parser(text).parseAll();
 }
 
-void refuseExpression(std::string_view expression, size_t offset, size_t size, std::string_view problem) {
+void refuseExpression(std::string_view expression, size_t offset, size_t size, const Message& problem) {
     const std::string_view before = expression.substr(0, offset);
     const std::string_view line = before.substr(before.rfind('\n') + 1);
     const auto position = 1 + std::ranges::count_if(line, [](char c) { return (c & 0xC0) != 0x80; });
@@ -460,7 +460,7 @@ void refuseExpression(std::string_view expression, size_t offset, size_t size, s
         line.size() == before.size()
             ? fmt::format("position {}", position)
             : fmt::format("line {}, position {}", std::ranges::count(before, '\n') + 1, position);
-    throw ExpressionError(fmt::format("At {} of {}: {}", where, inQuotes(expression), problem), offset, size);
+    throw ExpressionError(problem, {offset, size, fmt::format("{} of {}", where, inQuotes(expression))});
 }
 
 }

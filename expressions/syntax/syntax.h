@@ -1,6 +1,7 @@
 #pragma once
 
 #include "expressions/expression.h"
+#include "runtime/diagnostics/message.h"
 
 namespace rowflow {
 
@@ -53,6 +54,6 @@ Syntax parseExpression(std::string_view text);
 
 /// Throws an ExpressionError whose message is `problem`, after the position within `expression`.
 [[noreturn]] void refuseExpression(std::string_view expression, size_t offset, size_t size,
-                                   std::string_view problem);
+                                   const Message& problem);
 
 }

@@ -13,7 +13,8 @@ bool isOwnKey(const BindContext& node, const std::string& name) {
     const auto isName = [&](const Json& expression) {
         return expression.text() == name || expression.text() == '"' + name + '"';
     };
-    return isName(node["key"]) || std::ranges::any_of(node["keys"].items(), [&](const Json& key) {
+    return isName(node.settings()["key"]) ||
+           std::ranges::any_of(node.settings()["keys"].items(), [&](const Json& key) {
                return isName(key["expression"]) && isName(key["column"]) && key["operator"].text() == "=";
            });
 }
@@ -29,7 +30,8 @@ Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Op
     for (const Field& field : added)
         taken.insert(field.name);
 
-    const bool isAskedFor = !node["mergePolicy"].isNull() || !node["fields"].items().empty();
+    const bool isAskedFor =
+        !node.settings()["mergePolicy"].isNull() || !node.settings()["fields"].items().empty();
     std::vector<std::string> overwritten;
     std::vector<std::string> unasked;
     for (size_t index = 0; index < added.size(); ++index) {

@@ -4,7 +4,7 @@
 #include "connections/http/http_type.h"
 #include "nodes/named_lookups/lookup_folder.h"
 #include "runtime/lookups/named_lookups.h"
-#include "runtime/run/preview_memory.h"
+#include "runtime/run/result_cache.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
 
@@ -344,9 +344,10 @@ Settings serverSettings() {
 LookupServerType lookupServerType() {
     return {serverSettings(), [](const Json& settings, const Environment& environment) {
                 const auto connect = [&] { return std::make_shared<ServedTier>(settings, environment); };
-                return environment.previewMemory
-                           ? environment.previewMemory->get<ServedTier>("tier " + settings.compact(), connect)
-                           : connect();
+                return environment.resultCache ? environment.resultCache->get<ServedTier>(
+                                                     fingerprintOf({"lookup server", settings}), connect,
+                                                     ResultCache::bytesOfHandle)
+                                               : connect();
             }};
 }
 

@@ -167,8 +167,7 @@ private:
             std::ranges::copy(filter->columnsUsed(), std::inserter(needed, needed.end()));
         }
 
-        const std::atomic<bool> cancelled = false;
-        const RunContext run({}, flow_.references.environment().sampleOnly, cancelled);
+        const RunContext run({}, flow_.references.environment().sampleOnly, CancellationScope::flag());
         uint64_t keyless = 0;
         scanTable(table, {needed.begin(), needed.end()}, run, [&](const Batch& all) -> Completion {
             const Batch rows = filter ? take(all, rowsThatMeet(*filter, all, table)) : all;

@@ -118,15 +118,15 @@ std::unique_ptr<LivePipe> openPipe(BindContext& node, const std::function<bool(s
     constexpr size_t mostSampleBytes = 2 << 20;
     node.givesStream();
     for (const char* key : {"recordPath", "fileColumn"}) {
-        if (!node[key].text().empty())
+        if (!node.settings()[key].text().empty())
             throw SettingError(key, "a stream cannot have it. Remove it, or \"stream\".");
     }
     if (node["path"].text() == "-")
         node.claim("standard input", "standard input");
     // What only checks or previews a flow must not take rows from a run that reads the same pipe.
     const Environment& environment = node.references().environment();
-    auto pipe =
-        std::make_unique<LivePipe>(node["path"].text(), node["encoding"].text(), !environment.onStream);
+    auto pipe = std::make_unique<LivePipe>(node["path"].text(), node.settings()["encoding"].text(),
+                                           !environment.onStream);
     awaitFirstRows(environment, pipe->name(), [&] {
         return pipe->readMore(50ms) &&
                (pipe->hasEnded() || pipe->text().size() > CsvBlockReader::mostRowBytes ||

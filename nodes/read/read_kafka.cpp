@@ -6,7 +6,7 @@
 #include "nodes/read/table_source.h"
 #include "nodes/table_settings.h"
 #include "nodes/traits/sources.h"
-#include "runtime/run/preview_memory.h"
+#include "runtime/run/result_cache.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -184,9 +184,9 @@ BoundNode bindReadKafka(BindContext& node) {
         return std::make_shared<TopicSurvey>(surveyTopics(node, *cluster, topics, title));
     };
     const std::shared_ptr<const TopicSurvey> found =
-        environment.sampleOnly && environment.previewMemory
-            ? environment.previewMemory->get<TopicSurvey>(
-                  fmt::format("{} on {}, stream {}", title, cluster->resource(), !stopsAtEnd), survey)
+        environment.sampleOnly && environment.resultCache
+            ? environment.resultCache->get<TopicSurvey>(
+                  fingerprintOf({"topics", title, cluster->resource(), stopsAtEnd}), survey)
             : survey();
 
     auto plan = std::make_shared<KafkaSourcePlan>(KafkaSourcePlan{

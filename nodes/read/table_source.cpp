@@ -1,5 +1,6 @@
 #include "nodes/read/table_source.h"
 
+#include "connections/formats/file_connection.h"
 #include "nodes/flow_outputs.h"
 #include "planner/traits.h"
 #include "runtime/plan/needed_columns.h"
@@ -70,7 +71,7 @@ std::vector<size_t> declareSourceColumns(BindContext& node, const Schema& schema
     node.setErrorColumns(badRowSchema());
     // A column named in "types" is read even if nothing uses it, since its cells can be row errors.
     std::vector<size_t> typed;
-    for (const Json::Member& member : node["types"].members()) {
+    for (const Json::Member& member : node.settings()["types"].members()) {
         if (const std::optional<size_t> column = findColumn(schema, member.key))
             typed.push_back(*column);
     }
@@ -126,9 +127,11 @@ BoundNode bindFileSource(BindContext& node, const std::string& format,
     if (node["path"].text() == "-")
         node.claim("standard input", "standard input");
     const FormatType& type = node.registry.formatType(format);
-    const TablePtr table = type.open({.settings = node.settings(),
-                                      .paths = filesToRead(node),
-                                      .sampleOnly = node.references().environment().sampleOnly});
+    const Environment& environment = node.references().environment();
+    const auto [table, stamps] = openFiles(
+        type, {.settings = node.settings(), .paths = filesToRead(node), .sampleOnly = environment.sampleOnly},
+        environment.resultCache.get());
+    node.readsFiles(stamps);
     if (review)
         review(*table);
     BoundNode bound = bindTableSource(node, table);

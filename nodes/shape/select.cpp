@@ -28,7 +28,8 @@ BoundNode bindSelect(BindContext& node) {
         }
     }
     if (columns.empty())
-        throw SettingError("drop", "it leaves no column. Keep at least one.");
+        throw SettingError("drop",
+                           {"it leaves no column.", Message::Code::MissingColumn, "Keep at least one."});
     inSetting("columns", [&] { node.setOutput("out", columns); });
 
     BoundNode bound = batchWise(

@@ -30,10 +30,17 @@ std::optional<size_t> findColumn(const Schema& schema, std::string_view name) {
     return findName(name, namesOf(schema));
 }
 
+void refuseColumn(const Schema& schema, std::string_view name, std::string_view lead) {
+    const std::vector<std::string> names = namesOf(schema);
+    throw FlowError(Message(fmt::format("{} no column {}.", lead, inQuotes(name)),
+                            nearestName(name, names) ? Message::Code::Other : Message::Code::MissingColumn,
+                            suggestName(name, names)));
+}
+
 size_t requireColumn(const Schema& schema, std::string_view name, std::string_view owner) {
     if (const auto found = findColumn(schema, name))
         return *found;
-    throw FlowError("{} has no column {}. {}", owner, inQuotes(name), suggestName(name, namesOf(schema)));
+    refuseColumn(schema, name, fmt::format("{} has", owner));
 }
 
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <fmt/format.h>
+#include "runtime/diagnostics/message.h"
 
+#include <memory>
 #include <stdexcept>
 
 namespace rowflow {
@@ -11,8 +12,24 @@ class Error : public std::runtime_error {
 public:
     template <class... Args>
     explicit Error(fmt::format_string<Args...> format, Args&&... args)
-        : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+        : Error(Message::of(format, std::forward<Args>(args)...)) {}
+
+    // A template, so that a literal is always taken as a format.
+    template <std::same_as<Message> Data>
+    explicit Error(Data message)
+        : std::runtime_error(message.whole()), message_(std::make_shared<Message>(std::move(message))) {}
+
+    const Message& message() const { return *message_; }
+
+private:
+    std::shared_ptr<const Message> message_;
 };
+
+/// That of an Error, or else a plain sentence.
+inline Message messageOf(const std::exception& failure) {
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    return error ? error->message() : failure.what();
+}
 
 /// The flow itself is wrong: a bad setting, an unknown column, a cycle.
 class FlowError : public Error {

@@ -53,6 +53,16 @@ References::References(const Json& declaredParameters, Environment environment)
     }
 }
 
+References References::with(const std::map<std::string, std::string>& parameters) const {
+    References more = *this;
+    for (const auto& [name, value] : parameters) {
+        more.parameters_[name] = value;
+        // A path that it gives starts from the flow's folder.
+        more.environment_.parameters.erase(name);
+    }
+    return more;
+}
+
 std::string References::expand(std::string_view text) {
     std::string expanded;
     for (size_t open = 0; (open = text.find("${")) != std::string_view::npos;) {
@@ -121,28 +131,32 @@ void References::refuseIn(std::string_view code, std::string_view advice) const 
 }
 
 void References::noteFile(const std::string& path, bool isOutput) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(seen_->mutex);
     const auto isThat = [&](const NamedFile& file) { return file.path == path && file.isOutput == isOutput; };
-    if (!path.empty() && std::ranges::none_of(files_, isThat))
-        files_.push_back({path, isOutput, FileStamp::of(path)});
+    if (!path.empty() && std::ranges::none_of(seen_->files, isThat))
+        seen_->files.push_back({path, isOutput, FileStamp::of(path)});
 }
 
 std::vector<NamedFile> References::files() const {
-    const std::lock_guard lock(mutex_);
-    return files_;
+    const std::lock_guard lock(seen_->mutex);
+    return seen_->files;
 }
 
 void References::markSecret(const std::string& value) {
-    const std::lock_guard lock(mutex_);
-    if (!secrets_.contains(value))
-        secrets_.merge(formsOfSecret(value));
+    const std::lock_guard lock(seen_->mutex);
+    if (!seen_->secrets.contains(value))
+        seen_->secrets.merge(formsOfSecret(value));
+}
+
+Message References::redactMessage(const Message& message) const {
+    return message.transformed([this](std::string text) { return redact(std::move(text)); });
 }
 
 std::string References::redact(std::string text) const {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(seen_->mutex);
     // All are found before any is replaced, since one secret may lie inside another.
     std::vector<bool> isSecret;
-    for (const std::string& secret : secrets_) {
+    for (const std::string& secret : seen_->secrets) {
         for (size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += secret.size()) {
             isSecret.resize(text.size());
             std::fill_n(isSecret.begin() + static_cast<ptrdiff_t>(at), secret.size(), true);

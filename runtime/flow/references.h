@@ -15,7 +15,7 @@ namespace rowflow {
 
 class Connection;
 class NamedLookups;
-class PreviewMemory;
+class ResultCache;
 
 /// What a flow is run with, apart from its file.
 struct Environment {
@@ -41,8 +41,8 @@ struct Environment {
     /// If set, gives what to use in place of a connection that is not local. `settings` are resolved.
     std::function<std::shared_ptr<const Connection>(std::shared_ptr<const Connection>, const Json& settings)>
         wrapRemote;
-    /// If set, what a lookup server answered is kept in it for later plans.
-    std::shared_ptr<PreviewMemory> previewMemory;
+    /// If set, what sources learn and servers answer is kept in it for later plans.
+    std::shared_ptr<ResultCache> resultCache;
     /// Told the name of a stream as it binds, and then whether it is waiting for the first rows, which give
     /// its columns. Without it a stream waits only for a moment.
     std::function<void(const std::string& name, bool isWaiting)> onStream;
@@ -66,6 +66,9 @@ public:
     /// Throws FlowError if the environment gives a parameter that the flow does not declare.
     References(const Json& declaredParameters, Environment environment);
 
+    /// With more or other parameters. The two share the secrets and files that they meet.
+    References with(const std::map<std::string, std::string>& parameters) const;
+
     const Environment& environment() const { return environment_; }
     /// The parameters that have a value.
     const std::map<std::string, std::string>& parameters() const { return parameters_; }
@@ -85,17 +88,22 @@ public:
     void markSecret(const std::string& value);
     /// The text with every secret that was expanded so far blotted out, also where it is escaped or encoded.
     std::string redact(std::string text) const;
+    Message redactMessage(const Message& message) const;
 
 private:
+    struct Seen {
+        /// A named lookup may be loaded during a run, while other threads redact.
+        std::mutex mutex;
+        std::set<std::string> secrets;
+        std::vector<NamedFile> files;
+    };
+
     std::string valueOf(std::string_view reference);
 
     Environment environment_;
     std::vector<std::string> declared_;
     std::map<std::string, std::string> parameters_;
-    /// A named lookup may be loaded during a run, while other threads redact.
-    mutable std::mutex mutex_;
-    std::set<std::string> secrets_;
-    std::vector<NamedFile> files_;
+    std::shared_ptr<Seen> seen_ = std::make_shared<Seen>();
 };
 
 }

@@ -31,7 +31,7 @@ public:
                 continue;
             const bool isEmpty = result.text().empty() && result.items().empty() && result.members().empty();
             if (setting.required && isEmpty)
-                throw SettingError(inner, "it needs a value. " + setting.help);
+                throw SettingError(inner, {"it needs a value.", Message::Code::MissingValue, setting.help});
             resolved.set(setting.key, std::move(result));
         }
         return resolved;

@@ -75,8 +75,8 @@ using Settings = std::vector<Setting>;
 /// A FlowError about one setting, such as "keys[0].column".
 class SettingError : public FlowError {
 public:
-    SettingError(std::string setting, std::string_view problem)
-        : FlowError("setting \"{}\": {}", setting, problem), setting(std::move(setting)) {}
+    SettingError(std::string setting, const Message& problem)
+        : FlowError(problem.about(setting)), setting(std::move(setting)) {}
 
     std::string setting;
 };
@@ -89,7 +89,7 @@ decltype(auto) inSetting(const std::string& setting, Step&& step) {
     } catch (const SettingError&) {
         throw;
     } catch (const FlowError& error) {
-        throw SettingError(setting, error.what());
+        throw SettingError(setting, error.message());
     }
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/plan/bind_context.h"
 
+#include "runtime/diagnostics/check.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -13,6 +14,12 @@ PlannedPort& BindContext::outputNamed(std::string_view port) const {
     if (!index)
         throw std::logic_error(fmt::format("the node type declares no output \"{}\"", port));
     return node_.outputs[*index];
+}
+
+const Json& BindContext::operator[](std::string_view key) const {
+    const bool settingIsDeclared = std::ranges::count(node_.type->settings, key, &Setting::key) > 0;
+    ROWFLOW_CHECK(settingIsDeclared || isForeign_);
+    return node_.settings[key];
 }
 
 std::vector<Schema> BindContext::inputs(std::string_view port) const {
@@ -35,7 +42,9 @@ std::any BindContext::service(std::string_view port) const {
 }
 
 bool BindContext::isWired(std::string_view outputPort) const {
-    return !outputNamed(outputPort).wires.empty();
+    const bool wired = !outputNamed(outputPort).wires.empty();
+    dependencies_.facts.push_back(Json::array({outputPort, wired}));
+    return wired;
 }
 
 void BindContext::setOutput(std::string_view port, Schema schema) {
@@ -80,6 +89,28 @@ void BindContext::givesStream() {
                         plan_.nodes[*other].title());
     node_.onStream = true;
     node_.explanation.emplace_back("is a stream, which runs until it is stopped");
+}
+
+const Json* BindContext::learnsFromRows() {
+    ROWFLOW_CHECK(!node_.inputWires.empty());
+    needsEnd("it must see them all before the nodes after it are known. Take the stream out of its input.");
+    if (node_.phase > 0)
+        throw FlowError(
+            "it cannot follow a \"notify\" port, since the nodes after it must be known before the "
+            "run commits. Move it to a flow of its own.");
+    node_.endsStage = !node_.learned;
+    return node_.learned ? &*node_.learned : nullptr;
+}
+
+void BindContext::readsFiles(const std::optional<Fingerprint>& stamps) {
+    dependencies_.hasFileStamps = stamps.has_value();
+    if (stamps)
+        dependencies_.facts.push_back(asJson(*stamps));
+}
+
+void BindContext::isForeign() {
+    isUnrepeatable();
+    isForeign_ = true;
 }
 
 void BindContext::needsEnd(std::string_view reason) const {

@@ -20,8 +20,9 @@ public:
 
     /// As `resolveSettings` gives them.
     const Json& settings() const { return node_.settings; }
-    const Json& operator[](std::string_view key) const { return node_.settings[key]; }
-    const References& references() const { return *plan_.references; }
+    /// Null for a setting that is absent or does not apply. The node's type must declare it.
+    const Json& operator[](std::string_view key) const;
+    const References& references() const { return node_.references ? *node_.references : *plan_.references; }
     /// The whole graph, of which the nodes before this one are bound.
     const Plan& plan() const { return plan_; }
     const PlannedNode& planned() const { return node_; }
@@ -59,11 +60,31 @@ public:
     /// Refuses the flow if the node is on a stream. `reason` says why, and what to do.
     void needsEnd(std::string_view reason) const;
 
+    /// For a node whose columns or parameters come from its rows. At first it gives null, and the node ends a
+    /// stage: it sets no output, and its operator sends no row before `next`. Once that has had all its
+    /// input, the node is bound again, and this gives what `Operator::learned` gave. In a real run the first
+    /// operator then goes on; otherwise a new one starts, and must give the columns that were learned.
+    const Json* learnsFromRows();
+    /// For the nodes that this one feeds, however remotely.
+    void setParameter(const std::string& name, std::string value) {
+        node_.parameters[name] = std::move(value);
+    }
+
+    /// The node reads the files that its settings name, of which this is the `fingerprintOfFiles`.
+    void readsFiles(const std::optional<Fingerprint>& stamps);
+    /// Its rows depend on something that has no fingerprint, such as a store.
+    void isUnrepeatable() { dependencies_.areKnown = false; }
+    /// It is a plugin's: unrepeatable, and a setting that it has not declared reads as null.
+    void isForeign();
+    const NodeDependencies& dependencies() const { return dependencies_; }
+
 private:
     PlannedPort& outputNamed(std::string_view port) const;
 
     Plan& plan_;
     PlannedNode& node_;
+    mutable NodeDependencies dependencies_;
+    bool isForeign_ = false;
 };
 
 }

@@ -4,6 +4,7 @@
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rowflow {
 
@@ -45,7 +46,21 @@ void ConnectionSet::checkReplacements(bool writes) const {
                         inQuotes(given.members().front().key), suggestName(given.members().front().key, own));
 }
 
+std::vector<const ResolvedConnection*> ConnectionSet::takeUsed() {
+    const std::lock_guard lock(usedMutex_);
+    std::vector<const ResolvedConnection*> used;
+    for (const std::string& id : std::exchange(used_, {})) {
+        if (const auto found = resolved_.find(id); found != resolved_.end())
+            used.push_back(&found->second);
+    }
+    return used;
+}
+
 const ResolvedConnection& ConnectionSet::resolve(const std::string& id) {
+    {
+        const std::lock_guard lock(usedMutex_);
+        used_.insert(id);
+    }
     if (const auto found = resolved_.find(id); found != resolved_.end())
         return found->second;
     const Environment& environment = references_.environment();
@@ -67,7 +82,7 @@ const ResolvedConnection& ConnectionSet::resolve(const std::string& id) {
             connection = environment.wrapRemote(std::move(connection), settings);
         return resolved_[id] = {std::move(connection), std::move(settings), type.kind};
     } catch (const FlowError& error) {
-        throw FlowError("connection {}: {}", inQuotes(id), error.what());
+        throw FlowError(error.message().within("connection " + inQuotes(id)));
     }
 }
 

@@ -21,6 +21,8 @@ public:
     const ResolvedConnection& resolve(const std::string& id);
 
     std::vector<std::string> ids() const;
+    /// Those that were asked for since the last call, and could be resolved.
+    std::vector<const ResolvedConnection*> takeUsed();
 
     /// Once all nodes are bound: throws FlowError if the environment has a connection that was probably meant
     /// to replace one that is in use. `writes` says whether the flow changes any database.
@@ -31,6 +33,8 @@ private:
     const Registry& registry_;
     References& references_;
     std::map<std::string, ResolvedConnection> resolved_;
+    std::mutex usedMutex_;
+    std::set<std::string> used_;
 };
 
 }

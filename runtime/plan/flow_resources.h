@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/functions/context_reads.h"
 #include "runtime/plan/connection_set.h"
 #include "runtime/plan/lookup_set.h"
 
@@ -20,6 +21,8 @@ public:
     const Instant now;
     /// For those: when the stream's latest epoch began.
     std::atomic<Instant> streamNow = now;
+    /// By the node that is binding.
+    mutable ContextReads contextReads;
     LookupSet lookups;
     References references;
     ConnectionSet connections;

@@ -150,9 +150,8 @@ private:
         }
         if (depth == longestChain + 1) {
             plan_.problems.push_back(
-                {node.id, "",
-                 fmt::format("{}: more than {} nodes follow one another. Split the flow.", node.title(),
-                             longestChain)});
+                {node.id, node.title(),
+                 fmt::format("more than {} nodes follow one another. Split the flow.", longestChain)});
         }
         depths_.push_back(depth);
         placed_[index] = plan_.nodes.size();

@@ -16,7 +16,7 @@ auto onBehalfOf(const std::string& owner, const References& references, Step ste
     try {
         return step();
     } catch (const FlowError& error) {
-        throw FlowError("{}: {}", owner, references.redact(error.what()));
+        throw FlowError(references.redactMessage(error.message()).within(owner));
     } catch (const Error& error) {
         throw RunError("{}: {}", owner, references.redact(error.what()));
     }
@@ -58,6 +58,9 @@ NamedLookup LookupSet::get(const std::string& name) const {
     if (isNew) {
         try {
             outcome.lookup = load(name);
+        } catch (const Stopped&) {
+            outcomes_.erase(entry);
+            throw;
         } catch (...) {
             outcome.failure = std::current_exception();
         }

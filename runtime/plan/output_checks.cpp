@@ -17,10 +17,9 @@ std::vector<Problem> misdirectedOutputs(const Plan& plan) {
         for (const std::string& claim : node.claims) {
             if (const auto writer = databaseWriters.find(claim);
                 writer != databaseWriters.end() && writer->second != &node)
-                problems.push_back(
-                    {node.id, "",
-                     fmt::format("{}: {} is the database that {} writes. Give each its own file.",
-                                 node.title(), plan.references->redact(claim), writer->second->title())});
+                problems.push_back({node.id, node.title(),
+                                    fmt::format("{} is the database that {} writes. Give each its own file.",
+                                                plan.references->redact(claim), writer->second->title())});
         }
     }
     try {

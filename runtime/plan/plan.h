@@ -3,6 +3,7 @@
 #include "runtime/columns/schema.h"
 #include "runtime/flow/document.h"
 #include "runtime/plan/registry.h"
+#include "runtime/run/fingerprint.h"
 
 #include <any>
 
@@ -15,12 +16,14 @@ class LiveLookup;
 struct Problem {
     /// The id of the node, or empty.
     std::string node;
-    /// Such as "keys[0].column", or empty.
-    std::string setting;
-    /// Whole, with the node's name in it.
-    std::string message;
+    /// The node's, unless the message names the node itself.
+    std::string title;
+    Message message;
     /// The flow is wrong, rather than something that it reads.
     bool invalidFlow = true;
+
+    /// As `flowrun` prints it.
+    std::string text() const;
 };
 
 /// An edge, by positions in the plan and in the node types' ports.
@@ -45,6 +48,14 @@ struct PlannedPort {
     std::vector<size_t> wires;
 };
 
+/// What a node has drawn on while it bound, besides its settings and inputs.
+struct NodeDependencies {
+    std::vector<Json> facts;
+    /// The facts cover the files that its settings name.
+    bool hasFileStamps = false;
+    bool areKnown = true;
+};
+
 struct PlannedNode {
     std::string id;
     std::string name;
@@ -53,6 +64,20 @@ struct PlannedNode {
     Json settings;
     /// Absent where the node, or one that feeds it, has a problem.
     std::optional<BoundNode> bound;
+    /// Of all that shapes its rows: its type, settings, connections and files, and the same of its inputs.
+    /// Absent where that cannot be known, as with NOW() or a server's rows.
+    std::optional<Fingerprint> fingerprint;
+
+    /// It has yet to learn its columns or parameters from its rows.
+    bool endsStage = false;
+    /// It is not bound yet, since it follows such a node.
+    bool awaitsStage = false;
+    /// What `Operator::learned` gave.
+    std::optional<Json> learned;
+    /// The parameters that it and the nodes before it set.
+    std::map<std::string, std::string> parameters;
+    /// Null unless the nodes before it set any.
+    std::shared_ptr<References> references;
 
     /// In the order in which the node reads them.
     std::vector<size_t> inputWires;
@@ -94,6 +119,8 @@ struct Plan {
     std::vector<PlannedNode> nodes;
     std::vector<Wire> wires;
     std::vector<Problem> problems;
+    /// Only where it has several stages.
+    std::shared_ptr<const FlowDocument> flow;
     std::shared_ptr<FlowResources> resources;
     std::shared_ptr<const References> references;
     std::shared_ptr<const NamedLookups> lookups;
@@ -105,11 +132,14 @@ struct Plan {
     std::optional<size_t> findNode(std::string_view id) const;
     /// The source that runs until it is stopped. A flow has at most one.
     std::optional<size_t> streamSource() const;
+    /// The first node that `endsStage`.
+    std::optional<size_t> stageEnd() const;
 };
 
 /// Checks the flow and reads the columns of its sources. What is wrong goes into the plan's `problems`,
-/// and all nodes that do not depend on it still bind. Changes nothing.
-/// Throws FlowError only if the environment gives a parameter that the flow does not declare.
+/// and all nodes that do not depend on it still bind. Changes nothing. What feeds a node that learns from its
+/// rows is run dry. Throws Stopped if the thread's CancellationScope is cancelled, and FlowError only if the
+/// environment gives a parameter that the flow does not declare.
 Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environment& environment);
 
 /// event, node, message, rows_in, rows_out, rows_error, time.

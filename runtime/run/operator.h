@@ -97,6 +97,8 @@ public:
     /// earlier one.
     virtual void flush(Output&) {}
     virtual void inputEnded(size_t /*input*/) {}
+    /// For a node that `learnsFromRows`, at any time after its last input has ended.
+    virtual Json learned() const { return {}; }
     /// Whether it is certain that none of these rows would cause an error or change a warning, so that any of
     /// them may be kept from the input. Any thread may ask, at any time before `finish`.
     virtual bool maySkip(size_t /*input*/, const Batch&) const { return false; }

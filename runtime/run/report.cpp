@@ -112,7 +112,7 @@ Json reportJson(const Plan& plan, const RunReport& report) {
     if (!report.problems.empty()) {
         const Problem& first = report.problems.front();
         json.set("error", Json::object({{"node", first.node.empty() ? Json() : first.node},
-                                        {"message", first.message}}));
+                                        {"message", first.text()}}));
     }
     json.set("committed", textList(report.committed));
     if (!report.perhapsCommitted.empty())

@@ -75,6 +75,10 @@ struct RunReport {
     std::string perhapsCommitted;
     /// The first rows of each tapped port.
     std::map<PortName, std::vector<Batch>> tapped;
+    /// Where the run has bound later stages: the plan as far as it came, to which this report belongs.
+    std::shared_ptr<const Plan> plan;
+    /// From a dry run of a plan that has a `stageEnd`, which goes no further.
+    std::optional<Json> learned;
 };
 
 /// Those of all nodes, each after its node's title.

@@ -20,12 +20,15 @@ struct RunOptions {
     std::optional<uint64_t> sampleRows;
 
     /// For dry runs.
-    std::shared_ptr<PreviewMemory> previewMemory;
+    std::shared_ptr<ResultCache> resultCache;
 
     /// Told each warning once, after its node's title, while a stream runs.
     std::function<void(const std::string&)> onWarning;
     /// Somebody sees how many rows each node took and gave.
     bool showsCounts = true;
+
+    /// If set, it stops a dry run in place of `Run::cancel`.
+    const std::atomic<bool>* cancelled = nullptr;
 
     static Tuning defaultTuning();
 };

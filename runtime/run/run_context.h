@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/run/cancellation.h"
 #include "runtime/run/late_keys.h"
 #include "runtime/run/memory_budget.h"
 
@@ -13,7 +14,7 @@
 
 namespace rowflow {
 
-class PreviewMemory;
+class ResultCache;
 struct Plan;
 struct RunReport;
 
@@ -57,9 +58,6 @@ public:
     virtual void commit() = 0;
 };
 
-/// Thrown to unwind work that is no longer wanted.
-struct Stopped {};
-
 /// What the operators of one run share.
 class RunContext {
 public:
@@ -90,7 +88,7 @@ public:
     const Plan* plan = nullptr;
     RunReport* report = nullptr;
     /// Null unless the previews of an editor are running.
-    std::shared_ptr<PreviewMemory> previewMemory;
+    std::shared_ptr<ResultCache> resultCache;
 
     /// Anything that loops or waits for long asks this several times a second.
     bool isStopping() const {

@@ -43,7 +43,7 @@ Batch Events::last(size_t node, const NodeCounts& counts, const std::vector<std:
     const PlannedNode& planned = plan_.nodes[node];
     List events;
     if (failure && wantsEvent(planned, "failure"))
-        events.emplace_back("failure", failure->message);
+        events.emplace_back("failure", failure->text());
     if (!failure && wantsEvent(planned, "success"))
         events.emplace_back("success", planned.title() + " succeeded.");
     if (!failure)

@@ -1,5 +1,6 @@
 #include "runtime/scheduler/in_order.h"
 
+#include "runtime/run/cancellation.h"
 #include "runtime/scheduler/pipeline.h"
 #include "runtime/scheduler/thread_pool.h"
 
@@ -10,7 +11,10 @@
 namespace rowflow {
 
 void runInOrder(unsigned threads, const std::function<Work()>& next) {
+    const std::atomic<bool>& cancelled = CancellationScope::flag();
     runPipeline(threads, 1, [&]() -> Piece {
+        if (cancelled)
+            throw Stopped();
         Work work = next();
         if (!work)
             return {};

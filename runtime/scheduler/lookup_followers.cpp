@@ -30,7 +30,7 @@ void LookupFollowers::follow(Follower& follower, const std::stop_token& stop) {
         asNode(follower.node, [&] { follower.lookup->follow(publish, stop); });
     } catch (const NodeFailure& failure) {
         const std::lock_guard lock(mutex_);
-        follower.failure = failure.message;
+        follower.failure = failure.message.whole();
     } catch (const Stopped&) {
         return;
     }

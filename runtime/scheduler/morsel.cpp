@@ -434,7 +434,7 @@ void Morsel::runAction(const Action& action) {
     total.serialSeconds += seconds;
 }
 
-void Morsel::raise(uint64_t row, size_t node, std::string message) {
+void Morsel::raise(uint64_t row, size_t node, Message message) {
     state_.postponed.raise(state_, {origin_, row}, node, std::move(message));
     hasFailed_ = hasFailed_ || !state_.earlyStop->mayStop(node);
 }
@@ -451,21 +451,19 @@ void Morsel::judgeErrors() {
         if (!error.code || node.errorsSeen++ != node.allowedErrors)
             continue;
         const PlannedNode& planned = state_.plan.nodes[error.node];
-        std::string message = error.message;
+        Message message = error.message;
         // A reader's own errors already say where they are.
-        if (const auto& source = state_.nodes[origin_].op; source && error.code != ErrorCode::BadRow) {
-            if (const std::string place = source->placeOf(error.row); !place.empty())
-                message += fmt::format(" The row is from {}.", place);
-        }
+        if (const auto& source = state_.nodes[origin_].op; source && error.code != ErrorCode::BadRow)
+            message.row = {origin_, error.row, source->placeOf(error.row)};
         if (planned.outputs[planned.type->errorPort()].wires.empty())
-            message += " To set such rows aside and go on, wire the node's \"error\" port.";
+            message.fix = "To set such rows aside and go on, wire the node's \"error\" port.";
         else
-            message += fmt::format(" That is row error {}, which is more than \"maxErrors\" allows.",
-                                   node.errorsSeen);
+            message.fix = fmt::format("That is row error {}, which is more than \"maxErrors\" allows.",
+                                      node.errorsSeen);
         if (!run_.dryRun)
             raise(error.row, error.node, message);
         else
-            state_.report.nodes[error.node].firstError = state_.plan.references->redact(message);
+            state_.report.nodes[error.node].firstError = state_.plan.references->redact(message.whole());
     }
 }
 

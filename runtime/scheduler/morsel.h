@@ -67,7 +67,7 @@ private:
     void runAction(const Action& action);
     void settle();
     void judgeErrors();
-    void raise(uint64_t row, size_t node, std::string message);
+    void raise(uint64_t row, size_t node, Message message);
     void deliverInTurn(const Wire& wire, const Batch& batch);
     bool mayFail() const { return !errors_.empty() || !failuresUnlessUnwanted_.empty(); }
     NodeCounts& counts(size_t node);

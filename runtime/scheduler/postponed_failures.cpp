@@ -7,7 +7,7 @@
 
 namespace rowflow {
 
-void PostponedFailures::raise(const RunState& state, Row row, size_t node, std::string message) {
+void PostponedFailures::raise(const RunState& state, Row row, size_t node, Message message) {
     if (holders_.empty())
         throw NodeFailure{node, std::move(message)};
     if (std::ranges::count(failures_, node, &Failure::node) == 0)

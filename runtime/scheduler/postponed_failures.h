@@ -1,8 +1,9 @@
 #pragma once
 
+#include "runtime/diagnostics/message.h"
+
 #include <cstdint>
 #include <set>
-#include <string>
 #include <vector>
 
 namespace rowflow {
@@ -27,7 +28,7 @@ public:
     void noteStop(size_t origin) { originOfStop_ = origin; }
 
     /// Throws NodeFailure unless there is a holder.
-    void raise(const RunState& state, Row row, size_t node, std::string message);
+    void raise(const RunState& state, Row row, size_t node, Message message);
     /// No Limit can save the run.
     bool isCertain() const { return isCertain_; }
     /// The node has sent its rows. After the last holder, throws the first failure that still counts.
@@ -37,7 +38,7 @@ private:
     struct Failure {
         Row row;
         size_t node;
-        std::string message;
+        Message message;
     };
 
     std::set<size_t> holders_;

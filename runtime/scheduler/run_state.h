@@ -14,7 +14,7 @@ namespace rowflow {
 /// An exception with the node that it came from.
 struct NodeFailure {
     size_t node;
-    std::string message;
+    Message message;
 };
 
 /// Runs `step`, and turns any exception of the node's into a NodeFailure.
@@ -25,7 +25,7 @@ decltype(auto) asNode(size_t node, Step&& step) {
     } catch (const std::bad_alloc&) {
         throw NodeFailure{node, "there is not enough memory."};
     } catch (const std::exception& error) {
-        throw NodeFailure{node, error.what()};
+        throw NodeFailure{node, messageOf(error)};
     } catch (const Stopped&) {
         throw;
     } catch (const NodeFailure&) {
@@ -47,6 +47,8 @@ struct WireState {
 
 struct NodeState {
     bool active = false;
+    /// It runs only once more of the plan is bound.
+    bool isDeferred = false;
     std::unique_ptr<Operator> op;
     /// How many of its input wires it has read to their end.
     size_t wiresRead = 0;

@@ -1,5 +1,6 @@
 #include "runtime/run/run.h"
 
+#include "runtime/plan/binder.h"
 #include "runtime/plan/flow_resources.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/needed_columns.h"
@@ -27,14 +28,18 @@ public:
 
     RunReport execute() {
         const auto start = std::chrono::steady_clock::now();
-        if (state_.options.tuning.rewrites && plan_.resources && plan_.resources->registry.planner)
-            plan_.resources->registry.planner(plan_, state_.options);
+        // What a run does, its own cancellation stops, which spares a commit.
+        const CancellationScope uncancelled(nullptr);
+        const bool hasStages = plan().stageEnd().has_value();
+        rewrite();
         activate(std::vector(plan().nodes.size(), true));
         size_t lastPhase = 0;
         for (const PlannedNode& node : plan().nodes)
             lastPhase = std::max(lastPhase, node.phase);
         for (size_t phase = 0; phase <= lastPhase && report().status != RunStatus::Cancelled; ++phase)
             runPhase(phase);
+        if (hasStages && !state_.options.dryRun)
+            report().plan = std::make_shared<Plan>(plan_);
         report().seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
         return report();
     }
@@ -42,10 +47,10 @@ public:
     bool cancel() {
         const std::lock_guard lock(state_.progressMutex);
         cancelled_ = true;
-        return !committing_ && (report().committed.empty() || plan().streamSource());
+        return !committing_ && (report().committed.empty() || hasStream_);
     }
 
-    bool drain() { return plan().streamSource() && !draining_.exchange(true); }
+    bool drain() { return hasStream_ && !draining_.exchange(true); }
 
     RunProgress progress() const {
         const std::lock_guard lock(state_.progressMutex);
@@ -58,6 +63,15 @@ public:
 private:
     const Plan& plan() const { return state_.plan; }
     RunReport& report() { return state_.report; }
+
+    const std::atomic<bool>& cancellation() const {
+        return state_.options.cancelled ? *state_.options.cancelled : cancelled_;
+    }
+
+    void rewrite() {
+        if (state_.options.tuning.rewrites && plan_.resources && plan_.resources->registry.planner)
+            plan_.resources->registry.planner(plan_, state_.options);
+    }
 
     /// Decides which nodes and wires take part, and takes over the plan's problems that concern them.
     void activate(const std::vector<bool>& allowed) {
@@ -73,25 +87,12 @@ private:
                 state_.nodes[*node].taps[*port] = &report().tapped[tap];
         }
         const std::vector<bool> needed = dryRun ? upstreamOf(plan(), tapped) : allowed;
-        std::vector<bool> watched(needed.size());
+        watched_.resize(needed.size());
         for (const size_t node : tapped)
-            watched[node] = dryRun;
-        state_.earlyStop = std::make_unique<EarlyStop>(plan(), needed, watched);
-        state_.needed = neededColumns(plan(), state_.options.tuning.rewrites, state_.options.taps);
-        for (size_t node = 0; node < needed.size(); ++node) {
+            watched_[node] = dryRun;
+        for (size_t node = 0; node < needed.size(); ++node)
             state_.nodes[node].active = needed[node];
-            if (const std::optional<BoundNode>& bound = plan().nodes[node].bound;
-                needed[node] && bound &&
-                (bound->takesTurns || (bound->holdsRows && isInLineWithBarriers(node))))
-                state_.barriers.try_emplace(node);
-        }
-        for (size_t index = 0; index < state_.wires.size(); ++index) {
-            const Wire& wire = plan().wires[index];
-            WireState& state = state_.wires[index];
-            state.spool = spoolFor(state_, index);
-            state.active = needed[wire.to] && state.spool;
-            state.complete = !state.spool;
-        }
+        layOut();
         bool allBound = true;
         for (size_t node = 0; node < needed.size(); ++node)
             allBound = allBound && (!needed[node] || plan().nodes[node].bound);
@@ -102,9 +103,31 @@ private:
         }
         if (!allBound && report().problems.empty())
             report().problems = plan().problems;
-        if (!report().problems.empty()) {
-            const bool invalid = std::ranges::any_of(report().problems, &Problem::invalidFlow);
-            report().status = invalid ? RunStatus::Invalid : RunStatus::Failed;
+        if (!report().problems.empty())
+            report().status = statusFor(report().problems);
+    }
+
+    /// Sets up what follows from how the nodes are bound, for all rows that have yet to flow.
+    void layOut() {
+        std::vector<bool> active;
+        std::ranges::transform(state_.nodes, std::back_inserter(active), &NodeState::active);
+        state_.earlyStop = std::make_unique<EarlyStop>(plan(), active, watched_);
+        state_.needed = neededColumns(plan(), state_.options.tuning.rewrites, state_.options.taps);
+        state_.barriers.clear();
+        for (size_t node = 0; node < active.size(); ++node) {
+            if (const std::optional<BoundNode>& bound = plan().nodes[node].bound;
+                active[node] && bound &&
+                (bound->takesTurns || (bound->holdsRows && isInLineWithBarriers(node))))
+                state_.barriers.try_emplace(node, state_.morsels);
+        }
+        for (size_t index = 0; index < state_.wires.size(); ++index) {
+            const Wire& wire = plan().wires[index];
+            WireState& state = state_.wires[index];
+            if (const NodeState& from = state_.nodes[wire.from]; from.finished || (from.op && state.spool))
+                continue;
+            state.spool = spoolFor(state_, index);
+            state.active = active[wire.to] && state.spool;
+            state.complete = !state.spool;
         }
     }
 
@@ -144,21 +167,20 @@ private:
     void runPhase(size_t phase) {
         const std::vector<size_t> nodes = nodesOf(phase);
         const bool canRun =
-            (phase > 0 || report().problems.empty()) &&
-            std::ranges::all_of(nodes, [&](size_t node) { return plan().nodes[node].bound.has_value(); });
+            (phase > 0 || report().problems.empty()) && std::ranges::all_of(nodes, [&](size_t node) {
+                return plan().nodes[node].bound || (phase == 0 && plan().nodes[node].awaitsStage);
+            });
         if (canRun) {
-            RunContext run(tuningFor(nodes.size()), state_.options.dryRun, cancelled_, &state_.memory);
+            RunContext run(tuningFor(nodes.size()), state_.options.dryRun, cancellation(), &state_.memory);
             run.plan = &plan();
             run.report = &report();
             run.draining = &draining_;
-            run.previewMemory = run.dryRun ? state_.options.previewMemory : nullptr;
+            run.resultCache = run.dryRun ? state_.options.resultCache : nullptr;
             guarded([&] {
-                for (const size_t node : nodes)
-                    start(node, run);
-                orderWriters(state_, run);
-                Stages(state_, run, phase, [&](bool hadRows) { checkpoint(run, hadRows); }).runAll();
-                if (run.dryRun)
+                if (!runBindingStages(nodes, run, phase) || run.dryRun)
                     return;
+                for (const size_t node : nodes)
+                    checkLearned(node);
                 commit(run, run.pending);
                 for (const size_t node : nodes)
                     acknowledge(node, true);
@@ -167,6 +189,74 @@ private:
                 retire(node);
         }
         guarded([&] { sendEvents(nodes, phase); });
+    }
+
+    /// Runs what feeds each node that ends a stage, binds what follows that, and at last runs the rest. False
+    /// if it has not come that far.
+    bool runBindingStages(const std::vector<size_t>& nodes, RunContext& run, size_t phase) {
+        for (;;) {
+            std::optional<size_t> end = plan().stageEnd();
+            if (end && std::ranges::count(nodes, *end) == 0)
+                end.reset();
+            const std::vector<bool> isDue = end ? upstreamOf(plan(), {*end}) : std::vector<bool>();
+            for (const size_t node : nodes) {
+                NodeState& state = state_.nodes[node];
+                state.isDeferred = end && !isDue[node] && !state.op;
+                if (!state.isDeferred && !state.op)
+                    start(node, run);
+            }
+            orderWriters(state_, run);
+            Stages(state_, run, phase, [&](bool hadRows) { checkpoint(run, hadRows); }).runAll();
+            if (!end)
+                return true;
+            Json learned = asNode(*end, [&] { return state_.nodes[*end].op->learned(); });
+            if (run.dryRun) {
+                report().learned = std::move(learned);
+                return false;
+            }
+            if (!bindAfter(*end, std::move(learned)))
+                return false;
+        }
+    }
+
+    /// False if that finds problems.
+    bool bindAfter(size_t end, Json learned) {
+        // The node's operator may refer to it.
+        replacedBindings_.push_back(std::move(plan_.nodes[end].bound));
+        std::vector<size_t> earlier;
+        for (size_t node = 0; node < plan().nodes.size(); ++node) {
+            if (!plan().nodes[node].awaitsStage)
+                earlier.push_back(node);
+        }
+        {
+            const CancellationScope scope(&cancellation());
+            bindNextStage(plan_, std::move(learned));
+        }
+        for (const Problem& problem : plan().problems)
+            stop(statusFor(plan().problems), problem);
+        if (!plan().problems.empty())
+            return false;
+        // The planner leaves alone what is not bound, and these have had their turn.
+        std::map<size_t, std::optional<BoundNode>> hidden;
+        for (const size_t node : earlier)
+            hidden[node].swap(plan_.nodes[node].bound);
+        plan_.isRewritten = false;
+        rewrite();
+        for (auto& [node, bound] : hidden)
+            bound.swap(plan_.nodes[node].bound);
+        layOut();
+        return true;
+    }
+
+    static RunStatus statusFor(const std::vector<Problem>& problems) {
+        return std::ranges::any_of(problems, &Problem::invalidFlow) ? RunStatus::Invalid : RunStatus::Failed;
+    }
+
+    /// For a plan that was bound by a dry run.
+    void checkLearned(size_t node) {
+        const std::optional<Json>& learned = plan().nodes[node].learned;
+        if (learned && asNode(node, [&] { return state_.nodes[node].op->learned(); }) != *learned)
+            throw NodeFailure{node, "its input has changed since the flow was checked. Run the flow again."};
     }
 
     void guarded(const std::function<void()>& step) {
@@ -179,7 +269,7 @@ private:
         } catch (const NodeFailure& failure) {
             const PlannedNode& node = plan().nodes[failure.node];
             stop(RunStatus::Failed,
-                 {node.id, "", node.title() + ": " + plan().references->redact(failure.message), false});
+                 {node.id, node.title(), plan().references->redactMessage(failure.message), false});
         }
     }
 
@@ -382,7 +472,11 @@ private:
 
     /// As the planner has rewritten it for this run.
     Plan plan_;
+    const bool hasStream_ = plan_.streamSource().has_value();
+    std::vector<std::optional<BoundNode>> replacedBindings_;
     RunState state_;
+    /// The nodes whose rows are wanted for their own sake.
+    std::vector<bool> watched_;
     Events events_{state_.plan};
     std::map<size_t, std::chrono::steady_clock::time_point> nextWarningsAt_;
     std::atomic<bool> cancelled_ = false;

@@ -9,6 +9,8 @@ namespace rowflow {
 /// Lets the morsels of a run past one node in the order of their numbers. Every morsel must pass.
 class SequenceBarrier {
 public:
+    explicit SequenceBarrier(uint64_t firstMorsel) : next_(firstMorsel) {}
+
     void await(uint64_t morsel) {
         std::unique_lock lock(mutex_);
         moved_.wait(lock, [&] { return next_ == morsel; });
@@ -23,7 +25,7 @@ public:
 private:
     std::mutex mutex_;
     std::condition_variable moved_;
-    uint64_t next_ = 0;
+    uint64_t next_;
 };
 
 }

@@ -96,13 +96,14 @@ void Stages::runAll() {
         produce(*source);
     }
     for (size_t node = 0; node < state_.nodes.size(); ++node) {
-        if (isInPhase(node) && !state_.nodes[node].finished)
+        if (isInPhase(node) && !state_.nodes[node].finished && !state_.plan.nodes[node].endsStage)
             throw NodeFailure{node, waitsInCircle};
     }
 }
 
 bool Stages::isInPhase(size_t node) const {
-    return state_.nodes[node].active && state_.plan.nodes[node].phase == phase_;
+    return state_.nodes[node].active && !state_.nodes[node].isDeferred &&
+           state_.plan.nodes[node].phase == phase_;
 }
 
 bool Stages::isNextFor(size_t wire) const {
@@ -117,6 +118,8 @@ bool Stages::isNextFor(size_t wire) const {
 bool Stages::advance(size_t node) {
     NodeState& state = state_.nodes[node];
     const std::vector<size_t>& wires = state_.plan.nodes[node].inputWires;
+    if (wires.empty() || state.finished || !isInPhase(node))
+        return false;
     const size_t before = state.wiresRead;
     while (state.wiresRead < wires.size()) {
         const size_t wire = wires[state.wiresRead];
@@ -134,9 +137,11 @@ bool Stages::advance(size_t node) {
             !state_.earlyStop->isUnwanted(node))
             endInput(node, ends.input);
     }
-    if (state.wiresRead > before)
-        produce(node);
-    return state.wiresRead > before;
+    // Its rows have nowhere to go until the nodes after it are bound.
+    if (state_.plan.nodes[node].endsStage)
+        return state.wiresRead > before;
+    produce(node);
+    return true;
 }
 
 void Stages::endInput(size_t node, size_t input) {

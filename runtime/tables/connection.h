@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/run/fingerprint.h"
 #include "runtime/tables/format_type.h"
 
 namespace rowflow {
@@ -82,6 +83,8 @@ public:
     virtual std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const;
     /// `table` is empty for a query.
     virtual Account login(const std::string& /*schema*/, const std::string& /*table*/) const { return {}; }
+    /// Changes whenever the rows of the tables that it has opened do. Absent where that cannot be known.
+    virtual std::optional<Fingerprint> contentStamp() const { return std::nullopt; }
 };
 
 using ConnectionPtr = std::shared_ptr<const Connection>;

@@ -51,9 +51,7 @@ std::optional<size_t> findName(std::string_view wanted, const std::vector<std::s
     return found;
 }
 
-std::string suggestName(std::string_view unknown, const std::vector<std::string>& known) {
-    if (known.empty())
-        return "There are none.";
+std::optional<std::string> nearestName(std::string_view unknown, const std::vector<std::string>& known) {
     constexpr qsizetype longestCompared = 100;
     const QString wanted = folded(unknown).left(longestCompared);
     const std::string* nearest = nullptr;
@@ -65,7 +63,13 @@ std::string suggestName(std::string_view unknown, const std::vector<std::string>
             nearest = &name;
         }
     }
-    if (nearest && least < wanted.size())
+    return nearest && least < wanted.size() ? std::optional(*nearest) : std::nullopt;
+}
+
+std::string suggestName(std::string_view unknown, const std::vector<std::string>& known) {
+    if (known.empty())
+        return "There are none.";
+    if (const std::optional<std::string> nearest = nearestName(unknown, known))
         return fmt::format("Did you mean {}?", inQuotes(*nearest));
     constexpr size_t mostListed = 15;
     std::vector<std::string> listed;

@@ -10,6 +10,9 @@ namespace rowflow {
 /// The name that is equal to `wanted`, else the only one that differs from it just in letter case.
 std::optional<size_t> findName(std::string_view wanted, const std::vector<std::string>& names);
 
+/// The known name that `unknown` is probably a mistake for.
+std::optional<std::string> nearestName(std::string_view unknown, const std::vector<std::string>& known);
+
 /// A sentence to end a message about an unknown name: the nearest known name, or else a list of them.
 std::string suggestName(std::string_view unknown, const std::vector<std::string>& known);
 

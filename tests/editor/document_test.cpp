@@ -105,7 +105,7 @@ void DocumentTest::randomEditsUndoneGiveTheFirstDocument() {
             flow.edit("edit", [&](FlowEdit& edit) { editor.change(edit); });
             const FlowDocument& now = flow.document();
             const std::vector<Problem> problems = planGraph(now, flow.registry).problems;
-            COMPARE_TEXT(problems.empty() ? "" : problems.front().message, "");
+            COMPARE_TEXT(problems.empty() ? "" : problems.front().text(), "");
             QCOMPARE(scene.nodes().size() + scene.wires().size() + scene.notes().size(),
                      now.nodes.size() + now.edges.size() + now.notes.size());
             QVERIFY(parseFlow(Json::parse(formatFlow(now))) == now);

@@ -34,7 +34,7 @@ public:
     Diagnosis diagnosisOf(const FlowDocument& flow, const DiagnosisOptions& options = {}) const {
         Diagnosis diagnosis = diagnose(flow, "m", builtinRegistry(), environment(), options);
         for (const Problem& problem : diagnosis.problems)
-            diagnosis.notes.push_back(problem.message);
+            diagnosis.notes.push_back(problem.text());
         return diagnosis;
     }
 
@@ -158,7 +158,7 @@ private slots:
             const FlowDocument flow =
                 bench.flowWith("'fields': ['v'], 'keys': [{'expression': 'k', 'column': 'k'}" + more + ']');
             const Diagnosis diagnosis = bench.diagnosisOf(flow);
-            COMPARE_TEXT(diagnosis.problems.empty() ? "" : diagnosis.problems[0].message, "");
+            COMPARE_TEXT(diagnosis.problems.empty() ? "" : diagnosis.problems[0].text(), "");
             COMPARE_TEXT(
                 diagnosisJson(bench.diagnosisOf(flow, {{.threads = 3, .batchRows = 7, .rewrites = false}}))
                     .pretty(),

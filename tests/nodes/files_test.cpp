@@ -136,7 +136,7 @@ private slots:
                                    builtinRegistry(), folder.environment());
         printedBy(folder, "printf 'b,a\\n2,1\\n' >new; mv new a.csv");
         const RunReport report = Run(plan, {}).execute();
-        VERIFY_SAYS(report.problems.at(0).message, "a.csv changed while it was read");
+        VERIFY_SAYS(report.problems.at(0).text(), "a.csv changed while it was read");
     }
 
     void archivesAreNamedForWhatTheyAre() {

@@ -229,7 +229,7 @@ private slots:
         const RunReport report = runWithMeddler(
             table, [&] { table.load(); }, false);
         QVERIFY(report.status == RunStatus::Failed && report.committed.empty());
-        QVERIFY(says(report.problems.front().message, "changed while this run"));
+        QVERIFY(says(report.problems.front().text(), "changed while this run"));
     }
 
     void valuesThatStartAgainAreNoticedAndClearingMendsIt() {

@@ -57,7 +57,7 @@ Result resultOf(const FlowFolder& folder, const Plan& plan, const Tuning& tuning
     Result result{folder.read("out.csv") + folder.read("errors.csv"),
                   report.nodes.front().counts.outputs.front()};
     for (const Problem& problem : report.problems)
-        result = {problem.message, 0};
+        result = {problem.text(), 0};
     return result;
 }
 
@@ -297,7 +297,7 @@ void RandomFilters::check(const FlowFolder& folder, const std::string& reader, c
         for (const PlannedNode& node : explained.nodes)
             story += fmt::format("{} {}\n", node.settings.compact(), fmt::join(node.rewrites, "\n"));
         QVERIFY2(plan.problems.empty(),
-                 (plan.problems.empty() ? "" : plan.problems.front().message + story).c_str());
+                 (plan.problems.empty() ? "" : plan.problems.front().text() + story).c_str());
         const Result plain = resultOf(folder, plan, {.rewrites = false});
         const Result rewritten = resultOf(folder, plan,
                                           {.threads = 2,

@@ -110,7 +110,7 @@ private slots:
     void anOutageFailsRoutesOrMisses() {
         Fixture fixture;
         const std::string rows = "k\nk1\nk2\nk3\ndown\n";
-        COMPARE_TEXT(fixture.run(rows, {}).problems.at(0).message, "Lookup node \"l\": the service is down.");
+        COMPARE_TEXT(fixture.run(rows, {}).problems.at(0).text(), "Lookup node \"l\": the service is down.");
 
         fixture.run(rows, {}, "'onBackendError': 'error', ", "",
                     ", {'type': 'writeCsv', 'path': 'bad.csv', 'from': {'in': 'l.error'}}");
@@ -150,7 +150,7 @@ private slots:
                                  .tapRows = 6,
                                  .dryRun = true,
                                  .sampleRows = 500,
-                                 .previewMemory = std::make_shared<PreviewMemory>()};
+                                 .resultCache = std::make_shared<ResultCache>()};
         for (const size_t requests : {2, 0}) {
             const RunReport report = fixture.run(rows, preview);
             QCOMPARE(fixture.service->requests.size(), requests);
@@ -189,5 +189,5 @@ ROWFLOW_SUITE(SlowServiceTest)
 
 }
 
-#include "runtime/run/preview_memory.h"
+#include "runtime/run/result_cache.h"
 #include "slow_service_test.moc"

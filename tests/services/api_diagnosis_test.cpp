@@ -87,11 +87,11 @@ private slots:
         QCOMPARE(passing.today.matched, 2U);
         VERIFY_SAYS(passing.notes.at(0), "\"earlier\" was left out");
         const Diagnosis refused = diagnosisIn(flow, nodesOn("v"));
-        VERIFY_SAYS(refused.problems.at(0).message, "makes none unasked");
+        VERIFY_SAYS(refused.problems.at(0).text(), "makes none unasked");
         QVERIFY(refused.needsRequests);
         COMPARE_TEXT(server.targets(), "");
         QCOMPARE(diagnosisIn(flow, nodesOn("v"), 3).today.matched, 2U);
-        VERIFY_SAYS(diagnosisIn(flow, nodesOn("v"), 2).problems.at(0).message, "than the 2");
+        VERIFY_SAYS(diagnosisIn(flow, nodesOn("v"), 2).problems.at(0).text(), "than the 2");
         QVERIFY(server.requests().size() <= 5);
     }
 
@@ -124,7 +124,7 @@ private slots:
         const WebServer server([](const WebRequest&) { return WebReply{500}; });
         const Diagnosis diagnosis = diagnosisIn(ServiceFlow(server, "'retries': 0"),
                                                 reader + apiLookup("m", ", 'onBackendError': 'miss'"), 9);
-        VERIFY_SAYS(diagnosis.problems.at(0).message, "500");
+        VERIFY_SAYS(diagnosis.problems.at(0).text(), "500");
     }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/run/preview_memory.h"
+#include "runtime/run/result_cache.h"
 #include "tests/support/flow_folder.h"
 #include "tests/support/suites.h"
 #include "tests/support/web_server.h"
@@ -32,7 +32,7 @@ public:
     /// Binds as an editor does, and previews the node "n0". Gives how many rows it shows.
     size_t preview(const std::string& nodes) const;
     /// As F5 does in the editor.
-    void refreshPreviews() { previewMemory_ = std::make_shared<PreviewMemory>(); }
+    void refreshPreviews() { resultCache_ = std::make_shared<ResultCache>(); }
     /// Runs a command in the folder, with `flowrun` on the path and no variable inherited. Gives all that it
     /// prints and its exit status.
     std::string shell(const std::string& command) const;
@@ -41,7 +41,7 @@ private:
     std::string result(const std::string& nodes, const RunOptions& options) const;
 
     Json connection_;
-    std::shared_ptr<PreviewMemory> previewMemory_ = std::make_shared<PreviewMemory>();
+    std::shared_ptr<ResultCache> resultCache_ = std::make_shared<ResultCache>();
 };
 
 /// Answers each target that it knows, and others with 404. The bodies are written as for `json`.

@@ -66,7 +66,7 @@ FlowFolder::Outcome FlowFolder::execute(const Plan& plan, const RunOptions& opti
     outcome.json = reportJson(plan, outcome.report);
     for (const Problem& problem : outcome.report.problems)
         outcome.message +=
-            QString::fromStdString(problem.message).remove(folder_.path() + '/').toStdString() + '\n';
+            QString::fromStdString(problem.text()).remove(folder_.path() + '/').toStdString() + '\n';
     return outcome;
 }
 

@@ -113,7 +113,8 @@ void DiagnosisPane::start(uint64_t requests) {
         },
         [this](const QString& message) {
             finish(std::make_shared<const Diagnosis>(
-                Diagnosis{RunStatus::Failed, {{.message = message.toStdString()}}}));
+                Diagnosis{message.isEmpty() ? RunStatus::Cancelled : RunStatus::Failed,
+                          {{.message = message.toStdString()}}}));
         });
 }
 
@@ -140,8 +141,8 @@ void DiagnosisPane::finish(const std::shared_ptr<const Diagnosis>& diagnosis) {
     if (diagnosis->status != RunStatus::Succeeded) {
         headline_->setText(diagnosis->status == RunStatus::Cancelled ? "Stopped."
                                                                      : "It cannot be diagnosed yet.");
-        return showOnly(
-            diagnosis->status == RunStatus::Cancelled ? "" : toQt(diagnosis->problems.front().message));
+        return showOnly(diagnosis->status == RunStatus::Cancelled ? ""
+                                                                  : toQt(diagnosis->problems.front().text()));
     }
     headline_->setText(
         toQt(headlineOf(*diagnosis)) +

@@ -36,8 +36,8 @@ Trial tryExpression(const std::string& text, const ScopeSample& sample, const Ex
         return {toQt(typeName(expression->type().type)) + (values.isEmpty() ? "" : ": " + values.join(", "))};
     } catch (const ExpressionError& error) {
         // The underline shows where.
-        return {capitalised(toQt(error.what()).remove(QRegularExpression("^At position \\d+ of \".*?\": "))),
-                "error", error.offset, std::max<size_t>(error.size, 1)};
+        return {capitalised(toQt(error.message().sentences())), "error", error.offset,
+                std::max<size_t>(error.size, 1)};
     }
 }
 

@@ -3,7 +3,7 @@
 #include "app/editor/forms/form_page.h"
 #include "app/editor/look/icons.h"
 #include "app/editor/model/wording.h"
-#include "runtime/run/preview_memory.h"
+#include "runtime/run/result_cache.h"
 
 namespace rowflow {
 namespace {
@@ -70,7 +70,7 @@ void LookupServerDialog::connectToServer() {
               &context_.registry,
               workspace_.runEnvironment(context_.typedSecrets)};
     // Each click asks anew, and the previews that follow share its answer.
-    asked_.environment.previewMemory = std::make_shared<PreviewMemory>();
+    asked_.environment.resultCache = std::make_shared<ResultCache>();
     job_.start(
         [this, question = asked_](const LatestJob::Ticket& ticket) {
             ticket.deliver([this, names = lookupNamesOf(question)] {

@@ -27,16 +27,16 @@ QString labelOf(const Settings& settings, const std::string& place) {
 Finding findingOf(const Problem& problem, const Plan& plan) {
     const std::optional<size_t> index = plan.findNode(problem.node);
     const PlannedNode* node = index ? &plan.nodes[*index] : nullptr;
-    std::string_view message = problem.message;
-    for (const std::string& prefix :
-         {node ? node->title() + ": " : "", std::string(SettingError(problem.setting, "").what())}) {
-        if (message.starts_with(prefix))
-            message.remove_prefix(prefix.size());
-    }
-    // That message ends in the setting's help, which marks code with backticks.
-    const QString text = message.starts_with("it needs a value.") ? toQt(message).remove('`') : toQt(message);
-    return {problem.node, problem.setting, capitalised(text), false,
-            node && node->type ? labelOf(node->type->settings, problem.setting) : QString()};
+    static const Settings none;
+    const Settings& settings = node && node->type ? node->type->settings : none;
+    Message message = problem.message;
+    // Help marks code with backticks.
+    if (message.code == Message::Code::MissingValue)
+        std::erase(message.fix, '`');
+    const std::string text =
+        message.withExcerpt([&](const std::string& key) { return labelOf(settings, key).toStdString(); });
+    return {problem.node, message.setting, capitalised(toQt(text)), false,
+            labelOf(settings, message.setting)};
 }
 
 std::vector<Finding> findingsOf(const std::vector<Problem>& problems, const Plan& plan) {

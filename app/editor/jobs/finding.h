@@ -8,7 +8,7 @@ namespace rowflow {
 
 /// A problem or a warning, in the words of the forms.
 struct Finding {
-    /// The node's id and the setting's place, as in `Problem`.
+    /// The node's id and the setting's place, such as "keys[0].column".
     std::string node;
     std::string setting;
     /// Without the node and the setting.

@@ -23,6 +23,8 @@ struct LatestJob::Shared {
     QObject* receiver = nullptr;
     std::atomic<uint64_t> current = 0;
     bool stopped = false;
+    /// Of the current job. It stops all that the job does outside a run, such as binding.
+    std::shared_ptr<std::atomic<bool>> cancelled = std::make_shared<std::atomic<bool>>();
     Run* run = nullptr;
 };
 
@@ -70,23 +72,27 @@ LatestJob::~LatestJob() {
 
 void LatestJob::start(std::function<void(const Ticket&)> work, std::function<void(const QString&)> failed) {
     drop();
-    jobThreads().start(
-        [ticket = Ticket(shared_, shared_->current), work = std::move(work), failed = std::move(failed)] {
-            try {
-                if (!ticket.isStale())
-                    work(ticket);
-            } catch (const std::exception& error) {
-                ticket.deliver([failed, message = QString::fromUtf8(error.what())] { failed(message); });
-            } catch (...) {
-                ticket.deliver([failed] { failed(foreignException); });
-            }
-        });
+    jobThreads().start([ticket = Ticket(shared_, shared_->current), cancelled = shared_->cancelled,
+                        work = std::move(work), failed = std::move(failed)] {
+        const CancellationScope scope(cancelled.get());
+        try {
+            if (!ticket.isStale())
+                work(ticket);
+        } catch (const Stopped&) {
+            ticket.deliver([failed] { failed({}); });
+        } catch (const std::exception& error) {
+            ticket.deliver([failed, message = QString::fromUtf8(error.what())] { failed(message); });
+        } catch (...) {
+            ticket.deliver([failed] { failed(foreignException); });
+        }
+    });
 }
 
 void LatestJob::drop() {
     const std::lock_guard lock(shared_->mutex);
     ++shared_->current;
     shared_->stopped = false;
+    *std::exchange(shared_->cancelled, std::make_shared<std::atomic<bool>>()) = true;
     if (Run* run = std::exchange(shared_->run, nullptr))
         run->cancel();
 }
@@ -94,7 +100,9 @@ void LatestJob::drop() {
 void LatestJob::stop() {
     const std::lock_guard lock(shared_->mutex);
     shared_->stopped = true;
-    if (shared_->run && !shared_->run->drain())
+    if (!shared_->run)
+        *shared_->cancelled = true;
+    else if (!shared_->run->drain())
         shared_->run->cancel();
 }
 

@@ -9,7 +9,8 @@
 namespace rowflow {
 
 /// Does work off the GUI thread. Jobs are numbered: starting one makes the one before it stale, which
-/// stops its run and drops its results. A job may outlive this object, so it must hold only values.
+/// stops its binding or its run, and drops its results. A job may outlive this object, so it must hold only
+/// values.
 class LatestJob {
     struct Shared;
 
@@ -40,10 +41,10 @@ public:
     LatestJob(const LatestJob&) = delete;
     ~LatestJob();
 
-    /// If `work` throws, `failed` gets the message on the GUI thread.
+    /// If `work` throws, `failed` gets the message on the GUI thread: an empty one if `stop` was the cause.
     void start(std::function<void(const Ticket&)> work, std::function<void(const QString&)> failed);
     void drop();
-    /// Interrupts the job's run, but still takes its results.
+    /// Interrupts the job's binding or run, but still takes its results.
     void stop();
     /// Of the job's run, while there is one.
     std::optional<RunProgress> progress() const;

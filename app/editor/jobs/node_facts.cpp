@@ -25,8 +25,7 @@ Batch firstRowsAt(const Plan& plan, RunOptions options, const LatestJob::Ticket&
 }
 
 Batch firstRowsOf(const Table& table) {
-    const std::atomic<bool> cancelled = false;
-    const RunContext run({.batchRows = ShownRows::mostRows}, true, cancelled);
+    const RunContext run({.batchRows = ShownRows::mostRows}, true, CancellationScope::flag());
     const std::unique_ptr<Scan> scan = table.scan(allColumns(table), run);
     const Scan::Task read = scan->next();
     const Batch rows = read ? read().rows : Batch();

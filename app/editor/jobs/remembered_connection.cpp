@@ -1,29 +1,28 @@
 #include "app/editor/jobs/remembered_connection.h"
 
 #include "connections/proxies.h"
-#include "runtime/run/preview_memory.h"
+#include "runtime/run/result_cache.h"
 #include "runtime/tables/predicate.h"
 
 namespace rowflow {
 namespace {
 
-/// Answers by request. One request is made at a time, and a failure is not kept.
-template <class Request, class Answer>
-class Replies {
-public:
-    Answer get(const Request& request, const std::function<Answer()>& ask) const {
-        const std::lock_guard lock(mutex_);
-        for (const auto& [asked, answer] : known_) {
-            if (asked == request)
-                return answer;
-        }
-        return known_.emplace_back(request, ask()).second;
+/// Roughly.
+size_t bytesOf(const Batch& batch) {
+    size_t bytes = batch.rows * batch.columns.size() * sizeof(std::string_view);
+    for (const ColumnPtr& column : batch.columns) {
+        for (size_t row = 0; column && column->type().storage() == Type::Text && row < batch.rows; ++row)
+            bytes += column->isNull(row) ? 0 : column->texts()[row].size();
     }
+    return bytes;
+}
 
-private:
-    mutable std::mutex mutex_;
-    mutable std::vector<std::pair<Request, Answer>> known_;
-};
+/// Asks afresh once the editor has dropped the cache.
+template <class T, class Create>
+std::shared_ptr<T> recall(const std::weak_ptr<ResultCache>& cache, const Fingerprint& key, Create create) {
+    const std::shared_ptr<ResultCache> held = cache.lock();
+    return held ? held->get<T>(key, create) : create();
+}
 
 /// The start of a table, with all its columns.
 struct RecordedScan {
@@ -33,13 +32,17 @@ struct RecordedScan {
     std::mutex mutex;
     std::vector<ScanResult> stretches;
     size_t rows = 0;
+    size_t bytes = 0;
     bool complete = false;
 };
 
 class ReplayedScan : public Scan {
 public:
-    ReplayedScan(const Table& table, RecordedScan& record, std::vector<size_t> columns, const RunContext& run)
-        : table_(table), record_(record), columns_(std::move(columns)), run_(run) {}
+    ReplayedScan(const Table& table, std::weak_ptr<ResultCache> cache, const Fingerprint& key,
+                 std::vector<size_t> columns, const RunContext& run)
+        : table_(table), cache_(std::move(cache)), key_(key),
+          record_(recall<RecordedScan>(cache_, key, [] { return std::make_shared<RecordedScan>(); })),
+          columns_(std::move(columns)), run_(run) {}
 
     Task next() override {
         std::optional<ScanResult> stretch = nextStretch();
@@ -51,31 +54,36 @@ public:
 
 private:
     std::optional<ScanResult> nextStretch() {
-        const std::lock_guard lock(record_.mutex);
+        const std::lock_guard lock(record_->mutex);
         const size_t wanted = given_++;
-        if (wanted < record_.stretches.size())
-            return record_.stretches[wanted];
-        if (record_.complete)
+        if (wanted < record_->stretches.size())
+            return record_->stretches[wanted];
+        if (record_->complete)
             return std::nullopt;
         if (!live_)
             live_ = table_.scan(allColumns(table_), run_);
         Task task;
         for (; read_ <= wanted; ++read_) {
             if (!(task = live_->next())) {
-                record_.complete = wanted == record_.stretches.size();
+                record_->complete = wanted == record_->stretches.size();
                 return std::nullopt;
             }
         }
         ScanResult stretch = task();
-        if (wanted == record_.stretches.size() && record_.rows < RecordedScan::mostRows) {
-            record_.rows += stretch.rows.rows;
-            record_.stretches.push_back(stretch);
+        if (wanted == record_->stretches.size() && record_->rows < RecordedScan::mostRows) {
+            record_->rows += stretch.rows.rows;
+            record_->stretches.push_back(stretch);
+            record_->bytes += bytesOf(stretch.rows);
+            if (const std::shared_ptr<ResultCache> cache = cache_.lock())
+                cache->resize(key_, record_->bytes);
         }
         return stretch;
     }
 
     const Table& table_;
-    RecordedScan& record_;
+    std::weak_ptr<ResultCache> cache_;
+    Fingerprint key_;
+    std::shared_ptr<RecordedScan> record_;
     std::vector<size_t> columns_;
     const RunContext& run_;
     std::unique_ptr<Scan> live_;
@@ -86,66 +94,87 @@ private:
 /// Remembers scans. What is fetched by key, the Lookup remembers key by key.
 class RememberedTable : public TableProxy {
 public:
-    explicit RememberedTable(TablePtr table)
-        : TableProxy(std::move(table)), estimate_(inner->estimatedRows()) {}
+    RememberedTable(TablePtr table, std::weak_ptr<ResultCache> cache)
+        : TableProxy(std::move(table)), cache_(std::move(cache)), estimate_(inner->estimatedRows()) {}
 
     std::optional<uint64_t> estimatedRows() const override { return estimate_; }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
-        return std::make_unique<ReplayedScan>(*inner, record_, columns, run);
+        return std::make_unique<ReplayedScan>(*inner, cache_, key_, columns, run);
     }
 
     TablePtr narrowed(const Predicate& wanted) const override {
-        return parts_.get(wanted, [&] {
-            const TablePtr part = inner->narrowed(wanted);
-            return part ? std::make_shared<RememberedTable>(part) : nullptr;
-        });
+        const std::lock_guard lock(mutex_);
+        for (const auto& [asked, part] : parts_) {
+            if (asked == wanted)
+                return part;
+        }
+        const TablePtr part = inner->narrowed(wanted);
+        return parts_.emplace_back(wanted, part ? std::make_shared<RememberedTable>(part, cache_) : nullptr)
+            .second;
     }
 
 private:
+    /// A table that is opened again may have other columns, so each has rows of its own.
+    static inline std::atomic<uint64_t> opened = 0;
+
+    std::weak_ptr<ResultCache> cache_;
+    Fingerprint key_ = fingerprintOf({"scan", opened++});
     std::optional<uint64_t> estimate_;
-    mutable RecordedScan record_;
-    Replies<Predicate, TablePtr> parts_;
+    mutable std::mutex mutex_;
+    mutable std::vector<std::pair<Predicate, TablePtr>> parts_;
 };
 
 class RememberedConnection : public ConnectionProxy {
 public:
-    using ConnectionProxy::ConnectionProxy;
+    RememberedConnection(ConnectionPtr connection, const Fingerprint& key, std::weak_ptr<ResultCache> cache)
+        : ConnectionProxy(std::move(connection)), key_(asJson(key)), cache_(std::move(cache)) {}
 
     std::vector<std::string> tables() const override {
-        return names_.get("", [&] { return inner->tables(); });
+        using Names = std::vector<std::string>;
+        return *recall<Names>(cache_, fingerprintOf({"tables", key_}),
+                              [&] { return std::make_shared<Names>(inner->tables()); });
     }
 
     TablePtr open(const TableRequest& request) const override {
-        const auto list = [](const auto& items) { return Json::array({items.begin(), items.end()}); };
-        const Json key =
-            Json::array({request.schema, request.table, request.query, list(request.parameters),
-                         request.filter, list(request.computed), list(request.paths), request.keyParts,
-                         request.inStoredOrder, inner->hasCatalogue() ? Json() : request.settings});
-        return tables_.get(key.compact(),
-                           [&] { return std::make_shared<RememberedTable>(inner->open(request)); });
+        const Fingerprint key = fingerprintOf(
+            {"table", key_, request.schema, request.table, request.query, list(request.parameters),
+             request.filter, list(request.computed), list(request.paths), request.keyParts,
+             request.inStoredOrder, inner->hasCatalogue() ? Json() : request.settings});
+        return recall<RememberedTable>(
+            cache_, key, [&] { return std::make_shared<RememberedTable>(inner->open(request), cache_); });
     }
 
     void checkWrite(const WriteRequest& request) const override {
-        std::string key = fmt::format("{}\n{}\n{}\n{}", request.schema, request.table,
-                                      static_cast<int>(request.mode), fmt::join(request.keys, ","));
+        std::vector<Json> parts{
+            "writable",        key_, request.schema, request.table, static_cast<int>(request.mode),
+            list(request.keys)};
         for (const Field& field : request.columns)
-            key += fmt::format("\n{} {}", field.name, typeName(field.type.type));
-        writable_.get(key, [&] { return inner->checkWrite(request), true; });
+            parts.push_back(Json::array({field.name, typeName(field.type.type)}));
+        recall<bool>(cache_, fingerprintOf(std::move(parts)), [&] {
+            inner->checkWrite(request);
+            return std::make_shared<bool>(true);
+        });
     }
 
 private:
-    Replies<std::string, std::vector<std::string>> names_;
-    Replies<std::string, TablePtr> tables_;
-    Replies<std::string, bool> writable_;
+    template <class Items>
+    static Json list(const Items& items) {
+        return Json::array({items.begin(), items.end()});
+    }
+
+    Json key_;
+    std::weak_ptr<ResultCache> cache_;
 };
 
 }
 
-ConnectionPtr rememberAnswersOf(ConnectionPtr connection, const Json& settings, PreviewMemory& memory) {
-    return memory.get<RememberedConnection>("connection " + settings.compact(), [&] {
-        return std::make_shared<RememberedConnection>(std::move(connection));
-    });
+ConnectionPtr rememberAnswersOf(ConnectionPtr connection, const Json& settings,
+                                const std::shared_ptr<ResultCache>& cache) {
+    const Fingerprint key = fingerprintOf({"connection", settings});
+    return cache->get<RememberedConnection>(
+        key, [&] { return std::make_shared<RememberedConnection>(std::move(connection), key, cache); },
+        ResultCache::bytesOfHandle);
 }
 
 }

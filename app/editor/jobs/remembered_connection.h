@@ -1,12 +1,13 @@
 #pragma once
 
-#include "runtime/run/preview_memory.h"
+#include "runtime/run/result_cache.h"
 #include "runtime/tables/connection.h"
 
 namespace rowflow {
 
 /// Reads through `connection` and keeps its tables and their scans, so that no preview asks for them again.
 /// Cannot write.
-ConnectionPtr rememberAnswersOf(ConnectionPtr connection, const Json& settings, PreviewMemory& memory);
+ConnectionPtr rememberAnswersOf(ConnectionPtr connection, const Json& settings,
+                                const std::shared_ptr<ResultCache>& cache);
 
 }

@@ -1,6 +1,7 @@
 #include "app/editor/jobs/runner.h"
 
 #include "app/editor/model/wording.h"
+#include "runtime/plan/binder.h"
 #include "runtime/plan/graph.h"
 
 namespace rowflow {
@@ -72,7 +73,9 @@ void Runner::start(const RunOptions& options) {
     job_.start(
         [this, options, flow = workspace_.flow.snapshot(), registry = &workspace_.flow.registry,
          environment = workspace_.runEnvironment()](const LatestJob::Ticket& ticket) {
-            const auto plan = std::make_shared<const Plan>(bindFlow(*flow, *registry, environment));
+            const auto plan =
+                std::make_shared<const Plan>(options.dryRun ? bindFlow(*flow, *registry, environment)
+                                                            : bindFirstStage(*flow, *registry, environment));
             std::vector<bool> takesPart(plan->nodes.size(), true);
             if (const auto last = options.dryRun ? plan->findNode(options.taps.front().node) : std::nullopt)
                 takesPart = upstreamOf(*plan, {*last});
@@ -82,7 +85,8 @@ void Runner::start(const RunOptions& options) {
             });
             const RunReport report = ticket.execute(*plan, options);
             const bool hasRows = !options.taps.empty() && report.status == RunStatus::Succeeded;
-            const ShownRowsPtr rows = hasRows ? rowsAt(*plan, report, options.taps.front()) : nullptr;
+            const ShownRowsPtr rows =
+                hasRows ? rowsAt(report.plan ? *report.plan : *plan, report, options.taps.front()) : nullptr;
             ticket.deliver([this, report, options, rows] {
                 if (rows && !outdated_)
                     emit rowsReady(options.taps.front(), rows);
@@ -91,7 +95,9 @@ void Runner::start(const RunOptions& options) {
         },
         [this](const QString& message) {
             plan_ = std::make_shared<Plan>();
-            finish({RunStatus::Failed, {{.message = message.toStdString()}}}, false);
+            finish({message.isEmpty() ? RunStatus::Cancelled : RunStatus::Failed,
+                    {{.message = message.toStdString()}}},
+                   false);
         });
 }
 
@@ -108,12 +114,14 @@ void Runner::poll() {
 void Runner::setCounts(const std::vector<NodeCounts>& counts) {
     figures_.clear();
     for (size_t node = 0; node < counts.size(); ++node) {
-        if (takesPart_[node] && plan_->nodes[node].bound)
+        if (takesPart_[node] && (plan_->nodes[node].bound || plan_->nodes[node].awaitsStage))
             figures_.push_back(figuresOf(plan_->nodes[node], counts[node]));
     }
 }
 
 void Runner::finish(const RunReport& report, bool dryRun) {
+    if (report.plan)
+        plan_ = report.plan;
     if (report.status != RunStatus::Cancelled)
         findings_ = findingsOf(report.problems, *plan_);
     std::vector<NodeCounts> counts;

@@ -87,7 +87,7 @@ RunOptions previewOptions(const PortName& tap, const Environment& environment) {
             ShownRows::mostRows,
             true,
             mostSourceRows,
-            environment.previewMemory};
+            environment.resultCache};
 }
 
 ShownRowsPtr noRows(const QString& obstacle) {

@@ -3,15 +3,15 @@
 #include "app/editor/jobs/remembered_connection.h"
 #include "app/editor/model/outside_reach.h"
 #include "app/process.h"
-#include "runtime/run/preview_memory.h"
+#include "runtime/run/result_cache.h"
 
 namespace rowflow {
 
 Workspace::Workspace(const Registry& registry, Keychain keychain)
     : flow(registry), vault_(std::make_shared<SecretVault>(std::move(keychain))),
-      memory_(std::make_shared<PreviewMemory>()) {
+      cache_(std::make_shared<ResultCache>()) {
     keychainWriter_.setMaxThreadCount(1);
-    connect(&flow, &OpenFlow::replaced, this, [this] { memory_ = std::make_shared<PreviewMemory>(); });
+    connect(&flow, &OpenFlow::replaced, this, [this] { cache_ = std::make_shared<ResultCache>(); });
 }
 
 Environment Workspace::runEnvironment(const TypedSecrets& typed) const {
@@ -27,9 +27,10 @@ Environment Workspace::runEnvironment(const TypedSecrets& typed) const {
 Environment Workspace::previewEnvironment(const TypedSecrets& typed) const {
     Environment environment = runEnvironment(typed);
     environment.sampleOnly = true;
-    environment.previewMemory = memory_;
-    environment.wrapRemote = [memory = memory_](ConnectionPtr connection, const Json& settings) {
-        return rememberAnswersOf(std::move(connection), settings, *memory);
+    environment.resultCache = cache_;
+    environment.wrapRemote = [cache = std::weak_ptr(cache_)](ConnectionPtr connection, const Json& settings) {
+        const std::shared_ptr<ResultCache> held = cache.lock();
+        return held ? rememberAnswersOf(std::move(connection), settings, held) : connection;
     };
     return environment;
 }
@@ -59,7 +60,7 @@ std::vector<std::string> Workspace::missingSecrets() const {
 }
 
 void Workspace::refresh() {
-    memory_ = std::make_shared<PreviewMemory>();
+    cache_ = std::make_shared<ResultCache>();
     vault_->retryMissing();
     emit refreshed();
 }

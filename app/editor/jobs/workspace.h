@@ -26,7 +26,7 @@ public:
     /// Those that the flow has asked for in vain.
     std::vector<std::string> missingSecrets() const;
 
-    /// Forgets what servers answered, and which secrets were missing.
+    /// Forgets what files held and servers answered, and which secrets were missing.
     void refresh();
 
 signals:
@@ -36,7 +36,7 @@ signals:
 
 private:
     std::shared_ptr<SecretVault> vault_;
-    std::shared_ptr<PreviewMemory> memory_;
+    std::shared_ptr<ResultCache> cache_;
     QThreadPool keychainWriter_;
 };
 

@@ -1,12 +1,10 @@
 #include "connections/http/module/service.h"
 
 #include "connections/http/module/urls.h"
-#include "runtime/run/preview_memory.h"
 
 #include <QCoreApplication>
 
 #include <clocale>
-#include <deque>
 
 namespace rowflow {
 namespace {
@@ -39,64 +37,19 @@ std::shared_ptr<HttpClient> sharedClient(const ServiceProfile& profile, const Js
     return client;
 }
 
-}
-
-/// Recent replies, the oldest leaving first.
-class Service::Memory {
-public:
-    std::optional<HttpReply> find(const std::string& key) {
-        const std::lock_guard lock(mutex_);
-        while (!entries_.empty() && HttpClock::now() - entries_.front().time > lifetime)
-            dropOldest();
-        const auto found = std::ranges::find(entries_, key, &Entry::key);
-        return found == entries_.end() ? std::nullopt : std::optional(found->reply);
-    }
-
-    void add(const std::string& key, const HttpReply& reply) {
-        const std::lock_guard lock(mutex_);
-        while (!entries_.empty() &&
-               (bytes_ + reply.body.size() > mostBytes || entries_.size() >= mostEntries))
-            dropOldest();
-        entries_.push_back({key, reply, HttpClock::now()});
-        bytes_ += reply.body.size();
-    }
-
-    void remove(const std::string& key) {
-        const std::lock_guard lock(mutex_);
-        if (const auto found = std::ranges::find(entries_, key, &Entry::key); found != entries_.end()) {
-            bytes_ -= found->reply.body.size();
-            entries_.erase(found);
-        }
-    }
-
-private:
-    static constexpr std::chrono::minutes lifetime{15};
-    static constexpr size_t mostBytes = 128 << 20;
-    static constexpr size_t mostEntries = 4096;
-
-    struct Entry {
-        std::string key;
-        HttpReply reply;
-        HttpClock::time_point time;
-    };
-
-    void dropOldest() {
-        bytes_ -= entries_.front().reply.body.size();
-        entries_.pop_front();
-    }
-
-    std::mutex mutex_;
-    std::deque<Entry> entries_;
-    size_t bytes_ = 0;
+struct RememberedReply {
+    HttpReply reply;
+    HttpClock::time_point time;
 };
+
+}
 
 Service::Service(const ServiceProfile& profile, const Json& settings, const Environment& environment)
     : identity_(settings.compact()), origin_(originOf(profile.baseUrl)),
       concurrency_(settings["concurrency"].toInt()), isPreview_(environment.sampleOnly),
       errorsAreData_(settings["errorsAreData"].isTrue()), client_(sharedClient(profile, settings)) {
-    const auto create = [] { return std::make_shared<Memory>(); };
-    PreviewMemory* previews = isPreview_ ? environment.previewMemory.get() : nullptr;
-    memory_ = previews ? previews->get<Memory>("HTTP replies", create) : create();
+    if (isPreview_)
+        sharedReplies_ = environment.resultCache;
 }
 
 HttpReply Service::askOnce(const HttpRequest& request) const {
@@ -108,20 +61,28 @@ HttpReply Service::ask(const HttpRequest& request, const RunContext& run) const 
 }
 
 void Service::forget(const HttpRequest& request) const {
-    memory_->remove(keyOf(request));
+    replies()->remove(keyOf(request));
 }
 
-std::string Service::keyOf(const HttpRequest& request) const {
-    return fmt::format("{} {}\n{}\n{}", request.method, request.url.toEncoded().toStdString(), identity_,
-                       request.body);
+std::shared_ptr<ResultCache> Service::replies() const {
+    const std::shared_ptr<ResultCache> shared = sharedReplies_.lock();
+    return shared ? shared : ownReplies_;
+}
+
+Fingerprint Service::keyOf(const HttpRequest& request) const {
+    return fingerprintOf(
+        {"HTTP reply", request.method, request.url.toEncoded().toStdString(), identity_, request.body});
 }
 
 HttpReply Service::remembered(const HttpRequest& request, const RunContext* run) const {
-    const std::string key = keyOf(request);
-    if (std::optional<HttpReply> known = memory_->find(key))
-        return std::move(*known);
+    constexpr std::chrono::minutes lifetime(15);
+    const Fingerprint key = keyOf(request);
+    if (const auto known = replies()->find<RememberedReply>(key);
+        known && HttpClock::now() - known->time <= lifetime)
+        return known->reply;
     HttpReply reply = await(request, run);
-    memory_->add(key, reply);
+    replies()->put(key, std::make_shared<RememberedReply>(RememberedReply{reply, HttpClock::now()}),
+                   reply.body.size());
     return reply;
 }
 

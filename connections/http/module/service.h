@@ -2,6 +2,7 @@
 
 #include "connections/http/module/http_client.h"
 #include "runtime/flow/references.h"
+#include "runtime/run/result_cache.h"
 #include "runtime/run/run_context.h"
 
 namespace rowflow {
@@ -27,9 +28,8 @@ public:
     std::future<HttpReply> startAsking(const HttpRequest& request, const std::stop_token& unwanted) const;
 
 private:
-    class Memory;
-
-    std::string keyOf(const HttpRequest& request) const;
+    std::shared_ptr<ResultCache> replies() const;
+    Fingerprint keyOf(const HttpRequest& request) const;
     HttpReply remembered(const HttpRequest& request, const RunContext* run) const;
     HttpReply await(const HttpRequest& request, const RunContext* run) const;
 
@@ -39,16 +39,17 @@ private:
     bool isPreview_;
     bool errorsAreData_;
     std::shared_ptr<HttpClient> client_;
-    std::shared_ptr<Memory> memory_;
+    std::weak_ptr<ResultCache> sharedReplies_;
+    std::shared_ptr<ResultCache> ownReplies_ = std::make_shared<ResultCache>(size_t{128} << 20);
 };
 
-/// Waits for what `start` began, and calls it off if the run stops. Throws Stopped then.
+/// Waits for what `start` began, and calls it off if the run or the binding stops. Throws Stopped then.
 template <class Start>
 auto awaitInRun(const RunContext* run, Start start) {
     std::stop_source unwanted;
     auto future = start(unwanted.get_token());
     while (future.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
-        if (run && run->isStopping()) {
+        if (run ? run->isStopping() : CancellationScope::flag().load()) {
             unwanted.request_stop();
             throw Stopped();
         }

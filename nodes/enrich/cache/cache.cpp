@@ -18,6 +18,7 @@ BoundNode bindCache(BindContext& node) {
     const StoreName store = storeNamedBy(node.settings(), node.references().environment().stateFolder);
     const std::string& mode = node["mode"].text();
     CacheFile::openExisting(store.path);
+    node.isUnrepeatable();
     node.explain(fmt::format("{}: the store {} in {}", mode, inQuotes(store.name), store.path));
     if (mode != "lookup")
         return mode == "get" ? bindCacheGet(node, store) : bindCacheChange(node, store);

@@ -31,6 +31,11 @@ public:
     RowList recall(const Keys& keys, Column& answers);
     void remember(const Keys& keys, const Column& answers);
 
+    size_t bytes() {
+        const std::lock_guard lock(mutex_);
+        return bytes_;
+    }
+
 private:
     using Clock = std::chrono::steady_clock;
     struct Entry;

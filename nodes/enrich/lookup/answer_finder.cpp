@@ -1,6 +1,6 @@
 #include "nodes/enrich/lookup/answer_finder.h"
 
-#include "runtime/run/preview_memory.h"
+#include "runtime/run/result_cache.h"
 
 #include <algorithm>
 #include <utility>
@@ -28,12 +28,14 @@ AnswerFinder::AnswerFinder(std::shared_ptr<const LookupTable> lookup, const Fetc
     const SavedAnswers::Place& identity = lookup_->identity;
     if (!identity.store.name.empty())
         saved_ = std::make_unique<SavedAnswers>(identity, run);
-    const bool remembersPreviews = run.previewMemory && !lookup_->isLocal;
+    const bool remembersPreviews = run.resultCache && !lookup_->isLocal;
     keepsAnswers_ = saved_ || remembersPreviews;
     if (remembersPreviews) {
-        cache_ = run.previewMemory->get<AnswerCache>("answers " + SavedAnswers::scopeOf(identity), [] {
-            return std::make_shared<AnswerCache>(FetchPolicy(Json()));
-        });
+        const Fingerprint key = fingerprintOf({"answers", SavedAnswers::scopeOf(identity)});
+        cache_ = run.resultCache->get<AnswerCache>(
+            key, [] { return std::make_shared<AnswerCache>(FetchPolicy(Json())); });
+        // Counts what earlier previews have added.
+        run.resultCache->resize(key, cache_->bytes());
     } else if (policy.cacheWithinRun) {
         cache_ = std::make_shared<AnswerCache>(policy, &run.memory);
     }

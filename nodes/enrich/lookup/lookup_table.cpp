@@ -219,7 +219,7 @@ private:
         try {
             bound.preloaded = connection_.open(filtered);
         } catch (const FlowError& error) {
-            throw SettingError("preloadFilter", error.what());
+            throw SettingError("preloadFilter", error.message());
         }
         bound.explanation.push_back("first fetches the keys of the rows where " + filtered.filter);
     }
