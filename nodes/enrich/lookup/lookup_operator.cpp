@@ -183,7 +183,8 @@ void LookupOperator::send(const Batch& batch, Matches& matches, const Answers& a
 /// At the first match of each input row, all of its matches as a JSON array.
 ColumnPtr LookupOperator::listsOf(const std::vector<ColumnPtr>& fields, const Matches& matches) const {
     std::vector<ColumnPtr> encoded;
-    std::ranges::transform(fields, std::back_inserter(encoded), asJson);
+    std::ranges::transform(fields, std::back_inserter(encoded),
+                           [](const ColumnPtr& field) { return asJson(field); });
     auto lists = makeNullColumn({Type::Json}, matches.rows.size());
     for (size_t first = 0, end = 0; first < matches.rows.size(); first = end) {
         std::string list = "[";
