@@ -85,14 +85,10 @@ protected:
     static std::optional<uint64_t> extrapolate(uint64_t rows, std::optional<double> fraction);
 
     /// The row numbers must be below 2^44. The tasks may refer to the scan.
-    virtual std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
-                                           const RunContext& run) const = 0;
-    /// A format whose files can be cut has both of these. The places are about `step` bytes apart.
-    virtual RowStarts rowStarts(size_t /*file*/, const InputFile&, size_t /*step*/) const { return {}; }
     virtual std::unique_ptr<Scan> scanPiece(const FilePiece& piece, const std::vector<size_t>& columns,
-                                            const RunContext& run) const {
-        return scanFile(piece.file, columns, run);
-    }
+                                            const RunContext& run) const = 0;
+    /// Places about `step` bytes apart. Without them, each piece is a whole file.
+    virtual RowStarts rowStarts(size_t /*file*/, const InputFile&, size_t /*step*/) const { return {}; }
     /// Such as "line 7", or empty.
     virtual std::string placeInFile(size_t file, uint64_t rowNumber) const = 0;
 

@@ -94,6 +94,19 @@ std::vector<std::string> leadingIndexColumns(SqliteDatabase& database, const std
     return firstColumnOf(query.bindText(0, table));
 }
 
+std::optional<uint64_t> estimateRows(SqliteDatabase& database, const std::string& table) {
+    SqliteStatement kind(database, "SELECT 1 FROM pragma_table_list(?) WHERE type = 'table' AND NOT wr");
+    if (!kind.bindText(0, table).step())
+        return std::nullopt;
+    SqliteStatement span(
+        database,
+        fmt::format("SELECT min((SELECT max(_rowid_) FROM {0}) - (SELECT min(_rowid_) FROM {0}) + 1, "
+                    "page_count * page_size / 6) FROM pragma_page_count, pragma_page_size",
+                    sqlName(table)));
+    span.step();
+    return span.intAt(0);
+}
+
 std::optional<StoredTable> describeStored(SqliteDatabase& database, const std::string& table) {
     // A primary key that has no index of its own is the row id.
     SqliteStatement kind(database, "SELECT NOT wr, strict, (SELECT encoding = 'UTF-8' FROM pragma_encoding), "

@@ -31,6 +31,10 @@ std::optional<std::string> findTable(SqliteDatabase& database, const std::string
 /// The first column of each index that covers all rows, with the row id's own name if it has one.
 std::vector<std::string> leadingIndexColumns(SqliteDatabase& database, const std::string& table);
 
+/// The span of row ids where that is plausible for the file's size, since counting would read the whole
+/// table.
+std::optional<uint64_t> estimateRows(SqliteDatabase& database, const std::string& table);
+
 struct StoredColumn {
     Affinity affinity = Affinity::None;
     /// It holds only values of its declared type: it is the row id, or in a STRICT table.

@@ -84,11 +84,6 @@ private:
         std::shared_ptr<const CsvBlock> lastBlock;
     };
 
-    std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
-                                   const RunContext& run) const override {
-        return scanPiece({file}, columns, run);
-    }
-
     std::unique_ptr<Scan> scanPiece(const FilePiece& piece, const std::vector<size_t>& columns,
                                     const RunContext& run) const override {
         return scanCsv(

@@ -56,6 +56,14 @@ std::string_view takeWord(std::string_view& text) {
     return word;
 }
 
+bool hasWordOf(const WordSet& words, std::string_view cell) {
+    for (std::string_view word; !(word = takeWord(cell)).empty();) {
+        if (words.has(word))
+            return true;
+    }
+    return false;
+}
+
 /// For the scripts that put no spaces between words.
 bool holdsUnspacedTotal(std::string_view word) {
     static constexpr std::string_view totals[] = {"合計", "合计", "総計", "总计", "總計", "小計",
@@ -103,11 +111,7 @@ bool isPlainlyTotal(std::string_view cell) {
                                "gesamtsumme zwischensumme insgesamt subtotale subtotaal eindtotaal итого");
     if (cell.find(':') != cell.npos)
         return true;
-    for (std::string_view word; !(word = takeWord(cell)).empty();) {
-        if (words.has(word))
-            return true;
-    }
-    return false;
+    return hasWordOf(words, cell);
 }
 
 bool namesQuarterOrHalf(std::string_view cell) {
@@ -189,11 +193,7 @@ bool isUsualColumnName(std::string_view cell) {
     // "North region" and "Item 7" are values.
     if (countWords(cell) > 1 || std::ranges::any_of(cell, isDigit))
         return false;
-    for (std::string_view word; !(word = takeWord(cell)).empty();) {
-        if (names.has(word))
-            return true;
-    }
-    return false;
+    return hasWordOf(names, cell);
 }
 
 size_t countWords(std::string_view cell) {

@@ -120,11 +120,6 @@ private:
         return opened;
     }
 
-    std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
-                                   const RunContext& run) const override {
-        return scanPiece({file}, columns, run);
-    }
-
     std::unique_ptr<Scan> scanPiece(const FilePiece& piece, const std::vector<size_t>& columns,
                                     const RunContext& run) const override {
         return std::make_unique<JsonScan>(*this, open(piece.file), piece, columns, run);

@@ -5,9 +5,8 @@
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
-#include <set>
-
 #include <deque>
+#include <set>
 
 namespace rowflow {
 namespace {

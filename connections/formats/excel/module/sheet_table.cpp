@@ -3,6 +3,7 @@
 #include "connections/formats/excel/module/cell_grid.h"
 #include "connections/formats/excel/module/sheet_head.h"
 #include "connections/formats/file_table.h"
+#include "connections/formats/inference/table_words.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -217,9 +218,9 @@ private:
         mutable std::optional<SheetSurvey> lateSurvey_;
     };
 
-    std::unique_ptr<Scan> scanFile(size_t file, const std::vector<size_t>& columns,
-                                   const RunContext& run) const override {
-        return std::make_unique<SheetScan>(*this, file, columns, run.tuning);
+    std::unique_ptr<Scan> scanPiece(const FilePiece& piece, const std::vector<size_t>& columns,
+                                    const RunContext& run) const override {
+        return std::make_unique<SheetScan>(*this, piece.file, columns, run.tuning);
     }
 
     std::string placeInFile(size_t file, uint64_t rowNumber) const override {
