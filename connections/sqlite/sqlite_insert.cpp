@@ -171,8 +171,8 @@ bool SqliteInsert::hasKey(std::span<const StoredCells> cells, size_t row) {
     return isFound;
 }
 
-StoredKeys::StoredKeys(SqliteDatabase& database, const WriteRequest& request,
-                       const std::vector<TargetColumn>& targets, std::span<const StoredCells> cells)
+ExistingKeys::ExistingKeys(SqliteDatabase& database, const WriteRequest& request,
+                           const std::vector<TargetColumn>& targets, std::span<const StoredCells> cells)
     : keys_(request.keys), search_(database, searchSql(request, targets)) {
     for (const size_t key : keys_) {
         if (!cells[key].respells())
@@ -199,7 +199,7 @@ StoredKeys::StoredKeys(SqliteDatabase& database, const WriteRequest& request,
     }
 }
 
-bool StoredKeys::adopt(std::span<StoredCells> cells, size_t row) {
+bool ExistingKeys::adopt(std::span<StoredCells> cells, size_t row) {
     if (parts_.empty())
         return true;
     std::vector<std::string_view> tried;
@@ -210,8 +210,8 @@ bool StoredKeys::adopt(std::span<StoredCells> cells, size_t row) {
     return found.size() <= 1;
 }
 
-void StoredKeys::search(std::span<StoredCells> cells, size_t row, std::vector<std::string_view>& tried,
-                        std::vector<std::vector<std::string_view>>& found) {
+void ExistingKeys::search(std::span<StoredCells> cells, size_t row, std::vector<std::string_view>& tried,
+                          std::vector<std::vector<std::string_view>>& found) {
     if (tried.size() == parts_.size()) {
         for (const size_t key : keys_)
             cells[key].bind(search_, key, row);

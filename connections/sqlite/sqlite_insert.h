@@ -59,11 +59,11 @@ private:
 };
 
 /// Finds the rows whose keys are stored in another spelling than a written one has, such as a time with a T.
-class StoredKeys {
+class ExistingKeys {
 public:
     /// The arguments are as for SqliteInsert.
-    StoredKeys(SqliteDatabase& database, const WriteRequest& request,
-               const std::vector<TargetColumn>& targets, std::span<const StoredCells> cells);
+    ExistingKeys(SqliteDatabase& database, const WriteRequest& request,
+                 const std::vector<TargetColumn>& targets, std::span<const StoredCells> cells);
 
     /// Gives the row's key the spelling that the table has for it. False if it has several.
     bool adopt(std::span<StoredCells> cells, size_t row);

@@ -120,12 +120,12 @@ public:
             stored.columns.push_back(cells.back().cells());
         }
         refuseNullKeys(request_, stored, errors);
-        if (!storedKeys_ && !isNew_ && request_.mode == WriteMode::Upsert)
-            storedKeys_.emplace(transaction_->database(), request_, targets_, cells);
+        if (!existingKeys_ && !isNew_ && request_.mode == WriteMode::Upsert)
+            existingKeys_.emplace(transaction_->database(), request_, targets_, cells);
         for (size_t row = 0; row < rows.rows; ++row) {
             if (errors.has(row))
                 continue;
-            if (storedKeys_ && !storedKeys_->adopt(cells, row))
+            if (existingKeys_ && !existingKeys_->adopt(cells, row))
                 errors.add(row, fmt::format("table {} has the key of the row ({}) in several spellings. Keep "
                                             "one of those rows.",
                                             inQuotes(request_.table), describeRow(rows.columns, row)));
@@ -224,7 +224,7 @@ private:
     bool isNew_ = false;
     std::vector<TargetColumn> targets_;
     std::unique_ptr<SqliteInsert> insert_;
-    std::optional<StoredKeys> storedKeys_;
+    std::optional<ExistingKeys> existingKeys_;
     std::vector<std::string> warnings_;
 };
 
