@@ -97,10 +97,7 @@ private:
             open.size(), std::min<size_t>(meter_.left(), open.size()) * finder_.table().keysPerRequest()));
         if (!asked.empty()) {
             const Answers fetched = finder_.table().fetch(keys.taken(asked));
-            for (const std::string_view answer : std::span(fetched->texts(), asked.size())) {
-                if (isBackendError(answer))
-                    throw RunError("{}", answer.substr(1));
-            }
+            throwIfUnanswered(*fetched);
             finder_.remember(keys.taken(asked), *fetched);
             scatter(*answers, *fetched, asked);
         }

@@ -37,9 +37,9 @@ std::vector<RangeVerdict> checkRanges(const KeyMatcher& matcher, const StoredKey
         .table = table,
         .matcher = matcher,
         .equalMatcher = matcher.withEqualPartsOnly(),
-        .chooser = MatchChooser(context, Json(), table->schema(), {targets.schema().size()}, true),
+        .chooser = MatchChooser(context, Json(), table->schema(), {targets.schema().size()}, true, true),
         .columnsRead = allColumns(*table)};
-    const auto matches = std::make_shared<MatchTable>(lookup);
+    const auto matches = std::make_shared<MatchTable>(lookup, run);
     targets.forEachStretch(targetRows, run, [&](size_t first, Batch rows) -> Completion {
         auto tags = makeColumn({Type::Int}, rows.rows);
         for (size_t row = 0; row < rows.rows; ++row)
@@ -47,12 +47,13 @@ std::vector<RangeVerdict> checkRanges(const KeyMatcher& matcher, const StoredKey
         rows.columns.push_back(std::move(tags));
         return [&matches, chunk = matches->pack(rows)] { matches->append(chunk); };
     });
-    matches->build(run, run.tuning.threads);
+    matches->build(run.tuning.threads);
 
     std::vector<RangeVerdict> verdicts(probeRows.size());
     probes.forEachStretch(probeRows, run, [&](size_t first, const Batch& rows) {
         RowErrors errors;
         const Answers answers = matches->answer(matcher.probeKeys(rows, errors));
+        throwIfUnanswered(*answers);
         std::vector<const char*> cursors(rows.rows);
         for (size_t row = 0; row < rows.rows; ++row) {
             const std::string_view answer = answers->texts()[row];

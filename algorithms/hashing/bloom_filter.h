@@ -10,14 +10,14 @@ namespace rowflow {
 /// All the bits of a hash lie in one word, so a test is one cache miss.
 class BloomFilter {
 public:
+    static constexpr size_t bitsPerKey = 10;
+
     explicit BloomFilter(size_t expectedKeys) : words_(expectedKeys * bitsPerKey / 64 + 1) {}
 
     void add(uint64_t hash) { words_[wordOf(hash)] |= bitsOf(hash); }
     bool mayContain(uint64_t hash) const { return (words_[wordOf(hash)] & bitsOf(hash)) == bitsOf(hash); }
 
 private:
-    static constexpr size_t bitsPerKey = 10;
-
     size_t wordOf(uint64_t hash) const {
         return static_cast<size_t>((static_cast<unsigned __int128>(hash) * words_.size()) >> 64);
     }

@@ -10,14 +10,6 @@
 #include <utility>
 
 namespace rowflow {
-namespace {
-
-unsigned workersFor(size_t rows, unsigned threads) {
-    constexpr size_t rowsWorthThread = 10'000;
-    return std::clamp<size_t>(rows / rowsWorthThread, 1, threads);
-}
-
-}
 
 struct RowTable::Searcher {
     const RowTable& table;
@@ -165,13 +157,13 @@ void RowTable::index(const RunContext& run, unsigned threads) {
         total += partitions_[index].size = HashIndex::slotsFor(keys);
         rowsWithoutKey_ -= keys;
     }
-    auto* slots =
-        reinterpret_cast<HashSlot*>(memory_.emplace_back(allocateLarge(total * sizeof(HashSlot))).get());
+    slots_ = allocateLarge(total * sizeof(HashSlot));
+    auto* slots = reinterpret_cast<HashSlot*>(slots_.get());
     for (HashIndex& partition : partitions_) {
         partition.slots = slots;
         slots += partition.size;
     }
-    parallelFor(workersFor(rows_, threads), mostPartitions, [&](size_t partition) {
+    parallelFor(workers(threads), mostPartitions, [&](size_t partition) {
         run.throwIfStopping();
         insertPartition(partition);
     });
@@ -204,7 +196,7 @@ void RowTable::insertPartition(size_t partition) {
 template <class Visit>
 uint64_t RowTable::forEachUnmatched(const RunContext& run, Visit visit) const {
     std::atomic<uint64_t> total = 0;
-    parallelFor(workersFor(rows_, run.tuning.threads), mostPartitions, [&](size_t index) {
+    parallelFor(workers(run.tuning.threads), mostPartitions, [&](size_t index) {
         uint64_t sum = 0;
         for (const HashSlot& slot : std::span(partitions_[index].slots, partitions_[index].size))
             sum += visit(slot.isMarked() ? StoredRow() : StoredRow(slot.entry()));
@@ -231,13 +223,6 @@ void RowTable::flagUnmatched(const RunContext& run) const {
                 [](StoredRow row) { row.setField(StoredRow::flagAt, StoredRow::Flag::Unmatched); });
         return 0;
     });
-}
-
-std::vector<StoredRow> RowTable::find(const Keys& keys) const {
-    Found found = search(keys);
-    if (found.doubt)
-        throw KeyInDoubt("{}", found.doubt->message);
-    return std::move(found.rows);
 }
 
 RowTable::Found RowTable::search(const Keys& keys, bool marks) const {
@@ -295,38 +280,35 @@ void RowTable::fetchRepeats(std::span<const StoredRow> found) const {
     }
 }
 
-char* RowTable::keep(const std::shared_ptr<char[]>& piece) {
-    if (memory_.back().owner_before(piece) || piece.owner_before(memory_.back()))
-        memory_.push_back(piece);
-    return piece.get();
+unsigned RowTable::workers(unsigned threads) const {
+    constexpr size_t rowsWorthThread = 10'000;
+    return std::clamp<size_t>(rows_ / rowsWorthThread, 1, threads);
 }
 
-void RowTable::settleRepeats(const RunContext& run, const std::function<std::string(StoredRow)>& settle) {
-    if (!hasRepeats_)
-        return;
-    for (const HashIndex& partition : partitions_) {
-        for (HashSlot& slot : std::span(partition.slots, partition.size)) {
-            const StoredRow last(slot.entry());
-            if (!last || !last.next())
-                continue;
-            run.throwIfStopping();
-            const std::string cells = settle(last);
-            const size_t beforeCells = last.cells().data() - last.bytes_;
-            const StoredRow settled(keep(arena_.allocate(beforeCells + cells.size())));
-            std::ranges::copy(cells, std::copy_n(last.bytes_, beforeCells, settled.bytes_));
-            settled.setField<char*>(StoredRow::linkAt, nullptr);
-            settled.setField(StoredRow::sizeAt, static_cast<uint32_t>(beforeCells + cells.size()));
-            slot.moveTo(settled.bytes_);
+void RowTable::replaceRows(size_t partition, const std::function<std::string_view(StoredRow)>& cellsFor) {
+    constexpr size_t largestPiece = 64 << 10;
+    size_t used = 0;
+    char* room = nullptr;
+    size_t roomSize = 0;
+    for (HashSlot& slot : std::span(partitions_[partition].slots, partitions_[partition].size)) {
+        const StoredRow last(slot.entry());
+        const std::string_view cells = last ? cellsFor(last) : std::string_view();
+        if (cells.empty())
+            continue;
+        const size_t beforeCells = last.cells().data() - last.bytes_;
+        const size_t size = beforeCells + cells.size();
+        ROWFLOW_CHECK(size <= UINT32_MAX);
+        if (size > roomSize) {
+            roomSize = std::max(size, std::min(used / 2, largestPiece));
+            room = replacements_[partition].emplace_back(allocateText(roomSize)).get();
         }
-    }
-}
-
-void RowTable::forEachKey(const std::function<void(StoredRow)>& visit) const {
-    for (const HashIndex& partition : partitions_) {
-        for (const HashSlot& slot : std::span(partition.slots, partition.size)) {
-            if (slot)
-                visit(StoredRow(slot.entry()));
-        }
+        const StoredRow replacement(room);
+        room = std::ranges::copy(cells, std::copy_n(last.bytes_, beforeCells, room)).out;
+        roomSize -= size;
+        used += size;
+        replacement.setField<char*>(StoredRow::linkAt, nullptr);
+        replacement.setField(StoredRow::sizeAt, static_cast<uint32_t>(size));
+        slot.moveTo(replacement.bytes_);
     }
 }
 

@@ -79,12 +79,6 @@ private:
     char* bytes_ = nullptr;
 };
 
-/// A key that the table spells in another way, so that it may or may not match.
-class KeyInDoubt : public RunError {
-public:
-    using RunError::RunError;
-};
-
 /// Rows by their keys, for Join's right side and a Lookup's table. Rows are added, the table is built
 /// once, and then any thread may search it.
 class RowTable {
@@ -136,12 +130,14 @@ public:
     void compareSpellings(std::span<const StoredRow> rows, const RowTable& indexed);
     void checkSpellings() const;
 
-    /// For each key that several rows have, replaces them by one row with the cells that `settle` gives.
-    void settleRepeats(const RunContext& run, const std::function<std::string(StoredRow)>& settle);
+    bool hasRepeats() const { return hasRepeats_; }
+    /// How many of `threads` its rows keep busy.
+    unsigned workers(unsigned threads) const;
+    /// Replaces the rows of each key in a partition by one row with the cells that `cellsFor` gives for the
+    /// last, unless those are empty. Other threads may do so for other partitions.
+    void replaceRows(size_t partition, const std::function<std::string_view(StoredRow)>& cellsFor);
 
-    /// Calls `visit` with the last row of each key.
-    void forEachKey(const std::function<void(StoredRow)>& visit) const;
-
+    /// A key that the table spells in another way, so that it may or may not match.
     struct Doubt {
         uint32_t row;
         std::string message;
@@ -158,8 +154,6 @@ public:
     uint64_t countUnmatched(const RunContext& run) const;
     /// The same, but it tells those rows so.
     void flagUnmatched(const RunContext& run) const;
-    /// The same, but throws KeyInDoubt.
-    std::vector<StoredRow> find(const Keys& keys) const;
 
     /// Brings the other rows of the first few keys of `found` into the cache. Their rings are followed side
     /// by side, since each step waits for memory.
@@ -180,7 +174,6 @@ private:
     void listKeys(Chunk& chunk);
     /// Visits the slot of each key that has the value of `key`, however it is spelled.
     void forEachSpelling(std::string_view key, const std::function<void(HashSlot&)>& visit) const;
-    char* keep(const std::shared_ptr<char[]>& piece);
     void insertPartition(size_t partition);
     /// Gives the sum of what `visit` gives for each slot: the last row of a key that is not matched, or else
     /// none.
@@ -197,8 +190,9 @@ private:
 
     Arena arena_;
     Arena keyArena_;
-    /// The slots, and the rows that settle repeats.
-    std::vector<std::shared_ptr<char[]>> memory_;
+    std::shared_ptr<char[]> slots_;
+    /// For each partition, the rows that have replaced others.
+    std::array<std::vector<std::shared_ptr<char[]>>, mostPartitions> replacements_;
 };
 
 }

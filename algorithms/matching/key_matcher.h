@@ -67,6 +67,10 @@ public:
     /// Whether none of the rows has an error in its key, or a part that is spelled like a code.
     bool hasPlainKeys(const Batch& rows, bool ofTarget) const;
 
+    /// One part of the keys, from what its expression gave.
+    CanonicalCells canonicalPart(size_t index, const ColumnPtr& cells, bool ofTarget,
+                                 RowErrors& errors) const;
+
     /// The keys whose bytes were kept.
     Keys keysFrom(ColumnPtr bytes) const;
 
@@ -87,8 +91,6 @@ public:
 
 private:
     Keys keysOf(const Batch& rows, RowErrors& errors, bool ofTarget) const;
-    CanonicalCells canonicalPart(size_t index, const ColumnPtr& cells, bool ofTarget,
-                                 RowErrors& errors) const;
 
     std::vector<KeyPart> parts_;
     /// For each part, the type by which both sides are compared.

@@ -11,6 +11,11 @@ namespace {
 
 constexpr uint64_t middle = uint64_t{1} << 63;
 
+struct OrderedKey {
+    uint64_t head = 0;
+    std::string tail;
+};
+
 OrderedKey ofText(std::string_view text) {
     OrderedKey key;
     for (size_t i = 0; i < 8; ++i)
@@ -49,8 +54,6 @@ OrderedKey ofNumber(std::string_view plain) {
     return key;
 }
 
-}
-
 std::optional<OrderedKey> orderedKey(std::string_view part, Type type, bool zoned) {
     if (type == Type::Text || !part.starts_with(strayMark)) {
         if (type != Type::Timestamp)
@@ -67,6 +70,39 @@ std::optional<OrderedKey> orderedKey(std::string_view part, Type type, bool zone
     if (std::isinf(value))
         return OrderedKey{value < 0 ? 0 : ~uint64_t{0}};
     return type == Type::Decimal ? std::optional(ofNumber(fmt::format("{:.340f}", value))) : std::nullopt;
+}
+
+}
+
+OrderedKeys::OrderedKeys(const Column& canonical, Type type, bool zoned) : OrderedKeys(canonical.size()) {
+    for (size_t row = 0; row < size(); ++row) {
+        std::optional<OrderedKey> key =
+            canonical.isNull(row) ? std::nullopt : orderedKey(canonical.texts()[row], type, zoned);
+        if (!key)
+            continue;
+        heads_[row] = key->head;
+        hasOrder_[row] = 1;
+        if (!key->tail.empty()) {
+            tails_.resize(size());
+            tails_[row] = std::move(key->tail);
+        }
+    }
+}
+
+std::optional<OrderedKeys> OrderedKeys::ofTimes(const Column& cells, bool zoned) {
+    if (cells.type().storage() != Type::Text)
+        return std::nullopt;
+    OrderedKeys keys(cells.size());
+    for (size_t row = 0; row < keys.size(); ++row) {
+        if (cells.isNull(row))
+            continue;
+        const std::optional<ParsedTime> time = parseTime(cells.texts()[row], cells.type().spelling);
+        if (!time)
+            return std::nullopt;
+        keys.hasOrder_[row] = time->hasZone == zoned ? 1 : 0;
+        keys.heads_[row] = time->hasZone == zoned ? middle + time->micros : 0;
+    }
+    return keys;
 }
 
 }

@@ -107,7 +107,8 @@ std::vector<SortTerm> RowOrder::evaluate(const Batch& rows, RowErrors& errors) c
     return terms;
 }
 
-RowList RowOrder::sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const {
+ColumnPtr RowOrder::ranks(const Batch& rows, std::span<const ColumnPtr> tieBreakers,
+                          RowErrors& errors) const {
     std::vector<SortTerm> terms = evaluate(rows, errors);
     for (const ColumnPtr& column : tieBreakers) {
         // By value, and then by spelling, so that only rows that read the same are left tied.
@@ -116,10 +117,7 @@ RowList RowOrder::sorted(const Batch& rows, std::span<const ColumnPtr> tieBreake
         if (column->type().encoding != Encoding::Value || column->type().sample.looksOrdered)
             terms.push_back({relabel(*column, {Type::Text})});
     }
-    const ColumnPtr ranks = sortKeys(terms, rows.rows);
-    RowList order = allRows(rows.rows);
-    std::ranges::stable_sort(order, {}, [&](uint32_t row) { return ranks->texts()[row]; });
-    return order;
+    return sortKeys(terms, rows.rows);
 }
 
 }

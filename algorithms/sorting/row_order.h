@@ -20,9 +20,9 @@ public:
     /// A line for each term, which says how it compares.
     std::vector<std::string> explanation() const;
 
-    /// The rows of the batch in this order; ties go by the values of `tieBreakers`, and then stay as they
-    /// are. A row whose place cannot be told is added to `errors`.
-    RowList sorted(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const;
+    /// Bytes for each row that compare in this order, with ties going by the values of `tieBreakers`. A row
+    /// whose place cannot be told is added to `errors`.
+    ColumnPtr ranks(const Batch& rows, std::span<const ColumnPtr> tieBreakers, RowErrors& errors) const;
 
     /// What one run has seen in each term.
     using Mixtures = std::vector<JsonMixture>;

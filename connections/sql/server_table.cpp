@@ -1,5 +1,6 @@
 #include "connections/sql/server_table.h"
 
+#include "connections/counted_fetch.h"
 #include "connections/keyed_table.h"
 #include "connections/sql/collations.h"
 #include "connections/sql/sent_values.h"
@@ -88,7 +89,7 @@ private:
     bool more_ = true;
 };
 
-class ServerTable : public Table, public KeyedTable {
+class ServerTable : public CountedFetchTable, public KeyedTable {
 public:
     ServerTable(std::shared_ptr<SessionPool> pool, Session& session, const TableRequest& request)
         : pool_(std::move(pool)), dialect_(session.dialect()) {
@@ -190,21 +191,30 @@ public:
         return std::make_unique<ServerScan>(*this, *pool_, wholeTable(columns), run);
     }
 
-    std::vector<Batch> fetch(const std::vector<size_t>& keyColumns, const Batch& keys,
-                             const std::vector<size_t>& columns, const RunContext& run) const override {
+    std::vector<Batch> fetchCounted(const std::vector<size_t>& keyColumns, const Batch& keys,
+                                    const std::vector<size_t>& columns, const RunContext& run,
+                                    const FetchCounter& count) const override {
         const std::vector<KeyList> parts = sortedKeys(keyColumns, keys);
         if (parts.front().keys.empty())
             return {};
         const Selection selection = select(columns);
+        // Unless each key has at most one row, there is no telling how large the reply is.
+        const bool isUnique = !key_.empty() && std::ranges::all_of(key_, [&](size_t column) {
+            return std::ranges::count(keyColumns, column) > 0;
+        });
         std::vector<RawRows> raw;
         pool_->read(&run, [&](Session& session) {
             Statement statement = selection.statement;
             statement.sql += filter_.empty() ? " WHERE " : " AND ";
             session.appendKeyCondition(statement, parts);
             session.useServersZone(!hasInstants(schema_));
-            session.start(statement, Session::Delivery::Whole);
-            for (raw.clear(); session.read(raw.emplace_back(), Tuning::defaultBatchRows);)
-                run.throwIfStopping();
+            session.start(statement, isUnique ? Session::Delivery::Whole : Session::Delivery::Streamed);
+            raw.clear();
+            for (bool more = true; more; run.throwIfStopping()) {
+                RawRows& rows = raw.emplace_back();
+                more = session.read(rows, Tuning::defaultBatchRows);
+                count(rows.rows, rows.bytes.capacity() + rows.cells.size() * sizeof(std::string_view));
+            }
         });
         std::vector<Batch> batches;
         for (RawRows& rows : raw) {

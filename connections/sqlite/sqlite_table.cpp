@@ -1,5 +1,6 @@
 #include "connections/sqlite/sqlite_table.h"
 
+#include "connections/counted_fetch.h"
 #include "connections/keyed_table.h"
 #include "connections/sql/sql_condition.h"
 #include "connections/sqlite/sqlite_rows.h"
@@ -29,7 +30,7 @@ void bindParameter(SqliteStatement& statement, size_t parameter, const Json& val
         statement.bindFloat(parameter, value.toDouble());
 }
 
-class SqliteTable : public Table, public KeyedTable {
+class SqliteTable : public CountedFetchTable, public KeyedTable {
 public:
     SqliteTable(SqliteFile file, TableRequest request) : file_(std::move(file)), source_{std::move(request)} {
         std::unique_ptr<Session> session = takeSession(nullptr);
@@ -127,8 +128,9 @@ public:
         return std::make_unique<SqliteScan>(*this, columns, run);
     }
 
-    std::vector<Batch> fetch(const std::vector<size_t>& keyColumns, const Batch& keys,
-                             const std::vector<size_t>& columns, const RunContext& run) const override {
+    std::vector<Batch> fetchCounted(const std::vector<size_t>& keyColumns, const Batch& keys,
+                                    const std::vector<size_t>& columns, const RunContext& run,
+                                    const FetchCounter& count) const override {
         const std::vector<Stored> values = source_.storedKeys(keyColumns, keys);
         // Rounding the count up, by repeating the last key, leaves only a few statements to prepare.
         const size_t width = keyColumns.size();
@@ -149,9 +151,12 @@ public:
 
         std::vector<Batch> batches;
         const Schema fields = fieldsAt(columns);
-        for (size_t rows = keys.rows + 1; readSqliteRows(statement, fields, source_.positionsOf(columns),
-                                                         rows, title(), batches.emplace_back());)
-            rows = std::min(rows * 2, Tuning::defaultBatchRows);
+        bool more = true;
+        for (size_t rows = keys.rows + 1; more; rows = std::min(rows * 2, Tuning::defaultBatchRows)) {
+            Batch& batch = batches.emplace_back();
+            more = readSqliteRows(statement, fields, source_.positionsOf(columns), rows, title(), batch);
+            count(batch.rows, bytesOfCells(batch));
+        }
         const std::lock_guard lock(idle_->mutex);
         idle_->sessions.push_back(std::move(session));
         return batches;

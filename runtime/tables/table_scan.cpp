@@ -18,8 +18,17 @@ bool scanTable(const Table& table, const std::vector<size_t>& columns, const Run
             return {};
         return [&, read = std::move(read)](const auto&) -> Completion {
             ScanResult result = read();
-            if (!result.errors.empty())
-                throw RunError("{}", result.errors.inRowOrder().front().message);
+            if (!result.errors.empty()) {
+                // `step` may fail on an earlier row.
+                const RowError bad = result.errors.inRowOrder().front();
+                size_t before = 0;
+                while (before < result.rows.rows &&
+                       result.rows.numbers[before] < result.badRows.numbers[bad.row])
+                    ++before;
+                if (before > 0)
+                    step(spreadColumns(slice(result.rows, 0, before), columns, table.schema().size()));
+                throw RunError("{}", bad.message);
+            }
             const size_t count = result.rows.rows;
             if (count == 0)
                 return {};

@@ -268,7 +268,7 @@ private slots:
         QVERIFY(spills >= 8);
     }
 
-    void aLookupThatCannotLoadAsksByKey() {
+    void aLookupThatCannotLoadSpills() {
         const RandomRows rows(1);
         const FlowDocument flow =
             chainOf("[{\"type\": \"readCsv\", \"path\": \"t.csv\"}, {\"id\": \"x\", \"type\": \"lookup\", "
@@ -277,9 +277,8 @@ private slots:
                     "\"strategy\": \"preload\"}, {\"type\": \"writeCsv\", \"path\": \"out.csv\"}]");
         QCOMPARE(rows.folder.run(flow).json["nodes"]["x"]["lookup"]["strategy"].text(), "preload");
         const std::string expected = rows.folder.read("out.csv");
-        QCOMPARE(
-            rows.folder.run(flow, {{2, 100, true, 10'000}}).json["nodes"]["x"]["lookup"]["strategy"].text(),
-            "batch");
+        QVERIFY(
+            rows.folder.run(flow, {{2, 100, true, 10'000}}).json["nodes"]["x"]["lookup"]["spilled"].isTrue());
         QVERIFY(rows.folder.read("out.csv") == expected);
     }
 

@@ -14,7 +14,7 @@ public:
     /// It reads: right, comparison, left.
     void add(const Term& right, const std::string& comparison, const Term& left) {
         const auto sideOf = [&](const Term& term) {
-            const bool isOrdered = term.kind == Kind::Number && comparison != "=" && comparison != "<>";
+            const bool isOrdered = term.kind == Kind::Number && comparison != "=";
             return fmt::format(
                 ", {} AS key{}",
                 isOrdered ? fmt::format("iif(stray({0}), NULL, {0} + 0)", term.sql) : keySql(term), keys_);
@@ -78,11 +78,6 @@ std::optional<JoinedColumns> joinedColumns(const Fields& left, const Fields& rig
     return joined;
 }
 
-bool hasStray(SqliteModel& model, const Relation& rows, const Term& term) {
-    const std::string query = fmt::format("SELECT 1 FROM {} WHERE stray({})", rows.table, term.sql);
-    return model.store({{"found", Kind::Number}}, query).rows > 0;
-}
-
 Json lookupKeys(RandomFlow& flow, const Stream& in, const MessyTable& table, Matching& matching) {
     Terms row(in.fields, flow.dice);
     Terms target(table.sound.fields, flow.dice);
@@ -100,10 +95,6 @@ Json lookupKeys(RandomFlow& flow, const Stream& in, const MessyTable& table, Mat
         Json key = Json::object(
             {{"column", column.text}, {"operator", comparison}, {"expression", expression.text}});
         matching.add(column, comparison == "BETWEEN" ? ">=" : comparison, expression);
-        // The manual does not say whether a stray cell differs from a number.
-        if (comparison == "<>" && kind == Kind::Number &&
-            (hasStray(flow.model, in, expression) || hasStray(flow.model, table.sound, column)))
-            flow.isModelled = false;
         if (comparison == "BETWEEN") {
             const Term upper = row.key(kind);
             key.set("upper", upper.text);

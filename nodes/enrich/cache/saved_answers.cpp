@@ -99,7 +99,7 @@ void SavedAnswers::remember(const Keys& keys, const Column& answers) {
     for (size_t row = 0; row < answers.size(); ++row) {
         const std::string_view key = keys.bytes->texts()[row];
         const std::string_view answer = answers.texts()[row];
-        hasMatched_ = hasMatched_ || (!answer.empty() && !isBackendError(answer));
+        hasMatched_ = hasMatched_ || (!answer.empty() && !isUnanswered(answer));
         if (answer.empty() && heldMisses_.size() < mostHeldMisses)
             heldMisses_.emplace_back(key);
         if (isWorthSaving(answer))

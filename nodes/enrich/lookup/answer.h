@@ -2,6 +2,10 @@
 
 #include "runtime/columns/row_codec.h"
 #include "runtime/columns/row_errors.h"
+#include "runtime/diagnostics/errors.h"
+
+#include <algorithm>
+#include <numeric>
 
 namespace rowflow {
 
@@ -19,6 +23,8 @@ enum class AnswerKind : char {
     Failure = 3,
     /// Why the table could not be asked. It is never cached.
     Backend = 4,
+    /// Why the run must fail at the first row with this key. It is never cached.
+    Fatal = 5,
 };
 
 inline AnswerKind kindOf(std::string_view answer) {
@@ -29,8 +35,9 @@ inline std::string answerOf(AnswerKind kind, std::string_view content) {
     return static_cast<char>(kind) + std::string(content);
 }
 
-inline bool isBackendError(std::string_view answer) {
-    return !answer.empty() && kindOf(answer) == AnswerKind::Backend;
+/// Whether it says nothing about the key, so that it must not be kept.
+inline bool isUnanswered(std::string_view answer) {
+    return !answer.empty() && kindOf(answer) >= AnswerKind::Backend;
 }
 
 inline bool isError(std::string_view answer) {
@@ -63,6 +70,20 @@ inline Answers makeAnswers(size_t count, AnswerKind kind, std::string_view conte
     return answers;
 }
 
+inline Answers failedAnswers(size_t count, const RunError& error) {
+    return makeAnswers(count,
+                       dynamic_cast<const BackendError*>(&error) ? AnswerKind::Backend : AnswerKind::Fatal,
+                       error.what());
+}
+
+/// For a caller that has no row to blame. Throws RunError.
+inline void throwIfUnanswered(const Column& answers) {
+    for (const std::string_view answer : std::span(answers.texts(), answers.size())) {
+        if (isUnanswered(answer))
+            throw RunError("{}", answer.substr(1));
+    }
+}
+
 /// For each row, the answer of the kind One that has its fields.
 inline PackedRows packAnswers(std::span<const ColumnPtr> fields, size_t rows) {
     PackedRows packed = packRows(fields, rows, 1);
@@ -71,12 +92,18 @@ inline PackedRows packAnswers(std::span<const ColumnPtr> fields, size_t rows) {
     return packed;
 }
 
-/// The answer for rows whose packed fields these are.
-inline std::string answerOfMany(const std::vector<std::string_view>& matches) {
+/// The answer for rows whose answers of the kind One these are.
+inline std::string answerOfMany(std::span<const std::string_view> matches) {
     auto cells = makeColumn({Type::Bytes}, matches.size());
-    std::ranges::copy(matches, cells->texts());
-    const PackedRows all = packRows(std::vector<ColumnPtr>{cells}, matches.size());
-    return answerOf(AnswerKind::Many, {all.bytes.get(), all.offsets.back()});
+    std::ranges::transform(matches, cells->texts(), [](std::string_view match) { return match.substr(1); });
+    std::vector<size_t> sizes(matches.size());
+    packed::addSizes(*cells, sizes.data());
+    std::string answer(std::reduce(sizes.begin(), sizes.end(), size_t{1}),
+                       static_cast<char>(AnswerKind::Many));
+    std::vector<char*> cursors(matches.size());
+    std::exclusive_scan(sizes.begin(), sizes.end(), cursors.begin(), answer.data() + 1);
+    packed::write(*cells, cursors.data());
+    return answer;
 }
 
 }

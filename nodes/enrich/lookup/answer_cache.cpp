@@ -69,21 +69,32 @@ void AnswerCache::remember(const Keys& keys, const Column& answers) {
 }
 
 void AnswerCache::use(Entries::iterator entry, Column& answers, size_t row) {
-    answers.setText(row, entry->answer());
+    answers.texts()[row] = entry->large ? entry->answer() : answers.keepText(entry->answer());
+    if (entry->large)
+        answers.hold(entry->large);
     if (capacity_ > 0 || isShort_)
         entries_.splice(entries_.begin(), entries_, entry);
 }
 
 void AnswerCache::add(const Keys& keys, const Column& answers) {
+    constexpr size_t largestCopiedAnswer = 1024;
     removeExpired();
     const Clock::time_point now = Clock::now();
     for (size_t row = 0; row < answers.size(); ++row) {
         const std::string_view key = keys.bytes->texts()[row];
-        if (isBackendError(answers.texts()[row]))
+        const std::string_view answer = answers.texts()[row];
+        const bool isLarge = answer.size() > largestCopiedAnswer;
+        // One that would push out most others is not worth keeping.
+        if (isUnanswered(answer) || (isLarge && share_ && answer.size() > (bytes_ + share_->room()) / 4))
             continue;
         Entry& entry = entries_.emplace_front(Entry{{}, key.size()});
-        entry.bytes.reserve(key.size() + answers.texts()[row].size());
-        entry.bytes.append(key).append(answers.texts()[row]);
+        entry.bytes.reserve(key.size() + (isLarge ? 0 : answer.size()));
+        entry.bytes.append(key).append(isLarge ? "" : answer);
+        if (isLarge) {
+            std::string padded(answer.size() + textPadding, '\0');
+            std::ranges::copy(answer, padded.begin());
+            entry.large = std::make_shared<const std::string>(std::move(padded));
+        }
         if (!index_.emplace(entry.key(), entries_.begin()).second) {
             entries_.pop_front();
             continue;
@@ -93,7 +104,21 @@ void AnswerCache::add(const Keys& keys, const Column& answers) {
         bytes_ += entry.memory();
         if (capacity_ > 0 && entries_.size() > capacity_)
             remove(std::prev(entries_.end()));
+        if (isLarge)
+            fitBudget();
     }
+    fitBudget();
+}
+
+void AnswerCache::clear() {
+    const std::lock_guard lock(mutex_);
+    while (!entries_.empty())
+        remove(entries_.begin());
+    index_.rehash(0);
+    fitBudget();
+}
+
+void AnswerCache::fitBudget() {
     constexpr size_t leastBytes = 64 << 10;
     while (share_ && !share_->resize(bytes_) && bytes_ > leastBytes) {
         remove(std::prev(entries_.end()));

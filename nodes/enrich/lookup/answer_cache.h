@@ -30,6 +30,7 @@ public:
     /// Sets the answers that are here, and gives the rows of the other keys.
     RowList recall(const Keys& keys, Column& answers);
     void remember(const Keys& keys, const Column& answers);
+    void clear();
 
     size_t bytes() {
         const std::lock_guard lock(mutex_);
@@ -47,16 +48,21 @@ private:
     };
 
     struct Entry {
-        /// The key, then the answer.
+        /// The key, then the answer unless that is large.
         std::string bytes;
         size_t keySize;
+        /// Those who use a large answer share it. It is followed by `textPadding`.
+        std::shared_ptr<const std::string> large;
         /// Only where its kind of answer expires.
         std::list<Expiry>::iterator expiry;
 
         std::string_view key() const { return std::string_view(bytes).substr(0, keySize); }
-        std::string_view answer() const { return std::string_view(bytes).substr(keySize); }
+        std::string_view answer() const {
+            return large ? std::string_view(*large).substr(0, large->size() - textPadding)
+                         : std::string_view(bytes).substr(keySize);
+        }
         /// With its list node, its place in the index and the overhead of the heap.
-        size_t memory() const { return bytes.size() + 160; }
+        size_t memory() const { return keySize + answer().size() + 176; }
         size_t kind() const { return answer().empty() ? 1 : 0; }
     };
 
@@ -69,6 +75,7 @@ private:
     void add(const Keys& keys, const Column& answers);
     void remove(Entries::iterator entry);
     void removeExpired();
+    void fitBudget();
 
     size_t capacity_;
     std::unique_ptr<MemoryShare> share_;

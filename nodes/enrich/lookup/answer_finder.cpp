@@ -1,5 +1,6 @@
 #include "nodes/enrich/lookup/answer_finder.h"
 
+#include "connections/counted_fetch.h"
 #include "runtime/run/result_cache.h"
 
 #include <algorithm>
@@ -24,7 +25,7 @@ RowList narrow(const Keys& keys, Column& answers, const RowList& rows,
 
 AnswerFinder::AnswerFinder(std::shared_ptr<const LookupTable> lookup, const FetchPolicy& policy,
                            const RunContext& run, FetchCounts& counts)
-    : lookup_(std::move(lookup)), counts_(counts), table_(*lookup_, policy, run, counts) {
+    : lookup_(std::move(lookup)), run_(run), counts_(counts), table_(*lookup_, policy, run, counts) {
     const SavedAnswers::Place& identity = lookup_->identity;
     if (!identity.store.name.empty())
         saved_ = std::make_unique<SavedAnswers>(identity, run);
@@ -43,20 +44,47 @@ AnswerFinder::AnswerFinder(std::shared_ptr<const LookupTable> lookup, const Fetc
     hasPreloaded_ = !lookup_->preloaded || run.dryRun;
 }
 
-Answers AnswerFinder::find(const Keys& keys, std::optional<uint64_t> expectedRows) {
-    if (Answers loaded = keepsAnswers_ ? nullptr : table_.fromLoadedTable(keys, expectedRows))
-        return loaded;
-    preload();
-    return findDistinct(keys, expectedRows);
+bool AnswerFinder::answersAllKeys() const {
+    const std::shared_ptr<const MatchTable> loaded = table_.loadedTable();
+    return !keepsAnswers_ && loaded && loaded->answersAllKeys();
 }
 
-Answers AnswerFinder::findDistinct(const Keys& keys, std::optional<uint64_t> expectedRows) {
+void AnswerFinder::allowSpilling(std::function<void()> spill) {
+    if (keepsAnswers_)
+        return;
+    table_.allowSpilling([this, spill = std::move(spill)] {
+        if (cache_)
+            cache_->clear();
+        spill();
+    });
+}
+
+void AnswerFinder::freeMemory() {
+    table_.unload();
+    if (cache_ && !keepsAnswers_)
+        cache_->clear();
+}
+
+Answers AnswerFinder::find(const Batch& rows, RowErrors& errors, std::optional<uint64_t> expectedRows,
+                           const LookupMemoryPtr& memory) {
+    if (const std::shared_ptr<const MatchTable> loaded = table_.loadedTable();
+        loaded && !keepsAnswers_ && run_.tuning.rewrites)
+        return loaded->answer(rows, errors, memory);
+    const Keys keys = lookup_->matcher.probeKeys(rows, errors);
+    if (Answers loaded = keepsAnswers_ ? nullptr : table_.fromLoadedTable(keys, expectedRows, memory))
+        return loaded;
+    preload();
+    return findDistinct(keys, expectedRows, memory);
+}
+
+Answers AnswerFinder::findDistinct(const Keys& keys, std::optional<uint64_t> expectedRows,
+                                   const LookupMemoryPtr& memory) {
     const auto uncached = [&](const Keys& wanted) {
         Answers answers = makeAnswers(wanted.hashes.size());
         narrow(wanted, *answers, recallSaved(wanted, *answers), [&](const Keys& asked, Column& found) {
-            Answers fetched = keepsAnswers_ ? table_.fromLoadedTable(asked, expectedRows) : nullptr;
+            Answers fetched = keepsAnswers_ ? table_.fromLoadedTable(asked, expectedRows, memory) : nullptr;
             if (!fetched)
-                fetched = table_.fetch(asked);
+                fetched = table_.fetch(asked, memory);
             if (saved_)
                 saved_->remember(asked, *fetched);
             scatter(found, *fetched, allRows(found.size()));
@@ -105,15 +133,22 @@ void AnswerFinder::preload() {
     const std::lock_guard lock(preloadMutex_);
     if (std::exchange(hasPreloaded_, true))
         return;
-    std::vector<Keys> chosen;
+    const auto memory = std::make_shared<LookupMemory>(run_.memory, LookupMemory::bytesOfBatch);
     try {
-        table_.forEachPreloadedKey([&](const Keys& keys) { chosen.push_back(keys); });
-    } catch (const BackendError&) {
-        // Asking for the rows' own keys reports the outage, if it lasts.
+        std::vector<Keys> chosen;
+        table_.forEachPreloadedKey([&](const Keys& keys) {
+            memory->take(bytesOfCells({{keys.bytes}, keys.hashes.size()}));
+            chosen.push_back(keys);
+        });
+        for (const Keys& keys : chosen)
+            findDistinct(keys, 0, std::make_shared<LookupMemory>(run_.memory, LookupMemory::bytesOfBatch));
+    } catch (const RunError&) {
+        // Asking for the rows' own keys reports the fault, if it concerns them.
+        return;
+    } catch (const OutOfRoom&) {
+        // The cache would forget them anyway.
         return;
     }
-    for (const Keys& keys : chosen)
-        findDistinct(keys, 0);
 }
 
 }

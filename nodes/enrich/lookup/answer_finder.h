@@ -18,7 +18,16 @@ public:
     Answers find(const Keys& keys, std::optional<uint64_t> expectedRows);
 
     /// Whether it is certain by now that asking for a plain key has no effect and gives no error.
-    bool answersAllKeys() const { return !keepsAnswers_ && table_.answersAllKeys(); }
+    bool answersAllKeys() const;
+
+    /// As in TableAnswers. Where answers outlive the run each must pass through the caches, so none spills.
+    void allowSpilling(std::function<void()> spill);
+    /// Once no more keys will come.
+    void freeMemory();
+
+    /// An answer for each row. Those whose keys cannot be made are added to `errors`. Throws OutOfRoom.
+    Answers find(const Batch& rows, RowErrors& errors, std::optional<uint64_t> expectedRows,
+                 const LookupMemoryPtr& memory);
 
     // For a caller that makes the requests itself. The keys are distinct, and none is NULL.
 
@@ -28,11 +37,13 @@ public:
     void remember(const Keys& keys, const Column& answers);
 
 private:
-    Answers findDistinct(const Keys& keys, std::optional<uint64_t> expectedRows);
+    Answers findDistinct(const Keys& keys, std::optional<uint64_t> expectedRows,
+                         const LookupMemoryPtr& memory);
     RowList recallSaved(const Keys& keys, Column& answers);
     void preload();
 
     std::shared_ptr<const LookupTable> lookup_;
+    const RunContext& run_;
     FetchCounts& counts_;
     TableAnswers table_;
     /// Each may be null.

@@ -163,6 +163,7 @@ BoundNode bindLookup(BindContext& node) {
                    .routes = routes,
                    .tableTitle = table ? table->table->title() : "the table that the row names",
                    .probes = bindProbes(setup),
+                   .inputTypes = typesOf(node.input()),
                    .answerTypes = answerTypes,
                    .fields = fields,
                    .merge = merge,

@@ -1,10 +1,12 @@
 #include "nodes/enrich/lookup/lookup_operator.h"
 
-#include "nodes/enrich/lookup/answer_finder.h"
 #include "nodes/enrich/lookup/lookup_traits.h"
 #include "runtime/columns/convert.h"
+#include "runtime/diagnostics/check.h"
+#include "runtime/run/failure_at_row.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -12,51 +14,45 @@ namespace {
 using OnMiss = LookupPlan::OnMiss;
 using OnOutage = LookupPlan::OnOutage;
 
-class DirectLookup : public LookupOperator {
-public:
-    using LookupOperator::LookupOperator;
+/// Of the fetched fields in one batch, unless a single row has more.
+constexpr size_t mostBytesSent = 4 << 20;
 
-    void process(size_t, const Batch& batch, Output& output) override {
-        RowErrors errors;
-        const Keys keys = plan->table->matcher.probeKeys(batch, errors);
-        Answers answers;
+/// A row gets the error of its first match that has one. `rows` has the row of each match.
+void addErrorsOfMatches(RowErrors& errors, const RowErrors& ofMatches, const RowList& rows) {
+    for (const RowError& error : ofMatches.inRowOrder())
+        errors.add(rows[error.row], error.message, error.code);
+}
+
+}
+
+void LookupOperator::inPartsThatFit(const Batch& batch, uint64_t position, const Step& step) const {
+    const auto fits = [&](uint64_t guaranteed) {
         try {
-            answers = finder_.find(keys, output.expectedSourceRows());
-        } catch (const KeyInDoubt&) {
-            return processInHalves(batch, output);
+            step(batch, position, std::make_shared<LookupMemory>(run.memory, guaranteed));
+            return true;
+        } catch (const OutOfRoom&) {
+            return false;
         }
-        enrich(batch, answers, errors, output);
+    };
+    if (fits(LookupMemory::bytesOfBatch))
+        return;
+    if (const size_t half = batch.rows / 2; half > 0) {
+        inPartsThatFit(slice(batch, 0, half), position, step);
+        inPartsThatFit(slice(batch, half, batch.rows - half), position + half, step);
+    } else {
+        const bool hasFitted = fits(UINT64_MAX);
+        ROWFLOW_CHECK(hasFitted);
     }
-
-    bool maySkip(size_t, const Batch& batch) const override {
-        return finder_.answersAllKeys() && isPastWarnings() &&
-               plan->table->matcher.hasPlainKeys(batch, false);
-    }
-
-private:
-    AnswerFinder finder_{plan->table, plan->policy, run, counts};
-};
-
 }
 
-std::unique_ptr<Operator> startDirectLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run) {
-    return std::make_unique<DirectLookup>(std::move(plan), run);
-}
-
-void LookupOperator::processInHalves(const Batch& batch, Output& output) {
-    if (batch.rows == 1)
-        throw;
-    process(0, slice(batch, 0, batch.rows / 2), output);
-    process(0, slice(batch, batch.rows / 2, batch.rows), output);
-}
-
-void LookupOperator::enrich(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output) {
+void LookupOperator::enrich(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output,
+                            bool continuesRow) {
     const std::span cells(answers->texts(), batch.rows);
     const bool allArePlain = std::ranges::all_of(
         cells, [](std::string_view answer) { return answer.empty() || kindOf(answer) == AnswerKind::One; });
     if (!allArePlain)
-        settleOutage(batch, answers, errors, output);
-    if (classify(batch, *answers, errors, output) && allArePlain) {
+        settleUnanswered(batch, answers, errors, output, continuesRow);
+    if (classify(batch, *answers, errors, output, continuesRow) && allArePlain) {
         Matches matches;
         matches.cursors.resize(batch.rows);
         for (uint32_t row = 0; row < batch.rows; ++row) {
@@ -71,15 +67,15 @@ void LookupOperator::enrich(const Batch& batch, const Answers& answers, RowError
     output.fail(batch, errors);
 }
 
-/// Leaves no answer of the kind Backend.
-void LookupOperator::settleOutage(const Batch& batch, const Answers& answers, RowErrors& errors,
-                                  Output& output) {
+/// Leaves no answer of the kind Backend or Fatal.
+void LookupOperator::settleUnanswered(const Batch& batch, const Answers& answers, RowErrors& errors,
+                                      Output& output, bool continuesRow) {
     for (uint32_t row = 0; row < batch.rows; ++row) {
         std::string_view& answer = answers->texts()[row];
-        if (!isBackendError(answer))
+        if (!isUnanswered(answer))
             continue;
         const std::string message(answer.substr(1));
-        if (plan->onOutage == OnOutage::Fail) {
+        if (plan->onOutage == OnOutage::Fail || kindOf(answer) == AnswerKind::Fatal) {
             // The rows before it go first, since an error among them is the earlier one.
             RowErrors earlier;
             for (const RowError& error : errors.inRowOrder()) {
@@ -87,8 +83,8 @@ void LookupOperator::settleOutage(const Batch& batch, const Answers& answers, Ro
                     earlier.add(error.row, error.message, error.code);
             }
             if (row > 0)
-                enrich(slice(batch, 0, row), take(*answers, allRows(row)), earlier, output);
-            throw BackendError("{}", message);
+                enrich(slice(batch, 0, row), take(*answers, allRows(row)), earlier, output, continuesRow);
+            throw FailureAtRow(batch.numbers[row], message);
         }
         ++rowsInOutage_;
         answer = {};
@@ -98,7 +94,8 @@ void LookupOperator::settleOutage(const Batch& batch, const Answers& answers, Ro
 }
 
 /// Counts the rows and adds their errors. Gives whether all of them go on to `out`.
-bool LookupOperator::classify(const Batch& batch, const Column& answers, RowErrors& errors, Output& output) {
+bool LookupOperator::classify(const Batch& batch, const Column& answers, RowErrors& errors, Output& output,
+                              bool continuesRow) {
     const size_t unanswered = errors.rows().size();
     std::vector<ColumnPtr> keyValues;
     const auto keyOf = [&](size_t row) {
@@ -121,7 +118,7 @@ bool LookupOperator::classify(const Batch& batch, const Column& answers, RowErro
         }
     }
     const size_t missed = batch.rows - matched - unanswered;
-    output.countMatches(matched, missed);
+    output.countMatches(matched - (continuesRow ? 1 : 0), missed);
     if (plan->onMiss == OnMiss::Drop)
         output.countDropped(missed);
     if (matched > 0 && !hasMatched_)
@@ -131,25 +128,62 @@ bool LookupOperator::classify(const Batch& batch, const Column& answers, RowErro
     return errors.empty() && (missed == 0 || plan->onMiss == OnMiss::Emit);
 }
 
-/// Keeps the matches of one input row together, so that it fails whole or not at all.
+/// Adds the error, if any, that sending all the matches of a row would give.
+void LookupOperator::checkFields(const Answers& answers, uint32_t row, RowErrors& errors) const {
+    std::vector<const char*> cursors;
+    const auto check = [&] {
+        std::vector<ColumnPtr> fields = unpackRows(plan->answerTypes, cursors, nullptr);
+        RowErrors unconverted;
+        plan->fields.finish(fields, {}, unconverted);
+        addErrorsOfMatches(errors, unconverted, RowList(cursors.size(), row));
+        cursors.clear();
+    };
+    forEachMatch(answers->texts()[row], [&](const char* fields) {
+        cursors.push_back(fields);
+        if (cursors.size() == Tuning::defaultBatchRows)
+            check();
+    });
+    check();
+}
+
+/// A row fails whole or not at all, so one whose matches may take several batches is checked first.
 void LookupOperator::sendInParts(const Batch& batch, const Answers& answers, RowErrors& errors,
                                  Output& output) {
+    constexpr size_t largestUncheckedAnswer = 4096;
     Matches matches;
+    size_t bytes = 0;
+    const auto sendIfFull = [&] {
+        if (matches.rows.size() < run.tuning.batchRows && bytes < mostBytesSent)
+            return;
+        send(batch, matches, answers, errors, output);
+        matches = {};
+        bytes = 0;
+    };
     for (uint32_t row = 0; row < batch.rows; ++row) {
         const std::string_view answer = answers->texts()[row];
+        const bool maySplit = answer.size() > largestUncheckedAnswer && !plan->addsList && !errors.has(row);
+        if (maySplit && plan->fields.converts())
+            checkFields(answers, row, errors);
         if (errors.has(row) || (answer.empty() && plan->onMiss != OnMiss::Emit))
             continue;
+        const auto add = [&](const char* fields) {
+            matches.cursors.push_back(fields);
+            matches.rows.push_back(row);
+        };
         if (answer.empty()) {
             matches.misses.push_back(static_cast<uint32_t>(matches.cursors.size()));
-            matches.cursors.push_back(nullptr);
+            add(nullptr);
         } else {
-            forEachMatch(answer, [&](const char* fields) { matches.cursors.push_back(fields); });
+            const char* previous = answer.data();
+            forEachMatch(answer, [&](const char* fields) {
+                bytes += fields - std::exchange(previous, fields);
+                if (maySplit)
+                    sendIfFull();
+                add(fields);
+            });
+            bytes += answer.data() + answer.size() - previous;
         }
-        matches.rows.resize(matches.cursors.size(), row);
-        if (matches.rows.size() >= run.tuning.batchRows) {
-            send(batch, matches, answers, errors, output);
-            matches = {};
-        }
+        sendIfFull();
     }
     if (!matches.rows.empty())
         send(batch, matches, answers, errors, output);
@@ -168,7 +202,7 @@ void LookupOperator::send(const Batch& batch, Matches& matches, const Answers& a
 
     if (matches.rows.empty())
         matches.rows = allRows(batch.rows);
-    errors.addFromTaken(unconverted, matches.rows);
+    addErrorsOfMatches(errors, unconverted, matches.rows);
     if (lists)
         fields.push_back(listsOf(fields, matches));
     RowList kept;
@@ -218,6 +252,8 @@ void LookupOperator::report(OperatorReport& report) const {
     report.details.set("strategy", strategy == Strategy::Preload  ? "preload"
                                    : strategy == Strategy::PerKey ? "perKey"
                                                                   : "batch");
+    if (counts.hasSpilled)
+        report.details.set("spilled", true);
     if (counts.hasLoaded)
         report.details.set("rowsLoaded", counts.rowsLoaded.load());
     if (plan->policy.bloomFilter)

@@ -14,12 +14,16 @@ public:
     void report(OperatorReport& report) const override;
 
 protected:
-    /// Runs `process` on each half of a batch that has a key in doubt, so that the rows before that key go on
-    /// before the run fails. Call it while KeyInDoubt is being handled.
-    void processInHalves(const Batch& batch, Output& output);
+    using Step = std::function<void(const Batch& rows, uint64_t position, const LookupMemoryPtr& memory)>;
 
-    /// `errors` has the rows whose keys could not be made. Any thread may call it.
-    void enrich(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output);
+    /// Runs `step` on the batch, or on ever smaller parts of it while it throws OutOfRoom. A single row is
+    /// given the memory that it needs.
+    void inPartsThatFit(const Batch& batch, uint64_t position, const Step& step) const;
+
+    /// `errors` has the rows whose keys could not be made. With `continuesRow`, the first row has been
+    /// counted before. Any thread may call it.
+    void enrich(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output,
+                bool continuesRow = false);
 
     /// Whether a row has matched and there is no warning, so that rows with sound answers cannot add one.
     bool isPastWarnings() const {
@@ -39,8 +43,11 @@ private:
         RowList misses;
     };
 
-    void settleOutage(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output);
-    bool classify(const Batch& batch, const Column& answers, RowErrors& errors, Output& output);
+    void settleUnanswered(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output,
+                          bool continuesRow);
+    bool classify(const Batch& batch, const Column& answers, RowErrors& errors, Output& output,
+                  bool continuesRow);
+    void checkFields(const Answers& answers, uint32_t row, RowErrors& errors) const;
     void sendInParts(const Batch& batch, const Answers& answers, RowErrors& errors, Output& output);
     void send(const Batch& batch, Matches& matches, const Answers& answers, RowErrors& errors,
               Output& output);

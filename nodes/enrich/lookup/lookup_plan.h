@@ -45,6 +45,7 @@ struct LookupPlan {
     /// For messages.
     std::string tableTitle;
     std::vector<ExpressionPtr> probes;
+    std::vector<ColumnType> inputTypes;
 
     /// Of the fields in an answer.
     std::vector<ColumnType> answerTypes;

@@ -46,16 +46,16 @@ public:
         if (onOpened)
             onOpened(*table_, own_);
         const KeyMatcher matcher(bindKeys());
-        auto bound = std::make_shared<LookupTable>(
-            LookupTable{.table = table_,
-                        .columns = own_,
-                        .matcher = matcher,
-                        .equalMatcher = matcher.withEqualPartsOnly(),
-                        .nullTests = nullTests_,
-                        .chooser = MatchChooser(setup_.expressions, settings_, all_, fieldColumns(),
-                                                table_->hasOwnOrder()),
-                        .isLocal = target_.isLocal,
-                        .explanation = table_->decisions()});
+        auto bound = std::make_shared<LookupTable>(LookupTable{
+            .table = table_,
+            .columns = own_,
+            .matcher = matcher,
+            .equalMatcher = matcher.withEqualPartsOnly(),
+            .nullTests = nullTests_,
+            .chooser = MatchChooser(setup_.expressions, settings_, all_, fieldColumns(),
+                                    table_->hasOwnOrder(), matcher.equalParts() < matcher.parts().size()),
+            .isLocal = target_.isLocal,
+            .explanation = table_->decisions()});
         chooseFetching(*bound);
         choosePreloading(*bound);
         collectColumns(*bound);

@@ -21,10 +21,11 @@ MatchChooser::Rule ruleNamed(const std::string& name, bool hasOrder) {
 }
 
 MatchChooser::MatchChooser(const ExpressionContext& context, const Json& settings, const Schema& columns,
-                           const std::vector<size_t>& fieldColumns, bool hasOwnOrder)
+                           const std::vector<size_t>& fieldColumns, bool hasOwnOrder, bool hasRanges)
     : order_(context, settings["orderBy"].text(), columns),
       rule_(ruleNamed(settings["onMultiple"].text(), !order_.empty())), tiesGoByValue_(!hasOwnOrder),
-      tableWidth_(columns.size()), fieldCount_(fieldColumns.size()), storedColumns_(fieldColumns) {
+      hasRanges_(hasRanges), tableWidth_(columns.size()), fieldCount_(fieldColumns.size()),
+      storedColumns_(fieldColumns) {
     for (const size_t column : order_.columnsUsed()) {
         if (std::ranges::count(storedColumns_, column) == 0)
             storedColumns_.push_back(column);
@@ -33,61 +34,87 @@ MatchChooser::MatchChooser(const ExpressionContext& context, const Json& setting
         storedTypes_.push_back(columns[column].type);
 }
 
-MatchChooser::Ranking MatchChooser::rank(std::vector<const char*> cursors) const {
-    Ranking ranking{.fields = unpackRows(storedTypes_, cursors, nullptr)};
-    Batch rows{std::vector<ColumnPtr>(tableWidth_), cursors.size()};
+MatchChooser::Ranking MatchChooser::rank(std::span<const std::string_view> storedRows,
+                                         std::span<const uint32_t> groupEnds) const {
+    std::vector<const char*> cursors(storedRows.size());
+    std::ranges::transform(storedRows, cursors.begin(), [](std::string_view row) { return row.data() + 1; });
+    const std::vector<ColumnPtr> fields = unpackRows(fieldTypes(), cursors, nullptr);
+    const std::vector<const char*> fieldEnds = cursors;
+    Batch rows{std::vector<ColumnPtr>(tableWidth_), storedRows.size()};
     for (size_t index = 0; index < storedColumns_.size(); ++index)
-        rows.columns[storedColumns_[index]] = ranking.fields[index];
-    ranking.fields.resize(fieldCount_);
-    ranking.order =
-        order_.sorted(rows, tiesGoByValue_ ? ranking.fields : std::span<const ColumnPtr>(), ranking.errors);
-    ranking.answers = packAnswers(ranking.fields, rows.rows);
+        rows.columns[storedColumns_[index]] =
+            index < fieldCount_ ? fields[index] : packed::read(storedTypes_[index], cursors);
+
+    RowErrors errors;
+    Ranking ranking{.rows = allRows(rows.rows),
+                    .ranks =
+                        order_.ranks(rows, tiesGoByValue_ ? fields : std::span<const ColumnPtr>(), errors)};
+    const std::string_view* ranks = ranking.ranks->texts();
+    for (uint32_t begin = 0; const uint32_t end : groupEnds) {
+        std::sort(ranking.rows.begin() + begin, ranking.rows.begin() + end, [&](uint32_t a, uint32_t b) {
+            const int order = ranks[a].compare(ranks[b]);
+            return order != 0 ? order < 0 : a < b;
+        });
+        begin = end;
+    }
+    ranking.answers.reserve(rows.rows);
+    for (const uint32_t row : ranking.rows)
+        ranking.answers.emplace_back(storedRows[row].data(), fieldEnds[row]);
+
+    for (const RowError& error : errors.inRowOrder()) {
+        const auto end = std::ranges::upper_bound(groupEnds, error.row);
+        const uint32_t begin = end == groupEnds.begin() ? 0 : end[-1];
+        const auto [entry, isNew] = ranking.disorders.try_emplace(begin, Disorder{error.message});
+        entry->second.message = std::min(entry->second.message, error.message);
+        const std::span group = storedRows.subspan(begin, *end - begin);
+        if (isNew && (group.size() == 1 || mergesRepeats()) &&
+            std::ranges::count(group, group.front()) == std::ssize(group))
+            entry->second.soleRow = group.front();
+    }
     return ranking;
 }
 
-std::string MatchChooser::choose(StoredRow last) const {
-    std::vector<const char*> cursors;
-    bool allSame = true;
-    last.forEachWithKey([&](StoredRow row) {
-        cursors.push_back(row.cells().data() + 1);
-        allSame = allSame && row.cells() == last.cells();
-    });
-    if (allSame && (rule_ == Rule::MustAgree || rule_ == Rule::First))
-        return std::string(last.cells());
-
-    const Ranking ranking = rank(std::move(cursors));
-    const RowList& order = ranking.order;
-    if (!ranking.errors.empty())
-        return orderFailure(std::ranges::min(ranking.errors.inRowOrder(), {}, &RowError::message).message);
-    if (rule_ == Rule::First)
-        return std::string(ranking.answers.row(order.front()));
-    if (rule_ == Rule::All || rule_ == Rule::List)
-        return answerOfAll(ranking, order);
-    const auto different = std::ranges::find_if(
-        order, [&](uint32_t row) { return ranking.answers.row(row) != ranking.answers.row(order.front()); });
-    return conflictBetween(ranking, order.front(), different == order.end() ? order[1] : *different,
-                           fmt::to_string(order.size()));
+RowList MatchChooser::leadersOf(const Ranking& ranking, uint32_t begin, uint32_t end) const {
+    RowList places{begin};
+    for (uint32_t place = begin + 1; place < end && rule_ != Rule::First; ++place) {
+        const bool differs = !keepsAll() && ranking.answers[place] != ranking.answers[begin];
+        if (keepsAll() || differs || place == begin + 1)
+            places.push_back(place);
+        if (differs)
+            break;
+    }
+    return places;
 }
 
-std::string MatchChooser::answerOfAll(const Ranking& ranking, std::span<const uint32_t> rowsInOrder) {
-    std::vector<std::string_view> matches;
-    for (const uint32_t row : rowsInOrder)
-        matches.push_back(ranking.answers.row(row).substr(1));
-    return answerOfMany(matches);
+std::string_view MatchChooser::choose(const Shortlist& list, std::string& room) const {
+    const std::vector<std::string_view>& answers = list.answers;
+    if (answers.empty())
+        return {};
+    if (list.disorder.fails())
+        return room = answerOf(AnswerKind::Failure,
+                               "has matches that \"orderBy\" cannot order: " + list.disorder.message);
+    if (rule_ == Rule::First || answers.size() == 1)
+        return answers.front();
+    if (keepsAll())
+        return room = answerOfMany(answers);
+    auto other =
+        std::ranges::find_if(answers, [&](std::string_view answer) { return answer != answers.front(); });
+    if (other == answers.end() && rule_ == Rule::MustAgree)
+        return answers.front();
+    // A search of ranges stops at the second match.
+    if (other == answers.end() || (hasRanges_ && rule_ == Rule::Error))
+        other = answers.begin() + 1;
+    return room = answerOf(
+               AnswerKind::Conflict,
+               fmt::format("has {} matches, among them ({}) and ({}). Set \"orderBy\" to choose one, or "
+                           "\"onMultiple\" to \"first\", \"all\" or \"list\".",
+                           hasRanges_ ? "several" : fmt::to_string(answers.size() + list.unlisted),
+                           describe(answers.front()), describe(*other)));
 }
 
-std::string MatchChooser::conflictBetween(const Ranking& ranking, uint32_t first, uint32_t second,
-                                          std::string_view count) {
-    return answerOf(AnswerKind::Conflict,
-                    fmt::format("has {} matches, among them ({}) and ({}). Set \"orderBy\" to choose one, or "
-                                "\"onMultiple\" to \"first\", \"all\" or \"list\".",
-                                count, describeRow(ranking.fields, first),
-                                describeRow(ranking.fields, second)));
-}
-
-std::string MatchChooser::orderFailure(std::string_view message) {
-    return answerOf(AnswerKind::Failure,
-                    fmt::format("has matches that \"orderBy\" cannot order: {}", message));
+std::string MatchChooser::describe(std::string_view answer) const {
+    const char* cursor = answer.data() + 1;
+    return describeRow(unpackRows(fieldTypes(), {&cursor, 1}, nullptr), 0);
 }
 
 }

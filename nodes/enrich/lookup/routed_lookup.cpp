@@ -29,7 +29,7 @@ Answers retyped(const Answers& answers, std::span<const ColumnType> from, std::s
             continue;
         std::vector<std::string_view> matches;
         if (kindOf(answer) == AnswerKind::Many)
-            forEachMatch(answer, [&](const char*) { matches.push_back(packed.row(next++).substr(1)); });
+            forEachMatch(answer, [&](const char*) { matches.push_back(packed.row(next++)); });
         answer = matches.empty() ? packed.row(next++) : answers->keepText(answerOfMany(matches));
     }
     return answers;
@@ -42,31 +42,9 @@ public:
     using LookupOperator::LookupOperator;
 
     void process(size_t, const Batch& batch, Output& output) override {
-        RowErrors errors;
-        const Answers answers = makeAnswers(batch.rows);
-        for (const auto& [names, rows] : plan->routes->groupsIn(batch, errors)) {
-            const Route& route = routeFor(names);
-            if (!route.finder) {
-                if (route.isOutage)
-                    scatter(*answers, *makeAnswers(rows.size(), AnswerKind::Backend, route.problem), rows);
-                for (const uint32_t row : route.isOutage ? RowList() : rows)
-                    errors.add(row, route.problem);
-                continue;
-            }
-            const LookupTable& table = route.finder->lookup();
-            RowErrors keyErrors;
-            const Keys keys = table.matcher.probeKeys(take(batch, rows), keyErrors);
-            errors.addFromTaken(keyErrors, rows);
-            Answers found;
-            try {
-                found =
-                    route.finder->find(keys, shareOf(output.expectedSourceRows(), rows.size(), batch.rows));
-            } catch (const KeyInDoubt&) {
-                return processInHalves(batch, output);
-            }
-            scatter(*answers, *retyped(found, table.chooser.fieldTypes(), plan->answerTypes), rows);
-        }
-        enrich(batch, answers, errors, output);
+        inPartsThatFit(batch, 0, [&](const Batch& rows, uint64_t, const LookupMemoryPtr& memory) {
+            answerRows(rows, memory, output);
+        });
     }
 
     void report(OperatorReport& report) const override {
@@ -86,6 +64,29 @@ private:
         std::string problem;
         bool isOutage = false;
     };
+
+    void answerRows(const Batch& batch, const LookupMemoryPtr& memory, Output& output) {
+        RowErrors errors;
+        const Answers answers = makeAnswers(batch.rows);
+        for (const auto& [names, rows] : plan->routes->groupsIn(batch, errors)) {
+            const Route& route = routeFor(names);
+            if (!route.finder) {
+                if (route.isOutage)
+                    scatter(*answers, *makeAnswers(rows.size(), AnswerKind::Backend, route.problem), rows);
+                for (const uint32_t row : route.isOutage ? RowList() : rows)
+                    errors.add(row, route.problem);
+                continue;
+            }
+            const LookupTable& table = route.finder->lookup();
+            RowErrors keyErrors;
+            const Answers found =
+                route.finder->find(take(batch, rows), keyErrors,
+                                   shareOf(output.expectedSourceRows(), rows.size(), batch.rows), memory);
+            errors.addFromTaken(keyErrors, rows);
+            scatter(*answers, *retyped(found, table.chooser.fieldTypes(), plan->answerTypes), rows);
+        }
+        enrich(batch, answers, errors, output);
+    }
 
     static std::optional<uint64_t> shareOf(std::optional<uint64_t> total, size_t part, size_t whole) {
         return total ? std::optional(*total * part / whole) : std::nullopt;

@@ -1,5 +1,8 @@
+#include "connections/counted_fetch.h"
 #include "nodes/enrich/lookup/answer_finder.h"
 #include "nodes/enrich/lookup/lookup_operator.h"
+
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -11,34 +14,29 @@ public:
     using LookupOperator::LookupOperator;
 
     void process(size_t, const Batch& batch, Output& output) override {
-        collectReplies();
-        Held held{batch};
+        collectReplies(false);
+        Held held{batch, bytesOfCells(batch)};
         const Keys all = plan->table->matcher.probeKeys(batch, held.errors);
         DistinctRows distinct = distinctRows(all);
         const Keys keys = all.taken(distinct.rows);
         held.positions = std::move(distinct.positions);
         held.answers = makeAnswers(distinct.rows.size());
-        // All are registered before any is sent, or a reply could come and go between the two steps.
-        std::vector<std::shared_ptr<Request>> filled;
         for (const uint32_t row : finder_.recall(keys, *held.answers, output.expectedSourceRows()))
-            held.waiting.emplace_back(row, ticketFor(keys.bytes->texts()[row], filled));
+            held.waiting.emplace_back(row, ticketFor(keys.bytes->texts()[row]));
         rowsHeld_ += batch.rows;
+        share_.add(held.bytes);
         held_.push_back(std::move(held));
 
-        for (const std::shared_ptr<Request>& request : filled) {
-            while (underWay_.size() >= mostUnderWay_) {
-                awaitReplies();
-                sendAnswered(output);
-            }
-            start(request);
-        }
-        sendAnswered(output);
-        while (rowsHeld_ > mostRowsHeld || (outage_ && !held_.empty()))
+        collectReplies(false);
+        for (sendAnswered(output); window_.hasQueued(); sendAnswered(output))
+            collectReplies(true);
+        while (!held_.empty() && (rowsHeld_ > mostRowsHeld || window_.hasFailed() ||
+                                  (share_.size() > LookupMemory::bytesOfBatch && share_.room() == 0)))
             sendOldest(output);
     }
 
     void flush(Output& output) override {
-        startFilling();
+        queueFilling();
         while (!held_.empty())
             sendOldest(output);
     }
@@ -47,12 +45,7 @@ private:
     /// Past this, a request goes out even if it is not full, and the input waits for the oldest reply.
     static constexpr size_t mostRowsHeld = 100'000;
 
-    struct Request {
-        std::vector<std::string> keys;
-        TableAnswers::Request sent;
-        /// Once the reply is in.
-        Answers answers;
-    };
+    using Request = RequestWindow::Request;
 
     struct Ticket {
         std::shared_ptr<Request> request;
@@ -61,6 +54,7 @@ private:
 
     struct Held {
         Batch batch;
+        size_t bytes;
         RowErrors errors;
         /// For each distinct key; `positions` has each row's.
         Answers answers;
@@ -68,73 +62,48 @@ private:
         std::deque<std::pair<uint32_t, Ticket>> waiting;
     };
 
-    Ticket ticketFor(std::string_view key, std::vector<std::shared_ptr<Request>>& filled) {
+    Ticket ticketFor(std::string_view key) {
         const auto [entry, isNew] = tickets_.try_emplace(std::string(key));
         if (!isNew)
             return entry->second;
-        if (!filling_)
-            filling_ = std::make_shared<Request>();
-        entry->second = {filling_, filling_->keys.size()};
-        filling_->keys.emplace_back(key);
-        if (filling_->keys.size() == finder_.table().keysPerRequest())
-            filled.push_back(std::move(filling_));
+        entry->second = {filling_, fillingKeys_.size()};
+        fillingKeys_.emplace_back(key);
+        if (fillingKeys_.size() == finder_.table().keysPerRequest())
+            queueFilling();
         return entry->second;
     }
 
-    void start(const std::shared_ptr<Request>& request) {
-        if (outage_) {
-            request->answers = makeAnswers(request->keys.size(), AnswerKind::Backend, *outage_);
+    void queueFilling() {
+        if (fillingKeys_.empty())
             return;
-        }
-        auto bytes = makeColumn({Type::Text}, request->keys.size());
-        for (size_t position = 0; position < request->keys.size(); ++position)
-            bytes->setText(position, request->keys[position]);
-        request->sent = finder_.table().start(hashedKeys(bytes));
-        underWay_.push_back(request);
+        auto bytes = makeColumn({Type::Text}, fillingKeys_.size());
+        for (size_t position = 0; position < fillingKeys_.size(); ++position)
+            bytes->setText(position, fillingKeys_[position]);
+        fillingKeys_.clear();
+        filling_->keys = hashedKeys(bytes);
+        window_.add(std::exchange(filling_, std::make_shared<Request>()));
     }
 
-    void startFilling() {
-        if (const std::shared_ptr<Request> request = std::move(filling_))
-            start(request);
-    }
-
-    /// In whatever order they came, so that one slow request holds up no other and no answer waits to be
-    /// saved.
-    void collectReplies() {
-        std::vector<std::shared_ptr<Request>> replied;
+    /// As they come, so that one slow request holds up no other and no answer waits to be saved.
+    void collectReplies(bool waits) {
+        const std::vector<std::shared_ptr<Request>> replied = window_.advance(waits);
         size_t keyCount = 0;
-        std::erase_if(underWay_, [&](const std::shared_ptr<Request>& request) {
-            if (request->sent.candidates.wait_for(std::chrono::seconds(0)) == std::future_status::timeout)
-                return false;
-            replied.push_back(request);
-            keyCount += request->keys.size();
-            return true;
-        });
-        if (replied.empty())
+        for (const std::shared_ptr<Request>& request : replied)
+            keyCount += request->answers->size();
+        if (keyCount == 0)
             return;
         // All together, since a cache store takes a transaction for each call.
         const Answers keys = makeAnswers(keyCount);
         const Answers answers = makeAnswers(keyCount);
         size_t next = 0;
         for (const std::shared_ptr<Request>& request : replied) {
-            request->answers = finder_.table().finish(request->sent);
-            answers->holdTextOf(*request->answers);
-            for (size_t position = 0; position < request->keys.size(); ++position, ++next) {
-                keys->setText(next, request->keys[position]);
+            for (size_t position = 0; position < request->answers->size(); ++position, ++next) {
+                keys->texts()[next] = request->keys.bytes->texts()[position];
                 answers->texts()[next] = request->answers->texts()[position];
-                tickets_.erase(request->keys[position]);
+                tickets_.erase(std::string(keys->texts()[next]));
             }
-            if (const std::string_view first = request->answers->texts()[0];
-                plan->policy.stopsAtOutage && isBackendError(first))
-                outage_ = first.substr(1);
         }
         finder_.remember(hashedKeys(keys), *answers);
-    }
-
-    void awaitReplies() {
-        run.throwIfStopping();
-        underWay_.front()->sent.candidates.wait_for(std::chrono::milliseconds(2));
-        collectReplies();
     }
 
     /// Takes over the answers that are in, and gives whether that is all of them.
@@ -152,6 +121,7 @@ private:
             Held held = std::move(held_.front());
             held_.pop_front();
             rowsHeld_ -= held.batch.rows;
+            share_.release(held.bytes);
             enrich(held.batch, take(*held.answers, held.positions), held.errors, output);
         }
     }
@@ -159,24 +129,22 @@ private:
     void sendOldest(Output& output) {
         while (!isAnswered(held_.front())) {
             if (held_.front().waiting.front().second.request == filling_)
-                startFilling();
-            else
-                awaitReplies();
+                queueFilling();
+            collectReplies(true);
         }
         sendAnswered(output);
     }
 
     AnswerFinder finder_{plan->table, plan->policy, run, counts};
-    /// More than the service takes, so that it has the next while this thread is busy with rows.
-    size_t mostUnderWay_ = plan->table->table->concurrency() * 4;
+    RequestWindow window_ = finder_.table().openWindow();
     std::deque<Held> held_;
     size_t rowsHeld_ = 0;
-    std::shared_ptr<Request> filling_;
-    std::deque<std::shared_ptr<Request>> underWay_;
-    /// For the keys that are in `filling_` or under way.
+    MemoryShare share_{run.memory};
+    /// The request that is not yet full.
+    std::shared_ptr<Request> filling_ = std::make_shared<Request>();
+    std::vector<std::string> fillingKeys_;
+    /// For the keys that have no answer yet.
     boost::unordered_flat_map<std::string, Ticket> tickets_;
-    /// The failure that will end the run once the rows before it have gone on.
-    std::optional<std::string> outage_;
 };
 
 }

@@ -1,6 +1,5 @@
 #include "nodes/enrich/lookup/table_answers.h"
 
-#include "nodes/enrich/lookup/answer_cache.h"
 #include "runtime/tables/table_scan.h"
 
 #include <algorithm>
@@ -11,14 +10,11 @@ namespace {
 
 using Strategy = FetchPolicy::Strategy;
 
-/// Ends a load that would pass the memory limit, where asking by key will do instead.
-struct TooLargeToLoad {};
-
-/// A NULL key is a miss whatever the back end does.
-Answers outage(const Keys& keys, const BackendError& error) {
-    Answers answers = makeAnswers(keys.hashes.size(), AnswerKind::Backend, error.what());
+/// Where the back end is down, a NULL key is still a miss.
+Answers answersForFailedLoad(const Keys& keys, const RunError& error) {
+    Answers answers = failedAnswers(keys.hashes.size(), error);
     for (size_t row = 0; row < answers->size(); ++row) {
-        if (keys.bytes->isNull(row))
+        if (keys.bytes->isNull(row) && kindOf(answers->texts()[row]) == AnswerKind::Backend)
             answers->texts()[row] = {};
     }
     return answers;
@@ -26,24 +22,31 @@ Answers outage(const Keys& keys, const BackendError& error) {
 
 }
 
+uint64_t TableAnswers::tableRows() const {
+    constexpr uint64_t rowsIfUnknown = 1'000'000;
+    return lookup_.table->estimatedRows().value_or(rowsIfUnknown);
+}
+
 /// `auto` asks for keys until they have cost an eighth of a load, and then loads the table if the rest of
 /// the input would cost more at that rate. Where the size of the input is unknown it loads once the keys have
 /// cost as much, which is never worse than twice the best choice.
 bool TableAnswers::isLoadDue(std::optional<uint64_t> expectedRows) const {
     const Table& table = *lookup_.table;
-    if (lookup_.keyColumns.empty() || policy_.strategy != Strategy::Auto)
-        return lookup_.keyColumns.empty() || (policy_.strategy == Strategy::Preload && !lookup_.preloaded);
+    if (mustLoad() || policy_.strategy != Strategy::Auto)
+        return mustLoad() || wantsPreload();
     constexpr uint64_t searchesPerLoad = 3;
-    constexpr uint64_t rowsIfUnknown = 1'000'000;
-    constexpr uint64_t leastBytesPerRow = 32;
-    const uint64_t tableRows = table.estimatedRows().value_or(rowsIfUnknown);
+    const uint64_t tableRows = this->tableRows();
     const uint64_t inputRows = expectedRows.value_or(0);
-    if (!table.canScan() || std::min(policy_.hitTtl, policy_.missTtl) < FetchPolicy::forEver ||
-        tableRows > share_.room() / leastBytesPerRow || (expectedRows && inputRows <= keysPerRequest()))
+    if (!table.canScan() || expires())
+        return false;
+    // Where keys have many rows each, even a short input may fetch them again and again.
+    if (rowsFetched_ > tableRows && rowsFetched_ > keysFetched_ * table.costOfKey())
+        return true;
+    if (expectedRows && inputRows <= keysPerRequest())
         return false;
     if (table.concurrency() == 0 && !table.isIndexedBy(lookup_.keyColumns))
         return std::max(requests_.load(), inputRows / keysPerRequest()) >= searchesPerLoad;
-    const uint64_t spent = keysFetched_ * table.costOfKey();
+    const uint64_t spent = std::max(keysFetched_ * table.costOfKey(), rowsFetched_.load());
     // With a store, most of the input may never get as far as the table.
     if (!expectedRows || !lookup_.identity.store.name.empty() || rowsSeen_ > 2 * inputRows)
         return spent > tableRows;
@@ -57,9 +60,19 @@ bool TableAnswers::isLoadDue(std::optional<uint64_t> expectedRows) const {
             static_cast<double>(spent) * shareLeft > static_cast<double>(tableRows));
 }
 
-Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> expectedRows) {
+/// Spilling costs a few scans, and holds up all rows until the last has come.
+bool TableAnswers::isSpillCheaper() const {
+    constexpr uint64_t scansPerSpill = 3;
+    return mustLoad() || wantsPreload() || !lookup_.table->isIndexedBy(lookup_.keyColumns) ||
+           rowsFetched_ > scansPerSpill * tableRows();
+}
+
+Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> expectedRows,
+                                      const LookupMemoryPtr& memory) {
     std::unique_lock lock(mutex_);
-    if (!loaded_ && (isTooLarge_ || !isLoadDue(expectedRows))) {
+    if (hasSpilled_ && mustLoad())
+        throw OutOfRoom();
+    if (!loaded_ && (hasSpilled_ || !isLoadDue(expectedRows))) {
         rowsSeen_ += keys.hashes.size();
         return nullptr;
     }
@@ -70,50 +83,90 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
     try {
         if (loadFailure_)
             std::rethrow_exception(loadFailure_);
-        if (!loaded_ || hasExpired(loadedAt_, std::min(policy_.hitTtl, policy_.missTtl))) {
-            loaded_ = load();
-            loadedAt_ = Clock::now();
-            answersAllKeys_ = loaded_->answersAllKeys() &&
-                              std::min(policy_.hitTtl, policy_.missTtl) == FetchPolicy::forEver;
-        }
-    } catch (const TooLargeToLoad&) {
-        isTooLarge_ = counts_.gaveUpLoading = true;
-        loaded_.reset();
-        share_.resize(0);
-        return nullptr;
+        if (!loaded_ || hasExpired(loadedAt_, std::min(policy_.hitTtl, policy_.missTtl)))
+            readTable();
     } catch (const RunError& error) {
         if (!std::exchange(loadFailure_, std::current_exception()))
             failedAt_ = Clock::now();
         // Where `auto` chose to load, asking by key may still work, as it would have for a smaller input.
-        if (!lookup_.keyColumns.empty() && policy_.strategy == Strategy::Auto)
-            return nullptr;
-        if (const auto* failure = dynamic_cast<const BackendError*>(&error))
-            return outage(keys, *failure);
-        throw;
+        return mustLoad() || wantsPreload() ? answersForFailedLoad(keys, error) : nullptr;
     }
+    if (hasSpilled_ && memory)
+        throw OutOfRoom();
     const std::shared_ptr<const MatchTable> table = loaded_;
     lock.unlock();
-    return table->answer(keys);
+    return table ? table->answer(keys, memory) : nullptr;
 }
 
-std::shared_ptr<const MatchTable> TableAnswers::load() {
+/// Loads it, or has it spilled, or leaves it to be asked by key.
+void TableAnswers::readTable() {
+    loaded_.reset();
+    if (!isTooLarge_ && load())
+        return;
+    if (maySpill() && isSpillCheaper())
+        spill();
+}
+
+/// False if it does not fit.
+bool TableAnswers::load() {
+    constexpr uint64_t leastBytesPerRow = 32;
+    const bool hasNoOtherWay = mustLoad() && !maySpill();
+    const auto memory = std::make_shared<LookupMemory>(run_.memory, hasNoOtherWay ? UINT64_MAX : 0);
+    if (!mustLoad() && !wantsPreload() && tableRows() > memory->room() / leastBytesPerRow)
+        return false;
     ++counts_.requests;
-    share_.resize(0);
-    auto table = std::make_shared<MatchTable>(lookup_);
-    scanTable(*lookup_.table, lookup_.columnsRead, run_, [&](const Batch& rows) -> Completion {
-        return [this, &table, chunk = table->pack(withColumns(rows, lookup_.columnsRead))] {
-            table->append(chunk);
-            if (share_.add(chunk.memory()))
-                return;
-            if (!lookup_.keyColumns.empty())
-                throw TooLargeToLoad();
-            counts_.passedMemoryLimit = true;
-        };
-    });
-    table->build(run_, run_.tuning.threads);
+    const auto table = std::make_shared<MatchTable>(lookup_, run_, memory);
+    // Whether `preload` meets a damaged row must not depend on the memory limit.
+    const bool readsAllRows = wantsPreload() && !maySpill();
+    bool fits = true;
+    try {
+        scanTable(*lookup_.table, lookup_.columnsRead, run_, [&](const Batch& rows) -> Completion {
+            return [&, chunk = table->pack(withColumns(rows, lookup_.columnsRead))] {
+                fits = fits && !(readsAllRows && !hasNoOtherWay && chunk.memory() >= memory->room());
+                if (fits)
+                    table->append(chunk);
+            };
+        });
+        if (fits)
+            table->build(run_.tuning.threads);
+    } catch (const OutOfRoom&) {
+        fits = false;
+    }
+    if (!fits) {
+        isTooLarge_ = counts_.gaveUpLoading = true;
+        return false;
+    }
+    if (memory->hasPassedLimit())
+        counts_.passedMemoryLimit = true;
     counts_.rowsLoaded += table->rows();
     counts_.hasLoaded = true;
-    return table;
+    loaded_ = table;
+    loadedAt_ = Clock::now();
+    isLoadedForGood_ = !expires();
+    return true;
+}
+
+void TableAnswers::spill() {
+    ++counts_.requests;
+    spill_();
+    hasSpilled_ = true;
+}
+
+void TableAnswers::spillIfCheaper(bool isOneKey) {
+    const std::lock_guard lock(mutex_);
+    try {
+        if (maySpill() && !loaded_ && !loadFailure_ && (isOneKey || isSpillCheaper()))
+            spill();
+    } catch (const RunError&) {
+        // Asking for the keys themselves reports the fault, if it concerns them.
+        loadFailure_ = std::current_exception();
+    }
+}
+
+void TableAnswers::unload() {
+    const std::lock_guard lock(mutex_);
+    isLoadedForGood_ = false;
+    loaded_.reset();
 }
 
 void TableAnswers::scanKeys(const Table& table, const std::function<void(const Keys&)>& visit) {
@@ -130,11 +183,16 @@ void TableAnswers::forEachPreloadedKey(const std::function<void(const Keys&)>& v
 }
 
 void TableAnswers::buildBloomFilter() {
-    std::vector<uint64_t> hashes;
-    scanKeys(*lookup_.table,
-             [&](const Keys& keys) { hashes.insert(hashes.end(), keys.hashes.begin(), keys.hashes.end()); });
-    BloomFilter& filter =
-        bloomFilter_.emplace(policy_.bloomFilterSize > 0 ? policy_.bloomFilterSize : hashes.size());
+    LookupMemory& memory = bloomFilterMemory_.emplace(run_.memory, LookupMemory::bytesOfBatch);
+    std::deque<uint64_t> hashes;
+    scanKeys(*lookup_.table, [&](const Keys& keys) {
+        memory.take(keys.hashes.size() * sizeof(uint64_t));
+        hashes.insert(hashes.end(), keys.hashes.begin(), keys.hashes.end());
+    });
+    const size_t size = policy_.bloomFilterSize > 0 ? policy_.bloomFilterSize : hashes.size();
+    memory.take(size * BloomFilter::bitsPerKey / 8);
+    memory.release(hashes.size() * sizeof(uint64_t));
+    BloomFilter& filter = bloomFilter_.emplace(size);
     for (const uint64_t hash : hashes)
         filter.add(hash);
     bloomFilterAt_ = Clock::now();
@@ -154,6 +212,12 @@ RowList TableAnswers::worthAsking(const Keys& keys) {
     } catch (const RunError&) {
         // Asking for the keys themselves reports the fault, if it concerns them.
         bloomFilterFailed_ = true;
+    } catch (const OutOfRoom&) {
+        bloomFilterFailed_ = true;
+    }
+    if (bloomFilterFailed_) {
+        bloomFilter_.reset();
+        bloomFilterMemory_.reset();
         return rows;
     }
     counts_.keysFiltered +=
@@ -166,62 +230,35 @@ size_t TableAnswers::keysPerRequest() const {
                                                 : lookup_.table->mostKeysPerFetch(lookup_.keyColumns.size());
 }
 
-TableAnswers::Request TableAnswers::start(const Keys& keys) {
-    Keys equal = lookup_.matcher.equalPartsOf(keys);
-    if (lookup_.hasRanges())
-        equal = equal.taken(distinctRows(equal).rows);
-    ++requests_;
-    ++counts_.requests;
-    keysFetched_ += equal.hashes.size();
-    counts_.keysFetched += equal.hashes.size();
-    const Batch asked = lookup_.equalMatcher.standardKeys(equal);
-    const Table& table = *lookup_.table;
-    if (table.concurrency() > 0)
-        return {keys,
-                table.startFetch(lookup_.keyColumns, asked, lookup_.columnsRead, unwanted_.get_token())};
-    return {keys, std::async(std::launch::deferred, [this, &table, asked] {
-                return table.fetch(lookup_.keyColumns, asked, lookup_.columnsRead, run_);
-            })};
+RequestWindow TableAnswers::openWindow(LookupMemoryPtr memory) {
+    const auto count = [this](size_t keys) {
+        ++requests_;
+        ++counts_.requests;
+        keysFetched_ += keys;
+        counts_.keysFetched += keys;
+    };
+    return {lookup_, policy_, run_, count, rowsFetched_, std::move(memory)};
 }
 
-Answers TableAnswers::finish(Request& request) {
-    do
-        run_.throwIfStopping();
-    while (request.candidates.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout);
-    auto table = std::make_shared<MatchTable>(lookup_);
-    try {
-        for (const Batch& candidates : request.candidates.get()) {
-            if (candidates.rows > 0)
-                table->append(table->pack(candidates));
-        }
-    } catch (const BackendError& error) {
-        return outage(request.keys, error);
-    }
-    table->build(run_, 1);
-    return table->answer(request.keys);
-}
-
-Answers TableAnswers::fetch(const Keys& keys) {
+Answers TableAnswers::fetch(const Keys& keys, const LookupMemoryPtr& memory) {
     const RowList wanted = worthAsking(keys);
     const size_t perRequest = keysPerRequest();
-    const auto rowsFrom = [&](size_t first) {
-        return std::span(wanted).subspan(first, std::min(perRequest, wanted.size() - first));
+    const auto rowsOf = [&](size_t request) {
+        const std::span rest = std::span(wanted).subspan(request * perRequest);
+        return rest.first(std::min(perRequest, rest.size()));
     };
-    Answers answers = makeAnswers(keys.hashes.size());
-    std::deque<Request> underWay;
-    for (size_t started = 0, finished = 0; finished < wanted.size(); finished += perRequest) {
-        for (; started < wanted.size() && underWay.size() <= lookup_.table->concurrency() * 2;
-             started += perRequest)
-            underWay.push_back(start(keys.taken(rowsFrom(started))));
-        const Answers fetched = finish(underWay.front());
-        underWay.pop_front();
-        if (policy_.stopsAtOutage && isBackendError(fetched->texts()[0])) {
-            scatter(*answers, *repeat(*fetched, wanted.size() - finished),
-                    std::span(wanted).subspan(finished));
-            break;
-        }
-        scatter(*answers, *fetched, rowsFrom(finished));
+    RequestWindow window = openWindow(memory);
+    std::vector<RequestWindow::RequestPtr> requests;
+    while (requests.size() * perRequest < wanted.size()) {
+        requests.push_back(std::make_shared<RequestWindow::Request>(
+            RequestWindow::Request{keys.taken(rowsOf(requests.size()))}));
+        window.add(requests.back());
     }
+    while (!window.isEmpty())
+        window.advance(true);
+    Answers answers = makeAnswers(keys.hashes.size());
+    for (size_t request = 0; request < requests.size(); ++request)
+        scatter(*answers, *requests[request]->answers, rowsOf(request));
     return answers;
 }
 
