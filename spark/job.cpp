@@ -3,6 +3,7 @@
 #include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
 #include "runtime/plan/binder.h"
+#include "runtime/run/run.h"
 #include "runtime/scheduler/run_state.h"
 #include "spark/exchange_nodes.h"
 #include "spark/file_pieces.h"
@@ -68,6 +69,9 @@ Plan Job::start(const FlowDocument& flow, const Environment& environment) {
         RunContext run({.rewrites = state_.tuning.rewrites}, false, never);
         run.plan = &state_.plan;
         countTasks(cluster_.start(state_.folder, plan.references, run), run);
+        // The planner cannot see through stand-ins, and must not replace a source once that is watched.
+        if (state_.tuning.rewrites && registry_.planner)
+            registry_.planner(plan, {});
         replaceNodes(plan);
     } catch (const Error& error) {
         plan.problems.push_back({.message = plan.references->redact(error.what()), .invalidFlow = false});

@@ -1,3 +1,5 @@
+#include "nodes/traits/distribution.h"
+#include "runtime/columns/convert.h"
 #include "runtime/plan/bind_context.h"
 #include "tests/spark/plain_cluster.h"
 #include "tests/streams/mock_kafka.h"
@@ -48,10 +50,11 @@ std::string countsIn(const FlowFolder::Outcome& outcome) {
     return counts;
 }
 
-std::string routesOf(const FlowFolder& folder, const std::string& nodes) {
+std::string routesOf(const FlowFolder& folder, const std::string& nodes,
+                     const Registry& registry = builtinRegistry()) {
     static const char* names[] = {"staged", "spread",   "sampled",  "ranged",
                                   "hashed", "restored", "gathered", "formatted"};
-    const Plan plan = bindFlow(flowFrom(nodes), builtinRegistry(), folder.environment());
+    const Plan plan = bindFlow(flowFrom(nodes), registry, folder.environment());
     const spark::JobPlan job = spark::cutIntoStages(plan, true);
     std::vector<std::string> stages;
     for (const spark::Stage& stage : job.stages) {
@@ -64,6 +67,40 @@ std::string routesOf(const FlowFolder& folder, const std::string& nodes) {
     }
     std::ranges::sort(stages);
     return fmt::to_string(fmt::join(stages, " | "));
+}
+
+/// Numbers the rows of each value of the second column, as a window would.
+class RankInKey : public Operator {
+public:
+    void process(size_t, const Batch& batch, Output& output) override {
+        const ColumnPtr keys = asText(batch.columns[1]);
+        auto ranks = makeColumn({Type::Int}, batch.rows);
+        for (size_t row = 0; row < batch.rows; ++row)
+            ranks->values<int64_t>()[row] = ++seen_[std::string(keys->texts()[row])];
+        Batch ranked = batch;
+        ranked.columns.push_back(ranks);
+        output.send(0, ranked);
+    }
+
+private:
+    std::map<std::string, int64_t> seen_;
+};
+
+Registry withRankNode(const Properties& properties) {
+    Registry registry = builtinRegistry();
+    registry.add({.type = "rank",
+                  .title = "Rank",
+                  .inputs = {{"in"}},
+                  .outputs = {{"out"}},
+                  .bind = [properties](BindContext& node) {
+                      Schema columns = node.input();
+                      columns.push_back({"rank", {Type::Int}});
+                      node.setOutput("out", columns);
+                      return BoundNode{.start = [](RunContext&) { return std::make_unique<RankInKey>(); },
+                                       .sequential = true,
+                                       .properties = properties};
+                  }});
+    return registry;
 }
 
 bool says(const FlowFolder::Outcome& outcome, const std::string& words) {
@@ -283,6 +320,57 @@ private slots:
         QCOMPARE(server.mostAtOnce(), size_t{3});
         COMPARE_TEXT(outcome.json["nodes"]["n1"]["lookup"]["requests"].compact(), "60");
         QVERIFY(cluster.seen.find("hunter2") == std::string::npos);
+    }
+
+    void placesAnUnknownNodeByItsProperties() {
+        const FlowFolder folder;
+        folder.write("a.csv", numbered("id,k", 200, [](int row) { return std::to_string(row % 7); }));
+        const std::string ranked =
+            numbered("id,k,rank", 200, [](int row) { return fmt::format("{},{}", row % 7, (row + 6) / 7); });
+        const std::string nodes = readIn + "{'id': 'x', 'type': 'rank'}," + writeOut;
+        const std::vector<std::vector<std::string>> byK(1, {"k"});
+        struct Case {
+            Properties properties;
+            std::string routes;
+            size_t fewestTasks;
+        };
+        const Case cases[] = {{{.partitionedBy = byK, .traits = traitsOf(CarriesPositions{})},
+                               "a >hashed | w >formatted | x >restored",
+                               4},
+                              {{.partitionedBy = byK, .traits = traitsOf(CarriesPositions{}, NeedsOneTask{})},
+                               "a >spread | x w >formatted",
+                               1},
+                              {{.partitionedBy = byK}, "a >spread | x w >formatted", 1},
+                              {{.needsAllInput = true}, "a >spread | x w >formatted", 1}};
+        for (const auto& [properties, routes, fewestTasks] : cases) {
+            const Registry registry = withRankNode(properties);
+            COMPARE_TEXT(routesOf(folder, nodes, registry), routes);
+            PlainCluster cluster(4, registry);
+            COMPARE_TEXT(cluster.runFlow(folder, flowFrom(nodes)).message, "");
+            COMPARE_TEXT(folder.read("out.csv"), ranked);
+            QCOMPARE(std::ranges::min(cluster.requests, {}, &spark::StageRequest::tasks).tasks, fewestTasks);
+            QFile::remove(folder.path("out.csv").c_str());
+        }
+
+        const Registry registry =
+            withRankNode({.rowWise = true, .traits = traitsOf(NotDistributable{"it needs this machine"})});
+        COMPARE_TEXT(
+            PlainCluster(4, registry).runFlow(folder, flowFrom(nodes)).message,
+            "Rank node \"x\": it cannot run on Spark: it needs this machine. Run the flow without --spark.");
+    }
+
+    void asksADatabaseOnlyForTheRowsOfAFilterInTasks() {
+        const FlowFolder folder;
+        folder.sql("ref.db",
+                   "CREATE TABLE t (k INTEGER PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3), (4)");
+        const FlowFolder::Outcome outcome = PlainCluster(2).runFlow(
+            folder,
+            flowFrom("{'id': 'r', 'type': 'readSql', 'connectionId': 'ref', 'table': 't'},"
+                     "{'type': 'filter', 'condition': 'k = 3'}," +
+                     writeOut),
+            {.rewrites = true});
+        COMPARE_TEXT(folder.read("out.csv"), "k\n3\n");
+        COMPARE_TEXT(outcome.json["nodes"]["r"]["rows"]["out"].compact(), "1");
     }
 
     void refusesByName() {
