@@ -354,9 +354,9 @@ private slots:
 
         const Registry registry =
             withRankNode({.rowWise = true, .traits = traitsOf(NotDistributable{"it needs this machine"})});
-        COMPARE_TEXT(
-            PlainCluster(4, registry).runFlow(folder, flowFrom(nodes)).message,
-            "Rank node \"x\": it cannot run on Spark: it needs this machine. Run the flow without --spark.");
+        COMPARE_TEXT(PlainCluster(4, registry).runFlow(folder, flowFrom(nodes)).message,
+                     "Rank node \"x\": it cannot run on Spark: it needs this machine. Run the flow without "
+                     "--spark.\n");
     }
 
     void asksADatabaseOnlyForTheRowsOfAFilterInTasks() {
