@@ -1,4 +1,4 @@
-#include "expressions/functions/json_scan.h"
+#include "runtime/values/json_scan.h"
 #include "expressions/functions/key_arrays.h"
 #include "planner/passes.h"
 #include "planner/reversed_lookup.h"

@@ -1,10 +1,10 @@
 #include "planner/reversed_lookup.h"
 
-#include "expressions/functions/json_scan.h"
 #include "expressions/functions/key_arrays.h"
 #include "runtime/columns/convert.h"
 #include "runtime/lookups/named_lookups.h"
 #include "runtime/run/run_context.h"
+#include "runtime/values/json_scan.h"
 
 #include <algorithm>
 

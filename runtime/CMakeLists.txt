@@ -1,1 +1,2 @@
-rowflow_layer(Threads::Threads Qt6::Core PkgConfig::Highway simdjson::simdjson PkgConfig::XxHash)
+rowflow_layer(Threads::Threads Qt6::Core PkgConfig::Highway simdjson::simdjson PkgConfig::Utf8proc
+              PkgConfig::XxHash)

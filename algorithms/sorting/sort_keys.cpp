@@ -1,9 +1,9 @@
 #include "algorithms/sorting/sort_keys.h"
 
-#include "expressions/functions/json_scan.h"
 #include "runtime/columns/convert.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/intervals.h"
+#include "runtime/values/json_scan.h"
 #include "runtime/values/looks.h"
 #include "runtime/values/number_text.h"
 

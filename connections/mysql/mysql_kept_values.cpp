@@ -3,6 +3,7 @@
 #include "connections/sql/kept_values.h"
 #include "connections/sql/sql_text.h"
 #include "runtime/text/ascii.h"
+#include "runtime/values/json_scan.h"
 #include <charconv>
 #include <set>
 
@@ -13,8 +14,7 @@ std::vector<std::string_view> numbersInJson(std::string_view json) {
     std::vector<std::string_view> numbers;
     for (size_t at = 0; at < json.size(); ++at) {
         if (json[at] == '"') {
-            for (++at; at < json.size() && json[at] != '"'; ++at)
-                at += json[at] == '\\' ? 1 : 0;
+            at = endOfJsonValue(json, at) - 1;
         } else if (isDigit(json[at])) {
             numbers.push_back(json.substr(at, json.find_first_not_of("0123456789.eE+-", at) - at));
             at += numbers.back().size() - 1;

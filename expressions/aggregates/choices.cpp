@@ -1,10 +1,10 @@
 #include "expressions/aggregates/choices.h"
 
-#include "expressions/functions/json_scan.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/float_order.h"
 #include "runtime/values/intervals.h"
+#include "runtime/values/json_scan.h"
 #include "runtime/values/looks.h"
 #include "runtime/values/number_text.h"
 

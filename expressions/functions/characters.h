@@ -1,15 +1,13 @@
 #pragma once
 
+#include "runtime/text/byte_vector.h"
+
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 /// Walking through valid UTF-8, one code point at a time.
 namespace rowflow {
@@ -55,14 +53,6 @@ constexpr char32_t codePointOf(std::string_view character) {
     return code;
 }
 
-using ByteVector = signed char __attribute__((vector_size(16)));
-
-inline ByteVector bytesAt(const char* start) {
-    ByteVector bytes;
-    std::memcpy(&bytes, start, sizeof bytes);
-    return bytes;
-}
-
 /// Sixteen bytes of a cell from `at`, with zeros past its end. Reads into the cell's padding.
 inline ByteVector loadBytes(std::string_view cell, size_t at) {
     constexpr ByteVector positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -98,18 +88,6 @@ inline int64_t characterCount(std::string_view cell) {
         count -= static_cast<int64_t>((low + high) * 0x0101010101010101 >> 56);
     }
     return count;
-}
-
-/// A bit for each byte whose top bit is set.
-inline uint32_t highBitsOf(ByteVector bytes) {
-#ifdef __SSE2__
-    return _mm_movemask_epi8(std::bit_cast<__m128i>(bytes));
-#else
-    uint32_t bits = 0;
-    for (int at = 0; at < 16; ++at)
-        bits |= static_cast<uint32_t>(bytes[at] < 0) << at;
-    return bits;
-#endif
 }
 
 /// As `cell.find(part)`. Tries 32 places at a time by three of the part's bytes, and so reads into the cell's

@@ -1,8 +1,8 @@
 #include "expressions/functions/families.h"
-#include "expressions/functions/json_scan.h"
 #include "runtime/diagnostics/errors.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/json_scan.h"
 
 namespace rowflow {
 namespace {

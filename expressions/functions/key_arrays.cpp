@@ -1,8 +1,8 @@
 #include "expressions/functions/key_arrays.h"
 
-#include "expressions/functions/json_scan.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/ascii.h"
+#include "runtime/values/json_scan.h"
 
 namespace rowflow {
 namespace {

@@ -1,7 +1,7 @@
 #include "expressions/expression_setting.h"
-#include "expressions/functions/json_scan.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/json_scan.h"
 
 #include <algorithm>
 

@@ -6,6 +6,7 @@
 #include "runtime/values/bytes_text.h"
 #include "runtime/values/guessed_formats.h"
 #include "runtime/values/json.h"
+#include "runtime/values/json_scan.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
 
@@ -178,6 +179,14 @@ bool parseInto(Column& result, size_t row, std::string_view text) {
     return bytes.toHex() == hex;
 }
 
+/// After an Unnest, one long text stands in many rows, and is parsed only for the first.
+bool parseOrRepeat(Column& result, size_t row, const std::string_view* cells) {
+    if (row == 0 || result.isNull(row - 1) || !isSameCell(cells[row], cells[row - 1]))
+        return parseInto(result, row, cells[row]);
+    result.texts()[row] = result.texts()[row - 1];
+    return true;
+}
+
 ColumnPtr parseEachCell(const Column& text, Type target, RowErrors& errors, std::string_view columnName) {
     const std::string_view* cells = text.texts();
     const Spelling& spelling = text.type().spelling;
@@ -188,7 +197,7 @@ ColumnPtr parseEachCell(const Column& text, Type target, RowErrors& errors, std:
         return mapCells(text, target, [&](Column& result, size_t row) {
             bool parsed = false;
             if constexpr (std::is_same_v<T, std::string_view>)
-                parsed = parseInto(result, row, cells[row]);
+                parsed = parseOrRepeat(result, row, cells);
             else if constexpr (std::is_same_v<T, Interval>)
                 parsed = parseValue(cells[row], spelling, result.values<T>()[row]) &&
                          !(isGuessed && lacksUnit(cells[row]));
@@ -264,7 +273,7 @@ ColumnPtr jsonAsText(const Column& json) {
         else if (cell.find('\\') == std::string_view::npos)
             result.texts()[row] = cell.substr(1, cell.size() - 2);
         else
-            result.setText(row, Json::parse(cell).text());
+            result.texts()[row] = result.finishText(writeJsonContent(result.startText(cell.size()), cell));
     });
 }
 

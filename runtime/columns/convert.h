@@ -31,6 +31,11 @@ bool isAmbiguous(std::string_view text, Type target, const Spelling& spelling);
 /// One row for a message, such as `"Ana", NULL`.
 std::string describeRow(std::span<const ColumnPtr> columns, size_t row);
 
+/// Whether the two are the very same bytes in memory, as those of a repeated row are.
+inline bool isSameCell(std::string_view a, std::string_view b) {
+    return a.data() == b.data() && a.size() == b.size();
+}
+
 /// A column of one cell.
 ColumnPtr textCell(std::string_view text);
 

@@ -1,5 +1,7 @@
 #include "runtime/flow/json_rewrite.h"
 
+#include "runtime/values/json_scan.h"
+
 #include <algorithm>
 #include <map>
 #include <optional>
@@ -25,49 +27,22 @@ struct Container {
     std::string_view tail;
 };
 
-/// Where the value that starts at `at` ends.
-size_t endOfValue(std::string_view text, size_t at) {
-    if (std::string_view("\"[{").find(text[at]) == std::string_view::npos)
-        return std::min(text.find_first_of(",]} \t\r\n", at), text.size());
-    int depth = 0;
-    do {
-        if (text[at] == '"') {
-            for (++at; text[at] != '"'; ++at)
-                at += text[at] == '\\' ? 1 : 0;
-        } else if (text[at] == '[' || text[at] == '{') {
-            ++depth;
-        } else if (text[at] == ']' || text[at] == '}') {
-            --depth;
-        }
-        ++at;
-    } while (depth > 0);
-    return at;
+std::string_view blanksBefore(std::string_view text, const char* at) {
+    const std::string_view before(text.data(), at);
+    return before.substr(before.find_last_not_of(blanks) + 1);
 }
 
 Container split(std::string_view text) {
-    Container container;
-    for (size_t at = 1;;) {
-        const size_t start = text.find_first_not_of(blanks, at);
-        if (start == text.size() - 1) {
-            container.tail = text.substr(at, start - at);
-            return container;
-        }
-        if (text[start] == ',') {
-            at = start + 1;
-            continue;
-        }
-        Piece piece{text.substr(at, start - at)};
-        size_t value = start;
-        if (text.front() == '{') {
-            const size_t keyEnd = endOfValue(text, start);
-            piece.key = Json::parse(text.substr(start, keyEnd - start)).text();
-            value = text.find_first_not_of(blanks, text.find(':', keyEnd) + 1);
-            piece.label = text.substr(start, value - start);
-        }
-        at = endOfValue(text, value);
-        piece.value = text.substr(value, at - value);
-        container.pieces.push_back(std::move(piece));
+    Container container{.tail = blanksBefore(text, &text.back())};
+    for (JsonChildren child(text); child.next();) {
+        const bool isMember = !child.key().empty();
+        const char* start = (isMember ? child.key() : child.value()).data();
+        container.pieces.push_back({blanksBefore(text, start),
+                                    {start, child.value().data()},
+                                    child.value(),
+                                    isMember ? jsonStringContent(child.key()) : ""});
     }
+    return container;
 }
 
 /// A member or item of the new text.
@@ -174,7 +149,7 @@ void appendRewritten(std::string& out, std::string_view text, const Json& before
 
 std::string rewriteJson(std::string_view text, const Json& before, const Json& after) {
     const size_t start = text.find_first_not_of(blanks);
-    const size_t end = endOfValue(text, start);
+    const size_t end = endOfJsonValue(text, start);
     std::string out(text.substr(0, start));
     appendRewritten(out, text.substr(start, end - start), before, after, "\n");
     return out.append(text.substr(end));

@@ -5,48 +5,7 @@
 #include "runtime/values/json.h"
 #include "runtime/values/number_text.h"
 
-#include <utf8proc.h>
-
-#include <charconv>
-
 namespace rowflow {
-namespace {
-
-constexpr std::string_view escapeLetters = "\"\\/bfnrt";
-constexpr std::string_view escapedBytes = "\"\\/\b\f\n\r\t";
-
-/// The number in `\uXXXX`, or -1.
-int32_t codeUnitAt(const char* at) {
-    uint16_t unit = 0;
-    return at[0] == '\\' && at[1] == 'u' && std::from_chars(at + 2, at + 6, unit, 16).ptr == at + 6 ? unit
-                                                                                                    : -1;
-}
-
-/// Reads the escape at `at`, and moves past it.
-int32_t takeEscape(const char*& at) {
-    if (const size_t letter = escapeLetters.find(at[1]); letter != std::string_view::npos) {
-        at += 2;
-        return escapedBytes[letter];
-    }
-    const int32_t unit = codeUnitAt(at);
-    if (unit < 0)
-        throw JsonFault{at, "a backslash in a string must be doubled or start an escape"};
-    if (unit < 0xD800 || unit > 0xDFFF) {
-        at += 6;
-        return unit;
-    }
-    const int32_t low = codeUnitAt(at + 6);
-    if (unit > 0xDBFF || low < 0xDC00 || low > 0xDFFF)
-        throw JsonFault{at, "an escape gives only half of a character"};
-    at += 12;
-    return 0x10000 + ((unit - 0xD800) << 10) + (low - 0xDC00);
-}
-
-char* writeCharacter(char* out, int32_t character) {
-    return out + utf8proc_encode_char(character, reinterpret_cast<utf8proc_uint8_t*>(out));
-}
-
-}
 
 std::string JsonFault::describe(const char* end) const {
     std::string_view rest(at, std::max(at, end));
@@ -92,7 +51,10 @@ const char* JsonSyntax::escape(const char* at) {
         expected(at, "a closing quote");
     if (*at != '\\')
         throw JsonFault{at, "a tab or other control character in a string must be escaped"};
-    takeEscape(at);
+    if (const int32_t character = takeJsonEscape(at); character < 0)
+        throw JsonFault{at, character == halfJsonEscape
+                                ? "an escape gives only half of a character"
+                                : "a backslash in a string must be doubled or start an escape"};
     return at;
 }
 
@@ -135,22 +97,6 @@ const char* JsonSyntax::container(const char* at, JsonToken& token, int depth) c
     }
     token.needsRewriting |= static_cast<size_t>(at + 1 - start) != std::max<size_t>(compactSize, 2);
     return at + 1;
-}
-
-char* writeJsonContent(char* out, std::string_view quoted) {
-    for (const char* at = quoted.data() + 1; *at != '"';) {
-        if (*at == '\\')
-            out = writeCharacter(out, takeEscape(at));
-        else
-            *out++ = *at++;
-    }
-    return out;
-}
-
-std::string jsonStringContent(std::string_view quoted) {
-    std::string content(quoted.size(), '\0');
-    content.resize(writeJsonContent(content.data(), quoted) - content.data());
-    return content;
 }
 
 char* writeCompactJson(char* out, std::string_view value) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/text/ascii.h"
+#include "runtime/values/json_scan.h"
 
 #include <bit>
 #include <cstdint>
@@ -132,10 +133,6 @@ private:
     const char* begin_ = nullptr;
     std::unique_ptr<uint64_t[]> stops_;
 };
-
-/// Writes the content of a valid string, in at most its own size, and gives the end.
-char* writeJsonContent(char* out, std::string_view quoted);
-std::string jsonStringContent(std::string_view quoted);
 
 /// Writes a valid value without spaces or needless escapes, in at most its own size, and gives the end.
 char* writeCompactJson(char* out, std::string_view value);

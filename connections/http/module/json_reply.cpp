@@ -7,21 +7,34 @@
 namespace rowflow {
 namespace {
 
-/// Calls `visit(key, child)` until it gives true. In an array the key is empty.
-template <class Visit>
-void visitChildren(const JsonToken& container, Visit visit) {
-    const JsonSyntax syntax;
-    const char* const end = &container.text.back();
-    for (const char* at = syntax.space(container.text.data() + 1); at < end;) {
-        JsonToken key{};
-        JsonToken child{};
-        if (container.text.front() == '{')
-            at = syntax.key(at, key);
-        at = syntax.space(syntax.value(at, child));
-        if (visit(key, child) || at == end)
-            return;
-        at = syntax.space(at + 1);
+JsonToken tokenOf(std::string_view value) {
+    JsonToken token{};
+    JsonSyntax().value(value.data(), token);
+    return token;
+}
+
+/// Empty where there is none.
+std::string_view valueAt(std::string_view json, std::string_view path) {
+    if (path.empty())
+        return json;
+    JsonChildren child(json);
+    if (json.starts_with('[') && pathStartsWith(path, "-1")) {
+        while (child.next()) {
+        }
+        return valueAt(child.value(), path.substr(std::min<size_t>(path.size(), 3)));
     }
+    std::string buffer;
+    for (size_t index = 0; child.next(); ++index) {
+        const std::string_view name =
+            child.key().empty() ? buffer = std::to_string(index) : jsonContent(child.key(), buffer);
+        if (!pathStartsWith(path, name))
+            continue;
+        if (const std::string_view found =
+                valueAt(child.value(), path.substr(std::min(path.size(), name.size() + 1)));
+            !found.empty())
+            return found;
+    }
+    return {};
 }
 
 }
@@ -62,47 +75,23 @@ std::optional<JsonReply> JsonReply::ifJson(const HttpReply& reply) {
 std::optional<JsonToken> jsonAt(const JsonToken& value, std::string_view path) {
     if (path.empty())
         return value;
-    std::optional<JsonToken> found;
-    if (value.kind != JsonNested)
-        return found;
-    if (value.text.starts_with('[') && pathStartsWith(path, "-1"))
-        return isEmptyJson(value)
-                   ? found
-                   : jsonAt(jsonItems(value).back(), path.substr(std::min<size_t>(path.size(), 3)));
-    std::string spelled;
-    size_t index = 0;
-    visitChildren(value, [&](const JsonToken& key, const JsonToken& child) {
-        const std::string_view name = key.text.empty()     ? spelled = std::to_string(index++)
-                                      : key.needsRewriting ? spelled = jsonStringContent(key.text)
-                                                           : key.text.substr(1, key.text.size() - 2);
-        if (path == name)
-            found = child;
-        else if (path.starts_with(name) && path[name.size()] == '.')
-            found = jsonAt(child, path.substr(name.size() + 1));
-        return found.has_value();
-    });
-    return found;
+    const std::string_view found = valueAt(value.text, path);
+    return found.empty() ? std::nullopt : std::optional(tokenOf(found));
 }
 
 std::vector<JsonToken> jsonItems(const JsonToken& value) {
     if (!value.text.starts_with('['))
         return value.kind == JsonNull ? std::vector<JsonToken>() : std::vector{value};
     std::vector<JsonToken> items;
-    visitChildren(value, [&](const JsonToken&, const JsonToken& item) {
-        items.push_back(item);
-        return false;
-    });
+    for (JsonChildren item(value.text); item.next();)
+        items.push_back(tokenOf(item.value()));
     return items;
 }
 
 std::vector<std::pair<std::string, JsonToken>> jsonMembers(const JsonToken& value) {
     std::vector<std::pair<std::string, JsonToken>> members;
-    if (value.text.starts_with('{')) {
-        visitChildren(value, [&](const JsonToken& key, const JsonToken& child) {
-            members.emplace_back(jsonStringContent(key.text), child);
-            return false;
-        });
-    }
+    for (JsonChildren member(value.text); value.text.starts_with('{') && member.next();)
+        members.emplace_back(jsonStringContent(member.key()), tokenOf(member.value()));
     return members;
 }
 
