@@ -1,4 +1,5 @@
 #include "expressions/functions/families.h"
+#include "expressions/functions/json_index.h"
 #include "runtime/diagnostics/errors.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
@@ -23,7 +24,10 @@ int64_t childCount(Text json) {
 }
 
 /// Of members with the same key, the last counts.
-Text memberOf(Text json, Text key, std::string& buffer) {
+Text memberOf(Call& call, Text json, Text key) {
+    if (JsonIndex* index = indexIfRepeated(call, json))
+        return index->member(key);
+    std::string& buffer = call.scratch();
     Text found;
     for (JsonChildren members(json); json.starts_with('{') && members.next();) {
         // An escape is never shorter than what it stands for.
@@ -33,11 +37,16 @@ Text memberOf(Text json, Text key, std::string& buffer) {
     return found;
 }
 
-Text itemOf(Text json, int64_t index) {
-    if (index < 0)
-        index += childCount(json);
-    for (JsonChildren items(json); json.starts_with('[') && index >= 0 && items.next(); --index) {
-        if (index == 0)
+Text itemOf(Call& call, Text json, int64_t position) {
+    if (JsonIndex* index = indexIfRepeated(call, json)) {
+        const std::vector<Text>& items = index->items();
+        position += position < 0 ? std::ssize(items) : 0;
+        return position >= 0 && position < std::ssize(items) ? items[position] : Text();
+    }
+    if (position < 0)
+        position += childCount(json);
+    for (JsonChildren items(json); json.starts_with('[') && position >= 0 && items.next(); --position) {
+        if (position == 0)
             return items.value();
     }
     return {};
@@ -62,14 +71,16 @@ bool anyItem(Text json, Test test) {
     return false;
 }
 
-bool holdsItem(Text array, Text wanted, std::string& buffer) {
-    std::string wantedBuffer;
-    const Text content = jsonContent(wanted, wantedBuffer);
-    return wanted != "null" && anyItem(array, [&](Text item) {
-               const bool neitherIsString = !item.starts_with('"') && !wanted.starts_with('"');
-               return item != "null" && (neitherIsString ? compareJson(item, wanted) == 0
-                                                         : jsonContent(item, buffer) == content);
-           });
+/// Whether `wanted` has an item that `array` holds; or with `isHeld` off, one that it lacks.
+bool hasItemThat(bool isHeld, Call& call, Text array, Text wanted) {
+    JsonIndex* index = indexIfRepeated(call, array);
+    std::optional<JsonIndex> own;
+    if (!index && wanted.starts_with('[') && std::min(array.size(), wanted.size()) >= leastIndexedJson)
+        index = &own.emplace(array);
+    return anyItem(wanted, [&](Text item) {
+        return isHeld ==
+               (index ? index->holds(item) : anyItem(array, [&](Text held) { return sameItem(held, item); }));
+    });
 }
 
 JsonText buildObject(Call& call, const Rest<AsJson>& parts) {
@@ -122,7 +133,8 @@ void addReading(const Family& family) {
                    if (!json.text.starts_with('['))
                        return call.fail("{} is not a JSON array. Check with JSON_TYPEOF first.",
                                         inQuotes(json.text));
-                   return childCount(json.text);
+                   JsonIndex* index = indexIfRepeated(call, json.text);
+                   return index ? std::ssize(index->items()) : childCount(json.text);
                })});
     family.add(
         {"MV_CONTAINS(array, value)",
@@ -130,14 +142,15 @@ void addReading(const Family& family) {
          "an array of one.",
          R"(MV_CONTAINS('["red", "blue"]', 'red'))", "true"},
         {rowBody([](Call& call, JsonText array, AsJson wanted) {
-            return !anyItem(wanted.text,
-                            [&](Text item) { return !holdsItem(array.text, item, call.scratch()); });
+            return !hasItemThat(false, call, array.text, wanted.text);
         })});
     family.add({"MV_OVERLAP(array, other)", "Whether the two arrays have an item in common.",
                 "MV_OVERLAP('[1, 2]', JSON_ARRAY(2.0, 3))", "true"},
                {rowBody([](Call& call, JsonText array, JsonText other) {
-                   return anyItem(other.text,
-                                  [&](Text item) { return holdsItem(array.text, item, call.scratch()); });
+                   // The longer one is the one to index.
+                   if (array.text.size() < other.text.size())
+                       std::swap(array, other);
+                   return hasItemThat(true, call, array.text, other.text);
                })});
 }
 
@@ -145,10 +158,10 @@ void addReading(const Family& family) {
 
 void addJsonFunctions(FunctionRegistry& functions) {
     functions.addOperator("->", {rowBody([](Call& call, JsonText json, Text key) {
-                                     return unlessNull(call, memberOf(json.text, key, call.scratch()));
+                                     return unlessNull(call, memberOf(call, json.text, key));
                                  }),
                                  rowBody([](Call& call, JsonText json, int64_t index) {
-                                     return unlessNull(call, itemOf(json.text, index));
+                                     return unlessNull(call, itemOf(call, json.text, index));
                                  })});
     const Family family = functions.family("JSON");
     addBuilding(family);

@@ -1,6 +1,7 @@
 #include "expressions/terms/scope.h"
 #include "runtime/diagnostics/errors.h"
 
+#include <thread>
 #include <unordered_map>
 #include <utility>
 
@@ -105,7 +106,8 @@ public:
 
     ColumnPtr evaluate(Scope& scope, RowErrors& errors) const override {
         auto result = makeColumn(type(), scope.size());
-        std::vector<Input> varying(arguments_.size());
+        const auto inputs = std::make_shared<std::vector<Input>>(arguments_.size());
+        std::vector<Input>& varying = *inputs;
         std::vector<Argument> arguments;
         arguments.reserve(arguments_.size());
         for (size_t i = 0; i < arguments_.size(); ++i) {
@@ -124,16 +126,23 @@ public:
             const void* values = parameter.prepare ? input.prepared.data() : input.column->values<void>();
             arguments.push_back({values, input.column->nulls(), isConstant ? 0 : ~size_t{0}});
         }
-        Call call(arguments, *result, errors);
+        Call call(arguments, inputs, *result, errors, memoOfThread());
         overload_.run(overload_.body.get(), call);
         return result;
     }
 
 private:
+    std::shared_ptr<void>& memoOfThread() const {
+        const std::lock_guard lock(memosMutex_);
+        return memos_[std::this_thread::get_id()];
+    }
+
     Overload overload_;
     Terms arguments_;
     /// Without a column where the argument varies.
     std::vector<Input> constants_;
+    mutable std::mutex memosMutex_;
+    mutable std::unordered_map<std::thread::id, std::shared_ptr<void>> memos_;
 };
 
 }

@@ -8,7 +8,7 @@ namespace rowflow {
 
 class Scope;
 
-/// A part of a checked expression. Immutable: whatever an evaluation remembers is in its Scope.
+/// A part of a checked expression. Any thread may evaluate it: what belongs to one batch is in its Scope.
 class Term {
 public:
     explicit Term(ColumnType type) : type_(std::move(type)) {}

@@ -17,6 +17,8 @@ struct UnnestPlan {
     std::string arrayText;
     bool keepsEmpty;
     std::vector<std::string> keys;
+    /// From each of `keys` to its position.
+    std::multimap<std::string, size_t, std::less<>> keyPositions;
     bool givesItem;
     ColumnType itemType;
     /// For each output column, its place among the input's, followed by the index, the item and the keys.
@@ -116,12 +118,10 @@ private:
                 continue;
             mark(sawObject_);
             for (JsonChildren member(items.values[row]); member.next();) {
-                const std::string_view name = jsonContent(member.key(), buffer);
-                for (size_t key = 0; key < fields.size(); ++key) {
-                    if (plan_->keys[key] == name) {
-                        set(*fields[key], row, member.value());
-                        mark(keysSeen_[key]);
-                    }
+                const auto [first, last] = plan_->keyPositions.equal_range(jsonContent(member.key(), buffer));
+                for (const auto& [name, key] : std::ranges::subrange(first, last)) {
+                    set(*fields[key], row, member.value());
+                    mark(keysSeen_[key]);
                 }
             }
         }
@@ -176,6 +176,7 @@ BoundNode bindUnnest(BindContext& node) {
     for (const Json& field : node["fields"].items()) {
         add(field[field["as"].text().empty() ? "key" : "as"].text(), anyJsonValue,
             input.size() + 2 + plan->keys.size());
+        plan->keyPositions.emplace(field["key"].text(), plan->keys.size());
         plan->keys.push_back(field["key"].text());
     }
     for (size_t column = replaced.value_or(input.size()) + 1; column < input.size(); ++column)

@@ -47,8 +47,10 @@ public:
         operator T() const { return T{}; }
     };
 
-    Call(std::span<const Argument> arguments, Column& result, RowErrors& errors)
-        : arguments(arguments), result(result), errors_(errors) {}
+    Call(std::span<const Argument> arguments, std::shared_ptr<const void> argumentMemory, Column& result,
+         RowErrors& errors, std::shared_ptr<void>& memo)
+        : arguments(arguments), argumentMemory(std::move(argumentMemory)), result(result), errors_(errors),
+          memo_(memo) {}
 
     /// Makes this row's result NULL.
     NoValue null() {
@@ -73,7 +75,18 @@ public:
         return scratch_;
     }
 
+    /// What the body keeps from row to row and from batch to batch, on this thread. It may save work, but
+    /// must not change a result.
+    template <class T>
+    T& memo() {
+        if (!memo_)
+            memo_ = std::make_shared<T>();
+        return *static_cast<T*>(memo_.get());
+    }
+
     const std::span<const Argument> arguments;
+    /// A memo that points into a text argument holds this.
+    const std::shared_ptr<const void> argumentMemory;
     Column& result;
     size_t row = 0;
 
@@ -81,6 +94,7 @@ private:
     [[gnu::cold]] NoValue failWith(fmt::string_view format, fmt::format_args args);
 
     RowErrors& errors_;
+    std::shared_ptr<void>& memo_;
     std::string scratch_;
 };
 

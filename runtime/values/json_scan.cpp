@@ -135,13 +135,16 @@ int32_t takeJsonEscape(const char*& at) {
     return 0x10000 + ((unit - 0xD800) << 10) + (low - 0xDC00);
 }
 
+std::optional<Decimal> jsonNumber(std::string_view json) {
+    Decimal number{};
+    return isJsonNumber(json) && parseDecimal(json, {}, number) ? std::optional(number) : std::nullopt;
+}
+
 int compareJson(std::string_view a, std::string_view b) {
-    Decimal left{};
-    Decimal right{};
-    const bool leftIsNumber = isJsonNumber(a) && parseDecimal(a, {}, left);
-    const bool rightIsNumber = isJsonNumber(b) && parseDecimal(b, {}, right);
-    if (leftIsNumber || rightIsNumber)
-        return leftIsNumber == rightIsNumber ? decimals::compare(left, right) : leftIsNumber ? -1 : 1;
+    const std::optional<Decimal> left = jsonNumber(a);
+    const std::optional<Decimal> right = jsonNumber(b);
+    if (left || right)
+        return left && right ? decimals::compare(*left, *right) : left ? -1 : 1;
     std::string leftBuffer;
     std::string rightBuffer;
     const int order = jsonContent(a, leftBuffer).compare(jsonContent(b, rightBuffer));

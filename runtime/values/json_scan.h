@@ -1,6 +1,9 @@
 #pragma once
 
+#include "runtime/values/decimal.h"
+
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -44,6 +47,9 @@ inline constexpr int32_t halfJsonEscape = -2;
 
 /// Gives the character of the escape at `at`, and moves past it; or gives one of the two faults above.
 int32_t takeJsonEscape(const char*& at);
+
+/// None for any other value, and for a number that no decimal holds.
+std::optional<Decimal> jsonNumber(std::string_view json);
 
 /// -1, 0 or 1. Numbers go by value and before everything else, which goes by `jsonContent`.
 int compareJson(std::string_view a, std::string_view b);

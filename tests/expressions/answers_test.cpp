@@ -74,6 +74,9 @@ private slots:
         QVERIFY(all.size() > 80);
         for (const FunctionHelp& help : all) {
             VERIFY_MENTIONS(help.example, help.name);
+            // These need a group of rows, which KeepingTest gives them.
+            if (sampleContext().functions.find(help.name)->aggregate)
+                continue;
             COMPARE_TEXT(help.example + " is " + SampleTable().results(help.example),
                          help.example + " is " + help.exampleResult);
         }
@@ -86,7 +89,7 @@ private slots:
                 families.push_back(help.family);
         }
         COMPARE_TEXT(fmt::format("{}", fmt::join(families, " ")),
-                     "Text Patterns Numbers Time JSON Choice Other");
+                     "Text Patterns Numbers Time JSON Choice Other Aggregates");
     }
 
     void aPluginAddsAFunctionInOneStatement() {
