@@ -5,13 +5,13 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include <chrono>
-
 namespace rowflow {
 namespace {
 
 // Together these bound the time that PCRE2 can spend on backtracking before RE2 takes over.
 constexpr size_t longestBacktrackedText = 4096;
+/// For a pattern that may read all the rest of the text from each place in it.
+constexpr size_t longestRereadText = 256;
 constexpr uint32_t mostBacktrackingSteps = 500;
 
 /// The patterns that mean the same to both libraries.
@@ -21,12 +21,26 @@ struct SharedSyntax {
     const std::string set =
         R"(\[\^?(?:)" + character + "(?:-" + character + ")?|" + named + R"(|\[:\^?(?:space|digit):\])+-?\])";
     const std::string repeat = R"((?:[*+?]|\{\d+(?:,\d*)?\}))";
-    const std::string sequence = R"((?:[^\\\[\](){}|*+?^$]|\\[[:punct:]tnr]|)" + named + '|' + set + ')' +
-                                 repeat + R"(?|[\^$)]|\\[bAz]|\((?:\?:)?)";
+    const std::string atom = R"((?:[^\\\[\](){}|*+?^$]|\\[[:punct:]tnr]|)" + named + '|' + set + ')';
+    const std::string sequence = atom + repeat + R"(?|[\^$)]|\\[bAz]|\((?:\?:)?)";
 
     /// Without choices or repeated groups, the match that backtracking finds first is also the longest.
     const RE2 straight{"(?:" + sequence + ")*"};
     const RE2 any{"(?:" + sequence + R"(|\||\))" + repeat + ")*"};
+    const RE2 piece{R"((\((?:\?:)?|)" + atom + R"(|\\?.)()" + repeat + "?)"};
+
+    /// Whether a failed search may be quadratic in ordinary text: the pattern can start anywhere, and repeats
+    /// a group or something that runs on from word to word.
+    bool mayReread(const std::string& pattern) const {
+        if (pattern.starts_with('^') && pattern.find('|') == std::string::npos)
+            return false;
+        re2::StringPiece rest(pattern);
+        for (std::string repeated, count; RE2::Consume(&rest, piece, &repeated, &count);) {
+            if (!count.empty() && count != "?" && (repeated == ")" || RE2::FullMatch(" ", repeated)))
+                return true;
+        }
+        return false;
+    }
 };
 
 struct MatchRoom {
@@ -58,28 +72,19 @@ CompiledRegex::CompiledRegex(const std::string& pattern, const RE2::Options& opt
                                            pcre2_code_free);
     if (code && pcre2_jit_compile(code.get(), PCRE2_JIT_COMPLETE) == 0)
         machineCode_ = code;
+    longestText_ = shared.mayReread(pattern) ? longestRereadText : longestBacktrackedText;
     agreesOnPlaces_ = RE2::FullMatch(pattern, shared.straight);
 }
 
 bool CompiledRegex::suitsMachineCode(std::string_view text, bool wantsGroups) const {
-    return machineCode_ && !text.empty() && text.size() <= longestBacktrackedText &&
-           (agreesOnPlaces_ || !wantsGroups);
+    return machineCode_ && !text.empty() && text.size() <= longestText_ && (agreesOnPlaces_ || !wantsGroups);
 }
 
 bool CompiledRegex::find(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const {
-    if (!usesMachineCode() || !suitsMachineCode(text, !groups.empty()))
-        return findPlainly(text, from, groups);
-    // While the machine code is behind, every search is a race, so that a slow pattern soon drops it.
-    constexpr unsigned searchesToARace = 127;
-    if (thread_local unsigned searches = 0;
-        ++searches % searchesToARace == 0 || leadNanos_.load(std::memory_order_relaxed) <= 0)
-        return race(text, from, groups);
-    const std::optional<bool> found = findByMachineCode(text, from, groups);
-    return found ? *found : findPlainly(text, from, groups);
-}
-
-bool CompiledRegex::findPlainly(std::string_view text, size_t from,
-                                std::span<re2::StringPiece> groups) const {
+    if (suitsMachineCode(text, !groups.empty())) {
+        if (const std::optional<bool> found = findByMachineCode(text, from, groups))
+            return *found;
+    }
     return plain_.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, groups.data(),
                         static_cast<int>(groups.size()));
 }
@@ -95,23 +100,6 @@ std::optional<bool> CompiledRegex::findByMachineCode(std::string_view text, size
         groups[group] = {text.data() + room.offsets[2 * group],
                          room.offsets[2 * group + 1] - room.offsets[2 * group]};
     return found >= 0 || found == PCRE2_ERROR_NOMATCH ? std::optional(found >= 0) : std::nullopt;
-}
-
-bool CompiledRegex::race(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const {
-    using Clock = std::chrono::steady_clock;
-    // RE2 builds its automaton as it goes, which it would have done by now if it did all the searches.
-    findPlainly(text, from, groups);
-    const Clock::time_point start = Clock::now();
-    const bool finished = findByMachineCode(text, from, groups).has_value();
-    const Clock::time_point between = Clock::now();
-    const bool found = findPlainly(text, from, groups);
-    const std::chrono::nanoseconds gain =
-        (finished ? Clock::now() - between : Clock::duration()) - (between - start);
-    // No single race decides, since the thread may have been interrupted in it.
-    const int64_t step = std::max(gain.count(), -mostLeadNanos / 2) - 1;
-    leadNanos_.store(std::min(leadNanos_.load(std::memory_order_relaxed) + step, mostLeadNanos),
-                     std::memory_order_relaxed);
-    return found;
 }
 
 }

@@ -2,7 +2,6 @@
 
 #include <re2/re2.h>
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,17 +11,14 @@ struct pcre2_real_code_8;
 
 namespace rowflow {
 
-/// A pattern in RE2's notation. RE2 defines every answer and bounds its time. Where PCRE2's machine code must
-/// give the same answer, that is used for as long as it proves quicker, which it mostly is by several times.
-/// Any thread may use it.
+/// A pattern in RE2's notation. RE2 defines every answer and bounds its time. PCRE2's machine code, which is
+/// several times quicker, is used where it must give the same answer and cannot take long. That depends only
+/// on the pattern and the length of the text. Any thread may use it.
 class CompiledRegex {
 public:
     CompiledRegex(const std::string& pattern, const RE2::Options& options);
 
     const RE2& plain() const { return plain_; }
-    bool usesMachineCode() const {
-        return machineCode_ && leadNanos_.load(std::memory_order_relaxed) > -mostLeadNanos;
-    }
 
     bool isFoundIn(std::string_view text) const { return find(text, 0, {}); }
     /// Sets `groups`, of at most ten, to those of the first match from the byte `from` on. The first is all
@@ -35,17 +31,12 @@ public:
     bool suitsMachineCode(std::string_view text, bool wantsGroups) const;
 
 private:
-    static constexpr int64_t mostLeadNanos = 100'000;
-
-    bool findPlainly(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const;
-    bool race(std::string_view text, size_t from, std::span<re2::StringPiece> groups) const;
-
     RE2 plain_;
     std::shared_ptr<pcre2_real_code_8> machineCode_;
     /// Otherwise the two agree only on whether there is a match.
     bool agreesOnPlaces_ = false;
-    /// How far the machine code is ahead over the races so far.
-    mutable std::atomic<int64_t> leadNanos_ = 0;
+    /// The longest text for the machine code.
+    size_t longestText_ = 0;
 };
 
 }

@@ -92,17 +92,21 @@ private slots:
 
     void aPatternThatBacktracksForEverStillHasItsAnswer() {
         const CompiledRegex regex("^(a+)+b|c$", {});
-        QVERIFY(regex.usesMachineCode());
-        QVERIFY(regex.isFoundIn(std::string(400, 'a') + 'c'));
-        QVERIFY(!regex.isFoundIn(std::string(400, 'a') + "cd"));
+        const std::string text = std::string(200, 'a') + 'c';
+        QVERIFY(regex.suitsMachineCode(text, false));
+        QVERIFY(!regex.findByMachineCode(text, 0, {}));
+        QVERIFY(regex.isFoundIn(text));
+        QVERIFY(!regex.isFoundIn(text + 'd'));
     }
 
-    void aPatternThatIsSlowAsMachineCodeDropsIt() {
-        const CompiledRegex regex("[a-z ]{2,}\\d", {});
-        QVERIFY(regex.usesMachineCode());
-        for (int row = 0; row < 5000; ++row)
-            QVERIFY(!regex.isFoundIn(std::string(450, 'a')));
-        QVERIFY(!regex.usesMachineCode());
+    void aLongTextGoesToMachineCodeOnlyIfItIsNotReread() {
+        const auto suits = [](const char* pattern, size_t size) {
+            return CompiledRegex(pattern, {}).suitsMachineCode(std::string(size, 'a'), false);
+        };
+        for (const char* pattern : {"[a-z ]{2,}\\d", "a.*b", "x\\.[^,]+", "(?:ab)+c", "^a|\\D+b"})
+            QVERIFY2(suits(pattern, 100) && !suits(pattern, 450), pattern);
+        for (const char* pattern : {"^.*b", "(a|b) [a-z]+ c", "\\.+ ?(?:b)?", "\\)+[.*]+"})
+            QVERIFY2(suits(pattern, 450) && !suits(pattern, 5000), pattern);
     }
 
     void shortDistancesAgreeWithTheWholeTable() {
