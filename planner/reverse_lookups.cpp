@@ -1,9 +1,9 @@
-#include "runtime/values/json_scan.h"
 #include "expressions/functions/key_arrays.h"
 #include "planner/passes.h"
 #include "planner/reversed_lookup.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/json_scan.h"
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #define XXH_INLINE_ALL

@@ -178,7 +178,7 @@ private slots:
         const auto isNearest = [&](const std::optional<Decimal>& result, const Long& truth) {
             return result && abs(exactly(*result) - truth) <= exactly({5, result->scale + 1});
         };
-        for (int round = 0; round < 2500; ++round) {
+        for (int round = 0; round < 1500; ++round) {
             const Decimal x{dice_.below(powersOfTen[1 + round % 17]) + 1,
                             static_cast<int32_t>(dice_.below(9))};
             const Decimal small{dice_.below(2000) + 1, 3};
@@ -187,6 +187,11 @@ private slots:
             QVERIFY(isNearest(decimals::naturalLogarithm(x), logarithm));
             QVERIFY(isNearest(decimals::exponential(small), exp(exactly(small))));
             QVERIFY(isNearest(decimals::power(x, small), exp(logarithm * exactly(small))));
+            const Decimal wide{x.units * x.units + 1, x.scale + 12};
+            QVERIFY(isNearest(decimals::squareRoot(wide), sqrt(exactly(wide))));
+            const Long ofWide = log(exactly(wide));
+            QVERIFY(isNearest(decimals::naturalLogarithm(wide), ofWide));
+            QVERIFY(isNearest(decimals::logarithm(wide, x), logarithm / ofWide));
         }
     }
 
