@@ -46,16 +46,10 @@ bool isOrder(KeyOperator op) {
 }
 
 Type comparedTypeOf(const KeyPart& part) {
-    const ColumnType& probe = part.probe->type();
-    const ColumnType& target = part.target->type();
     if (part.op == KeyOperator::Like)
         return Type::Text;
-    // In an order, spellings would put 10 before 9, so text on either side is read as the other's type.
-    if (isOrder(part.op))
-        return comparedType(isStoredAsView(target.type) ? probe.type : target.type);
-    if (target.type == Type::Json)
-        return isNumber(probe.type) ? Type::Decimal : Type::Text;
-    return target.sample.isGuess && probe.type == Type::Text ? Type::Text : comparedType(target.type);
+    return typeToCompareKeys(part.probe->type(), part.target->type(),
+                             isOrder(part.op) ? Comparing::ForOrder : Comparing::ForEquality);
 }
 
 /// Where either side is known to hold numbers, the two are compared as such.

@@ -224,14 +224,6 @@ std::string_view strayInGroup(std::string_view cell, const ColumnType& type, cha
 
 }
 
-Type comparedType(Type type) {
-    return isNumber(type)         ? Type::Decimal
-           : isTime(type)         ? Type::Timestamp
-           : isClock(type)        ? Type::Interval
-           : isStoredAsView(type) ? Type::Text
-                                  : type;
-}
-
 bool mayHoldCodes(const ColumnType& type) {
     return type.sample.isGuess && isNumber(type.type) && !type.sample.isQuantity;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/columns/comparison.h"
 #include "runtime/columns/row_errors.h"
 
 // The one rule for when two cells are the same. Keys and groups are both made of the texts that it gives.
@@ -8,10 +9,6 @@ namespace rowflow {
 
 /// Starts the canonical text of a cell that is not of the compared type. No UTF-8 text holds this byte.
 inline constexpr char strayMark = '\xFF';
-
-/// The type by which cells of `type` are compared: Decimal for all numbers, Timestamp for all dates, and Text
-/// for what has only a spelling.
-Type comparedType(Type type);
 
 /// Whether the column is only guessed to hold numbers, so that 1.1 and 1.10 may be two codes.
 bool mayHoldCodes(const ColumnType& type);

@@ -3,6 +3,7 @@
 #include "expressions/checker/conversions.h"
 #include "expressions/functions/ordering.h"
 #include "expressions/terms/branches.h"
+#include "runtime/columns/comparison.h"
 #include "runtime/diagnostics/errors.h"
 #include "runtime/values/amount_text.h"
 #include "runtime/values/guessed_formats.h"
@@ -18,16 +19,6 @@ std::optional<Outcomes> outcomesOf(std::string_view symbol) {
     constexpr std::string_view symbols[] = {"<", "=", "<=", ">", "<>", ">="};
     const auto* found = std::ranges::find(symbols, symbol);
     return found == std::end(symbols) ? std::nullopt : std::optional<Outcomes>(found - symbols + 1);
-}
-
-/// The type that text or JSON is read as beside `typed`: wide enough that 2.5 can meet an int.
-Type typeBesideUntyped(const Term& typed, const Term& untyped, bool forEquality) {
-    const ColumnType& type = typed.type();
-    if (forEquality && type.sample.isGuess && isNumber(type.type) && untyped.type().type == Type::Text)
-        return Type::Text;
-    if (type.type == Type::Time)
-        return Type::Interval;
-    return type.type == Type::Int ? Type::Decimal : type.type == Type::Date ? Type::Timestamp : type.type;
 }
 
 /// Its sample had no value, so its cells may yet be numbers or times.
@@ -110,15 +101,11 @@ Type comparisonType(const TermPtr& left, const TermPtr& right, bool forEquality)
         return a;
     if (isUntypedNull(*left))
         return b;
-    if (isUntyped(*left))
-        return isUntyped(*right) ? Type::Text : typeBesideUntyped(*right, *left, forEquality);
-    if (isUntyped(*right))
-        return typeBesideUntyped(*left, *right, forEquality);
-    const Type type = a == Type::Bool || b == Type::Bool ? Type::Bool
-                      : isClock(a) && isClock(b)         ? Type::Interval
-                                                         : std::max(a, b);
-    if (conversionCost(*left, type) && conversionCost(*right, type))
-        return type;
+    const std::optional<Type> type = typeToCompare(
+        left->type(), right->type(), forEquality ? Comparing::ForEquality : Comparing::ForOrder);
+    // A time without a zone converts to an instant only if it is a constant.
+    if (type && conversionCost(*left, *type) && conversionCost(*right, *type))
+        return *type;
     throw Error("A value of type {} cannot be compared with one of type {}.{}", typeName(a), typeName(b),
                 adviceOnTypes({left, right}));
 }

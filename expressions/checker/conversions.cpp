@@ -2,6 +2,7 @@
 
 #include "expressions/functions/casts.h"
 #include "expressions/functions/written_times.h"
+#include "runtime/columns/comparison.h"
 #include "runtime/columns/convert.h"
 #include "runtime/diagnostics/errors.h"
 #include "runtime/text/ascii.h"
@@ -160,9 +161,7 @@ std::optional<int> conversionCost(const Term& term, Type target, Conversion conv
         return 3;
     if (from == Type::Time && target == Type::Interval)
         return 4;
-    // Files and SQLite write flags as 0 and 1.
-    const bool mayBeFlag = target == Type::Bool && isNumber(from) && term.type().encoding != Encoding::Value;
-    return mayBeFlag || target == Type::Json ? std::optional(costOfText) : std::nullopt;
+    return mayBeFlag(term.type(), target) || target == Type::Json ? std::optional(costOfText) : std::nullopt;
 }
 
 TermPtr convertTerm(const TermPtr& term, Type target) {

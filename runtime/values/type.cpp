@@ -7,9 +7,10 @@
 namespace rowflow {
 namespace {
 
-constexpr std::array<std::string_view, 12> names = {"text",  "bool",  "int",       "decimal",
-                                                    "float", "date",  "timestamp", "instant",
-                                                    "json",  "bytes", "duration",  "time"};
+constexpr auto names =
+    std::to_array<std::string_view>({"text", "bool", "int", "decimal", "float", "date", "timestamp",
+                                     "instant", "json", "bytes", "duration", "time"});
+static_assert(names.size() == typeCount);
 
 }
 

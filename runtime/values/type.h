@@ -8,7 +8,8 @@
 
 namespace rowflow {
 
-/// Users know Interval as `duration`. Time is a time of day.
+/// The logical type. Users know Interval as `duration`. Time is a time of day, and Json holds whatever is
+/// nested. A new type needs a name, a storage in `visitStorage` and a row in the table of comparisons.
 enum class Type : uint8_t {
     Text,
     Bool,
@@ -23,6 +24,7 @@ enum class Type : uint8_t {
     Interval,
     Time
 };
+inline constexpr size_t typeCount = static_cast<size_t>(Type::Time) + 1;
 
 std::string_view typeName(Type type);
 std::optional<Type> typeNamed(std::string_view name);
