@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/plan/bind_context.h"
+#include "runtime/plan/connection_set.h"
 
 namespace rowflow {
 

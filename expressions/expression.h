@@ -3,7 +3,6 @@
 #include "runtime/columns/row_errors.h"
 #include "runtime/columns/schema.h"
 #include "runtime/diagnostics/errors.h"
-#include "runtime/functions/context_reads.h"
 #include "runtime/functions/function_registry.h"
 
 #include <atomic>
@@ -12,6 +11,7 @@
 namespace rowflow {
 
 class NamedLookups;
+struct ContextReads;
 
 /// What an expression can see besides its row.
 struct ExpressionContext {

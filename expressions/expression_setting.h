@@ -2,6 +2,8 @@
 
 #include "expressions/expression.h"
 #include "runtime/plan/bind_context.h"
+#include "runtime/plan/flow_resources.h"
+#include "runtime/plan/plan.h"
 
 namespace rowflow {
 

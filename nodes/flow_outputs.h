@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/plan/bind_context.h"
+#include "runtime/plan/plan.h"
 
 namespace rowflow {
 

@@ -1,6 +1,8 @@
 rowflow_layer(Qt6::Core simdjson::simdjson)
 
-# The headers of a native plugin are plugin.h and whatever that includes.
+# The headers of a native plugin are plugin.h and whatever that includes. docs/plugins.md lists them all.
+file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/include)
+rowflow_ship(cmake/package/errors.h include/rowflow/runtime/errors.h)
 set(headers plugins/plugin.h plugins/plugin_entry.h)
 set(unread ${headers})
 set(declarations ${PROJECT_VERSION})

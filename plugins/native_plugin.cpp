@@ -1,23 +1,10 @@
-#include "connections/installation.h"
 #include "plugins/plugin_entry.h"
 #include "plugins/plugin_kinds.h"
 
 #include <QJsonObject>
-#include <QLibrary>
 #include <QPluginLoader>
 
 namespace rowflow {
-namespace {
-
-/// A plugin names this library without a folder, so the one that is already loaded serves it, wherever the
-/// plugin was built.
-void loadPluginLibrary() {
-    QLibrary library(QString::fromStdString(installationFolder() / "lib/rowflow/librowflow.so"));
-    if (!library.load())
-        throw Error("Rowflow's own library for plugins is missing. {}", library.errorString().toStdString());
-}
-
-}
 
 PluginRegistration openNativePlugin(PluginReport& report) {
     if (std::error_code failure; !std::filesystem::is_regular_file(report.path, failure))
@@ -42,7 +29,6 @@ PluginRegistration openNativePlugin(PluginReport& report) {
     }
 
     return [loader, icon = QByteArray::fromHex(metadata["icon"].toString().toLatin1())](Plugin& plugin) {
-        loadPluginLibrary();
         // A missing symbol is then found now, and not in the middle of a run.
         loader->setLoadHints(QLibrary::ResolveAllSymbolsHint | QLibrary::PreventUnloadHint);
         const auto* entry = qobject_cast<PluginEntry*>(loader->instance());

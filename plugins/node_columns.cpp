@@ -1,6 +1,7 @@
 #include "plugins/node_columns.h"
 
 #include "expressions/expression_setting.h"
+#include "runtime/plan/plan.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
@@ -109,6 +110,13 @@ ExtendedRows::ExtendedRows(BindContext& node, std::string_view port, const Schem
         node.remark(fmt::format("overwrites {}", fmt::join(overwritten, ", ")));
     width_ = columns.size();
     node.setOutput(port, std::move(columns));
+}
+
+Lineage ExtendedRows::lineage() const {
+    Lineage lineage = sameColumns(width_);
+    for (const size_t position : positions_)
+        lineage[position].reset();
+    return lineage;
 }
 
 Batch ExtendedRows::apply(Batch rows, std::span<const ColumnPtr> added) const {

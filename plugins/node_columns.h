@@ -14,6 +14,7 @@ public:
                     const std::function<std::optional<Type>(size_t)>& typeAt);
     void addColumn(const BindContext& node, const std::string& name, std::optional<Type> type);
 
+    const std::vector<ExpressionPtr>& expressions() const { return expressions_; }
     /// Named after what the flow says, so that messages can name them.
     Schema schema() const;
     std::vector<size_t> columnsUsed() const;
@@ -32,6 +33,7 @@ public:
                  const std::vector<size_t>& used);
 
     Batch apply(Batch rows, std::span<const ColumnPtr> added) const;
+    Lineage lineage() const;
 
 private:
     std::vector<size_t> positions_;

@@ -5,6 +5,7 @@
 #include "plugins/type_checks.h"
 #include "runtime/diagnostics/foreign_exception.h"
 #include "runtime/functions/function_name_taken.h"
+#include "runtime/plan/plan.h"
 #include "runtime/text/utf8.h"
 
 #include <QStandardPaths>
@@ -137,8 +138,16 @@ private:
             claim("connection", type.type, registry_.findConnectionType(type.type),
                   &PluginReport::connections, connections);
         }
+        std::vector<std::string> formats;
+        std::vector<FormatType> otherFormats = registry_.formatTypes();
+        for (FormatType& type : plugin.formats) {
+            claim("format", type.type, registry_.findFormatType(type.type), &PluginReport::formats, formats);
+            completeAndCheck(type, otherFormats);
+            otherFormats.push_back(type);
+        }
 
         report.nodes = std::move(nodes);
+        report.formats = std::move(formats);
         report.connections = std::move(connections);
         for (const FunctionHelp& function : functions.help()) {
             if (!registry_.functions.find(function.name))
@@ -148,6 +157,8 @@ private:
         for (NodeType& type : plugin.nodes)
             registry_.add(std::move(type));
         for (ConnectionType& type : plugin.connections)
+            registry_.add(std::move(type));
+        for (FormatType& type : plugin.formats)
             registry_.add(std::move(type));
     }
 
@@ -181,8 +192,10 @@ std::string_view PluginReport::stateName() const {
 
 std::string PluginReport::contents() const {
     std::vector<std::string> parts;
-    for (const auto& [kind, names] :
-         {std::pair{"node", &nodes}, {"connection", &connections}, {"function", &functions}}) {
+    for (const auto& [kind, names] : {std::pair{"node", &nodes},
+                                      {"connection", &connections},
+                                      {"format", &formats},
+                                      {"function", &functions}}) {
         if (!names->empty())
             parts.push_back(
                 fmt::format("{}{} {}", kind, names->size() == 1 ? "" : "s", fmt::join(*names, ", ")));

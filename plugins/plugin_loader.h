@@ -29,6 +29,7 @@ struct PluginReport {
     std::string problem;
     std::vector<std::string> nodes;
     std::vector<std::string> connections;
+    std::vector<std::string> formats;
     std::vector<std::string> functions;
 
     /// "loaded", "broken", "outdated" or "clashing".

@@ -52,6 +52,20 @@ void completeSettings(Settings& settings, std::set<std::string> keys) {
     }
 }
 
+/// The `file` connection has one setting for each key, whichever format it reads.
+void checkShared(const Setting& setting, std::span<const FormatType> formats) {
+    if (setting.required)
+        throw Error("the setting {} cannot be required, since other formats lack it.", inQuotes(setting.key));
+    for (const FormatType& format : formats) {
+        const auto other = std::ranges::find(format.settings, setting.key, &Setting::key);
+        if (other != format.settings.end() &&
+            (other->kind != setting.kind || other->defaultValue != setting.defaultValue ||
+             other->choices != setting.choices))
+            throw Error("{} has a different setting {}. Choose another name.", format.title,
+                        inQuotes(setting.key));
+    }
+}
+
 template <class Kind, class Check>
 void completeType(Kind& type, std::string_view what, Check check) {
     try {
@@ -96,6 +110,26 @@ void completeAndCheck(ConnectionType& type) {
         if (!type.create)
             throw Error("it has no `create`.");
         completeSettings(type.settings, {"type"});
+    });
+}
+
+void completeAndCheck(FormatType& type, std::span<const FormatType> others) {
+    completeType(type, "format", [&] {
+        if (!type.open)
+            throw Error("it has no `open`.");
+        if (type.isSplittable)
+            throw Error("only a built-in format can be `isSplittable`.");
+        completeSettings(type.settings, {"type", "path", "format", "fileColumn"});
+        for (const Setting& setting : type.settings)
+            checkShared(setting, others);
+        for (std::string& ending : type.fileExtensions) {
+            ending = lowerAscii(ending);
+            requireWord(ending, "ending");
+            for (const FormatType& other : others) {
+                if (std::ranges::count(other.fileExtensions, ending) > 0)
+                    throw Error("the ending {} belongs to {}. Leave it out.", inQuotes(ending), other.title);
+            }
+        }
     });
 }
 

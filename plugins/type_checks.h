@@ -9,5 +9,7 @@ namespace rowflow {
 
 void completeAndCheck(NodeType& type);
 void completeAndCheck(ConnectionType& type);
+/// `others` share the settings of the `file` connection with it.
+void completeAndCheck(FormatType& type, std::span<const FormatType> others);
 
 }

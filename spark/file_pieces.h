@@ -2,6 +2,7 @@
 
 #include "connections/formats/file_table.h"
 #include "runtime/plan/bind_context.h"
+#include "runtime/plan/plan.h"
 
 namespace rowflow::spark {
 

@@ -3,6 +3,7 @@
 #include "connections/back_end_module.h"
 #include "connections/http/http_settings.h"
 #include "connections/resolve_connection.h"
+#include "runtime/flow/references.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {

@@ -9,6 +9,7 @@
 #include "expressions/terms/branches.h"
 #include "expressions/terms/scope.h"
 #include "runtime/columns/convert.h"
+#include "runtime/functions/context_reads.h"
 #include "runtime/lookups/named_lookups.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"

@@ -192,9 +192,9 @@ private:
             return JsonRows::Message{entry.range->name(), static_cast<uint64_t>(entry.offset),
                                      block.payloadOf(position, text)};
         };
-        ScanResult result = plan_->rows.read(block.finish(firstRow), parsed_, run_.tuning.rewrites,
-                                             plan_->request.ranges.front().topic,
-                                             {plan_->request.stopsAtEnd ? nullptr : &run_.lateKeys, locate});
+        ScanResult result = plan_->rows.read(
+            block.finish(firstRow), parsed_, run_.tuning.rewrites, plan_->request.ranges.front().topic,
+            {plan_->request.stopsAtEnd ? nullptr : run_.lateKeys.get(), locate});
         result.skipped += block.empties();
         if (!block.binaries().empty())
             nameBinaries(result, block);

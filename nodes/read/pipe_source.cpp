@@ -278,7 +278,8 @@ BoundNode bindJsonStream(BindContext& node) {
         const JsonBlock block = wholeJsonLines(text, line);
         return PipeRows{block.text.size(), block.mostRecords,
                         [rows, block, name](const std::vector<size_t>& columns, const RunContext& run) {
-                            return rows->read(block, columns, run.tuning.rewrites, name, {&run.lateKeys});
+                            return rows->read(block, columns, run.tuning.rewrites, name,
+                                              {run.lateKeys.get()});
                         }};
     };
     return bindPipe(node, std::move(open));

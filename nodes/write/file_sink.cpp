@@ -16,7 +16,7 @@ namespace {
 class FileSink : public Operator {
 public:
     FileSink(const std::string& path, FileFormat format, std::optional<size_t> lateKeysFrom, RunContext& run)
-        : format_(std::move(format)), lateKeysFrom_(lateKeysFrom), lateKeys_(run.lateKeys),
+        : format_(std::move(format)), lateKeysFrom_(lateKeysFrom), lateKeys_(*run.lateKeys),
           file_(run.change<OutputFile>(fmt::format("file {}", fmt::ptr(this)), [&] {
               return std::make_shared<OutputFile>(path, format_.encoding, run.tuning.threads);
           })) {}

@@ -2,6 +2,7 @@
 
 #include "connections/formats/output_buffer.h"
 #include "runtime/plan/bind_context.h"
+#include "runtime/run/late_keys.h"
 
 namespace rowflow {
 

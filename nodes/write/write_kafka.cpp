@@ -3,6 +3,7 @@
 #include "connections/resolve_connection.h"
 #include "expressions/expression_setting.h"
 #include "nodes/table_settings.h"
+#include "runtime/plan/plan.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -43,7 +44,7 @@ public:
     void process(size_t, const Batch& batch, Output& output) override {
         RowErrors errors;
         const auto messages = std::make_shared<Messages>(
-            Messages{plan_->lateKeysFrom == output.origin() ? plan_->format.format(batch, run_.lateKeys)
+            Messages{plan_->lateKeysFrom == output.origin() ? plan_->format.format(batch, *run_.lateKeys)
                                                             : plan_->format.format(batch),
                      plan_->key ? plan_->key->evaluate(batch, errors) : nullptr});
         const size_t mostBytes = deliveries_->writer->mostBytes();

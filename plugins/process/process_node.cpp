@@ -4,6 +4,7 @@
 #include "plugins/node_columns.h"
 #include "plugins/process/child_program.h"
 #include "plugins/process/exchange_format.h"
+#include "runtime/plan/plan.h"
 
 #include <algorithm>
 #include <utility>

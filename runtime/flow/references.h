@@ -1,56 +1,12 @@
 #pragma once
 
+#include "runtime/flow/environment.h"
 #include "runtime/os/file_stamp.h"
-#include "runtime/values/json.h"
 
-#include <filesystem>
-#include <functional>
-#include <map>
-#include <memory>
 #include <mutex>
-#include <optional>
 #include <set>
 
 namespace rowflow {
-
-class Connection;
-class NamedLookups;
-class ResultCache;
-
-/// What a flow is run with, apart from its file.
-struct Environment {
-    /// The folder of the flow file.
-    std::filesystem::path folder;
-    /// The flow file and any file of connections, which no output may replace.
-    std::vector<std::filesystem::path> flowFiles;
-    /// Values that replace the flow's defaults, as from `-p`.
-    std::map<std::string, std::string> parameters;
-    /// Connections that add to or replace the flow's, and the folder that their paths start from.
-    Json connections = Json::object();
-    std::filesystem::path connectionsFolder;
-    /// Gives the value of `${secret:NAME}`, or throws an Error that says how to provide it.
-    std::function<std::string(const std::string& name)> readSecret;
-    /// Where cache stores live unless they name a file.
-    std::filesystem::path stateFolder;
-    /// Readers take their columns from the start of a file, even where they would search all of it.
-    bool sampleOnly = false;
-    /// Whether the path "-" may stand for standard input and output.
-    bool hasStandardStreams = true;
-    /// Off, the flow may read no secret, variable or `${file:…}`, and use only local connections.
-    bool trusted = true;
-    /// If set, gives what to use in place of a connection that is not local. `settings` are resolved.
-    std::function<std::shared_ptr<const Connection>(std::shared_ptr<const Connection>, const Json& settings)>
-        wrapRemote;
-    /// If set, what sources learn and servers answer is kept in it for later plans.
-    std::shared_ptr<ResultCache> resultCache;
-    /// Told the name of a stream as it binds, and then whether it is waiting for the first rows, which give
-    /// its columns. Without it a stream waits only for a moment.
-    std::function<void(const std::string& name, bool isWaiting)> onStream;
-    /// The value of NOW(), if it is not to be the time of binding.
-    std::optional<int64_t> nowMicros;
-    /// Set by the binder, for connections to be made with.
-    const NamedLookups* lookups = nullptr;
-};
 
 /// A file or pattern that a setting names.
 struct NamedFile {

@@ -1,5 +1,6 @@
 #include "runtime/flow/settings.h"
 
+#include "runtime/flow/references.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"

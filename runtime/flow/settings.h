@@ -1,8 +1,12 @@
 #pragma once
 
-#include "runtime/flow/references.h"
+#include "runtime/flow/environment.h"
+
+#include <set>
 
 namespace rowflow {
+
+class References;
 
 enum class SettingKind : uint8_t {
     Text,

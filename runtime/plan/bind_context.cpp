@@ -1,6 +1,8 @@
 #include "runtime/plan/bind_context.h"
 
 #include "runtime/diagnostics/check.h"
+#include "runtime/plan/flow_resources.h"
+#include "runtime/plan/plan.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -8,6 +10,58 @@
 #include <set>
 
 namespace rowflow {
+
+BindContext::BindContext(Plan& plan, PlannedNode& node, FlowResources& resources)
+    : resources(resources), registry(resources.registry), connections(resources.connections),
+      now(resources.now), plan_(plan), node_(node) {}
+
+const Json& BindContext::settings() const {
+    return node_.settings;
+}
+
+const References& BindContext::references() const {
+    return node_.references ? *node_.references : *plan_.references;
+}
+
+const Schema& BindContext::input(const std::string& port) const {
+    return node_.scopes.at(port);
+}
+
+void BindContext::offerColumns(const std::string& scope, Schema schema) {
+    node_.scopes[scope] = std::move(schema);
+}
+
+void BindContext::explain(std::string line) {
+    node_.explanation.push_back(std::move(line));
+}
+
+void BindContext::remark(std::string phrase) {
+    node_.remarks.push_back(std::move(phrase));
+}
+
+void BindContext::warn(std::string sentence) {
+    node_.warnings.push_back(std::move(sentence));
+}
+
+void BindContext::overwrites(std::string column) {
+    node_.overwritten.push_back(std::move(column));
+}
+
+void BindContext::reads(std::string resource) {
+    node_.reads.push_back(std::move(resource));
+}
+
+void BindContext::writes(std::string resource) {
+    node_.writes.push_back(std::move(resource));
+}
+
+bool BindContext::onStream() const {
+    return node_.onStream;
+}
+
+void BindContext::setParameter(const std::string& name, std::string value) {
+    node_.parameters[name] = std::move(value);
+}
 
 PlannedPort& BindContext::outputNamed(std::string_view port) const {
     const std::optional<size_t> index = findPort(node_.type->outputs, port);

@@ -1,16 +1,30 @@
 #pragma once
 
-#include "runtime/plan/flow_resources.h"
-#include "runtime/plan/plan.h"
+#include "runtime/plan/node_type.h"
+#include "runtime/tables/connection.h"
 
 namespace rowflow {
+
+// Plugins get this header, but not those of the plan and of the flow's resources.
+class ConnectionSet;
+class FlowResources;
+class Registry;
+struct Plan;
+struct PlannedNode;
+struct PlannedPort;
+
+/// What a node has drawn on while it bound, besides its settings and inputs.
+struct NodeDependencies {
+    std::vector<Json> facts;
+    /// The facts cover the files that its settings name.
+    bool hasFileStamps = false;
+    bool areKnown = true;
+};
 
 /// What a node sees, and says about itself, while it binds.
 class BindContext {
 public:
-    BindContext(Plan& plan, PlannedNode& node, FlowResources& resources)
-        : resources(resources), registry(resources.registry), connections(resources.connections),
-          now(resources.now), plan_(plan), node_(node) {}
+    BindContext(Plan& plan, PlannedNode& node, FlowResources& resources);
 
     FlowResources& resources;
     const Registry& registry;
@@ -19,15 +33,15 @@ public:
     const Instant now;
 
     /// As `resolveSettings` gives them.
-    const Json& settings() const { return node_.settings; }
+    const Json& settings() const;
     /// Null for a setting that is absent or does not apply. The node's type must declare it.
     const Json& operator[](std::string_view key) const;
-    const References& references() const { return node_.references ? *node_.references : *plan_.references; }
+    const References& references() const;
     /// The whole graph, of which the nodes before this one are bound.
     const Plan& plan() const { return plan_; }
     const PlannedNode& planned() const { return node_; }
 
-    const Schema& input(const std::string& port = "in") const { return node_.scopes.at(port); }
+    const Schema& input(const std::string& port = "in") const;
     /// For a port that takes many wires: the columns of each, in the order of the flow's edges.
     std::vector<Schema> inputs(std::string_view port = "in") const;
     /// What is lent to an input; empty if it is not wired.
@@ -40,21 +54,21 @@ public:
     void setErrorColumns(const Schema& schema);
 
     /// Names a set of columns that settings can refer to by their `scope`.
-    void offerColumns(const std::string& scope, Schema schema) { node_.scopes[scope] = std::move(schema); }
-    void explain(std::string line) { node_.explanation.push_back(std::move(line)); }
+    void offerColumns(const std::string& scope, Schema schema);
+    void explain(std::string line);
     /// A phrase about something harmless, such as a skipped title. A quiet run leaves it out.
-    void remark(std::string phrase) { node_.remarks.push_back(std::move(phrase)); }
+    void remark(std::string phrase);
     /// A sentence about a result that is right as specified, but probably not meant.
-    void warn(std::string sentence) { node_.warnings.push_back(std::move(sentence)); }
-    void overwrites(std::string column) { node_.overwritten.push_back(std::move(column)); }
+    void warn(std::string sentence);
+    void overwrites(std::string column);
 
     /// A node that writes to a resource gets its rows only after the nodes that read it have finished.
-    void reads(std::string resource) { node_.reads.push_back(std::move(resource)); }
-    void writes(std::string resource) { node_.writes.push_back(std::move(resource)); }
+    void reads(std::string resource);
+    void writes(std::string resource);
     /// Refuses the flow if another node has claimed the same, such as one output file.
     void claim(const std::string& resource, std::string_view shownAs);
 
-    bool onStream() const { return node_.onStream; }
+    bool onStream() const;
     /// For a source whose rows may never end. Refuses the flow if it has another.
     void givesStream();
     /// Refuses the flow if the node is on a stream. `reason` says why, and what to do.
@@ -66,9 +80,7 @@ public:
     /// operator then goes on; otherwise a new one starts, and must give the columns that were learned.
     const Json* learnsFromRows();
     /// For the nodes that this one feeds, however remotely.
-    void setParameter(const std::string& name, std::string value) {
-        node_.parameters[name] = std::move(value);
-    }
+    void setParameter(const std::string& name, std::string value);
 
     /// The node reads the files that its settings name, of which this is the `fingerprintOfFiles`.
     void readsFiles(const std::optional<Fingerprint>& stamps);

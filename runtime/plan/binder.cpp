@@ -2,6 +2,7 @@
 
 #include "runtime/diagnostics/foreign_exception.h"
 #include "runtime/plan/bind_context.h"
+#include "runtime/plan/flow_resources.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/node_fingerprint.h"
 #include "runtime/plan/output_checks.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/flow/references.h"
 #include "runtime/plan/registry.h"
 
 namespace rowflow {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/flow/references.h"
 #include "runtime/functions/context_reads.h"
 #include "runtime/plan/connection_set.h"
 #include "runtime/plan/lookup_set.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/plan/bind_context.h"
 #include "runtime/plan/plan.h"
 
 namespace rowflow {

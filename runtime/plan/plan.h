@@ -2,6 +2,7 @@
 
 #include "runtime/columns/schema.h"
 #include "runtime/flow/document.h"
+#include "runtime/flow/references.h"
 #include "runtime/plan/registry.h"
 #include "runtime/run/fingerprint.h"
 
@@ -46,14 +47,6 @@ struct PlannedPort {
     std::optional<Schema> schema;
     std::any service;
     std::vector<size_t> wires;
-};
-
-/// What a node has drawn on while it bound, besides its settings and inputs.
-struct NodeDependencies {
-    std::vector<Json> facts;
-    /// The facts cover the files that its settings name.
-    bool hasFileStamps = false;
-    bool areKnown = true;
 };
 
 struct PlannedNode {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "runtime/run/cancellation.h"
-#include "runtime/run/late_keys.h"
 #include "runtime/run/memory_budget.h"
 
 #include <atomic>
@@ -14,6 +13,7 @@
 
 namespace rowflow {
 
+class LateKeys;
 class ResultCache;
 struct Plan;
 struct RunReport;
@@ -71,9 +71,7 @@ public:
 
     /// Without a `budget` it has one of its own.
     RunContext(const Tuning& tuning, bool dryRun, const std::atomic<bool>& cancelled,
-               MemoryBudget* budget = nullptr)
-        : tuning(tuning.withinMemory()), dryRun(dryRun), memory(budget ? *budget : ownBudget_),
-          cancelled_(cancelled) {}
+               MemoryBudget* budget = nullptr);
 
     const Tuning tuning;
     /// A preview: nothing may be written or sent.
@@ -83,7 +81,7 @@ public:
     NeededColumns needed;
     /// The node that is starting gives or gets the rows of a stream.
     bool onStream = false;
-    mutable LateKeys lateKeys;
+    const std::shared_ptr<LateKeys> lateKeys;
     /// The run as a whole. Its taps are known from the start, and its counts once changes are prepared.
     const Plan* plan = nullptr;
     RunReport* report = nullptr;

@@ -1,5 +1,8 @@
 #include "runtime/run/spool.h"
 
+#include "runtime/columns/row_codec.h"
+#include "runtime/os/temporary_file.h"
+
 namespace rowflow {
 namespace {
 
@@ -18,6 +21,10 @@ Spool::Spool(const std::vector<ColumnType>& types, const ColumnSet& kept, Memory
     for (const size_t column : kept_)
         types_.push_back(types[column]);
 }
+
+Spool::Spool(Spool&&) noexcept = default;
+Spool& Spool::operator=(Spool&&) noexcept = default;
+Spool::~Spool() = default;
 
 Spool::Block Spool::pack(const Batch& batch, size_t origin) const {
     const PackedRows rows = packRows(withColumns(batch, kept_).columns, batch.rows, sizeof(RowHeader));

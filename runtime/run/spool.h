@@ -1,10 +1,11 @@
 #pragma once
 
-#include "runtime/columns/row_codec.h"
-#include "runtime/os/temporary_file.h"
+#include "runtime/columns/batch.h"
 #include "runtime/run/memory_budget.h"
 
 namespace rowflow {
+
+class TemporaryFile;
 
 /// Batches that wait for their turn: the first in memory, the rest in a temporary file.
 class Spool {
@@ -23,6 +24,9 @@ public:
     /// It holds up to `mostInMemory` bytes in memory, as far as `budget` has room.
     explicit Spool(const std::vector<ColumnType>& types, const ColumnSet& kept = {},
                    MemoryBudget* budget = nullptr, size_t mostInMemory = 4 << 20);
+    Spool(Spool&&) noexcept;
+    Spool& operator=(Spool&&) noexcept;
+    ~Spool();
 
     /// Any thread may pack and read; one at a time appends.
     Block pack(const Batch& batch, size_t origin = 0) const;

@@ -3,6 +3,7 @@
 #include "runtime/columns/convert.h"
 #include "runtime/diagnostics/check.h"
 #include "runtime/run/failure_at_row.h"
+#include "runtime/run/late_keys.h"
 #include "runtime/scheduler/stopwatch.h"
 #include "runtime/text/utf8.h"
 
@@ -344,12 +345,12 @@ void Morsel::deliverInTurn(const Wire& wire, const Batch& batch) {
 RowErrors Morsel::unwritableRows(size_t node, const Batch& batch) const {
     RowErrors errors;
     const PlannedNode& sink = state_.plan.nodes[node];
-    if (run_.lateKeys.empty() || sink.type->role != Role::Sink || sink.lateKeysFrom != origin_ ||
+    if (run_.lateKeys->empty() || sink.type->role != Role::Sink || sink.lateKeysFrom != origin_ ||
         (sink.bound && sink.bound->takesLateKeys))
         return errors;
     const Schema& columns = sink.scopes.at(sink.type->inputs.back().name);
     for (size_t row = 0; row < batch.rows; ++row) {
-        const std::vector<LateKeys::Key>* keys = run_.lateKeys.of(batch.numbers[row]);
+        const std::vector<LateKeys::Key>* keys = run_.lateKeys->of(batch.numbers[row]);
         for (size_t key = 0; keys && key < keys->size(); ++key) {
             if (const std::string& name = (*keys)[key].name;
                 std::ranges::count(columns, name, &Field::name) == 0)

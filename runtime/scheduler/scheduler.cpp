@@ -6,6 +6,7 @@
 #include "runtime/plan/needed_columns.h"
 #include "runtime/plan/output_checks.h"
 #include "runtime/plan/stream_rules.h"
+#include "runtime/run/late_keys.h"
 #include "runtime/scheduler/events.h"
 #include "runtime/scheduler/stages.h"
 #include "runtime/scheduler/writer_order.h"
@@ -368,7 +369,7 @@ private:
             commit(run, std::move(due));
             std::erase_if(run.pending, isLast);
             acknowledge(plan().streamSource().value_or(0), false);
-            run.lateKeys.clear();
+            run.lateKeys->clear();
         }
         collectLiveWarnings(hadRows);
         const std::vector<std::string> warnings = warningsOf(plan(), report());

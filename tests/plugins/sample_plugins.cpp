@@ -12,9 +12,9 @@ std::string nativePluginFolder(const std::string& name) {
 void useSamplePlugins() {
     if (builtinRegistry().findNodeType("echo"))
         return;
-    const PluginSurvey survey =
-        loadPlugins(const_cast<Registry&>(builtinRegistry()),
-                    {nativePluginFolder("template"), nativePluginFolder("sample"), pythonPluginFolder});
+    const PluginSurvey survey = loadPlugins(const_cast<Registry&>(builtinRegistry()),
+                                            {nativePluginFolder("template"), nativePluginFolder("sample"),
+                                             nativePluginFolder("reach"), pythonPluginFolder});
     if (!survey.complaints().empty())
         throw std::runtime_error(survey.complaints().front());
 }

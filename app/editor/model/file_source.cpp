@@ -3,6 +3,7 @@
 #include "app/editor/model/setting_values.h"
 #include "connections/storage/compression.h"
 #include "runtime/flow/literal_setting.h"
+#include "runtime/flow/references.h"
 #include "runtime/plan/connection_set.h"
 #include "runtime/text/utf8.h"
 

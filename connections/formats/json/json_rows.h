@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connections/formats/json/json_survey.h"
+#include "runtime/run/late_keys.h"
 #include "runtime/tables/table.h"
 
 namespace rowflow {

@@ -2,6 +2,18 @@
 
 #include <rowflow/plugin.h>
 
+// The manual has named these since the first release, so they stay where they are.
+#include <runtime/columns/schema.h>
+#include <runtime/errors.h>
+#include <runtime/flow/settings.h>
+#include <runtime/functions/row_body.h>
+#include <runtime/plan/bind_context.h>
+#include <runtime/plan/node_type.h>
+#include <runtime/run/operator.h>
+#include <runtime/run/run_context.h>
+#include <runtime/tables/connection.h>
+#include <runtime/tables/table.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <utility>

@@ -1,6 +1,10 @@
 #include "plugins/plugin.h"
 
+#include "connections/resolve_connection.h"
+#include "connections/storage/input_file.h"
+#include "nodes/read/table_source.h"
 #include "plugins/node_columns.h"
+#include "runtime/plan/plan.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -51,7 +55,7 @@ BoundNode rowWise(BindContext& node, const std::vector<RowWiseColumn>& columns) 
     }
     const ExtendedRows extended(node, node.planned().type->outputs.front().name, added, used);
 
-    return batchWise(
+    BoundNode bound = batchWise(
         [bodies, extended](const Batch& rows, Output& output) {
             RowErrors errors;
             std::vector<ColumnPtr> results;
@@ -62,6 +66,40 @@ BoundNode rowWise(BindContext& node, const std::vector<RowWiseColumn>& columns) 
             output.send(0, without(extended.apply(rows, results), errors.rows()));
         },
         passesThrough(used));
+    bound.properties.lineage = extended.lineage();
+    return bound;
+}
+
+ExpressionPtr expressionOf(const BindContext& node, const std::string& key, std::optional<Type> wanted) {
+    NodeArguments arguments;
+    arguments.addSetting(node, key, [&](size_t) { return wanted; });
+    if (arguments.expressions().size() != 1)
+        throw FlowError("its plugin takes one value from the list {}. Correct the plugin.", inQuotes(key));
+    return arguments.expressions().front();
+}
+
+ConnectionPtr connectionOf(BindContext& node, const std::string& key) {
+    ConnectionPtr connection = resolveConnection(node, key).connection;
+    node.reads(connection->resource());
+    return connection;
+}
+
+BoundNode readFiles(BindContext& node, const std::string& format) {
+    return bindFileSource(node, format);
+}
+
+std::string readFileText(const std::string& path) {
+    constexpr size_t step = 1 << 16;
+    const InputFile file(path);
+    const std::unique_ptr<ByteReader> reader = file.preview();
+    std::string text;
+    size_t size = 0;
+    while (size == text.size()) {
+        text.resize(size + step);
+        size += reader->read(text.data() + size, step);
+    }
+    text.resize(size);
+    return text;
 }
 
 }

@@ -1,0 +1,4 @@
+#pragma once
+
+// Plugins know this header as runtime/errors.h.
+#include "runtime/diagnostics/errors.h"
