@@ -40,7 +40,8 @@ Settings querySettings() {
 TableRequest tableRequestOf(const Json& settings) {
     if (!settings["query"].text().empty() &&
         (settings["table"].isObject() || !settings["table"].text().empty()))
-        throw SettingError("query", "it stands in place of \"table\". Remove one of the two.");
+        throw SettingError(
+            "query", Message::of("it stands in place of {}. Remove one of the two.", SettingKey{"table"}));
     return {settings["schema"].text(), settings["table"].text(), settings["query"].text(),
             settings["parameters"].items()};
 }

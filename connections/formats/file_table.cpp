@@ -91,7 +91,7 @@ FileTable::FileTable(const Json& settings, std::vector<std::string> paths)
     if (paths_.size() > mostFiles)
         throw RunError("more than {} files match {}. Narrow the pattern.", mostFiles, pattern_);
     if (paths_.front() == pattern_) {
-        onlyFile_ = std::make_shared<InputFile>(pattern_, encoding_);
+        onlyFile_ = std::make_shared<InputFile>(pattern_, encoding_, settings["shownAs"].text());
         folderSize_ = pattern_.rfind('/') + 1;
         return;
     }

@@ -56,7 +56,7 @@ protected:
     /// Gives the next of some places in a file, until it ends.
     using RowStarts = std::function<std::optional<RowStart>()>;
 
-    /// `paths` are what `findFiles` gave for the setting `path`.
+    /// `paths` are what `findFiles` gave for the setting `path`. Messages call a lone file `shownAs`, if set.
     FileTable(const Json& settings, std::vector<std::string> paths);
 
     size_t fileCount() const { return paths_.size(); }

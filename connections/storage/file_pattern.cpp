@@ -49,9 +49,8 @@ std::vector<std::string> findFiles(const std::string& path, const std::vector<st
         return std::ranges::any_of(ownOutputs, isMatch) || std::ranges::any_of(programOutputs(), isMatch);
     });
     if (matches.empty())
-        throw RunError(
-            "no file matches {}{}. Check \"path\"; a relative one starts from the flow file's folder.", path,
-            written > 0 ? ", other than what this flow writes" : "");
+        throw RunError("no file matches {}{}. Check {}; a relative one starts from the flow file's folder.",
+                       path, written > 0 ? ", other than what this flow writes" : "", SettingKey{"path"});
     return {matches.begin(), matches.end()};
 }
 

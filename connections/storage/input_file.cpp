@@ -52,8 +52,8 @@ private:
         const bool valid = transcoder_.convert(rest, decoded_);
         line_ += std::count(decoded_.begin() + static_cast<ptrdiff_t>(before), decoded_.end(), '\n');
         if (!valid || (ended_ && !rest.empty())) {
-            throw RunError("{}, line {}: the bytes are not {}. Set \"encoding\" to the file's own.", name_,
-                           line_, encoding_);
+            throw RunError("{}, line {}: the bytes are not {}. Set {} to the file's own.", name_, line_,
+                           encoding_, SettingKey{"encoding"});
         }
         undecoded_ = std::string(rest);
     }
@@ -133,8 +133,9 @@ private:
     bool ownsPipe_ = false;
 };
 
-InputFile::InputFile(const std::string& path, std::string encoding)
-    : name_(inputNameOf(path)), encoding_(std::move(encoding)), file_(storageOf(path).open(path)) {
+InputFile::InputFile(const std::string& path, std::string encoding, const std::string& name)
+    : name_(name.empty() ? inputNameOf(path) : name), encoding_(std::move(encoding)),
+      file_(storageOf(path).open(path)) {
     if (const std::optional<FileStamp> stamp = file_->stamp())
         version_ = versionOf(*file_, *stamp);
     else

@@ -32,8 +32,8 @@ struct FileVersion {
 /// the file ended then, and fails if the file is rewritten in place.
 class InputFile {
 public:
-    /// Throws RunError.
-    explicit InputFile(const std::string& path, std::string encoding = "UTF-8");
+    /// Throws RunError. A temporary file needs a `name` that means something to the user.
+    explicit InputFile(const std::string& path, std::string encoding = "UTF-8", const std::string& name = {});
     ~InputFile();
     InputFile(const InputFile&) = delete;
     InputFile& operator=(const InputFile&) = delete;

@@ -57,7 +57,8 @@ void addMatches(const std::string& folder, std::string_view rest, std::set<std::
 /// The program's own descriptors are closed on exec, so one that is not was opened by whoever started it.
 void checkInherited(int descriptor, const std::string& name) {
     if (::fcntl(descriptor, F_GETFD) != 0 || (::fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY)
-        throw RunError("cannot write {}: it is not open for writing. Redirect it, or change \"path\".", name);
+        throw RunError("cannot write {}: it is not open for writing. Redirect it, or change {}.", name,
+                       SettingKey{"path"});
 }
 
 class LocalFile : public ReadableFile {
@@ -67,9 +68,8 @@ public:
                                                       : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
         struct stat status {};
         if (!file_ || ::fstat(file_.number(), &status) != 0 || S_ISDIR(status.st_mode))
-            throw RunError(
-                "cannot open {}: {}. Check \"path\"; a relative one starts from the flow file's folder.",
-                name_, file_ ? "it is a folder" : std::strerror(errno));
+            throw RunError("cannot open {}: {}. Check {}; a relative one starts from the flow file's folder.",
+                           name_, file_ ? "it is a folder" : std::strerror(errno), SettingKey{"path"});
         // Standard input may be a file of which the shell has already read a part.
         isPipe_ = !S_ISREG(status.st_mode) || ::lseek(file_.number(), 0, SEEK_CUR) != 0;
     }
@@ -121,8 +121,8 @@ public:
             file_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
         }
         if (!file_)
-            throw RunError("cannot write {}: {}. Check \"path\" and its permissions.", name_,
-                           std::strerror(errno));
+            throw RunError("cannot write {}: {}. Check {} and its permissions.", name_, std::strerror(errno),
+                           SettingKey{"path"});
     }
 
     void write(std::string_view bytes) override {

@@ -19,9 +19,9 @@ void OutputFile::write(std::string_view text) {
     std::string encoded;
     if (transcoder_) {
         if (!transcoder_->convert(text, encoded)) {
-            throw RunError(
-                "cannot write {}: {} has no character for the start of {}. Set \"encoding\" to UTF-8.", name_,
-                encoding_, inQuotes(text.substr(0, text.find('\n'))));
+            throw RunError("cannot write {}: {} has no character for the start of {}. Set {} to UTF-8.",
+                           name_, encoding_, inQuotes(text.substr(0, text.find('\n'))),
+                           SettingKey{"encoding"});
         }
         text = encoded;
     }

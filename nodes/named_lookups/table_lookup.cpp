@@ -112,21 +112,11 @@ private:
             type.settings, Json::object({{"path", "reply"}, {"format", format.type}}), flow_.references, {});
         settings.set("path", path);
         settings.set("recordPath", settings_["recordPath"]);
-        const auto renamed = [&](const char* message) {
-            return QString(message).replace(path.c_str(), origin.c_str()).toStdString();
-        };
-        try {
-            NamedLookup lookup =
-                fromTable(*type.create(settings, flow_.references.environment())->open({}), origin);
-            lookup.origin = renamed(lookup.origin.c_str());
-            for (std::string& warning : lookup.warnings)
-                warning = renamed(warning.c_str());
-            return lookup;
-        } catch (const FlowError& error) {
-            throw FlowError("{}", renamed(error.what()));
-        } catch (const RunError& error) {
-            throw RunError("{}", renamed(error.what()));
-        }
+        settings.set("shownAs", origin);
+        // Without the cache, since no later binding sees this file.
+        return fromTable(
+            *type.create(settings, {.sampleOnly = flow_.references.environment().sampleOnly})->open({}),
+            origin);
     }
 
     size_t columnOf(const char* setting, const Table& table) const {

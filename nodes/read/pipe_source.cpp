@@ -119,7 +119,8 @@ std::unique_ptr<LivePipe> openPipe(BindContext& node, const std::function<bool(s
     node.givesStream();
     for (const char* key : {"recordPath", "fileColumn"}) {
         if (!node.settings()[key].text().empty())
-            throw SettingError(key, "a stream cannot have it. Remove it, or \"stream\".");
+            throw SettingError(
+                key, Message::of("a stream cannot have it. Remove it, or {}.", SettingKey{"stream"}));
     }
     if (node["path"].text() == "-")
         node.claim("standard input", "standard input");
@@ -269,8 +270,8 @@ BoundNode bindJsonStream(BindContext& node) {
     if (survey.records == 0 && survey.badRecords > 0 && !node.isWired("error"))
         throw RunError("{}", survey.firstProblem);
     if (survey.records == 0 && !open.pipe->hasEnded() && node["types"].members().empty())
-        throw RunError(
-            "{} has no rows yet, so the columns are unknown. Send it one, or name them in \"types\".", name);
+        throw RunError("{} has no rows yet, so the columns are unknown. Send it one, or name them in {}.",
+                       name, SettingKey{"types"});
     survey.isSample = survey.isStream = true;
     const auto rows = std::make_shared<const JsonRows>(std::move(survey), node["types"], name);
     open.schema = rows->schema();

@@ -23,7 +23,8 @@ std::vector<std::string> topicsOf(const BindContext& node) {
             topics.push_back(topic.text());
     }
     if (topics.empty() == node["topic"].text().empty())
-        throw SettingError("topic", "give either one \"topic\" or a list of \"topics\".");
+        throw SettingError("topic", Message::of("give either one {} or a list of {}.", SettingKey{"topic"},
+                                                SettingKey{"topics"}));
     return topics.empty() ? std::vector{node["topic"].text()} : topics;
 }
 
@@ -161,8 +162,8 @@ TopicSurvey surveyTopics(const BindContext& node, const KafkaCluster& cluster,
         throw RunError("{} has no JSON objects: {}", title, surveyor.binaryProblem());
     if (keys.records == 0 && isStream && node["types"].members().empty())
         throw RunError("{} has no JSON objects yet, so the columns are unknown. Send it one, or name them in "
-                       "\"types\".",
-                       title);
+                       "{}.",
+                       title, SettingKey{"types"});
     return {ranges, std::move(keys)};
 }
 

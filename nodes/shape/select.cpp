@@ -7,7 +7,8 @@ BoundNode bindSelect(BindContext& node) {
     const Schema& input = node.input();
     const std::vector<Json>& listed = node["columns"].items();
     if (listed.empty() == node["drop"].items().empty())
-        throw SettingError("columns", "list either the \"columns\" to keep or those to \"drop\".");
+        throw SettingError("columns", Message::of("list either the {} to keep or those to {}.",
+                                                  SettingKey{"columns"}, SettingKey{"drop"}));
 
     std::vector<size_t> positions;
     Schema columns;

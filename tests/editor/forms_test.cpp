@@ -21,6 +21,7 @@ private slots:
     void namesATableForEachRow();
     void editsTypedRowsInAGrid();
     void aProblemLeadsToItsSetting();
+    void aProblemNamesSettingsByTheirLabels();
     void editsParameters();
 };
 
@@ -177,6 +178,19 @@ void FormsTest::aProblemLeadsToItsSetting() {
     editor.press(Qt::Key_Return);
     editor.front();
     QVERIFY(editor.field("keys[0].column")->isAncestorOf(QApplication::focusWidget()));
+}
+
+void FormsTest::aProblemNamesSettingsByTheirLabels() {
+    EditorDriver editor;
+    editor.openChain(R"([{"type": "readCsv", "path": "absent.csv"}, {"type": "readCsv", "path": "orders.csv"},
+        {"type": "filter", "condition": "qyt > 1"}])");
+    editor.press(Qt::ALT | Qt::Key_2);
+    const auto& findings = editor.window->workArea().results->findings();
+    waitUntil([&] { return findings.size() == 2; }, "the problems");
+    QVERIFY2(findings[0].message.contains("Check \"File\";"), qPrintable(findings[0].message));
+    QCOMPARE(findings[1].withSetting(),
+             "Condition: At position 1 of \"qyt > 1\": There is no column \"qyt\". Did you mean \"qty\"?");
+    editor.picture("labels");
 }
 
 void FormsTest::editsParameters() {

@@ -1,4 +1,6 @@
+#include "nodes/builtins.h"
 #include "tests/editor/editor_driver.h"
+#include "tests/support/staged_nodes.h"
 
 namespace rowflow::test {
 
@@ -8,7 +10,38 @@ private slots:
     void aUnionTakesManyWires();
     void anAggregateIsCheckedAsItIsTyped();
     void aPreviewSaysThatItsTotalsAreOfASample();
+    void columnsThatComeFromRowsAreLearnedOnce();
+    void anEditCancelsTheBindingBeforeIt();
+
+private:
+    /// With the node "tally", and "stuck", which binds until that is cancelled.
+    void restartWithTestNodes(EditorDriver& editor);
+
+    Registry registry_;
+    std::atomic<int> stuckBindings_ = 0;
 };
+
+void ShapingTest::restartWithTestNodes(EditorDriver& editor) {
+    if (registry_.nodeTypes().empty()) {
+        registerBuiltins(registry_);
+        registry_.add(tallyNode());
+        registry_.add({.type = "stuck",
+                       .title = "Stuck",
+                       .category = "Shape",
+                       .inputs = {{"in"}},
+                       .bind = [this](BindContext&) -> BoundNode {
+                           ++stuckBindings_;
+                           const auto leave = qScopeGuard([this] { --stuckBindings_; });
+                           for (;; QThread::msleep(5))
+                               throwIfCancelled();
+                       }});
+    }
+    editor.window.reset();
+    editor.window = std::make_unique<EditorWindow>(registry_, keychainOver(editor.keychain), QString());
+    editor.window->show();
+    QVERIFY(QTest::qWaitForWindowExposed(editor.window.get()));
+    editor.front();
+}
 
 void ShapingTest::aUnionTakesManyWires() {
     EditorDriver editor;
@@ -49,6 +82,51 @@ void ShapingTest::aPreviewSaysThatItsTotalsAreOfASample() {
     editor.press(Qt::Key_F7);
     editor.waitForRows("300000");
     QVERIFY(!editor.words().contains("has seen only the first"));
+}
+
+void ShapingTest::columnsThatComeFromRowsAreLearnedOnce() {
+    EditorDriver editor;
+    restartWithTestNodes(editor);
+    editor.folder.write("kinds.csv", "kind,n\na,1\nb,2\na,3\n");
+    editor.openChain(
+        "[{\"id\": \"r\", \"type\": \"readCsv\", \"path\": \"kinds.csv\"}, {\"type\": \"tally\"}, "
+        "{\"id\": \"s\", \"type\": \"select\", \"columns\": [\"b\"]}, "
+        "{\"type\": \"writeCsv\", \"path\": \"out.csv\"}]");
+    editor.clickAt(editor.header("s"));
+    editor.waitForRows("b\n1");
+    LatestJob::waitForAll();
+    talliedRows = 0;
+    editor.clickAt(editor.header("r"));
+    editor.waitForRows("a|3");
+    QCOMPARE(talliedRows.load(), 0U);
+
+    editor.press(Qt::CTRL | Qt::Key_Return);
+    editor.waitForRun();
+    COMPARE_TEXT(editor.folder.read("out.csv"), "b\n1\n");
+    QCOMPARE(talliedRows.load(), 3U);
+
+    editor.folder.write("kinds.csv", "kind,n\nc,1\n");
+    editor.clickAt(editor.header("s"));
+    editor.waitForRows("has no column \"b\"");
+}
+
+void ShapingTest::anEditCancelsTheBindingBeforeIt() {
+    EditorDriver editor;
+    restartWithTestNodes(editor);
+    editor.openChain("[{\"id\": \"r\", \"type\": \"readCsv\", \"path\": \"orders.csv\"}, "
+                     "{\"id\": \"l\", \"type\": \"limit\", \"count\": 1}]");
+    editor.flow().edit("Get stuck", [](FlowEdit& edit) {
+        edit.flow.findNode("l")->type = "stuck";
+        edit.flow.findNode("l")->config = Json::object();
+    });
+    waitUntil([&] { return stuckBindings_ == 1; }, "the binding");
+    editor.press(Qt::CTRL | Qt::Key_Return);
+    waitUntil([&] { return stuckBindings_ == 2; }, "the run's binding");
+    editor.press(Qt::CTRL | Qt::Key_Period);
+    editor.waitForWords("Stopped. No file");
+    QCOMPARE(stuckBindings_.load(), 1);
+    editor.press(Qt::CTRL | Qt::Key_Z);
+    waitUntil([&] { return stuckBindings_ == 0; }, "the binding to end");
 }
 
 ROWFLOW_SUITE(ShapingTest)

@@ -176,7 +176,8 @@ CsvLayout findCsvLayout(const InputFile& file, const Json& settings) {
     const auto table = std::span(reading.rows).subspan(reading.top);
     checkIsText(file, head.substr(0, textStart + table[0].end), syntax.lineEnd);
     if (table[0].cells.size() > mostColumns)
-        throw RunError("{} has more than {} columns. Check \"separator\".", file.name(), mostColumns);
+        throw RunError("{} has more than {} columns. Check {}.", file.name(), mostColumns,
+                       SettingKey{"separator"});
     const auto linesBefore = [&](size_t offset) -> uint64_t {
         return std::ranges::count(head.substr(0, textStart + offset), syntax.lineEnd);
     };

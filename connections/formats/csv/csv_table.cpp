@@ -187,7 +187,7 @@ private:
     void add(size_t file, const Head& head) {
         CsvSource& source = sources_.emplace_back(head.source);
         types_.addFile(source.layout.names, head.sample, source.layout.syntax.separator == ';',
-                       paths()[file]);
+                       isPattern() ? paths()[file] : title());
         if (head.estimatedRows)
             estimatedRows_ = estimatedRows_.value_or(0) + *head.estimatedRows;
         noteStart(file, std::exchange(source.layout.notes, {}));
