@@ -115,6 +115,11 @@ private:
                 synchronise();
             } catch (const Error&) {
                 failure_ = std::current_exception();
+            } catch (const Stopped&) {
+                // The next binding starts afresh.
+                entries_.clear();
+                hasAsked_ = false;
+                throw;
             }
         }
         if (failure_)

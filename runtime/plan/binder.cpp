@@ -314,10 +314,13 @@ Plan bindFirstStage(const FlowDocument& flow, const Registry& registry, const En
 
 void bindNextStage(Plan& plan, std::optional<Json> learned) {
     Binder binder(*plan.flow, plan);
-    binder.bindAgain(plan.nodes.at(plan.stageEnd().value_or(SIZE_MAX)), std::move(learned));
-    for (PlannedNode& node : plan.nodes) {
-        if (node.awaitsStage)
-            binder.bind(node);
+    const size_t end = plan.stageEnd().value_or(plan.nodes.size());
+    binder.bindAgain(plan.nodes.at(end), std::move(learned));
+    // After a failure they would only complain of the parameters that it has not set.
+    const std::vector<bool> follows = downstreamOf(plan, {end});
+    for (size_t node = 0; plan.nodes[end].bound && node < follows.size(); ++node) {
+        if (follows[node] && plan.nodes[node].awaitsStage)
+            binder.bind(plan.nodes[node]);
     }
     checkWholePlan(plan);
 }

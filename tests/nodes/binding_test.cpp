@@ -6,7 +6,6 @@
 #include "tests/support/suites.h"
 
 namespace rowflow::test {
-namespace {
 
 /// Flows over kinds.csv, with the node "tally".
 struct BindingBench {
@@ -45,6 +44,8 @@ struct BindingBench {
     FlowFolder folder;
     Environment environment = folder.environment();
 };
+
+namespace {
 
 std::string firstProblemOf(const std::vector<Problem>& problems) {
     return problems.empty() ? "" : problems.front().text();
