@@ -3,6 +3,7 @@
 // What a native plugin includes, as <rowflow/plugin.h>. docs/plugins.md says which parts it may rely on.
 
 #include "expressions/expression.h"
+#include "nodes/traits/distribution.h"
 #include "runtime/columns/convert.h"
 #include "runtime/functions/aggregate.h"
 #include "runtime/functions/row_body.h"

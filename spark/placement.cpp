@@ -1,6 +1,7 @@
 #include "spark/placement.h"
 
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 #include "nodes/write/file_sink.h"
 #include "runtime/text/utf8.h"
 #include "spark/file_pieces.h"

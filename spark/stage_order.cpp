@@ -2,6 +2,7 @@
 
 #include "nodes/flow_outputs.h"
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 #include "runtime/scheduler/early_stop.h"
 #include "spark/exchange_nodes.h"
 #include "spark/routing.h"

@@ -1,6 +1,7 @@
 #include "spark/task_result.h"
 
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 #include "spark/schema_json.h"
 
 #include <algorithm>

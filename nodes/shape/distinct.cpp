@@ -2,6 +2,7 @@
 #include "algorithms/matching/group_keys.h"
 #include "algorithms/sorting/row_order.h"
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 #include "runtime/flow/literal_setting.h"
 #include "runtime/run/spool.h"
 

@@ -1,6 +1,7 @@
 #include "algorithms/sorting/row_order.h"
 #include "algorithms/sorting/row_sorter.h"
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 #include "runtime/scheduler/early_stop.h"
 
 #include <algorithm>

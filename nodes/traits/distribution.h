@@ -2,9 +2,13 @@
 
 // What a cluster must know of a node, beyond its Properties, to divide its work among tasks.
 
-#include "nodes/traits/find_trait.h"
+#include "runtime/values/json.h"
+
+#include <functional>
 
 namespace rowflow {
+
+struct PlannedNode;
 
 /// Tasks cannot run it, nor use what it lends.
 struct NotDistributable {

@@ -1,4 +1,5 @@
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 #include "runtime/columns/convert.h"
 #include "runtime/plan/bind_context.h"
 #include "tests/spark/plain_cluster.h"

@@ -3,6 +3,7 @@
 #include "nodes/enrich/fetched_fields.h"
 #include "nodes/enrich/merge.h"
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>

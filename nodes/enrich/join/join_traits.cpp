@@ -2,6 +2,7 @@
 
 #include "nodes/enrich/join/join_plan.h"
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 #include "nodes/traits/matches_keys.h"
 #include "runtime/text/utf8.h"
 

@@ -2,6 +2,7 @@
 
 #include "nodes/enrich/lookup/lookup_plan.h"
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 #include "nodes/traits/matches_keys.h"
 
 namespace rowflow {

@@ -2,6 +2,7 @@
 
 #include "expressions/expression.h"
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/find_trait.h"
 
 namespace rowflow {
 namespace {
