@@ -6,6 +6,16 @@
 #include "tests/support/suites.h"
 
 namespace rowflow::test {
+
+class JsonFunctionsTest : public QObject {
+    Q_OBJECT
+private slots:
+    void theWalkerSeesWhatTheParserDoes();
+    void longArraysMeetAsShortOnesDo();
+    void aRepeatedParentGivesWhatItsCopiesDo();
+    void aParentOfAnEarlierBatchIsNotTakenForTheNext();
+};
+
 namespace {
 
 const Choices scalars = {
@@ -64,65 +74,58 @@ std::pair<std::string, std::string> sharedAndCopied(std::string_view expression,
 
 }
 
-class JsonFunctionsTest : public QObject {
-    Q_OBJECT
+void JsonFunctionsTest::theWalkerSeesWhatTheParserDoes() {
+    JsonDice dice;
+    for (int round = 0; round < 2000; ++round) {
+        const std::string text = dice.spacedValue(3);
+        COMPARE_TEXT(walked(text).compact(), Json::parse(text).compact());
+    }
+}
 
-    JsonDice dice_;
+void JsonFunctionsTest::longArraysMeetAsShortOnesDo() {
+    JsonDice dice;
+    // Nulls make an array long enough for an index, and repeats a list of wanted items.
+    const Choices padding(60, "null");
+    for (int round = 0; round < 300; ++round) {
+        Choices held = dice.cellsOf(scalars, 4);
+        const Choices wanted = dice.cellsOf(scalars, 2);
+        const SampleTable few =
+            SampleTable().add("a", {Type::Json}, {arrayOf(held)}).add("b", {Type::Json}, {arrayOf(wanted)});
+        held.insert(held.end(), padding.begin(), padding.end());
+        const SampleTable many =
+            SampleTable()
+                .add("a", {Type::Json}, {arrayOf(held)})
+                .add("b", {Type::Json}, {arrayOf(Choices(80, wanted[0] + ',' + wanted[1]))});
+        for (const char* expression : {"MV_CONTAINS(a, b)", "MV_OVERLAP(a, b)", "MV_OVERLAP(b, a)"})
+            COMPARE_TEXT(many.results(expression), few.results(expression));
+    }
+}
 
-private slots:
-    void theWalkerSeesWhatTheParserDoes() {
-        for (int round = 0; round < 2000; ++round) {
-            const std::string text = dice_.spacedValue(3);
-            COMPARE_TEXT(walked(text).compact(), Json::parse(text).compact());
+void JsonFunctionsTest::aRepeatedParentGivesWhatItsCopiesDo() {
+    JsonDice dice;
+    const Choices items = dice.cellsOf({scalars.begin() + 2, scalars.end() - 3}, 90);
+    const std::string parent = fmt::format(R"({{"1":0,"lines":{},"a\\":2,"1":3,"":null}})", arrayOf(items));
+    const Choices others = dice.cellsOf(scalars, 60);
+    for (const char* expression :
+         {"o -> '1'", "o -> (x || '')", "o.lines[LENGTH(x || '') * 9 - 100]", "o.lines[-1]", "o[0]",
+          "o.lines.id", "JSON_ARRAY_LENGTH(o.lines)", "MV_CONTAINS(o.lines, x)", "MV_OVERLAP(x, o.lines)",
+          "MV_CONTAINS(o, x)"}) {
+        for (const Type type : {Type::Json, Type::Text}) {
+            const auto [shared, copied] = sharedAndCopied(expression, type, parent, others);
+            QVERIFY2(shared != "INVALID", expression);
+            COMPARE_TEXT(shared, copied);
         }
     }
+}
 
-    void longArraysMeetAsShortOnesDo() {
-        // Nulls make an array long enough for an index, and repeats a list of wanted items.
-        const Choices padding(60, "null");
-        for (int round = 0; round < 300; ++round) {
-            Choices held = dice_.cellsOf(scalars, 4);
-            const Choices wanted = dice_.cellsOf(scalars, 2);
-            const SampleTable few = SampleTable()
-                                        .add("a", {Type::Json}, {arrayOf(held)})
-                                        .add("b", {Type::Json}, {arrayOf(wanted)});
-            held.insert(held.end(), padding.begin(), padding.end());
-            const SampleTable many =
-                SampleTable()
-                    .add("a", {Type::Json}, {arrayOf(held)})
-                    .add("b", {Type::Json}, {arrayOf(Choices(80, wanted[0] + ',' + wanted[1]))});
-            for (const char* expression : {"MV_CONTAINS(a, b)", "MV_OVERLAP(a, b)", "MV_OVERLAP(b, a)"})
-                COMPARE_TEXT(many.results(expression), few.results(expression));
-        }
+void JsonFunctionsTest::aParentOfAnEarlierBatchIsNotTakenForTheNext() {
+    const ExpressionPtr id = SampleTable().add("o", {Type::Json}, {"{}"}).compile("o.id");
+    for (int parent = 10; parent < 40; ++parent) {
+        const ColumnPtr cell = columnOf({Type::Json}, {fmt::format(R"({{"{:300}":0,"id":{}}})", "", parent)});
+        for (const size_t rows : {parent % 7 + 1, parent % 12 + 1})
+            QCOMPARE(outcomes(*id, {{repeat(*cell, rows)}, rows}), Choices(rows, std::to_string(parent)));
     }
-
-    void aRepeatedParentGivesWhatItsCopiesDo() {
-        const Choices items = dice_.cellsOf({scalars.begin() + 2, scalars.end() - 3}, 90);
-        const std::string parent =
-            fmt::format(R"({{"1":0,"lines":{},"a\\":2,"1":3,"":null}})", arrayOf(items));
-        const Choices others = dice_.cellsOf(scalars, 60);
-        for (const char* expression :
-             {"o -> '1'", "o -> (x || '')", "o.lines[LENGTH(x || '') * 9 - 100]", "o.lines[-1]", "o[0]",
-              "o.lines.id", "JSON_ARRAY_LENGTH(o.lines)", "MV_CONTAINS(o.lines, x)", "MV_OVERLAP(x, o.lines)",
-              "MV_CONTAINS(o, x)"}) {
-            for (const Type type : {Type::Json, Type::Text}) {
-                const auto [shared, copied] = sharedAndCopied(expression, type, parent, others);
-                QVERIFY2(shared != "INVALID", expression);
-                COMPARE_TEXT(shared, copied);
-            }
-        }
-    }
-
-    void aParentOfAnEarlierBatchIsNotTakenForTheNext() {
-        const ExpressionPtr id = SampleTable().add("o", {Type::Json}, {"{}"}).compile("o.id");
-        for (int parent = 10; parent < 40; ++parent) {
-            const ColumnPtr cell =
-                columnOf({Type::Json}, {fmt::format(R"({{"{:300}":0,"id":{}}})", "", parent)});
-            for (const size_t rows : {parent % 7 + 1, parent % 12 + 1})
-                QCOMPARE(outcomes(*id, {{repeat(*cell, rows)}, rows}), Choices(rows, std::to_string(parent)));
-        }
-    }
-};
+}
 
 ROWFLOW_SUITE(JsonFunctionsTest)
 
