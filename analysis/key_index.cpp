@@ -1,11 +1,7 @@
 #include "analysis/key_index.h"
 
-#include "algorithms/memory/arena.h"
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-#include <utility>
 
 namespace rowflow {
 
@@ -22,50 +18,46 @@ std::vector<KeyPrint> printsOf(const Keys& keys) {
     return prints;
 }
 
-KeyIndex::Slot* KeyIndex::home(uint64_t hash) const {
-    return slots_.data() + static_cast<size_t>((static_cast<unsigned __int128>(hash) * slots_.size()) >> 64);
-}
-
-inline KeyIndex::Slot* KeyIndex::slotOf(uint64_t hash, uint32_t check) const {
-    Slot* slot = home(hash);
-    while (slot->entry != 0 && (slot->hash != hash || slot->check != check))
-        slot = slot == &slots_.back() ? slots_.data() : slot + 1;
-    return slot;
-}
-
 template <class Visit>
-RowList KeyIndex::forEachSlot(std::span<const KeyPrint> keys, Visit visit) const {
-    constexpr size_t ahead = 24;
+RowList KeyIndex::probe(std::span<const KeyPrint> keys, Visit visit) const {
+    struct Prober {
+        HashIndex own;
+        const KeyPrint* keys;
+        uint32_t* numbers;
+        Visit numberOf;
+
+        uint32_t hash(size_t row) const { return indexBitsOf(keys[row].hash); }
+        const HashIndex& index(size_t) const { return own; }
+        bool matches(size_t row, const char* bytes) const {
+            const auto* entry = reinterpret_cast<const Entry*>(bytes);
+            return entry->hash == keys[row].hash && entry->check == keys[row].check;
+        }
+        [[gnu::always_inline]] static void prefetch(size_t, const char* entry) { __builtin_prefetch(entry); }
+        void visit(size_t row, HashSlot& slot) const {
+            numbers[row] = keys[row].isNull ? noRow : numberOf(slot, keys[row]);
+        }
+    };
     RowList numbers(keys.size());
-    for (size_t row = 0; row < keys.size(); ++row) {
-        __builtin_prefetch(home(keys[std::min(row + ahead, keys.size() - 1)].hash));
-        const KeyPrint& key = keys[row];
-        numbers[row] = key.isNull ? noRow : visit(*slotOf(key.hash, key.check), key);
-    }
+    probeAll(keys.size(), size() < entriesInCache,
+             Prober{index_.index(), keys.data(), numbers.data(), visit});
     return numbers;
 }
 
 RowList KeyIndex::add(std::span<const KeyPrint> keys) {
-    if (const size_t most = size_ + keys.size(); most * 4 >= slots_.size() * 3)
-        resize(most * 4);
-    return forEachSlot(keys, [this](Slot& slot, const KeyPrint& key) {
-        if (slot.entry == 0)
-            slot = {key.hash, key.check, ++size_};
-        return slot.entry - 1;
+    index_.reserve(keys.size());
+    return probe(keys, [this](HashSlot& slot, const KeyPrint& key) {
+        if (!slot) {
+            Entry& entry = entries_.emplace_back(Entry{key.hash, key.check, static_cast<uint32_t>(size())});
+            index_.add(slot, reinterpret_cast<char*>(&entry), key.hash);
+        }
+        return reinterpret_cast<const Entry*>(slot.entry())->number;
     });
 }
 
 RowList KeyIndex::find(std::span<const KeyPrint> keys) const {
-    static_assert(uint32_t{0} - 1 == noRow);
-    return forEachSlot(keys, [](const Slot& slot, const KeyPrint&) { return slot.entry - 1; });
-}
-
-void KeyIndex::resize(size_t room) {
-    const std::shared_ptr<char[]> oldMemory = std::exchange(memory_, allocateLarge(room * sizeof(Slot)));
-    for (const Slot& slot : std::exchange(slots_, {reinterpret_cast<Slot*>(memory_.get()), room})) {
-        if (slot.entry != 0)
-            *slotOf(slot.hash, slot.check) = slot;
-    }
+    return probe(keys, [](const HashSlot& slot, const KeyPrint&) {
+        return slot ? reinterpret_cast<const Entry*>(slot.entry())->number : noRow;
+    });
 }
 
 }

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "algorithms/hashing/growing_index.h"
 #include "algorithms/matching/key_matcher.h"
+
+#include <deque>
 
 namespace rowflow {
 
@@ -16,33 +19,30 @@ std::vector<KeyPrint> printsOf(const Keys& keys);
 /// Numbers distinct keys in the order in which they come, without keeping their bytes.
 class KeyIndex {
 public:
-    explicit KeyIndex(size_t expectedKeys = 0) { resize(expectedKeys * 2 + 16); }
+    explicit KeyIndex(size_t expectedKeys = 0) { index_.reserve(expectedKeys); }
+    KeyIndex(KeyIndex&&) = default;
+    KeyIndex& operator=(KeyIndex&&) = default;
 
     /// The number of each key, or `noRow` for a NULL.
     RowList add(std::span<const KeyPrint> keys);
     /// The same, with `noRow` for a key that was never added. From any thread.
     RowList find(std::span<const KeyPrint> keys) const;
 
-    size_t size() const { return size_; }
+    size_t size() const { return entries_.size(); }
 
 private:
-    struct Slot {
+    struct Entry {
         uint64_t hash;
         uint32_t check;
-        /// One more than the key's number; 0 where the slot is empty.
-        uint32_t entry;
+        uint32_t number;
     };
 
-    Slot* home(uint64_t hash) const;
-    /// The slot of the key, or else the empty one where it belongs.
-    Slot* slotOf(uint64_t hash, uint32_t check) const;
+    /// Gives what `visit` does for the slot of each key that is not NULL.
     template <class Visit>
-    RowList forEachSlot(std::span<const KeyPrint> keys, Visit visit) const;
-    void resize(size_t room);
+    RowList probe(std::span<const KeyPrint> keys, Visit visit) const;
 
-    std::shared_ptr<char[]> memory_;
-    std::span<Slot> slots_;
-    uint32_t size_ = 0;
+    GrowingIndex index_;
+    std::deque<Entry> entries_;
 };
 
 }

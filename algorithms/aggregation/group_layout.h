@@ -1,8 +1,8 @@
 #pragma once
 
-#include "algorithms/hashing/hash_index.h"
 #include "algorithms/hashing/same_key.h"
 #include "algorithms/matching/number_spellings.h"
+#include "runtime/columns/hash_index.h"
 #include "runtime/functions/aggregate.h"
 
 namespace rowflow {

@@ -23,7 +23,7 @@ void GrowingIndex::reserve(size_t more) {
 }
 
 void GrowingIndex::clear() {
-    std::fill_n(index_.slots, index_.size, HashSlot());
+    std::fill_n(index_.firstSlot, index_.size, HashSlot());
     hashes_.clear();
     entries_.clear();
 }

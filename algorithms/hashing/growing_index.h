@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/hashing/hash_index.h"
+#include "runtime/columns/hash_index.h"
 
 #include <memory>
 #include <vector>

@@ -160,7 +160,7 @@ void RowTable::index(const RunContext& run, unsigned threads) {
     slots_ = allocateLarge(total * sizeof(HashSlot));
     auto* slots = reinterpret_cast<HashSlot*>(slots_.get());
     for (HashIndex& partition : partitions_) {
-        partition.slots = slots;
+        partition.firstSlot = slots;
         slots += partition.size;
     }
     parallelFor(workers(threads), mostPartitions, [&](size_t partition) {
@@ -198,7 +198,7 @@ uint64_t RowTable::forEachUnmatched(const RunContext& run, Visit visit) const {
     std::atomic<uint64_t> total = 0;
     parallelFor(workers(run.tuning.threads), mostPartitions, [&](size_t index) {
         uint64_t sum = 0;
-        for (const HashSlot& slot : std::span(partitions_[index].slots, partitions_[index].size))
+        for (const HashSlot& slot : std::span(partitions_[index].firstSlot, partitions_[index].size))
             sum += visit(slot.isMarked() ? StoredRow() : StoredRow(slot.entry()));
         total += sum;
     });
@@ -290,7 +290,7 @@ void RowTable::replaceRows(size_t partition, const std::function<std::string_vie
     size_t used = 0;
     char* room = nullptr;
     size_t roomSize = 0;
-    for (HashSlot& slot : std::span(partitions_[partition].slots, partitions_[partition].size)) {
+    for (HashSlot& slot : std::span(partitions_[partition].firstSlot, partitions_[partition].size)) {
         const StoredRow last(slot.entry());
         const std::string_view cells = last ? cellsFor(last) : std::string_view();
         if (cells.empty())

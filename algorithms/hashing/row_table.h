@@ -1,8 +1,8 @@
 #pragma once
 
-#include "algorithms/hashing/hash_index.h"
 #include "algorithms/matching/key_matcher.h"
 #include "algorithms/memory/arena.h"
+#include "runtime/columns/hash_index.h"
 #include "runtime/columns/row_codec.h"
 #include "runtime/run/run_context.h"
 

@@ -1,8 +1,11 @@
 #include "runtime/lookups/text_index.h"
 
+#include "runtime/columns/hash_index.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <random>
@@ -35,7 +38,7 @@ bool isSameText(std::string_view a, std::string_view b) {
 
 /// A table that fits the cache anyway is left emptier, since a collision costs a mispredicted branch.
 size_t slotCountFor(size_t rows) {
-    return std::bit_ceil(std::max(rows * 2, std::clamp<size_t>(rows * 16, 16, 32'768)));
+    return std::max(HashIndex::slotsFor(rows), std::clamp<size_t>(rows * 16, 16, 32'768));
 }
 
 /// Keys may come from other people, who must not be able to choose ones that collide.
@@ -47,56 +50,68 @@ uint64_t processSeed() {
     return seed;
 }
 
+template <class Visit>
+struct TextProber {
+    HashIndex own;
+    const std::string_view* texts;
+    const bool* nulls;
+    const uint32_t* hashes;
+    Visit found;
+
+    uint32_t hash(size_t row) const { return hashes[row]; }
+    const HashIndex& index(size_t) const { return own; }
+    bool matches(size_t row, const char* entry) const {
+        return isSameText(texts[row], *reinterpret_cast<const std::string_view*>(entry));
+    }
+    [[gnu::always_inline]] static void prefetch(size_t, const char* entry) { __builtin_prefetch(entry); }
+    void visit(size_t row, HashSlot& slot) const {
+        if (!nulls[row])
+            found(static_cast<uint32_t>(row), hashes[row], slot);
+    }
+};
+
 }
 
-inline uint64_t TextIndex::hashOf(std::string_view text) const {
+inline uint32_t TextIndex::hashOf(std::string_view text) const {
     if (text.size() > shortSize)
-        return XXH3_64bits_withSeed(text.data(), text.size(), seed_);
+        return indexBitsOf(XXH3_64bits_withSeed(text.data(), text.size(), seed_));
     const ShortText words = wordsOf(text);
     const auto product = static_cast<unsigned __int128>(words[0] ^ seed_) * (words[1] ^ std::rotl(seed_, 29));
     constexpr uint64_t goldenRatio = 0x9E3779B97F4A7C15;
-    return (static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64)) * goldenRatio;
+    return indexBitsOf((static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64)) * goldenRatio);
 }
 
-inline size_t TextIndex::slotOf(std::string_view text, uint64_t hash) const {
-    for (size_t at = hash >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
-        const Slot slot = slots_[at];
-        if (slot.row == noRow ||
-            (slot.tag == static_cast<uint32_t>(hash) && isSameText(text, texts_->texts()[slot.row])))
-            return at;
-    }
+template <class Visit>
+void TextIndex::probe(const Column& cells, Visit visit) const {
+    std::vector<uint32_t> hashes(cells.size());
+    std::transform(cells.texts(), cells.texts() + cells.size(), hashes.begin(),
+                   [this](std::string_view text) { return hashOf(text); });
+    probeAll(cells.size(), texts_->size() < entriesInCache,
+             TextProber<Visit>{{slots_, slotCount_}, cells.texts(), cells.nulls(), hashes.data(), visit});
+}
+
+inline uint32_t TextIndex::rowIn(const HashSlot& slot) const {
+    return slot ? static_cast<uint32_t>(reinterpret_cast<const std::string_view*>(slot.entry()) -
+                                        texts_->texts())
+                : noRow;
 }
 
 TextIndex::TextIndex(ColumnPtr texts, const std::function<void(uint32_t, uint32_t)>& repeated)
-    : texts_(std::move(texts)), slots_(slotCountFor(texts_->size())),
-      shift_(64 - std::countr_zero(slots_.size())), seed_(processSeed()) {
-    for (uint32_t row = 0; row < texts_->size(); ++row) {
-        if (texts_->isNull(row))
-            continue;
-        const std::string_view text = texts_->texts()[row];
-        const uint64_t hash = hashOf(text);
-        Slot& slot = slots_[slotOf(text, hash)];
-        if (slot.row == noRow)
-            slot = {static_cast<uint32_t>(hash), row};
+    : texts_(std::move(texts)),
+      memory_(std::make_unique<char[]>(slotCountFor(texts_->size()) * sizeof(HashSlot))),
+      slots_(reinterpret_cast<HashSlot*>(memory_.get())), slotCount_(slotCountFor(texts_->size())),
+      seed_(processSeed()) {
+    probe(*texts_, [&](uint32_t row, uint32_t hash, HashSlot& slot) {
+        if (slot)
+            repeated(rowIn(slot), row);
         else
-            repeated(slot.row, row);
-    }
+            slot.set(reinterpret_cast<const char*>(texts_->texts() + row), hash);
+    });
 }
 
 RowList TextIndex::find(const Column& wanted) const {
-    constexpr size_t stride = 128;
-    RowList rows(wanted.size());
-    std::array<uint64_t, stride> hashes;
-    for (size_t first = 0; first < rows.size(); first += stride) {
-        const size_t count = std::min(stride, rows.size() - first);
-        const std::string_view* texts = wanted.texts() + first;
-        for (size_t i = 0; i < count; ++i) {
-            hashes[i] = hashOf(texts[i]);
-            __builtin_prefetch(&slots_[hashes[i] >> shift_]);
-        }
-        for (size_t i = 0; i < count; ++i)
-            rows[first + i] = wanted.isNull(first + i) ? noRow : slots_[slotOf(texts[i], hashes[i])].row;
-    }
+    RowList rows(wanted.size(), noRow);
+    probe(wanted, [&](uint32_t row, uint32_t, const HashSlot& slot) { rows[row] = rowIn(slot); });
     return rows;
 }
 

@@ -6,6 +6,8 @@
 
 namespace rowflow {
 
+class HashSlot;
+
 /// Finds the rows of a text column by their exact text. Immutable, so any thread may search it.
 class TextIndex {
 public:
@@ -16,18 +18,17 @@ public:
     RowList find(const Column& wanted) const;
 
 private:
-    struct Slot {
-        uint32_t tag = 0;
-        uint32_t row = noRow;
-    };
+    uint32_t hashOf(std::string_view text) const;
+    /// Calls `visit` with each row that is not NULL, the hash of its cell, and its slot.
+    template <class Visit>
+    void probe(const Column& cells, Visit visit) const;
+    uint32_t rowIn(const HashSlot& slot) const;
 
-    uint64_t hashOf(std::string_view text) const;
-    /// The slot of the text, or else the empty one where it belongs.
-    size_t slotOf(std::string_view text, uint64_t hash) const;
-
+    /// Its cells are the entries of the index.
     ColumnPtr texts_;
-    std::vector<Slot> slots_;
-    int shift_;
+    std::unique_ptr<char[]> memory_;
+    HashSlot* slots_;
+    size_t slotCount_;
     uint64_t seed_;
 };
 

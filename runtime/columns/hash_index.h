@@ -44,13 +44,13 @@ private:
 /// Finds entries that lie elsewhere, by open addressing. Its owner has the slots, zeroes them, and keeps at
 /// least half of them empty.
 struct HashIndex {
-    HashSlot* slots = nullptr;
+    HashSlot* firstSlot = nullptr;
     size_t size = 0;
 
     static size_t slotsFor(size_t entries) { return entries * 2 + 1; }
 
-    HashSlot* home(uint32_t hash) const { return slots + (uint64_t{hash} * size >> 32); }
-    HashSlot* after(HashSlot* slot) const { return slot + 1 == slots + size ? slots : slot + 1; }
+    HashSlot* home(uint32_t hash) const { return firstSlot + (uint64_t{hash} * size >> 32); }
+    HashSlot* after(HashSlot* slot) const { return slot + 1 == firstSlot + size ? firstSlot : slot + 1; }
 
     /// The first slot from this one on that is empty or may hold the key.
     HashSlot* likely(HashSlot* slot, uint32_t hash) const {
