@@ -149,12 +149,11 @@ Schema sqliteSchema(SqliteStatement& statement) {
 }
 
 bool readSqliteRows(SqliteStatement& statement, const Schema& columns, std::span<const size_t> positions,
-                    size_t mostRows, std::string_view owner, Batch& batch) {
+                    size_t mostRows, std::string_view owner, Batch& batch, size_t mostBytes) {
     std::vector<std::shared_ptr<Column>> cells;
     for (const Field& column : columns)
         cells.push_back(makeColumn(column.type, mostRows));
     // Long cells make a batch shorter, so that its memory stays bounded.
-    constexpr size_t mostBytes = 4 << 20;
     size_t bytes = 0;
     size_t row = 0;
     bool more = true;

@@ -12,6 +12,6 @@ Schema sqliteSchema(SqliteStatement& statement);
 /// Reads up to `mostRows` rows into `batch`, whose columns are the statement's at `positions`. Gives false
 /// once the statement has ended. `owner` names the table in messages.
 bool readSqliteRows(SqliteStatement& statement, const Schema& columns, std::span<const size_t> positions,
-                    size_t mostRows, std::string_view owner, Batch& batch);
+                    size_t mostRows, std::string_view owner, Batch& batch, size_t mostBytes = 4 << 20);
 
 }

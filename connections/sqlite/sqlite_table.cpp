@@ -3,6 +3,7 @@
 #include "connections/counted_fetch.h"
 #include "connections/keyed_table.h"
 #include "connections/sql/sql_condition.h"
+#include "connections/sqlite/sqlite_range_scan.h"
 #include "connections/sqlite/sqlite_rows.h"
 #include "connections/sqlite/sqlite_source.h"
 #include "runtime/text/ascii.h"
@@ -125,6 +126,13 @@ public:
     }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
+        if (source_.request.query.empty() && source_.request.filter.empty() &&
+            source_.request.computed.empty() && !source_.request.inStoredOrder && !wanted_) {
+            if (auto ranges = scanByRowIds(
+                    file_, {source_.request.table, source_.selectList(columns), fieldsAt(columns), title()},
+                    run))
+                return ranges;
+        }
         return std::make_unique<SqliteScan>(*this, columns, run);
     }
 

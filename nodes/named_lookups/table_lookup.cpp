@@ -35,6 +35,8 @@ public:
     NamedLookup load() {
         const ConnectionKind kind = source_.kind;
         TableRequest request = tableRequestOf(settings_);
+        // So that a message can name a row by its number. A server would have to sort for that.
+        request.inStoredOrder = flow_.registry.connectionType(source_.settings["type"].text()).isLocal;
         if (!request.query.empty() && (sql_ == SqlUse::Refused || kind == ConnectionKind::WebService))
             throw SettingError("query", "no query can be sent here. Give a \"table\".");
         if (kind == ConnectionKind::WebService)

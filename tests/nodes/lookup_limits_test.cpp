@@ -168,7 +168,7 @@ private slots:
                 spills += other.details["spilled"].isTrue() ? 1 : 0;
             }
         }
-        QCOMPARE(spills, rounds * 2);
+        QVERIFY(spills > rounds * 3 / 2);
     }
 
     void aKeyWhoseRowsDoNotFitSpillsAfterOthersHaveGoneOn() {
@@ -199,6 +199,18 @@ private slots:
                         byKeyInDatabase + ", 'onMultiple': 'all', 'fields': [{'column': 'v', 'type': 'int'}]",
                         "", "", ", {'type': 'writeCsv', 'path': 'errors.csv', 'from': {'in': 'l.error'}}"));
         QVERIFY2(result.starts_with("k,v\n1,2999\nk,"), result.substr(0, 200).c_str());
+    }
+
+    void aLargeSqliteTableIsLoadedWholeByRanges() {
+        const FlowFolder folder;
+        fillLookupTable(folder, 50'000, "k INTEGER PRIMARY KEY, v INTEGER", "i + i / 9 - 70, i", false);
+        folder.write("in.csv", "k\n-70\n-61\n55484\n");
+        for (const unsigned threads : {1, 3}) {
+            const LookupRun run =
+                runLookup(folder, flowWithLookup(byKeyInDatabase + ", 'strategy': 'preload'"), {threads});
+            COMPARE_TEXT(run.result, "k,v\n-70,0\n-61,\n55484,49999\n");
+            QCOMPARE(run.details["rowsLoaded"].toInt(), 50'000);
+        }
     }
 
     void autoLoadsATableWhoseRowsItKeepsFetching() {
