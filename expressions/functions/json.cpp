@@ -71,6 +71,17 @@ bool anyItem(Text json, Test test) {
     return false;
 }
 
+/// As `JsonIndex::holds`, by a scan.
+bool holdsItem(Text array, Text wanted, std::string& buffer) {
+    std::string wantedBuffer;
+    const Text content = jsonContent(wanted, wantedBuffer);
+    return wanted != "null" && anyItem(array, [&](Text item) {
+               const bool neitherIsString = !item.starts_with('"') && !wanted.starts_with('"');
+               return item != "null" && (neitherIsString ? compareJson(item, wanted) == 0
+                                                         : jsonContent(item, buffer) == content);
+           });
+}
+
 /// Whether `wanted` has an item that `array` holds; or with `isHeld` off, one that it lacks.
 bool hasItemThat(bool isHeld, Call& call, Text array, Text wanted) {
     JsonIndex* index = indexIfRepeated(call, array);
@@ -78,8 +89,7 @@ bool hasItemThat(bool isHeld, Call& call, Text array, Text wanted) {
     if (!index && wanted.starts_with('[') && std::min(array.size(), wanted.size()) >= leastIndexedJson)
         index = &own.emplace(array);
     return anyItem(wanted, [&](Text item) {
-        return isHeld ==
-               (index ? index->holds(item) : anyItem(array, [&](Text held) { return sameItem(held, item); }));
+        return isHeld == (index ? index->holds(item) : holdsItem(array, item, call.scratch()));
     });
 }
 

@@ -80,14 +80,4 @@ JsonIndex* indexIfRepeated(Call& call, Text json) {
     return repeated.index.get();
 }
 
-bool sameItem(Text a, Text b) {
-    if (a == "null" || b == "null")
-        return false;
-    if (!a.starts_with('"') && !b.starts_with('"'))
-        return compareJson(a, b) == 0;
-    std::string left;
-    std::string right;
-    return jsonContent(a, left) == jsonContent(b, right);
-}
-
 }

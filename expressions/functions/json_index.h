@@ -20,7 +20,8 @@ public:
     Text member(Text key);
     /// Those of an array.
     const std::vector<Text>& items();
-    /// Whether an item of the array, or any other value itself, is `sameItem` as `wanted`.
+    /// Whether an item of the array, or any other value itself, is `wanted`. Numbers go by value, a string by
+    /// its content, and null is nothing.
     bool holds(Text wanted);
 
 private:
@@ -37,8 +38,5 @@ private:
 
 /// Null unless the rows before have had this very cell too, as those of an Unnest do.
 JsonIndex* indexIfRepeated(Call& call, Text json);
-
-/// As MV_CONTAINS sees it: numbers go by value, a string by its content, and null is nothing.
-bool sameItem(Text a, Text b);
 
 }

@@ -7,6 +7,7 @@
 
 #include <utf8proc.h>
 
+#include <array>
 #include <charconv>
 
 namespace rowflow {
@@ -16,11 +17,20 @@ constexpr bool isJsonSpace(char c) {
     return static_cast<unsigned char>(c) <= ' ';
 }
 
+/// Only inside brackets.
 size_t afterJsonSpace(std::string_view json, size_t at) {
-    while (at < json.size() && isJsonSpace(json[at]))
+    while (isJsonSpace(json[at]) && at + 1 < json.size())
         [[unlikely]]++ at;
     return at;
 }
+
+/// The bytes that can follow a number or a word.
+constexpr auto endsScalar = [] {
+    std::array<bool, 256> ends{};
+    for (const unsigned char c : std::string_view(",]} \t\r\n"))
+        ends[c] = true;
+    return ends;
+}();
 
 /// The offset of the quote that closes the string opened at `at`.
 [[gnu::always_inline]] inline size_t closingQuote(std::string_view json, size_t at) {
@@ -62,28 +72,29 @@ int32_t codeUnitAt(const char* at) {
 }
 
 [[gnu::flatten]] bool JsonChildren::next() {
-    size_t at = afterJsonSpace(json_, mark_ + 1);
-    if (at + 1 >= json_.size())
+    const std::string_view json = json_;
+    if (mark_ + 1 >= json.size())
         return false;
-    if (json_.front() == '{') {
-        const size_t end = closingQuote(json_, at) + 1;
-        key_ = json_.substr(at, end - at);
-        at = afterJsonSpace(json_, afterJsonSpace(json_, end) + 1);
+    size_t at = afterJsonSpace(json, mark_ + 1);
+    if (at + 1 == json.size())
+        return false;
+    if (json.front() == '{') {
+        const size_t end = closingQuote(json, at) + 1;
+        key_ = {json.data() + at, end - at};
+        at = afterJsonSpace(json, afterJsonSpace(json, end) + 1);
     }
-    const size_t end = endOfJsonValue(json_, at);
-    value_ = json_.substr(at, end - at);
-    mark_ = afterJsonSpace(json_, end);
+    const size_t end = endOfJsonValue(json, at);
+    value_ = {json.data() + at, end - at};
+    mark_ = afterJsonSpace(json, end);
     return true;
 }
 
 size_t endOfJsonValue(std::string_view json, size_t at) {
-    const char first = at < json.size() ? json[at] : '\0';
-    if (first == '"')
+    if (json[at] == '"')
         return closingQuote(json, at) + 1;
-    if (first == '[' || first == '{')
+    if (json[at] == '[' || json[at] == '{')
         return closingBracket(json, at) + 1;
-    while (at < json.size() && json[at] != ',' && json[at] != ']' && json[at] != '}' &&
-           !isJsonSpace(json[at]))
+    while (at < json.size() && !endsScalar[static_cast<unsigned char>(json[at])])
         ++at;
     return at;
 }
