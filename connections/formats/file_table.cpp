@@ -234,11 +234,8 @@ void FileTable::noteStart(size_t file, const StartNotes& notes) {
 }
 
 void FileTable::noteExtraRows(size_t file, const ExtraRows& rows) {
-    for (const auto& [kind, text] : rows.skipped) {
-        if (!omissions_.contains(kind))
-            shapeDecisions_.push_back(isPattern() ? fmt::format("in {}, {}", shortName(file), text) : text);
+    for (const auto& [kind, text] : rows.skipped)
         noteOmission(file, kind, text + ", unless \"skip\" is false");
-    }
     if (!rows.doubt.empty())
         noteDoubt(file, 0, "extra row", rows.doubt);
 }

@@ -75,7 +75,7 @@ protected:
     void noteDoubt(size_t file, uint64_t row, const std::string& kind, const std::string& what) const;
     void noteStart(size_t file, const StartNotes& notes);
     void noteExtraRows(size_t file, const ExtraRows& rows);
-    /// Where the first file's table starts, and the first rows of each kind that were skipped.
+    /// Where the first file's table starts.
     const std::vector<std::string>& shapeDecisions() const { return shapeDecisions_; }
     /// A format's constructor ends with one of these two.
     void setColumns(Schema columns, const Json& settings);

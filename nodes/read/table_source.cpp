@@ -94,14 +94,9 @@ void sendScanned(ScanResult result, const std::vector<size_t>& columns, size_t w
 
 BoundNode bindTableSource(BindContext& node, const TablePtr& table, const std::string& obstacle) {
     node.explain("reads " + table->title());
-    std::vector<std::string> omissions = table->omissions();
-    for (std::string& decision : table->decisions()) {
-        // Remarks are shown beside the explanation.
-        if (std::ranges::none_of(omissions,
-                                 [&](const std::string& omission) { return omission.starts_with(decision); }))
-            node.explain(std::move(decision));
-    }
-    for (std::string& omission : omissions)
+    for (std::string& decision : table->decisions())
+        node.explain(std::move(decision));
+    for (std::string& omission : table->omissions())
         node.remark(std::move(omission));
     for (std::string& warning : table->warnings())
         node.warn(std::move(warning));

@@ -62,9 +62,9 @@ TableStart settleTableStart(LeadingRows rows, size_t top, const Json& settings, 
                         start.hasHeader ? "header" : "first row", textOf(0), words.topSetting));
     start.unitRows = start.hasHeader && !keepsExtraRows(settings) ? countUnitRows(table) : 0;
     if (start.unitRows > 0) {
-        notes.decisions.push_back(fmt::format("skips {}, {},{} as units", placeOf(top + 1), textOf(top + 1),
-                                              start.unitRows > 1 ? " and the next" : ""));
-        notes.omissions.emplace_back("units", notes.decisions.back() + ", unless \"skip\" is false");
+        notes.omissions.emplace_back(
+            "units", fmt::format("skips {}, {},{} as units, unless \"skip\" is false", placeOf(top + 1),
+                                 textOf(top + 1), start.unitRows > 1 ? " and the next" : ""));
     }
     return start;
 }

@@ -170,11 +170,11 @@ private:
             return;
         const DeclaredTable& table = *source_.table;
         const CellRange& range = source_.range;
-        notes.decisions.push_back(
-            fmt::format("reads the table {}, {}{}:{}{}{}", inQuotes(table.name),
+        notes.omissions.emplace_back(
+            "table",
+            fmt::format("reads the table {}, {}{}:{}{}{}, unless \"range\" is set", inQuotes(table.name),
                         columnLetters(range.first.column), range.first.row, columnLetters(range.last.column),
                         range.last.row, range.last.row < table.range.last.row ? ", without its totals" : ""));
-        notes.omissions.emplace_back("table", notes.decisions.back() + ", unless \"range\" is set");
     }
 
     /// Where any formula has another value than 0, some program has calculated them.
