@@ -23,7 +23,8 @@ const QRegularExpression notRun(
 /// Code that the plugin tests build or load.
 const char* const pluginSources[] = {
     "resources/plugin-templates/native/node.cpp", "resources/plugin-templates/python/node.py",
-    "resources/plugin-templates/python/plugin.json", "tests/sample_plugins/native/sample_plugin.cpp"};
+    "resources/plugin-templates/python/plugin.json", "tests/sample_plugins/native/reach_plugin.cpp",
+    "tests/sample_plugins/native/sample_plugin.cpp"};
 
 bool isFromAPlugin(const QString& text) {
     return std::ranges::any_of(pluginSources, [&](const char* path) {
