@@ -13,11 +13,12 @@ namespace {
 struct Way {
     Tuning tuning;
     size_t variant = 0;
+    bool showsCounts = true;
 
     std::string options() const {
-        return fmt::format("--threads {} --batch-rows {} --memory-limit {}KB{}", tuning.threads,
+        return fmt::format("--threads {} --batch-rows {} --memory-limit {}KB{}{}", tuning.threads,
                            tuning.batchRows, tuning.memoryLimit / 1024,
-                           tuning.rewrites ? "" : " --no-rewrites");
+                           tuning.rewrites ? "" : " --no-rewrites", showsCounts ? "" : " --quiet");
     }
 };
 
@@ -32,6 +33,11 @@ std::vector<Way> waysToRun(RandomFlow& flow) {
             tuning.memoryLimit = 1024 * flow.dice.pick<uint64_t>({1, 8, 40, 200});
         ways.push_back({tuning, ways.size()});
     }
+    // A prefilter needs a Lookup's first batch to have gone through.
+    for (const unsigned threads : {1, 4})
+        ways.push_back({{.threads = threads, .batchRows = flow.mostRows() > 500 ? 61 : 1 + threads},
+                        ways.size(),
+                        false});
     return ways;
 }
 
@@ -47,7 +53,8 @@ struct RunResult {
 };
 
 RunResult runOnce(const RandomFlow& flow, const Way& way) {
-    const FlowFolder::Outcome outcome = flow.folder.run(flow.document(way.variant), {way.tuning});
+    const FlowFolder::Outcome outcome =
+        flow.folder.run(flow.document(way.variant), {.tuning = way.tuning, .showsCounts = way.showsCounts});
     RunResult result{way, outcome.json, outcome.json["status"].text()};
     if (!outcome.succeeded())
         result.ending += ": " + outcome.message.substr(0, outcome.message.find('\n'));
@@ -119,8 +126,11 @@ std::string differenceOfRuns(const RandomFlow& flow, const RunResult& result, co
     const Leeway leeway(flow);
     for (size_t place = 0; place < flow.nodes().size(); ++place) {
         const FlowNode& node = flow.nodes()[place];
+        const Json& warnings = result.report["nodes"][node.id]["warnings"];
+        if (!leeway.stopped.contains(place) && warnings != expected.report["nodes"][node.id]["warnings"])
+            return fmt::format("{} has the warnings {}", node.id, warnings.compact());
         const bool mayDiffer =
-            leeway.stopped.contains(place) ||
+            !result.way.showsCounts || leeway.stopped.contains(place) ||
             (leeway.narrowed.contains(place) && result.way.tuning.rewrites != expected.way.tuning.rewrites);
         if (!mayDiffer && countsOf(result, node) != countsOf(expected, node))
             return fmt::format("{} counts {} in place of {}", node.id, countsOf(result, node),
@@ -195,6 +205,8 @@ struct Coverage {
     int modelledFailures = 0;
     size_t modelledRows = 0;
     int spilled = 0;
+    /// A Join or Lookup got fewer rows where no counts were shown.
+    int prefiltered = 0;
 };
 
 /// What is wrong with the seed's flow, or nothing.
@@ -208,6 +220,11 @@ std::string faultOf(unsigned seed, Coverage& coverage) {
     coverage.spilled += std::ranges::any_of(results, [](const RunResult& result) {
         return result.report.compact().find(R"("spilled":true)") != std::string::npos;
     });
+    const Leeway leeway(flow);
+    coverage.prefiltered += plain.succeeded() && std::ranges::any_of(flow.nodes(), [&](const FlowNode& node) {
+                                return !leeway.stopped.contains(&node - flow.nodes().data()) &&
+                                       countsOf(results.back(), node) != countsOf(results[1], node);
+                            });
 
     if (canBeModelled(flow)) {
         if (const std::string difference = differenceFromModel(flow, plain); !difference.empty())
@@ -249,8 +266,9 @@ private slots:
                 faulty.push_back(seed);
             }
         }
-        qInfo("%d flows: %d gave SQLite's %zu rows, %d failed where it says, %d spilled", coverage.flows,
-              coverage.modelled, coverage.modelledRows, coverage.modelledFailures, coverage.spilled);
+        qInfo("%d flows: %d gave SQLite's %zu rows, %d failed where it says, %d spilled, %d prefiltered",
+              coverage.flows, coverage.modelled, coverage.modelledRows, coverage.modelledFailures,
+              coverage.spilled, coverage.prefiltered);
         QVERIFY2(faulty.empty(), fmt::format("seeds {}", fmt::join(faulty, ", ")).c_str());
         if (hasSeed)
             return;
@@ -258,6 +276,7 @@ private slots:
         QVERIFY(coverage.modelledRows > static_cast<size_t>(count) * 50);
         QVERIFY(coverage.modelledFailures > count / 20);
         QVERIFY(coverage.spilled > count / 4);
+        QVERIFY(coverage.prefiltered > count / 30);
     }
 };
 
