@@ -1,5 +1,6 @@
 #include "planner/needed_rows.h"
 #include "planner/passes.h"
+#include "runtime/columns/column_index.h"
 
 #include <algorithm>
 
@@ -58,6 +59,7 @@ void followLineage(Derivation& rows, const Lineage& lineage) {
 
 void followFields(Derivation& rows, const ComputesFields& computed, const ExpressionFacts& input) {
     Schema columns = input.columns;
+    ColumnIndex index(columns);
     const ExpressionFacts facts(columns, input.context);
     for (const auto& [expression, field, position] : computed.fields) {
         Syntax value = rows.inOrigins(facts.parse(expression), facts);

@@ -1,6 +1,7 @@
 #include "planner/planning.h"
 
 #include "expressions/expression_setting.h"
+#include "runtime/columns/column_index.h"
 #include "runtime/plan/flow_resources.h"
 #include "runtime/scheduler/events.h"
 
@@ -48,6 +49,7 @@ bool Planning::mayFail(const PlannedNode& node) const {
     if (!computed)
         return false;
     Schema columns = input.columns;
+    ColumnIndex index(columns);
     const ExpressionFacts facts(columns, input.context);
     for (const auto& [expression, field, position] : computed->fields) {
         if (facts.mayFail(facts.parse(expression)))

@@ -1,5 +1,6 @@
 #include "algorithms/matching/sameness.h"
 #include "planner/passes.h"
+#include "runtime/columns/column_index.h"
 #include "runtime/columns/convert.h"
 #include "runtime/lookups/named_lookups.h"
 #include "runtime/text/utf8.h"
@@ -90,8 +91,11 @@ std::optional<GroupsRows::Surrogate> surrogateFor(const Planning& planning, Plan
 void pullUpLookups(Planning& planning) {
     for (PlannedNode& node : planning.plan.nodes) {
         const auto* grouping = boundTrait<GroupsRows>(node);
+        if (!grouping)
+            continue;
+        ColumnIndex index(planning.factsOf(node).columns);
         std::vector<GroupsRows::Surrogate> surrogates;
-        for (size_t group = 0; grouping && group < grouping->groups.size(); ++group) {
+        for (size_t group = 0; group < grouping->groups.size(); ++group) {
             if (auto surrogate = surrogateFor(planning, node, group, grouping->groups[group]))
                 surrogates.push_back(std::move(*surrogate));
         }

@@ -129,9 +129,6 @@ void Job::countTasks(size_t cores, const RunContext& run) {
 }
 
 void Job::replaceNodes(Plan& plan) {
-    // While a source can still be narrowed for a filter that the cluster runs.
-    if (state_.tuning.rewrites)
-        plan.resources->registry.planner(plan, {});
     for (size_t index = 0; index < plan.nodes.size(); ++index) {
         BoundNode& bound = *plan.nodes[index].bound;
         if (state_.layout.stageOf[index] != onDriver)

@@ -1,6 +1,7 @@
 #include "connections/sql/write_checks.h"
 
 #include "connections/formats/inference/column_evidence.h"
+#include "runtime/columns/column_index.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"
@@ -10,12 +11,15 @@
 namespace rowflow {
 
 std::vector<size_t> targetPositions(const WriteRequest& request, const Schema& table) {
+    ColumnIndex index(table);
+    std::vector<bool> isTaken(table.size());
     std::vector<size_t> positions;
     for (const Field& field : request.columns) {
         const size_t position = requireColumn(table, field.name, "table " + inQuotes(request.table));
-        if (std::ranges::count(positions, position) > 0)
+        if (isTaken[position])
             throw FlowError("two columns would be written to the column {}. Rename or drop one.",
                             inQuotes(table[position].name));
+        isTaken[position] = true;
         positions.push_back(position);
     }
     return positions;

@@ -1,5 +1,6 @@
 #include "expressions/expression_setting.h"
 #include "planner/traits.h"
+#include "runtime/columns/column_index.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -18,6 +19,7 @@ struct ComputedField {
 
 BoundNode bindCompute(BindContext& node) {
     Schema columns = node.input();
+    ColumnIndex index(columns);
     std::vector<ComputedField> fields;
     ComputesFields computed;
     std::vector<size_t> used;
@@ -29,7 +31,7 @@ BoundNode bindCompute(BindContext& node) {
         const std::string& name = field["name"].text();
         const ExpressionPtr expression = compileSetting(node, place, field["expression"].text(), columns);
         std::ranges::copy(expression->columnsUsed(), std::back_inserter(used));
-        const size_t position = std::ranges::find(columns, name, &Field::name) - columns.begin();
+        const size_t position = index.findExactly(name).value_or(columns.size());
         columns.resize(std::max(columns.size(), position + 1));
         columns[position] = {name, expression->type()};
         const std::optional<size_t> copied = expression->plainColumn();

@@ -1,5 +1,6 @@
 #include "nodes/enrich/fetched_fields.h"
 
+#include "runtime/columns/column_index.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 
@@ -33,6 +34,7 @@ FetchedFields::FetchedFields(const Json& fields, const Schema& available, std::s
         schema_.push_back(available[column]);
         treatments_.push_back({});
     }
+    ColumnIndex index(available);
     std::set<std::string> names;
     for (const Json& field : fields.items()) {
         const std::string place = fmt::format("fields[{}]", columns_.size());

@@ -3,6 +3,7 @@
 #include "connections/formats/file_connection.h"
 #include "nodes/flow_outputs.h"
 #include "planner/traits.h"
+#include "runtime/columns/column_index.h"
 #include "runtime/plan/needed_columns.h"
 
 #include <algorithm>
@@ -71,8 +72,9 @@ std::vector<size_t> declareSourceColumns(BindContext& node, const Schema& schema
     node.setErrorColumns(badRowSchema());
     // A column named in "types" is read even if nothing uses it, since its cells can be row errors.
     std::vector<size_t> typed;
+    ColumnIndex index(schema);
     for (const Json::Member& member : node.settings()["types"].members()) {
-        if (const std::optional<size_t> column = findColumn(schema, member.key))
+        if (const std::optional<size_t> column = index.find(member.key))
             typed.push_back(*column);
     }
     return typed;

@@ -1,6 +1,6 @@
+#include "runtime/columns/column_index.h"
 #include "runtime/columns/convert.h"
 #include "runtime/plan/bind_context.h"
-#include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -51,16 +51,13 @@ ColumnType stackedType(const ColumnType& a, const ColumnType& b) {
 
 /// A name is matched exactly, or else ignoring case with a column that nothing in this input matches better.
 std::vector<size_t> placeColumns(const Schema& input, Schema& columns) {
-    const std::vector<std::string> known = namesOf(columns);
-    const std::vector<std::string> own = namesOf(input);
-    std::map<std::string_view, size_t> exact;
-    for (const std::string& name : known)
-        exact.emplace(name, exact.size());
+    const Schema known = columns;
+    ColumnIndex knownNames(known);
+    ColumnIndex ownNames(input);
     std::vector<size_t> places;
     for (const Field& field : input) {
-        const auto same = exact.find(field.name);
-        const std::optional<size_t> found = same != exact.end() ? same->second : findName(field.name, known);
-        if (found && (same != exact.end() || findName(known[*found], own) == places.size())) {
+        const std::optional<size_t> found = knownNames.find(field.name);
+        if (found && ownNames.find(known[*found].name) == places.size()) {
             places.push_back(*found);
             columns[*found].type = stackedType(columns[*found].type, field.type);
         } else {

@@ -1,5 +1,6 @@
 #include "runtime/columns/schema.h"
 
+#include "runtime/columns/column_index.h"
 #include "runtime/diagnostics/errors.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
@@ -25,6 +26,8 @@ std::vector<ColumnType> typesOf(const Schema& schema) {
 }
 
 std::optional<size_t> findColumn(const Schema& schema, std::string_view name) {
+    if (ColumnIndex* index = ColumnIndex::of(schema))
+        return index->find(name);
     if (const auto exact = std::ranges::find(schema, name, &Field::name); exact != schema.end())
         return exact - schema.begin();
     return findName(name, namesOf(schema));

@@ -1,5 +1,6 @@
 #include "runtime/plan/binder.h"
 
+#include "runtime/columns/column_index.h"
 #include "runtime/diagnostics/foreign_exception.h"
 #include "runtime/plan/bind_context.h"
 #include "runtime/plan/flow_resources.h"
@@ -11,6 +12,7 @@
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <list>
 #include <set>
 #include <utility>
 
@@ -151,6 +153,11 @@ private:
         const auto firstInput =
             type.inputs.empty() ? node.scopes.end() : node.scopes.find(type.inputs.front().name);
         context.setErrorColumns(firstInput == node.scopes.end() ? Schema() : firstInput->second);
+        std::list<ColumnIndex> indexes;
+        for (const Port& input : type.inputs) {
+            if (const auto columns = node.scopes.find(input.name); columns != node.scopes.end())
+                indexes.emplace_back(columns->second);
+        }
         BoundNode bound = type.bind(context);
         std::ranges::stable_sort(node.inputWires, {}, [&](size_t wire) {
             const size_t port = plan_.wires[wire].toPort;

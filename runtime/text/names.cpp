@@ -51,6 +51,10 @@ std::optional<size_t> findName(std::string_view wanted, const std::vector<std::s
     return found;
 }
 
+std::string foldedName(std::string_view name) {
+    return folded(name).toStdString();
+}
+
 std::optional<std::string> nearestName(std::string_view unknown, const std::vector<std::string>& known) {
     constexpr qsizetype longestCompared = 100;
     const QString wanted = folded(unknown).left(longestCompared);

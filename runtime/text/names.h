@@ -10,6 +10,9 @@ namespace rowflow {
 /// The name that is equal to `wanted`, else the only one that differs from it just in letter case.
 std::optional<size_t> findName(std::string_view wanted, const std::vector<std::string>& names);
 
+/// The same for names that differ just in letter case.
+std::string foldedName(std::string_view name);
+
 /// The known name that `unknown` is probably a mistake for.
 std::optional<std::string> nearestName(std::string_view unknown, const std::vector<std::string>& known);
 

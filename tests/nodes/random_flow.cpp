@@ -6,9 +6,17 @@
 
 namespace rowflow::test::random_flow {
 
-RandomFlow::RandomFlow(unsigned seed) : dice(seed), endsEarly_(dice.oneIn(4)) {
+RandomFlow::RandomFlow(unsigned seed, Shape shape) : dice(seed), endsEarly_(dice.oneIn(4)) {
     tableOrder_.mostRows = dice.oneIn(25) ? 6000 : dice.pick<size_t>({30, 100, 300});
     tableOrder_.keys = dice.pick<size_t>({4, 20, tableOrder_.mostRows});
+    if (shape == Shape::FilteredMatches) {
+        addReader(*this);
+        if (dice.oneIn(2))
+            dice.pick({addJoin, addLookup})(*this);
+        addLastFilter(*this);
+        write(newestOutput());
+        return;
+    }
     const size_t size = dice.between(1, endsEarly_ ? 4 : 12);
     addReader(*this);
     while (nodes_.size() < size)
@@ -45,6 +53,10 @@ FlowDocument RandomFlow::document(size_t variant) const {
 Stream RandomFlow::input() {
     if (!endsEarly_ && dice.oneIn(5))
         return dice.pick(streams_);
+    return newestOutput();
+}
+
+Stream RandomFlow::newestOutput() const {
     return *std::find_if(streams_.rbegin(), streams_.rend(),
                          [](const Stream& stream) { return stream.port == "out"; });
 }

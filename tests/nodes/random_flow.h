@@ -31,7 +31,13 @@ struct FlowNode {
 
 class RandomFlow {
 public:
-    explicit RandomFlow(unsigned seed);
+    enum class Shape : uint8_t {
+        Any,
+        /// Joins and Lookups and then a Filter, with no rows taken off on the way.
+        FilteredMatches,
+    };
+
+    explicit RandomFlow(unsigned seed, Shape shape = Shape::Any);
 
     const std::vector<FlowNode>& nodes() const { return nodes_; }
     FlowDocument document(size_t variant) const;
@@ -68,6 +74,7 @@ public:
     bool hasDamagedCell = false;
 
 private:
+    Stream newestOutput() const;
     bool isRead(const Stream& stream) const;
     void write(const Stream& stream);
 

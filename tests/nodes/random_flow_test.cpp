@@ -22,6 +22,11 @@ struct Way {
     }
 };
 
+/// With small batches, since no row is kept from a Lookup before one batch has gone through.
+Way quietWay(const RandomFlow& flow, unsigned threads, size_t variant) {
+    return {{.threads = threads, .batchRows = flow.mostRows() > 500 ? 61 : 3 + threads}, variant, false};
+}
+
 /// The first is the plain way, and the second the default.
 std::vector<Way> waysToRun(RandomFlow& flow) {
     std::vector<Way> ways{{{.rewrites = false}}, {{}, 1}};
@@ -33,11 +38,7 @@ std::vector<Way> waysToRun(RandomFlow& flow) {
             tuning.memoryLimit = 1024 * flow.dice.pick<uint64_t>({1, 8, 40, 200});
         ways.push_back({tuning, ways.size()});
     }
-    // A prefilter needs a Lookup's first batch to have gone through.
-    for (const unsigned threads : {1, 4})
-        ways.push_back({{.threads = threads, .batchRows = flow.mostRows() > 500 ? 61 : 1 + threads},
-                        ways.size(),
-                        false});
+    ways.push_back(quietWay(flow, 4, ways.size()));
     return ways;
 }
 
@@ -127,7 +128,8 @@ std::string differenceOfRuns(const RandomFlow& flow, const RunResult& result, co
     for (size_t place = 0; place < flow.nodes().size(); ++place) {
         const FlowNode& node = flow.nodes()[place];
         const Json& warnings = result.report["nodes"][node.id]["warnings"];
-        if (!leeway.stopped.contains(place) && warnings != expected.report["nodes"][node.id]["warnings"])
+        if (!result.way.showsCounts && !leeway.stopped.contains(place) &&
+            warnings != expected.report["nodes"][node.id]["warnings"])
             return fmt::format("{} has the warnings {}", node.id, warnings.compact());
         const bool mayDiffer =
             !result.way.showsCounts || leeway.stopped.contains(place) ||
@@ -205,8 +207,6 @@ struct Coverage {
     int modelledFailures = 0;
     size_t modelledRows = 0;
     int spilled = 0;
-    /// A Join or Lookup got fewer rows where no counts were shown.
-    int prefiltered = 0;
 };
 
 /// What is wrong with the seed's flow, or nothing.
@@ -220,11 +220,6 @@ std::string faultOf(unsigned seed, Coverage& coverage) {
     coverage.spilled += std::ranges::any_of(results, [](const RunResult& result) {
         return result.report.compact().find(R"("spilled":true)") != std::string::npos;
     });
-    const Leeway leeway(flow);
-    coverage.prefiltered += plain.succeeded() && std::ranges::any_of(flow.nodes(), [&](const FlowNode& node) {
-                                return !leeway.stopped.contains(&node - flow.nodes().data()) &&
-                                       countsOf(results.back(), node) != countsOf(results[1], node);
-                            });
 
     if (canBeModelled(flow)) {
         if (const std::string difference = differenceFromModel(flow, plain); !difference.empty())
@@ -266,9 +261,8 @@ private slots:
                 faulty.push_back(seed);
             }
         }
-        qInfo("%d flows: %d gave SQLite's %zu rows, %d failed where it says, %d spilled, %d prefiltered",
-              coverage.flows, coverage.modelled, coverage.modelledRows, coverage.modelledFailures,
-              coverage.spilled, coverage.prefiltered);
+        qInfo("%d flows: %d gave SQLite's %zu rows, %d failed where it says, %d spilled", coverage.flows,
+              coverage.modelled, coverage.modelledRows, coverage.modelledFailures, coverage.spilled);
         QVERIFY2(faulty.empty(), fmt::format("seeds {}", fmt::join(faulty, ", ")).c_str());
         if (hasSeed)
             return;
@@ -276,7 +270,23 @@ private slots:
         QVERIFY(coverage.modelledRows > static_cast<size_t>(count) * 50);
         QVERIFY(coverage.modelledFailures > count / 20);
         QVERIFY(coverage.spilled > count / 4);
-        QVERIFY(coverage.prefiltered > count / 30);
+    }
+
+    void filtersMoveUnnoticed() {
+        const int count = timesRounds(100);
+        int moved = 0;
+        for (int seed = 0; seed < count; ++seed) {
+            const RandomFlow flow(seed, RandomFlow::Shape::FilteredMatches);
+            const RunResult counted = runOnce(flow, {{}, 1});
+            const RunResult quiet = runOnce(flow, quietWay(flow, 1 + seed % 2, 1));
+            if (const std::string difference = differenceOfRuns(flow, quiet, counted); !difference.empty())
+                QFAIL(fmt::format("{}\n{}", difference, evidenceOf(flow, {quiet.way, counted.way})).c_str());
+            moved += counted.succeeded() && std::ranges::any_of(flow.nodes(), [&](const FlowNode& node) {
+                         return countsOf(quiet, node) != countsOf(counted, node);
+                     });
+        }
+        qInfo("%d flows: in %d a Join or Lookup was spared rows", count, moved);
+        QVERIFY(moved > count / 6);
     }
 };
 

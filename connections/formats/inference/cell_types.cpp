@@ -1,6 +1,7 @@
 #include "connections/formats/inference/cell_types.h"
 
 #include "connections/formats/inference/cell_checks.h"
+#include "runtime/columns/column_index.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
@@ -76,6 +77,7 @@ Setting typesSetting() {
 std::vector<std::optional<Type>> declaredTypes(const Json& types, const Schema& schema,
                                                std::string_view owner) {
     std::vector<std::optional<Type>> declared(schema.size());
+    ColumnIndex index(schema);
     for (const Json::Member& member : types.members())
         declared[inSetting("types", [&] { return requireColumn(schema, member.key, owner); })] =
             typeNamed(member.value.text());

@@ -5,6 +5,7 @@
 #include "nodes/shape/aggregate/aggregate_plan.h"
 #include "nodes/shape/aggregate/aggregate_traits.h"
 #include "planner/traits.h"
+#include "runtime/columns/column_index.h"
 #include "runtime/functions/function.h"
 #include "runtime/text/utf8.h"
 
@@ -186,6 +187,7 @@ private:
     Schema output_;
     /// The columns of a finished group, and the positions of those before the fields by their signatures.
     Schema ofGroups_;
+    ColumnIndex indexOfGroups_{ofGroups_};
     std::map<std::string, size_t> groupValues_;
     /// Of the field in hand.
     std::string text_;
