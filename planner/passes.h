@@ -13,7 +13,8 @@ void pullUpLookups(Planning& planning);
 /// A database leaves out rows that a filter would reject anyway. The filter still tests what arrives.
 void narrowSources(Planning& planning);
 
-/// The same for the inputs of the nodes that match keys before a filter.
+/// The same for the inputs of the nodes that match keys before a filter, or before a node that drops
+/// unmatched rows.
 void placePrefilters(Planning& planning);
 
 }

@@ -22,24 +22,53 @@ struct MovedFilter {
     std::vector<Prefilter::Check> checks;
 };
 
+MovedFilter conditionOf(const Planning& planning, const PlannedNode& node, const FiltersRows& filter) {
+    const ExpressionFacts facts = planning.factsOf(node);
+    const Syntax condition = facts.parse(filter.condition);
+    std::vector<const Syntax*> operands;
+    addConjuncts(condition, operands);
+    MovedFilter whole{node.inputWires.front()};
+    for (const Syntax* operand : operands) {
+        if (!mentionsColumn(*operand))
+            continue;
+        const ExpressionPtr expression =
+            compileExpression(*operand, {}, facts.columns, facts.context, Type::Bool);
+        // A row that fails is NULL, and goes on to fail in the filter.
+        const auto test = [expression](const Batch& rows, const Wire::OperatorOf&) {
+            RowErrors errors = RowErrors::withoutMessages();
+            return expression->evaluate(rows, errors);
+        };
+        whole.conjuncts.push_back({test, expression->columnsUsed(), expression->columnsUsed()});
+    }
+    return whole;
+}
+
+/// None unless the node drops the rows of its first input that have no match.
+std::optional<MovedFilter> keyFilterOf(const Plan& plan, size_t index) {
+    const PlannedNode& node = plan.nodes[index];
+    const auto* drops = boundTrait<DropsUnmatchedRows>(node);
+    const auto* skips = boundTrait<SkipsRows>(node);
+    const std::optional<std::vector<size_t>> keys = skips ? skips->checkedColumns.front() : std::nullopt;
+    if (!drops || !keys || !node.warnings.empty())
+        return std::nullopt;
+    const auto test = [index, haveMatches = drops->haveMatches](const Batch& rows,
+                                                                const Wire::OperatorOf& operatorOf) {
+        const Operator* matcher = operatorOf(index);
+        return matcher ? haveMatches(*matcher, rows) : nullptr;
+    };
+    const auto wire =
+        std::ranges::find(node.inputWires, size_t{0}, [&](size_t each) { return plan.wires[each].input; });
+    return MovedFilter{*wire, {{test, *keys, *keys}}, {{index, 0, *keys, *keys}}};
+}
+
 class FilterMover {
 public:
+    /// `filter` is the node that drops the rows in the end.
     FilterMover(Planning& planning, PlannedNode& filter)
         : planning_(planning), plan_(planning.plan), filter_(filter) {}
 
-    void move(const std::string& text) {
-        const ExpressionFacts facts = planning_.factsOf(filter_);
-        const Syntax condition = facts.parse(text);
-        std::vector<const Syntax*> operands;
-        addConjuncts(condition, operands);
-        std::vector<MovedFilter> open{{filter_.inputWires.front()}};
-        for (const Syntax* operand : operands) {
-            if (!mentionsColumn(*operand))
-                continue;
-            const ExpressionPtr test =
-                compileExpression(*operand, {}, facts.columns, facts.context, Type::Bool);
-            open.front().conjuncts.push_back({test, test->columnsUsed()});
-        }
+    void move(MovedFilter whole) {
+        std::vector<MovedFilter> open{std::move(whole)};
         while (!open.empty()) {
             const MovedFilter moved = std::move(open.back());
             open.pop_back();
@@ -131,11 +160,15 @@ private:
 void placePrefilters(Planning& planning) {
     if (planning.options.showsCounts)
         return;
-    for (PlannedNode& node : planning.plan.nodes) {
+    for (size_t index = 0; index < planning.plan.nodes.size(); ++index) {
+        PlannedNode& node = planning.plan.nodes[index];
         // On a stream, the clock and the named lookups may change while a row is on its way.
-        if (const auto* filter = boundTrait<FiltersRows>(node);
-            filter && !node.onStream && planning.whoSeesInput(node).empty())
-            FilterMover(planning, node).move(filter->condition);
+        if (!node.bound || node.onStream || !planning.whoSeesInput(node).empty())
+            continue;
+        if (const auto* filter = boundTrait<FiltersRows>(node))
+            FilterMover(planning, node).move(conditionOf(planning, node, *filter));
+        else if (std::optional<MovedFilter> byKeys = keyFilterOf(planning.plan, index))
+            FilterMover(planning, node).move(std::move(*byKeys));
     }
 }
 

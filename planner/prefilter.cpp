@@ -29,10 +29,10 @@ Batch Prefilter::apply(Batch batch, const Wire::OperatorOf& operatorOf) {
     for (size_t index = 0; index < conjuncts_.size() && kept.rows > 0; ++index) {
         if (isResting(rests_[index]))
             continue;
-        const auto& [test, columns] = conjuncts_[index];
-        RowErrors errors = RowErrors::withoutMessages();
-        // A row that fails is NULL, and goes on to fail in the filter.
-        const ColumnPtr truth = test->evaluate(asSeenLater(kept, columns, test->columnsUsed()), errors);
+        const auto& [test, own, columns] = conjuncts_[index];
+        const ColumnPtr truth = test(asSeenLater(kept, columns, own), operatorOf);
+        if (!truth)
+            continue;
         const bool* values = truth->values<bool>();
         const bool* nulls = truth->nulls();
         RowList rows(kept.rows + 1);

@@ -1,26 +1,27 @@
 #pragma once
 
-#include "expressions/expression.h"
 #include "runtime/plan/plan.h"
 
 #include <atomic>
 
 namespace rowflow {
 
-/// Leaves rows out on a wire that a later filter would reject. The filter stays where it is and decides, so a
+/// Leaves rows out on a wire that a later node would drop. That node stays where it is and decides, so a
 /// batch may always pass whole: it does if a node on the way has any doubt, or if too little would be gained.
 /// It serves one run, and any thread may use it.
 class Prefilter {
 public:
-    /// An operand of the filter's AND. Where it is false, the others cannot even fail.
+    /// An operand of a filter's AND, or a Join's search for the key. Where it is false, the row is dropped
+    /// and nothing else about it can fail.
     struct Conjunct {
-        /// Over the filter's columns.
-        ExpressionPtr test;
-        /// For each of `test->columnsUsed()`, its position on the wire.
+        /// Gives a Bool column, or null if it cannot tell.
+        std::function<ColumnPtr(const Batch&, const Wire::OperatorOf&)> test;
+        /// The columns that it looks at, by their positions for `test` and on the wire.
+        std::vector<size_t> own;
         std::vector<size_t> columns;
     };
 
-    /// A node between the wire and the filter, which must agree by `Operator::maySkip`.
+    /// A node on the way, which must agree by `Operator::maySkip`.
     struct Check {
         size_t node;
         size_t input;

@@ -59,4 +59,11 @@ struct SkipsRows {
     std::vector<std::optional<std::vector<size_t>>> checkedColumns;
 };
 
+/// Beside SkipsRows: a row of its first input gives nothing unless it has a match.
+struct DropsUnmatchedRows {
+    /// For the node's operator and rows with the checked columns: a Bool column, or null if it cannot tell
+    /// yet.
+    std::function<ColumnPtr(const Operator&, const Batch&)> haveMatches;
+};
+
 }

@@ -68,6 +68,7 @@ std::string sideFileOn(const char* port) {
     return fmt::format(R"(, {{"type": "writeCsv", "path": "side.csv", "from": {{"in": "{}"}}}})", port);
 }
 
+constexpr const char* fewMatches = R"({"left": "id", "right": "id * 3"})";
 constexpr const char* textKeys = R"({"left": "'k' || id", "right": "'k' || id"})";
 
 /// Orders that a prefilter would leave out, with `last` in their midst.
@@ -84,6 +85,10 @@ std::vector<std::pair<Star, const char*>> sparedInputsByFlow() {
             {{.condition = "segment = 'b'"}, "left"},
             {{.condition = "qty > 6 OR carrier = 'post'"}, ""},
             {{.condition = "qty >= 0"}, ""},
+            {{.condition = "qty >= 0", .keys = fewMatches}, "lookup left"},
+            {{.condition = "qty >= 0", .keys = fewMatches, .join = R"(, "kind": "semi")"}, "lookup left"},
+            {{.condition = "qty >= 0", .keys = fewMatches, .join = R"(, "kind": "anti")"}, ""},
+            {{.condition = "qty >= 0", .keys = fewMatches, .nodes = sideFileOn("join.unmatchedLeft")}, ""},
             {{.condition = "carrier = 'post' AND (segment = 'b' AND qty > 6)", .keys = textKeys},
              "lookup left right"},
             {{.condition = "carrier IS NULL", .keys = textKeys, .join = R"(, "kind": "left")"}, ""},
@@ -113,6 +118,10 @@ std::vector<std::pair<Star, const char*>> faultsByFlow() {
             {{.orders = ordersAround("1,1.23457E+15")}, "a spreadsheet has cut"},
             {{.orders = ordersAround("1,1.23457E+15"), .nodes = sideFileOn("lookup.error")}, "bad_value"},
             {{.orders = ordersAround("1e2,m0")}, "1e2"},
+            {{.condition = "qty >= 0", .orders = ordersAround("1,1.23457E+15"), .keys = fewMatches},
+             "a spreadsheet has cut"},
+            {{.condition = "qty >= 0", .orders = ordersAround("1.23457E+15,m0"), .keys = fewMatches},
+             "a spreadsheet has cut"},
             {{.orders = ordersAround("1000,m0"), .shipments = "1e3,ups\n"}, "1e3"},
             {{.condition = "carrier = 'ups'", .orders = "3e1,m0,0\n"}, "3e1"},
             {{.condition = "carrier = 'ups'", .shipments = "3e1,ups\n"}, "3e1"},

@@ -72,6 +72,9 @@ BoundNode bindJoin(BindContext& node) {
                  " join: holds the right side in memory if it fits, and streams the left side past it");
     for (std::string& line : plan->matcher.explanation())
         node.explain(std::move(line));
+    Traits traits = traitsOf(plan->matcher, skippableRowsOf(*plan));
+    if (!plan->sendsUnmatchedLeft)
+        traits.add(DropsUnmatchedRows{leftRowsHaveMatches});
     return {.start = [plan](RunContext& run) { return startJoin(plan, run); },
             .firstInput = JoinPlan::Right,
             .needs =
@@ -86,7 +89,7 @@ BoundNode bindJoin(BindContext& node) {
             .streams = true,
             .properties = {.partitionedBy = keyTexts,
                            .lineage = merge ? merge->lineage(JoinPlan::Right) : sameColumns(left.size()),
-                           .traits = traitsOf(plan->matcher, skippableRowsOf(*plan))}};
+                           .traits = traits}};
 }
 
 Setting keySide(const char* side, const char* label) {

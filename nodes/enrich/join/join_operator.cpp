@@ -1,6 +1,7 @@
 #include "nodes/enrich/join/spilled_join.h"
 #include "runtime/run/failure_at_row.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace rowflow {
@@ -37,6 +38,17 @@ public:
     bool maySkip(size_t input, const Batch& batch) const override {
         return (input == JoinPlan::Right || hasOnlyPlainKeys_) &&
                plan_.matcher.hasPlainKeys(batch, input == JoinPlan::Right);
+    }
+
+    ColumnPtr haveMatches(const Batch& left) const {
+        if (!hasOnlyPlainKeys_ || spilled_)
+            return nullptr;
+        RowErrors errors = RowErrors::withoutMessages();
+        auto truth = makeColumn({Type::Bool}, left.rows);
+        std::ranges::transform(table_->search(plan_.matcher.probeKeys(left, errors)).rows,
+                               truth->values<bool>(),
+                               [](StoredRow match) { return static_cast<bool>(match); });
+        return truth;
     }
 
     /// In memory, only the right rows that nothing matched are left to give.
@@ -157,6 +169,11 @@ private:
     std::atomic<bool> onlyCounts_ = false;
 };
 
+}
+
+ColumnPtr leftRowsHaveMatches(const Operator& join, const Batch& rows) {
+    const auto* own = dynamic_cast<const JoinOperator*>(&join);
+    return own ? own->haveMatches(rows) : nullptr;
 }
 
 std::unique_ptr<Operator> startJoin(std::shared_ptr<const JoinPlan> plan, const RunContext& run) {

@@ -32,5 +32,7 @@ struct JoinPlan {
 };
 
 std::unique_ptr<Operator> startJoin(std::shared_ptr<const JoinPlan> plan, const RunContext& run);
+/// For the trait DropsUnmatchedRows.
+ColumnPtr leftRowsHaveMatches(const Operator& join, const Batch& rows);
 
 }
