@@ -15,30 +15,27 @@ public:
     AsOfIndex(KeyOperator op, OrderedKeys values, std::span<const uint32_t> groupEnds);
 
     /// The first row from `begin` to `end`, which are a group, that meets the bound; or `noRow`.
-    uint32_t first(uint32_t begin, uint32_t end, const OrderedKeys& bounds, size_t bound) const {
-        const uint64_t head = bounds.head(bound) ^ flip_;
-        const bool comparesTails = values_.hasTails() || bounds.hasTails();
-        const Entry* entry = &entries_[begin];
-        uint32_t found = noRow;
-        if (comparesTails) {
-            const Entry* past = std::partition_point(entry, entry + (end - begin), [&](const Entry& each) {
-                const std::strong_ordering order = values_.compare(each.row, bounds, bound);
-                return order == 0 ? includesEqual_ : (order < 0) == (flip_ == 0);
-            });
-            found = past == entry ? noRow : past[-1].firstRow;
-        } else if (includesEqual_ || head > 0) {
-            // Without a branch, since each step of the search goes either way.
-            const uint64_t last = head - (includesEqual_ ? 0 : 1);
-            for (size_t count = end - begin; count > 1; count -= count / 2)
-                entry += entry[count / 2].head <= last ? count / 2 : 0;
-            found = entry->head <= last ? entry->firstRow : noRow;
-        }
-        return bounds.hasOrder(bound) ? found : noRow;
-    }
+    uint32_t first(uint32_t begin, uint32_t end, const OrderedKeys& bounds, size_t bound) const;
 
-    [[gnu::always_inline]] void prefetch(uint32_t begin, uint32_t end) const {
-        for (const uint32_t position : {begin, begin + (end - begin) / 2, end - 1})
-            __builtin_prefetch(&entries_[position]);
+    /// Appends the group as a step function from bounds to the `payloads` of their first rows, so that a
+    /// search touches one short stretch of memory. Appends nothing where the heads do not settle the order.
+    void appendSteps(std::string& bytes, uint32_t begin, uint32_t end,
+                     std::span<const std::string_view> payloads) const;
+
+    /// The payload in those steps for a bound that has an order and no tail; or nothing.
+    std::string_view payloadIn(const char* steps, uint64_t boundHead) const {
+        const uint64_t head = boundHead ^ flip_;
+        const uint64_t last = head - (includesEqual_ ? 0 : 1);
+        const size_t count = load<uint32_t>(steps, 0);
+        const char* heads = steps + sizeof(uint32_t);
+        if (count == 0 || last > head || load<uint64_t>(heads, 0) > last)
+            return {};
+        // Without a branch, since each step of the search goes either way.
+        size_t step = 0;
+        for (size_t left = count; left > 1; left -= left / 2)
+            step += load<uint64_t>(heads, step + left / 2) <= last ? left / 2 : 0;
+        const char* starts = heads + count * sizeof(uint64_t);
+        return {starts + load<uint32_t>(starts, step), starts + load<uint32_t>(starts, step + 1)};
     }
 
 private:
@@ -48,6 +45,13 @@ private:
         uint32_t row;
         uint32_t firstRow;
     };
+
+    template <class Number>
+    static Number load(const char* numbers, size_t index) {
+        Number number;
+        std::memcpy(&number, numbers + index * sizeof number, sizeof number);
+        return number;
+    }
 
     OrderedKeys values_;
     uint64_t flip_;

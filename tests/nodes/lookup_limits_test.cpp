@@ -226,6 +226,14 @@ private slots:
                       {1, 50});
         QVERIFY(run.result.ends_with("\n4,1999,1999\n"));
         QVERIFY(run.details["requests"].toInt() <= 3);
+        const LookupRun oneByOne = runLookup(
+            folder,
+            flowWithLookup("'lookupConnectionId': 'ref', 'table': 't', 'orderBy': 'since DESC', "
+                           "'strategy': 'perKey', 'fields': ['since'], 'keys': [{'expression': 'k', "
+                           "'column': 'k'}, {'expression': 'day', 'column': 'since', 'operator': '<='}]"),
+            {1, 4096});
+        COMPARE_TEXT(oneByOne.result, run.result);
+        QCOMPARE(oneByOne.details["requests"].toInt(), 5);
     }
 
     void autoSpillsATableWithoutAnIndexInPlaceOfSearchingItAgain() {

@@ -58,7 +58,8 @@ struct MatchTable::Partition {
     boost::unordered_flat_map<uint32_t, RowList> leaders;
 };
 
-/// The rows that share the equal parts of a key. It takes the place of their cells in the RowTable.
+/// The rows that share the equal parts of a key. It takes the place of their cells in the RowTable,
+/// where the steps of an AsOfIndex may follow it.
 struct MatchTable::Group {
     const Partition* partition;
     uint32_t begin;
@@ -245,6 +246,32 @@ void MatchTable::rankGroups(size_t index) {
     }
     release(reserved);
     partitions_[index] = std::move(partition);
+    if (isAsOf_ && !isSlice_ && ranking.disorders.empty())
+        storeSteps(index);
+}
+
+/// Only for the groups whose answers are so small that a copy costs little.
+void MatchTable::storeSteps(size_t index) {
+    constexpr size_t largestAnswer = 64;
+    constexpr size_t mostRows = 1 << 20;
+    const Partition& partition = *partitions_[index];
+    const std::span answers = partition.ranking.answers;
+    std::string cells;
+    uint64_t stored = 0;
+    rows_->replaceRows(index, [&](StoredRow row) -> std::string_view {
+        const Group group = Group::of(row);
+        if (group.end - group.begin > mostRows ||
+            std::ranges::any_of(answers.subspan(group.begin, group.end - group.begin),
+                                [](std::string_view answer) { return answer.size() > largestAnswer; }))
+            return {};
+        cells = row.cells();
+        partition.asOf->appendSteps(cells, group.begin, group.end, answers);
+        if (cells.size() == sizeof group)
+            return {};
+        stored += StoredRow::headerSize + row.key().size() + cells.size();
+        return cells;
+    });
+    take(stored);
 }
 
 void MatchTable::indexRanges(Partition& partition, std::span<const std::string_view> keys,
@@ -350,34 +377,31 @@ Answers MatchTable::answer(const Probes& probes, const LookupMemoryPtr& memory) 
     return answers;
 }
 
-/// In steps over all keys, so that the memory for many is on its way at once.
 void MatchTable::answerAsOf(const Probes& probes, std::span<const StoredRow> found, Column& answers) const {
-    constexpr size_t ahead = 16;
-    std::vector<Group> groups(found.size());
-    for (size_t row = 0; row < found.size(); ++row) {
-        if (found[row])
-            groups[row] = Group::of(found[row]);
-    }
-    std::vector<const std::string_view*> chosen(found.size());
-    for (size_t row = 0; row < groups.size(); ++row) {
-        if (const Group& later = groups[std::min(row + ahead, groups.size() - 1)]; later.partition)
-            later.partition->asOf->prefetch(later.begin, later.end);
-        const Group& group = groups[row];
-        if (!group.partition)
-            continue;
-        const uint32_t place = group.partition->asOf->first(group.begin, group.end, probes.bounds[0], row);
-        chosen[row] = place == noRow ? nullptr : &group.partition->ranking.answers[place];
-        __builtin_prefetch(chosen[row]);
-    }
+    constexpr size_t ahead = 12;
+    constexpr size_t cacheLine = 64;
+    const OrderedKeys& bounds = probes.bounds.front();
     Candidates candidates;
     std::string room;
-    for (size_t row = 0; row < groups.size(); ++row) {
-        answers.texts()[row] = chosen[row] ? *chosen[row] : std::string_view();
-        __builtin_prefetch(answers.texts()[row].data());
-        if (chosen[row] && !groups[row].partition->ranking.disorders.empty()) [[unlikely]] {
-            shortlist(groups[row], probes, row, candidates);
-            answers.setText(row, lookup_.chooser.choose(candidates.list, room));
+    for (size_t row = 0; row < found.size(); ++row) {
+        if (const StoredRow later = found[std::min(row + ahead, found.size() - 1)]) {
+            for (size_t line = 0; line < 5; ++line)
+                prefetchAt(later.bytes().data(), line * cacheLine);
         }
+        std::string_view& answer = answers.texts()[row] = {};
+        if (!found[row] || !bounds.hasOrder(row))
+            continue;
+        const Group group = Group::of(found[row]);
+        if (const std::string_view steps = found[row].cells().substr(sizeof group);
+            !steps.empty() && bounds.tail(row).empty()) [[likely]] {
+            answer = group.partition->asOf->payloadIn(steps.data(), bounds.head(row));
+            continue;
+        }
+        shortlist(group, probes, row, candidates);
+        room.clear();
+        answer = lookup_.chooser.choose(candidates.list, room);
+        if (!room.empty())
+            answers.setText(row, room);
     }
 }
 

@@ -54,6 +54,7 @@ private:
     void buildPartitions(unsigned threads);
     void settleRepeats(size_t partition);
     void rankGroups(size_t partition);
+    void storeSteps(size_t partition);
     void indexRanges(Partition& partition, std::span<const std::string_view> keys,
                      std::span<const uint32_t> groupEnds) const;
     void take(uint64_t bytes) const;

@@ -1,5 +1,6 @@
 #include "nodes/enrich/lookup/table_answers.h"
 
+#include "nodes/enrich/lookup/answer_cache.h"
 #include "runtime/tables/table_scan.h"
 
 #include <algorithm>
@@ -243,22 +244,28 @@ RequestWindow TableAnswers::openWindow(LookupMemoryPtr memory) {
 Answers TableAnswers::fetch(const Keys& keys, const LookupMemoryPtr& memory) {
     const RowList wanted = worthAsking(keys);
     const size_t perRequest = keysPerRequest();
-    const auto rowsOf = [&](size_t request) {
-        const std::span rest = std::span(wanted).subspan(request * perRequest);
-        return rest.first(std::min(perRequest, rest.size()));
-    };
+    // Keys that differ only in their ranges ask for the same rows, so they share a request.
+    const RowList numbers = lookup_.hasRanges()
+                                ? distinctRows(lookup_.matcher.equalPartsOf(keys.taken(wanted))).positions
+                                : allRows(wanted.size());
+    std::vector<RowList> rowsOf;
+    for (size_t key = 0; key < wanted.size(); ++key) {
+        if (numbers[key] / perRequest == rowsOf.size())
+            rowsOf.emplace_back();
+        rowsOf[numbers[key] / perRequest].push_back(wanted[key]);
+    }
     RequestWindow window = openWindow(memory);
     std::vector<RequestWindow::RequestPtr> requests;
-    while (requests.size() * perRequest < wanted.size()) {
-        requests.push_back(std::make_shared<RequestWindow::Request>(
-            RequestWindow::Request{keys.taken(rowsOf(requests.size()))}));
+    for (const RowList& rows : rowsOf) {
+        requests.push_back(
+            std::make_shared<RequestWindow::Request>(RequestWindow::Request{keys.taken(rows)}));
         window.add(requests.back());
     }
     while (!window.isEmpty())
         window.advance(true);
     Answers answers = makeAnswers(keys.hashes.size());
     for (size_t request = 0; request < requests.size(); ++request)
-        scatter(*answers, *requests[request]->answers, rowsOf(request));
+        scatter(*answers, *requests[request]->answers, rowsOf[request]);
     return answers;
 }
 
