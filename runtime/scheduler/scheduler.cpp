@@ -196,26 +196,25 @@ private:
     /// if it has not come that far.
     bool runBindingStages(const std::vector<size_t>& nodes, RunContext& run, size_t phase) {
         for (;;) {
-            std::optional<size_t> end = plan().stageEnd();
-            if (end && std::ranges::count(nodes, *end) == 0)
-                end.reset();
-            const std::vector<bool> isDue = end ? upstreamOf(plan(), {*end}) : std::vector<bool>();
+            const size_t end = plan().stageEnd().value_or(SIZE_MAX);
+            const bool isLast = std::ranges::count(nodes, end) == 0;
+            const std::vector<bool> isDue = isLast ? std::vector<bool>() : upstreamOf(plan(), {end});
             for (const size_t node : nodes) {
                 NodeState& state = state_.nodes[node];
-                state.isDeferred = end && !isDue[node] && !state.op;
+                state.isDeferred = !isLast && !isDue[node] && !state.op;
                 if (!state.isDeferred && !state.op)
                     start(node, run);
             }
             orderWriters(state_, run);
             Stages(state_, run, phase, [&](bool hadRows) { checkpoint(run, hadRows); }).runAll();
-            if (!end)
+            if (isLast)
                 return true;
-            Json learned = asNode(*end, [&] { return state_.nodes[*end].op->learned(); });
+            Json learned = asNode(end, [&] { return state_.nodes[end].op->learned(); });
             if (run.dryRun) {
                 report().learned = std::move(learned);
                 return false;
             }
-            if (!bindAfter(*end, std::move(learned)))
+            if (!bindAfter(end, std::move(learned)))
                 return false;
         }
     }

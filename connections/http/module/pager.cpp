@@ -407,19 +407,22 @@ void Pager::checkEnd(const PagingSigns& signs, bool hasRecords, bool hasNextPath
     // Once `paging` has led to a second page, it is trusted to know the last.
     const bool isUnproven = type_.empty() || (pagesRead_ == 1 && !counts());
     if (isUnproven && signs.link) {
-        failOnMore(signs.link->shownPlace() + " leads to another page",
-                   signs.link->isHeader
-                       ? "\"link\""
-                       : Json::object({{"type", "url"}, {"nextPath", signs.link->place}}).spaced());
+        Json advice = "link";
+        if (!signs.link->isHeader)
+            advice = Json::object({{"type", "url"}, {"nextPath", signs.link->place}});
+        failOnMore(signs.link->shownPlace() + " leads to another page", advice.spaced());
     }
     // A cursor such as `_scroll_id` comes with the last page too. A bare `count` may be that of one page.
-    const bool hasAll = signs.records && signs.records->value == recordsRead_ &&
-                        lowerAscii(signs.records->place).find("total") != std::string::npos;
+    bool hasAll = false;
+    if (signs.records && signs.records->value == recordsRead_)
+        hasAll = lowerAscii(signs.records->place).find("total") != std::string::npos;
     if (isUnproven && signs.cursor &&
         (signs.cursor->value || signs.hasMore || (hasRecords && !hasNextPath && !hasAll))) {
-        const Json advice = Json::object({{"type", "cursor"}, {"nextPath", signs.cursor->place}});
-        failOnMore(signs.cursor->shownPlace() + " leads to another page",
-                   signs.cursor->isHeader ? "" : advice.spaced() + " with the API's \"parameter\"");
+        std::string advice;
+        if (!signs.cursor->isHeader)
+            advice = Json::object({{"type", "cursor"}, {"nextPath", signs.cursor->place}}).spaced() +
+                     " with the API's \"parameter\"";
+        failOnMore(signs.cursor->shownPlace() + " leads to another page", advice);
     }
     if (signs.hasMore)
         failOnMore(signs.hasMore->shownPlace() + " says that there are more");
