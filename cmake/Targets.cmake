@@ -5,7 +5,10 @@ set(ROWFLOW_STANDARD_HEADERS <algorithm> <atomic> <chrono> <filesystem> <functio
 add_library(rowflow_library SHARED)
 target_include_directories(rowflow_library INTERFACE ${PROJECT_SOURCE_DIR})
 # Its calls to itself are bound when it is linked, so that they cost nothing when a program starts.
-target_link_options(rowflow_library PRIVATE LINKER:-Bsymbolic $<$<NOT:$<BOOL:${ROWFLOW_SANITIZERS}>>:LINKER:--no-undefined>)
+target_link_options(rowflow_library PRIVATE LINKER:-Bsymbolic)
+if(NOT ROWFLOW_SANITIZERS)
+  target_link_options(rowflow_library PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(rowflow_library PROPERTIES OUTPUT_NAME rowflow
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rowflow)
 install(TARGETS rowflow_library DESTINATION lib/rowflow)

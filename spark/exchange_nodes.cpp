@@ -136,6 +136,7 @@ private:
                                  sequence_++,
                                  static_cast<uint32_t>(XXH3_64bits(block.data(), block.size()))};
         digests_[part] += header.digest;
+        const std::lock_guard lock(task_.writing);
         task_.write({reinterpret_cast<const char*>(&header), sizeof header});
         task_.write(block);
         block.clear();

@@ -19,6 +19,8 @@ struct TaskState {
     std::map<size_t, Inbox> inboxes;
     /// Takes the bytes of the blocks.
     std::function<void(std::string_view)> write;
+    /// For `write`, since each sender has a lane of its own.
+    std::mutex writing;
     /// By exchange, what the driver needs to know of what was sent.
     Json sent = Json::object();
 };
