@@ -111,11 +111,25 @@ TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted, bool as
 
 void Checker::requireFunction(const Syntax& syntax) const {
     const Function* function = context_.functions.find(syntax.text);
+    if (function && (function->window || (function->aggregate && syntax.clause("OVER")))) {
+        refuseExpression(
+            text_, syntax.offset, syntax.size,
+            fmt::format("{} looks at other rows, which only Compute, Filter and Check can do, and "
+                        "not inside another such function. Put it in a field of an earlier "
+                        "Compute, and use that column.",
+                        syntax.text));
+    }
     if (function && function->aggregate) {
         refuseExpression(text_, syntax.offset, syntax.size,
-                         fmt::format("{} sums up a group, so it works only in the fields of an Aggregate "
-                                     "node, and not inside another such function.",
+                         fmt::format("{0} sums up a group, so it works only in the fields of an Aggregate "
+                                     "node, and not inside another such function. To keep each row, write "
+                                     "{0}(…) OVER (PARTITION BY …) in a Compute.",
                                      syntax.text));
+    }
+    if (function && !syntax.clauses.empty()) {
+        const Syntax& clause = syntax.clauses.front();
+        refuseExpression(text_, clause.offset, clause.size,
+                         fmt::format("{} works on one row, so it takes no {}.", syntax.text, clause.text));
     }
     if (function && !function->isOperator())
         return;
@@ -167,6 +181,7 @@ TermPtr Checker::build(const Syntax& syntax, const Terms& inputs) {
     case Kind::CaseOf:
         return choice(syntax, inputs);
     case Kind::Star:
+    case Kind::Clause:
         break;
     }
     throw Error("This function needs a value in place of *.");

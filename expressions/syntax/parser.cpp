@@ -141,16 +141,24 @@ private:
     /// Reads an operand and every operator after it that binds more tightly than `floor`.
     Syntax parse(Level floor = None) {
         checkDepth(++nesting_);
+        const size_t begin = peek().offset;
         Syntax syntax = parseOperand();
+        setStretch(syntax, begin);
         Level previous = None;
         for (Level level = nextLevel(); level > floor; level = nextLevel()) {
             if (level == Comparison && previous == Comparison)
                 refuse(peek(), "Comparisons cannot be chained. Join them with AND, or use BETWEEN.");
             parseInfix(syntax, level);
+            setStretch(syntax, begin);
             previous = level;
         }
         --nesting_;
         return syntax;
+    }
+
+    void setStretch(Syntax& syntax, size_t begin) const {
+        syntax.begin = begin;
+        syntax.end = tokens_[next_ - 1].offset + tokens_[next_ - 1].text.size();
     }
 
     Level nextLevel() const {
@@ -366,17 +374,102 @@ private:
         else if (!at(")"))
             parseArguments(call, name);
         if (at("ORDER") && at("BY", 1))
-            refuse(peek(), "An aggregate takes no ORDER BY. It goes by the order of its input, so put a Sort "
-                           "node before the Aggregate.");
+            addClause(call, parseOrder("ORDER BY"));
+        parseNullTreatment(call);
         expect(")");
-        if (at("FILTER") && at("(", 1))
-            refuse(peek(),
-                   "There is no FILTER. Make the other rows NULL, as in SUM(CASE WHEN paid THEN total "
-                   "END) or COUNT(CASE WHEN paid THEN 1 END).");
-        if (at("OVER"))
-            refuse(peek(), "There are no window functions. Group the rows in an Aggregate node, and Join the "
-                           "groups back to them.");
+        parseClauses(call);
         return call;
+    }
+
+    void addClause(Syntax& call, Syntax&& clause) const {
+        call.depth = std::max(call.depth, clause.depth + 1);
+        checkDepth(call.depth);
+        call.clauses.push_back(std::move(clause));
+    }
+
+    void parseNullTreatment(Syntax& call) {
+        if (const Token& token = peek(); accept({"IGNORE", "NULLS"}))
+            addClause(call, node(Kind::Clause, "IGNORE NULLS", token));
+        else
+            accept({"RESPECT", "NULLS"});
+    }
+
+    void parseClauses(Syntax& call) {
+        if (accept({"WITHIN", "GROUP"})) {
+            expect("(");
+            addClause(call, parseOrder("WITHIN GROUP"));
+            expect(")");
+        }
+        if (const Token& token = peek(); accept({"FILTER", "("})) {
+            Syntax filter = node(Kind::Clause, "FILTER", token);
+            expect("WHERE");
+            append(filter, parse());
+            expect(")");
+            addClause(call, std::move(filter));
+        }
+        parseNullTreatment(call);
+        if (at("OVER"))
+            addClause(call, parseWindow(advance()));
+    }
+
+    Syntax parseOrder(std::string_view keywords) {
+        Syntax order = node(Kind::Clause, keywords, peek());
+        expect("ORDER");
+        expect("BY");
+        do {
+            const Token& start = peek();
+            Syntax term = parse();
+            std::string direction = !accept("ASC") && accept("DESC") ? "DESC" : "ASC";
+            if (!accept({"NULLS", "LAST"}) && accept({"NULLS", "FIRST"}))
+                direction += " NULLS FIRST";
+            wrap(term, Kind::Clause, direction, start);
+            append(order, std::move(term));
+        } while (accept(","));
+        return order;
+    }
+
+    Syntax parseWindow(const Token& token) {
+        Syntax window = node(Kind::Clause, "OVER", token);
+        expect("(");
+        if (const Token& start = peek(); accept("PARTITION")) {
+            Syntax partition = node(Kind::Clause, "PARTITION BY", start);
+            expect("BY");
+            parseList(partition);
+            append(window, std::move(partition));
+        }
+        if (at("ORDER"))
+            append(window, parseOrder("ORDER BY"));
+        if (at("ROWS") || at("RANGE"))
+            append(window, parseFrame(advance()));
+        if (at("GROUPS") || at("EXCLUDE"))
+            refuse(peek(),
+                   "A frame is ROWS or RANGE, with no GROUPS or EXCLUDE. For groups, take a RANGE over "
+                   "a DENSE_RANK from an earlier field.");
+        if (!accept(")"))
+            unexpected(window.children.empty() ? "PARTITION BY, ORDER BY, ROWS, RANGE or \")\"" : "\")\"");
+        return window;
+    }
+
+    Syntax parseFrame(const Token& token) {
+        Syntax frame = node(Kind::Clause, inCapitals(token.text), token);
+        const bool hasBoth = accept("BETWEEN");
+        append(frame, parseBound());
+        if (hasBoth)
+            expect("AND");
+        append(frame, hasBoth ? parseBound() : node(Kind::Clause, "CURRENT ROW", token));
+        return frame;
+    }
+
+    Syntax parseBound() {
+        Syntax bound = node(Kind::Clause, "CURRENT ROW", peek());
+        if (accept({"CURRENT", "ROW"}))
+            return bound;
+        if (!accept("UNBOUNDED"))
+            append(bound, parse(And));
+        if (!at("PRECEDING") && !at("FOLLOWING"))
+            unexpected("PRECEDING or FOLLOWING");
+        bound.text = inCapitals(advance().text);
+        return bound;
     }
 
     void parseArguments(Syntax& call, const Token& name) {

@@ -36,6 +36,15 @@ struct Syntax {
         Case,
         /// As Case, after a first child that each WHEN is compared with.
         CaseOf,
+        /// A part of a call beside its arguments. `text` is its keywords:
+        ///
+        /// - FILTER has its condition, and IGNORE NULLS nothing.
+        /// - ORDER BY and WITHIN GROUP have a clause ASC or DESC, perhaps with NULLS FIRST, around each term.
+        /// - OVER may have the clauses PARTITION BY, ORDER BY, and ROWS or RANGE.
+        /// - Those two have two bounds each: PRECEDING or FOLLOWING, with an offset unless it is unbounded,
+        /// or
+        ///   CURRENT ROW.
+        Clause,
     };
 
     Kind kind;
@@ -47,7 +56,21 @@ struct Syntax {
     size_t depth = 1;
     /// A call such as COUNT(DISTINCT x).
     bool distinct = false;
+    /// Of a call.
+    std::vector<Syntax> clauses;
+    /// Its whole stretch of the expression, with its operands.
+    size_t begin = 0;
+    size_t end = 0;
+
+    /// One of a call's `clauses`, or of a clause's children; or null.
+    const Syntax* clause(std::string_view keywords) const;
+    std::string_view textIn(std::string_view expression) const {
+        return expression.substr(begin, end - begin);
+    }
 };
+
+/// The same for two trees that say the same, however they spell their columns.
+std::string signatureOf(const Syntax& syntax, const Schema& columns);
 
 /// Throws ExpressionError.
 Syntax parseExpression(std::string_view text);

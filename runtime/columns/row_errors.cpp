@@ -5,8 +5,8 @@
 namespace rowflow {
 
 std::string_view errorCodeName(ErrorCode code) {
-    static constexpr std::string_view names[] = {"no_match", "multiple_matches", "backend", "bad_value",
-                                                 "bad_row"};
+    static constexpr std::string_view names[] = {"no_match",  "multiple_matches", "backend",
+                                                 "bad_value", "bad_row",          "failed_check"};
     return names[static_cast<size_t>(code)];
 }
 

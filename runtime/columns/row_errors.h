@@ -6,7 +6,7 @@
 
 namespace rowflow {
 
-enum class ErrorCode : uint8_t { NoMatch, MultipleMatches, Backend, BadValue, BadRow };
+enum class ErrorCode : uint8_t { NoMatch, MultipleMatches, Backend, BadValue, BadRow, FailedCheck };
 
 /// As it appears in the column `error_code`.
 std::string_view errorCodeName(ErrorCode code);

@@ -72,6 +72,10 @@ struct Setting {
     std::vector<std::string> forConnections;
     /// For an Expression: only its node can compile it, as with an order or an aggregate.
     bool ownGrammar = false;
+    /// For an Expression: it may have window functions.
+    bool takesWindows = false;
+    /// For an item of a List that names a column: it may also be a set of them, such as `{"like": "q%"}`.
+    bool takesSets = false;
 };
 
 using Settings = std::vector<Setting>;

@@ -17,6 +17,21 @@ struct RowPositions {
     uint64_t operator[](size_t row) const { return listed ? listed[row] : first + row; }
 };
 
+/// A row, as an aggregate's rule gets it.
+struct AggregateRow {
+    /// Null for COUNT(*).
+    const ColumnPtr* arguments;
+    size_t index;
+    RowPositions positions;
+
+    template <class T>
+    const T& value(size_t argument = 0) const {
+        return arguments[argument]->values<T>()[index];
+    }
+    bool isNull(size_t argument = 0) const { return arguments[argument]->isNull(index); }
+    uint64_t position() const { return positions[index]; }
+};
+
 /// The code of one aggregate, such as a SUM of decimals. Each group has a state for it, `offset` bytes into
 /// the group's memory. Workers add their own rows to states of their own, which are then merged in no
 /// particular order. Any thread may call it. Where a size is returned, it is what the states have taken from
@@ -36,8 +51,20 @@ public:
     /// `groups` has the group of each row. A state gets its rows in ascending order.
     virtual size_t add(Groups groups, size_t offset, std::span<const ColumnPtr> arguments,
                        RowPositions positions) const = 0;
+    /// Leaves `other` as it is.
     virtual size_t merge(char* state, char* other) const = 0;
     virtual ColumnPtr results(Groups groups, size_t offset, RowErrors& errors) const = 0;
+
+    // A window works on one state at a time.
+
+    virtual size_t addRows(char* state, AggregateRow first, size_t end) const = 0;
+    /// Only where it is an `Aggregator::sliding`.
+    virtual void removeRows(char* /*state*/, AggregateRow /*first*/, size_t /*end*/) const {}
+    /// Sets that cell. Gives a problem, or else an empty string.
+    virtual std::string result(char* state, Column& column, size_t row) const = 0;
+
+    /// Null, or a copy for one run whose states each move to a file once they have this size.
+    virtual std::shared_ptr<const Accumulator> spillingPast(size_t /*bytes*/) const { return nullptr; }
 
     /// For spilling. `load` makes a state in raw memory from what `save` appended.
     virtual void save(const char* state, std::string& bytes) const = 0;
@@ -56,6 +83,14 @@ struct Aggregator {
     bool compares = false;
     /// The text of its last argument, where that may be left out.
     std::optional<std::string> lastDefault;
+    /// Its last argument comes as bytes that compare as its values do.
+    bool ranksByLast = false;
+    /// An ORDER BY inside the call cannot change its result.
+    bool ignoresOrder = false;
+    /// Its states grow with their rows.
+    bool keepsRows = false;
+    /// If set, it serves a window whose frame changes, by removing the rows that leave.
+    std::shared_ptr<const Accumulator> sliding;
 };
 
 struct AggregateFunction {
@@ -63,27 +98,17 @@ struct AggregateFunction {
     std::function<Aggregator(const ColumnType* argument)> bind;
     /// It may be called as COUNT(*) is.
     bool takesStar = false;
-};
-
-/// A row, as an aggregate's rule gets it.
-struct AggregateRow {
-    const ColumnPtr* arguments;
-    size_t index;
-    RowPositions positions;
-
-    template <class T>
-    const T& value(size_t argument = 0) const {
-        return arguments[argument]->values<T>()[index];
-    }
-    bool isNull(size_t argument = 0) const { return arguments[argument]->isNull(index); }
-    uint64_t position() const { return positions[index]; }
+    /// In place of `bind`, for one that may be written with WITHIN GROUP (ORDER BY value).
+    std::function<Aggregator(const ColumnType& value, const Decimal& fraction, bool descending)>
+        bindOrderedSet;
+    /// Such a one takes a constant fraction too.
+    bool takesFraction = false;
 };
 
 /// The loops of an accumulator around a `Rule`, which has a `State` and says:
 ///
 /// - `add(state, row)`, for each row whose first argument is not NULL, and `merge(state, other)`. Each gives
-/// the
-///   bytes that the state has taken from the heap by that.
+///   the bytes that the state has taken from the heap by that.
 /// - `result(state, column, row)`, which sets that cell. It gives a problem, or else an empty string.
 /// - `save(state, bytes)` and `load(state, bytes)`, unless the state is trivially copyable.
 template <class Rule>
@@ -136,6 +161,34 @@ public:
         return column;
     }
 
+    size_t addRows(char* state, AggregateRow row, size_t end) const override {
+        size_t taken = 0;
+        for (; row.index < end; ++row.index) {
+            if (counts(row))
+                taken += rule_.add(stateAt(state), row);
+        }
+        return taken;
+    }
+
+    void removeRows(char* state, AggregateRow row, size_t end) const override {
+        if constexpr (requires { rule_.remove(stateAt(state), row); }) {
+            for (; row.index < end; ++row.index) {
+                if (counts(row))
+                    rule_.remove(stateAt(state), row);
+            }
+        }
+    }
+
+    std::string result(char* state, Column& column, size_t row) const override {
+        return rule_.result(stateAt(state), column, row);
+    }
+
+    std::shared_ptr<const Accumulator> spillingPast(size_t bytes) const override {
+        if constexpr (requires { rule_.spillingPast(bytes); })
+            return std::make_shared<RuleAccumulator>(rule_.spillingPast(bytes), result_, seesNulls_);
+        return nullptr;
+    }
+
     void save(const char* state, std::string& bytes) const override {
         if constexpr (std::is_trivially_copyable_v<State>)
             bytes.append(state, sizeof(State));
@@ -155,6 +208,7 @@ public:
 
 private:
     static State& stateAt(char* memory) { return *std::launder(reinterpret_cast<State*>(memory)); }
+    bool counts(const AggregateRow& row) const { return seesNulls_ || !row.arguments || !row.isNull(); }
 
     Rule rule_;
     ColumnType result_;

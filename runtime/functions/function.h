@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 namespace rowflow {
 
@@ -129,6 +130,7 @@ struct Function {
     std::vector<Overload> overloads;
     /// Null for a function of one row.
     std::shared_ptr<const AggregateFunction> aggregate;
+    std::optional<WindowFunction> window;
 
     bool isOperator() const { return help.signature.empty(); }
 };

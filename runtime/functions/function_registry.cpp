@@ -32,12 +32,18 @@ void FunctionRegistry::Family::addAggregate(const FunctionDescription& descripti
         {helpFrom(description, name_), {}, std::make_shared<const AggregateFunction>(std::move(aggregate))});
 }
 
+void FunctionRegistry::Family::addWindow(const FunctionDescription& description,
+                                         WindowFunction window) const {
+    registry_.insert({helpFrom(description, name_), {}, nullptr, window});
+}
+
 void FunctionRegistry::Family::addAlias(const FunctionDescription& description,
                                         std::string_view original) const {
     const Function* function = registry_.find(original);
     if (!function)
         throw Error("There is no function {} to give another name to.", original);
-    registry_.insert({helpFrom(description, name_), function->overloads, function->aggregate});
+    registry_.insert(
+        {helpFrom(description, name_), function->overloads, function->aggregate, function->window});
 }
 
 void FunctionRegistry::addOperator(std::string_view symbol, std::initializer_list<Overload> overloads) {

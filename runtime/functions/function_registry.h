@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -11,6 +12,7 @@ namespace rowflow {
 struct AggregateFunction;
 struct Function;
 struct Overload;
+enum class WindowFunction : uint8_t;
 
 /// What `flowrun functions`, the reference page and the editor's completion show of a function.
 struct FunctionHelp {
@@ -42,6 +44,8 @@ public:
 
         /// One that sums up the rows of a group. See aggregate.h.
         void addAggregate(const FunctionDescription& description, AggregateFunction aggregate) const;
+
+        void addWindow(const FunctionDescription& description, WindowFunction window) const;
 
         /// Another name for a function that was already added.
         void addAlias(const FunctionDescription& description, std::string_view original) const;

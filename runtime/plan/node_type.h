@@ -92,6 +92,8 @@ struct NodeType {
     Json whenErrorWired = Json::object();
     /// The text of an SVG picture, for a node that the editor has none for.
     std::string icon;
+    /// A phrase for the summary of a run, from the `details` of its OperatorReport; or empty.
+    std::function<std::string(const Json& details)> summaryOf;
     /// What holds for every node of this type, whether or not it binds.
     Traits traits;
 

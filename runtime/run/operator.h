@@ -105,6 +105,8 @@ public:
 
     /// Called by one thread at a time, so it should be quick; the tasks run in parallel.
     virtual Task next() { return {}; }
+    /// Once all the tasks of `next` are over: true to have it called again, for one more pass over the rows.
+    virtual bool startNextPass() { return false; }
     /// From 0 to 1, how far `next` has come. Called straight after it.
     virtual std::optional<double> progress() const { return std::nullopt; }
     virtual std::optional<uint64_t> expectedRows() const { return std::nullopt; }

@@ -224,7 +224,10 @@ void Stages::produce(size_t node) {
     } else if (!state_.report.nodes[node].sampled ||
                std::ranges::none_of(planned.type->outputs, &Port::needsAllRows)) {
         // After a mere sample, sums are at least those of the sample, but unmatched rows would be false.
-        giveRows(node);
+        do
+            giveRows(node);
+        while (!state_.earlyStop->isUnwanted(node) &&
+               asNode(node, [&] { return state_.nodes[node].op->startNextPass(); }));
     }
     state_.postponed.release(state_, node);
     asNode(node, [&] { state_.nodes[node].op->finish(); });
