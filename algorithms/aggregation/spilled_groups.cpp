@@ -1,6 +1,6 @@
 #include "algorithms/aggregation/spilled_groups.h"
 
-#include "algorithms/sorting/sort_keys.h"
+#include "runtime/columns/sort_keys.h"
 #include "runtime/scheduler/in_order.h"
 
 #include <numeric>

@@ -1,9 +1,9 @@
 #include "algorithms/matching/key_matcher.h"
 
 #include "algorithms/matching/orderable.h"
-#include "algorithms/sorting/sort_keys.h"
 #include "runtime/columns/convert.h"
 #include "runtime/columns/row_codec.h"
+#include "runtime/columns/sort_keys.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/amount_text.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "algorithms/matching/orderable.h"
-#include "algorithms/sorting/sort_keys.h"
 #include "expressions/expression_setting.h"
+#include "runtime/columns/sort_keys.h"
 
 namespace rowflow {
 

@@ -1,6 +1,6 @@
-#include "algorithms/sorting/sort_keys.h"
 #include "expressions/aggregates/exact_sum.h"
 #include "runtime/columns/convert.h"
+#include "runtime/columns/sort_keys.h"
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/float_order.h"
 #include "tests/support/flow_folder.h"

@@ -1,4 +1,4 @@
-#include "algorithms/sorting/sort_keys.h"
+#include "runtime/columns/sort_keys.h"
 
 #include "runtime/columns/convert.h"
 #include "runtime/values/decimal_math.h"
