@@ -1,5 +1,6 @@
 #include "plugins/node_columns.h"
 
+#include "expressions/column_sets.h"
 #include "expressions/expression_setting.h"
 #include "runtime/plan/plan.h"
 #include "runtime/text/ascii.h"
@@ -34,6 +35,14 @@ void NodeArguments::addSetting(const BindContext& node, const std::string& key,
     const std::vector<Json> values = isList ? node[key].items() : std::vector(1, node[key]);
     for (size_t i = 0; i < values.size(); ++i) {
         const std::string place = isList ? fmt::format("{}[{}]", key, i) : key;
+        if (isColumnSet(values[i])) {
+            const Schema input = firstInputOf(node);
+            inSetting(place, [&] {
+                for (const size_t column : columnsIn(values[i], input))
+                    addColumn(node, input[column].name, typeAt(expressions_.size()));
+            });
+            continue;
+        }
         const std::optional<Type> type = typeAt(expressions_.size());
         const std::string& text = values[i].text();
         if (kind == SettingKind::Column && !text.empty()) {

@@ -8,8 +8,8 @@ namespace rowflow {
 /// The values that a plugin's node takes from each row of its input.
 class NodeArguments {
 public:
-    /// Adds one for a Column or Expression setting, or one for each item of a List of them. `typeAt` gives
-    /// the type that the argument at a position is converted to, if any.
+    /// Adds one for a Column or Expression setting, or one for each column or expression of a List. `typeAt`
+    /// gives the type that the argument at a position is converted to, if any.
     void addSetting(const BindContext& node, const std::string& key,
                     const std::function<std::optional<Type>(size_t)>& typeAt);
     void addColumn(const BindContext& node, const std::string& name, std::optional<Type> type);

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "runtime/columns/task_columns.h"
 #include "runtime/plan/bind_context.h"
 
 namespace rowflow::spark {
 
-/// Begins the names of the nodes and columns that a task has besides the flow's own.
-inline constexpr std::string_view ownPrefix = "(spark) ";
+inline constexpr std::string_view ownPrefix = taskPrefix;
 
 /// Where the rows of a batch go.
 struct Destinations {

@@ -1,6 +1,7 @@
 #include "app/flowrun/commands.h"
 #include "app/flowrun/text_table.h"
 #include "plugins/plugin_loader.h"
+#include "runtime/flow/column_set_setting.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
@@ -49,7 +50,8 @@ std::string kindText(const Setting& setting) {
     case SettingKind::Choice:
         return fmt::format("`{}`", fmt::join(setting.choices, "`, `"));
     case SettingKind::List:
-        return "list of " + kindText(setting.parts.front());
+        return "list of " + kindText(setting.parts.front()) +
+               (setting.parts.front().takesSets ? ", or column set" : "");
     case SettingKind::Map:
         return "column to " + kindText(setting.parts.front());
     case SettingKind::Record:
@@ -120,6 +122,8 @@ void printNodePage(const Registry& registry) {
                "Besides what is listed for it, every node has the outputs `error` and `notify` "
                "([Errors and notifications](errors.md)) and these settings:\n\n{}",
                settingsText(commonNodeSettings(), true));
+    fmt::print("\nA [column set](reshaping.md#column-sets) is an object with one or more of these:\n\n{}",
+               settingsText(columnSetSettings(), true));
     std::string category;
     for (const NodeType& type : registry.nodeTypes()) {
         if (std::exchange(category, type.category) != type.category)

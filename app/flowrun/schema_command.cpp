@@ -1,4 +1,5 @@
 #include "app/flowrun/commands.h"
+#include "runtime/flow/column_set_setting.h"
 #include "runtime/plan/rewrite_options.h"
 
 #include <algorithm>
@@ -88,6 +89,8 @@ std::vector<Json> formsOf(const Setting& setting) {
     }
     if (setting.perRow)
         forms.push_back(recordOf({{"expression", ofType({"string"})}}, {"expression"}));
+    if (setting.takesSets)
+        forms.push_back(Json::object({{"$ref", "#/definitions/columnSet"}}));
     return forms;
 }
 
@@ -172,6 +175,9 @@ Json flowSchema(const Registry& registry) {
          {"edges", listOf(recordOf({{"from", port}, {"to", port}}, {"from", "to"}))},
          {"notes", listOf(recordOf({{"text", text}, {"position", pair}, {"size", pair}}, {"position"}))}},
         {"version"});
+    Json columnSet = described(settingsSchema(columnSetSettings()), "The columns that fit all of these.");
+    columnSet.set("minProperties", 1);
+    schema.set("definitions", Json::object({{"columnSet", columnSet}}));
     schema.members().insert(schema.members().begin(), {{"$schema", "http://json-schema.org/draft-07/schema#"},
                                                        {"title", "Rowflow flow"}});
     return schema;

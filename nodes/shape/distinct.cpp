@@ -1,8 +1,10 @@
 #include "algorithms/hashing/first_rows.h"
 #include "algorithms/matching/group_keys.h"
 #include "algorithms/sorting/row_order.h"
+#include "expressions/column_sets.h"
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
+#include "runtime/columns/column_index.h"
 #include "runtime/flow/literal_setting.h"
 #include "runtime/run/spool.h"
 
@@ -166,6 +168,16 @@ Properties distinctProperties(const DistinctPlan& plan, size_t columns) {
     return properties;
 }
 
+/// The expressions that an item of "keys" stands for.
+std::vector<std::string> keysIn(const Json& item, const Schema& columns) {
+    if (!isColumnSet(item))
+        return {item.text()};
+    std::vector<std::string> keys;
+    for (const size_t column : columnsIn(item, columns))
+        keys.push_back(quoteName(columns[column].name));
+    return keys;
+}
+
 BoundNode bindDistinct(BindContext& node) {
     node.needsEnd("it would have to remember every key for ever. Use the mode \"upsert\" of Write SQL, or a "
                   "Cache with \"ttlMs\".");
@@ -173,12 +185,15 @@ BoundNode bindDistinct(BindContext& node) {
     auto plan = std::make_shared<DistinctPlan>(DistinctPlan{
         typesOf(columns), {}, RowOrder(expressionContextOf(node), node["orderBy"].text(), columns)});
     std::vector<size_t> used = plan->order.columnsUsed();
-    for (const Json& key : node["keys"].items()) {
-        const std::string place = fmt::format("keys[{}]", plan->keys.size());
-        requireColumnIn(*plan->keys.emplace_back(compileSetting(node, place, key.text(), columns)), place,
-                        key.text());
-        std::ranges::copy(plan->keys.back()->columnsUsed(), std::back_inserter(used));
-        plan->names.push_back(key.text());
+    ColumnIndex index(columns);
+    const std::vector<Json>& items = node["keys"].items();
+    for (size_t at = 0; at < items.size(); ++at) {
+        const std::string place = fmt::format("keys[{}]", at);
+        for (const std::string& key : inSetting(place, [&] { return keysIn(items[at], columns); })) {
+            requireColumnIn(*plan->keys.emplace_back(compileSetting(node, place, key, columns)), place, key);
+            std::ranges::copy(plan->keys.back()->columnsUsed(), std::back_inserter(used));
+            plan->names.push_back(key);
+        }
     }
     if (plan->keys.empty())
         std::ranges::transform(columns, std::back_inserter(plan->names), &Field::name);
@@ -207,7 +222,7 @@ NodeType distinctNode() {
               .kind = SettingKind::List,
               .label = "Keys",
               .help = "The columns or expressions that make two rows the same. By default all columns.",
-              .parts = {{.kind = SettingKind::Expression}}},
+              .parts = {{.kind = SettingKind::Expression, .takesSets = true}}},
              {.key = "orderBy",
               .kind = SettingKind::Expression,
               .label = "Keep the first by",

@@ -1,4 +1,5 @@
 #include "connections/resolve_connection.h"
+#include "expressions/column_sets.h"
 #include "nodes/table_settings.h"
 #include "nodes/traits/sources.h"
 #include "nodes/write/table_sink.h"
@@ -90,9 +91,7 @@ BoundNode bindWriteSql(BindContext& node) {
     if (request.columns.empty() && request.mode == WriteMode::Upsert) {
         request.mode = WriteMode::Append;
     } else {
-        for (const Json& key : node["keys"].items())
-            request.keys.push_back(
-                inSetting("keys", [&] { return requireColumn(node.input(), key.text()); }));
+        request.keys = listedColumns(node, node["keys"], "keys", node.input());
     }
 
     const ConnectionPtr connection = resolveConnection(node, "connectionId").connection;
@@ -140,7 +139,7 @@ NodeType writeSqlNode() {
                  .help = "The columns that identify a row.",
                  .required = true,
                  .onlyWhen = {{"mode", {"upsert"}}},
-                 .parts = {{.kind = SettingKind::Column}}}},
+                 .parts = {{.kind = SettingKind::Column, .takesSets = true}}}},
         .bind = bindWriteSql};
 }
 

@@ -106,7 +106,7 @@ Settings readSettings(const ManifestPart& owner, const char* key) {
     Settings settings;
     for (const ManifestPart& part :
          owner.parts(key, {"key", "kind", "label", "help", "default", "required", "advanced", "choices",
-                           "minimum", "maximum", "onlyWhen", "parts"})) {
+                           "minimum", "maximum", "onlyWhen", "parts", "takesSets"})) {
         settings.push_back({.key = part.text("key"),
                             .kind = kinds[part.choice("kind", kindNames)].second,
                             .label = part.text("label"),
@@ -117,7 +117,8 @@ Settings readSettings(const ManifestPart& owner, const char* key) {
                             .choices = part.texts("choices"),
                             .minimum = part.number("minimum"),
                             .maximum = part.number("maximum"),
-                            .parts = readSettings(part, "parts")});
+                            .parts = readSettings(part, "parts"),
+                            .takesSets = part.flag("takesSets")});
         if (!part["onlyWhen"].isNull()) {
             const ManifestPart condition = part.part("onlyWhen", {"key", "values"});
             settings.back().onlyWhen = {condition.requiredText("key"), condition.list("values")};

@@ -1,5 +1,6 @@
 #include "runtime/flow/settings.h"
 
+#include "runtime/flow/column_set_setting.h"
 #include "runtime/flow/references.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
@@ -44,6 +45,9 @@ private:
             if (setting.perRow && given.isObject())
                 return record({{.key = "expression", .kind = SettingKind::Expression, .required = true}},
                               given, place);
+            if (setting.takesSets &&
+                (setting.kind == SettingKind::Record ? isColumnSet(given) : given.isObject()))
+                return columnSet(given, place);
             switch (setting.kind) {
             case SettingKind::List:
                 return list(setting.parts.front(), given, place);
@@ -57,6 +61,13 @@ private:
                 return scalar(setting, given);
             }
         });
+    }
+
+    Json columnSet(const Json& given, const std::string& place) {
+        Json set = record(columnSetSettings(), given, place);
+        if (std::ranges::all_of(set.members(), &Json::isNull, &Json::Member::value))
+            throw FlowError("a set of columns needs \"like\", \"type\" or \"except\".");
+        return set;
     }
 
     static const Json& requireObject(const Json& given) {

@@ -14,6 +14,7 @@ class FormsTest : public QObject {
 private slots:
     void everyTypeHasAFormThatChangesNothing();
     void writesTheSmallestSettings();
+    void editsSetsOfColumns();
     void hidesWhatDoesNotApply();
     void hidesWhatIsForOtherConnections();
     void expressionsShowFaultsAndSeeEarlierFields();
@@ -68,6 +69,32 @@ void FormsTest::writesTheSmallestSettings() {
     editor.press(Qt::CTRL | Qt::Key_Z);
     editor.press(Qt::CTRL | Qt::Key_Z);
     QVERIFY(!editor.flow().isModified());
+}
+
+void FormsTest::editsSetsOfColumns() {
+    EditorDriver editor;
+    editor.folder.write("wide.csv", "id,q1,q2,q_note,remark\n1,2,3,x,y\n");
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "wide.csv"},
+        {"id": "b", "type": "select", "columns": ["id", {"except": [{"type": "text"}], "like": "q%"}]},
+        {"id": "c", "type": "distinct", "keys": ["id", {"like": "q%", "typo": 1}]}])");
+    editor.doubleClickAt(editor.header("b"));
+    editor.waitForWords("2 columns: q1, q2");
+    editor.fill("columns[0].as", "key");
+    editor.fill("columns[1].like", "z%");
+    editor.waitForWords("column is named like");
+    editor.fill("columns[1].like", "%1");
+    editor.waitForRows("key|q1\n1|2");
+    editor.picture("column-set");
+    editor.clickButton("Apply");
+    COMPARE_TEXT(editor.configOf("b"),
+                 R"({"columns":[{"column":"id","as":"key"},{"except":[{"type":"text"}],"like":"%1"}]})");
+
+    editor.doubleClickAt(editor.header("c"));
+    editor.fill("keys[0]", "key");
+    editor.clickButton("+ Add set");
+    editor.type("k%");
+    editor.clickButton("Apply");
+    COMPARE_TEXT(editor.configOf("c"), R"({"keys":["key",{"like":"q%","typo":1},{"like":"k%"}]})");
 }
 
 void FormsTest::hidesWhatDoesNotApply() {

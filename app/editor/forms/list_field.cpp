@@ -1,9 +1,11 @@
 #include "app/editor/forms/list_field.h"
 
 #include "app/editor/forms/column_chooser.h"
+#include "app/editor/forms/column_set_field.h"
 #include "app/editor/forms/record_field.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/model/wording.h"
+#include "runtime/flow/column_set_setting.h"
 
 namespace rowflow {
 namespace {
@@ -52,6 +54,8 @@ ListField::ListField(const Seed& seed)
     auto* buttons = makeLayout<QHBoxLayout>(nullptr, {}, 2);
     column->addLayout(buttons);
     buttons->addWidget(linkButton("+ Add", [this] { addRow({})->focus(); }));
+    if (element().takesSets)
+        buttons->addWidget(linkButton("+ Add set", [this] { addRow({}, makeColumnSetField)->focus(); }));
     if (listsColumns(element()))
         buttons->addWidget(linkButton("Get fields…", [this] { getFields(); }));
     buttons->addStretch();
@@ -75,9 +79,9 @@ QWidget* ListField::makeHeadings() const {
     return headings;
 }
 
-SettingField* ListField::addRow(const Json& item) {
+SettingField* ListField::addRow(const Json& item, SettingField* (*make)(const Seed&)) {
     auto* widget = new QWidget(this);
-    SettingField* field = makeField({element(), item, context, this});
+    SettingField* field = make({element(), item, context, this});
     auto* row = makeLayout<QHBoxLayout>(widget, {}, 2);
     row->addWidget(field, 1);
     row->addWidget(iconButton("up", "Move up", [this, field] { raiseRow(field); }), 0, Qt::AlignTop);
@@ -85,7 +89,10 @@ SettingField* ListField::addRow(const Json& item) {
     rowsLayout_->addWidget(widget);
     widget->show();
     rows_.push_back({field, widget});
-    headings_->setVisible(element().kind == SettingKind::Record);
+    // A set has labels of its own.
+    if (element().kind == SettingKind::Record && make == makeField &&
+        !(element().takesSets && isColumnSet(item)))
+        headings_->show();
     connect(field, &SettingField::edited, this, &ListField::collect);
     return field;
 }

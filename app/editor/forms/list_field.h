@@ -24,7 +24,7 @@ private:
 
     const Setting& element() const { return setting.parts.front(); }
     QWidget* makeHeadings() const;
-    SettingField* addRow(const Json& item);
+    SettingField* addRow(const Json& item, SettingField* (*make)(const Seed&) = makeField);
     void removeRow(const SettingField* field);
     void raiseRow(const SettingField* field);
     void getFields();

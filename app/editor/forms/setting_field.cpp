@@ -1,5 +1,6 @@
 #include "app/editor/forms/setting_field.h"
 
+#include "app/editor/forms/column_set_field.h"
 #include "app/editor/forms/expression_field.h"
 #include "app/editor/forms/grid_field.h"
 #include "app/editor/forms/list_field.h"
@@ -8,6 +9,7 @@
 #include "app/editor/forms/value_fields.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/model/wording.h"
+#include "runtime/flow/column_set_setting.h"
 
 namespace rowflow {
 namespace {
@@ -81,6 +83,8 @@ void SettingField::followContext(const std::function<void()>& follow) {
 SettingField* makeField(const SettingField::Seed& seed) {
     if (seed.setting.perRow)
         return makePerRowField(seed);
+    if (seed.setting.takesSets && isColumnSet(seed.value))
+        return makeColumnSetField(seed);
     if (!seed.value.isNull() && !hasItsShape(seed.setting, seed.value))
         return makeJsonField(seed);
     switch (seed.setting.kind) {

@@ -2,6 +2,7 @@
 
 #include "app/editor/model/wording.h"
 #include "connections/kafka/kafka_type.h"
+#include "runtime/flow/column_set_setting.h"
 
 namespace rowflow {
 namespace {
@@ -18,7 +19,9 @@ void visitRecord(const Settings& declared, Json& config, const ValueVisitor& vis
 }
 
 void visitValue(const Setting& setting, Json& value, const ValueVisitor& visit) {
-    if (setting.kind == SettingKind::Record) {
+    if (setting.takesSets && isColumnSet(value)) {
+        visitRecord(columnSetSettings(), value, visit);
+    } else if (setting.kind == SettingKind::Record) {
         const auto shorthand = std::ranges::find(setting.parts, setting.shorthand, &Setting::key);
         if (value.isString() && shorthand != setting.parts.end())
             visitValue(*shorthand, value, visit);

@@ -122,7 +122,9 @@ void rowflow::registerPlugin(Plugin& plugin) {
          .settings = {{.key = "value", .kind = SettingKind::Expression, .required = true},
                       {.key = "factor", .kind = SettingKind::Integer, .defaultValue = 10, .minimum = 1},
                       {.key = "as", .defaultValue = "scaled"},
-                      {.key = "others", .kind = SettingKind::List, .parts = {{.kind = SettingKind::Column}}}},
+                      {.key = "others",
+                       .kind = SettingKind::List,
+                       .parts = {{.kind = SettingKind::Column, .takesSets = true}}}},
          .bind = bindScale});
     plugin.add({.type = "thrower",
                 .inputs = {{"in"}},
