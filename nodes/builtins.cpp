@@ -16,6 +16,7 @@ namespace rowflow {
     NODE(readHttpNode)                                                                                       \
     NODE(readKafkaNode)                                                                                      \
     NODE(rowsNode)                                                                                           \
+    NODE(generateNode)                                                                                       \
     NODE(lookupNode)                                                                                         \
     NODE(joinNode)                                                                                           \
     NODE(cacheNode)                                                                                          \
@@ -27,6 +28,8 @@ namespace rowflow {
     NODE(distinctNode)                                                                                       \
     NODE(limitNode)                                                                                          \
     NODE(unionNode)                                                                                          \
+    NODE(unpivotNode)                                                                                        \
+    NODE(splitNode)                                                                                          \
     NODE(unnestNode)                                                                                         \
     NODE(writeCsvNode)                                                                                       \
     NODE(writeJsonNode)                                                                                      \

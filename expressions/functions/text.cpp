@@ -1,6 +1,7 @@
 #include "expressions/functions/characters.h"
 #include "expressions/functions/families.h"
 #include "expressions/functions/text_limit.h"
+#include "expressions/functions/trimming.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
@@ -15,46 +16,16 @@ using Family = FunctionRegistry::Family;
 
 constexpr size_t maxLevenshteinLength = 10'000;
 
-bool isWhiteSpace(Text character) {
-    if (character.size() == 1)
-        return isAsciiSpace(character[0]);
-    const char32_t code = codePointOf(character);
-    return code == 0x85 || code == 0xA0 || code == 0x1680 || (code >= 0x2000 && code <= 0x200A) ||
-           code == 0x2028 || code == 0x2029 || code == 0x202F || code == 0x205F || code == 0x3000;
-}
-
-struct Ends {
-    bool left;
-    bool right;
-};
-
-template <class Predicate>
-Text trim(Text text, Ends ends, Predicate isTrimmed) {
-    for (Text rest = text; ends.left && !rest.empty() && isTrimmed(takeCharacter(rest));)
-        text = rest;
-    while (ends.right && !text.empty()) {
-        const size_t last = beforeCharacter(text, text.size());
-        if (!isTrimmed(text.substr(last)))
-            break;
-        text = text.substr(0, last);
-    }
-    return text;
-}
-
 Overload seeking(Overload overload) {
     overload.seeksSecond = true;
     return overload;
 }
 
-Overload trimSpace(Ends ends) {
-    return rowBody([ends](Text text) {
-        const auto isVisibleAscii = [](char c) { return static_cast<signed char>(c) > ' '; };
-        const bool isTrim = text.empty() || (isVisibleAscii(text.front()) && isVisibleAscii(text.back()));
-        return isTrim ? text : trim(text, ends, isWhiteSpace);
-    });
+Overload trimSpace(TrimmedEnds ends) {
+    return rowBody([ends](Text text) { return withoutWhiteSpace(text, ends); });
 }
 
-Overload trimCharacters(Ends ends) {
+Overload trimCharacters(TrimmedEnds ends) {
     return seeking(rowBody([ends](Text text, Text characters) {
         return trim(text, ends, [&](Text character) { return characters.find(character) != Text::npos; });
     }));

@@ -1,3 +1,4 @@
+#include "nodes/shape/stacked_type.h"
 #include "runtime/columns/column_index.h"
 #include "runtime/columns/convert.h"
 #include "runtime/plan/bind_context.h"
@@ -35,19 +36,6 @@ private:
     std::shared_ptr<const UnionPlan> plan_;
     std::vector<size_t> needed_;
 };
-
-/// Text beside numbers or times is most often a column without values. Were it to make them text, they would
-/// quietly sort as text. So its cells stay as they are, and any that does not fit is a stray.
-ColumnType stackedType(const ColumnType& a, const ColumnType& b) {
-    const bool firstIsText = a.type == Type::Text;
-    const ColumnType& text = firstIsText ? a : b;
-    const ColumnType& other = firstIsText ? b : a;
-    if (text.type != Type::Text || isStoredAsView(other.type))
-        return commonType(a, b);
-    ColumnType type = commonType(unknownType(), other);
-    type.sample.hasStrays = type.sample.hasStrays || text.encoding == Encoding::Value;
-    return type;
-}
 
 /// A name is matched exactly, or else ignoring case with a column that nothing in this input matches better.
 std::vector<size_t> placeColumns(const Schema& input, Schema& columns) {

@@ -1,4 +1,5 @@
 #include "expressions/expression_setting.h"
+#include "nodes/shape/expansion.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/json_scan.h"
@@ -21,16 +22,14 @@ struct UnnestPlan {
     std::multimap<std::string, size_t, std::less<>> keyPositions;
     bool givesItem;
     ColumnType itemType;
-    /// For each output column, its place among the input's, followed by the index, the item and the keys.
-    std::vector<size_t> sources;
+    /// It makes the index, the item and then the keys.
+    ExpandedColumns columns;
 };
 
-/// The items that are on their way to one batch of output.
-struct Items {
-    RowList rows;
+struct ArrayItem {
     /// -1 for the row of an empty array.
-    std::vector<int64_t> indexes;
-    std::vector<std::string_view> values;
+    int64_t index;
+    std::string_view json;
 };
 
 class Unnest : public Operator {
@@ -46,26 +45,21 @@ public:
             check(arrays->texts()[row], row, errors);
         output.fail(batch, errors);
 
-        Items items;
-        const auto add = [&](uint32_t row, int64_t index, std::string_view value) {
-            items.rows.push_back(row);
-            items.indexes.push_back(index);
-            items.values.push_back(value);
-            if (items.rows.size() == run_.tuning.batchRows)
-                send(batch, *arrays, items, output);
-        };
+        ExpandedRows<ArrayItem> expanded(
+            plan_->columns, batch, run_, output,
+            [&](const RowList&, std::span<const ArrayItem> items) { return columnsOf(items, *arrays); });
         for (uint32_t row = 0; row < batch.rows; ++row) {
             if (errors.has(row))
                 continue;
             int64_t count = 0;
             for (JsonChildren item(arrays->texts()[row]); item.next();)
-                add(row, count++, item.value());
+                expanded.add(row, {count++, item.value()});
             if (count == 0 && plan_->keepsEmpty)
-                add(row, -1, {});
+                expanded.add(row, {-1, {}});
             else if (count == 0)
                 output.countDropped(1);
         }
-        send(batch, *arrays, items, output);
+        expanded.flush();
     }
 
     void report(OperatorReport& report) const override {
@@ -93,9 +87,8 @@ private:
         }
     }
 
-    void send(const Batch& batch, const Column& arrays, Items& items, Output& output) {
-        run_.throwIfStopping();
-        const size_t count = items.rows.size();
+    std::vector<ColumnPtr> columnsOf(std::span<const ArrayItem> items, const Column& arrays) {
+        const size_t count = items.size();
         const auto jsonColumn = [&](const ColumnType& type) {
             std::shared_ptr<Column> column = makeNullColumn(type, count);
             column->holdTextOf(arrays);
@@ -111,13 +104,13 @@ private:
         std::ranges::generate(fields, [&] { return jsonColumn(anyJsonValue); });
         std::string buffer;
         for (size_t row = 0; row < count; ++row) {
-            indexes->values<int64_t>()[row] = std::max<int64_t>(items.indexes[row], 0);
-            indexes->nulls()[row] = items.indexes[row] < 0;
-            set(*wholeItems, row, items.values[row]);
-            if (fields.empty() || !items.values[row].starts_with('{'))
+            indexes->values<int64_t>()[row] = std::max<int64_t>(items[row].index, 0);
+            indexes->nulls()[row] = items[row].index < 0;
+            set(*wholeItems, row, items[row].json);
+            if (fields.empty() || !items[row].json.starts_with('{'))
                 continue;
             mark(sawObject_);
-            for (JsonChildren member(items.values[row]); member.next();) {
+            for (JsonChildren member(items[row].json); member.next();) {
                 const auto [first, last] = plan_->keyPositions.equal_range(jsonContent(member.key(), buffer));
                 for (const auto& [name, key] : std::ranges::subrange(first, last)) {
                     set(*fields[key], row, member.value());
@@ -125,11 +118,9 @@ private:
                 }
             }
         }
-        Batch rows = take(batch, items.rows);
-        rows.columns.insert(rows.columns.end(), {indexes, wholeItems});
-        rows.columns.insert(rows.columns.end(), fields.begin(), fields.end());
-        output.send(0, withColumns(rows, plan_->sources));
-        items = {};
+        std::vector<ColumnPtr> made{indexes, wholeItems};
+        made.insert(made.end(), fields.begin(), fields.end());
+        return made;
     }
 
     /// Looks first, so that threads do not fight over the memory.
@@ -159,45 +150,24 @@ BoundNode bindUnnest(BindContext& node) {
 
     const std::optional<size_t> replaced = plan->array->plainColumn();
 
-    Schema columns;
-    const auto add = [&](const std::string& name, const ColumnType& type, size_t source) {
-        columns.push_back({name, type});
-        plan->sources.push_back(source);
-    };
-    for (size_t column = 0; column < replaced.value_or(input.size()); ++column)
-        add(input[column].name, input[column].type, column);
+    ExpandedColumns& columns = plan->columns;
+    columns.repeat(input, 0, replaced.value_or(input.size()));
     if (!node["index"].text().empty())
-        add(node["index"].text(), {Type::Int}, input.size());
-    if (plan->givesItem)
-        add(!node["as"].text().empty() ? node["as"].text()
-            : replaced                 ? input[*replaced].name
-                                       : "item",
-            plan->itemType, input.size() + 1);
+        columns.add({node["index"].text(), {Type::Int}}, 0);
+    if (plan->givesItem) {
+        const std::string usualName = replaced ? input[*replaced].name : "item";
+        columns.add({node["as"].text().empty() ? usualName : node["as"].text(), plan->itemType}, 1);
+    }
     for (const Json& field : node["fields"].items()) {
-        add(field[field["as"].text().empty() ? "key" : "as"].text(), anyJsonValue,
-            input.size() + 2 + plan->keys.size());
+        columns.add({field[field["as"].text().empty() ? "key" : "as"].text(), anyJsonValue},
+                    2 + plan->keys.size());
         plan->keyPositions.emplace(field["key"].text(), plan->keys.size());
         plan->keys.push_back(field["key"].text());
     }
-    for (size_t column = replaced.value_or(input.size()) + 1; column < input.size(); ++column)
-        add(input[column].name, input[column].type, column);
-    node.setOutput("out", columns);
-    Lineage lineage;
-    for (const size_t source : plan->sources)
-        lineage.push_back(source < input.size() ? std::optional(InputColumn{0, source}) : std::nullopt);
-
-    return {.start = [plan](RunContext& run) { return std::make_unique<Unnest>(plan, run); },
-            .needs =
-                [plan](size_t, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
-                    for (const size_t column : plan->array->columnsUsed())
-                        needed[column] = true;
-                    for (size_t column = 0; column < plan->sources.size(); ++column) {
-                        if (outputs.front()[column] && plan->sources[column] < needed.size())
-                            needed[plan->sources[column]] = true;
-                    }
-                },
-            .streams = true,
-            .properties = {.rowWise = true, .lineage = lineage}};
+    columns.repeat(input, replaced.value_or(input.size()) + 1, input.size());
+    node.setOutput("out", columns.schema());
+    return columns.bound([plan](RunContext& run) { return std::make_unique<Unnest>(plan, run); },
+                         plan->array->columnsUsed());
 }
 
 }

@@ -15,4 +15,9 @@ void addLimit(RandomFlow& flow);
 void addJoin(RandomFlow& flow);
 void addLookup(RandomFlow& flow);
 
+// In random_flow_reshaping.cpp.
+void addUnpivot(RandomFlow& flow);
+void addSplit(RandomFlow& flow);
+void addGenerate(RandomFlow& flow);
+
 }
