@@ -7,6 +7,7 @@
 #include "analysis/key_suggestions.h"
 #include "analysis/stand_in.h"
 #include "analysis/table_keys.h"
+#include "nodes/enrich/lookup/wired_table.h"
 #include "nodes/traits/sources.h"
 #include "runtime/text/utf8.h"
 
@@ -38,6 +39,8 @@ std::vector<std::vector<size_t>> columnsUsedBy(const StandIn& node) {
             addColumnsOf(probe, used[0]);
         for (size_t name = 0; lookup->routes && name < lookup->routes->names.size(); ++name)
             addColumnsOf(lookup->routes->names[name].perRow, used[0]);
+        if (lookup->isWired)
+            used[LookupPlan::Reference] = lookup->table->columnsRead;
         return used;
     }
     used[1] = fieldsOfJoin(node);
@@ -59,12 +62,16 @@ public:
             rightFields_ = fieldsOfJoin(node);
             tables_[{}].sides = std::make_unique<KeySides>(node.joinMatcher(), KeySides::Conflict::Never,
                                                            node.context(), run, memory_);
+        } else if (lookup_->isWired) {
+            tables_[{}] = sidesFor(reference_.emplace(*lookup_->table, run).lookup());
         } else if (lookup_->table) {
             tables_[{}] = sidesFor(lookup_->table);
         }
     }
 
     void process(size_t input, const Batch& batch, Output& output) override {
+        if (reference_ && input == LookupPlan::Reference)
+            return reference_->add(batch, output);
         RowErrors errors;
         if (lookup_ && lookup_->routes)
             route(batch, errors, output);
@@ -270,6 +277,7 @@ private:
     const std::shared_ptr<const LookupPlan> lookup_;
     MemoryShare memory_;
     std::vector<size_t> rightFields_;
+    std::optional<WiredRows> reference_;
 
     std::mutex mutex_;
     /// By the names that the rows choose, if they do.
@@ -368,7 +376,8 @@ Forecast& Forecast::operator+=(const Forecast& more) {
 
 const MatchesKeys* matchesKeys(const NodeEntry& node, const Registry& registry) {
     const NodeType* type = registry.findNodeType(node.type);
-    return type ? type->traits.find<MatchesKeys>() : nullptr;
+    const MatchesKeys* matching = type ? type->traits.find<MatchesKeys>() : nullptr;
+    return matching && !(matching->hasNoKeys && matching->hasNoKeys(node.config)) ? matching : nullptr;
 }
 
 bool lacksKeys(const NodeEntry& node, const Registry& registry) {

@@ -3,6 +3,7 @@
 #include "analysis/key_fix.h"
 #include "analysis/request_meter.h"
 #include "analysis/stand_in.h"
+#include "runtime/plan/table_from_input.h"
 #include "runtime/tables/table_scan.h"
 #include "runtime/text/ascii.h"
 
@@ -218,22 +219,20 @@ private:
     const RunContext& run_;
 };
 
-/// The node with keys that always bind, and no incoming rows. A Join's right side comes in on the left, where
-/// a run may leave it early.
+/// The node with keys that always bind, and no incoming rows. An other side that is wired comes in on the
+/// first input, where a run may leave it early.
 FlowDocument withOtherSideOnly(FlowDocument flow, const std::string& id, const MatchesKeys& matching,
-                               const std::string& probeInput) {
+                               const std::string& probeInput, const std::string& targetInput) {
     NodeEntry& node = *flow.findNode(id);
     node.config.set("keys", Json::array({keyItem(matching, Json(), "0", "0")}));
-    std::erase_if(flow.edges, [&](const Edge& edge) {
-        return edge.to.node == id && edge.to.port != matching.targetInput;
-    });
+    std::erase_if(flow.edges,
+                  [&](const Edge& edge) { return edge.to.node == id && edge.to.port != targetInput; });
     for (Edge& edge : flow.edges)
         edge.to.port = edge.to.node == id ? probeInput : edge.to.port;
     const std::string nothing = id + "\nnothing";
     flow.nodes.push_back(
         {.id = nothing, .type = "rows", .config = Json::object({{"columns", Json::array({nothing})}})});
-    flow.edges.push_back(
-        {{nothing, "out"}, {id, matching.joinsInputs() ? matching.targetInput : probeInput}});
+    flow.edges.push_back({{nothing, "out"}, {id, targetInput.empty() ? probeInput : targetInput}});
     return flow;
 }
 
@@ -254,19 +253,23 @@ std::vector<KeySuggestion> suggestKeys(const FlowDocument& flow, const std::stri
                                        RunOptions sample, const ExecutePlan& execute) {
     const NodeType& nodeType = registry.nodeType(flow.findNode(node)->type);
     const MatchesKeys& matching = *nodeType.traits.find<MatchesKeys>();
-    const bool isJoin = matching.joinsInputs();
+    const auto* table = nodeType.traits.find<TableFromInput>();
+    const bool hasWiredTable =
+        table && std::ranges::count(flow.edges, PortName{node, table->input}, &Edge::to) > 0;
+    const std::string& targetInput = hasWiredTable ? table->input : matching.targetInput;
+    const bool isWired = !targetInput.empty();
     const std::string& probeInput = nodeType.inputs.front().name;
     const auto incoming = std::ranges::find(flow.edges, PortName{node, probeInput}, &Edge::to);
     if (incoming == flow.edges.end())
         return {};
-    const FlowDocument otherSide =
-        withOtherSideOnly(whatSuggestionsRestOn(flow, node, registry), node, matching, probeInput);
+    const FlowDocument otherSide = withOtherSideOnly(whatSuggestionsRestOn(flow, node, registry), node,
+                                                     matching, probeInput, targetInput);
     if (apiReaderBefore(otherSide, node, registry))
         return {};
     StandIn other(otherSide, node, registry, std::make_shared<RequestMeter>(0)->metered(environment));
-    if (!other.plan().problems.empty() || (!isJoin && !other.lookup()->table))
+    if (!other.plan().problems.empty() || (!isWired && !other.lookup()->table))
         return {};
-    const std::shared_ptr<const LookupTable> lookup = isJoin ? nullptr : other.lookup()->table;
+    const std::shared_ptr<const LookupTable> lookup = isWired ? nullptr : other.lookup()->table;
 
     const Plan before = bindFlow(flowUpTo(flow, incoming->from.node), registry, environment);
     const std::optional<size_t> feeder = before.findNode(incoming->from.node);
@@ -297,13 +300,13 @@ std::vector<KeySuggestion> suggestKeys(const FlowDocument& flow, const std::stri
             return std::make_unique<OverlapCounter>(overlaps, lookup ? lookup->table : nullptr, mostRows,
                                                     run);
         },
-        {isJoin ? overlaps.rightColumns() : std::vector<size_t>(), {}},
+        {isWired ? overlaps.rightColumns() : std::vector<size_t>(), {}},
         {.tuning = RunOptions::defaultTuning(), .sampleRows = mostRows}, execute);
     if (report.status != RunStatus::Succeeded)
         return {};
     std::string title = lookup ? std::filesystem::path(lookup->table->title()).filename().string() : "";
     for (const PlannedNode& source : other.plan().nodes) {
-        if (isJoin && source.inputWires.empty() && !source.id.starts_with(node + '\n'))
+        if (isWired && source.inputWires.empty() && !source.id.starts_with(node + '\n'))
             title += source.name + std::filesystem::path(source.settings["path"].text()).stem().string() +
                      source.settings["table"].text();
     }

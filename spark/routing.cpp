@@ -31,7 +31,8 @@ KeysOf matchingKeys(const BindContext& node, const Json& sender) {
     std::vector<KeyPart> parts;
     parts.reserve(left.size());
     for (size_t part = 0; part < left.size(); ++part)
-        parts.push_back({left[part], right[part]});
+        parts.push_back(
+            {.probe = left[part], .target = right[part], .nullsMatch = sender["nullKeysMatch"].isTrue()});
     return [matcher = KeyMatcher(parts), isLeft = sender["side"].toInt() == 0](const Batch& rows,
                                                                                RowErrors& errors) {
         // All spellings of a key meet in one task, whose node compares them.

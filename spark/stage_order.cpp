@@ -119,11 +119,26 @@ private:
                              {"carried", listJson(markedIn(job_.layout.columnsOf(plan_, exchange)))}});
     }
 
+    static std::vector<size_t> inputsOrdering(const PlannedNode& node, size_t port) {
+        const auto& ordering = findTrait<CarriesPositions>(node)->inputsOrdering;
+        return ordering ? ordering(node, port) : std::vector<size_t>{0};
+    }
+
+    /// For a wire into a partitioned node.
+    bool ordersAnyPort(const Wire& wire) const {
+        const PlannedNode& node = plan_.nodes[wire.to];
+        for (size_t port = 0; port < node.type->notifyPort(); ++port) {
+            if (std::ranges::count(inputsOrdering(node, port), wire.input) > 0)
+                return true;
+        }
+        return false;
+    }
+
     void addReceiver(size_t index) {
         const Exchange& exchange = exchangeAt(index);
         Json& receiver = addOwn(ownName("in", index), endOf(index));
         receiver.set("numbering", slotsJson({0, allSlots}));
-        if (exchange.route == Route::Hashed)
+        if (exchange.route == Route::Hashed && ordersAnyPort(plan_.wires[*exchange.wire]))
             receiver.set("positionColumn", ownName("position", plan_.wires[*exchange.wire].input));
         if (exchange.route == Route::Staged) {
             receiver.set("ranges", rangesOf(job_.staged.at(index)));
@@ -245,15 +260,15 @@ private:
             }
             sender.set("sides", sides);
             sender.set("side", wire.input);
+            sender.set("nullKeysMatch", findTrait<CarriesPositions>(reader)->nullKeysMatch);
         }
     }
 
     /// The columns by which the rows of a port of a partitioned node get their order back.
     Json positionsAt(const Exchange& exchange) const {
         const PlannedNode& node = plan_.nodes[exchange.node];
-        const auto& ordering = findTrait<CarriesPositions>(node)->inputsOrdering;
         Json positions = Json::array();
-        for (const size_t input : ordering ? ordering(node, exchange.port) : std::vector<size_t>{0}) {
+        for (const size_t input : inputsOrdering(node, exchange.port)) {
             const auto feeding = std::ranges::find_if(stage_.inputs, [&](size_t other) {
                 return plan_.wires[*exchangeAt(other).wire].input == input;
             });

@@ -16,6 +16,14 @@ Json mergedDetail(const Json& sum, const Json& more) {
         return sum.toInt() + more.toInt();
     if (sum.kind() == Json::Kind::Bool)
         return sum.isTrue() || more.isTrue();
+    if (sum.isObject() &&
+        std::ranges::equal(sum.members(), more.members(), {}, &Json::Member::key, &Json::Member::key)) {
+        Json merged = sum;
+        for (size_t index = 0; index < sum.members().size(); ++index)
+            merged.members()[index].value =
+                mergedDetail(sum.members()[index].value, more.members()[index].value);
+        return merged;
+    }
     return sum == more ? sum : "mixed";
 }
 

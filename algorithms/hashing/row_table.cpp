@@ -71,6 +71,15 @@ RowTable::Chunk RowTable::pack(const Batch& batch, std::vector<ColumnPtr> cells,
         for (ColumnPtr& column : cells)
             column = take(*column, kept);
     }
+    return pack(keys, std::move(cells));
+}
+
+RowTable::Chunk RowTable::packAll(const Batch& batch, std::vector<ColumnPtr> cells) {
+    RowErrors errors = RowErrors::withoutMessages();
+    return pack(matcher_.targetKeys(batch, errors, spellings_), std::move(cells));
+}
+
+RowTable::Chunk RowTable::pack(const Keys& keys, std::vector<ColumnPtr> cells) {
     const size_t rows = keys.hashes.size();
     cells.insert(cells.begin(), keys.bytes);
     const PackedRows packed =
@@ -223,6 +232,26 @@ void RowTable::flagUnmatched(const RunContext& run) const {
                 [](StoredRow row) { row.setField(StoredRow::flagAt, StoredRow::Flag::Unmatched); });
         return 0;
     });
+}
+
+void RowTable::flagRepeats(const RunContext& run) const {
+    if (!hasRepeats_)
+        return;
+    parallelFor(workers(run.tuning.threads), mostPartitions, [&](size_t index) {
+        for (const HashSlot& slot : std::span(partitions_[index].firstSlot, partitions_[index].size)) {
+            if (const StoredRow last(slot.entry()); last)
+                last.forEachWithKey([first = last.firstWithKey()](StoredRow row) {
+                    if (row != first)
+                        row.flagAsRepeat();
+                });
+        }
+    });
+}
+
+StoredRow RowTable::find(std::string_view key) const {
+    StoredRow last;
+    forEachSpelling(key, [&](const HashSlot& slot) { last = StoredRow(slot.entry()); });
+    return last;
 }
 
 RowTable::Found RowTable::search(const Keys& keys, bool marks) const {

@@ -49,13 +49,18 @@ public:
         visit(*this);
     }
 
-    /// After `RowTable::flagUnmatched`.
+    StoredRow firstWithKey() const { return next() ? next() : *this; }
+
+    /// After `RowTable::flagUnmatched`. A row that is flagged as a repeat counts too.
     bool isUnmatched() const { return field<Flag>(flagAt) != Flag::None; }
+    /// After `RowTable::flagRepeats`: an earlier row has its key.
+    bool isRepeat() const { return field<Flag>(flagAt) == Flag::Repeat; }
+    void flagAsRepeat() const { setField(flagAt, Flag::Repeat); }
 
 private:
     friend class RowTable;
 
-    enum class Flag : uint8_t { None, NoKey, Unmatched };
+    enum class Flag : uint8_t { None, NoKey, Unmatched, Repeat };
 
     // The link, which changes while keys are compared, is past what a word of the row before can reach.
     static constexpr size_t sizeAt = 0;
@@ -79,7 +84,7 @@ private:
     char* bytes_ = nullptr;
 };
 
-/// Rows by their keys, for Join's right side and a Lookup's table. Rows are added, the table is built
+/// Rows by their keys, for Join, Compare and a Lookup's table. Rows are added, the table is built
 /// once, and then any thread may search it.
 class RowTable {
 public:
@@ -113,6 +118,8 @@ public:
     /// From any thread. `cells` are the columns to keep, for the rows of `batch`. A row with an error is left
     /// out; one without a key is kept but never found.
     Chunk pack(const Batch& batch, std::vector<ColumnPtr> cells, RowErrors& errors);
+    /// The same, but a row with an error is kept, as one without a key.
+    Chunk packAll(const Batch& batch, std::vector<ColumnPtr> cells);
     /// From any thread. A chunk with copies of rows from a table that was never built.
     Chunk copy(std::span<const StoredRow> rows);
     /// In row order.
@@ -154,6 +161,28 @@ public:
     uint64_t countUnmatched(const RunContext& run) const;
     /// The same, but it tells those rows so.
     void flagUnmatched(const RunContext& run) const;
+    /// After that: tells all rows but the first of each key that they are repeats.
+    void flagRepeats(const RunContext& run) const;
+
+    /// The last row whose key has the value of this one, however it is spelled; or none.
+    StoredRow find(std::string_view key) const;
+
+    // These take a row that was found, and the hash of the key that found it.
+
+    /// Counts the key as matched, and gives false if it already was. One thread at a time may call it.
+    bool claim(StoredRow last, uint64_t hash) const {
+        HashSlot& slot = slotOf(last, hash);
+        const bool isFirst = !slot.isMarked();
+        slot.mark();
+        return isFirst;
+    }
+    /// A number below `keyNumbers()` that no other key has.
+    size_t numberOf(StoredRow last, uint64_t hash) const {
+        return &slotOf(last, hash) - partitions_.front().firstSlot;
+    }
+    size_t keyNumbers() const {
+        return partitions_.back().firstSlot + partitions_.back().size - partitions_.front().firstSlot;
+    }
 
     /// Brings the other rows of the first few keys of `found` into the cache. Their rings are followed side
     /// by side, since each step waits for memory.
@@ -171,6 +200,14 @@ private:
     struct Inserter;
 
     const HashIndex& partitionOf(uint64_t hash) const { return partitions_[hash % mostPartitions]; }
+    HashSlot& slotOf(StoredRow last, uint64_t hash) const {
+        const HashIndex& partition = partitionOf(hash);
+        HashSlot* slot = partition.home(indexBitsOf(hash));
+        while (slot->entry() != last.bytes_)
+            slot = partition.after(slot);
+        return *slot;
+    }
+    Chunk pack(const Keys& keys, std::vector<ColumnPtr> cells);
     void listKeys(Chunk& chunk);
     /// Visits the slot of each key that has the value of `key`, however it is spelled.
     void forEachSpelling(std::string_view key, const std::function<void(HashSlot&)>& visit) const;

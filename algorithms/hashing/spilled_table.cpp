@@ -28,7 +28,7 @@ uint32_t takeNumber(char*& at) {
 SpilledTable::SpilledTable(const RunContext& run, RowTable& packer, const std::vector<ColumnType>& probeTypes,
                            const ColumnSet& probeColumns, unsigned memoryFactor)
     : run_(run), packer_(packer), memoryFactor_(memoryFactor), share_(run.memory),
-      probeRows_(probeTypes, probeColumns, &run.memory), matches_(run) {}
+      probeRows_(probeTypes, probeColumns, &run.memory), matches_(run), unmatched_(run) {}
 
 Completion SpilledTable::addBuildRows(const RowTable::Chunk& chunk) {
     const std::vector<StoredRow> rows = chunk.storedRows();
@@ -142,6 +142,7 @@ void SpilledTable::endProbe(const std::function<void(const Slice&)>& visit) {
     build_.reset();
     probeKeys_.reset();
     matches_.startMerge();
+    unmatched_.startMerge();
 }
 
 void SpilledTable::MatchWriter::flush() {
@@ -177,6 +178,59 @@ void SpilledTable::probe(const Slice& slice,
                 if (then)
                     then();
             };
+        };
+    });
+}
+
+std::vector<StoredRow> SpilledTable::search(const Slice& slice, const Keys& keys, const MatchWriter& matches,
+                                            Completion& then) {
+    RowTable::Found found = slice.table->search(keys, true);
+    if (found.doubt) {
+        then = [this, doubtAt = matches.rowKeyOf(found.doubt->row), message = found.doubt->message] {
+            if (doubtAt < doubtAt_) {
+                doubtAt_ = doubtAt;
+                doubt_ = message;
+            }
+        };
+    }
+    return std::move(found.rows);
+}
+
+std::optional<RowTable::Doubt> SpilledTable::doubtIn(const Stretch& stretch) const {
+    if (doubtAt_ >= rowKey(stretch.batch, stretch.endRow))
+        return std::nullopt;
+    const uint64_t first = std::max(doubtAt_, rowKey(stretch.batch, stretch.firstRow));
+    return RowTable::Doubt{static_cast<uint32_t>(first), doubt_};
+}
+
+void SpilledTable::forEachEarlierRow(const Slice& slice, const std::function<void(StoredRow)>& visit) const {
+    for (size_t block = 0; block < slice.firstBlock; ++block) {
+        run_.throwIfStopping();
+        const BuildRows build = readBuildRows(block, slice.pass);
+        for (const StoredRow row : build.rows) {
+            // Before a table is built, that flags the rows without a key.
+            if (!row.isUnmatched())
+                visit(row);
+        }
+    }
+}
+
+void SpilledTable::keepUnmatched(const Slice& slice) {
+    unmatched_.startRun();
+    size_t next = 0;
+    runInOrder(run_.tuning.threads, [&]() -> Work {
+        if (next == slice.table->chunks())
+            return {};
+        return [&, chunk = next++](const auto&) -> Completion {
+            const std::vector<StoredRow> rows = slice.table->rowsOf(chunk);
+            RowList unmatched = allRows(rows.size());
+            std::erase_if(unmatched, [&](uint32_t row) { return !rows[row].isUnmatched(); });
+            std::ranges::sort(unmatched, {}, [&](uint32_t row) { return slice.places[chunk][row]; });
+            std::string piece;
+            for (const uint32_t row : unmatched)
+                KeyedRow::append(piece, rowKey(slice.firstBlock + chunk, slice.places[chunk][row]),
+                                 rows[row].cells(), rows[row].isRepeat() ? "r" : "");
+            return [this, piece = std::move(piece)] { unmatched_.append(piece); };
         };
     });
 }

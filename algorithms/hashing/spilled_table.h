@@ -9,7 +9,7 @@
 
 namespace rowflow {
 
-/// A partitioned hash join on disk, for a Join or a Lookup whose build side does not fit in memory.
+/// A partitioned hash join on disk, for a Join, Compare or Lookup whose build side does not fit in memory.
 ///
 /// The build rows and the probe keys go to files, partitioned by their hashes, and the probe rows wait in a
 /// spool. Each pass loads some partitions of the build side, and writes the matches of their probe keys as a
@@ -85,11 +85,26 @@ public:
     void probe(const Slice& slice,
                const std::function<Completion(const ColumnPtr& keys, MatchWriter&)>& match);
 
+    /// Within `match`: searches the slice and marks the keys that it finds. `then` notes a key in doubt.
+    std::vector<StoredRow> search(const Slice& slice, const Keys& keys, const MatchWriter& matches,
+                                  Completion& then);
+    /// Within `visit`: gives each row that an earlier slice has, and whose key this one may have too.
+    void forEachEarlierRow(const Slice& slice, const std::function<void(StoredRow)>& visit) const;
+    /// Within `visit`: keeps the rows that are flagged as unmatched, for `takeUnmatched`.
+    void keepUnmatched(const Slice& slice);
+
     /// After `endProbe`, until it gives none. `maySplitAfter` says whether a stretch may end with these
     /// matches of a row that has more; without it, any may.
     std::optional<Stretch> next(const std::function<bool(std::span<const KeyedRow>)>& maySplitAfter = {});
     /// From any thread: the whole batch of a stretch, which `output` then takes for the one in hand.
     Batch resume(const Stretch& stretch, Output& output) const;
+    /// The first row of the stretch whose key is in doubt, if any, from which on it is not to be sent.
+    std::optional<RowTable::Doubt> doubtIn(const Stretch& stretch) const;
+    /// After `endProbe`, in their order, until it gives none. Their keys begin with `rowKey`.
+    KeyedRows takeUnmatched() { return unmatched_.take(); }
+    /// For such a row, as `StoredRow::isRepeat`.
+    static bool isRepeat(KeyedRow unmatched) { return unmatched.key().size() > sizeof(uint64_t); }
+
     uint64_t probeRows() const { return probeRows_.rows(); }
     double progress() const;
 
@@ -126,6 +141,10 @@ private:
     Spool probeRows_;
 
     SortedRuns matches_;
+    SortedRuns unmatched_;
+    /// The `rowKey` of the first probe row whose key is in doubt, and what to say of it.
+    uint64_t doubtAt_ = UINT64_MAX;
+    std::string doubt_;
     size_t nextBatch_ = 0;
     uint32_t nextRow_ = 0;
     bool isInRow_ = false;

@@ -10,6 +10,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <utility>
+
 namespace rowflow {
 namespace {
 
@@ -106,6 +108,19 @@ Keys withSpellings(Keys keys, ColumnPtr spellings) {
     return {bytes, std::move(keys.hashes), std::move(spellings)};
 }
 
+ColumnPtr withNullsAsValue(const ColumnPtr& texts) {
+    if (!texts->hasNulls())
+        return texts;
+    auto values = relabel(*texts, {Type::Text});
+    // No UTF-8 text holds this byte.
+    const std::string_view mark = values->keepText("\xFD");
+    for (size_t row = 0; row < values->size(); ++row) {
+        if (std::exchange(values->nulls()[row], false))
+            values->texts()[row] = mark;
+    }
+    return values;
+}
+
 ColumnPtr collated(const Column& text, const Collation& form) {
     auto keys = relabel(text, {Type::Text});
     for (std::string_view& cell : std::span(keys->texts(), keys->size()))
@@ -197,7 +212,7 @@ Keys KeyMatcher::keysOf(const Batch& rows, RowErrors& errors, bool ofTarget) con
         const KeyPart& part = parts_[index];
         const ColumnPtr cells = (ofTarget ? part.target : part.probe)->evaluate(rows, errors);
         const CanonicalCells canonical = canonicalPart(index, cells, ofTarget, errors);
-        texts.push_back(canonical.texts);
+        texts.push_back(part.nullsMatch ? withNullsAsValue(canonical.texts) : canonical.texts);
         if (part.op == KeyOperator::Equal && (ofTarget || mayCompareCodes(part)))
             addSpellings(spellings, index, *cells, canonical.codeRows);
     }
@@ -323,6 +338,11 @@ std::string_view keyPart(std::string_view key, size_t part, size_t parts) {
     for (size_t index = 0; index <= part; ++index)
         key = packed::readText(cursor);
     return key;
+}
+
+std::string describeKey(std::span<const ColumnPtr> parts, size_t row) {
+    return fmt::format(fmt::runtime(parts.size() == 1 ? "the key {}" : "the key ({})"),
+                       describeRow(parts, row));
 }
 
 std::string keyText(std::string_view key, size_t parts) {

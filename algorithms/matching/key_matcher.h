@@ -17,6 +17,8 @@ struct KeyPart {
     std::string probeText;
     std::string targetText;
     KeyOperator op = KeyOperator::Equal;
+    /// NULL is then a value like any other.
+    bool nullsMatch = false;
 };
 
 inline constexpr std::string_view keyOperatorNames[] = {"=", "<>", "<", "<=", ">", ">=", "LIKE"};
@@ -102,6 +104,9 @@ ColumnPtr joinedParts(const std::vector<ColumnPtr>& parts, size_t rows, const Ro
 
 /// The canonical text of one part of a key.
 std::string_view keyPart(std::string_view key, size_t part, size_t parts);
+
+/// For a message, from the cells of its parts: `the key "a"` or `the key ("a", 7)`.
+std::string describeKey(std::span<const ColumnPtr> parts, size_t row);
 
 /// For people: the parts joined by commas.
 std::string keyText(std::string_view key, size_t parts);

@@ -17,10 +17,16 @@ namespace {
 std::string notesOn(const PlannedNode& node, const NodeReport& report) {
     const NodeCounts& counts = report.counts;
     std::vector<std::string> notes;
+    if (std::string summary = node.type->summaryOf ? node.type->summaryOf(report.extras.details) : "";
+        !summary.empty())
+        notes.push_back(std::move(summary));
+    const bool isSummedUp = !notes.empty();
     if (const auto rate = counts.matchRate())
         notes.push_back(fmt::format("{} matched, {} missed", percentText(*rate), digitsOf(counts.missed)));
     for (size_t port = 0; port < node.type->errorPort(); ++port) {
-        if (node.type->outputs[port].name != "out" && counts.outputs[port] > 0)
+        const bool isToldAlready =
+            node.outputs[port].wires.empty() && (isSummedUp || counts.outputs[port] == counts.missed);
+        if (node.type->outputs[port].name != "out" && counts.outputs[port] > 0 && !isToldAlready)
             notes.push_back(
                 fmt::format("{} to {}", digitsOf(counts.outputs[port]), node.type->outputs[port].name));
     }

@@ -12,12 +12,15 @@ struct MatchesKeys {
     /// The members of an item of `keys` that hold the expressions over the row and over the other side.
     std::string probeMember;
     std::string targetMember;
-    /// The input that is the other side. Empty where that is a table, which these settings name.
+    /// The input that is the other side. Empty where that is a table, which these settings name
+    /// unless it is wired (TableFromInput).
     std::string targetInput;
     std::vector<std::string> tableSettings;
 
     // Each of these may be unset, for false or for nothing.
 
+    /// Whether the node pairs its rows without keys, given its config.
+    std::function<bool(const Json& config)> hasNoKeys;
     /// Whether an item compares by something other than equality.
     std::function<bool(const Json& item)> isCondition;
     /// Whether a server evaluates the other side of an item.

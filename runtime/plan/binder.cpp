@@ -9,6 +9,7 @@
 #include "runtime/plan/output_checks.h"
 #include "runtime/plan/rewrite_options.h"
 #include "runtime/plan/stream_rules.h"
+#include "runtime/plan/table_from_input.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -121,7 +122,8 @@ private:
         }
         if (!node.parameters.empty())
             node.references = std::make_shared<References>(references_.with(node.parameters));
-        if (type.checkFirst)
+        const auto* table = type.traits.find<TableFromInput>();
+        if (type.checkFirst && !(table && edgeTargets_.contains({node.id, table->input})))
             type.checkFirst(entry.config);
         node.settings =
             resolveSettings(type.settings, entry.config, node.references ? *node.references : references_,

@@ -2,8 +2,20 @@
 
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
+#include "runtime/plan/table_from_input.h"
 
 namespace rowflow {
+namespace {
+
+bool isReplacedByWire(const Setting& setting, const NodeEntry& node, const FlowDocument& flow,
+                      const Registry& registry) {
+    const NodeType* type = registry.findNodeType(node.type);
+    const auto* table = type ? type->traits.find<TableFromInput>() : nullptr;
+    return table && std::ranges::count(table->connectionSettings, setting.key) > 0 &&
+           std::ranges::count(flow.edges, PortName{node.id, table->input}, &Edge::to) > 0;
+}
+
+}
 
 const ScopeSample& FormContext::scopeOf(const Setting& setting, const std::string& place) const {
     static const ScopeSample unknown;
@@ -15,9 +27,11 @@ const ScopeSample& FormContext::scopeOf(const Setting& setting, const std::strin
 }
 
 bool FormContext::suitsConnection(const Setting& setting) const {
+    const NodeEntry* node = ownerIsLookup ? nullptr : flow.findNode(owner);
+    if (node && isReplacedByWire(setting, *node, flow, registry))
+        return false;
     if (setting.forConnections.empty())
         return true;
-    const NodeEntry* node = ownerIsLookup ? nullptr : flow.findNode(owner);
     const Json& config = node ? node->config : flow.lookups[owner];
     const LookupType* lookup = ownerIsLookup ? registry.findLookupType(config["type"].text()) : nullptr;
     const Settings* declared = node     ? &registry.nodeType(node->type).settings

@@ -161,7 +161,7 @@ void RecordField::showApplicable() {
         const bool holds = !own.onlyWhen || isReference(members_[own.onlyWhen->key]) ||
                            applies(own, setting.parts, members_);
         const bool shown = holds && (members_.has(own.key) || context.suitsConnection(own));
-        if (own.onlyWhen || !own.forConnections.empty())
+        if (own.onlyWhen || !own.forConnections.empty() || !shown)
             part.row->setVisible(shown);
         if (shown && own.required && own.onlyWhen && !std::exchange(part.wasShown, true))
             uncover(*part.field);

@@ -4,6 +4,7 @@
 #include "app/editor/model/wording.h"
 #include "nodes/table_settings.h"
 #include "runtime/plan/flow_resources.h"
+#include "runtime/plan/table_from_input.h"
 
 namespace rowflow {
 namespace {
@@ -118,7 +119,11 @@ NodeFacts learnAbout(const NodeQuestion& question, const Plan& plan, NodeFacts k
                 node.scopes.at(input.name),
                 firstRowsAt(plan, previewOptions(*feeder, question.environment), ticket), ""};
     }
-    learnAboutTable(question, *node.type, question.flow.findNode(node.id)->config, facts);
+    if (const auto* table = node.type->traits.find<TableFromInput>();
+        table && node.scopes.contains(table->input))
+        facts.scopes[tableScope] = facts.scopes[table->input];
+    else
+        learnAboutTable(question, *node.type, question.flow.findNode(node.id)->config, facts);
     for (const auto& [name, schema] : node.scopes) {
         if (name.find('[') != std::string::npos && !ticket.isStale())
             sampleListItem(question, *node.type, name, facts, ticket);

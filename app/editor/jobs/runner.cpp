@@ -134,6 +134,12 @@ void Runner::finish(const RunReport& report, bool dryRun) {
         counts.push_back(node.counts);
     }
     setCounts(report.status == RunStatus::Invalid || outdated_ ? std::vector<NodeCounts>() : counts);
+    for (NodeFigures& figures : figures_) {
+        const size_t node = plan_->findNode(figures.id).value_or(0);
+        if (const auto& summaryOf = plan_->nodes[node].type->summaryOf;
+            summaryOf && report.status == RunStatus::Succeeded)
+            figures.summary = summaryOf(report.nodes[node].extras.details);
+    }
     plan_.reset();
     poller_.stop();
     running_ = false;

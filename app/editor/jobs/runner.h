@@ -17,6 +17,8 @@ struct NodeFigures {
     std::map<std::string, uint64_t> ports;
     double seconds = 0;
     std::optional<double> matchRate;
+    /// As `NodeType::summaryOf` gives it, once the run has succeeded.
+    std::string summary;
 };
 
 /// Runs the flow, or a part of it, and tells how that is going.

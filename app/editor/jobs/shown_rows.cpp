@@ -127,6 +127,10 @@ ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& t
     shown->summary = summaryOf(shown->rows, own.counts.outputs[*port], own.sampled);
     if (const std::optional<double> rate = own.counts.matchRate())
         shown->summary += " · " + toQt(percentText(*rate)) + " matched";
+    if (const std::string summary =
+            node->type->summaryOf && !own.sampled ? node->type->summaryOf(own.extras.details) : "";
+        !summary.empty())
+        shown->summary += " · " + toQt(summary);
     for (const std::string& line : node->explanation)
         shown->explanation << capitalised(toQt(line));
     for (const std::string& remark : node->remarks)

@@ -136,6 +136,9 @@ void ResultsPanel::showFigures() {
             item->setText(column, cells[column]);
             item->setTextAlignment(column, (column > 0 ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);
         }
+        item->setText(static_cast<int>(cells.size()), toQt(node.summary));
+        item->setToolTip(static_cast<int>(cells.size()),
+                         node.summary.empty() ? "" : plainTip(toQt(node.summary)));
     }
     figures_.pages->setCurrentIndex(nodes.empty() ? 0 : 1);
 }

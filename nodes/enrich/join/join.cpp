@@ -24,9 +24,20 @@ SkipsRows skippableRowsOf(const JoinPlan& plan) {
         skips.checkedColumns[JoinPlan::Left] = keyColumnsOf(plan, JoinPlan::Left);
     // A right key such as 100 must be there for a later 1e2 to clash with it.
     const auto mayClash = [](const KeyPart& part) { return mayHoldCodes(part.target->type()); };
-    if (plan.merge && !plan.sendsUnmatchedLeft && std::ranges::none_of(plan.matcher.parts(), mayClash))
+    // And a repeated key shows only among all the right rows.
+    if (plan.merge && !plan.sendsUnmatchedLeft && std::ranges::none_of(plan.matcher.parts(), mayClash) &&
+        plan.onMultiple == JoinPlan::OnMultiple::All)
         skips.checkedColumns[JoinPlan::Right] = keyColumnsOf(plan, JoinPlan::Right);
     return skips;
+}
+
+JoinPlan::OnMultiple onMultipleOf(const BindContext& node) {
+    using enum JoinPlan::OnMultiple;
+    const std::string& kind = node["kind"].text();
+    const std::string& given = node["onMultiple"].text();
+    return given == "error"                                                        ? Error
+           : given == "all" || kind == "semi" || kind == "anti" || kind == "cross" ? All
+                                                                                   : WarnOfManyToMany;
 }
 
 BoundNode bindJoin(BindContext& node) {
@@ -62,7 +73,7 @@ BoundNode bindJoin(BindContext& node) {
     const auto plan = std::make_shared<const JoinPlan>(JoinPlan{
         KeyMatcher(parts), merge, Merge(node, left, right, {Merge::Policy::Suffix, sharedKeys, true}),
         typesOf(left), typesOf(right), kind != "anti", kind == "left" || kind == "full" || kind == "anti",
-        keepsRight});
+        keepsRight, onMultipleOf(node)});
 
     node.setOutput("out", merge ? merge->schema() : left);
     node.setOutput("unmatchedLeft", left);
@@ -73,7 +84,7 @@ BoundNode bindJoin(BindContext& node) {
     for (std::string& line : plan->matcher.explanation())
         node.explain(std::move(line));
     Traits traits = traitsOf(plan->matcher, skippableRowsOf(*plan));
-    if (!plan->sendsUnmatchedLeft)
+    if (!plan->sendsUnmatchedLeft && !parts.empty())
         traits.add(DropsUnmatchedRows{leftRowsHaveMatches});
     return {.start = [plan](RunContext& run) { return startJoin(plan, run); },
             .firstInput = JoinPlan::Right,
@@ -123,17 +134,27 @@ NodeType joinNode() {
               .label = "Kind",
               .help = "`inner` gives the matches; `left`, `right` and `full` add the unmatched rows of those "
                       "sides. "
-                      "`semi` gives the left rows that have a match, and `anti` those that have none.",
+                      "`semi` gives the left rows that have a match, and `anti` those that have none. "
+                      "`cross` has no keys, and gives every left row with every right row.",
               .defaultValue = "inner",
-              .choices = {"inner", "left", "right", "full", "semi", "anti"}},
+              .choices = {"inner", "left", "right", "full", "semi", "anti", "cross"}},
              {.key = "keys",
               .kind = SettingKind::List,
               .label = "Keys",
               .help = "The pairs that must all be equal. A key that is the same column on both sides appears "
                       "once.",
               .required = true,
+              .onlyWhen = {{"kind", {"inner", "left", "right", "full", "semi", "anti"}}},
               .parts = {{.kind = SettingKind::Record,
                          .parts = {keySide("left", "Left"), keySide("right", "Right")}}}},
+             {.key = "onMultiple",
+              .kind = SettingKind::Choice,
+              .label = "On several matches",
+              .help =
+                  "`all` gives a row for each match; `error` makes a left row with several a "
+                  "`multiple_matches` error. Unset, it is `all`, and warns of keys that both sides repeat.",
+              .choices = {"all", "error"},
+              .onlyWhen = {{"kind", {"inner", "left", "right", "full"}}}},
              mergePolicySetting(
                  {"suffix", "spread", "preserveRow", "refuse"},
                  "For other columns that both sides have: `suffix` names the right one `name_right`; with "

@@ -1,5 +1,10 @@
+#include "algorithms/hashing/build_side.h"
+#include "nodes/enrich/join/join_traits.h"
+#include "nodes/enrich/join/many_to_many.h"
 #include "nodes/enrich/join/spilled_join.h"
 #include "runtime/run/failure_at_row.h"
+#include "runtime/run/report.h"
+#include "runtime/scheduler/early_stop.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,15 +12,36 @@
 namespace rowflow {
 namespace {
 
+using OnMultiple = JoinPlan::OnMultiple;
+
+/// Those that must wait if the Join spills.
+ColumnSet waitingColumns(const JoinPlan& plan, const RunContext& run) {
+    if (plan.onMultiple == OnMultiple::Error)
+        return run.needed.inputs[JoinPlan::Left];
+    ColumnSet columns(plan.leftTypes.size());
+    passesThrough({})(0, {run.needed.outputs[JoinPlan::Out], run.needed.outputs[JoinPlan::UnmatchedLeft]},
+                      columns);
+    return columns;
+}
+
+/// For the node that is starting. How many rows it gets before a Limit stops it is chance.
+bool mayBeStopped(const RunContext& run) {
+    const size_t nodes = run.plan->nodes.size();
+    return EarlyStop(*run.plan, std::vector(nodes, true), std::vector(nodes, false))
+        .mayStop(run.startingNode);
+}
+
 class JoinOperator : public Operator {
 public:
     JoinOperator(std::shared_ptr<const JoinPlan> plan, const RunContext& run)
-        : layout_(std::move(plan), run), plan_(*layout_.plan), share_(run.memory),
-          table_(std::make_shared<RowTable>(plan_.matcher, run.memory.size())),
-          leftColumns_(plan_.leftTypes.size()), onStream_(run.onStream) {
-        passesThrough({})(0, {run.needed.outputs[JoinPlan::Out], run.needed.outputs[JoinPlan::UnmatchedLeft]},
-                          leftColumns_);
-    }
+        : layout_(std::move(plan), run), plan_(*layout_.plan),
+          right_(plan_.matcher, run, plan_.leftTypes, waitingColumns(plan_, run),
+                 run.onStream
+                     ? "the right side does not fit in memory, and a stream cannot wait on disk for its "
+                       "end. Raise --memory-limit, or use a Lookup."
+                     : ""),
+          table_(right_.table()), refusesSeveral_(plan_.onMultiple == OnMultiple::Error),
+          warns_(plan_.onMultiple == OnMultiple::WarnOfManyToMany && !mayBeStopped(run)) {}
 
     void process(size_t input, const Batch& batch, Output& output) override {
         if (input == JoinPlan::Right)
@@ -25,23 +51,26 @@ public:
     }
 
     void inputEnded(size_t input) override {
-        if (input == JoinPlan::Right && !spilled_)
-            table_->build(layout_.run, layout_.run.tuning.threads);
-        else if (input == JoinPlan::Right)
-            spilled_->endRight();
-        else if (spilled_)
-            spilled_->endLeft();
-        if (input == JoinPlan::Right)
-            hasOnlyPlainKeys_ = !table_->hasSpelledKeys();
+        if (input == JoinPlan::Left) {
+            if (right_.spilled())
+                spilled_.emplace(layout_, *right_.spilled(), warns_ ? &manyToManyKeys_ : nullptr);
+            return;
+        }
+        right_.end();
+        if (warns_ && !right_.spilled())
+            manyToMany_.emplace(*table_, manyToManyKeys_);
+        const bool mayRepeat = right_.spilled() || table_->hasRepeats();
+        countsMatches_ = mayRepeat && (warns_ || refusesSeveral_);
+        hasOnlyPlainKeys_ = !table_->hasSpelledKeys();
     }
 
     bool maySkip(size_t input, const Batch& batch) const override {
-        return (input == JoinPlan::Right || hasOnlyPlainKeys_) &&
+        return (input == JoinPlan::Right || (hasOnlyPlainKeys_ && !countsMatches_)) &&
                plan_.matcher.hasPlainKeys(batch, input == JoinPlan::Right);
     }
 
     ColumnPtr haveMatches(const Batch& left) const {
-        if (!hasOnlyPlainKeys_ || spilled_)
+        if (!hasOnlyPlainKeys_ || right_.spilled())
             return nullptr;
         RowErrors errors = RowErrors::withoutMessages();
         auto truth = makeColumn({Type::Bool}, left.rows);
@@ -53,8 +82,8 @@ public:
 
     /// In memory, only the right rows that nothing matched are left to give.
     Task next() override {
-        if (spilled_)
-            return spilled_->next();
+        if (right_.spilled())
+            return spilled_ ? spilled_->next() : Task();
         if (nextChunk_ == table_->chunks() || onlyCounts_)
             return {};
         return [this, chunk = nextChunk_++](Output& output) {
@@ -76,18 +105,21 @@ public:
         };
     }
 
-    std::optional<double> progress() const override {
-        return spilled_ ? std::optional(spilled_->progress()) : std::nullopt;
-    }
+    std::optional<double> progress() const override { return right_.progress(); }
 
-    /// A flow with several Joins needs only the tables that are still in use.
     void finish() override {
         spilled_.reset();
-        table_.reset();
-        share_.resize(0);
+        manyToMany_.reset();
+        right_.freeMemory();
     }
 
-    void report(OperatorReport& report) const override { report.details.set("spilled", hasSpilled_.load()); }
+    void report(OperatorReport& report) const override {
+        report.details.set("spilled", right_.hasSpilled());
+        // How far a failed run has got is chance.
+        if (manyToManyKeys_ > 0 && layout_.run.report->problems.empty())
+            report.details.set("manyToManyKeys", manyToManyKeys_.load());
+        report.warnings = countedJoinWarnings(report.details);
+    }
 
 private:
     void addRight(const Batch& batch, Output& output) {
@@ -96,56 +128,43 @@ private:
             table_->pack(batch, withColumns(batch, layout_.keptRight).columns, errors);
         if (!errors.empty())
             output.fail(plan_.errorLayout.withoutRow(batch), errors);
-        if (hasSpilled_)
-            return output.inOrder(chunk.size, spilled_->addRight(chunk));
-        output.inOrder(chunk.size, [this, chunk] {
-            table_->append(chunk);
-            if (spilled_ || !share_.add(chunk.memory()))
-                spill();
-        });
-    }
-
-    void spill() {
-        if (onStream_)
-            throw RunError(
-                "the right side does not fit in memory, and a stream cannot wait on disk for its end. "
-                "Raise --memory-limit, or use a Lookup.");
-        if (!spilled_)
-            spilled_ = std::make_unique<SpilledJoin>(layout_, *table_, leftColumns_);
-        hasSpilled_ = true;
-        for (RowTable::Chunk& chunk : table_->takeChunks())
-            spilled_->addRight(std::exchange(chunk, {}))();
-        share_.resize(0);
+        right_.add(chunk, output);
     }
 
     void addLeft(const Batch& batch, Output& output) {
         RowErrors errors;
         const Keys keys = plan_.matcher.probeKeys(batch, errors);
-        if (errors.empty())
-            return probe(batch, keys, output);
-        std::vector<const char*> none(batch.rows);
-        output.fail(plan_.errorLayout.apply(batch, unpackRows(plan_.rightTypes, none, nullptr), {}), errors);
+        // Where matches can be errors too, both kinds must leave in the order of their rows.
+        if (errors.empty() || refusesSeveral_)
+            return probe(batch, keys, !errors.empty(), output);
+        layout_.failLeft(batch, errors, output);
         const RowList sound = otherRows(errors.rows(), batch.rows);
-        probe(take(batch, sound), keys.taken(sound), output);
+        probe(take(batch, sound), keys.taken(sound), false, output);
     }
 
-    void probe(const Batch& batch, const Keys& keys, Output& output) {
-        if (spilled_)
-            return spilled_->addLeft(batch, keys, output);
+    void probe(const Batch& batch, const Keys& keys, bool hasErrors, Output& output) {
+        if (SpilledTable* spilled = right_.spilled())
+            return spilled->addProbeRows(batch, keys, output);
         const auto [found, doubt] = table_->search(keys, true);
+        if (manyToMany_)
+            manyToMany_->add(keys, found);
         // The rows before it go on, since a Limit may want no more than those.
-        const size_t rows = doubt ? doubt->row : batch.rows;
-        JoinOutput joined(layout_, batch, table_, output);
+        const auto rows = static_cast<uint32_t>(doubt ? doubt->row : batch.rows);
+        JoinOutput joined(layout_, batch, table_,
+                          hasErrors ? layout_.keyErrorsIn(batch, 0, rows) : RowErrors(), output);
         for (uint32_t row = 0; row < rows; ++row) {
             if (row % RowTable::keysFetchedTogether == 0)
                 table_->fetchRepeats(std::span(found).subspan(row));
             if (!found[row]) {
                 joined.missed(row);
-                continue;
+            } else if (refusesSeveral_ && found[row].next()) {
+                joined.refuse(row, JoinOutput::countMatches(found[row]));
+            } else {
+                joined.matched(row);
+                if (plan_.merge)
+                    found[row].forEachWithKey(
+                        [&](StoredRow match) { joined.add(row, match.cells().data()); });
             }
-            joined.matched(row);
-            if (plan_.merge)
-                found[row].forEachWithKey([&](StoredRow match) { joined.add(row, match.cells().data()); });
         }
         joined.finish();
         if (doubt)
@@ -154,15 +173,18 @@ private:
 
     const JoinLayout layout_;
     const JoinPlan& plan_;
-    MemoryShare share_;
-    std::shared_ptr<RowTable> table_;
-    /// Those that must wait if the Join spills.
-    ColumnSet leftColumns_;
-    bool onStream_;
-    std::unique_ptr<SpilledJoin> spilled_;
-    std::atomic<bool> hasSpilled_ = false;
+    BuildSide right_;
+    const std::shared_ptr<RowTable>& table_;
+    const bool refusesSeveral_;
+    const bool warns_;
+    /// Once the left side has ended.
+    std::optional<SpilledJoin> spilled_;
+    std::optional<ManyToManyKeys> manyToMany_;
+    std::atomic<uint64_t> manyToManyKeys_ = 0;
     /// The right side has ended, and none of its keys is spelled like a code.
     bool hasOnlyPlainKeys_ = false;
+    /// A left row's matches may be an error, or add to the warning.
+    bool countsMatches_ = false;
     size_t nextChunk_ = 0;
     std::once_flag isSettled_;
     /// Nothing reads the right rows that are not matched.

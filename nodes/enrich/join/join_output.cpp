@@ -1,8 +1,10 @@
 #include "nodes/enrich/join/join_output.h"
 
+#include "runtime/columns/convert.h"
 #include "runtime/columns/row_codec.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace rowflow {
 
@@ -23,12 +25,50 @@ void JoinLayout::sendUnmatchedRight(const Batch& rows, Output& output) const {
     output.send(JoinPlan::UnmatchedRight, rows);
 }
 
+RowErrors JoinLayout::keyErrorsIn(const Batch& left, uint32_t first, uint32_t end) const {
+    RowList rows(end - first);
+    std::iota(rows.begin(), rows.end(), first);
+    RowErrors own;
+    plan->matcher.probeKeys(take(left, rows), own);
+    RowErrors errors;
+    errors.addFromTaken(own, rows);
+    return errors;
+}
+
+void JoinLayout::failLeft(const Batch& rows, const RowErrors& errors, Output& output) const {
+    if (errors.empty())
+        return;
+    std::vector<const char*> none(rows.rows);
+    output.fail(plan->errorLayout.apply(rows, unpackRows(plan->rightTypes, none, nullptr), {}), errors);
+}
+
 JoinOutput::JoinOutput(const JoinLayout& layout, const Batch& left, std::shared_ptr<const void> memory,
-                       Output& output)
+                       RowErrors errors, Output& output)
     : layout_(layout), plan_(*layout.plan), left_(left), memory_(std::move(memory)), output_(output),
-      mostPairs_(std::max(layout.run.tuning.batchRows, left.rows)) {
+      mostPairs_(std::max(layout.run.tuning.batchRows, left.rows)), errors_(std::move(errors)) {
     leftRows_.reserve(left.rows);
     rightCells_.reserve(left.rows);
+}
+
+size_t JoinOutput::countMatches(StoredRow last) {
+    size_t count = 1;
+    for (StoredRow row = last.firstWithKey(); row != last && count <= mostMatchesCounted; row = row.next())
+        ++count;
+    return count;
+}
+
+void JoinOutput::refuse(uint32_t row, size_t matches) {
+    const std::vector<KeyPart>& parts = plan_.matcher.parts();
+    for (RowErrors known; keyValues_.size() < parts.size();)
+        keyValues_.push_back(parts[keyValues_.size()].probe->evaluate(left_, known));
+    ++matched_;
+    errors_.add(
+        row,
+        fmt::format("{} has {}{} matches on the right side, and \"onMultiple\" allows one. Add a key, or "
+                    "put a Distinct before \"right\".",
+                    describeKey(keyValues_, row), matches > mostMatchesCounted ? "more than " : "",
+                    std::min(matches, mostMatchesCounted)),
+        ErrorCode::MultipleMatches);
 }
 
 void JoinOutput::finish() {
@@ -37,6 +77,7 @@ void JoinOutput::finish() {
     if (!plan_.sendsMatched)
         output_.countDropped(matched_);
     output_.send(JoinPlan::UnmatchedLeft, left_, unmatched_);
+    layout_.failLeft(left_, errors_, output_);
 }
 
 void JoinOutput::sendPairs() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/hashing/row_table.h"
 #include "nodes/enrich/join/join_plan.h"
 
 namespace rowflow {
@@ -11,6 +12,9 @@ struct JoinLayout {
     /// The right side's columns, from the packed cells of those that are kept.
     Batch unpackRight(std::span<const char*> cells, const std::shared_ptr<const void>& memory) const;
     void sendUnmatchedRight(const Batch& rows, Output& output) const;
+    /// Those of the left rows from `first` to before `end`.
+    RowErrors keyErrorsIn(const Batch& left, uint32_t first, uint32_t end) const;
+    void failLeft(const Batch& rows, const RowErrors& errors, Output& output) const;
 
     std::shared_ptr<const JoinPlan> plan;
     const RunContext& run;
@@ -21,9 +25,14 @@ struct JoinLayout {
 /// Takes the outcome for the rows of one left batch, in order, and sends and counts them by the Join's kind.
 class JoinOutput {
 public:
-    /// `memory` holds the cells of the matches.
+    /// An error counts no further.
+    static constexpr size_t mostMatchesCounted = 100;
+    /// The rows with the key of `last`, or else one more than are counted.
+    static size_t countMatches(StoredRow last);
+
+    /// `memory` holds the cells of the matches. `errors` has the rows that have no key because of one.
     JoinOutput(const JoinLayout& layout, const Batch& left, std::shared_ptr<const void> memory,
-               Output& output);
+               RowErrors errors, Output& output);
 
     /// Once for a row that has matches, before them.
     void matched(uint32_t row) {
@@ -39,12 +48,16 @@ public:
         rightCells_.push_back(rightCells);
     }
     void missed(uint32_t row) {
+        if (errors_.has(row))
+            return;
         unmatched_.push_back(row);
         if (plan_.sendsUnmatchedLeft) {
             add(row, nullptr);
             misses_.push_back(static_cast<uint32_t>(leftRows_.size() - 1));
         }
     }
+    /// In place of `matched`, for a row that must not have several.
+    void refuse(uint32_t row, size_t matches);
     void finish();
 
 private:
@@ -58,6 +71,8 @@ private:
     size_t mostPairs_;
     size_t matched_ = 0;
     RowList unmatched_;
+    RowErrors errors_;
+    std::vector<ColumnPtr> keyValues_;
 
     // The pairs that are waiting to be sent.
     RowList leftRows_;

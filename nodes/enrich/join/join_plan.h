@@ -9,6 +9,8 @@ namespace rowflow {
 struct JoinPlan {
     enum Input : uint8_t { Left, Right };
     enum Port : uint8_t { Out, UnmatchedLeft, UnmatchedRight };
+    /// What several matches of a left row lead to.
+    enum class OnMultiple : uint8_t { All, WarnOfManyToMany, Error };
 
     KeyMatcher matcher;
     /// Absent for `semi` and `anti`, whose rows have only the left columns.
@@ -21,6 +23,7 @@ struct JoinPlan {
     bool sendsMatched;
     bool sendsUnmatchedLeft;
     bool sendsUnmatchedRight;
+    OnMultiple onMultiple;
 
     /// Those that must be kept, to give the marked columns of the outputs.
     ColumnSet rightColumnsFor(const std::vector<ColumnSet>& outputs) const {

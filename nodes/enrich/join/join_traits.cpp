@@ -4,6 +4,7 @@
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
 #include "nodes/traits/matches_keys.h"
+#include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
@@ -46,12 +47,30 @@ std::vector<size_t> sidesOrdering(const PlannedNode& join, size_t port) {
 }
 
 Traits joinTraits() {
-    return traitsOf(MatchesKeys{.probeMember = "left",
-                                .targetMember = "right",
-                                .targetInput = "right",
-                                .wantsMisses = onlyFiltersLeft,
-                                .remarkOnFix = remarkOnSharedColumn},
-                    CarriesPositions{.inputsOrdering = sidesOrdering});
+    return traitsOf(
+        MatchesKeys{.probeMember = "left",
+                    .targetMember = "right",
+                    .targetInput = "right",
+                    .hasNoKeys = [](const Json& config) { return config["kind"].text() == "cross"; },
+                    .wantsMisses =
+                        [](const PlannedNode& join) {
+                            return onlyFiltersLeft(join) || join.settings["keys"].isNull();
+                        },
+                    .remarkOnFix = remarkOnSharedColumn},
+        CarriesPositions{.inputsOrdering = sidesOrdering},
+        CountedWarnings{
+            [](const PlannedNode&, const Json& details, bool) { return countedJoinWarnings(details); }});
+}
+
+std::vector<std::string> countedJoinWarnings(const Json& details) {
+    const int64_t keys = details["manyToManyKeys"].toInt();
+    if (keys == 0)
+        return {};
+    return {
+        fmt::format("{} {} in several rows on both sides, so each of those left rows comes out with each of "
+                    "those right rows. If that is meant, set \"onMultiple\" to \"all\". If not, add a key; "
+                    "\"error\" shows the rows.",
+                    countOf(keys, "key"), keys == 1 ? "is" : "are")};
 }
 
 }

@@ -1,5 +1,6 @@
 #include "nodes/enrich/join/spilled_join.h"
 
+#include "nodes/enrich/join/many_to_many.h"
 #include "runtime/run/failure_at_row.h"
 
 #include <algorithm>
@@ -7,64 +8,47 @@
 
 namespace rowflow {
 
-SpilledJoin::SpilledJoin(const JoinLayout& layout, RowTable& packer, const ColumnSet& leftColumns)
-    : layout_(layout), run_(layout.run), table_(run_, packer, layout.plan->leftTypes, leftColumns),
-      unmatchedRight_(run_) {}
-
-void SpilledJoin::endLeft() {
-    table_.endProbe([this](const Slice& slice) {
-        probe(slice);
-        keepUnmatched(slice);
+SpilledJoin::SpilledJoin(const JoinLayout& layout, SpilledTable& table, std::atomic<uint64_t>* manyToManyKeys)
+    : layout_(layout), table_(table),
+      refusesSeveral_(layout.plan->onMultiple == JoinPlan::OnMultiple::Error) {
+    table_.endProbe([&](const SpilledTable::Slice& slice) {
+        probe(slice, manyToManyKeys);
+        slice.table->flagUnmatched(layout_.run);
+        table_.keepUnmatched(slice);
     });
-    unmatchedRight_.startMerge();
 }
 
-void SpilledJoin::probe(const Slice& slice) {
-    table_.probe(slice, [&](const ColumnPtr& keys, SpilledTable::MatchWriter& matches) -> Completion {
-        const RowTable::Found found = slice.table->search(layout_.plan->matcher.keysFrom(keys), true);
-        for (size_t key = 0; key < found.rows.size(); ++key) {
-            if (found.rows[key] && layout_.plan->merge)
-                found.rows[key].forEachWithKey([&](StoredRow match) { matches.add(key, match.cells()); });
-            else if (found.rows[key])
+void SpilledJoin::probe(const SpilledTable::Slice& slice, std::atomic<uint64_t>* manyToManyKeys) {
+    std::optional<ManyToManyKeys> manyToMany;
+    if (manyToManyKeys)
+        manyToMany.emplace(table_, slice, *manyToManyKeys);
+    table_.probe(slice, [&](const ColumnPtr& bytes, SpilledTable::MatchWriter& matches) {
+        Completion then;
+        const Keys keys = layout_.plan->matcher.keysFrom(bytes);
+        const std::vector<StoredRow> found = table_.search(slice, keys, matches, then);
+        if (manyToMany)
+            manyToMany->add(keys, found);
+        for (size_t key = 0; key < found.size(); ++key) {
+            if (!found[key])
+                continue;
+            if (!layout_.plan->merge) {
                 matches.add(key, {});
-        }
-        if (!found.doubt)
-            return {};
-        return [this, doubtAt = matches.rowKeyOf(found.doubt->row), message = found.doubt->message] {
-            if (doubtAt < doubtAt_) {
-                doubtAt_ = doubtAt;
-                doubt_ = message;
+            } else if (refusesSeveral_ && found[key].next()) {
+                for (size_t left = JoinOutput::countMatches(found[key]); left > 0; --left)
+                    matches.add(key, {});
+            } else {
+                found[key].forEachWithKey([&](StoredRow match) { matches.add(key, match.cells()); });
             }
-        };
-    });
-}
-
-void SpilledJoin::keepUnmatched(const Slice& slice) {
-    slice.table->flagUnmatched(run_);
-    unmatchedRight_.startRun();
-    size_t next = 0;
-    runInOrder(run_.tuning.threads, [&]() -> Work {
-        if (next == slice.table->chunks())
-            return {};
-        return [&, chunk = next++](const auto&) -> Completion {
-            const std::vector<StoredRow> rows = slice.table->rowsOf(chunk);
-            RowList unmatched = allRows(rows.size());
-            std::erase_if(unmatched, [&](uint32_t row) { return !rows[row].isUnmatched(); });
-            std::ranges::sort(unmatched, {}, [&](uint32_t row) { return slice.places[chunk][row]; });
-            std::string piece;
-            for (const uint32_t row : unmatched)
-                KeyedRow::append(piece,
-                                 SpilledTable::rowKey(slice.firstBlock + chunk, slice.places[chunk][row]),
-                                 rows[row].cells());
-            return [this, piece = std::move(piece)] { unmatchedRight_.append(piece); };
-        };
+        }
+        return then;
     });
 }
 
 Operator::Task SpilledJoin::next() {
-    if (std::optional<SpilledTable::Stretch> stretch = table_.next())
+    if (std::optional<SpilledTable::Stretch> stretch =
+            table_.next([this](std::span<const KeyedRow>) { return !refusesSeveral_; }))
         return [this, stretch = std::move(*stretch)](Output& output) { send(stretch, output); };
-    KeyedRows unmatched = unmatchedRight_.take();
+    KeyedRows unmatched = table_.takeUnmatched();
     if (unmatched.rows.empty())
         return {};
     return [this, unmatched = std::move(unmatched)](Output& output) {
@@ -75,27 +59,32 @@ Operator::Task SpilledJoin::next() {
 }
 
 void SpilledJoin::send(const SpilledTable::Stretch& stretch, Output& output) const {
-    const auto keyOf = [&](uint32_t row) { return SpilledTable::rowKey(stretch.batch, row); };
     const Batch left = table_.resume(stretch, output);
-    JoinOutput joined(layout_, left, stretch.matches.memory, output);
-    auto match = stretch.matches.rows.begin();
-    uint32_t row = stretch.firstRow;
-    for (; row < stretch.endRow && keyOf(row) < doubtAt_; ++row) {
-        const auto isOfRow = [&] {
-            return match != stretch.matches.rows.end() && match->keyWord(0) == keyOf(row);
-        };
-        if (!isOfRow())
+    const std::optional<RowTable::Doubt> doubt = table_.doubtIn(stretch);
+    const uint32_t end = doubt ? doubt->row : stretch.endRow;
+    JoinOutput joined(layout_, left, stretch.matches.memory,
+                      refusesSeveral_ ? layout_.keyErrorsIn(left, stretch.firstRow, end) : RowErrors(),
+                      output);
+    std::span<const KeyedRow> rest = stretch.matches.rows;
+    for (uint32_t row = stretch.firstRow; row < end; ++row) {
+        const std::span own(rest.begin(), std::ranges::find_if(rest, [&](KeyedRow match) {
+                                return match.keyWord(0) != SpilledTable::rowKey(stretch.batch, row);
+                            }));
+        rest = rest.subspan(own.size());
+        if (refusesSeveral_ && own.size() > 1) {
+            joined.refuse(row, own.size());
+            continue;
+        }
+        if (own.empty())
             joined.missed(row);
         else if (row != stretch.firstRow || !stretch.startsInRow)
             joined.matched(row);
-        for (; isOfRow(); ++match) {
-            if (layout_.plan->merge)
-                joined.add(row, match->cells());
-        }
+        for (size_t match = 0; layout_.plan->merge && match < own.size(); ++match)
+            joined.add(row, own[match].cells());
     }
     joined.finish();
-    if (row < stretch.endRow)
-        throw FailureAtRow(left.numbers[row], doubt_);
+    if (doubt)
+        throw FailureAtRow(left.numbers[doubt->row], doubt->message);
 }
 
 }

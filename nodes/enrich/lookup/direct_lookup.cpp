@@ -1,6 +1,7 @@
 #include "nodes/enrich/lookup/answer_finder.h"
 #include "nodes/enrich/lookup/lookup_operator.h"
 #include "nodes/enrich/lookup/spilled_lookup.h"
+#include "nodes/enrich/lookup/wired_table.h"
 
 #include <algorithm>
 
@@ -10,13 +11,17 @@ namespace {
 /// Answers each batch at once, until its table spills. From then on it holds the rows back to their end.
 class DirectLookup : public LookupOperator {
 public:
-    DirectLookup(std::shared_ptr<const LookupPlan> lookupPlan, const RunContext& context)
-        : LookupOperator(std::move(lookupPlan), context), columns_(context.needed.inputs.front()) {
+    DirectLookup(std::shared_ptr<const LookupPlan> lookupPlan, const RunContext& context,
+                 std::unique_ptr<WiredRows> reference)
+        : LookupOperator(std::move(lookupPlan), context), reference_(std::move(reference)),
+          columns_(context.needed.inputs.front()) {
         if (!context.onStream)
             finder_.allowSpilling([this] { spill(); });
     }
 
-    void process(size_t, const Batch& batch, Output& output) override {
+    void process(size_t input, const Batch& batch, Output& output) override {
+        if (input == LookupPlan::Reference)
+            return reference_->add(batch, output);
         inPartsThatFit(batch, output.position(),
                        [&](const Batch& rows, uint64_t position, const LookupMemoryPtr& memory) {
                            if (!sendAtOnce(rows, position, memory, output))
@@ -29,9 +34,13 @@ public:
                plan->table->matcher.hasPlainKeys(batch, false);
     }
 
-    void inputEnded(size_t) override {
-        if (spilled_)
+    void inputEnded(size_t input) override {
+        if (input == LookupPlan::Reference) {
+            finder_.table().readNow();
+            reference_->forget();
+        } else if (spilled_) {
             spilled_->match();
+        }
     }
 
     Task next() override {
@@ -93,6 +102,8 @@ private:
     }
 
     AnswerFinder finder_{plan->table, plan->policy, run, counts};
+    /// Null unless the table is wired.
+    std::unique_ptr<WiredRows> reference_;
     /// Those that must wait if the table spills.
     ColumnSet columns_;
     std::mutex mutex_;
@@ -105,7 +116,12 @@ private:
 }
 
 std::unique_ptr<Operator> startDirectLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run) {
-    return std::make_unique<DirectLookup>(std::move(plan), run);
+    if (!plan->isWired)
+        return std::make_unique<DirectLookup>(std::move(plan), run, nullptr);
+    auto reference = std::make_unique<WiredRows>(*plan->table, run);
+    auto own = std::make_shared<LookupPlan>(*plan);
+    own->table = reference->lookup();
+    return std::make_unique<DirectLookup>(std::move(own), run, std::move(reference));
 }
 
 }

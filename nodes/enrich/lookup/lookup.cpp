@@ -3,6 +3,8 @@
 #include "nodes/enrich/lookup/lookup_plan.h"
 #include "nodes/enrich/lookup/lookup_settings.h"
 #include "nodes/enrich/lookup/lookup_traits.h"
+#include "nodes/enrich/lookup/wired_table.h"
+#include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
 #include "planner/traits.h"
 
@@ -13,6 +15,55 @@ namespace {
 
 using OnMiss = LookupPlan::OnMiss;
 using OnOutage = LookupPlan::OnOutage;
+
+void requireConnection(const Json& config) {
+    const Json& id = config["lookupConnectionId"];
+    if (id.text().empty() && !id.isObject())
+        throw FlowError("lookup connection is not configured.");
+}
+
+/// Refuses what needs a connection, in a Lookup whose table is wired.
+void checkFitsWire(const BindContext& node) {
+    for (const std::string& key : settingsNamingTable()) {
+        if (const Json& value = node[key];
+            !value.text().empty() || value.isObject() || !value.items().empty())
+            throw SettingError(key,
+                               "the table is the rows that are wired to \"reference\". Remove this setting, "
+                               "or that edge.");
+    }
+    if (node.service("cache").has_value())
+        throw FlowError(
+            "a cache store keeps the answers of a connection, and the rows of \"reference\" are new "
+            "in each run. Remove the edge to \"cache\".");
+    for (size_t index = 0; index < node["keys"].items().size(); ++index) {
+        if (node["keys"].items()[index]["evaluateOnServer"].isTrue())
+            throw SettingError(fmt::format("keys[{}].evaluateOnServer", index),
+                               "the rows of \"reference\" have no server. Remove it.");
+    }
+    for (size_t index = 0; index < node["fields"].items().size(); ++index) {
+        if (node["fields"].items()[index]["column"].isObject())
+            throw SettingError(
+                fmt::format("fields[{}].column", index),
+                "a row cannot choose a column of \"reference\". Fetch them all, and choose with "
+                "CASE in a Compute.");
+    }
+}
+
+/// Wired rows come only once, so nothing about them expires.
+FetchPolicy policyOf(const BindContext& node, bool isWired) {
+    return isWired ? FetchPolicy(Json::object({{"strategy", "preload"}}))
+                   : FetchPolicy(node.settings(), node.onStream());
+}
+
+/// A task can answer its rows if it has all the rows of `reference` with the equal parts of their keys.
+std::vector<std::vector<std::string>> equalKeysOf(const LookupTable& table) {
+    std::vector<std::vector<std::string>> keys(2);
+    for (const KeyPart& part : table.equalMatcher.parts()) {
+        keys[LookupPlan::In].push_back(part.probeText);
+        keys[LookupPlan::Reference].push_back(part.targetText);
+    }
+    return keys;
+}
 
 LookupTarget targetOn(BindContext& node, const ResolvedConnection& connection) {
     node.reads(connection.connection->resource());
@@ -117,6 +168,11 @@ FetchedFields bindFields(const BindContext& node, const LookupTable* table, bool
 }
 
 BoundNode bindLookup(BindContext& node) {
+    const bool isWired = node.planned().scopes.contains("reference");
+    if (isWired)
+        checkFitsWire(node);
+    else
+        requireConnection(node.settings());
     LookupSetup setup{expressionContextOf(node), node.settings(), node.input()};
     if (const std::any lent = node.service("cache"); lent.has_value())
         node.explain("first asks the cache store " +
@@ -128,7 +184,8 @@ BoundNode bindLookup(BindContext& node) {
     std::shared_ptr<const LookupTable> table;
     bool isApi = false;
     if (!node["lookupConnectionId"].isObject()) {
-        LookupTarget target = targetOn(node, resolveConnection(node, "lookupConnectionId"));
+        LookupTarget target = isWired ? wiredTarget(node.input("reference"))
+                                      : targetOn(node, resolveConnection(node, "lookupConnectionId"));
         target.fields = fixedFieldNames(node["fields"]);
         isApi = !target.connection.connection->hasCatalogue();
         if (!node["schema"].isObject() && !node["table"].isObject() && !(isApi && routes))
@@ -140,7 +197,11 @@ BoundNode bindLookup(BindContext& node) {
                     node.warn(std::move(warning));
             });
     }
-    if (table) {
+    if (isWired) {
+        node.explain("holds \"reference\" in memory if it fits, and streams \"in\" past it");
+        for (std::string& line : table->matcher.explanation())
+            node.explain(std::move(line));
+    } else if (table) {
         for (const std::string& line : table->explanation)
             node.explain(line);
     } else {
@@ -155,6 +216,7 @@ BoundNode bindLookup(BindContext& node) {
         added.push_back({"lookup_rows", {Type::Json}});
     const Merge merge(node, node.input(), added, {mergePolicyOf(node)});
     node.setOutput("out", merge.schema());
+    node.setOutput("unmatched", node.input());
 
     const std::string& onFailure = node["onFailure"].text();
     const std::string& onBackendError = node["onBackendError"].text();
@@ -174,8 +236,9 @@ BoundNode bindLookup(BindContext& node) {
                    .onOutage = onBackendError == "fail"    ? OnOutage::Fail
                                : onBackendError == "error" ? OnOutage::Error
                                                            : OnOutage::Miss,
-                   .policy = FetchPolicy(node.settings(), node.onStream()),
-                   .hasStore = setup.store.has_value()});
+                   .policy = policyOf(node, isWired),
+                   .hasStore = setup.store.has_value(),
+                   .isWired = isWired});
     const bool isService = !routes && table->table->concurrency() > 0 && !table->keyColumns.empty();
     const auto start = routes ? startRoutedLookup : isService ? startServiceLookup : startDirectLookup;
     std::vector<size_t> used;
@@ -184,11 +247,24 @@ BoundNode bindLookup(BindContext& node) {
     Traits traits = traitsOf(plan);
     if (!routes && !isService && !plan->hasStore && plan->onMiss != OnMiss::Error && !fields.converts())
         traits.add(SkipsRows{{used}});
-    return {.start = [plan, start](RunContext& run) { return start(plan, run); },
-            .holdsRows = isService,
-            .needs = routes ? nullptr : passesThrough(used),
-            .streams = true,
-            .properties = {.rowWise = true, .lineage = merge.lineage(std::nullopt), .traits = traits}};
+    BoundNode bound{
+        .start = [plan, start](RunContext& run) { return start(plan, run); },
+        .holdsRows = isService,
+        .needs = routes ? nullptr : passesThrough(used),
+        .streams = true,
+        .properties = {.rowWise = !isWired, .lineage = merge.lineage(std::nullopt), .traits = traits}};
+    if (isWired) {
+        bound.firstInput = LookupPlan::Reference;
+        bound.needs = [used, table](size_t input, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
+            if (input == LookupPlan::In)
+                passesThrough(used)(input, outputs, needed);
+            else
+                passesThrough(table->columnsRead)(0, {}, needed);
+        };
+        bound.properties.partitionedBy = equalKeysOf(*table);
+        bound.properties.traits.add(CarriesPositions{});
+    }
+    return bound;
 }
 
 }
@@ -197,18 +273,17 @@ NodeType lookupNode() {
     return {.type = "lookup",
             .title = "Lookup",
             .category = "Enrich",
-            .summary = "Adds fields to each row from the matching row of a table or file.",
+            .summary = "Adds fields to each row from the matching row of a table, a file or a second input.",
             .inputs = {{"in", "The rows to enrich."},
+                       {.name = "reference",
+                        .help = "Rows to look in, in place of a connection's table.",
+                        .optional = true},
                        {"cache", "Takes the `store` of a Cache, which keeps the answers for later runs.",
                         PortKind::Service, true}},
-            .outputs = {{"out", "The rows with their fields."}},
+            .outputs = {{"out", "The rows with their fields."},
+                        {"unmatched", "The rows without a match, as they came, whatever `onFailure` says."}},
             .settings = lookupSettings(),
-            .checkFirst =
-                [](const Json& config) {
-                    const Json& id = config["lookupConnectionId"];
-                    if (id.text().empty() && !id.isObject())
-                        throw FlowError("lookup connection is not configured.");
-                },
+            .checkFirst = requireConnection,
             .bind = bindLookup,
             .whenErrorWired = Json::object({{"onFailure", "error"}}),
             .traits = lookupTraits()};

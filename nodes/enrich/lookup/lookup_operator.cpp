@@ -93,7 +93,7 @@ void LookupOperator::settleUnanswered(const Batch& batch, const Answers& answers
     }
 }
 
-/// Counts the rows and adds their errors. Gives whether all of them go on to `out`.
+/// Counts the rows, adds their errors and hands over the misses. Gives whether all of them go on to `out`.
 bool LookupOperator::classify(const Batch& batch, const Column& answers, RowErrors& errors, Output& output,
                               bool continuesRow) {
     const size_t unanswered = errors.rows().size();
@@ -101,9 +101,13 @@ bool LookupOperator::classify(const Batch& batch, const Column& answers, RowErro
     const auto keyOf = [&](size_t row) {
         for (RowErrors known; keyValues.size() < plan->probes.size();)
             keyValues.push_back(plan->probes[keyValues.size()]->evaluate(batch, known));
-        return fmt::format(fmt::runtime(keyValues.size() == 1 ? "the key {}" : "the key ({})"),
-                           describeRow(keyValues, row));
+        return describeKey(keyValues, row);
     };
+    RowList misses;
+    for (uint32_t row = 0, end = output.isRead(LookupPlan::Unmatched) ? batch.rows : 0; row < end; ++row) {
+        if (answers.texts()[row].empty() && !errors.has(row))
+            misses.push_back(row);
+    }
     size_t matched = 0;
     for (size_t row = 0; row < batch.rows; ++row) {
         const std::string_view answer = answers.texts()[row];
@@ -119,6 +123,10 @@ bool LookupOperator::classify(const Batch& batch, const Column& answers, RowErro
     }
     const size_t missed = batch.rows - matched - unanswered;
     output.countMatches(matched - (continuesRow ? 1 : 0), missed);
+    if (misses.empty())
+        output.countUnread(LookupPlan::Unmatched, missed);
+    else
+        output.send(LookupPlan::Unmatched, batch, misses);
     if (plan->onMiss == OnMiss::Drop)
         output.countDropped(missed);
     if (matched > 0 && !hasMatched_)

@@ -36,6 +36,8 @@ struct LookupRoutes {
 
 /// What a Lookup decided while binding.
 struct LookupPlan {
+    enum Input : uint8_t { In, Reference };
+    enum Port : uint8_t { Out, Unmatched };
     enum class OnMiss : uint8_t { Emit, Drop, Error };
     enum class OnOutage : uint8_t { Fail, Error, Miss };
 
@@ -56,9 +58,11 @@ struct LookupPlan {
     OnOutage onOutage;
     FetchPolicy policy;
     bool hasStore;
+    /// The rows of `table` are those of the input `reference`.
+    bool isWired;
 };
 
-/// For one table that answers quickly.
+/// For one table that answers quickly, or is wired.
 std::unique_ptr<Operator> startDirectLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run);
 /// For a service. It holds rows.
 std::unique_ptr<Operator> startServiceLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run);

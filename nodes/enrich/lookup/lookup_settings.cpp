@@ -167,12 +167,26 @@ Settings fetchingSettings() {
 }
 
 Settings lookupSettings() {
-    Settings where = Settings{connectionSetting("lookupConnectionId", "Where to look.")} +
-                     tableSettings("lookupConnectionId",
-                                   "The table or view to look in. A file or an API needs none.", false);
-    for (Setting& setting : where)
+    Settings where =
+        Settings{connectionSetting("lookupConnectionId", "Where to look, unless `reference` is wired.")} +
+        tableSettings("lookupConnectionId", "The table or view to look in. A file or an API needs none.",
+                      false);
+    for (Setting& setting : where) {
         setting.perRow = true;
+        setting.required = false;
+    }
     return where + httpLookupSettings() + matchingSettings() + querySettings() + fetchingSettings();
+}
+
+std::vector<std::string> settingsNamingTable() {
+    return {"lookupConnectionId", "schema", "table", "query", "parameters"};
+}
+
+std::vector<std::string> settingsOfConnection() {
+    std::vector<std::string> keys = settingsNamingTable();
+    for (const Setting& setting : fetchingSettings())
+        keys.push_back(setting.key);
+    return keys;
 }
 
 }

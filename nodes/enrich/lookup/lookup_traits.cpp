@@ -1,9 +1,11 @@
 #include "nodes/enrich/lookup/lookup_traits.h"
 
 #include "nodes/enrich/lookup/lookup_plan.h"
+#include "nodes/enrich/lookup/lookup_settings.h"
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
 #include "nodes/traits/matches_keys.h"
+#include "runtime/plan/table_from_input.h"
 
 namespace rowflow {
 
@@ -11,9 +13,10 @@ Traits lookupTraits() {
     return traitsOf(
         MatchesKeys{.probeMember = "expression",
                     .targetMember = "column",
-                    .tableSettings = {"lookupConnectionId", "schema", "table", "query", "parameters"},
+                    .tableSettings = settingsNamingTable(),
                     .isCondition = [](const Json& item) { return item["operator"].text() != "="; },
                     .isOnServer = [](const Json& item) { return item["evaluateOnServer"].isTrue(); }},
+        TableFromInput{"reference", settingsOfConnection()},
         CountedWarnings{[](const PlannedNode& node, const Json& details, bool noneMatched) {
             return countedLookupWarnings(**findTrait<std::shared_ptr<const LookupPlan>>(node), details,
                                          noneMatched);

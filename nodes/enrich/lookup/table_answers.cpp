@@ -99,6 +99,11 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
     return table ? table->answer(keys, memory) : nullptr;
 }
 
+void TableAnswers::readNow() {
+    const std::lock_guard lock(mutex_);
+    readTable();
+}
+
 /// Loads it, or has it spilled, or leaves it to be asked by key.
 void TableAnswers::readTable() {
     loaded_.reset();

@@ -39,6 +39,8 @@ public:
                             const LookupMemoryPtr& memory = nullptr);
     /// Null unless it is loaded for good.
     std::shared_ptr<const MatchTable> loadedTable() const { return isLoadedForGood_ ? loaded_ : nullptr; }
+    /// Loads it or has it spilled, without waiting for a key. Throws RunError.
+    void readNow();
     /// Once no more keys will come.
     void unload();
 
