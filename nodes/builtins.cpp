@@ -19,6 +19,7 @@ namespace rowflow {
     NODE(generateNode)                                                                                       \
     NODE(lookupNode)                                                                                         \
     NODE(joinNode)                                                                                           \
+    NODE(compareNode)                                                                                        \
     NODE(cacheNode)                                                                                          \
     NODE(computeNode)                                                                                        \
     NODE(filterNode)                                                                                         \

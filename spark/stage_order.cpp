@@ -251,15 +251,19 @@ private:
             }
             sender.set("ranks", ranks);
         } else {
+            // Of two inputs, the one that is read first is the target of the keys, and goes last here.
+            const auto sideOf = [&](const Wire& ends) {
+                return ends.input == reader.bound->firstInput ? reader.inputWires.size() - 1 : 0;
+            };
             Json sides = Json::array(std::vector<Json>(reader.inputWires.size()));
             for (const size_t other : reader.inputWires) {
                 const Wire& ends = plan_.wires[other];
-                sides.items()[ends.input] = Json::object(
+                sides.items()[sideOf(ends)] = Json::object(
                     {{"columns", schemaJson(*plan_.nodes[ends.from].outputs[ends.fromPort].schema)},
                      {"keys", listJson((*properties.partitionedBy)[ends.input])}});
             }
             sender.set("sides", sides);
-            sender.set("side", wire.input);
+            sender.set("side", sideOf(wire));
             sender.set("nullKeysMatch", findTrait<CarriesPositions>(reader)->nullKeysMatch);
         }
     }

@@ -1,5 +1,6 @@
 #include "nodes/enrich/fetched_fields.h"
 
+#include "expressions/column_sets.h"
 #include "runtime/columns/column_index.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
@@ -36,7 +37,8 @@ FetchedFields::FetchedFields(const Json& fields, const Schema& available, std::s
     }
     ColumnIndex index(available);
     std::set<std::string> names;
-    for (const Json& field : fields.items()) {
+    const Json listed = withSetsSpelledOut(fields, available);
+    for (const Json& field : listed.items()) {
         const std::string place = fmt::format("fields[{}]", columns_.size());
         columns_.push_back(inSetting(
             place + ".column", [&] { return requireColumn(available, field["column"].text(), owner); }));
@@ -84,6 +86,33 @@ size_t FetchedFields::finish(std::vector<ColumnPtr>& fetched, std::span<const ui
     return nulled;
 }
 
+Json withSetsSpelledOut(const Json& fields, const Schema& available) {
+    if (std::ranges::none_of(fields.items(), isColumnSet))
+        return fields;
+    ColumnIndex index(available);
+    ColumnSet isListed(available.size());
+    for (const Json& field : fields.items()) {
+        if (const std::optional<size_t> column =
+                isColumnSet(field) ? std::nullopt : findColumn(available, field["column"].text()))
+            isListed[*column] = true;
+    }
+    Json listed = Json::array();
+    for (size_t at = 0; at < fields.items().size(); ++at) {
+        const Json& field = fields.items()[at];
+        if (!isColumnSet(field)) {
+            listed.items().push_back(field);
+            continue;
+        }
+        for (const size_t column :
+             inSetting(fmt::format("fields[{}]", at), [&] { return columnsIn(field, available); })) {
+            if (!isListed[column])
+                listed.items().push_back(Json::object({{"column", available[column].name}}));
+            isListed[column] = true;
+        }
+    }
+    return listed;
+}
+
 Setting fieldsSetting(const std::string& scope, std::string help) {
     return {
         .key = "fields",
@@ -93,30 +122,32 @@ Setting fieldsSetting(const std::string& scope, std::string help) {
         .parts = {
             {.kind = SettingKind::Record,
              .shorthand = "column",
-             .parts = {
-                 {.key = "column",
-                  .kind = SettingKind::Column,
-                  .label = "Column",
-                  .help = "The column's name.",
-                  .required = true,
-                  .scope = scope},
-                 {.key = "as", .label = "Rename to", .help = "Its new name."},
-                 {.key = "type",
-                  .kind = SettingKind::Choice,
-                  .label = "Type",
-                  .help = "What to convert it to. A value that does not convert exactly is a `bad_value` row "
-                          "error.",
-                  .choices = columnTypeNames()},
-                 {.key = "default",
-                  .kind = SettingKind::Scalar,
-                  .label = "Default",
-                  .help = "Its value on a miss. It does not replace a NULL that was found."},
-                 {.key = "lenient",
-                  .kind = SettingKind::Bool,
-                  .label = "Lenient",
-                  .help = "Makes a value that does not convert NULL, and counts it, in place of an error. "
-                          "That is the default for an API.",
-                  .advanced = true}}}}};
+             .parts =
+                 {{.key = "column",
+                   .kind = SettingKind::Column,
+                   .label = "Column",
+                   .help = "The column's name.",
+                   .required = true,
+                   .scope = scope},
+                  {.key = "as", .label = "Rename to", .help = "Its new name."},
+                  {.key = "type",
+                   .kind = SettingKind::Choice,
+                   .label = "Type",
+                   .help =
+                       "What to convert it to. A value that does not convert exactly is a `bad_value` row "
+                       "error.",
+                   .choices = columnTypeNames()},
+                  {.key = "default",
+                   .kind = SettingKind::Scalar,
+                   .label = "Default",
+                   .help = "Its value on a miss. It does not replace a NULL that was found."},
+                  {.key = "lenient",
+                   .kind = SettingKind::Bool,
+                   .label = "Lenient",
+                   .help = "Makes a value that does not convert NULL, and counts it, in place of an error. "
+                           "That is the default for an API.",
+                   .advanced = true}},
+             .takesSets = true}}};
 }
 
 }

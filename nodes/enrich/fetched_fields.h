@@ -35,6 +35,9 @@ private:
     std::vector<Treatment> treatments_;
 };
 
+/// The setting `fields` with an item for each column of its sets, apart from those that it names itself.
+Json withSetsSpelledOut(const Json& fields, const Schema& available);
+
 /// `scope` names the columns to choose from.
 Setting fieldsSetting(const std::string& scope, std::string help);
 

@@ -24,7 +24,8 @@ Settings columnSetSettings(const std::string& scope) {
 }
 
 bool isColumnSet(const Json& item) {
-    return item.has("like") || item.has("type") || item.has("except");
+    // An item that names its column may have a type to convert it to.
+    return !item.has("column") && (item.has("like") || item.has("type") || item.has("except"));
 }
 
 }

@@ -26,7 +26,8 @@ Json nodeJson(const PlannedNode& node, const NodeReport& report) {
         rows.set("skipped", counts.skipped);
     const auto addPorts = [&](const std::vector<Port>& ports, const std::vector<uint64_t>& portRows) {
         for (size_t i = 0; i < ports.size(); ++i) {
-            if (ports[i].kind == PortKind::Rows && type.hasPort(ports[i], node.settings))
+            const bool isLeftOpen = ports[i].optional && !node.scopes.contains(ports[i].name);
+            if (ports[i].kind == PortKind::Rows && type.hasPort(ports[i], node.settings) && !isLeftOpen)
                 rows.set(ports[i].name, portRows[i]);
         }
     };

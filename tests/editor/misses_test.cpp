@@ -4,6 +4,7 @@
 #include "tests/support/planted_misses.h"
 
 #include <QApplication>
+#include <QComboBox>
 
 namespace rowflow::test {
 namespace {
@@ -45,6 +46,8 @@ private slots:
     void plantedMissesAreShownAndEachFixGivesItsForecast();
     void keysAreSuggestedForANewJoin();
     void keysAreSuggestedInTheForm();
+    void theFormOfALookupOffersItsWiredTable();
+    void aRunSumsUpACompare();
     void anUntrustedServerIsNotContacted();
 };
 
@@ -127,6 +130,42 @@ void MissesTest::keysAreSuggestedInTheForm() {
     editor.clickButton("Apply");
     COMPARE_TEXT(editor.document().findNode("m")->config["keys"].compact(),
                  "[{\"expression\":\"LOWER(TRIM(email))\",\"column\":\"email\"}]");
+}
+
+void MissesTest::theFormOfALookupOffersItsWiredTable() {
+    EditorDriver editor;
+    editor.folder.write("people.csv", "mail,tier\nada@example.com,gold\n");
+    editor.openChain(R"([{"id": "r", "type": "readCsv", "path": "people.csv"},
+                         {"id": "o", "type": "readCsv", "path": "orders.csv"},
+                         {"id": "m", "type": "lookup", "fields": ["tier"],
+                          "from": {"in": "o.out", "reference": "r.out"}}])");
+    editor.doubleClickAt(editor.header("m"));
+    editor.waitForWords("overlap");
+    QVERIFY(!editor.field("table")->isVisible());
+    const auto* offered = editor.field("fields[0].column")->findChild<QComboBox*>();
+    waitUntil([&] { return offered->findText("mail") >= 0; }, "the columns of the wire");
+    editor.clickButton("LOWER(TRIM(email)) = mail");
+    editor.waitForRows("1|Ada@example.com|2|12.50|DE|gold");
+    editor.picture("wired-lookup-form");
+}
+
+void MissesTest::aRunSumsUpACompare() {
+    EditorDriver editor;
+    editor.folder.write("old.csv", "id,price\n1,5\n2,6\n");
+    editor.folder.write("new.csv", "id,price,stock\n1,5.5,0\n3,7,0\n");
+    editor.openChain(R"([{"id": "old", "type": "readCsv", "path": "old.csv"},
+                         {"id": "new", "type": "readCsv", "path": "new.csv"},
+                         {"id": "c", "type": "compare", "keys": ["id"],
+                          "from": {"before": "old.out", "after": "new.out"}},
+                         {"type": "writeCsv", "path": "out.csv"}])");
+    editor.press(Qt::CTRL | Qt::Key_Return);
+    editor.waitForRun();
+    COMPARE_TEXT(editor.window->runner.figures().at(2).summary,
+                 "1 added, 1 removed, 1 changed (1 in \"price\"), 0 same; only after has \"stock\"");
+    editor.picture("compare-run");
+    editor.doubleClickAt(editor.header("c"));
+    editor.waitForRows("changed|1|5.5|0");
+    editor.picture("compare-form");
 }
 
 void MissesTest::anUntrustedServerIsNotContacted() {

@@ -65,6 +65,24 @@ private slots:
         COMPARE_TEXT(causes.items().at(1)["examples"].items().at(0)["key"].text(), "7");
     }
 
+    void aWiredTableIsDiagnosedAndGetsKeysSuggested() {
+        const FlowFolder folder;
+        folder.write("in.csv", "k\nann\nBOB\ncem\nzoe\n");
+        folder.write("r.csv", "v,name\n1,ann\n2,bob\n3,cem\n");
+        FlowDocument flow = chainOf("[{\"id\": \"r\", \"type\": \"readCsv\", \"path\": \"r.csv\"}, "
+                                    "{\"id\": \"rows\", \"type\": \"readCsv\", \"path\": \"in.csv\"}, "
+                                    "{\"id\": \"m\", \"type\": \"lookup\", \"from\": {\"in\": \"rows.out\", "
+                                    "\"reference\": \"r.out\"}}]");
+        folder.write("f.flow.json", formatFlow(flow));
+        QVERIFY(says(flowrunIn(folder, "diagnose f.flow.json m").out, "75% overlap"));
+        flow.findNode("m")->config.set(
+            "keys", Json::array({Json::object({{"expression", "k"}, {"column", "name"}})}));
+        folder.write("f.flow.json", formatFlow(flow));
+        const Json causes = Json::parse(flowrunIn(folder, "diagnose f.flow.json m --json").out)["causes"];
+        COMPARE_TEXT(causes.items().at(0)["examples"].items().at(0)["key"].text(), "BOB");
+        COMPARE_TEXT(causes.items().at(1)["examples"].items().at(0)["key"].text(), "zoe");
+    }
+
     void anIncrementalLoadWithNothingNewIsDiagnosedWhole() {
         const FlowFolder folder;
         folder.sql("ref.db", "CREATE TABLE t (k TEXT, v TEXT); INSERT INTO t VALUES ('b', 'x');"

@@ -167,6 +167,11 @@ private slots:
         QVERIFY(folder.read("enriched-orders.csv").find(",01067,,Alder Workshop,trade,DE,24.00\n") !=
                 std::string::npos);
         QVERIFY(folder.read("events.csv").find("lowMatchRate") != std::string::npos);
+        COMPARE_TEXT(folder.read("to-clarify.csv"), "order_id,name,booked,finding,paid,open\n"
+                                                    "1004,DUNMORE ROOFING,432.10,amounts differ,423.10,9.00\n"
+                                                    "1006,FENWICK FARMS,718.25,amounts differ,703.89,14.36\n"
+                                                    "1011,IVY CATERING,0.00,not booked,95.00,-95.00\n"
+                                                    "1008,Hazel Print,1075.40,not paid,0.00,1075.40\n");
     }
 
     void theReferencePagesAreCurrent() {

@@ -69,6 +69,7 @@ std::string sideFileOn(const char* port) {
 }
 
 constexpr const char* fewMatches = R"({"left": "id", "right": "id * 3"})";
+constexpr const char* allMatches = R"(, "onMultiple": "all")";
 constexpr const char* textKeys = R"({"left": "'k' || id", "right": "'k' || id"})";
 
 /// Orders that a prefilter would leave out, with `last` in their midst.
@@ -89,15 +90,22 @@ std::vector<std::pair<Star, const char*>> sparedInputsByFlow() {
             {{.condition = "qty >= 0", .keys = fewMatches, .join = R"(, "kind": "semi")"}, "lookup left"},
             {{.condition = "qty >= 0", .keys = fewMatches, .join = R"(, "kind": "anti")"}, ""},
             {{.condition = "qty >= 0", .keys = fewMatches, .nodes = sideFileOn("join.unmatchedLeft")}, ""},
-            {{.condition = "carrier = 'post' AND (segment = 'b' AND qty > 6)", .keys = textKeys},
+            {{.condition = "carrier = 'post' AND (segment = 'b' AND qty > 6)",
+              .keys = textKeys,
+              .join = allMatches},
              "lookup left right"},
+            {{.condition = "carrier = 'post' AND qty > 6", .keys = textKeys}, "lookup left"},
             {{.condition = "carrier IS NULL", .keys = textKeys, .join = R"(, "kind": "left")"}, ""},
-            {{.condition = "carrier = 'post'", .keys = textKeys, .join = R"(, "kind": "right")"}, "right"},
+            {{.condition = "carrier = 'post'",
+              .keys = textKeys,
+              .join = R"(, "kind": "right", "onMultiple": "all")"},
+             "right"},
             {{.condition = "qty IS NULL", .join = R"(, "kind": "full")"}, ""},
             {{.join = R"(, "kind": "left")"}, "lookup left"},
             {{.join = R"(, "kind": "semi")"}, "lookup left"},
             {{.join = R"(, "kind": "anti")"}, "lookup left"},
-            {{.keys = R"({"left": "segment", "right": "carrier"})"}, "left"},
+            {{.keys = R"({"left": "segment", "right": "carrier"})", .join = allMatches}, "left"},
+            {{.keys = R"({"left": "segment", "right": "carrier"})"}, ""},
             {{.condition = "n > 6",
               .between = R"(, {"type": "select", "columns": ["id", {"column": "qty", "as": "n"}]})"},
              "lookup left"},
@@ -114,28 +122,36 @@ std::vector<std::pair<Star, const char*>> sparedInputsByFlow() {
 
 /// Words of what a row causes though the Filter rejects it.
 std::vector<std::pair<Star, const char*>> faultsByFlow() {
-    return {{{.orders = ordersAround("1.23457E+15,m0")}, "a spreadsheet has cut"},
-            {{.orders = ordersAround("1,1.23457E+15")}, "a spreadsheet has cut"},
-            {{.orders = ordersAround("1,1.23457E+15"), .nodes = sideFileOn("lookup.error")}, "bad_value"},
-            {{.orders = ordersAround("1e2,m0")}, "1e2"},
-            {{.condition = "qty >= 0", .orders = ordersAround("1,1.23457E+15"), .keys = fewMatches},
-             "a spreadsheet has cut"},
-            {{.condition = "qty >= 0", .orders = ordersAround("1.23457E+15,m0"), .keys = fewMatches},
-             "a spreadsheet has cut"},
-            {{.orders = ordersAround("1000,m0"), .shipments = "1e3,ups\n"}, "1e3"},
-            {{.condition = "carrier = 'ups'", .orders = "3e1,m0,0\n"}, "3e1"},
-            {{.condition = "carrier = 'ups'", .shipments = "3e1,ups\n"}, "3e1"},
-            {{.orders = ordersAround("1,m9"), .customers = "m9,a,4\nm9,b,5\n"}, "has 2 matches"},
-            {{.orders = ordersAround("1,m9"), .customers = "m3,a,4\n", .lookup = R"(, "onFailure": "error")"},
-             "has no match"},
-            {{.orders = ordersAround("1,m9"),
-              .customers = "m9,a,high\n",
-              .lookup = R"(, "fields": [{"column": "rank", "type": "int", "lenient": true}])"},
-             "made 1 value NULL"},
-            {{.condition = "segment = 'a' AND 10 / qty > 1"}, "by zero"},
-            {{.condition = "NULLIF(qty, 0) > 6 AND 10 / qty > 1"}, "by zero"},
-            // The rows that are left all miss, which is no reason to warn.
-            {{.condition = "email = 'm3'"}, "null"}};
+    return {
+        {{.orders = ordersAround("1.23457E+15,m0")}, "a spreadsheet has cut"},
+        {{.orders = ordersAround("1,1.23457E+15")}, "a spreadsheet has cut"},
+        {{.orders = ordersAround("1,1.23457E+15"), .nodes = sideFileOn("lookup.error")}, "bad_value"},
+        {{.orders = ordersAround("1e2,m0")}, "1e2"},
+        {{.condition = "qty >= 0", .orders = ordersAround("1,1.23457E+15"), .keys = fewMatches},
+         "a spreadsheet has cut"},
+        {{.condition = "qty >= 0", .orders = ordersAround("1.23457E+15,m0"), .keys = fewMatches},
+         "a spreadsheet has cut"},
+        {{.orders = ordersAround("1000,m0"), .shipments = "1e3,ups\n"}, "1e3"},
+        {{.condition = "carrier = 'ups'", .orders = "3e1,m0,0\n"}, "3e1"},
+        {{.condition = "carrier = 'ups'", .shipments = "3e1,ups\n"}, "3e1"},
+        {{.orders = ordersAround("1,m9"), .customers = "m9,a,4\nm9,b,5\n"}, "has 2 matches"},
+        {{.orders = ordersAround("1,m9"), .customers = "m3,a,4\n", .lookup = R"(, "onFailure": "error")"},
+         "has no match"},
+        {{.orders = ordersAround("1,m9"),
+          .customers = "m9,a,high\n",
+          .lookup = R"(, "fields": [{"column": "rank", "type": "int", "lenient": true}])"},
+         "made 1 value NULL"},
+        {{.orders = ordersAround("1,m0"), .shipments = "1,ups\n"}, "1 key is in several rows on both sides"},
+        {{.condition = "carrier = 'post'",
+          .orders = ordersAround("1,m0"),
+          .shipments = "1,ups\n",
+          .keys = textKeys},
+         "1 key is in several rows on both sides"},
+        {{.shipments = "10,ups\n", .join = R"(, "onMultiple": "error")"}, "has 2 matches"},
+        {{.condition = "segment = 'a' AND 10 / qty > 1"}, "by zero"},
+        {{.condition = "NULLIF(qty, 0) > 6 AND 10 / qty > 1"}, "by zero"},
+        // The rows that are left all miss, which is no reason to warn.
+        {{.condition = "email = 'm3'"}, "null"}};
 }
 
 }

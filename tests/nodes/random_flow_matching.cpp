@@ -141,7 +141,8 @@ void addJoin(RandomFlow& flow) {
     Matching matching;
     Json keys = Json::array();
     Fields sharedKeys;
-    for (size_t count = flow.dice.pick({1, 1, 1, 2}); count > 0; --count) {
+    const bool isCross = left.rows * right.rows < mostPairs && flow.dice.oneIn(8);
+    for (size_t count = isCross ? 0 : flow.dice.pick({1, 1, 1, 2}); count > 0; --count) {
         const Kind kind = leftTerms.anyKind();
         const Term leftKey = leftTerms.key(kind);
         const Term rightKey = rightTerms.key(kind);
@@ -156,7 +157,15 @@ void addJoin(RandomFlow& flow) {
         return;
 
     const std::string kind =
-        flow.dice.pick({"inner", "inner", "left", "left", "right", "full", "semi", "anti"});
+        isCross ? "cross"
+                : flow.dice.pick({"inner", "inner", "left", "left", "right", "full", "semi", "anti"});
+    Json config = Json::object({{"kind", kind}});
+    if (!isCross)
+        config.set("keys", keys);
+    if (!isCross && kind != "semi" && kind != "anti" && flow.dice.oneIn(2))
+        config.set("onMultiple", flow.dice.pick({"all", "all", "error"}));
+    const std::string refused = fmt::format("SELECT l FROM {} GROUP BY l HAVING count(*) > 1 AND {}",
+                                            pairs.table, config["onMultiple"].text() == "error");
     const std::string unmatchedLeft = fmt::format("FROM {} WHERE NOT {} AND rowid NOT IN (SELECT l FROM {})",
                                                   left.table, matching.leftFails, pairs.table);
     const std::string unmatchedRight = fmt::format("FROM {} WHERE NOT {} AND rowid NOT IN (SELECT r FROM {})",
@@ -165,7 +174,7 @@ void addJoin(RandomFlow& flow) {
         return fmt::format("FROM ({}) LEFT JOIN {} a ON a.rowid = l LEFT JOIN {} b ON b.rowid = r", ids,
                            left.table, right.table);
     };
-    flow.add("join", Json::object({{"kind", kind}, {"keys", keys}}), {{"left", left}, {"right", right}});
+    flow.add("join", config, {{"left", left}, {"right", right}});
     if (kind == "semi") {
         flow.output("out", left.fields,
                     fmt::format("SELECT * FROM {} WHERE rowid IN (SELECT l FROM {}) ORDER BY rowid",
@@ -173,7 +182,7 @@ void addJoin(RandomFlow& flow) {
     } else if (kind == "anti") {
         flow.output("out", left.fields, "SELECT * " + unmatchedLeft);
     } else {
-        std::string ids = "SELECT l, r FROM " + pairs.table;
+        std::string ids = fmt::format("SELECT l, r FROM {} WHERE l NOT IN ({})", pairs.table, refused);
         if (kind == "left" || kind == "full")
             ids += " UNION ALL SELECT rowid, NULL " + unmatchedLeft;
         if (kind == "right" || kind == "full")
@@ -185,9 +194,12 @@ void addJoin(RandomFlow& flow) {
     flow.output("unmatchedRight", right.fields, "SELECT * " + unmatchedRight);
     const std::string failed = fmt::format(
         "SELECT rowid AS l, NULL AS r FROM {} WHERE {} UNION ALL SELECT NULL, rowid FROM {} WHERE {}",
-        left.table, matching.leftFails, right.table, matching.rightFails);
-    flow.errors(joined->fields, fmt::format("SELECT {}, 'bad_value' {} ORDER BY l NULLS FIRST, r",
-                                            joined->cells, rowsOf(failed)));
+        left.table, fmt::format("{} OR rowid IN ({})", matching.leftFails, refused), right.table,
+        matching.rightFails);
+    flow.errors(
+        joined->fields,
+        fmt::format("SELECT {}, iif(l IN ({}), 'multiple_matches', 'bad_value') {} ORDER BY l NULLS FIRST, r",
+                    joined->cells, refused, rowsOf(failed)));
 }
 
 void addLookup(RandomFlow& flow) {
@@ -199,10 +211,17 @@ void addLookup(RandomFlow& flow) {
     const Relation pairs = matching.pairs(flow.model, in, table.sound);
     if (pairs.rows == mostPairs)
         return;
-    if (table.inDatabase)
+    std::vector<std::pair<std::string, Stream>> inputs{{"in", in}};
+    if (!table.inDatabase && flow.dice.oneIn(3)) {
+        config.remove("lookupConnectionId");
+        flow.add("readCsv", table.fileSettings, {});
+        inputs.emplace_back("reference",
+                            flow.output("out", table.sound.fields, "SELECT * FROM " + table.sound.table));
+    } else if (table.inDatabase) {
         config.set("table", table.name);
-    else
+    } else {
         flow.connections.set(table.name, table.fileSettings).set("type", "file");
+    }
 
     const std::string onFailure = flow.dice.pick({"emit", "emit", "drop", "error"});
     const std::string onMultiple = flow.dice.pick({"", "", "first", "all", "all", "error"});
@@ -250,7 +269,7 @@ void addLookup(RandomFlow& flow) {
                     matches));
     const std::string rows = fmt::format("FROM {} a JOIN {} c ON c.rowid = a.rowid", in.table, codes.table);
 
-    FlowNode& node = flow.add("lookup", config, {{"in", in}});
+    FlowNode& node = flow.add("lookup", config, inputs);
     node.variants = lookupStrategies(flow.dice);
     if (table.inDatabase && pairs.rows > 0 && flow.dice.oneIn(flow.endsEarly() ? 2 : 20))
         damageRow(flow, table, pairs, node);
@@ -260,6 +279,9 @@ void addLookup(RandomFlow& flow) {
             "SELECT {} {} LEFT JOIN {} ON l = a.rowid AND (rank = 1 OR {}) LEFT JOIN {} b ON b.rowid = r "
             "WHERE code IS NULL AND (r NOT NULL OR {}) ORDER BY a.rowid, rank",
             cells, rows, ranked.table, onMultiple == "all", table.sound.table, onFailure == "emit"));
+    flow.output("unmatched", in.fields,
+                fmt::format("SELECT * FROM {} WHERE NOT {} AND rowid NOT IN (SELECT l FROM {})", in.table,
+                            matching.leftFails, pairs.table));
     flow.errors(in.fields, fmt::format("SELECT a.*, code {} WHERE code NOT NULL ORDER BY a.rowid", rows));
 }
 

@@ -15,6 +15,9 @@ void addLimit(RandomFlow& flow);
 void addJoin(RandomFlow& flow);
 void addLookup(RandomFlow& flow);
 
+// In random_flow_compare.cpp.
+void addCompare(RandomFlow& flow);
+
 // In random_flow_reshaping.cpp.
 void addUnpivot(RandomFlow& flow);
 void addSplit(RandomFlow& flow);

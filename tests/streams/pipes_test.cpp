@@ -163,6 +163,20 @@ private slots:
         COMPARE_TEXT(rowsOf(folder, "SELECT * FROM seen"), "1|Ana\n2.5|NULL\n");
     }
 
+    void aWiredTableServesAStream() {
+        const FlowFolder folder;
+        RunningFlow flow(
+            folder, flowOf(someRows + csvPipe +
+                           "{`type`: `lookup`, `keys`: [{`expression`: `id`, `column`: `id`}], `ttlMs`: 0, "
+                           "`from`: {`in`: `in.out`, `reference`: `few.out`}}," +
+                           csvOutput));
+        flow.write("id\n1\n");
+        COMPARE_TEXT(flow.lines(2), "id,name\n1,Ana\n");
+        flow.write("2\n1\n");
+        COMPARE_TEXT(flow.lines(2), "2,\n1,Ana\n");
+        QCOMPARE(flow.endInput(), 0);
+    }
+
     void textAfterOnlyNullsIsStoredWithoutQuotes() {
         const FlowFolder folder;
         folder.sql("ref.db", people);

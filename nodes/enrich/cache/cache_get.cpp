@@ -1,3 +1,4 @@
+#include "expressions/column_sets.h"
 #include "expressions/expression_setting.h"
 #include "nodes/enrich/cache/cache_modes.h"
 #include "nodes/enrich/cache/store_keys.h"
@@ -191,12 +192,16 @@ BoundNode bindCacheGet(BindContext& node, const StoreName& store) {
     Schema stored = storedColumns(store);
     node.offerColumns("store", stored);
     // An empty store cannot tell a misspelt field from one that is still to come.
-    for (const Json& field : stored.empty() ? node["fields"].items() : std::vector<Json>()) {
+    Json listed = node["fields"];
+    // A set has no members in a store that is still empty.
+    if (stored.empty())
+        std::erase_if(listed.items(), isColumnSet);
+    for (const Json& field : stored.empty() ? listed.items() : std::vector<Json>()) {
         if (!findColumn(stored, field["column"].text()))
             stored.push_back({field["column"].text()});
     }
     const ExpressionPtr key = compileSetting(node, "key", node["key"].text(), node.input());
-    const FetchedFields fields(node["fields"], stored, "the store " + inQuotes(store.name));
+    const FetchedFields fields(listed, stored, "the store " + inQuotes(store.name));
     const Merge merge(node, node.input(), fields.schema(), {mergePolicyOf(node)});
     const auto ttlMs = node["ttlMs"].isNull() ? std::nullopt : std::optional(node["ttlMs"].toInt());
     const auto plan = std::make_shared<const GetPlan>(GetPlan{store, key, stored, fields, merge, ttlMs});

@@ -1,4 +1,5 @@
 #include "connections/resolve_connection.h"
+#include "expressions/column_sets.h"
 #include "expressions/syntax/lookup_names.h"
 #include "nodes/enrich/lookup/lookup_plan.h"
 #include "nodes/enrich/lookup/lookup_settings.h"
@@ -77,10 +78,16 @@ std::optional<std::vector<std::string>> fixedFieldNames(const Json& fields) {
         return std::nullopt;
     std::vector<std::string> names;
     for (const Json& field : fields.items()) {
-        if (!field["column"].isObject())
+        if (!field["column"].isObject() && !isColumnSet(field))
             names.push_back(field["column"].text());
     }
     return names;
+}
+
+void refuseSets(const BindContext& node, std::string_view reason) {
+    if (std::ranges::any_of(node["fields"].items(), isColumnSet))
+        throw SettingError(
+            "fields", fmt::format("{}, so it cannot have a set of them. List the columns to fetch.", reason));
 }
 
 /// Tables that rows choose are bound during the run. The named lookups that they may need are loaded now, so
@@ -128,6 +135,8 @@ std::shared_ptr<LookupRoutes> bindRoutes(BindContext& node, const LookupSetup& s
     if (!node["fields"].isArray())
         throw SettingError("fields",
                            "the table is not known until the rows come. List the columns to fetch.");
+
+    refuseSets(node, "the rows choose the table or its columns");
 
     auto routes = std::make_shared<LookupRoutes>(LookupRoutes{setup, names});
     if (!names.front().perRow) {
@@ -188,9 +197,12 @@ BoundNode bindLookup(BindContext& node) {
                                       : targetOn(node, resolveConnection(node, "lookupConnectionId"));
         target.fields = fixedFieldNames(node["fields"]);
         isApi = !target.connection.connection->hasCatalogue();
+        if (isApi)
+            refuseSets(node, "an API has no list of columns");
         if (!node["schema"].isObject() && !node["table"].isObject() && !(isApi && routes))
             table = bindLookupTable(setup, target, [&](const Table& opened, const Schema& columns) {
                 node.offerColumns("table", columns);
+                target.fields = fixedFieldNames(withSetsSpelledOut(node["fields"], columns));
                 for (const std::string& omission : opened.omissions())
                     node.remark(fmt::format("in {}, {}", opened.title(), omission));
                 for (std::string& warning : opened.warnings())

@@ -57,7 +57,8 @@ struct LookupTable {
 
 using OnTableOpened = std::function<void(const Table& table, const Schema& columns)>;
 
-/// Throws an Error. `onOpened` is called as soon as the table's columns are known, before the keys are bound.
+/// Throws an Error. `onOpened` is called as soon as the table's columns are known, before the keys and
+/// `target.fields` are bound.
 std::shared_ptr<const LookupTable> bindLookupTable(const LookupSetup& setup, const LookupTarget& target,
                                                    const OnTableOpened& onOpened = {});
 

@@ -54,6 +54,8 @@ FILES = {
     "contacts.csv": ("select email, firm || ' desk ' || d as desk from customers, range(3) t(d)", ""),
     "parcels.csv": ("select id, 'P' || pick(id, 20, 1e9) as parcel from orders where id % 10 > 0"
                     " order by hash(id)", ""),
+    "revised.csv": ("select * replace (if(id % 1000 = 1, id + {rows}, id) as id,"
+                    " if(id % 100 = 2, units + 1, units) as units) from orders", ""),
     "tariffs.csv": ("select distinct item, country, 'duty ' || hash(item, country) % 97 as duty from orders"
                     " where id % 5 = 0", ""),
     "bands.csv": ("select (i / 10)::decimal(18, 2) as low, ((i + 1) / 10)::decimal(18, 2) as high,"

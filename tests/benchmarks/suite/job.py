@@ -22,6 +22,8 @@ from typing import Any
 from servers import CLIENTS, CONNECTIONS
 
 READERS = {".csv": "readCsv", ".json": "readJson", ".xlsx": "readExcel"}
+TWO_INPUTS = {"join": ("left", "right"), "compare": ("before", "after"), "lookup": ("in", "reference"),
+              "union": ("in", "in")}
 POLARS = """import polars as pl
 from polars import col as c
 def scan(path, **more):
@@ -75,9 +77,9 @@ class Job:
                  file_node(scratch / self.output, "write", self.entry.get("write", {}))]
         edges = [{"from": f"n{index}.out", "to": f"n{index + 1}.in"} for index in range(len(chain) - 1)]
         if "right" in self.entry:
-            is_join = chain[1]["type"] == "join"
-            edges[0]["to"] = "n1.left" if is_join else "n1.in"
-            edges.append({"from": f"n{len(chain)}.out", "to": "n1.right" if is_join else "n1.in"})
+            first, second = TWO_INPUTS[chain[1]["type"]]
+            edges[0]["to"] = f"n1.{first}"
+            edges.append({"from": f"n{len(chain)}.out", "to": f"n1.{second}"})
             chain.append(file_node(data / self.entry["right"], "read", {}))
         nodes = [{"id": f"n{index}", "type": node["type"],
                   "config": {key: value for key, value in node.items() if key != "type"}}
