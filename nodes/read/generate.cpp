@@ -48,6 +48,10 @@ private:
 bool isBareTime(std::string_view text) {
     if (text.empty() || !(isDigit(text.front()) || text.front() == '-'))
         return false;
+    // A bare month, or a day that does not exist, is refused and not computed.
+    if (text.size() >= 7 && text.find('-') == 4 &&
+        text.find_first_not_of("0123456789-") == std::string_view::npos)
+        return true;
     const bool hasUnit = std::ranges::any_of(text, isAsciiLetter) && text.find(' ') != std::string_view::npos;
     const Look::Kind look = lookOf(text, {}).kind;
     return look == Look::Time || look == Look::Clock || isAmbiguousDate(text) ||
@@ -92,14 +96,16 @@ ColumnPtr evaluateSetting(const BindContext& node, const std::string& key) {
 }
 
 BoundNode bindGenerate(BindContext& node) {
+    if (node["column"].text().empty())
+        throw SettingError("column", "it needs a name.");
     const ColumnPtr first = evaluateSetting(node, "first");
     const ColumnPtr last = evaluateSetting(node, "last");
     const Series series = makeSeries(first, last, evaluateSetting(node, "step"));
     const Schema columns{{node["column"].text(), {series.type}}};
     node.setOutput("out", columns);
     node.setErrorColumns(columns);
-    node.explain(fmt::format("gives {} from {} towards {}", countOf(series.count, "row"), spell(*first, 0),
-                             spell(*last, 0)));
+    node.explain(fmt::format("gives {}{} from {} towards {}", series.count == INT64_MAX ? "at least " : "",
+                             countOf(series.count, "row"), spell(*first, 0), spell(*last, 0)));
     if (series.count == 0)
         node.warn(
             fmt::format("It gives no rows, since its step leads from {} away from {}. To count the other "
@@ -119,26 +125,22 @@ NodeType generateNode() {
         .summary = "Gives a row for each number or time in a range, such as every day of a year.",
         .role = Role::Source,
         .outputs = {{"out", "One column with the values."}},
-        .settings = {{.key = "column",
-                      .label = "Column",
-                      .help = "The name of the column.",
-                      .defaultValue = "value",
-                      .required = true},
-                     {.key = "first",
-                      .kind = SettingKind::Expression,
-                      .label = "First",
-                      .help = "A number or a time, such as `1` or `DATE '2026-01-31'`.",
-                      .required = true},
-                     {.key = "last",
-                      .kind = SettingKind::Expression,
-                      .label = "Last",
-                      .help = "No value goes past this one, such as `100` or `CURRENT_DATE`.",
-                      .required = true},
-                     {.key = "step",
-                      .kind = SettingKind::Expression,
-                      .label = "Step",
-                      .help =
-                          "Such as `0.5`, `-1` or `INTERVAL '1 month'`. By default 1, or a day for dates."}},
+        .settings =
+            {{.key = "column", .label = "Column", .help = "The name of the column.", .defaultValue = "value"},
+             {.key = "first",
+              .kind = SettingKind::Expression,
+              .label = "First",
+              .help = "A number or a time, such as `1` or `DATE '2026-01-31'`.",
+              .required = true},
+             {.key = "last",
+              .kind = SettingKind::Expression,
+              .label = "Last",
+              .help = "No value goes past this one, such as `100` or `CURRENT_DATE`.",
+              .required = true},
+             {.key = "step",
+              .kind = SettingKind::Expression,
+              .label = "Step",
+              .help = "Such as `0.5`, `-1` or `INTERVAL '1 month'`. By default 1, or a day for dates."}},
         .bind = bindGenerate};
 }
 

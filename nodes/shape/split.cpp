@@ -2,6 +2,7 @@
 #include "expressions/functions/regex.h"
 #include "expressions/functions/trimming.h"
 #include "nodes/shape/expansion.h"
+#include "runtime/text/utf8.h"
 
 namespace rowflow {
 namespace {
@@ -9,6 +10,8 @@ namespace {
 struct SplitPlan {
     /// Gives the column as text.
     ExpressionPtr text;
+    /// Its position, if it is of the type json.
+    std::optional<size_t> jsonColumn;
     std::string separator;
     /// In place of a separator.
     std::unique_ptr<Regex> pattern;
@@ -19,15 +22,28 @@ struct SplitPlan {
     ExpandedColumns columns;
 };
 
+/// Their brackets and quotes would end up in the parts.
+void refuseArrays(const Column& json, RowErrors& errors) {
+    for (size_t row = 0; row < json.size(); ++row) {
+        if (const std::string_view cell = json.texts()[row]; cell.starts_with('['))
+            errors.add(row, fmt::format("{} is a JSON array, and not text. Use Unnest to get its items.",
+                                        inQuotes(cell)));
+    }
+}
+
 class Split : public Operator {
 public:
     Split(std::shared_ptr<const SplitPlan> plan, const RunContext& run)
         : plan_(std::move(plan)), run_(run),
           regex_(plan_->pattern ? &plan_->pattern->with(RegexFlags("")) : nullptr) {}
 
-    void process(size_t, const Batch& batch, Output& output) override {
-        RowErrors none;
-        const ColumnPtr cells = plan_->text->evaluate(batch, none);
+    void process(size_t, const Batch& input, Output& output) override {
+        RowErrors errors;
+        if (plan_->jsonColumn)
+            refuseArrays(*input.columns[*plan_->jsonColumn], errors);
+        output.fail(input, errors);
+        const Batch batch = without(input, errors.rows());
+        const ColumnPtr cells = plan_->text->evaluate(batch, errors);
         if (plan_->partColumns > 0)
             makeColumns(batch, *cells, output);
         else
@@ -120,6 +136,8 @@ BoundNode bindSplit(BindContext& node) {
     const size_t column = inSetting("column", [&] { return requireColumn(input, node["column"].text()); });
     const auto plan = std::make_shared<SplitPlan>();
     plan->text = compileSetting(node, "column", quoteName(input[column].name), input, Type::Text);
+    if (input[column].type.type == Type::Json)
+        plan->jsonColumn = column;
     plan->separator = node["separator"].text();
     if (plan->separator.empty() == node["pattern"].text().empty())
         throw SettingError("separator", Message::of("give either a {}, such as a comma, or a {}.",
@@ -145,7 +163,7 @@ BoundNode bindSplit(BindContext& node) {
 
     BoundNode bound =
         columns.bound([plan](RunContext& run) { return std::make_unique<Split>(plan, run); }, {column});
-    bound.properties.raisesRowErrors = false;
+    bound.properties.raisesRowErrors = plan->jsonColumn.has_value();
     return bound;
 }
 

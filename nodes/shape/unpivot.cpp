@@ -110,7 +110,6 @@ void agreeOnSpelling(Spelling& common, const std::vector<ColumnType>& types) {
         orders.insert(type.spelling.dateOrder);
         formats.insert(type.spelling.dateFormat);
     }
-    orders.erase(DateOrder::Unknown);
     formats.erase("");
     if (!marks.empty())
         common.decimalMark = marks.size() == 1 ? *marks.begin() : '\0';
