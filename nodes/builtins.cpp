@@ -26,12 +26,14 @@ namespace rowflow {
     NODE(selectNode)                                                                                         \
     NODE(sortNode)                                                                                           \
     NODE(aggregateNode)                                                                                      \
+    NODE(pivotNode)                                                                                          \
     NODE(distinctNode)                                                                                       \
     NODE(limitNode)                                                                                          \
     NODE(unionNode)                                                                                          \
     NODE(unpivotNode)                                                                                        \
     NODE(splitNode)                                                                                          \
     NODE(unnestNode)                                                                                         \
+    NODE(checkNode)                                                                                          \
     NODE(writeCsvNode)                                                                                       \
     NODE(writeJsonNode)                                                                                      \
     NODE(writeExcelNode)                                                                                     \

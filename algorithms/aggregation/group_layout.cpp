@@ -1,5 +1,6 @@
 #include "algorithms/aggregation/group_layout.h"
 
+#include "runtime/columns/error_column.h"
 #include "runtime/columns/row_codec.h"
 #include "runtime/diagnostics/check.h"
 
@@ -118,15 +119,10 @@ Batch GroupLayout::results(Accumulator::Groups groups, const std::shared_ptr<con
         batch.columns.push_back(state.accumulator->results(groups, state.offset, own));
         errors.addWithContext(own, state.errorContext);
     }
-    auto problems = makeNullColumn({Type::Text}, batch.rows);
-    for (const RowError& error : errors.inRowOrder()) {
-        problems->setText(error.row, error.message);
-        problems->nulls()[error.row] = false;
-    }
     auto positions = makeColumn({Type::Int}, batch.rows);
     std::ranges::transform(groups, positions->values<int64_t>(),
                            [](char* group) { return static_cast<int64_t>(headerOf(group).position); });
-    batch.columns.insert(batch.columns.end(), {problems, positions});
+    batch.columns.insert(batch.columns.end(), {errorColumn(errors, batch.rows), positions});
     return batch;
 }
 

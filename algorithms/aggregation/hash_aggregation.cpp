@@ -1,6 +1,7 @@
 #include "algorithms/aggregation/hash_aggregation.h"
 
 #include "runtime/scheduler/in_order.h"
+#include "runtime/scheduler/pipeline.h"
 
 #include <algorithm>
 
@@ -144,6 +145,20 @@ std::function<Batch()> HashAggregation::next() {
         rows.numbers.first = number;
         return rows;
     };
+}
+
+void HashAggregation::forEachBatch(const std::function<void(size_t, const Batch&)>& visit) {
+    runPipeline(run_.tuning.threads, 1, [&]() -> Piece {
+        run_.throwIfStopping();
+        std::function<Batch()> read = next();
+        if (!read)
+            return {};
+        return [&, read = std::move(read)](unsigned worker, const auto&) {
+            if (const Batch groups = read(); groups.rows > 0)
+                visit(worker, groups);
+            return std::vector<LaneStep>();
+        };
+    });
 }
 
 }

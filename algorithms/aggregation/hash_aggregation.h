@@ -30,6 +30,8 @@ public:
     /// The next groups in the order of their first rows, as `GroupLayout::results` gives them, until it gives
     /// no task. One thread at a time calls it; the tasks may run in parallel.
     std::function<Batch()> next();
+    /// Gives all that is left of those to `visit`, on all workers. Each gets its own in order.
+    void forEachBatch(const std::function<void(size_t worker, const Batch& groups)>& visit);
 
 private:
     struct Worker {

@@ -2,6 +2,7 @@
 
 #include "algorithms/matching/group_keys.h"
 #include "expressions/syntax/lexer.h"
+#include "expressions/syntax/syntax.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
 
@@ -31,6 +32,19 @@ std::vector<std::string_view> splitTerms(std::string_view text) {
 
 }
 
+ExpressionPtr compileOrderable(const Syntax& value, std::string_view text, const Schema& columns,
+                               const ExpressionContext& context) {
+    const ExpressionPtr cells = compileExpression(value, text, columns, context);
+    if (cells->type().type == Type::Json)
+        refuseExpression(
+            text, value.offset, value.size,
+            fmt::format("JSON values may be of any kind. Say how to order them, as in CAST({0} AS "
+                        "decimal), or timestamp or text.",
+                        value.textIn(text)));
+    const std::optional<size_t> column = cells->plainColumn();
+    return orderable(cells, column ? columns[*column].name : std::string(value.textIn(text)));
+}
+
 RowOrder::RowOrder(const ExpressionContext& context, const std::string& setting, const Schema& columns) {
     if (trimAscii(setting).empty())
         return;
@@ -58,6 +72,18 @@ RowOrder::RowOrder(const ExpressionContext& context, const std::string& setting,
                           std::string(text), descending, nullsFirst});
         // In SQL a number means a column's position. As an expression it would quietly sort by nothing.
         requireColumnIn(*terms_.back().expression, "orderBy", text);
+    }
+}
+
+RowOrder::RowOrder(const Syntax* clause, std::string_view text, const Schema& columns,
+                   const ExpressionContext& context) {
+    for (const Syntax& term : clause ? std::span(clause->children) : std::span<const Syntax>()) {
+        const Syntax& value = term.children.front();
+        terms_.push_back({compileOrderable(value, text, columns, context), std::string(value.textIn(text)),
+                          term.text.starts_with("DESC"), term.text.ends_with("FIRST")});
+        if (value.kind == Syntax::Kind::Number || value.kind == Syntax::Kind::String)
+            refuseExpression(text, value.offset, value.size,
+                             "This is the same for every row. Name a column, in double quotes if need be.");
     }
 }
 

@@ -6,11 +6,18 @@
 
 namespace rowflow {
 
+/// An `orderable` part of an expression. JSON is refused, since only all rows could tell its order.
+ExpressionPtr compileOrderable(const Syntax& value, std::string_view text, const Schema& columns,
+                               const ExpressionContext& context);
+
 /// An order of rows, such as "valid_from DESC, id". NULLs come last unless a term says NULLS FIRST.
 class RowOrder {
 public:
     /// From the text of a setting `orderBy`, which may be empty. Throws SettingError.
     RowOrder(const ExpressionContext& context, const std::string& setting, const Schema& columns);
+    /// From a clause ORDER BY in `text`, or null. Throws ExpressionError.
+    RowOrder(const Syntax* clause, std::string_view text, const Schema& columns,
+             const ExpressionContext& context);
 
     bool empty() const { return terms_.empty(); }
     std::vector<size_t> columnsUsed() const;

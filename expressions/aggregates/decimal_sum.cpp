@@ -21,7 +21,7 @@ bool rescale(Int128& units, int32_t digits) {
 }
 
 struct DecimalSum::Wide {
-    using Number = boost::multiprecision::int512_t;
+    using Number = boost::multiprecision::int1024_t;
 
     Number units;
     int32_t scale = 0;
@@ -67,6 +67,17 @@ size_t DecimalSum::addUnits(const Decimal& value) {
     return taken;
 }
 
+size_t DecimalSum::addWideSquare(const Decimal& value) {
+    tally_ += oneValue;
+    const size_t taken = widen();
+    wide_->add(Wide::Number(value.units) * value.units, value.scale * 2);
+    return taken;
+}
+
+DecimalSum::Wide DecimalSum::asWide() const {
+    return scale() == wideScale ? *wide_ : Wide{Int128{units_}, scale()};
+}
+
 size_t DecimalSum::merge(const DecimalSum& other) {
     tally_ += other.count() * oneValue;
     if (other.scale() != wideScale)
@@ -79,12 +90,31 @@ size_t DecimalSum::merge(const DecimalSum& other) {
 std::optional<Decimal> DecimalSum::value() const {
     if (scale() != wideScale && fitsDecimal(units_))
         return Decimal{units_, scale()};
-    Wide sum = scale() == wideScale ? *wide_ : Wide{Int128{units_}, scale()};
+    Wide sum = asWide();
     const auto fits = [&] { return abs(sum.units) < decimalLimit; };
     // Zeros at the end of a fraction are given up before the sum is refused.
     for (const bool isTooLong = !fits(); isTooLong && sum.scale > 0 && sum.units % 10 == 0; --sum.scale)
         sum.units /= 10;
     return fits() ? std::optional(Decimal{sum.units.convert_to<Int128>(), sum.scale}) : std::nullopt;
+}
+
+std::optional<Decimal> DecimalSum::spread(const DecimalSum& squares) const {
+    if (Decimal all{}, square{}, difference{};
+        scale() != wideScale && squares.scale() != wideScale && fitsDecimal(units_) &&
+        fitsDecimal(squares.units_) &&
+        decimals::multiply({squares.units_, squares.scale()}, {count(), 0}, all) &&
+        decimals::multiply({units_, scale()}, {-units_, scale()}, square) &&
+        decimals::add(all, square, difference))
+        return difference;
+    const Wide sum = asWide();
+    Wide difference = squares.asWide();
+    difference.units *= count();
+    difference.add(-sum.units * sum.units, sum.scale * 2);
+    for (; difference.scale > (difference.units < decimalLimit ? Decimal::maxScale : 0); --difference.scale)
+        difference.units /= 10;
+    if (difference.units >= decimalLimit)
+        return std::nullopt;
+    return Decimal{difference.units.convert_to<Int128>(), difference.scale};
 }
 
 void DecimalSum::save(std::string& bytes) const {

@@ -24,11 +24,19 @@ public:
         return 0;
     }
 
+    size_t addSquare(const Decimal& value) {
+        Decimal square{};
+        return decimals::multiply(value, value, square) ? add(square) : addWideSquare(value);
+    }
+
     size_t merge(const DecimalSum& other);
 
     int64_t count() const { return static_cast<int64_t>(tally_ / oneValue); }
     /// Absent if it needs more than 38 digits.
     std::optional<Decimal> value() const;
+    /// The count times the sum of the values' `squares`, less the square of this sum, cut to 38 digits.
+    /// Absent if its whole part has more.
+    std::optional<Decimal> spread(const DecimalSum& squares) const;
 
     void save(std::string& bytes) const;
     size_t load(std::string_view bytes);
@@ -43,7 +51,9 @@ private:
     int32_t scale() const { return static_cast<uint8_t>(tally_); }
     void setScale(int32_t scale) { tally_ = tally_ / oneValue * oneValue + scale; }
     size_t addUnits(const Decimal& value);
+    size_t addWideSquare(const Decimal& value);
     size_t widen();
+    Wide asWide() const;
 
     /// `wide_` where the scale is `wideScale`.
     union {

@@ -53,6 +53,26 @@ void ExactSum::add(double value) {
         special_ += value;
 }
 
+void ExactSum::addProduct(double a, double b) {
+    add(a * b);
+    add(std::fma(a, b, -(a * b)));
+}
+
+void ExactSum::addProduct(const ExactSum& a, const ExactSum& b, double sign) {
+    special_ += a.special_ + b.special_;
+    const auto partsOf = [](const ExactSum& sum) {
+        std::vector<double> parts = sum.parts_;
+        for (const double part : sum.hugeParts_)
+            parts.push_back(part * hugeScale);
+        return parts;
+    };
+    const std::vector<double> others = partsOf(b);
+    for (const double part : partsOf(a)) {
+        for (const double other : others)
+            addProduct(sign * part, other);
+    }
+}
+
 std::vector<double> ExactSum::terms() const {
     std::vector<double> terms{special_, static_cast<double>(parts_.size())};
     terms.insert(terms.end(), parts_.begin(), parts_.end());

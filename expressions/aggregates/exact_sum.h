@@ -10,6 +10,9 @@ namespace rowflow {
 class ExactSum {
 public:
     void add(double value);
+    void addProduct(double a, double b);
+    /// `sign` is 1 or -1.
+    void addProduct(const ExactSum& a, const ExactSum& b, double sign);
     /// Takes the `terms` of another sum.
     void merge(const std::vector<double>& terms);
     /// All its state.
@@ -17,6 +20,8 @@ public:
 
     /// Absent if the sum is outside the range of a float.
     std::optional<double> value() const;
+    /// Whether all that was added is.
+    bool isFinite() const { return special_ == 0; }
 
 private:
     /// From the least to the greatest in magnitude.

@@ -1,10 +1,12 @@
 #include "expressions/aggregates/joined_text.h"
 
 #include "expressions/functions/text_limit.h"
+#include "runtime/columns/convert.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace rowflow {
 namespace {
@@ -29,10 +31,14 @@ struct JoinedTextRule {
         bool isTooLong() const { return texts > 1 && leastSize > maxGrownTextSize; }
     };
 
-    static size_t add(State& state, const AggregateRow& row) {
+    /// The texts are JSON values, and the result is their array.
+    bool makesArray = false;
+
+    size_t add(State& state, const AggregateRow& row) const {
         const size_t before = state.fragments.capacity();
-        const std::string_view separator =
-            row.isNull(1) ? std::string_view() : row.value<std::string_view>(1);
+        const std::string_view separator = makesArray      ? ","
+                                           : row.isNull(1) ? std::string_view()
+                                                           : row.value<std::string_view>(1);
         const auto text = row.value<std::string_view>();
         FragmentHead head{};
         state.fragments.copy(reinterpret_cast<char*>(&head), sizeof head, state.lastFragment);
@@ -72,7 +78,7 @@ struct JoinedTextRule {
         return state.fragments.assign(bytes).size();
     }
 
-    static std::string result(const State& state, Column& column, size_t row) {
+    std::string result(const State& state, Column& column, size_t row) const {
         if (state.texts == 0) {
             column.setNull(row);
             return {};
@@ -90,10 +96,15 @@ struct JoinedTextRule {
         if (state.isTooLong() || (state.texts > 1 && size - leftOut > maxGrownTextSize))
             return fmt::format("the joined text would be longer than {} MB. Make the groups smaller.",
                                maxGrownTextSize >> 20);
-        char* out = column.startText(size);
+        char* const start = column.startText(size + 1);
+        char* out = start;
         for (const auto& [head, text] : fragments)
             out = std::copy_n(text, head.size, out);
-        column.texts()[row] = column.finishText(out).substr(leftOut);
+        if (makesArray) {
+            *start = '[';
+            *out++ = ']';
+        }
+        column.texts()[row] = column.finishText(out).substr(makesArray ? 0 : leftOut);
         return {};
     }
 };
@@ -103,6 +114,22 @@ struct JoinedTextRule {
 Aggregator textJoiner() {
     Aggregator aggregator = aggregatorOf(JoinedTextRule(), {Type::Text, Type::Text}, {Type::Text});
     aggregator.lastDefault = ", ";
+    aggregator.keepsRows = true;
+    return aggregator;
+}
+
+Aggregator arrayMaker() {
+    Aggregator aggregator = aggregatorOf(JoinedTextRule{true}, {std::nullopt}, {Type::Json});
+    aggregator.keepsRows = true;
+    aggregator.prepare = [](const ColumnPtr& cells) {
+        const std::shared_ptr<Column> values = relabel(*asJson(cells), {Type::Json});
+        const std::string_view null = values->keepText("null");
+        for (size_t row = 0; row < values->size(); ++row) {
+            if (std::exchange(values->nulls()[row], false))
+                values->texts()[row] = null;
+        }
+        return values;
+    };
     return aggregator;
 }
 

@@ -6,5 +6,7 @@ namespace rowflow {
 
 /// STRING_AGG.
 Aggregator textJoiner();
+/// JSON_AGG.
+Aggregator arrayMaker();
 
 }

@@ -10,6 +10,16 @@ const Syntax* Syntax::clause(std::string_view keywords) const {
     return found == parts.end() ? nullptr : &*found;
 }
 
+Syntax Syntax::replacedBy(Kind otherKind, std::string otherText, std::vector<Syntax> otherChildren) const {
+    return {.kind = otherKind,
+            .text = std::move(otherText),
+            .children = std::move(otherChildren),
+            .offset = offset,
+            .size = size,
+            .begin = begin,
+            .end = end};
+}
+
 std::string signatureOf(const Syntax& syntax, const Schema& columns) {
     const std::optional<size_t> column =
         syntax.kind == Syntax::Kind::Column ? findColumn(columns, syntax.text) : std::nullopt;

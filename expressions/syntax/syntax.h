@@ -64,6 +64,8 @@ struct Syntax {
 
     /// One of a call's `clauses`, or of a clause's children; or null.
     const Syntax* clause(std::string_view keywords) const;
+    /// A node that stands for this one in messages.
+    Syntax replacedBy(Kind otherKind, std::string otherText, std::vector<Syntax> otherChildren = {}) const;
     std::string_view textIn(std::string_view expression) const {
         return expression.substr(begin, end - begin);
     }

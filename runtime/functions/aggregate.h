@@ -83,10 +83,15 @@ struct Aggregator {
     bool compares = false;
     /// The text of its last argument, where that may be left out.
     std::optional<std::string> lastDefault;
-    /// Its last argument comes as bytes that compare as its values do.
-    bool ranksByLast = false;
+    /// If set, it turns the cells of the first argument into others, of the type `result`.
+    std::function<ColumnPtr(const ColumnPtr&)> prepare;
+    /// In place of its arguments it gets two of bytes: a rank, which compares as the last of them does and is
+    /// NULL for a row that does not count, and the first of them, packed.
+    bool takesRecords = false;
     /// An ORDER BY inside the call cannot change its result.
     bool ignoresOrder = false;
+    /// If set, it serves such an ORDER BY, and takes records that rank by that.
+    std::shared_ptr<const Accumulator> ordered;
     /// Its states grow with their rows.
     bool keepsRows = false;
     /// If set, it serves a window whose frame changes, by removing the rows that leave.

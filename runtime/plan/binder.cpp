@@ -5,6 +5,7 @@
 #include "runtime/plan/bind_context.h"
 #include "runtime/plan/flow_resources.h"
 #include "runtime/plan/graph.h"
+#include "runtime/plan/learned_columns.h"
 #include "runtime/plan/node_fingerprint.h"
 #include "runtime/plan/output_checks.h"
 #include "runtime/plan/rewrite_options.h"
@@ -90,7 +91,18 @@ private:
             for (const std::string& sentence : remarksOfSources(node))
                 message.fix += (message.fix.empty() ? "" : " ") + sentence;
         }
+        if (message.code == Message::Code::MissingColumn)
+            addWhyColumnsMayBeMissing(node, message);
         plan_.problems.push_back({node.id, node.title(), references_.redactMessage(message), invalidFlow});
+    }
+
+    void addWhyColumnsMayBeMissing(const PlannedNode& node, Message& message) const {
+        for (const size_t index :
+             markedIn(upstreamOf(plan_, {static_cast<size_t>(&node - plan_.nodes.data())}))) {
+            const std::optional<BoundNode>& bound = plan_.nodes[index].bound;
+            if (const auto* learned = bound ? bound->properties.traits.find<LearnedColumns>() : nullptr)
+                message.fix += (message.fix.empty() ? "" : " ") + learned->whyOneMayBeMissing;
+        }
     }
 
     /// What a reader decided, such as which sheet to take, is often why a column is missing.

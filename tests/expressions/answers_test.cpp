@@ -75,7 +75,8 @@ private slots:
         for (const FunctionHelp& help : all) {
             VERIFY_MENTIONS(help.example, help.name);
             // These need a group of rows, which KeepingTest gives them.
-            if (sampleContext().functions.find(help.name)->aggregate)
+            if (const Function& function = *sampleContext().functions.find(help.name);
+                function.aggregate || function.window)
                 continue;
             COMPARE_TEXT(help.example + " is " + SampleTable().results(help.example),
                          help.example + " is " + help.exampleResult);
@@ -89,7 +90,7 @@ private slots:
                 families.push_back(help.family);
         }
         COMPARE_TEXT(fmt::format("{}", fmt::join(families, " ")),
-                     "Text Patterns Numbers Time JSON Choice Other Aggregates");
+                     "Text Patterns Numbers Time JSON Choice Other Aggregates Windows");
     }
 
     void aPluginAddsAFunctionInOneStatement() {

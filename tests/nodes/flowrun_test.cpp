@@ -167,6 +167,10 @@ private slots:
         QVERIFY(folder.read("enriched-orders.csv").find(",01067,,Alder Workshop,trade,DE,24.00\n") !=
                 std::string::npos);
         QVERIFY(folder.read("events.csv").find("lowMatchRate") != std::string::npos);
+        COMPARE_TEXT(folder.read("revenue-by-month.csv"), "month,revenue,percent,so_far\n"
+                                                          "2026-01,2201.81,42.8,2201.81\n"
+                                                          "2026-02,1111.47,21.6,3313.28\n"
+                                                          "2026-03,1827.56,35.5,5140.84\n");
         COMPARE_TEXT(folder.read("to-clarify.csv"), "order_id,name,booked,finding,paid,open\n"
                                                     "1004,DUNMORE ROOFING,432.10,amounts differ,423.10,9.00\n"
                                                     "1006,FENWICK FARMS,718.25,amounts differ,703.89,14.36\n"

@@ -146,13 +146,36 @@ private slots:
         for (const FunctionHelp& help : builtinRegistry().functions.help()) {
             if (help.family == "Aggregates") {
                 fields.items().push_back(Json::object({{"name", help.name}, {"expression", help.example}}));
-                results.push_back(help.exampleResult);
+                const bool isQuoted = help.exampleResult.find(',') != std::string::npos;
+                results.push_back(isQuoted ? '"' + help.exampleResult + '"' : help.exampleResult);
             }
         }
         folder.run(chainOf(
             "[{\"type\": \"readCsv\", \"path\": \"in.csv\"}, {\"type\": \"aggregate\", \"fields\": " +
             fields.compact() + "}, {\"type\": \"writeCsv\", \"path\": \"out.csv\", \"header\": false}]"));
         COMPARE_TEXT(folder.read("out.csv"), fmt::format("{}\n", fmt::join(results, ",")));
+    }
+
+    void theExamplesOfWindowsHold() {
+        const FlowFolder folder;
+        folder.write("in.csv", "id,n\na,\nb,1\nc,2\nd,2\n");
+        const auto fieldsOf = [](const std::string& expression) {
+            return Json::array({Json::object({{"name", "x"}, {"expression", expression}})});
+        };
+        for (const FunctionHelp& help : builtinRegistry().functions.help()) {
+            if (help.family != "Windows")
+                continue;
+            folder.run(chainOf(
+                Json::array(
+                    {Json::object({{"type", "readCsv"}, {"path", "in.csv"}}),
+                     Json::object({{"type", "compute"}, {"fields", fieldsOf(help.example)}}),
+                     Json::object({{"type", "aggregate"},
+                                   {"fields", fieldsOf("STRING_AGG(COALESCE(CAST(x AS text), 'NULL'))")}}),
+                     Json::object({{"type", "writeCsv"}, {"path", "out.csv"}})})
+                    .compact()));
+            COMPARE_TEXT(help.name + folder.read("out.csv"),
+                         fmt::format("{}x\n\"{}\"\n", help.name, help.exampleResult));
+        }
     }
 
     void aSortBeforeALimitKeepsOnlyItsBestRows() {

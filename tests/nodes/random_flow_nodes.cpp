@@ -1,6 +1,7 @@
 #include "tests/nodes/random_flow_nodes.h"
 
 #include "tests/nodes/random_flow_expressions.h"
+#include "tests/nodes/random_flow_windows.h"
 
 #include <algorithm>
 
@@ -287,9 +288,9 @@ void addLastFilter(RandomFlow& flow) {
 void addRandomNode(RandomFlow& flow) {
     // A kind that is listed twice comes twice as often.
     static const std::vector<void (*)(RandomFlow&)> makers{
-        addJoin,    addJoin,     addLookup, addLookup,   addAggregate, addAggregate,
-        addCompute, addDistinct, addFilter, addLimit,    addSelect,    addSort,
-        addUnion,   addUnpivot,  addSplit,  addGenerate, addCompare};
+        addJoin,     addJoin,     addLookup,  addLookup,        addAggregate,    addAggregate, addCompute,
+        addDistinct, addFilter,   addLimit,   addSelect,        addSort,         addUnion,     addUnpivot,
+        addSplit,    addGenerate, addCompare, addWindowCompute, addWindowFilter, addCheck,     addPivot};
     flow.dice.pick(makers)(flow);
 }
 

@@ -5,6 +5,7 @@
 #include "app/editor/model/visible_text.h"
 #include "app/editor/model/wording.h"
 #include "expressions/expression_setting.h"
+#include "nodes/windows/step_binder.h"
 #include "runtime/columns/convert.h"
 #include "runtime/lookups/named_lookups.h"
 
@@ -83,7 +84,8 @@ private:
         edit->offer(sample.schema, context.registry.functions);
         offerLookups();
         // Without the columns, every name would look like a mistake.
-        if (value().isNull() || sample.schema.empty() || setting.ownGrammar) {
+        if (value().isNull() || sample.schema.empty() || setting.ownGrammar ||
+            (setting.takesWindows && hasWindows(value().text(), context.registry.functions))) {
             job_.drop();
             return showTrial({});
         }

@@ -1,5 +1,8 @@
 #include "expressions/expression_setting.h"
+#include "nodes/shape/filter/filter_outputs.h"
+#include "nodes/shape/filter/window_filter.h"
 #include "nodes/traits/find_trait.h"
+#include "nodes/windows/step_binder.h"
 #include "planner/traits.h"
 
 namespace rowflow {
@@ -17,22 +20,8 @@ public:
         // Which rows fail, and why, is for the condition as it was written to say.
         if (!truth || !errors.empty())
             truth = condition_->evaluate(rows, errors = {});
-        // Each row is written to both lists and counted in one, since a branch would be mispredicted.
-        RowList kept(rows.rows + 1);
-        RowList rejected(rows.rows + 1);
-        size_t keptCount = 0;
-        size_t rejectedCount = 0;
-        for (uint32_t row = 0; row < rows.rows; ++row) {
-            const bool isTrue = truth->values<bool>()[row];
-            kept[keptCount] = rejected[rejectedCount] = row;
-            if (!errors.has(row)) {
-                keptCount += isTrue ? 1 : 0;
-                rejectedCount += isTrue ? 0 : 1;
-            }
-        }
         output.fail(rows, errors);
-        output.send(0, rows, std::span(kept).first(keptCount));
-        output.send(1, rows, std::span(rejected).first(rejectedCount));
+        splitByTruth(rows, *truth, errors, output);
     }
 
 private:
@@ -42,9 +31,11 @@ private:
 
 BoundNode bindFilter(BindContext& node) {
     const std::string& text = node["condition"].text();
-    const ExpressionPtr condition = compileSetting(node, "condition", text, node.input(), Type::Bool);
     node.setOutput("out", node.input());
     node.setOutput("rejected", node.input());
+    if (hasWindows(text, node.registry.functions))
+        return inSetting("condition", [&] { return bindWindowFilter(node, text); });
+    const ExpressionPtr condition = compileSetting(node, "condition", text, node.input(), Type::Bool);
     const auto testingWith = [condition](const ExpressionPtr& quicker) -> StartOperator {
         return [condition, quicker](RunContext&) { return std::make_unique<Filter>(condition, quicker); };
     };
@@ -70,8 +61,10 @@ NodeType filterNode() {
             .settings = {{.key = "condition",
                           .kind = SettingKind::Expression,
                           .label = "Condition",
-                          .help = "Such as `qty > 0 AND country = 'DE'`.",
-                          .required = true}},
+                          .help = "Such as `qty > 0 AND country = 'DE'`, or `ROW_NUMBER() OVER (PARTITION BY "
+                                  "country ORDER BY qty DESC) <= 3`.",
+                          .required = true,
+                          .takesWindows = true}},
             .bind = bindFilter};
 }
 
