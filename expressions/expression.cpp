@@ -117,7 +117,9 @@ void registerBuiltinFunctions(FunctionRegistry& functions) {
     addTextFunctions(functions);
     addUnicodeFunctions(functions);
     addKeyCleaningFunctions(functions);
+    addSimilarityFunctions(functions);
     addPatternFunctions(functions);
+    addSplittingFunctions(functions);
     addArithmetic(functions);
     addNumberFunctions(functions);
     addPowerFunctions(functions);
@@ -126,6 +128,7 @@ void registerBuiltinFunctions(FunctionRegistry& functions) {
     addKeyArrayOperator(functions);
     addChoiceFunctions(functions);
     addHashFunctions(functions);
+    addEncodingFunctions(functions);
     addAggregateFunctions(functions);
 }
 

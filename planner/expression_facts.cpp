@@ -84,9 +84,10 @@ bool ExpressionFacts::comparesAsText(const Syntax& syntax) const {
 bool ExpressionFacts::mayFail(const Syntax& syntax) const {
     // These take any value as text, and have a result for any text.
     static const std::set<std::string_view> harmless{
-        "||",     "BTRIM",  "COALESCE",    "CONCAT", "CONCAT_WS", "INITCAP",      "IS NULL",
-        "LENGTH", "LOOKUP", "LOWER",       "LTRIM",  "MD5",       "OCTET_LENGTH", "REVERSE",
-        "RTRIM",  "SHA256", "STARTS_WITH", "STRPOS", "TRIM",      "UNACCENT",     "UPPER"};
+        "||",      "BTRIM",    "COALESCE", "CONCAT",    "CONCAT_WS",   "IFNULL", "INITCAP",
+        "IS NULL", "LENGTH",   "LOOKUP",   "LOWER",     "LTRIM",       "MD5",    "OCTET_LENGTH",
+        "REVERSE", "RTRIM",    "SHA256",   "SOUNDEX",   "STARTS_WITH", "STRPOS", "TO_BASE64",
+        "TRIM",    "UNACCENT", "UPPER",    "URL_ENCODE"};
     if (!mentionsColumn(syntax))
         return !constantOf(syntax);
     if (columnOf(syntax) || isCall(syntax, "TRY"))

@@ -1,5 +1,6 @@
 #include "app/flowrun/commands.h"
 #include "app/flowrun/text_table.h"
+#include "expressions/advice/unknown_names.h"
 #include "plugins/plugin_loader.h"
 #include "runtime/flow/column_set_setting.h"
 #include "runtime/text/ascii.h"
@@ -161,10 +162,9 @@ int functionsCommand(const CommandLine& line, const Registry& registry) {
     line.expectArguments(0, 1, "functions [NAME]");
     const std::vector<FunctionHelp> functions = registry.functions.help();
     if (!line.arguments.empty()) {
-        std::vector<std::string> known;
         bool found = false;
         for (const FunctionHelp& function : functions) {
-            if (!equalIgnoringAsciiCase(known.emplace_back(function.name), line.arguments.front()))
+            if (!equalIgnoringAsciiCase(function.name, line.arguments.front()))
                 continue;
             found = true;
             fmt::print("{}\n  {}\n  {} gives {}\n", function.signature, function.summary, function.example,
@@ -172,7 +172,7 @@ int functionsCommand(const CommandLine& line, const Registry& registry) {
         }
         if (!found)
             throw UsageError("There is no function {}. {}", inQuotes(line.arguments.front()),
-                             suggestName(line.arguments.front(), known));
+                             adviceOnFunction(line.arguments.front(), registry.functions));
         return Success;
     }
     if (line.markdown)

@@ -1,5 +1,6 @@
 #include "expressions/checker/checker.h"
 
+#include "expressions/advice/unknown_names.h"
 #include "expressions/checker/comparisons.h"
 #include "expressions/checker/conversions.h"
 #include "expressions/checker/overload_choice.h"
@@ -75,6 +76,18 @@ TermPtr choice(const Syntax& syntax, Terms parts) {
     return caseTerm(parts);
 }
 
+/// As in comparisons, an instant meets a constant without a zone on its own clock, and no column without one.
+TermPtr asTimeBeside(const TermPtr& time, const TermPtr& other) {
+    const auto isInstant = [](const TermPtr& term) { return term->type().type == Type::Instant; };
+    const auto isLocalConstant = [&](const TermPtr& term) {
+        return term->constant() && !isInstant(term) && conversionCost(*term, Type::Timestamp) &&
+               convertTerm(term, Type::Timestamp)->constant();
+    };
+    if (isInstant(time))
+        return isLocalConstant(other) ? castTerm(time, Type::Timestamp) : time;
+    return isInstant(other) && !time->constant() ? convertTerm(time, Type::Instant) : time;
+}
+
 void requireCount(const Function& function, const Terms& arguments, size_t least, size_t most) {
     if (arguments.size() < least || arguments.size() > most) {
         throw Error("{} has too {} arguments. Write {}.", function.help.name,
@@ -105,12 +118,24 @@ TermPtr Checker::check(const Syntax& syntax, std::optional<Type> wanted, bool as
         // The source of a named lookup has failed, and the expression is not to blame.
         throw;
     } catch (const Error& error) {
-        refuseExpression(text_, syntax.offset, syntax.size, error.message());
+        Message problem = error.message();
+        const std::string advice = syntax.kind == Kind::Column && !findColumn(schema_, syntax.text)
+                                       ? adviceOnColumn(syntax.text, {text_, syntax.offset, schema_})
+                                       : "";
+        problem.fix += advice.empty() ? "" : ' ' + advice;
+        refuseExpression(text_, syntax.offset, syntax.size, problem);
     }
 }
 
 void Checker::requireFunction(const Syntax& syntax) const {
     const Function* function = context_.functions.find(syntax.text);
+    const NamePlace place{text_, syntax.offset, schema_};
+    if (const std::string advice = adviceOnCount(syntax.text, syntax.children.size(), place);
+        !advice.empty()) {
+        refuseExpression(
+            text_, syntax.offset, syntax.size,
+            fmt::format("{} does not take {} arguments. {}", syntax.text, syntax.children.size(), advice));
+    }
     if (function && (function->window || (function->aggregate && syntax.clause("OVER")))) {
         refuseExpression(
             text_, syntax.offset, syntax.size,
@@ -133,13 +158,11 @@ void Checker::requireFunction(const Syntax& syntax) const {
     }
     if (function && !function->isOperator())
         return;
-    std::vector<std::string> names;
-    for (const FunctionHelp& help : context_.functions.help())
-        names.push_back(help.name);
     const std::string_view written = text_.substr(std::min(syntax.offset, text_.size()), syntax.size);
     refuseExpression(
         text_, syntax.offset, syntax.size,
-        fmt::format("There is no function {}. {}", inQuotes(written), suggestName(syntax.text, names)));
+        fmt::format("There is no function {}. {}", inQuotes(written),
+                    adviceOnFunction(written.empty() ? syntax.text : written, context_.functions, place)));
 }
 
 /// Flattened exports have columns such as address.city, which need no quotes unless `address` is one too.
@@ -173,6 +196,10 @@ TermPtr Checker::build(const Syntax& syntax, const Terms& inputs) {
     case Kind::Operator:
         return operation(syntax.text, inputs);
     case Kind::Member:
+        // It would be NULL in every row.
+        if (isTime(inputs.front()->type().type))
+            throw Error("A date or time has no keys. For a part of it, use YEAR(…), MONTH(…), DAY(…) or "
+                        "EXTRACT(HOUR FROM …).");
         return operation("->", {inputs.front(), constantTerm(textCell(syntax.text))});
     case Kind::Cast:
     case Kind::TypedLiteral:
@@ -206,6 +233,9 @@ TermPtr Checker::call(const Syntax& syntax, const Terms& arguments) {
     // The days that are written in cells with offsets start at no one instant.
     if (name == "DATE_TRUNC" && arguments.size() == 2 && arguments[1]->type().spelling.hasOffsets)
         return callFunction(function, {arguments[0], castTerm(arguments[1], Type::Timestamp)});
+    if (name == "DATE_DIFF" && arguments.size() == 3)
+        return callFunction(function, {arguments[0], asTimeBeside(arguments[1], arguments[2]),
+                                       asTimeBeside(arguments[2], arguments[1])});
     if (!function.overloads.empty())
         return callFunction(function, arguments);
     if (name == "TO_NUMBER") {
@@ -215,6 +245,15 @@ TermPtr Checker::call(const Syntax& syntax, const Terms& arguments) {
     if (name == "TRY") {
         requireCount(function, arguments, 1, 1);
         return tryTerm(arguments.front());
+    }
+    if (name == "IF") {
+        requireCount(function, arguments, 2, 3);
+        return choice(syntax, {arguments[0], arguments[1],
+                               arguments.size() > 2 ? arguments[2] : nullTerm({Type::Text})});
+    }
+    if (name == "IFNULL") {
+        requireCount(function, arguments, 2, 2);
+        return coalesceTerm(inCommonType(arguments));
     }
     if (name == "NULLIF") {
         requireCount(function, arguments, 2, 2);

@@ -10,8 +10,14 @@ void addChoiceFunctions(FunctionRegistry& functions) {
                 "The result after the first WHEN that holds, or that equals the value.",
                 "CASE WHEN 7 > 5 THEN 'big' ELSE 'small' END", "big"},
                {});
+    choice.add({"IF(condition, then [, otherwise])",
+                "The second argument where the condition is true, else the third or NULL. Only that one is "
+                "evaluated.",
+                "IF(7 > 5, 'big', 'small')", "big"},
+               {});
     choice.add({"COALESCE(value, …)", "The first value that is not NULL.", "COALESCE(NULL, 'none')", "none"},
                {});
+    choice.add({"IFNULL(value, other)", "The same as COALESCE, for two values.", "IFNULL(NULL, 0)", "0"}, {});
     choice.add({"NULLIF(value, other)", "NULL if the two are equal, else the first.",
                 "NULLIF('-', '-') IS NULL", "true"},
                {});

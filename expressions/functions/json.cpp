@@ -1,5 +1,6 @@
 #include "expressions/functions/families.h"
 #include "expressions/functions/json_index.h"
+#include "expressions/functions/seeking.h"
 #include "runtime/diagnostics/errors.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/utf8.h"
@@ -170,9 +171,9 @@ void addJsonFunctions(FunctionRegistry& functions) {
     functions.addOperator("->", {rowBody([](Call& call, JsonText json, Text key) {
                                      return unlessNull(call, memberOf(call, json.text, key));
                                  }),
-                                 rowBody([](Call& call, JsonText json, int64_t index) {
+                                 seeking(rowBody([](Call& call, JsonText json, int64_t index) {
                                      return unlessNull(call, itemOf(call, json.text, index));
-                                 })});
+                                 }))});
     const Family family = functions.family("JSON");
     addBuilding(family);
     addReading(family);

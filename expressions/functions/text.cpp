@@ -1,25 +1,18 @@
 #include "expressions/functions/characters.h"
 #include "expressions/functions/families.h"
+#include "expressions/functions/seeking.h"
 #include "expressions/functions/text_limit.h"
 #include "expressions/functions/trimming.h"
 #include "runtime/functions/row_body.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
-#include <numeric>
 #include <unordered_map>
 
 namespace rowflow {
 namespace {
 
 using Family = FunctionRegistry::Family;
-
-constexpr size_t maxLevenshteinLength = 10'000;
-
-Overload seeking(Overload overload) {
-    overload.seeksSecond = true;
-    return overload;
-}
 
 Overload trimSpace(TrimmedEnds ends) {
     return rowBody([ends](Text text) { return withoutWhiteSpace(text, ends); });
@@ -150,56 +143,6 @@ Text translate(Call& call, Text text, const CharacterList& from, const Character
     return call.finishText(out);
 }
 
-/// Myers's method, with a bit for each character of `b`. Both are ASCII, and `b` has 1 to 64 characters.
-int64_t shortLevenshtein(Text a, Text b) {
-    std::array<uint64_t, 128> placesOf;
-    for (const char c : a)
-        placesOf[c] = 0;
-    for (const char c : b)
-        placesOf[c] = 0;
-    for (size_t place = 0; place < b.size(); ++place)
-        placesOf[b[place]] |= uint64_t{1} << place;
-    // Where the distance rises and falls by one, down the latest column of the table of distances.
-    uint64_t rises = ~uint64_t{0};
-    uint64_t falls = 0;
-    for (const char c : a) {
-        const uint64_t equal = placesOf[c] | falls;
-        const uint64_t sameAsDiagonal = (((equal & rises) + rises) ^ rises) | equal;
-        const uint64_t risesAcross = (falls | ~(sameAsDiagonal | rises)) << 1 | 1;
-        const uint64_t fallsAcross = (rises & sameAsDiagonal) << 1;
-        rises = fallsAcross | ~(sameAsDiagonal | risesAcross);
-        falls = risesAcross & sameAsDiagonal;
-    }
-    const size_t unused = 64 - b.size();
-    return std::ssize(a) + std::popcount(rises << unused) - std::popcount(falls << unused);
-}
-
-int64_t levenshtein(Text a, Text b) {
-    if (b.size() - 1 < 64 && isAsciiCell(a) && isAsciiCell(b))
-        return shortLevenshtein(a, b);
-    thread_local std::vector<char32_t> codesOfThread;
-    thread_local std::vector<int32_t> distancesOfThread;
-    auto& codes = codesOfThread;
-    auto& distances = distancesOfThread;
-    codes.clear();
-    while (!b.empty())
-        codes.push_back(codePointOf(takeCharacter(b)));
-    distances.resize(codes.size() + 1);
-    std::iota(distances.begin(), distances.end(), 0);
-    while (!a.empty()) {
-        const char32_t code = codePointOf(takeCharacter(a));
-        int32_t diagonal = distances[0]++;
-        int32_t latest = diagonal + 1;
-        for (size_t i = 0; i < codes.size(); ++i) {
-            const int32_t above = distances[i + 1];
-            latest = std::min(std::min(above + 1, diagonal + (codes[i] != code)), latest + 1);
-            distances[i + 1] = latest;
-            diagonal = above;
-        }
-    }
-    return distances.back();
-}
-
 void addTrimming(const Family& family) {
     family.add({"TRIM(text [, characters])",
                 "The text without white space of any kind, or without these characters, at its ends. Also "
@@ -275,19 +218,6 @@ void addMeasures(const Family& family) {
     family.add(
         {"CONTAINS(text, part)", "Whether the part occurs in the text.", "CONTAINS('50% off', '%')", "true"},
         {rowBody([](Text text, Text part) { return findIn(text, part) != Text::npos; })});
-    family.add(
-        {"LEVENSHTEIN(a, b)",
-         "The fewest insertions, deletions and replacements of characters that turn one text into the other.",
-         "LEVENSHTEIN('Meier', 'Mayer')", "2"},
-        {rowBody([](Call& call, Text a, Text b) -> int64_t {
-            for (const Text text : {a, b}) {
-                if (static_cast<size_t>(characterCount(text)) > maxLevenshteinLength)
-                    return call.fail(
-                        "{} has more than the {} characters that LEVENSHTEIN takes. Shorten it with LEFT.",
-                        inQuotes(text), maxLevenshteinLength);
-            }
-            return levenshtein(a, b);
-        })});
 }
 
 void addTextBuilding(const Family& family) {
@@ -352,5 +282,4 @@ void addTextFunctions(FunctionRegistry& functions) {
     functions.addOperator("||",
                           {rowBody([](Call& call, Text a, Text b) { return concatenate(call, a, b); })});
 }
-
 }

@@ -98,7 +98,24 @@ Interval age(int64_t later, int64_t earlier) {
     return gap;
 }
 
+int64_t wholeUnits(const TruncationUnit& unit, int64_t from, int64_t to) {
+    return (unit.kind() < TimeUnit::Month ? to - from : age(to, from).months) / unit.length();
+}
+
+template <int TimeFields::*Field>
+void addDateField(const Family& family, const FunctionDescription& description) {
+    family.add(description,
+               {rowBody([](WrittenTime time) -> int64_t { return TimeFields(time.micros).*Field; }),
+                rowBody([](Date date) -> int64_t { return TimeFields(midnightOf(date)).*Field; })});
+}
+
 void addFields(const Family& family) {
+    addDateField<&TimeFields::year>(family, {"YEAR(date)", "The year of a date, timestamp or instant.",
+                                             "YEAR(DATE '2026-08-19')", "2026"});
+    addDateField<&TimeFields::month>(
+        family, {"MONTH(date)", "The month, from 1 to 12.", "MONTH(DATE '2026-08-19')", "8"});
+    addDateField<&TimeFields::day>(family,
+                                   {"DAY(date)", "The day of the month.", "DAY(DATE '2026-08-19')", "19"});
     family.add({"EXTRACT(field FROM time)",
                 "A field of a time or duration: MILLENNIUM to MICROSECOND, QUARTER, WEEK, ISOYEAR, DOW, "
                 "ISODOW, DOY or EPOCH.",
@@ -141,6 +158,20 @@ void addFields(const Family& family) {
                 "AGE(DATE '2026-03-14', DATE '1990-01-10')", "36 years 2 mons 4 days"},
                {rowBody([](Timestamp later, Timestamp earlier) { return age(later.micros, earlier.micros); }),
                 rowBody([](Instant later, Instant earlier) { return age(later.micros, earlier.micros); })});
+    family.add({"DATE_DIFF('unit', from, to)",
+                "How many whole years, quarters, months, weeks, days, hours or other units pass between two "
+                "times; negative if the second is earlier.",
+                "DATE_DIFF('year', DATE '1990-08-20', DATE '2026-08-19')", "35"},
+               {rowBody([](const TruncationUnit& unit, Timestamp from, Timestamp to) {
+                    return wholeUnits(unit, from.micros, to.micros);
+                }),
+                // Both are seen on the clock of the first.
+                rowBody([](const TruncationUnit& unit, WrittenTime from, WrittenTime to) {
+                    return wholeUnits(unit, from.micros, to.micros - to.offsetMicros() + from.offsetMicros());
+                }),
+                rowBody([](const TruncationUnit& unit, TimeOfDay from, TimeOfDay to) {
+                    return wholeUnits(unit, from.micros, to.micros);
+                })});
 }
 
 void addMaking(const Family& family) {

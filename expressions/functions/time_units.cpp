@@ -96,12 +96,16 @@ std::optional<Decimal> TimeUnit::extract(const Interval& interval) const {
     return Decimal{fromDayOn[kind_ - Day], 0};
 }
 
+int64_t TruncationUnit::length() const {
+    static constexpr int64_t lengths[] = {
+        1,   1000, microsPerSecond, microsPerMinute, microsPerHour, microsPerDay, 7 * microsPerDay, 1, 3, 12,
+        120, 1200, 12'000};
+    return lengths[kind()];
+}
+
 std::optional<int64_t> TruncationUnit::truncate(int64_t micros) const {
-    if (kind() <= Day) {
-        constexpr int64_t lengths[] = {1,           1000, microsPerSecond, microsPerMinute, microsPerHour,
-                                       microsPerDay};
-        return micros - (micros - midnightOf(firstDate)) % lengths[kind()];
-    }
+    if (kind() <= Day)
+        return micros - (micros - midnightOf(firstDate)) % length();
     const std::optional<Date> start = firstDayOf(kind(), TimeFields(micros));
     return start ? std::optional(midnightOf(*start)) : std::nullopt;
 }

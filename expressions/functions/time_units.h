@@ -37,6 +37,9 @@ struct TruncationUnit : TimeUnit {
 
     /// Nothing where the start would be before the year 1.
     std::optional<int64_t> truncate(int64_t micros) const;
+
+    /// In microseconds up to Week, and in months from Month on.
+    int64_t length() const;
 };
 
 }

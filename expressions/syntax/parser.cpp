@@ -1,4 +1,6 @@
+#include "expressions/advice/translation.h"
 #include "expressions/syntax/lexer.h"
+#include "expressions/syntax/parse_fault.h"
 #include "expressions/syntax/syntax.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
@@ -71,8 +73,6 @@ public:
 
     Syntax parseAll() {
         Syntax syntax = parse();
-        if (peek().kind == Token::Kind::Word && syntax.kind == Kind::Column)
-            unexpected("an operator", " A column name with a space in it needs double quotes.");
         if (peek().kind != Token::Kind::End)
             unexpected("an operator");
         return syntax;
@@ -106,11 +106,10 @@ private:
         refuseExpression(text_, token.offset, token.text.size(), problem);
     }
 
-    [[noreturn]] void unexpected(std::string_view wanted, std::string_view advice = {}) const {
-        refuse(peek(),
-               peek().kind == Token::Kind::End
-                   ? fmt::format("Expected {}, but the expression ends.", wanted)
-                   : fmt::format("Expected {}, but found {}.{}", wanted, inQuotes(peek().text), advice));
+    [[noreturn]] void unexpected(std::string_view wanted) const {
+        refuse(peek(), peek().kind == Token::Kind::End
+                           ? fmt::format("Expected {}, but the expression ends.", wanted)
+                           : fmt::format("Expected {}, but found {}.", wanted, inQuotes(peek().text)));
     }
 
     void checkDepth(size_t depth) const {
@@ -542,7 +541,21 @@ private:
 Syntax parseExpression(std::string_view text) {
     if (const auto fault = firstInvalidUtf8(text))
         refuseExpression(text, *fault, 1, "The expression is not valid UTF-8.");
-    return Parser(text).parseAll();
+    try {
+        return Parser(text).parseAll();
+    } catch (const ExpressionError& error) {
+        refuseExpression(text, error.offset, error.size,
+                         {error.message().fault(), Message::Code::Other, translateExpression(text).advice()});
+    }
+}
+
+std::optional<size_t> parseFaultIn(std::string_view text) {
+    try {
+        Parser(text).parseAll();
+        return std::nullopt;
+    } catch (const ExpressionError& error) {
+        return error.offset;
+    }
 }
 
 void refuseExpression(std::string_view expression, size_t offset, size_t size, const Message& problem) {

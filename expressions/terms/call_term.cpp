@@ -62,6 +62,9 @@ void skipNulls(const Column& column, Column& result) {
 ColumnType resultType(const Overload& overload, const Terms& arguments) {
     ColumnType type{overload.result};
     Spelling& spelling = type.spelling;
+    // The parts of a split text, and one of those.
+    if (type.type == Type::Json && overload.seeksSecond)
+        spelling = arguments.front()->type().spelling;
     bool hasSource = false;
     bool addsMark = false;
     bool reorders = false;

@@ -147,6 +147,9 @@ BoundNode bindUnnest(BindContext& node) {
     plan->keepsEmpty = node["onEmpty"].text() == "keep";
     plan->givesItem = node["fields"].items().empty() || !node["as"].text().empty();
     plan->itemType = node["fields"].items().empty() ? anyJsonValue : ColumnType{Type::Json};
+    // The parts of a split cell are read as their file spells them.
+    if (plan->array->type().storage() == Type::Json)
+        plan->itemType.spelling = plan->array->type().spelling;
 
     const std::optional<size_t> replaced = plan->array->plainColumn();
 

@@ -264,7 +264,7 @@ ColumnPtr parsedOnce(const Column& text, Type target, RowErrors& errors, std::st
 }
 
 ColumnPtr jsonAsText(const Column& json) {
-    return mapCells(json, Type::Text, [&](Column& result, size_t row) {
+    const ColumnPtr text = mapCells(json, Type::Text, [&](Column& result, size_t row) {
         const std::string_view cell = json.texts()[row];
         if (cell == "null")
             result.setNull(row);
@@ -275,6 +275,9 @@ ColumnPtr jsonAsText(const Column& json) {
         else
             result.texts()[row] = result.finishText(writeJsonContent(result.startText(cell.size()), cell));
     });
+    // Strings that were split from a cell are read as their file spells them.
+    const Spelling& spelling = json.type().spelling;
+    return spelling == Spelling() ? text : relabel(*text, {.spelling = spelling});
 }
 
 /// Gives each respelled amount its currency back.

@@ -119,6 +119,8 @@ private slots:
         // The same letter before both changes no distance, and one that is not ASCII takes the long way.
         const SampleTable table = SampleTable().add("a", {}, left).add("b", {}, right);
         COMPARE_TEXT(table.results("LEVENSHTEIN(a, b)"), table.results("LEVENSHTEIN('é' || a, 'é' || b)"));
+        COMPARE_TEXT(table.results("JARO_WINKLER(a, b)"),
+                     table.results("JARO_WINKLER(REPLACE(a, 'a', 'é'), REPLACE(b, 'a', 'é'))"));
     }
 
     void textThatIsTakenAsNormalIsSo() {

@@ -6,6 +6,7 @@ namespace {
 
 /// Texts s and t, a small int n, decimals x and y, a float f, a date d and a timestamp ts, with NULLs.
 const char* const sampleTable = R"(
+    CREATE EXTENSION fuzzystrmatch;
     SELECT setseed(0.42);
     CREATE FUNCTION below(int) RETURNS int LANGUAGE sql AS 'SELECT floor(random() * $1)::int';
     CREATE FUNCTION word(int) RETURNS text LANGUAGE sql AS $$
