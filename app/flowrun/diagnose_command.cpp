@@ -36,6 +36,10 @@ const NodeEntry& nodeToDiagnose(const FlowDocument& flow, const std::string& nam
     node = node || byName == flow.nodes.end() ? node : &*byName;
     if (node && matchesKeys(*node, registry))
         return *node;
+    if (const NodeType* type = node ? registry.findNodeType(node->type) : nullptr;
+        type && type->traits.find<MatchesKeys>())
+        throw UsageError("{} pairs its rows without keys, so there are no misses to diagnose.",
+                         inQuotes(name));
     std::vector<std::string> known;
     for (const NodeEntry& other : flow.nodes) {
         if (matchesKeys(other, registry))

@@ -86,7 +86,8 @@ BoundNode bindJoin(BindContext& node) {
     Traits traits = traitsOf(plan->matcher, skippableRowsOf(*plan));
     if (!plan->sendsUnmatchedLeft && !parts.empty())
         traits.add(DropsUnmatchedRows{leftRowsHaveMatches});
-    return {.start = [plan](RunContext& run) { return startJoin(plan, run); },
+    return {.start = [plan, start = parts.empty() ? startCrossJoin
+                                                  : startJoin](RunContext& run) { return start(plan, run); },
             .firstInput = JoinPlan::Right,
             .needs =
                 [plan](size_t input, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {

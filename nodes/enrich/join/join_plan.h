@@ -35,6 +35,8 @@ struct JoinPlan {
 };
 
 std::unique_ptr<Operator> startJoin(std::shared_ptr<const JoinPlan> plan, const RunContext& run);
+/// For a plan without keys.
+std::unique_ptr<Operator> startCrossJoin(std::shared_ptr<const JoinPlan> plan, const RunContext& run);
 /// For the trait DropsUnmatchedRows.
 ColumnPtr leftRowsHaveMatches(const Operator& join, const Batch& rows);
 
