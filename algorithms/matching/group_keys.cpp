@@ -94,15 +94,21 @@ void requireColumnIn(const Expression& key, const std::string& place, std::strin
 
 ColumnPtr clusteringKeys(const Keys& keys, const ColumnPtr& ranks) {
     auto clustering = makeColumn({Type::Bytes}, keys.hashes.size());
-    for (size_t row = 0; row < clustering->size(); ++row) {
-        const std::string_view key = keys.bytes->texts()[row];
-        const std::string_view rank = ranks ? ranks->texts()[row] : std::string_view();
-        const auto size = static_cast<uint32_t>(key.size());
-        char* out = clustering->startText(clusteringHeadSize + key.size() + rank.size());
+    const size_t rows = clustering->size();
+    const std::string_view* groups = keys.bytes->texts();
+    const std::string_view* ranked = ranks ? ranks->texts() : nullptr;
+    size_t total = rows * clusteringHeadSize;
+    for (size_t row = 0; row < rows; ++row)
+        total += groups[row].size() + (ranked ? ranked[row].size() : 0);
+    char* out = clustering->startText(total);
+    for (size_t row = 0; row < rows; ++row) {
+        const auto size = static_cast<uint32_t>(groups[row].size());
         std::memcpy(out, &keys.hashes[row], sizeof(uint64_t));
         std::memcpy(out + sizeof(uint64_t), &size, sizeof size);
-        clustering->texts()[row] = clustering->finishText(
-            std::ranges::copy(rank, std::ranges::copy(key, out + clusteringHeadSize).out).out);
+        out = packed::copyText(out + clusteringHeadSize, groups[row]);
+        if (ranked)
+            out = packed::copyText(out, ranked[row]);
+        clustering->texts()[row] = clustering->finishText(out);
     }
     return clustering;
 }

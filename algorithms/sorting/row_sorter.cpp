@@ -7,12 +7,17 @@
 
 namespace rowflow {
 
+RowSorter::Block RowSorter::blockOf(std::shared_ptr<char[]> memory, size_t rows, size_t bytes) {
+    const std::shared_ptr<char[]> entries = entryArena_.allocate(rows * sizeof(SortEntry));
+    return {std::move(memory), {reinterpret_cast<SortEntry*>(entries.get()), rows}, entries, bytes};
+}
+
 RowSorter::Block RowSorter::pack(const ColumnPtr& keys, std::vector<ColumnPtr> cells) {
     const size_t rows = keys->size();
     cells.insert(cells.begin(), keys);
     const PackedRows packed =
         packRows(cells, rows, KeyedRow::headerSize, [&](size_t size) { return arena_.allocate(size); });
-    Block block{packed.bytes, std::vector<SortEntry>(rows), packed.offsets.back()};
+    Block block = blockOf(packed.bytes, rows, packed.offsets.back());
     for (size_t index = 0; index < rows; ++index) {
         char* bytes = packed.bytes.get() + packed.offsets[index];
         const auto size = static_cast<uint32_t>(packed.row(index).size());
@@ -44,9 +49,11 @@ void RowSorter::cut() {
     auto* const entries =
         reinterpret_cast<SortEntry*>(memory_->emplace_back(allocateLarge(rows * sizeof(SortEntry))).get());
     parallelFor(run_.tuning.threads, blocks_.size(), [&](size_t block) {
-        std::ranges::copy(std::exchange(blocks_[block].entries, {}), entries + firstRows[block]);
+        std::ranges::copy(blocks_[block].entries, entries + firstRows[block]);
+        blocks_[block] = {};
     });
     blocks_.clear();
+    entryArena_.forget();
     const size_t rowsInPiece = runs_.pieceSize() * rows / std::max<size_t>(bytes, 1);
     stretches_ =
         cutIntoStretches({entries, rows}, std::clamp<size_t>(rowsInPiece, 1, Tuning::defaultBatchRows), run_);
@@ -74,12 +81,13 @@ void RowSorter::spill() {
 
 std::string RowSorter::keepFirst(size_t count) {
     cut();
-    Block first;
-    for (auto stretch = stretches_.begin(); first.entries.size() < count; ++stretch) {
-        sortStretch(*stretch);
-        std::ranges::copy(stretch->entries, std::back_inserter(first.entries));
+    Block first = blockOf(nullptr, count, 0);
+    for (size_t stretch = 0, taken = 0; taken < count; ++stretch) {
+        sortStretch(stretches_[stretch]);
+        const std::span<SortEntry> entries = stretches_[stretch].entries;
+        std::copy_n(entries.data(), std::min(entries.size(), count - taken), &first.entries[taken]);
+        taken += entries.size();
     }
-    first.entries.resize(count);
     for (const SortEntry& entry : first.entries)
         first.bytes += entry.row.bytes().size();
     first.memory = allocateText(first.bytes);

@@ -13,13 +13,15 @@ public:
     /// The rows of one batch, packed.
     struct Block {
         std::shared_ptr<char[]> memory;
-        std::vector<SortEntry> entries;
+        std::span<SortEntry> entries;
+        std::shared_ptr<char[]> memoryOfEntries;
         size_t bytes = 0;
     };
     using Task = std::function<KeyedRows()>;
 
     explicit RowSorter(const RunContext& run)
-        : run_(run), share_(run.memory), arena_(run.memory.size()), runs_(run) {}
+        : run_(run), share_(run.memory), arena_(run.memory.size()), entryArena_(run.memory.size()),
+          runs_(run) {}
 
     /// From any thread. No key may be the start of another.
     Block pack(const ColumnPtr& keys, std::vector<ColumnPtr> cells);
@@ -39,6 +41,7 @@ public:
     bool hasSpilled() const { return !runs_.empty(); }
 
 private:
+    Block blockOf(std::shared_ptr<char[]> memory, size_t rows, size_t bytes);
     void cut();
     void spill();
     void forgetStretches();
@@ -46,6 +49,8 @@ private:
     const RunContext& run_;
     MemoryShare share_;
     Arena arena_;
+    /// Apart, so that it is given back before the sort needs room for as many again.
+    Arena entryArena_;
     SortedRuns runs_;
     uint64_t rows_ = 0;
     uint64_t rowsGiven_ = 0;

@@ -10,19 +10,14 @@ namespace {
 
 constexpr size_t placeCells = 2;
 
-uint64_t firstWordOf(std::string_view rank) {
-    if (rank.empty())
-        return 0;
-    const uint64_t word = boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(rank.data()));
-    return rank.size() >= sizeof word ? word : word & ~(~uint64_t{0} >> rank.size() * 8);
-}
-
 /// It collects twice as many rows as are wanted, and then forgets the worse half.
 struct TopRule {
     struct State {
         /// The first word of a rank that enough rows have reached.
         uint64_t bar = UINT64_MAX;
         RecordBag rows;
+
+        [[gnu::always_inline]] void prefetch() const { rows.prefetch(); }
     };
 
     uint64_t count;
@@ -35,11 +30,8 @@ struct TopRule {
     }
 
     void prune(State& state) const {
-        if (state.rows.size() < (state.bar == UINT64_MAX ? count : 2 * count))
-            return;
-        std::array<char, sizeof(uint64_t)> start{};
-        const size_t size = state.rows.keepFirst(count).copy(start.data(), start.size());
-        state.bar = firstWordOf({start.data(), size});
+        if (state.rows.size() >= (state.bar == UINT64_MAX ? count : 2 * count))
+            state.bar = state.rows.keepFirst(count);
     }
 
     size_t add(State& state, const AggregateRow& row) const {

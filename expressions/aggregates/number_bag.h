@@ -19,6 +19,7 @@ public:
         return 0;
     }
 
+    [[gnu::always_inline]] void prefetch() const { __builtin_prefetch(units_.data() + units_.size(), 1); }
     size_t merge(const NumberBag& other, BagFile& file);
     uint64_t size() const { return units_.size() + (others_ ? others_->size() : 0); }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/columns/row_codec.h"
 
+#include <boost/container/small_vector.hpp>
 #include <boost/endian/conversion.hpp>
 
 #include <algorithm>
@@ -45,37 +46,48 @@ struct BagEntry {
         return {{rank, head.rankSize}, head.position, {rank + head.rankSize, head.cellsSize}};
     }
 
+    std::string_view whole() const { return {bytes, record().cells.end()}; }
+
     bool operator<(const BagEntry& other) const {
         return word != other.word ? word < other.word : precedes(record(), other.record());
     }
 };
 
-std::vector<BagEntry> entriesOf(std::string_view records) {
-    constexpr size_t usualSize = 40;
-    std::vector<BagEntry> entries;
-    entries.reserve(records.size() / usualSize + 1);
+/// Most bags are small, and there may be millions.
+using BagEntries = boost::container::small_vector<BagEntry, 16>;
+
+BagEntries entriesOf(std::string_view records) {
+    BagEntries entries;
     while (!records.empty()) {
         const char* bytes = records.data();
-        std::array<unsigned char, sizeof(uint64_t)> start{};
-        takeRecord(records).rank.copy(reinterpret_cast<char*>(start.data()), start.size());
-        entries.push_back({boost::endian::load_big_u64(start.data()), bytes});
+        entries.push_back({firstWordOf(takeRecord(records).rank), bytes});
     }
     return entries;
 }
 
-std::string inOrder(std::string_view records, size_t most = SIZE_MAX) {
-    std::vector<BagEntry> entries = entriesOf(records);
-    std::sort(entries.begin(), entries.end());
-    entries.resize(std::min(entries.size(), most));
+BagEntries sortedEntriesOf(std::string_view records) {
+    BagEntries entries = entriesOf(records);
+    std::sort(entries.data(), entries.data() + entries.size());
+    return entries;
+}
+
+std::string inOrder(std::string_view records) {
     std::string sorted;
     sorted.reserve(records.size());
-    for (const BagEntry& entry : entries) {
-        const std::string_view cells = entry.record().cells;
-        sorted.append(entry.bytes, cells.data() + cells.size());
-    }
+    for (const BagEntry& entry : sortedEntriesOf(records))
+        sorted += entry.whole();
     return sorted;
 }
 
+}
+
+uint64_t firstWordOf(std::string_view rank) {
+    if (rank.size() >= sizeof(uint64_t)) [[likely]]
+        return boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(rank.data()));
+    uint64_t word = 0;
+    for (size_t index = 0; index < rank.size(); ++index)
+        word |= uint64_t{static_cast<uint8_t>(rank[index])} << (56 - 8 * index);
+    return word;
 }
 
 uint64_t BagFile::append(std::string_view bytes) {
@@ -126,6 +138,11 @@ private:
 
 size_t RecordBag::append(std::initializer_list<std::string_view> pieces, BagFile& file) {
     const size_t before = records_.capacity();
+    size_t size = records_.size();
+    for (const std::string_view piece : pieces)
+        size += piece.size();
+    if (size > before)
+        records_.reserve(size);
     for (const std::string_view piece : pieces)
         records_ += piece;
     if (records_.size() > file.mostBytesOfBag) {
@@ -150,8 +167,7 @@ size_t RecordBag::merge(const RecordBag& other, BagFile& file) {
 
 void RecordBag::forEachInOrder(const BagFile& file, const std::function<bool(const Record&)>& visit) const {
     if (runs_.empty()) {
-        std::vector<BagEntry> entries = entriesOf(records_);
-        std::sort(entries.begin(), entries.end());
+        const BagEntries entries = sortedEntriesOf(records_);
         for (size_t index = 0; index < entries.size() && visit(entries[index].record());)
             ++index;
         return;
@@ -175,7 +191,7 @@ void RecordBag::forEachInOrder(const BagFile& file, const std::function<bool(con
 
 std::string RecordBag::cellsAt(uint64_t index, const BagFile& file) const {
     if (runs_.empty()) {
-        std::vector<BagEntry> entries = entriesOf(records_);
+        BagEntries entries = entriesOf(records_);
         std::nth_element(entries.begin(), entries.begin() + static_cast<ptrdiff_t>(index), entries.end());
         return std::string(entries[index].record().cells);
     }
@@ -188,14 +204,20 @@ std::string RecordBag::cellsAt(uint64_t index, const BagFile& file) const {
     return cells;
 }
 
-std::string_view RecordBag::keepFirst(size_t count) {
-    const std::string first = inOrder(records_, count);
-    records_.assign(first);
-    size_ = std::min<uint64_t>(size_, count);
-    std::string_view rank;
-    for (std::string_view rest = records_; !rest.empty();)
-        rank = takeRecord(rest).rank;
-    return rank;
+uint64_t RecordBag::keepFirst(size_t count) {
+    BagEntries entries = sortedEntriesOf(records_);
+    entries.resize(size_ = std::min<uint64_t>(size_, count));
+    const uint64_t last = entries.back().word;
+    // In the order of their places, so that none is overwritten before it has moved.
+    std::sort(entries.data(), entries.data() + entries.size(),
+              [](const BagEntry& a, const BagEntry& b) { return a.bytes < b.bytes; });
+    char* end = records_.data();
+    for (const BagEntry& entry : entries) {
+        const std::string_view whole = entry.whole();
+        end = static_cast<char*>(std::memmove(end, whole.data(), whole.size())) + whole.size();
+    }
+    records_.resize(end - records_.data());
+    return last;
 }
 
 void RecordBag::save(std::string& bytes) const {

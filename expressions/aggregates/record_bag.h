@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/columns/prefetch.h"
 #include "runtime/functions/aggregate.h"
 #include "runtime/os/temporary_file.h"
 
@@ -47,6 +48,11 @@ public:
     };
 
     size_t add(const Record& record, BagFile& file);
+    /// Its end, and its start for `keepFirst`.
+    [[gnu::always_inline]] void prefetch() const {
+        for (const size_t offset : {size_t{0}, size_t{64}, records_.size(), records_.size() + 48})
+            prefetchAt(records_.data(), offset);
+    }
     size_t merge(const RecordBag& other, BagFile& file);
     uint64_t size() const { return size_; }
 
@@ -55,8 +61,8 @@ public:
     /// The cells of the record that has `index` others before it.
     std::string cellsAt(uint64_t index, const BagFile& file) const;
 
-    /// Forgets all but the first records, which it has in memory. Gives the rank of the last of them.
-    std::string_view keepFirst(size_t count);
+    /// Forgets all but the first records, which it has in memory. Gives `firstWordOf` the last of them.
+    uint64_t keepFirst(size_t count);
 
     void save(std::string& bytes) const;
     size_t load(std::string_view bytes);
@@ -75,6 +81,9 @@ private:
     std::vector<Run> runs_;
     uint64_t size_ = 0;
 };
+
+/// The start of a rank, as a number that compares as it does.
+uint64_t firstWordOf(std::string_view rank);
 
 /// For an aggregator that `takesRecords`.
 inline RecordBag::Record recordOf(const AggregateRow& row) {

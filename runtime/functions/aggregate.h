@@ -116,6 +116,8 @@ struct AggregateFunction {
 ///   the bytes that the state has taken from the heap by that.
 /// - `result(state, column, row)`, which sets that cell. It gives a problem, or else an empty string.
 /// - `save(state, bytes)` and `load(state, bytes)`, unless the state is trivially copyable.
+///
+/// A state that adds to memory of its own may have a method `prefetch()` for that.
 template <class Rule>
 class RuleAccumulator final : public Accumulator {
 public:
@@ -143,6 +145,8 @@ public:
         const bool* nulls = skipsNulls ? arguments.front()->nulls() : nullptr;
         size_t taken = 0;
         for (size_t row = 0; row < groups.size(); ++row) {
+            if constexpr (requires(const State& state) { state.prefetch(); })
+                stateAt(groups[std::min(row + rowsAhead, groups.size() - 1)] + offset).prefetch();
             if (!nulls || !nulls[row])
                 taken +=
                     rule_.add(stateAt(groups[row] + offset), AggregateRow{arguments.data(), row, positions});
@@ -212,6 +216,8 @@ public:
     }
 
 private:
+    static constexpr size_t rowsAhead = 12;
+
     static State& stateAt(char* memory) { return *std::launder(reinterpret_cast<State*>(memory)); }
     bool counts(const AggregateRow& row) const { return seesNulls_ || !row.arguments || !row.isNull(); }
 
