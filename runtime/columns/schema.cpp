@@ -35,9 +35,10 @@ std::optional<size_t> findColumn(const Schema& schema, std::string_view name) {
 
 void refuseColumn(const Schema& schema, std::string_view name, std::string_view lead) {
     const std::vector<std::string> names = namesOf(schema);
-    throw FlowError(Message(fmt::format("{} no column {}.", lead, inQuotes(name)),
-                            nearestName(name, names) ? Message::Code::Other : Message::Code::MissingColumn,
-                            suggestName(name, names)));
+    throw FlowError(
+        Message(fmt::format("{} no column {}.", lead, inQuotes(name)),
+                nearestName(name, names) ? Message::Code::MisspelledColumn : Message::Code::MissingColumn,
+                suggestName(name, names)));
 }
 
 size_t requireColumn(const Schema& schema, std::string_view name, std::string_view owner) {

@@ -22,6 +22,8 @@ public:
         Other,
         /// No typing mistake explains it.
         MissingColumn,
+        /// Another has nearly that name.
+        MisspelledColumn,
         /// The fix is the setting's help.
         MissingValue,
     };

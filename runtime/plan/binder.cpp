@@ -91,7 +91,7 @@ private:
             for (const std::string& sentence : remarksOfSources(node))
                 message.fix += (message.fix.empty() ? "" : " ") + sentence;
         }
-        if (message.code == Message::Code::MissingColumn)
+        if (message.code == Message::Code::MissingColumn || message.code == Message::Code::MisspelledColumn)
             addWhyColumnsMayBeMissing(node, message);
         plan_.problems.push_back({node.id, node.title(), references_.redactMessage(message), invalidFlow});
     }

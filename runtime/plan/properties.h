@@ -54,7 +54,7 @@ struct Properties {
     std::string orderedBy;
     /// It sends no row before its input has ended.
     bool needsAllInput = false;
-    /// Each of its rows sums up many, so a part of the input gives other values and not just fewer rows.
+    /// Its rows sum up or rank many, so a part of the input gives other values and not just fewer rows.
     bool givesTotals = false;
     bool raisesRowErrors = true;
     /// For a source: it gives only the rows that are new since its last run.

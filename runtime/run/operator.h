@@ -76,7 +76,8 @@ struct OperatorReport {
 ///
 /// 1. For each input in turn, `process` for its batches and then `inputEnded`. Unless the node is bound
 ///    as sequential, `process` is called from many threads at once and in any order.
-/// 2. `next` until it gives no task, or nothing wants more rows. A source has only this step.
+/// 2. `next` until it gives no task, or nothing wants more rows; and again after each `startNextPass`. A
+///    source has only this step.
 /// 3. `finish`, if the run has got this far. Then the run's changes are prepared and committed.
 /// 4. `report`, after a failure too. On a stream, also at some checkpoints.
 ///
