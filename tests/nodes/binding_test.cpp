@@ -74,7 +74,7 @@ private slots:
                      "Filter node \"f\": setting \"condition\": At position 5 of \"1 < total\": "
                      "There is no column \"total\". Choose from \"kind\", \"n\".");
         QVERIFY(bench.bind("{`type`: `filter`, `condition`: `knid = 1`}").problems.at(0).message.code ==
-                Message::Code::Other);
+                Message::Code::MisspelledColumn);
     }
 
     void aColumnsNameCannotChangeWhichHintsAreGiven() {

@@ -19,7 +19,9 @@ private slots:
         QTest::addColumn<QString>("body");
         for (auto [name, body] : loadCases()) {
             // A task's Distinct has every column as a key, so it refuses each cut id.
-            if (!body.contains("\"type\": \"cache\"") && !name.contains("Distinct minds a cut id"))
+            const bool findsColumns = body.contains("\"type\": \"pivot\"") && !body.contains("\"values\": ");
+            if (!body.contains("\"type\": \"cache\"") && !findsColumns &&
+                !name.contains("Distinct minds a cut id"))
                 QTest::newRow(qPrintable(name)) << body.remove(ofOneProcess);
         }
     }

@@ -177,6 +177,21 @@ private slots:
         QCOMPARE(flow.endInput(), 0);
     }
 
+    void aWindowThatLooksBackServesAStream() {
+        const FlowFolder folder;
+        RunningFlow flow(folder,
+                         flowOf(csvPipe +
+                                "{`type`: `compute`, `fields`: [{`name`: `n`, `expression`: `ROW_NUMBER()`},"
+                                "{`name`: `before`, `expression`: `LAG(x)`},"
+                                "{`name`: `pair`, `expression`: `SUM(x) OVER (ROWS 1 PRECEDING)`}]}," +
+                                csvOutput));
+        flow.write("x\n5\n");
+        COMPARE_TEXT(flow.lines(2), "x,n,before,pair\n5,1,,5\n");
+        flow.write("7\n1\n");
+        COMPARE_TEXT(flow.lines(2), "7,2,5,12\n1,3,7,8\n");
+        QCOMPARE(flow.endInput(), 0);
+    }
+
     void textAfterOnlyNullsIsStoredWithoutQuotes() {
         const FlowFolder folder;
         folder.sql("ref.db", people);

@@ -20,6 +20,8 @@ bool addSuite(std::unique_ptr<QObject> (*create)()) {
 int runSuites(int argc, char** argv) {
     QStringList arguments(argv, argv + argc);
     const QString only = argc > 1 && argv[1][0] != '-' ? arguments.takeAt(1) : QString();
+    // After more than one suite, Qt's handler raises the signal at itself without end.
+    arguments << "-nocrashhandler";
     int ran = 0;
     int failed = 0;
     for (auto create : suites()) {

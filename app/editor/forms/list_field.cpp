@@ -54,10 +54,10 @@ ListField::ListField(const Seed& seed)
     auto* buttons = makeLayout<QHBoxLayout>(nullptr, {}, 2);
     column->addLayout(buttons);
     buttons->addWidget(linkButton("+ Add", [this] { addRow({})->focus(); }));
-    if (element().takesSets)
-        buttons->addWidget(linkButton("+ Add set", [this] { addRow({}, makeColumnSetField)->focus(); }));
     if (listsColumns(element()))
         buttons->addWidget(linkButton("Get fields…", [this] { getFields(); }));
+    if (element().takesSets)
+        buttons->addWidget(linkButton("+ Add set", [this] { addRow({}, makeColumnSetField)->focus(); }));
     buttons->addStretch();
     for (const Json& item : (value().isNull() ? setting.defaultValue : value()).items())
         addRow(item);
