@@ -171,7 +171,7 @@ private:
     }
 
     void rankByLast() {
-        if (const Syntax* clause = call_.clause("ORDER BY"))
+        if (const Syntax* clause = call_.clause("ORDER BY"); clause && !bound_.aggregator.ignoresOrder)
             refuse(*clause, fmt::format("{} takes no ORDER BY.", call_.text));
         const ExpressionPtr last = compileOrderable(arguments_.back(), text_, columns_, context_);
         const auto rank = [last, descending = isDescending_](const Batch& rows, RowErrors& errors) {

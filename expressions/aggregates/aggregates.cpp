@@ -40,9 +40,21 @@ AggregateFunction adding(bool averages) {
     return {[=](const ColumnType* argument) { return inAnyOrder(adder(*argument, averages)); }};
 }
 
+Aggregator chooserByRank(RankedChoice choice, const ColumnType& value, size_t arguments) {
+    return {.arguments = std::vector<std::optional<Type>>(arguments),
+            .result = value,
+            .accumulator = rankedChooser(choice, value),
+            .takesRecords = true};
+}
+
 AggregateFunction choosing(Choice choice, bool seesNulls = false) {
     return {[=](const ColumnType* argument) {
         Aggregator aggregator = chooser(choice, *argument, seesNulls);
+        // As a value, the cell would lose its offset, and with that perhaps its day.
+        if (aggregator.compares && argument->type == Type::Instant && argument->spelling.hasOffsets)
+            return inAnyOrder(chooserByRank(choice == Choice::Least ? RankedChoice::FirstOfLeast
+                                                                    : RankedChoice::FirstOfGreatest,
+                                            *argument, 1));
         aggregator.ignoresOrder = aggregator.compares;
         if (!aggregator.compares)
             aggregator.ordered = rankedChooser(choice == Choice::First ? RankedChoice::FirstOfLeast
@@ -62,12 +74,7 @@ AggregateFunction choosingTruth(Choice choice) {
 }
 
 AggregateFunction choosingBy(RankedChoice choice) {
-    return {[=](const ColumnType* argument) {
-        Aggregator aggregator{
-            {std::nullopt, std::nullopt}, *argument, rankedChooser(choice, *argument), true};
-        aggregator.takesRecords = true;
-        return aggregator;
-    }};
+    return {[=](const ColumnType* argument) { return chooserByRank(choice, *argument, 2); }};
 }
 
 AggregateFunction spreading(bool ofSample, bool takesRoot) {
@@ -182,7 +189,7 @@ void addAggregateFunctions(FunctionRegistry& functions) {
     family.addAggregate({"STRING_AGG(text [, separator])",
                          "The texts joined, by default with a comma and a space.", "STRING_AGG(n, '-')",
                          "1-2-2"},
-                        {[](const ColumnType*) { return textJoiner(); }});
+                        {[](const ColumnType* argument) { return textJoiner(*argument); }});
     family.addAggregate(
         {"JSON_AGG(value)", "A JSON array of the values, NULLs too.", "JSON_AGG(n)", "[null,1,2,2]"},
         {[](const ColumnType*) { return arrayMaker(); }});

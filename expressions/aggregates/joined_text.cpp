@@ -111,8 +111,11 @@ struct JoinedTextRule {
 
 }
 
-Aggregator textJoiner() {
-    Aggregator aggregator = aggregatorOf(JoinedTextRule(), {Type::Text, Type::Text}, {Type::Text});
+Aggregator textJoiner(const ColumnType& argument) {
+    // So that its parts, once it is split again, are read as they were.
+    ColumnType joined{.spelling = argument.spelling};
+    joined.spelling.textCells = TextCells::None;
+    Aggregator aggregator = aggregatorOf(JoinedTextRule(), {Type::Text, Type::Text}, joined);
     aggregator.lastDefault = ", ";
     aggregator.keepsRows = true;
     return aggregator;

@@ -5,7 +5,7 @@
 namespace rowflow {
 
 /// STRING_AGG.
-Aggregator textJoiner();
+Aggregator textJoiner(const ColumnType& argument);
 /// JSON_AGG.
 Aggregator arrayMaker();
 

@@ -16,6 +16,8 @@
 #include "runtime/text/utf8.h"
 #include "runtime/values/number_text.h"
 
+#include <utility>
+
 namespace rowflow {
 namespace {
 
@@ -86,6 +88,20 @@ TermPtr asTimeBeside(const TermPtr& time, const TermPtr& other) {
     if (isInstant(time))
         return isLocalConstant(other) ? castTerm(time, Type::Timestamp) : time;
     return isInstant(other) && !time->constant() ? convertTerm(time, Type::Instant) : time;
+}
+
+bool cutsText(std::string_view name) {
+    constexpr std::string_view names[] = {"SPLIT_PART", "REGEXP_EXTRACT", "SUBSTR",
+                                          "SUBSTRING",  "LEFT",           "RIGHT"};
+    return std::ranges::count(names, name) > 0;
+}
+
+/// A piece such as the 9 of A-9 may be a number or a time, though the whole is neither.
+TermPtr asPieceOfText(const TermPtr& piece) {
+    ColumnType type = piece->type();
+    if (type.type != Type::Text || std::exchange(type.sample.looksOrdered, true))
+        return piece;
+    return mapTerm(piece, type, [type](const ColumnPtr& cells, RowErrors&) { return relabel(*cells, type); });
 }
 
 void requireCount(const Function& function, const Terms& arguments, size_t least, size_t most) {
@@ -236,6 +252,8 @@ TermPtr Checker::call(const Syntax& syntax, const Terms& arguments) {
     if (name == "DATE_DIFF" && arguments.size() == 3)
         return callFunction(function, {arguments[0], asTimeBeside(arguments[1], arguments[2]),
                                        asTimeBeside(arguments[2], arguments[1])});
+    if (cutsText(name))
+        return asPieceOfText(callFunction(function, arguments));
     if (!function.overloads.empty())
         return callFunction(function, arguments);
     if (name == "TO_NUMBER") {

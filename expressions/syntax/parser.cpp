@@ -406,7 +406,9 @@ private:
             expect(")");
             addClause(call, std::move(filter));
         }
-        parseNullTreatment(call);
+        // Otherwise it belongs to the call around this one, as in LAG(TRIM(x) IGNORE NULLS).
+        if (at("OVER", 2) || call.text == "LAG" || call.text == "LEAD" || call.text.ends_with("_VALUE"))
+            parseNullTreatment(call);
         if (at("OVER"))
             addClause(call, parseWindow(advance()));
     }

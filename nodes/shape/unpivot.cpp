@@ -5,6 +5,7 @@
 #include "runtime/columns/convert.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/number_text.h"
 
 #include <algorithm>
 
@@ -29,6 +30,18 @@ bool standsAsItIs(const ColumnType& own, const ColumnType& target) {
            (own.type == Type::Text || format.empty() || format == target.spelling.dateFormat);
 }
 
+/// A month that has only N/A was guessed to be text, but among numbers that word is NULL.
+ColumnPtr asValuesOf(const ColumnPtr& cells, const ColumnType& target) {
+    if (!standsAsItIs(cells->type(), target))
+        return widen(cells, target);
+    if (cells->type().type != Type::Text || target.type == Type::Text || target.spelling.hasGivenNulls)
+        return cells;
+    const std::shared_ptr<Column> values = relabel(*cells, target);
+    for (size_t row = 0; row < values->size(); ++row)
+        values->nulls()[row] = values->isNull(row) || isUsualNullWord(values->texts()[row]);
+    return values;
+}
+
 class Unpivot : public Operator {
 public:
     Unpivot(std::shared_ptr<const UnpivotPlan> plan, const RunContext& run)
@@ -41,8 +54,7 @@ public:
         const std::shared_ptr<Column> text = makeColumn({Type::Text}, 0);
         for (const size_t column : plan_->stacked) {
             const ColumnPtr& cells = batch.columns[column];
-            text->holdTextOf(
-                *sources.emplace_back(standsAsItIs(cells->type(), type) ? cells : widen(cells, type)));
+            text->holdTextOf(*sources.emplace_back(asValuesOf(cells, type)));
         }
         ExpandedRows<uint32_t> expanded(
             plan_->columns, batch, run_, output, [&](const RowList& rows, std::span<const uint32_t> columns) {

@@ -153,7 +153,7 @@ class WindowsTest : public QObject {
     Q_OBJECT
 
     /// The query `theirs` gives the column `answer` that the node should give for the rows of the table.
-    static void compare(Dice& dice, const std::string& table, Json node, const std::string& theirs) {
+    static void compare(Dice& dice, const std::string& table, const Json& node, const std::string& theirs) {
         const auto reading = [](const char* id, const std::string& query) {
             return Json::object({{"id", id}, {"type", "readSql"}, {"connectionId", "ref"}, {"query", query}});
         };

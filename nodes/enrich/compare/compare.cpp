@@ -74,6 +74,18 @@ Decimal toleranceOf(const BindContext& node) {
     return tolerance;
 }
 
+/// Text that is read and ordered as the numbers and times of the compared columns are.
+ColumnType cellTypeOf(const ComparePlan& plan, ComparePlan::Input side) {
+    std::optional<ColumnType> text;
+    for (const ComparePlan::ComparedColumn& column : plan.compared) {
+        const ColumnType& own = plan.types[side][side == Before ? column.before : column.after];
+        if (isNumber(own.type) || isTime(own.type) || isClock(own.type) || own.sample.looksOrdered)
+            text = commonType(
+                text.value_or(ColumnType{.spelling = own.spelling, .sample = {.looksOrdered = true}}), own);
+    }
+    return text.value_or(ColumnType());
+}
+
 /// The node's own columns make way for the user's.
 Field ownColumn(std::string name, const Schema& beside) {
     while (std::ranges::count(beside, name, &Field::name) > 0)
@@ -95,6 +107,8 @@ void setOutputs(BindContext& node, const ComparePlan& plan, const Schema& rows) 
         differences.push_back(after[column]);
     for (const char* name : {"column", "before", "after"})
         differences.push_back(ownColumn(name, differences));
+    differences.end()[-2].type = plan.cellTypes[Before];
+    differences.back().type = plan.cellTypes[After];
     node.setOutput("differences", differences);
     node.setOutput("same", after);
     node.setErrorColumns(rows);
@@ -172,6 +186,7 @@ BoundNode bindCompare(BindContext& node) {
         else
             plan->unpaired[inBefore ? Before : After].push_back(name);
     }
+    plan->cellTypes = {cellTypeOf(*plan, Before), cellTypeOf(*plan, After)};
     setOutputs(node, *plan, rows);
     describe(node, *plan);
 

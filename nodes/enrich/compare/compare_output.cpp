@@ -176,7 +176,7 @@ void CompareOutput::sendDifferences(const Batch& before, const Batch& after,
         std::ranges::transform(some, rows.begin(), &Cell::row);
         Batch differences = take(withColumns(after, plan_.besideDifferences), rows);
         for (size_t part = 0; part < 3; ++part) {
-            auto column = makeColumn({Type::Text}, some.size());
+            auto column = makeColumn(part == 0 ? ColumnType() : plan_.cellTypes[part - 1], some.size());
             column->hold(texts);
             for (size_t row = 0; row < some.size(); ++row) {
                 const Column& source = *(*texts)[some[row].column][part];

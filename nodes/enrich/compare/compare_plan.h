@@ -34,6 +34,8 @@ struct ComparePlan {
 
     // For each input.
     std::array<std::vector<ColumnType>, 2> types;
+    /// Of its cells in `differences`.
+    std::array<ColumnType, 2> cellTypes;
     /// The names of the columns that the other lacks, unless they are ignored.
     std::array<std::vector<std::string>, 2> unpaired;
 };

@@ -76,21 +76,27 @@ public:
 
     Json learned() const override { return values_.texts(order_); }
 
+    /// Wide rows go in smaller tasks, since the nodes after it may hold on to all that one task sends.
     Task next() override {
-        std::function<Batch()> read = rows_->next();
-        if (!read)
-            return {};
-        return [this, read = std::move(read)](Output& output) {
-            constexpr size_t mostCellsSent = 256 << 10;
-            const size_t most =
-                std::max<size_t>(1, mostCellsSent / (order_.size() * resultTypes_.size() + 1));
-            const Batch rows = read();
-            for (size_t first = 0; first < rows.rows; first += most)
-                send(slice(rows, first, most), output);
-        };
+        constexpr size_t mostCellsOfTask = 256 << 10;
+        const size_t most = std::max<size_t>(1, mostCellsOfTask / (order_.size() * resultTypes_.size() + 1));
+        while (taken_ == wide_.rows) {
+            std::function<Batch()> read = rows_->next();
+            if (!read)
+                return {};
+            if (most >= Tuning::defaultBatchRows)
+                return [this, read = std::move(read)](Output& output) { send(read(), output); };
+            wide_ = read();
+            taken_ = 0;
+        }
+        const Batch rows = slice(wide_, taken_, most);
+        taken_ += rows.rows;
+        return [this, rows](Output& output) { send(rows, output); };
     }
 
-    std::optional<uint64_t> expectedRows() const override { return rows_->groups(); }
+    std::optional<uint64_t> expectedRows() const override {
+        return rows_ ? std::optional(rows_->groups()) : std::nullopt;
+    }
     void finish() override { rows_.reset(); }
     void report(OperatorReport& report) const override { report.details.set("spilled", spilled_); }
 
@@ -189,6 +195,9 @@ private:
     RowList order_;
     ColumnPtr valueCells_;
     ColumnPtr ofNoRows_;
+    /// The groups in hand, and how many of them are in tasks.
+    Batch wide_;
+    size_t taken_ = 0;
     bool spilled_ = false;
 };
 
