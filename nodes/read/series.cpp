@@ -5,8 +5,9 @@
 #include "runtime/values/decimal_math.h"
 #include "runtime/values/intervals.h"
 
+#include <boost/range/irange.hpp>
+
 #include <algorithm>
-#include <ranges>
 
 namespace rowflow {
 namespace {
@@ -81,8 +82,8 @@ Series monthSeries(Type type, int64_t first, int64_t last, const Interval& step,
         return time && (step.months > 0 ? *time <= last : *time >= last);
     };
     constexpr uint32_t monthsInCalendar = 12 * 10'000;
-    const auto candidates = std::views::iota(uint32_t{0}, monthsInCalendar);
-    return {type, *std::ranges::partition_point(candidates, isWithin),
+    const auto candidates = boost::irange(monthsInCalendar);
+    return {type, *std::partition_point(candidates.begin(), candidates.end(), isWithin),
             [nth, make](Column& column, uint64_t n) {
                 for (auto& cell : std::span(column.values<decltype(make(0))>(), column.size()))
                     cell = make(nth(n++).value_or(0));

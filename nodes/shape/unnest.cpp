@@ -111,10 +111,10 @@ private:
                 continue;
             mark(sawObject_);
             for (JsonChildren member(items[row].json); member.next();) {
-                const auto [first, last] = plan_->keyPositions.equal_range(jsonContent(member.key(), buffer));
-                for (const auto& [name, key] : std::ranges::subrange(first, last)) {
-                    set(*fields[key], row, member.value());
-                    mark(keysSeen_[key]);
+                for (auto [key, last] = plan_->keyPositions.equal_range(jsonContent(member.key(), buffer));
+                     key != last; ++key) {
+                    set(*fields[key->second], row, member.value());
+                    mark(keysSeen_[key->second]);
                 }
             }
         }

@@ -131,7 +131,8 @@ void agreeOnSpelling(Spelling& common, const std::vector<ColumnType>& types) {
 
 ColumnType valueTypeOf(std::vector<ColumnType> types) {
     // Text comes last, so that it cannot hide that the others do not go together.
-    std::ranges::stable_partition(types, [](const ColumnType& type) { return type.type != Type::Text; });
+    std::stable_partition(types.begin(), types.end(),
+                          [](const ColumnType& type) { return type.type != Type::Text; });
     ColumnType common = types.front();
     for (const ColumnType& type : types) {
         const bool isMixed = common.type == Type::Text && types.front().type != Type::Text;

@@ -244,7 +244,7 @@ ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::st
     if (others.empty())
         return result;
     std::ranges::inplace_merge(others, others.begin() + static_cast<ptrdiff_t>(notShort));
-    others.erase(std::ranges::unique(others).begin(), others.end());
+    others.erase(std::unique(others.begin(), others.end()), others.end());
     RowErrors own = errors.alike();
     scatter(*result, *parseEachCell(*take(text, others), target, own, columnName), others);
     errors.addFromTaken(own, others);

@@ -18,9 +18,8 @@ constexpr uint32_t indexBitsOf(uint64_t hash) {
 class HashSlot {
 public:
     explicit operator bool() const { return load() != 0; }
-    char* entry() const {
-        return reinterpret_cast<char*>(load() & (markBit - 1));
-    } // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    char* entry() const { return reinterpret_cast<char*>(load() & (markBit - 1)); }
     bool mayHold(uint32_t hash) const { return (load() ^ tagOf(hash)) < 2 * markBit; }
     void set(const char* entry, uint32_t hash) { word_ = tagOf(hash) | reinterpret_cast<uint64_t>(entry); }
     /// For an entry with the same key.

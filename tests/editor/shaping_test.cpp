@@ -12,6 +12,8 @@ private slots:
     void aPreviewSaysThatItsTotalsAreOfASample();
     void columnsThatComeFromRowsAreLearnedOnce();
     void anEditCancelsTheBindingBeforeIt();
+    void aPivotShowsTheColumnsThatItFound();
+    void windowsAndRulesAreTriedInTheirForms();
 
 private:
     /// With the node "tally", and "stuck", which binds until that is cancelled.
@@ -127,6 +129,38 @@ void ShapingTest::anEditCancelsTheBindingBeforeIt() {
     QCOMPARE(stuckBindings_.load(), 1);
     editor.press(Qt::CTRL | Qt::Key_Z);
     waitUntil([&] { return stuckBindings_ == 0; }, "the binding to end");
+}
+
+void ShapingTest::aPivotShowsTheColumnsThatItFound() {
+    EditorDriver editor;
+    editor.folder.write("sales.csv", "region,month,x\nNorth,2026-02,1\nSouth,2026-01,2\n");
+    editor.openChain(
+        "[{\"type\": \"readCsv\", \"path\": \"sales.csv\"}, {\"id\": \"p\", \"type\": \"pivot\", "
+        "\"groupBy\": [\"region\"], \"column\": \"month\", "
+        "\"fields\": [{\"name\": \"total\", \"expression\": \"SUM(x)\"}]}]");
+    editor.doubleClickAt(editor.header("p"));
+    editor.waitForRows("South|2|NULL");
+    editor.waitForWords("the columns \"2026-01\", \"2026-02\"");
+    editor.picture("pivot");
+}
+
+void ShapingTest::windowsAndRulesAreTriedInTheirForms() {
+    EditorDriver editor;
+    editor.folder.write("sales.csv", "x\n3\n4\n");
+    editor.openChain(
+        "[{\"type\": \"readCsv\", \"path\": \"sales.csv\"}, {\"id\": \"w\", \"type\": \"compute\", "
+        "\"fields\": [{\"name\": \"so_far\", \"expression\": \"0\"}]}, "
+        "{\"id\": \"c\", \"type\": \"check\", \"rules\": [\"x > 0\"]}]");
+    editor.doubleClickAt(editor.header("w"));
+    editor.fill("fields[0].expression", "SUM(x) OVER (ORDER BY x)");
+    editor.waitForRows("4|7");
+    QVERIFY(!editor.words().contains("looks at other rows"));
+    editor.picture("window");
+    editor.press(Qt::CTRL | Qt::Key_Return);
+    editor.doubleClickAt(editor.header("c"));
+    editor.fill("rules[0].condition", "so_far < 5");
+    editor.waitForWords("so_far is 7, and the rule wants less than 5");
+    editor.picture("check");
 }
 
 ROWFLOW_SUITE(ShapingTest)

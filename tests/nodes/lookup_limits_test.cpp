@@ -34,7 +34,7 @@ LookupRun runLookup(const FlowFolder& folder, const FlowDocument& flow, const Tu
 
 /// What the flow writes or says, which must be the same however the work is done.
 std::string agreedResult(const FlowFolder& folder, const FlowDocument& flow) {
-    const std::string plain = runLookup(folder, flow, {1, 4096, false}).result;
+    std::string plain = runLookup(folder, flow, {1, 4096, false}).result;
     for (const Tuning& tuning : {Tuning{4, 1}, Tuning{3, 7}, Tuning{2, 4096}, Tuning{4, 3, true, 1000},
                                  Tuning{1, 4096, true, 1000}}) {
         if (const std::string result = runLookup(folder, flow, tuning).result; result != plain)

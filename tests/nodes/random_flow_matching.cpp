@@ -110,7 +110,8 @@ std::vector<Json> lookupStrategies(Dice& dice) {
         {"strategy": "preload"}, {"strategy": "perKey"}, {"strategy": "batch", "cacheSize": 3},
         {"strategy": "batch", "cacheWithinRun": false, "bloomFilter": true}])")
                                        .items();
-    std::ranges::rotate(strategies, strategies.begin() + static_cast<int>(dice.below(strategies.size())));
+    std::rotate(strategies.begin(), strategies.begin() + static_cast<int>(dice.below(strategies.size())),
+                strategies.end());
     return strategies;
 }
 
