@@ -41,7 +41,7 @@ WelcomePage::WelcomePage(QString examplesFolder)
         lists->addWidget(styledFrame("rule"), 1, place);
         lists->addWidget(list, 2, place);
         list->setAccessibleName(name);
-        list->setFixedHeight(EntryList::entryHeight * 6 + 4);
+        list->setFixedHeight(EntryList::entryHeight * 7 + 4);
     }
     lists->addWidget(noRecent_, 2, 1, Qt::AlignTop);
 
