@@ -212,8 +212,11 @@ std::string InputFile::seekablePath() const {
     std::call_once(isCopied_, [this] {
         copy_ = std::make_unique<TemporaryFile>();
         RawReader reader(*this, nullptr);
-        for (std::string step(1 << 20, '\0'); const size_t size = reader.read(step.data(), step.size());)
+        std::string step(1 << 20, '\0');
+        for (size_t size = 1; size > 0;) {
+            size = reader.read(step.data(), step.size());
             copy_->append({step.data(), size});
+        }
     });
     return pathOfDescriptor(copy_->descriptor());
 }

@@ -176,7 +176,7 @@ std::string generalAdviceOn(std::string_view name) {
     std::vector<std::string> parameters = parametersOf(call);
     std::erase(parameters, "…");
     const std::optional<std::string> replacement = replacementFor(call, parameters);
-    const std::string notes = notesOn(call);
+    std::string notes = notesOn(call);
     if (!replacement)
         return notes;
     const bool isMethod = name.starts_with('.');

@@ -125,7 +125,7 @@ Aggregator arrayMaker() {
     Aggregator aggregator = aggregatorOf(JoinedTextRule{true}, {std::nullopt}, {Type::Json});
     aggregator.keepsRows = true;
     aggregator.prepare = [](const ColumnPtr& cells) {
-        const std::shared_ptr<Column> values = relabel(*asJson(cells), {Type::Json});
+        std::shared_ptr<Column> values = relabel(*asJson(cells), {Type::Json});
         const std::string_view null = values->keepText("null");
         for (size_t row = 0; row < values->size(); ++row) {
             if (std::exchange(values->nulls()[row], false))

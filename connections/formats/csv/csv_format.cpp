@@ -124,9 +124,7 @@ void writeRows(const std::vector<ColumnPtr>& columns, size_t rows, const CsvStyl
         // The cells of a match or a sorted row lie anywhere, and a vector may reach into a line beyond them.
         const size_t ahead = std::min(row + 8, rows - 1);
         for (const std::string_view* const& column : cells) {
-            __builtin_prefetch(
-                reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(column[ahead].data()) + lanes -
-                                              1)); // NOLINT(performance-no-int-to-ptr)
+            prefetchAt(column[ahead].data(), lanes - 1);
             const char* text = column[row].data();
             const size_t size = column[row].size();
             if (HWY_LIKELY(size - 1 < lanes &&

@@ -2,6 +2,8 @@
 
 #include "connections/http/module/envelope.h"
 
+#include <span>
+
 namespace rowflow {
 
 RepeatedRecords::Finding RepeatedRecords::see(const std::vector<JsonToken>& records, int64_t growth) {
