@@ -158,9 +158,7 @@ BoundNode StepBinder::boundNode(const StepPlan& plan) const {
     BoundNode bound{.takesTurns = !windows_.empty(),
                     .needs = passesThrough(markedIn(used)),
                     .streams = passes == 1,
-                    .properties = {.rowWise = windows_.empty(),
-                                   .needsAllInput = passes > 1,
-                                   .givesTotals = !windows_.empty()}};
+                    .properties = {.rowWise = windows_.empty(), .needsAllInput = passes > 1}};
     for (const size_t column : named_)
         bound.properties.lineage.push_back(column < plan.inputColumns ? std::optional(InputColumn{0, column})
                                                                       : std::nullopt);

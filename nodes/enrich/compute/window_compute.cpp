@@ -47,6 +47,7 @@ BoundNode bindWindowCompute(BindContext& node) {
     node.setOutput("out", binder.namedColumns());
     const std::shared_ptr<const StepPlan> plan = binder.plan();
     BoundNode bound = binder.boundNode(*plan);
+    bound.properties.givesTotals = true;
     bound.start = [plan, named = binder.named()](RunContext& run) {
         return std::make_unique<WindowCompute>(plan, named, run);
     };
