@@ -5,6 +5,7 @@
 #include "expressions/aggregates/states.h"
 #include "runtime/columns/row_codec.h"
 
+#include <algorithm>
 #include <list>
 #include <map>
 #include <set>
