@@ -86,6 +86,18 @@ private slots:
                      "x\n" + joined.substr(0, joined.size() / 2) + "\n");
     }
 
+    void textsAndSeparatorsOfEveryLengthAreJoined() {
+        std::string cells;
+        std::string joined;
+        for (int row = 0; row < 600; ++row) {
+            const int size = row * 151 % 300;
+            cells += fmt::format("{}\n", size);
+            joined += times(row == 0 ? 0 : (size + 2) % 3, "-") + times(size, std::to_string(size % 7));
+        }
+        COMPARE_TEXT(total(cells, "STRING_AGG(REPEAT(CAST(n % 7 AS text), n), REPEAT('-', (n + 2) % 3))"),
+                     "x\n" + joined + "\n");
+    }
+
     void groupsThatRepeatOnlyFarApartAreMerged() {
         constexpr int groups = 70'000;
         std::string cells;
