@@ -16,17 +16,26 @@ int main(int argc, char** argv) {
     prepareProcess();
     QCoreApplication::setOrganizationName("rowflow");
     QGuiApplication::setDesktopFileName("rowflow");
-    const QApplication application(argc, argv);
     QCommandLineParser parser;
     parser.setApplicationDescription("Builds and runs Rowflow flows.");
-    parser.addHelpOption();
-    parser.addVersionOption();
-    parser.addPositionalArgument("FLOW", "A flow file to open.", "[FLOW]");
+    const QCommandLineOption help = parser.addHelpOption();
+    const QCommandLineOption version = parser.addVersionOption();
+    parser.addPositionalArgument("FILE", "A flow to open, or a data file to start one from.", "[FILE]");
     const QCommandLineOption example("example", "Opens your own copy of an example, such as orders.", "NAME");
     const QCommandLineOption pluginPath("plugin-path",
                                         "Also loads the plugins in this folder. May be repeated.", "DIR");
     const QCommandLineOption noPlugins("no-plugins", "Loads no plugins.");
     parser.addOptions({example, pluginPath, noPlugins});
+    {
+        // Neither needs the display, without which a QApplication aborts.
+        const QCoreApplication withoutDisplay(argc, argv);
+        parser.parse(QCoreApplication::arguments());
+        if (parser.isSet(help))
+            parser.showHelp();
+        if (parser.isSet(version))
+            parser.showVersion();
+    }
+    const QApplication application(argc, argv);
     parser.process(application);
 
     Registry registry;

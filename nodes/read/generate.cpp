@@ -141,7 +141,8 @@ NodeType generateNode() {
               .kind = SettingKind::Expression,
               .label = "Step",
               .help = "Such as `0.5`, `-1` or `INTERVAL '1 month'`. By default 1, or a day for dates."}},
-        .bind = bindGenerate};
+        .bind = bindGenerate,
+        .keywords = {"sequence", "series", "range", "calendar", "counter"}};
 }
 
 }

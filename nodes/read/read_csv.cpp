@@ -21,7 +21,8 @@ NodeType readCsvNode() {
                 [type = csv.type](BindContext& node) {
                     return node["stream"].isTrue() ? bindCsvStream(node) : bindFileSource(node, type);
                 },
-            .fileExtensions = alsoCompressed(csv.fileExtensions)};
+            .fileExtensions = alsoCompressed(csv.fileExtensions),
+            .keywords = {"import", "open", "input", "load", "text file", "tsv"}};
 }
 
 }

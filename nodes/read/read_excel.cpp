@@ -16,7 +16,8 @@ NodeType readExcelNode() {
             .outputs = {{"out", "The rows of the sheet."}},
             .settings = Settings{readerPathSetting("xlsx")} + excel.settings + Settings{fileColumnSetting()},
             .bind = [type = excel.type](BindContext& node) { return bindFileSource(node, type); },
-            .fileExtensions = excel.fileExtensions};
+            .fileExtensions = excel.fileExtensions,
+            .keywords = {"import", "open", "input", "xlsx", "spreadsheet", "workbook"}};
 }
 
 }

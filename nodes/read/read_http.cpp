@@ -48,7 +48,8 @@ NodeType readHttpNode() {
                           .advanced = true,
                           .onlyWhen = {{"method", {"POST"}}}}},
             .bind = bindReadHttp,
-            .traits = traitsOf(RequestsAsItBinds{})};
+            .traits = traitsOf(RequestsAsItBinds{}),
+            .keywords = {"api", "rest", "url", "web", "download"}};
 }
 
 }

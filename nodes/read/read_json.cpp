@@ -39,7 +39,8 @@ NodeType readJsonNode() {
         .settings = Settings{readerPathSetting("json")} + json.settings +
                     Settings{fileColumnSetting(), streamSetting()},
         .bind = bindReadJson,
-        .fileExtensions = alsoCompressed(json.fileExtensions)};
+        .fileExtensions = alsoCompressed(json.fileExtensions),
+        .keywords = {"import", "open", "input", "jsonl", "ndjson"}};
 }
 
 }

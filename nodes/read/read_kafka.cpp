@@ -261,7 +261,8 @@ NodeType readKafkaNode() {
                          typesSetting()} +
                 spellingSettings(),
             .bind = bindReadKafka,
-            .traits = traitsOf(BookmarkSetting{"group"})};
+            .traits = traitsOf(BookmarkSetting{"group"}),
+            .keywords = {"consume", "topic", "stream"}};
 }
 
 }

@@ -35,7 +35,9 @@ NodeType readSqlNode() {
                         tableSettings("connectionId", "The table or view to read.", false) + querySettings() +
                         Settings{incrementalSetting()},
             .bind = bindReadSql,
-            .traits = traitsOf(BookmarkSetting{.key = "incremental", .elseGivesAll = true})};
+            .traits = traitsOf(BookmarkSetting{.key = "incremental", .elseGivesAll = true}),
+            .keywords = {"database", "query", "table input", "postgresql", "mysql", "sqlite", "odbc",
+                         "salesforce"}};
 }
 
 }

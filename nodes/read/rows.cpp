@@ -106,9 +106,11 @@ NodeType rowsNode() {
                           .scope = "columns",
                           .parts = {{.kind = SettingKind::List, .parts = {{.kind = SettingKind::Scalar}}}}}} +
                 valueSettings(),
-            .bind = [](BindContext& node) {
-                return bindTableSource(node, std::make_shared<TypedRows>(node.settings()));
-            }};
+            .bind =
+                [](BindContext& node) {
+                    return bindTableSource(node, std::make_shared<TypedRows>(node.settings()));
+                },
+            .keywords = {"enter data", "text input", "constant", "manual table"}};
 }
 
 }

@@ -228,7 +228,8 @@ NodeType distinctNode() {
               .label = "Keep the first by",
               .help = "Which row of a key stays, such as `updated_at DESC`. By default the first that comes.",
               .ownGrammar = true}},
-        .bind = bindDistinct};
+        .bind = bindDistinct,
+        .keywords = {"remove duplicates", "deduplicate", "dedupe", "duplicates", "unique"}};
 }
 
 }

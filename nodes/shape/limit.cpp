@@ -67,7 +67,8 @@ NodeType limitNode() {
                           .help = "How many rows to drop before those.",
                           .defaultValue = 0,
                           .minimum = 0}},
-            .bind = bindLimit};
+            .bind = bindLimit,
+            .keywords = {"top", "head", "first rows", "sample", "skip"}};
 }
 
 }

@@ -127,7 +127,7 @@ NodeType selectNode() {
                                      .takesSets = true}}},
                          {.key = "drop",
                           .kind = SettingKind::List,
-                          .label = "Or drop",
+                          .label = "Drop",
                           .help = "The columns to leave out, in place of `columns`.",
                           .parts = {{.kind = SettingKind::Column, .takesSets = true}}},
                          {.key = "rename",
@@ -136,7 +136,9 @@ NodeType selectNode() {
                           .help = "New names for some columns, such as `{\"qty\": \"quantity\"}`. The others "
                                   "stay as they are.",
                           .parts = {{.label = "New name"}}}},
-            .bind = bindSelect};
+            .bind = bindSelect,
+            .keywords = {"rename", "remove columns", "delete columns", "drop columns", "choose columns",
+                         "reorder"}};
 }
 
 }

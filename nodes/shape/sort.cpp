@@ -134,7 +134,8 @@ NodeType sortNode() {
                                   "in `NULLS FIRST`.",
                           .required = true,
                           .ownGrammar = true}},
-            .bind = bindSort};
+            .bind = bindSort,
+            .keywords = {"order by", "arrange", "ascending", "descending"}};
 }
 
 }

@@ -197,7 +197,8 @@ NodeType splitNode() {
               .label = "Trim the parts",
               .help = "Removes the white space around each.",
               .defaultValue = true}},
-        .bind = bindSplit};
+        .bind = bindSplit,
+        .keywords = {"text to columns", "split to rows", "delimiter", "tokenize"}};
 }
 
 }

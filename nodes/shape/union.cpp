@@ -119,7 +119,8 @@ NodeType unionNode() {
                         .help = "Any number of wires, read in the order of the flow's edges.",
                         .many = true}},
             .outputs = {{"out", "All the rows, with every column that any input has."}},
-            .bind = bindUnion};
+            .bind = bindUnion,
+            .keywords = {"append", "stack", "concatenate", "combine", "merge"}};
 }
 
 }

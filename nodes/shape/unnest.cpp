@@ -212,7 +212,8 @@ NodeType unnestNode() {
                   "For an empty array or NULL: `keep` gives one row with NULL for the item, and `drop` none.",
               .defaultValue = "keep",
               .choices = {"keep", "drop"}}},
-        .bind = bindUnnest};
+        .bind = bindUnnest,
+        .keywords = {"explode", "flatten", "expand"}};
 }
 
 }

@@ -235,7 +235,8 @@ NodeType unpivotNode() {
                           .label = "Leave out NULLs",
                           .help = "Makes no row for an empty cell.",
                           .defaultValue = false}},
-            .bind = bindUnpivot};
+            .bind = bindUnpivot,
+            .keywords = {"melt", "columns to rows", "transpose", "long"}};
 }
 
 }

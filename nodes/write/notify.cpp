@@ -145,7 +145,8 @@ NodeType notifyNode() {
               .advanced = true,
               .onlyWhen = forWebhook},
              safeToRepeat},
-        .bind = bindNotify};
+        .bind = bindNotify,
+        .keywords = {"alert", "webhook", "log", "message"}};
 }
 
 }

@@ -101,7 +101,8 @@ NodeType writeCsvNode() {
                       .advanced = true,
                       .choices = {"LF", "CRLF"}}},
         .bind = bindWriteCsv,
-        .fileExtensions = alsoCompressed({"csv", "tsv", "txt"})};
+        .fileExtensions = alsoCompressed({"csv", "tsv", "txt"}),
+        .keywords = {"export", "save", "output", "tsv"}};
 }
 
 }

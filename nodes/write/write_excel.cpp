@@ -56,7 +56,8 @@ NodeType writeExcelNode() {
               .defaultValue = false,
               .advanced = true}},
         .bind = bindWriteExcel,
-        .fileExtensions = {"xlsx"}};
+        .fileExtensions = {"xlsx"},
+        .keywords = {"export", "save", "output", "xlsx", "spreadsheet", "workbook"}};
 }
 
 }

@@ -35,7 +35,8 @@ NodeType writeJsonNode() {
                       .help = "One object to a line, with no array around them.",
                       .defaultValue = false}},
         .bind = bindWriteJson,
-        .fileExtensions = alsoCompressed({"json", "jsonl", "ndjson"})};
+        .fileExtensions = alsoCompressed({"json", "jsonl", "ndjson"}),
+        .keywords = {"export", "save", "output", "jsonl", "ndjson"}};
 }
 
 }

@@ -115,7 +115,8 @@ NodeType writeKafkaNode() {
                           .kind = SettingKind::Expression,
                           .label = "Key",
                           .help = "Messages with the same key go to the same partition, in order."}},
-            .bind = bindWriteKafka};
+            .bind = bindWriteKafka,
+            .keywords = {"produce", "publish", "topic", "stream"}};
 }
 
 }

@@ -140,7 +140,9 @@ NodeType writeSqlNode() {
                  .required = true,
                  .onlyWhen = {{"mode", {"upsert"}}},
                  .parts = {{.kind = SettingKind::Column, .takesSets = true}}}},
-        .bind = bindWriteSql};
+        .bind = bindWriteSql,
+        .keywords = {"insert", "upsert", "table output", "database", "postgresql", "mysql", "sqlite",
+                     "odbc"}};
 }
 
 }

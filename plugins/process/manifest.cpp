@@ -149,7 +149,8 @@ NodeType readNode(const ManifestPart& part, ProcessNode process) {
                   .title = part.text("title"),
                   .category = part.text("category"),
                   .summary = part.text("summary"),
-                  .settings = readSettings(part, "settings")};
+                  .settings = readSettings(part, "settings"),
+                  .keywords = part.texts("keywords")};
     if (!part.text("icon").empty())
         type.icon = readJsonText(process.folder / part.text("icon"));
     process.parallel = part.flag("parallel");
@@ -205,7 +206,7 @@ PluginRegistration openProcessPlugin(PluginReport& report) {
         requireProgram(shared.command.front(), folder);
         for (const ManifestPart& node :
              manifest.parts("nodes", {"type", "title", "category", "summary", "icon", "settings", "input",
-                                      "outputs", "parallel", "timeoutMs"}))
+                                      "outputs", "parallel", "timeoutMs", "keywords"}))
             plugin.add(readNode(node, shared));
     };
 }

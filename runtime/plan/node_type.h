@@ -96,6 +96,8 @@ struct NodeType {
     std::function<std::string(const Json& details)> summaryOf;
     /// What holds for every node of this type, whether or not it binds.
     Traits traits;
+    /// What people call its job in other tools, such as "vlookup", for the editor's search.
+    std::vector<std::string> keywords;
 
     size_t errorPort() const { return outputs.size() - 2; }
     size_t notifyPort() const { return outputs.size() - 1; }

@@ -16,6 +16,7 @@ private slots:
     void wiringTheErrorPortSetsTheMissPolicy();
     void splicesAndHeals();
     void liftsAWireOffItsInput();
+    void offersFreeInputsFirst();
     void movesAndUndoes();
     void copiesPastesAndDuplicates();
     void pansAndZooms();
@@ -96,6 +97,25 @@ void CanvasTest::liftsAWireOffItsInput() {
     COMPARE_TEXT(editor.wires(), "a.out>c.in");
     editor.drag(editor.input("c"), editor.input("c") + QPointF(-40, 120));
     COMPARE_TEXT(editor.wires(), "");
+}
+
+void CanvasTest::offersFreeInputsFirst() {
+    const EditorDriver& editor = *editor_;
+    editor.flow().edit("change", [](FlowEdit& edit) {
+        edit.remove({.nodes = {"b"}}, true);
+        edit.wire({{"c", "out"}, {edit.add({"d", "limit", "", Position{0, 200}}), "in"}});
+    });
+    const std::string before = editor.wires();
+    editor.clickAt(editor.header("a"));
+    editor.press(Qt::CTRL | Qt::Key_K);
+    editor.press(Qt::Key_Return);
+    COMPARE_TEXT(editor.wires(), before);
+    editor.press(Qt::Key_Escape);
+
+    editor.flow().edit("add", [](FlowEdit& edit) { edit.add({"e", "limit", "", Position{300, 200}}); });
+    editor.press(Qt::CTRL | Qt::Key_K);
+    editor.press(Qt::Key_Return);
+    COMPARE_TEXT(editor.wires(), "a.out>c.in a.out>e.in c.out>d.in");
 }
 
 void CanvasTest::movesAndUndoes() {

@@ -6,6 +6,7 @@
 
 #include <QApplication>
 #include <QDir>
+#include <QRegularExpression>
 #include <QScreen>
 
 namespace rowflow::test {
@@ -37,6 +38,7 @@ void waitUntil(const std::function<bool()>& condition, const char* what) {
 }
 
 EditorDriver::EditorDriver() {
+    QTest::failOnWarning(QRegularExpression("QPainter"));
     folder.write("orders.csv", "id,email,qty,price,country\n1,Ada@example.com,2,12.50,DE\n"
                                "2,bo@example.com ,1,3.00,\n3,nobody@example.com,4,0.25,FR\n");
     folder.sql(

@@ -18,6 +18,7 @@ private slots:
     void hidesWhatDoesNotApply();
     void hidesWhatIsForOtherConnections();
     void expressionsShowFaultsAndSeeEarlierFields();
+    void asksBeforeDiscardingEdits();
     void getsKeysFromBothSides();
     void namesATableForEachRow();
     void editsTypedRowsInAGrid();
@@ -142,7 +143,36 @@ void FormsTest::expressionsShowFaultsAndSeeEarlierFields() {
     editor.fill("fields[1].expression", "1 / (qty - 10)");
     editor.waitForWords("A run would fail");
     editor.press(Qt::Key_Escape);
+    editor.clickButton("Discard");
     QVERIFY(!editor.flow().isModified());
+}
+
+void FormsTest::asksBeforeDiscardingEdits() {
+    EditorDriver editor;
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"},
+        {"id": "b", "type": "filter", "condition": "qty > 1"}])");
+    editor.doubleClickAt(editor.header("b"));
+    editor.press(Qt::Key_Escape);
+    QCOMPARE(editor.front(), editor.window.get());
+
+    editor.doubleClickAt(editor.header("b"));
+    editor.fill("condition", "qty > 2");
+    QWidget* dialog = editor.front();
+    editor.press(Qt::Key_Escape);
+    editor.waitForWords("Apply your changes?");
+    editor.picture("discard");
+    editor.press(Qt::Key_Escape);
+    QCOMPARE(editor.front(), dialog);
+    editor.press(Qt::Key_Escape);
+    editor.press(Qt::Key_Return);
+    COMPARE_TEXT(editor.configOf("b"), R"({"condition":"qty > 2"})");
+
+    editor.press(Qt::CTRL | Qt::SHIFT | Qt::Key_O);
+    editor.clickButton("Remove");
+    editor.press(Qt::Key_Escape);
+    editor.clickButton("Discard");
+    QCOMPARE(editor.front(), editor.window.get());
+    QVERIFY(editor.document().connections.has("crm"));
 }
 
 void FormsTest::getsKeysFromBothSides() {

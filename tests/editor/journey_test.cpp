@@ -94,6 +94,7 @@ void JourneyTest::buildsRunsAndSavesAFlow() {
     editor.press(Qt::Key_Return);
     QTRY_VERIFY(!editor.flow().isModified());
     COMPARE_TEXT(editor.configOf(orders), R"({"path":"orders.csv"})");
+    QCOMPARE(editor.scene().wires().begin()->second->label(), "3");
 
     QVERIFY(QFile::remove(toQt(editor.folder.path("out.csv"))));
     QCOMPARE(QProcess::execute(QCoreApplication::applicationDirPath() + "/../bin/flowrun",

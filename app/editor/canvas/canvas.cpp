@@ -24,6 +24,7 @@ Canvas::Canvas(OpenFlow& flow)
     setScene(scene_);
     setAcceptDrops(true);
     setAccessibleName("Canvas");
+    setMinimumHeight(200);
     addZoomButtons();
     message_->setParent(this);
     message_->setAttribute(Qt::WA_TransparentForMouseEvents);
@@ -115,8 +116,22 @@ void Canvas::goTo(const std::string& node) {
     if (!scene_->nodes().contains(node))
         return;
     scene_->select({{node}});
-    ensureVisible(scene_->nodes().at(node), 48, 32);
+    reveal(scene_->nodes().at(node)->sceneBoundingRect());
     setFocus();
+}
+
+void Canvas::reveal(const QRectF& area) {
+    ensureVisible(area, 48, 32);
+    for (const QWidget* overlay : std::initializer_list<QWidget*>{minimap_, zoomButtons_}) {
+        const QRect shown = mapFromScene(area).boundingRect();
+        const QRect covered = overlay->geometry().adjusted(-8, -8, 8, 8);
+        if (overlay->isHidden() || !shown.intersects(covered))
+            continue;
+        const int up = shown.bottom() + 1 - covered.top();
+        const int aside = covered.center().x() > width() / 2 ? covered.left() - 1 - shown.right()
+                                                             : covered.right() + 1 - shown.left();
+        panBy(up <= shown.top() && up <= std::abs(aside) ? QPoint(0, -up) : QPoint(aside, 0));
+    }
 }
 
 void Canvas::pickSelected() {
@@ -178,7 +193,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
         scene_->commitMoves(spliceInto);
     const QPointF point = mapToScene(event->pos());
     const NodeItem* node = scene_->nodeAt(point);
-    if (node && node->rateRect().contains(point) && zoom() >= detailZoom && !event->modifiers() &&
+    if (node && node->rateRect().contains(point) && zoom() >= labelZoom && !event->modifiers() &&
         (event->pos() - pressedAt_).manhattanLength() < QApplication::startDragDistance())
         emit matchRateClicked(node->id);
 }
@@ -274,7 +289,7 @@ void Canvas::stepSelection(QPointF direction) {
         return;
     scene_->clearSelection();
     candidates.begin()->second->setSelected(true);
-    ensureVisible(candidates.begin()->second, 48, 32);
+    reveal(candidates.begin()->second->sceneBoundingRect());
 }
 
 const NodeType* Canvas::draggedType(const QDropEvent& event) const {

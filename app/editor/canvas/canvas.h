@@ -29,6 +29,8 @@ public:
     QPointF handyCorner() const;
     /// Selects the node and brings it into view.
     void goTo(const std::string& node);
+    /// Scrolls until this part of the scene is in view, and under neither the minimap nor the zoom buttons.
+    void reveal(const QRectF& area);
     void fitAll() { fit(scene_->contentRect()); }
     void setMinimapShown(bool shown);
     /// Shows a message for a few seconds.

@@ -3,7 +3,7 @@
 #include "analysis/diagnosis.h"
 #include "app/editor/canvas/inline_editor.h"
 #include "app/editor/look/controls.h"
-#include "app/editor/look/icons.h"
+#include "app/editor/look/node_entry.h"
 #include "app/editor/model/file_source.h"
 #include "app/editor/model/flow_excerpt.h"
 #include "app/editor/model/flow_files.h"
@@ -132,9 +132,7 @@ void CanvasCommands::searchNodes(const Placement& placement) {
     std::vector<ListEntry> entries;
     for (const NodeType& type : flow_.registry.nodeTypes()) {
         if (fits(type, placement))
-            entries.push_back({nodeIcon(&type), toQt(type.title), toQt(type.summary).remove('`'),
-                               [this, &type, placement] { add(type, placement); },
-                               toQt(type.type + ' ' + type.category)});
+            entries.push_back(entryFor(type, [this, &type, placement] { add(type, placement); }));
     }
     const QString prompt =
         placement.spliceInto ? "Insert a node into the wire"
@@ -227,11 +225,13 @@ void CanvasCommands::copy() {
 }
 
 void CanvasCommands::paste() {
+    if (const QStringList files = copiedFiles(); !files.isEmpty())
+        return addFiles(files, canvas_.handyCorner());
     FlowDocument excerpt;
     try {
         excerpt = parseFlow(Json::parse(QApplication::clipboard()->text().toStdString()));
     } catch (const Error&) {
-        return canvas_.say("The clipboard holds no nodes.");
+        return canvas_.say("The clipboard holds no nodes and no file.");
     }
     rebasePaths(excerpt, flow_.registry, {}, flow_.folder());
     insert("paste", excerpt, canvas_.handyCorner());
@@ -255,7 +255,7 @@ void CanvasCommands::insert(const QString& title, const FlowDocument& excerpt, Q
             flow_.setTrusted(false);
     });
     scene_.select(added);
-    canvas_.ensureVisible({{place.x, place.y}, NodeShape::usualSize()});
+    canvas_.reveal({{place.x, place.y}, NodeShape::usualSize()});
 }
 
 void CanvasCommands::selectAll() {
@@ -270,20 +270,28 @@ void CanvasCommands::selectAll() {
 void CanvasCommands::offerWires() {
     const NodeItem& node = *scene_.soleSelected<NodeItem>();
     std::vector<ListEntry> entries;
+    std::vector<ListEntry> replacements;
     for (const ShownPort& port : node.look().shape.ports) {
         if (port.isInput)
             continue;
         for (const PortEnd& taker : wireTakers(flow_.document(), flow_.registry, node.endOf(port))) {
             const Edge edge = edgeBetween(node.endOf(port), taker.name);
             const NodeItem::Look& target = scene_.nodes().at(taker.name.node)->look();
-            if (!scene_.wires().contains(edge))
-                entries.push_back(
-                    {nodeIcon(target.type), toQt(port.name) + " → " + target.name,
-                     "To its input \"" + toQt(taker.name.port) + '"' +
-                         (scene_.portOf(taker).wired ? ", in place of the wire there" : ""),
-                     [this, edge] { flow_.edit("connect", [&](FlowEdit& edit) { edit.wire(edge); }); }});
+            if (scene_.wires().contains(edge))
+                continue;
+            const bool replaces = replacesWire(flow_.document(), flow_.registry, edge);
+            (replaces ? replacements : entries)
+                .push_back(
+                    {.icon = nodeIcon(target.type),
+                     .title = toQt(port.name) + " → " + target.name,
+                     .detail = "To its input \"" + toQt(taker.name.port) + '"' +
+                               (replaces ? ", in place of the wire there" : ""),
+                     .choose = [this,
+                                edge] { flow_.edit("connect", [&](FlowEdit& edit) { edit.wire(edge); }); },
+                     .isDestructive = replaces});
         }
     }
+    std::ranges::move(replacements, std::back_inserter(entries));
     popUp("Wire " + node.look().name + " to…", std::move(entries), node.cardRect().bottomLeft());
 }
 
@@ -307,19 +315,22 @@ void CanvasCommands::offerNodes() {
     std::vector<ListEntry> entries;
     for (const NodeEntry& node : flow_.document().nodes) {
         const NodeItem::Look& look = scene_.nodes().at(node.id)->look();
-        entries.push_back({nodeIcon(look.type), look.name, look.subtitle,
+        entries.push_back({nodeIcon(look.type),
+                           look.name,
+                           look.subtitle,
                            [this, id = node.id] {
-                               if (canvas_.zoom() < 0.6)
+                               if (canvas_.zoom() < labelZoom)
                                    canvas_.setZoom(1);
                                canvas_.goTo(id);
                            },
+                           {},
                            toQt(node.id + ' ' + node.type + ' ' + node.config.compact())});
     }
     for (NoteItem* note : scene_.notes()) {
         entries.push_back(
             {icon("note"), toQt(flow_.document().notes[note->index].text), "Note", [this, note] {
                  scene_.select({.notes = {note->index}});
-                 canvas_.ensureVisible(note);
+                 canvas_.reveal(note->cardRect());
              }});
     }
     popUp("Find by name, type or setting", std::move(entries));

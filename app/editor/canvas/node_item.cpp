@@ -111,21 +111,26 @@ void NodeItem::hoverMoveEvent(QGraphicsSceneHoverEvent* event) {
 
 void NodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget*) {
     const Theme& colours = theme();
-    if (painter->worldTransform().m11() < detailZoom) {
+    const double zoom = painter->worldTransform().m11();
+    if (zoom < detailZoom) {
         const QColor colour = look_.problem.isEmpty()
                                   ? colours.ofCategory(look_.type ? look_.type->category : "")
                                   : colours.error;
         painter->setRenderHint(QPainter::Antialiasing, false);
-        painter->fillRect(look_.shape.rect(), isSelected() ? colours.text : colours.tint(colour, 0.5F));
+        const bool hasName = zoom >= nameZoom;
+        painter->fillRect(look_.shape.rect(), !isSelected() ? colours.tint(colour, hasName ? 0.25F : 0.5F)
+                                              : hasName     ? colours.tint(colours.accent, 0.55F)
+                                                            : colours.text);
+        if (hasName)
+            paintLargeName(*painter);
         return;
     }
     painter->setRenderHint(QPainter::Antialiasing);
     paintCard(*painter);
-    paintNodeIcon(*painter, {10, 9, 30, 30}, look_.type);
-    const QRectF name = nameRect().translated(-pos());
-    drawLine(*painter, name, look_.name, canvasFont(12, true), colours.text);
-    drawLine(*painter, name.translated(0, 15), look_.subtitle, canvasFont(10), colours.muted);
-    paintFigures(*painter);
+    if (zoom < labelZoom)
+        paintLargeName(*painter);
+    else
+        paintLabels(*painter);
     for (const ShownPort& port : look_.shape.ports)
         paintPort(*painter, port);
     if (!look_.problem.isEmpty()) {
@@ -135,6 +140,42 @@ void NodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget
         painter->drawEllipse(badge);
         drawLine(*painter, badge, "!", canvasFont(11, true), colours.surface, Qt::AlignHCenter);
     }
+}
+
+/// In the screen's pixels, so that it keeps its size.
+void NodeItem::paintLargeName(QPainter& painter) const {
+    const QTransform toScreen = painter.worldTransform();
+    const QRectF room = toScreen.mapRect(look_.shape.rect().adjusted(8, 0, -8, 0));
+    const QFont font = canvasFont(toScreen.m11() < detailZoom ? 10 : 11, toScreen.m11() >= detailZoom);
+    const QFontMetricsF metrics(font);
+    QStringList lines{{}};
+    for (const QString& word : look_.name.split(' ')) {
+        const QString longer = (lines.back() + ' ' + word).trimmed();
+        if (!lines.back().isEmpty() && metrics.horizontalAdvance(longer) > room.width() &&
+            static_cast<double>(lines.size() + 1) * metrics.height() <= room.height())
+            lines << word;
+        else
+            lines.back() = longer;
+    }
+    painter.setWorldMatrixEnabled(false);
+    QRectF line(room.left(), room.center().y() - static_cast<double>(lines.size()) * metrics.height() / 2,
+                room.width(), metrics.height());
+    for (const QString& text : lines) {
+        drawLine(painter, line, text, font, theme().text, Qt::AlignHCenter);
+        line.translate(0, metrics.height());
+    }
+    painter.setWorldMatrixEnabled(true);
+}
+
+void NodeItem::paintLabels(QPainter& painter) const {
+    const Theme& colours = theme();
+    painter.fillRect(QRectF(2, NodeShape::headerHeight, NodeShape::width - 4, 1),
+                     colours.tint(colours.muted));
+    paintNodeIcon(painter, {10, 9, 30, 30}, look_.type);
+    const QRectF name = nameRect().translated(-pos());
+    drawLine(painter, name, look_.name, canvasFont(12, true), colours.text);
+    drawLine(painter, name.translated(0, 15), look_.subtitle, canvasFont(10), colours.muted);
+    paintFigures(painter);
 }
 
 /// The match rate looks like the link that it is.
@@ -157,10 +198,11 @@ void NodeItem::paintCard(QPainter& painter) const {
                         : fails      ? colours.tint(colours.error, 0.6F)
                                      : colours.border,
                         isSelected() ? 2 : 1, look_.type ? Qt::SolidLine : Qt::DashLine));
-    painter.setBrush(colours.surface);
+    // Without the icon, only the card can show the category.
+    painter.setBrush(painter.worldTransform().m11() < labelZoom
+                         ? colours.tint(colours.ofCategory(look_.type ? look_.type->category : ""), 0.16F)
+                         : colours.surface);
     painter.drawRoundedRect(card, 8, 8);
-    painter.fillRect(QRectF(2, NodeShape::headerHeight, NodeShape::width - 4, 1),
-                     colours.tint(colours.muted));
 }
 
 void NodeItem::paintPort(QPainter& painter, const ShownPort& port) const {
@@ -178,8 +220,9 @@ void NodeItem::paintPort(QPainter& painter, const ShownPort& port) const {
     painter.setPen(QPen(colour, 1.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
     painter.setBrush(port.wired ? colour : colours.surface);
     drawPortShape(painter, port.kind, centre);
-    drawLine(painter, {13, centre.y() - 9, NodeShape::width - 26, 18}, toQt(port.name), canvasFont(10),
-             port.wired ? colours.text : colours.muted, port.isInput ? Qt::AlignLeft : Qt::AlignRight);
+    if (painter.worldTransform().m11() >= labelZoom)
+        drawLine(painter, {13, centre.y() - 9, NodeShape::width - 26, 18}, toQt(port.name), canvasFont(10),
+                 port.wired ? colours.text : colours.muted, port.isInput ? Qt::AlignLeft : Qt::AlignRight);
     painter.setOpacity(1);
 }
 

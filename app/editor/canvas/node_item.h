@@ -6,8 +6,12 @@
 
 namespace rowflow {
 
-/// Below this zoom, items are drawn as plain shapes without text.
+/// Below this zoom, a card has only its name, at a size that can be read.
+inline constexpr double labelZoom = 0.6;
+/// Below this, items are plain shapes without ports.
 inline constexpr double detailZoom = 0.35;
+/// Below this, not even a name fits.
+inline constexpr double nameZoom = 0.2;
 
 /// An item that keeps to the grid while it is dragged.
 class MovableItem : public QGraphicsItem {
@@ -69,6 +73,8 @@ protected:
 
 private:
     QRectF figuresRect() const;
+    void paintLargeName(QPainter& painter) const;
+    void paintLabels(QPainter& painter) const;
     void paintFigures(QPainter& painter) const;
     void paintCard(QPainter& painter) const;
     void paintPort(QPainter& painter, const ShownPort& port) const;

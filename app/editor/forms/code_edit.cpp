@@ -75,7 +75,6 @@ CodeEdit::CodeEdit(int leastLines)
     : leastLines_(leastLines), completer_(&names_), highlighter_(new CodeHighlighter(document())) {
     setFont(codeFont());
     setTabChangesFocus(true);
-    setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     document()->setDocumentMargin(6);
     connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
@@ -100,8 +99,24 @@ void CodeEdit::keepRoomFor(QWidget* button) {
 }
 
 void CodeEdit::fitHeight() {
-    const int lines = std::clamp(static_cast<int>(document()->size().height()), leastLines_, 12);
-    setFixedHeight(lines * (fontMetrics().lineSpacing() + 1) + 15);
+    constexpr int mostLines = 12;
+    if (std::exchange(isFitting_, true))
+        return;
+    // A block counts as one line until it has been laid out, which asking for its rectangle does.
+    int lines = 0;
+    for (QTextBlock block = document()->begin(); block.isValid() && lines <= mostLines;
+         block = block.next()) {
+        blockBoundingRect(block);
+        lines += block.lineCount();
+    }
+    setVerticalScrollBarPolicy(lines > mostLines ? Qt::ScrollBarAlwaysOn : Qt::ScrollBarAlwaysOff);
+    setFixedHeight(std::clamp(lines, leastLines_, mostLines) * (fontMetrics().lineSpacing() + 1) + 15);
+    isFitting_ = false;
+}
+
+void CodeEdit::resizeEvent(QResizeEvent* event) {
+    QPlainTextEdit::resizeEvent(event);
+    fitHeight();
 }
 
 void CodeEdit::changeEvent(QEvent* event) {

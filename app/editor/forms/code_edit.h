@@ -27,6 +27,7 @@ public:
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
     void changeEvent(QEvent* event) override;
 
 private:
@@ -39,6 +40,7 @@ private:
     void fitHeight();
 
     int leastLines_;
+    bool isFitting_ = false;
     QStandardItemModel names_;
     QStandardItemModel lookups_;
     std::vector<std::string> offeredLookups_;

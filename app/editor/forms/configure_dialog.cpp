@@ -1,6 +1,7 @@
 #include "app/editor/forms/configure_dialog.h"
 
 #include "app/editor/forms/connections_dialog.h"
+#include "app/editor/forms/discard_guard.h"
 #include "app/editor/forms/form_page.h"
 #include "app/editor/forms/list_field.h"
 #include "app/editor/look/controls.h"
@@ -63,6 +64,10 @@ ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, 
     layout->addWidget(styledFrame("rule"));
     layout->addWidget(halves, 1);
     addFooter(this, "Apply", refusal_);
+    askBeforeDiscarding(this, [this, name = name_->text()] {
+        return context_.flow != workspace_.flow.document() || name_->text() != name ||
+               !context_.typedSecrets.empty();
+    });
     setWindowTitle("Configure " + name_->text());
     resizeWithinParent(this, {1180, 720});
     halves->setSizes({width() * 53 / 100, width() * 47 / 100});

@@ -1,5 +1,6 @@
 #include "app/editor/forms/entries_dialog.h"
 
+#include "app/editor/forms/discard_guard.h"
 #include "app/editor/forms/form_page.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/entry_list.h"
@@ -20,6 +21,9 @@ EntriesDialog::EntriesDialog(Workspace& workspace, const FlowDocument& flow, Sub
     halves->addWidget(pages_, 1);
     makeLayout<QVBoxLayout>(this)->addLayout(halves, 1);
     addFooter(this, "Apply");
+    askBeforeDiscarding(this, [this, flow] {
+        return context.flow != flow || name_->text() != toQt(current()) || !context.typedSecrets.empty();
+    });
 
     connect(list_, &QListWidget::currentRowChanged, this, &EntriesDialog::showEntry);
     connect(name_, &QLineEdit::editingFinished, this, &EntriesDialog::renameCurrent);

@@ -1,6 +1,7 @@
 #include "app/editor/forms/flow_dialogs.h"
 
 #include "app/editor/forms/connections_dialog.h"
+#include "app/editor/forms/discard_guard.h"
 #include "app/editor/forms/form_page.h"
 #include "app/editor/forms/lookups_dialog.h"
 #include "app/editor/look/controls.h"
@@ -8,6 +9,8 @@
 #include "app/editor/model/outside_reach.h"
 #include "app/editor/model/wording.h"
 #include "runtime/plan/rewrite_options.h"
+
+#include <QFormLayout>
 
 namespace rowflow {
 namespace {
@@ -60,9 +63,8 @@ void editFlowSettings(Workspace& workspace, QWidget* parent) {
         {.key = "parameters",
          .kind = SettingKind::Map,
          .label = "Parameters",
-         .help =
-             "A setting uses one as `${param:NAME}`, and an expression as `PARAM('NAME')`. The editor runs "
-             "with the defaults; `flowrun -p NAME=VALUE` gives other values.",
+         .help = "A setting uses one as `${param:NAME}`, and an expression as `PARAM('NAME')`. Run asks for "
+                 "those without a default; `flowrun -p NAME=VALUE` gives other values.",
          .parts = {{.kind = SettingKind::Scalar, .label = "Default"}}},
         {.key = "rewrites",
          .kind = SettingKind::Record,
@@ -82,6 +84,7 @@ void editFlowSettings(Workspace& workspace, QWidget* parent) {
     context->setParent(form);
     makeLayout<QVBoxLayout>(dialog)->addWidget(formPage(form), 1);
     addFooter(dialog, "Apply");
+    askBeforeDiscarding(dialog, [form, given = form->value()] { return form->value() != given; });
     form->focus();
     openDialog(dialog, [&workspace, form] {
         workspace.flow.edit("edit parameters", [&](FlowEdit& edit) {
@@ -119,6 +122,36 @@ void askForSecrets(Workspace& workspace, QWidget* parent, const std::function<vo
     });
 }
 
+void askForParameters(const Json& parameters, QWidget* parent, const std::function<void(Json)>& entered) {
+    auto* dialog = new QDialog(parent);
+    dialog->setWindowTitle("Parameters of this run");
+    dialog->setMinimumWidth(480);
+    auto* page = new QWidget;
+    auto* form = new QFormLayout(page);
+    makeLayout<QVBoxLayout>(dialog)->addWidget(formPage(page), 1);
+    addFooter(dialog, "Run");
+    std::vector<std::pair<std::string, QLineEdit*>> lines;
+    for (const auto& [name, value] : parameters.members()) {
+        auto* line = new QLineEdit(toQt(value.text()));
+        line->setAccessibleName(toQt(name));
+        form->addRow(plainLabel(toQt(name)), line);
+        lines.emplace_back(name, line);
+    }
+    const auto open =
+        std::ranges::find_if(lines, [](const auto& each) { return each.second->text().isEmpty(); });
+    if (!lines.empty())
+        (open == lines.end() ? lines.front() : *open).second->setFocus();
+    openDialog(dialog, [parameters, lines, entered] {
+        Json values = parameters;
+        for (const auto& [name, line] : lines) {
+            // A box that was left empty does not stand for a value that must be given.
+            if (!line->text().isEmpty() || !parameters[name].isNull())
+                values.set(name, line->text().toStdString());
+        }
+        entered(std::move(values));
+    });
+}
+
 void askForTrust(Workspace& workspace, QWidget* parent, const std::function<void()>& agreed) {
     auto* dialog = new QDialog(parent);
     QBoxLayout* column = startNotice(dialog, "shield", "Trust " + workspace.flow.title() + '?',
@@ -140,9 +173,9 @@ void askForTrust(Workspace& workspace, QWidget* parent, const std::function<void
 }
 
 void showMessage(QWidget* parent, const QString& headline, const QString& detail,
-                 const std::vector<Answer>& answers) {
+                 const std::vector<Answer>& answers, const QString& iconName) {
     auto* dialog = new QDialog(parent);
-    startNotice(dialog, "warning", headline, detail);
+    startNotice(dialog, iconName, headline, detail);
     addFooter(dialog, answers.empty() ? "Close" : answers.front().text);
     auto* buttons = dialog->findChild<QDialogButtonBox*>();
     if (answers.empty())

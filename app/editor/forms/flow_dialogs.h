@@ -14,6 +14,8 @@ void editLookups(Workspace& workspace, QWidget* parent);
 void editFlowSettings(Workspace& workspace, QWidget* parent);
 /// Asks for the secrets that are missing, and then calls `entered`.
 void askForSecrets(Workspace& workspace, QWidget* parent, const std::function<void()>& entered);
+/// Offers the values of `parameters`, and gives `entered` those to run with.
+void askForParameters(const Json& parameters, QWidget* parent, const std::function<void(Json)>& entered);
 /// Lists what the flow would touch, and calls `agreed` once the user trusts it.
 void askForTrust(Workspace& workspace, QWidget* parent, const std::function<void()>& agreed);
 
@@ -24,6 +26,6 @@ struct Answer {
 
 /// The first answer is the default. Where there are any, Cancel is offered too.
 void showMessage(QWidget* parent, const QString& headline, const QString& detail,
-                 const std::vector<Answer>& answers = {});
+                 const std::vector<Answer>& answers = {}, const QString& iconName = "warning");
 
 }

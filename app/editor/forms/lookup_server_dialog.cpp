@@ -1,5 +1,6 @@
 #include "app/editor/forms/lookup_server_dialog.h"
 
+#include "app/editor/forms/discard_guard.h"
 #include "app/editor/forms/form_page.h"
 #include "app/editor/look/icons.h"
 #include "app/editor/model/wording.h"
@@ -34,6 +35,9 @@ LookupServerDialog::LookupServerDialog(Workspace& workspace, const FlowDocument&
     parts->addWidget(preview_, 1);
     makeLayout<QVBoxLayout>(this)->addLayout(parts, 1);
     addFooter(this, "Apply");
+    askBeforeDiscarding(this, [this, given = form_->value()] {
+        return form_->value() != given || !context_.typedSecrets.empty();
+    });
 
     connect(form_, &SettingField::edited, this, [this] { forget(invitation); });
     connect(names_, &QListWidget::currentTextChanged, this, [this](const QString& name) {

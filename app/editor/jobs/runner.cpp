@@ -22,6 +22,29 @@ NodeFigures figuresOf(const PlannedNode& node, const NodeCounts& counts) {
     return figures;
 }
 
+/// Takes out the nodes that have a problem and no wire, unless nothing else is there, and says so for each.
+std::vector<Finding> leaveOutLooseNodes(FlowDocument& flow, const Plan& plan) {
+    std::set<std::string> loose;
+    for (const Problem& problem : plan.problems) {
+        if (flow.findNode(problem.node))
+            loose.insert(problem.node);
+    }
+    for (const Edge& edge : flow.edges) {
+        loose.erase(edge.from.node);
+        loose.erase(edge.to.node);
+    }
+    if (loose.size() == flow.nodes.size())
+        return {};
+    std::erase_if(flow.nodes, [&](const NodeEntry& node) { return loose.contains(node.id); });
+    std::vector<Finding> findings;
+    findings.reserve(loose.size());
+    for (const std::string& id : loose)
+        findings.push_back(
+            {id, "", "It has no wire, so the run left it out. Finish or delete it before you use flowrun.",
+             true});
+    return findings;
+}
+
 QString outcomeText(const RunReport& report, bool dryRun) {
     QStringList written;
     for (const std::string& target : report.committed)
@@ -53,15 +76,16 @@ Runner::Runner(Workspace& workspace) : workspace_(workspace) {
     connect(&workspace.flow, &OpenFlow::logicChanged, this, &Runner::forget);
 }
 
-void Runner::run(const std::optional<PortName>& tap) {
-    start({.taps = tap ? std::vector{*tap} : std::vector<PortName>(), .tapRows = ShownRows::mostRows});
+void Runner::run(const std::optional<PortName>& tap, const Json& parameters) {
+    start({.taps = tap ? std::vector{*tap} : std::vector<PortName>(), .tapRows = ShownRows::mostRows},
+          parameters);
 }
 
-void Runner::runTo(const PortName& tap) {
-    start({.taps = {tap}, .tapRows = ShownRows::mostRows, .dryRun = true});
+void Runner::runTo(const PortName& tap, const Json& parameters) {
+    start({.taps = {tap}, .tapRows = ShownRows::mostRows, .dryRun = true}, parameters);
 }
 
-void Runner::start(const RunOptions& options) {
+void Runner::start(const RunOptions& options, const Json& parameters) {
     if (running_)
         return;
     forget();
@@ -71,11 +95,23 @@ void Runner::start(const RunOptions& options) {
     poller_.start();
     emit changed();
     job_.start(
-        [this, options, flow = workspace_.flow.snapshot(), registry = &workspace_.flow.registry,
+        [this, options, parameters, given = workspace_.flow.snapshot(), registry = &workspace_.flow.registry,
          environment = workspace_.runEnvironment()](const LatestJob::Ticket& ticket) {
-            const auto plan =
-                std::make_shared<const Plan>(options.dryRun ? bindFlow(*flow, *registry, environment)
-                                                            : bindFirstStage(*flow, *registry, environment));
+            FlowDocument flow = *given;
+            for (const auto& [name, value] : parameters.members())
+                flow.parameters.set(name, value);
+            const auto bind = [&] {
+                return std::make_shared<const Plan>(options.dryRun
+                                                        ? bindFlow(flow, *registry, environment)
+                                                        : bindFirstStage(flow, *registry, environment));
+            };
+            std::shared_ptr<const Plan> plan = bind();
+            const std::vector<Finding> leftOut =
+                options.dryRun ? std::vector<Finding>() : leaveOutLooseNodes(flow, *plan);
+            if (!leftOut.empty())
+                plan = bind();
+            RunOptions own = options;
+            std::erase_if(own.taps, [&](const PortName& tap) { return !flow.findNode(tap.node); });
             std::vector<bool> takesPart(plan->nodes.size(), true);
             if (const auto last = options.dryRun ? plan->findNode(options.taps.front().node) : std::nullopt)
                 takesPart = upstreamOf(*plan, {*last});
@@ -83,14 +119,14 @@ void Runner::start(const RunOptions& options) {
                 plan_ = plan;
                 takesPart_ = takesPart;
             });
-            const RunReport report = ticket.execute(*plan, options);
-            const bool hasRows = !options.taps.empty() && report.status == RunStatus::Succeeded;
+            const RunReport report = ticket.execute(*plan, own);
+            const bool hasRows = !own.taps.empty() && report.status == RunStatus::Succeeded;
             const ShownRowsPtr rows =
                 hasRows ? rowsAt(report.plan ? *report.plan : *plan, report, options.taps.front()) : nullptr;
-            ticket.deliver([this, report, options, rows] {
+            ticket.deliver([this, report, options, rows, leftOut] {
                 if (rows && !outdated_)
                     emit rowsReady(options.taps.front(), rows);
-                finish(report, options.dryRun);
+                finish(report, options.dryRun, leftOut);
             });
         },
         [this](const QString& message) {
@@ -119,11 +155,12 @@ void Runner::setCounts(const std::vector<NodeCounts>& counts) {
     }
 }
 
-void Runner::finish(const RunReport& report, bool dryRun) {
+void Runner::finish(const RunReport& report, bool dryRun, const std::vector<Finding>& leftOut) {
     if (report.plan)
         plan_ = report.plan;
     if (report.status != RunStatus::Cancelled)
         findings_ = findingsOf(report.problems, *plan_);
+    findings_.insert(findings_.end(), leftOut.begin(), leftOut.end());
     std::vector<NodeCounts> counts;
     for (const NodeReport& node : report.nodes) {
         const PlannedNode& planned = plan_->nodes[counts.size()];
@@ -145,6 +182,8 @@ void Runner::finish(const RunReport& report, bool dryRun) {
     running_ = false;
     outcome_ = report.status;
     status_ = outcomeText(report, dryRun);
+    if (!leftOut.empty())
+        status_ += " Left out " + counted(leftOut.size(), "unfinished node") + '.';
     emit changed();
     emit finished();
 }

@@ -27,10 +27,10 @@ class Runner : public QObject {
 public:
     explicit Runner(Workspace& workspace);
 
-    /// `rowsReady` will give the first rows at `tap`.
-    void run(const std::optional<PortName>& tap);
+    /// `rowsReady` will give the first rows at `tap`. `parameters` take the place of the flow's defaults.
+    void run(const std::optional<PortName>& tap, const Json& parameters = {});
     /// Reads all rows as far as `tap`, and writes nothing.
-    void runTo(const PortName& tap);
+    void runTo(const PortName& tap, const Json& parameters = {});
     void stop() { job_.stop(); }
 
     bool isRunning() const { return running_; }
@@ -49,10 +49,10 @@ signals:
     void rowsReady(const rowflow::PortName& tap, const rowflow::ShownRowsPtr& rows);
 
 private:
-    void start(const RunOptions& options);
+    void start(const RunOptions& options, const Json& parameters);
     void poll();
     void setCounts(const std::vector<NodeCounts>& counts);
-    void finish(const RunReport& report, bool dryRun);
+    void finish(const RunReport& report, bool dryRun, const std::vector<Finding>& leftOut = {});
     void forget();
 
     Workspace& workspace_;

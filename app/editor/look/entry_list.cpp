@@ -53,6 +53,22 @@ public:
 
 }
 
+std::optional<int> searchRank(const ListEntry& entry, const QString& query) {
+    const QString wanted = query.simplified();
+    const QString keywords = entry.keywords.join(' ');
+    const std::array tests{
+        entry.title.startsWith(wanted, Qt::CaseInsensitive),
+        entry.keywords.contains(wanted, Qt::CaseInsensitive),
+        matchesWords(entry.title, wanted),
+        std::ranges::any_of(
+            entry.keywords,
+            [&](const QString& word) { return word.startsWith(wanted, Qt::CaseInsensitive); }),
+        matchesWords(entry.title + ' ' + keywords, wanted),
+        matchesWords(QStringList{entry.title, keywords, entry.detail, entry.hiddenText}.join(' '), wanted)};
+    const auto* first = std::ranges::find(tests, true);
+    return first == tests.end() ? std::nullopt : std::optional<int>(first - tests.begin());
+}
+
 EntryList::EntryList() {
     setItemDelegate(new EntryDelegate(this));
     setUniformItemSizes(true);
@@ -69,11 +85,8 @@ void EntryList::setEntries(std::vector<ListEntry> entries) {
 void EntryList::filter(const QString& query) {
     std::multimap<int, size_t> ranked;
     for (size_t i = 0; i < entries_.size(); ++i) {
-        const ListEntry& entry = entries_[i];
-        if (matchesWords(entry.title, query))
-            ranked.emplace(entry.title.startsWith(query, Qt::CaseInsensitive) ? 0 : 1, i);
-        else if (matchesWords(entry.title + ' ' + entry.detail + ' ' + entry.keywords, query))
-            ranked.emplace(2, i);
+        if (const std::optional<int> rank = searchRank(entries_[i], query))
+            ranked.emplace(*rank, i);
     }
     clear();
     for (const auto& [rank, index] : ranked) {
@@ -82,7 +95,8 @@ void EntryList::filter(const QString& query) {
         item->setData(entryDetailRole, entries_[index].detail);
         item->setToolTip(plainTip(entries_[index].detail));
     }
-    setCurrentRow(0);
+    if (!ranked.empty() && (!query.isEmpty() || !entries_[ranked.begin()->second].isDestructive))
+        setCurrentRow(0);
 }
 
 void EntryList::chooseCurrent() {

@@ -10,9 +10,16 @@ struct ListEntry {
     QString title;
     QString detail;
     std::function<void()> choose;
-    /// More words by which a search finds it.
-    QString keywords;
+    /// Other names for it, which count almost as much as the title.
+    QStringList keywords;
+    /// More text in which a search finds it.
+    QString hiddenText;
+    /// It undoes something, so Enter takes it only after a search or an arrow key has.
+    bool isDestructive = false;
 };
+
+/// How well the entry fits a search, where less is better; or nothing if it does not.
+std::optional<int> searchRank(const ListEntry& entry, const QString& query);
 
 /// A list of two-line entries, chosen by a click or by Enter.
 class EntryList : public QListWidget {
@@ -22,7 +29,7 @@ public:
     EntryList();
 
     void setEntries(std::vector<ListEntry> entries);
-    /// Shows only what matches, with matches in the title first.
+    /// Shows only what matches, the best first.
     void filter(const QString& query);
     void chooseCurrent();
 

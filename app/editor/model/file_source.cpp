@@ -1,5 +1,6 @@
 #include "app/editor/model/file_source.h"
 
+#include "app/editor/model/flow_files.h"
 #include "app/editor/model/setting_values.h"
 #include "connections/storage/compression.h"
 #include "runtime/flow/literal_setting.h"
@@ -27,6 +28,15 @@ std::optional<FileSource> databaseSource(Json connection, const std::string& nam
     return std::nullopt;
 }
 
+}
+
+bool isDataFile(const std::filesystem::path& file, const Registry& registry) {
+    const auto reads = [extension = formatExtension(file.string())](const auto& type) {
+        return std::ranges::count(type.fileExtensions, extension) > 0 &&
+               findSetting(type.settings, SettingKind::InputFile);
+    };
+    return !file.string().ends_with(flowSuffix) && (std::ranges::any_of(registry.nodeTypes(), reads) ||
+                                                    std::ranges::any_of(registry.connectionTypes(), reads));
 }
 
 FileSource sourceFor(const std::filesystem::path& file, const Registry& registry,

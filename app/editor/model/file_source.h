@@ -10,6 +10,9 @@ struct FileSource {
     Json connection;
 };
 
+/// Whether a node reads files with its ending. A flow may have one of those too.
+bool isDataFile(const std::filesystem::path& file, const Registry& registry);
+
 /// Chooses by the file's ending, and looks into a database for its first table, so it may block.
 /// Throws an Error if no node reads such a file.
 FileSource sourceFor(const std::filesystem::path& file, const Registry& registry,

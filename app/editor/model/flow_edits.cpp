@@ -106,6 +106,11 @@ std::set<Edge> danglingEdges(const FlowDocument& flow) {
     return dangling;
 }
 
+bool replacesWire(const FlowDocument& flow, const Registry& registry, const Edge& edge) {
+    const Port* input = declaredPort(flow, registry, edge.to, true);
+    return !(input && input->many) && std::ranges::count(flow.edges, edge.to, &Edge::to) > 0;
+}
+
 bool sameLogic(const FlowDocument& one, const FlowDocument& other) {
     const auto logic = [](const NodeEntry& node) {
         return std::tie(node.id, node.type, node.name, node.config);

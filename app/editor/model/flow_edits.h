@@ -16,6 +16,9 @@ struct Selection {
 /// Why the edge cannot be added, if it cannot.
 std::optional<std::string> whyNotWire(const FlowDocument& flow, const Registry& registry, const Edge& edge);
 
+/// Whether adding the edge would take away the wire that feeds its input.
+bool replacesWire(const FlowDocument& flow, const Registry& registry, const Edge& edge);
+
 /// All ports that a wire from `end` could go to.
 std::vector<PortEnd> wireTakers(const FlowDocument& flow, const Registry& registry, const PortEnd& end);
 

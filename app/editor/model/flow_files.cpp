@@ -3,6 +3,8 @@
 #include "app/editor/model/wording.h"
 #include "runtime/flow/document.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QMimeData>
 #include <QSettings>
 #include <QStandardPaths>
@@ -59,6 +61,14 @@ QStringList localFilesIn(const QMimeData& dragged) {
             paths << url.toLocalFile();
     }
     return paths;
+}
+
+QStringList copiedFiles() {
+    const QMimeData* copied = QGuiApplication::clipboard()->mimeData();
+    if (!copied)
+        return {};
+    const QFileInfo named(copied->text().trimmed());
+    return named.isAbsolute() && named.isFile() ? QStringList(named.filePath()) : localFilesIn(*copied);
 }
 
 }

@@ -29,5 +29,7 @@ QStringList recentFlows();
 void rememberRecent(const QString& path);
 
 QStringList localFilesIn(const QMimeData& dragged);
+/// On the clipboard: as a file manager copies them, or one whole path as text.
+QStringList copiedFiles();
 
 }

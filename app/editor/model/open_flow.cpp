@@ -160,7 +160,8 @@ void OpenFlow::saveAs(const QString& path) {
     if (std::exchange(folder_, target.filesystemAbsolutePath()) != folder_) {
         document_ = std::make_shared<FlowDocument>(std::move(moved));
         emit changed();
-        emit logicChanged();
+        if (dependsOnFolder(*document_, registry))
+            emit logicChanged();
     }
     if (trusted_)
         rememberTrust(path_, reachOf(*document_, registry));

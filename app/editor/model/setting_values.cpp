@@ -112,6 +112,15 @@ void rebasePaths(FlowDocument& flow, const Registry& registry, const std::filesy
     });
 }
 
+bool dependsOnFolder(FlowDocument flow, const Registry& registry) {
+    bool depends = false;
+    forEachValue(flow, registry, [&](const Setting& setting, const Json& value) {
+        depends = depends || (isPath(setting) && value.text().starts_with("${")) ||
+                  value.text().find("${file:") != std::string::npos;
+    });
+    return depends;
+}
+
 std::string gistOf(const NodeEntry& node, const NodeType& type) {
     std::string fallback;
     for (const Setting& setting : type.settings) {
@@ -129,8 +138,15 @@ std::string gistOf(const NodeEntry& node, const NodeType& type) {
         QStringList words(toQt(value.text()));
         for (const Json& item : value.items())
             words << toQt((item.members().empty() ? item : item.members().front().value).text());
+        if (setting.kind == SettingKind::Map) {
+            for (const Json::Member& member : value.members())
+                words << toQt(member.key);
+        }
         words.removeAll("");
         fallback = words.join(", ").toStdString();
+        // Where a list is one of several that may be given, the same names mean different things.
+        if (!fallback.empty() && !setting.required && (value.isArray() || value.isObject()))
+            fallback.insert(0, setting.label + ": ");
     }
     return fallback;
 }

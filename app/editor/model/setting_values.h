@@ -28,6 +28,9 @@ std::string pathFrom(const std::filesystem::path& folder, const std::filesystem:
 void rebasePaths(FlowDocument& flow, const Registry& registry, const std::filesystem::path& from,
                  const std::filesystem::path& to);
 
+/// Whether it has paths that `rebasePaths` must leave as they are, and which may be relative.
+bool dependsOnFolder(FlowDocument flow, const Registry& registry);
+
 /// A few words that tell the node from others of its type, such as its file's name.
 std::string gistOf(const NodeEntry& node, const NodeType& type);
 

@@ -2,8 +2,7 @@
 
 #include "app/editor/canvas/canvas.h"
 #include "app/editor/look/controls.h"
-#include "app/editor/look/icons.h"
-#include "app/editor/model/wording.h"
+#include "app/editor/look/node_entry.h"
 
 #include <QDrag>
 #include <QMimeData>
@@ -58,12 +57,13 @@ void NodePalette::fill(const QString& query) {
             categories.push_back(type.category);
     }
     list_->clear();
-    QListWidgetItem* best = nullptr;
+    std::map<int, QListWidgetItem*> firstOfRank;
     for (const std::string& category : categories) {
         QListWidgetItem* heading = nullptr;
         for (const NodeType& type : registry_.nodeTypes()) {
-            if (type.category != category ||
-                !matchesWords(toQt(type.title + ' ' + category + ' ' + type.summary), query))
+            const std::optional<int> rank =
+                type.category == category ? searchRank(entryFor(type), query) : std::nullopt;
+            if (!rank)
                 continue;
             if (!heading) {
                 heading = new QListWidgetItem(toQt(category).toUpper(), list_);
@@ -75,11 +75,10 @@ void NodePalette::fill(const QString& query) {
             auto* item = new QListWidgetItem(nodeIcon(&type), toQt(type.title), list_);
             item->setData(Qt::UserRole, toQt(type.type));
             item->setToolTip(helpMarkup(type.summary));
-            if (!best || (!matchesWords(best->text(), query) && matchesWords(item->text(), query)))
-                best = item;
+            firstOfRank.emplace(*rank, item);
         }
     }
-    list_->setCurrentItem(query.isEmpty() ? nullptr : best);
+    list_->setCurrentItem(query.isEmpty() || firstOfRank.empty() ? nullptr : firstOfRank.begin()->second);
 }
 
 void NodePalette::choose(const QListWidgetItem* item) {

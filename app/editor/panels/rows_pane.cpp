@@ -5,9 +5,10 @@
 namespace rowflow {
 
 RowsPane::RowsPane()
-    : header_(styledFrame("heading")), title_(plainLabel({}, "strong")), tabs_(new QTabBar),
-      summary_(new ElidedLabel("muted")), warnings_(wrappedLabel({}, "caution")), pages_(new QStackedWidget),
-      table_(new RowsTable), obstacle_(wrappedLabel({}, "muted")) {
+    : header_(styledFrame("heading")), headerGrid_(makeLayout<QGridLayout>(header_, {12, 6, 12, 6})),
+      title_(plainLabel({}, "strong")), tabs_(new QTabBar), summary_(new ElidedLabel("muted")),
+      warnings_(wrappedLabel({}, "caution")), pages_(new QStackedWidget), table_(new RowsTable),
+      obstacle_(wrappedLabel({}, "muted")) {
     setRole(this, "surface");
     setRole(tabs_, "ports");
     tabs_->setDrawBase(false);
@@ -22,10 +23,10 @@ RowsPane::RowsPane()
     pages_->addWidget(obstacle_);
     setFocusProxy(table_);
 
-    auto* row = makeLayout<QHBoxLayout>(header_, {12, 6, 12, 6}, 12);
-    row->addWidget(title_);
-    row->addWidget(tabs_);
-    row->addWidget(summary_, 1);
+    headerGrid_->setHorizontalSpacing(12);
+    headerGrid_->addWidget(title_, 0, 0);
+    headerGrid_->addWidget(tabs_, 0, 1);
+    headerGrid_->setColumnStretch(2, 1);
     auto* column = makeLayout<QVBoxLayout>(this);
     column->addWidget(header_);
     column->addWidget(warnings_);
@@ -96,6 +97,22 @@ void RowsPane::showRows(const ShownRowsPtr& rows) {
     setRole(summary_, rows->isSample ? "warning" : "muted");
     summary_->setToolTip(plainTip((QStringList(rows->summary) + rows->explanation).join('\n').trimmed()));
     showText(warnings_, rows->warnings.mid(0, 3).join('\n'));
+    placeSummary();
+}
+
+void RowsPane::resizeEvent(QResizeEvent* event) {
+    QFrame::resizeEvent(event);
+    placeSummary();
+}
+
+void RowsPane::placeSummary() {
+    const int taken = tabs_->sizeHint().width() + (title_->isHidden() ? 0 : title_->sizeHint().width()) +
+                      4 * headerGrid_->horizontalSpacing();
+    headerGrid_->removeWidget(summary_);
+    if (taken + summary_->sizeHint().width() <= width())
+        headerGrid_->addWidget(summary_, 0, 2);
+    else
+        headerGrid_->addWidget(summary_, 1, 0, 1, 3);
 }
 
 }

@@ -29,8 +29,15 @@ public:
 signals:
     void portChosen();
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
+    /// Beside the tabs, or under them where it would be cut off.
+    void placeSummary();
+
     QWidget* header_;
+    QGridLayout* headerGrid_;
     QLabel* title_;
     QTabBar* tabs_;
     ElidedLabel* summary_;

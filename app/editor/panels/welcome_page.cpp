@@ -23,13 +23,20 @@ WelcomePage::WelcomePage(QString examplesFolder)
 
     QPushButton* fresh = pushButton(
         "New flow", [this] { emit newWanted(); }, "primary");
-    QPushButton* open = pushButton("Open a flow…", [this] { emit openWanted(); });
+    QPushButton* open = pushButton("Open…", [this] { emit openWanted(); });
     auto* buttons = makeLayout<QHBoxLayout>(nullptr, {}, 8);
     buttons->addWidget(fresh);
     buttons->addWidget(open);
     buttons->addSpacing(6);
     buttons->addWidget(plainLabel("or drop a CSV, Excel, JSON or SQLite file here", "muted"), 1);
     setFocusProxy(fresh);
+    addCommand(
+        this, "Paste", {}, {Qt::CTRL | Qt::Key_V},
+        [this] {
+            if (const QStringList files = copiedFiles(); !files.isEmpty())
+                emit filesDropped(files);
+        },
+        Qt::WidgetWithChildrenShortcut);
 
     auto* lists = makeLayout<QGridLayout>(nullptr, {}, 8);
     lists->setHorizontalSpacing(36);

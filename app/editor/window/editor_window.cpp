@@ -4,10 +4,12 @@
 #include "app/editor/model/flow_files.h"
 #include "app/editor/model/wording.h"
 #include "app/editor/window/key_list.h"
+#include "app/editor/window/manual_window.h"
 #include "app/editor/window/plugin_list.h"
 
 #include <QActionGroup>
 #include <QCloseEvent>
+#include <QCoreApplication>
 #include <QDialog>
 #include <QMenuBar>
 #include <QScreen>
@@ -58,10 +60,11 @@ EditorWindow::EditorWindow(const Registry& registry, Keychain keychain, const QS
     connect(welcome_, &WelcomePage::fileChosen, this, &EditorWindow::open);
     connect(welcome_, &WelcomePage::exampleChosen, this,
             [this](const QString& path) { open(ownCopyOf(path)); });
-    connect(welcome_, &WelcomePage::filesDropped, this, [this, flow](const QStringList& paths) {
+    files_.startFrom = [this, flow](const QStringList& paths) {
         flow->clear();
         emit workArea_->canvas->filesDropped(paths, {});
-    });
+    };
+    connect(welcome_, &WelcomePage::filesDropped, this, files_.startFrom);
 
     setWindowIcon(icon("rowflow"));
     if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
@@ -157,7 +160,7 @@ void EditorWindow::addFlowMenu() {
     QAction* settings = addCommand(this, "Description and &Parameters…", {}, {},
                                    [this] { editFlowSettings(workspace, this); });
     QMenu* menu = menuBar()->addMenu("F&low");
-    menu->addActions({runs_.run, runs_.runToHere, runs_.stop, runs_.refresh});
+    menu->addActions({runs_.run, runs_.runWithParameters, runs_.runToHere, runs_.stop, runs_.refresh});
     menu->addSeparator();
     menu->addActions({commands.addNode, commands.addNote, commands.tidy, commands.removeDangling});
     menu->addSeparator();
@@ -206,9 +209,18 @@ void EditorWindow::addViewMenu() {
 }
 
 void EditorWindow::addHelpMenu(const PluginSurvey& plugins) {
+    const auto showAbout = [this] {
+        showMessage(this, "Rowflow " + QCoreApplication::applicationVersion(),
+                    QString("Reads, enriches and writes rows. It runs on Qt %1.").arg(qVersion()), {},
+                    "rowflow");
+    };
     menuBar()->addMenu("&Help")->addActions(
-        {addCommand(this, "&Keys and Gestures", {}, {Qt::Key_F1}, [this] { showKeyList(*menuBar()); }),
-         addCommand(this, "&Plugins", {}, {}, [this, plugins] { showPluginList(this, plugins); })});
+        {addCommand(this, "&Manual", {}, {}, [this] { showManual(this, "README.md#manual"); }),
+         addCommand(this, "&Tutorial", {}, {}, [this] { showManual(this, "docs/tutorial.md"); }),
+         addCommand(this, "&Functions", {}, {}, [this] { showManual(this, "docs/functions.md"); }),
+         addCommand(this, "&Keys and Gestures", {}, {Qt::Key_F1}, [this] { showKeyList(*menuBar()); }),
+         addCommand(this, "&Plugins", {}, {}, [this, plugins] { showPluginList(this, plugins); }),
+         addCommand(this, "&About Rowflow", {}, {}, showAbout)});
 }
 
 void EditorWindow::addTools() {

@@ -2,6 +2,7 @@
 
 #include "app/editor/forms/flow_dialogs.h"
 #include "app/editor/look/controls.h"
+#include "app/editor/model/file_source.h"
 #include "app/editor/model/flow_files.h"
 #include "app/editor/model/wording.h"
 
@@ -49,7 +50,14 @@ void FileCommands::open(const QString& path) {
     };
     guarded([&] {
         // A damaged file is found before the user is asked to give up anything for it.
-        loadFlow(path.toStdString());
+        try {
+            loadFlow(path.toStdString());
+        } catch (const Error&) {
+            const QFileInfo file(path);
+            if (!file.isFile() || !isDataFile(path.toStdString(), flow_.registry))
+                throw;
+            return whenSafeToLeave([this, file] { startFrom({file.absoluteFilePath()}); });
+        }
         whenSafeToLeave([this, path, guarded] {
             guarded([&] {
                 flow_.open(path);
@@ -66,7 +74,8 @@ QString FileCommands::startFolder() const {
 }
 
 void FileCommands::chooseAndOpen() {
-    auto* dialog = new QFileDialog(window_, "Open a flow", startFolder(), flowFilter);
+    auto* dialog = new QFileDialog(window_, "Open a flow or a data file", startFolder(),
+                                   "All files (*);;Flows (*.flow.json)");
     dialog->setFileMode(QFileDialog::ExistingFile);
     openDialog(dialog, [this, dialog] { open(dialog->selectedFiles().front()); });
 }

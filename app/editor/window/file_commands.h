@@ -19,7 +19,9 @@ public:
     QAction* save;
     QAction* saveAs;
 
+    /// A data file goes to `startFrom`, once it is safe to leave the flow.
     void open(const QString& path);
+    std::function<void(const QStringList& dataFiles)> startFrom;
     /// Calls `next` once there is no unsaved work, or the user has given it up.
     void whenSafeToLeave(const Next& next);
 

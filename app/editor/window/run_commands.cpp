@@ -10,18 +10,23 @@ namespace rowflow {
 
 RunCommands::RunCommands(Workspace& workspace, Previewer& previewer, Runner& runner, QWidget* window)
     : workspace_(workspace), previewer_(previewer), runner_(runner), window_(window) {
+    const auto runAll = [this](const Json& parameters) { runner_.run(watchedOutput(), parameters); };
     run = addCommand(window, "&Run", "run", {Qt::CTRL | Qt::Key_Return, Qt::CTRL | Qt::Key_Enter},
-                     [this] { whenAllowed([this] { runner_.run(watchedOutput()); }); });
+                     [this, runAll] { whenReady(false, runAll); });
+    runWithParameters =
+        addCommand(window, "Run &with Parameters…", {}, {Qt::CTRL | Qt::SHIFT | Qt::Key_Return},
+                   [this, runAll] { whenReady(true, runAll); });
     runToHere = addCommand(window, "Run to &Here", "runTo", {Qt::Key_F7}, [this] {
-        whenAllowed([this] {
+        whenReady(false, [this](const Json& parameters) {
             if (const std::optional<PortName> tap = watchedOutput())
-                runner_.runTo(*tap);
+                runner_.runTo(*tap, parameters);
         });
     });
     stop = addCommand(window, "&Stop", "stop", {Qt::CTRL | Qt::Key_Period}, [this] { runner_.stop(); });
     refresh = addCommand(window, "Re&fresh Previews", {}, {Qt::Key_F5}, [this] { workspace_.refresh(); });
     connect(&runner, &Runner::changed, this, &RunCommands::enableActions);
     connect(&previewer, &Previewer::started, this, &RunCommands::enableActions);
+    connect(&workspace.flow, &OpenFlow::replaced, this, [this] { enteredParameters_ = Json::object(); });
     enableActions();
 }
 
@@ -39,8 +44,28 @@ void RunCommands::whenAllowed(const std::function<void()>& start) {
         start();
 }
 
+void RunCommands::whenReady(bool alwaysAsks, const std::function<void(const Json&)>& start) {
+    whenAllowed([this, alwaysAsks, start] {
+        Json offered = workspace_.flow.document().parameters;
+        bool asks = alwaysAsks;
+        for (auto& [name, value] : offered.members()) {
+            asks = asks || value.isNull();
+            if (enteredParameters_.has(name))
+                value = enteredParameters_[name];
+        }
+        if (!asks)
+            return start({});
+        askForParameters(offered, window_, [this, start](Json entered) {
+            enteredParameters_ = std::move(entered);
+            start(enteredParameters_);
+        });
+    });
+}
+
 void RunCommands::enableActions() {
     run->setEnabled(!runner_.isRunning() && !workspace_.flow.document().nodes.empty());
+    runWithParameters->setEnabled(run->isEnabled() &&
+                                  !workspace_.flow.document().parameters.members().empty());
     runToHere->setEnabled(!runner_.isRunning() && watchedOutput());
     stop->setEnabled(runner_.isRunning());
 }

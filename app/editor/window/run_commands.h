@@ -12,6 +12,7 @@ public:
     RunCommands(Workspace& workspace, Previewer& previewer, Runner& runner, QWidget* window);
 
     QAction* run;
+    QAction* runWithParameters;
     QAction* runToHere;
     QAction* stop;
     QAction* refresh;
@@ -25,12 +26,16 @@ private:
     std::optional<PortName> watchedOutput() const;
     /// First asks for trust and secrets, where the flow needs them.
     void whenAllowed(const std::function<void()>& start);
+    /// The same, and then for the parameters if one has no default or `alwaysAsks`.
+    void whenReady(bool alwaysAsks, const std::function<void(const Json& parameters)>& start);
     void enableActions();
 
     Workspace& workspace_;
     const Previewer& previewer_;
     Runner& runner_;
     QWidget* window_;
+    /// What was last entered for this flow.
+    Json enteredParameters_ = Json::object();
 };
 
 }

@@ -18,6 +18,7 @@ WorkArea::WorkArea(Workspace& workspace, Previewer& previewer, Runner& runner)
     right->addWidget(results);
     right->setCollapsible(0, false);
     right->setStretchFactor(0, 1);
+    right->setStretchFactor(1, 1);
     right->setSizes({420, 290});
     right->setHandleWidth(1);
     addWidget(nodePalette);

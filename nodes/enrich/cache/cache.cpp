@@ -107,7 +107,8 @@ NodeType cacheNode() {
         .settings = cacheSettings(),
         .bind = bindCache,
         .traits =
-            traitsOf(NotDistributable{"a cache store is a file of one machine, which tasks cannot share"})};
+            traitsOf(NotDistributable{"a cache store is a file of one machine, which tasks cannot share"}),
+        .keywords = {"remember", "memoize", "key value store"}};
 }
 
 }

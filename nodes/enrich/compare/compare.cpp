@@ -255,7 +255,8 @@ NodeType compareNode() {
         .traits = traitsOf(CarriesPositions{.inputsOrdering = sidesOrdering, .nullKeysMatch = true},
                            CountedWarnings{[](const PlannedNode&, const Json& details, bool) {
                                return countedCompareWarnings(details);
-                           }})};
+                           }}),
+        .keywords = {"diff", "difference", "changes", "reconcile", "delta"}};
 }
 
 }

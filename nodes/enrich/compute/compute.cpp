@@ -122,7 +122,10 @@ NodeType computeNode() {
                                             "expression calls `this`.",
                                     .advanced = true,
                                     .parts = {{.kind = SettingKind::Column, .takesSets = true}}}}}}}},
-        .bind = bindCompute};
+        .bind = bindCompute,
+        .keywords = {"formula", "calculate", "add column", "new column", "expression", "if", "case", "trim",
+                     "replace", "convert", "change type", "running total", "rank", "row number", "fill down",
+                     "window"}};
 }
 
 }

@@ -162,7 +162,8 @@ NodeType joinNode() {
                  "`spread` the right value wins, and with `preserveRow` the left; `refuse` makes the flow "
                  "invalid.")},
         .bind = bindJoin,
-        .traits = joinTraits()};
+        .traits = joinTraits(),
+        .keywords = {"merge", "combine", "match", "blend", "cartesian product"}};
 }
 
 }

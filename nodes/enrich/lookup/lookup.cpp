@@ -298,7 +298,8 @@ NodeType lookupNode() {
             .checkFirst = requireConnection,
             .bind = bindLookup,
             .whenErrorWired = Json::object({{"onFailure", "error"}}),
-            .traits = lookupTraits()};
+            .traits = lookupTraits(),
+            .keywords = {"vlookup", "xlookup", "index match", "match", "merge", "translate", "map", "api"}};
 }
 
 }

@@ -86,7 +86,9 @@ NodeType aggregateNode() {
         .outputs = {{"out", "The groups."}},
         .settings = {groupBySetting(), aggregateFieldsSetting()},
         .bind = bindAggregate,
-        .traits = aggregateTraits()};
+        .traits = aggregateTraits(),
+        .keywords = {"group by", "summarize", "summarise", "sum", "total", "subtotal", "count", "average",
+                     "median", "rollup", "sumif", "countif"}};
 }
 
 }

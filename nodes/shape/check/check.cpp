@@ -137,7 +137,8 @@ NodeType checkNode() {
                                         .ownGrammar = true,
                                         .takesWindows = true}}}}}},
             .bind = [](BindContext& node) { return CheckBinder(node).bind(); },
-            .summaryOf = summaryOfCheck};
+            .summaryOf = summaryOfCheck,
+            .keywords = {"validate", "assert", "test", "rule", "data quality"}};
 }
 
 }

@@ -65,7 +65,8 @@ NodeType filterNode() {
                                   "country ORDER BY qty DESC) <= 3`.",
                           .required = true,
                           .takesWindows = true}},
-            .bind = bindFilter};
+            .bind = bindFilter,
+            .keywords = {"where", "keep rows", "remove rows", "delete rows", "exclude"}};
 }
 
 }

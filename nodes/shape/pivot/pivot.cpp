@@ -98,7 +98,8 @@ NodeType pivotNode() {
                           "Fixes the columns and their order, whatever the rows have. Another value is then "
                           "a row error.",
                       .parts = {{.kind = SettingKind::Scalar}}}},
-        .bind = bindPivot};
+        .bind = bindPivot,
+        .keywords = {"pivot table", "crosstab", "cross tab", "rows to columns", "transpose", "wide"}};
 }
 
 }
