@@ -160,6 +160,7 @@ void FormsTest::asksBeforeDiscardingEdits() {
     QWidget* dialog = editor.front();
     editor.press(Qt::Key_Escape);
     editor.waitForWords("Apply your changes?");
+    QCOMPARE(editor.front()->focusWidget()->property("text"), "Apply");
     editor.picture("discard");
     editor.press(Qt::Key_Escape);
     QCOMPARE(editor.front(), dialog);

@@ -75,6 +75,7 @@ CodeEdit::CodeEdit(int leastLines)
     : leastLines_(leastLines), completer_(&names_), highlighter_(new CodeHighlighter(document())) {
     setFont(codeFont());
     setTabChangesFocus(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     document()->setDocumentMargin(6);
     connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,

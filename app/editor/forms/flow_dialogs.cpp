@@ -125,7 +125,7 @@ void askForSecrets(Workspace& workspace, QWidget* parent, const std::function<vo
 void askForParameters(const Json& parameters, QWidget* parent, const std::function<void(Json)>& entered) {
     auto* dialog = new QDialog(parent);
     dialog->setWindowTitle("Parameters of this run");
-    dialog->setMinimumWidth(480);
+    resizeWithinParent(dialog, {480, 110 + 40 * static_cast<int>(parameters.members().size())});
     auto* page = new QWidget;
     auto* form = new QFormLayout(page);
     makeLayout<QVBoxLayout>(dialog)->addWidget(formPage(page), 1);

@@ -1,5 +1,6 @@
 #include "app/editor/window/manual_window.h"
 
+#include "app/editor/forms/form_page.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/theme.h"
 #include "app/editor/model/wording.h"
@@ -102,7 +103,7 @@ void showManual(QWidget* parent, const QString& page) {
     auto* dialog = new QDialog(parent);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle("Rowflow's manual");
-    dialog->resize(pictureWidth + 100, 720);
+    resizeWithinParent(dialog, {1020, 740});
     auto* text = new ManualPage;
     QToolButton* back = linkButton("Back", [text] { text->backward(); });
     back->setEnabled(false);
