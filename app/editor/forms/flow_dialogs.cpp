@@ -180,7 +180,6 @@ void showMessage(QWidget* parent, const QString& headline, const QString& detail
     auto* buttons = dialog->findChild<QDialogButtonBox*>();
     if (answers.empty())
         delete buttonOf(dialog, QDialogButtonBox::RejectRole);
-    buttonOf(dialog, QDialogButtonBox::AcceptRole)->setFocus();
     for (size_t i = 1; i < answers.size(); ++i) {
         const auto choose = [dialog, chosen = answers[i].chosen] {
             dialog->reject();
@@ -188,6 +187,7 @@ void showMessage(QWidget* parent, const QString& headline, const QString& detail
         };
         buttons->addButton(pushButton(answers[i].text, choose), QDialogButtonBox::DestructiveRole);
     }
+    buttonOf(dialog, QDialogButtonBox::AcceptRole)->setFocus();
     openDialog(dialog, answers.empty() ? Callback() : answers.front().chosen);
 }
 
