@@ -81,7 +81,10 @@ void LegibilityTest::keepsANewNodeClearOfTheMinimap() {
     EditorDriver editor;
     editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"}])");
     Canvas& canvas = editor.canvas();
-    const QRect minimap = canvas.findChild<Minimap*>()->geometry();
+    const QList<QWidget*> parts = canvas.findChildren<QWidget*>();
+    const auto found = std::ranges::find(parts, QString("Minimap"), &QWidget::accessibleName);
+    QVERIFY(found != parts.end());
+    const QRect minimap = (*found)->geometry();
     QMimeData limit;
     limit.setData(nodeTypeMime, "limit");
     editor.drop(limit, canvas.mapToScene(minimap.topLeft()));

@@ -182,6 +182,16 @@ bool plainlyHasTitle(const ScoredReading& reading) {
             reading.faults == 0);
 }
 
+/// A footer under a blank line does not count, since it may be longer than a short table.
+bool splitsMostRows(const ScoredReading& reading) {
+    const auto mostOf = [](std::span<const LeadingRow> rows) {
+        return commonestShape(rows, 2).rows * 2 >= std::max<size_t>(rows.size(), 1);
+    };
+    const auto data = std::span(reading.rows).subspan(reading.top + 1);
+    const auto blank = std::ranges::find_if(data, &LeadingRow::afterBlank);
+    return mostOf(data) || (reading.faults == 0 && mostOf({data.begin(), blank}));
+}
+
 }
 
 CsvReading bestCsvReading(std::string_view text, const CsvHints& hints) {
@@ -207,8 +217,7 @@ CsvReading bestCsvReading(std::string_view text, const CsvHints& hints) {
         const bool winsTie =
             best.cells < 2 || (hints.suggested == 0 && best.syntax.separator == ',' && separator != '|');
         if (other.score > best.score || (other.score == best.score && winsTie) ||
-            (best.cells < 2 && commonestShape(std::span(other.rows).subspan(other.top + 1), 2).rows * 2 >=
-                                   std::max<size_t>(other.rows.size() - other.top - 1, 1)))
+            (best.cells < 2 && splitsMostRows(other)))
             best = std::move(other);
     }
     return best;
