@@ -9,6 +9,22 @@
 
 #include <csignal>
 
+#ifdef __SANITIZE_ADDRESS__
+/// Freed memory that the sanitizer holds back counts in the process's size, which some tests measure.
+extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
+    return "quarantine_size_mb=64";
+}
+
+/// QThread::wait returns before OpenSSL has freed what it keeps for that thread.
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+    return "leak:libcrypto.so";
+}
+
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_options() {
+    return "print_suppressions=0";
+}
+#endif
+
 namespace rowflow {
 
 void prepareProcess() {
