@@ -15,9 +15,9 @@ extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
     return "quarantine_size_mb=64";
 }
 
-/// QThread::wait returns before OpenSSL has freed what it keeps for that thread.
+/// QThread::wait returns before OpenSSL has freed what it keeps for that thread, and Qt never closes D-Bus.
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
-    return "leak:libcrypto.so";
+    return "leak:libcrypto.so\nleak:libdbus-1.so";
 }
 
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_options() {
