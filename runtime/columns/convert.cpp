@@ -245,6 +245,8 @@ ColumnPtr parseCells(const Column& text, Type target, RowErrors& errors, std::st
         return result;
     std::ranges::inplace_merge(others, others.begin() + static_cast<ptrdiff_t>(notShort));
     others.erase(std::unique(others.begin(), others.end()), others.end());
+    if (others.size() == text.size())
+        return parseEachCell(text, target, errors, columnName);
     RowErrors own = errors.alike();
     scatter(*result, *parseEachCell(*take(text, others), target, own, columnName), others);
     errors.addFromTaken(own, others);

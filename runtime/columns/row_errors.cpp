@@ -32,6 +32,10 @@ void RowErrors::addFromTaken(const RowErrors& errors, std::span<const uint32_t> 
 }
 
 void RowErrors::addWithContext(const RowErrors& errors, std::string_view context) {
+    if (empty() && context.empty() && wantsMessages_ == errors.wantsMessages_) {
+        *this = errors;
+        return;
+    }
     for (const RowError& error : errors.errors_)
         add(error.row, std::string(context) + error.message, error.code);
 }

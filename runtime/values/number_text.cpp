@@ -17,7 +17,7 @@ char* writeText(char* out, std::string_view text) {
 constexpr uint64_t eightDigits = 100'000'000;
 
 /// The eight digits of a number below 10^8, one in each byte, with the first in the lowest.
-uint64_t digitsOf(uint64_t number) {
+[[gnu::always_inline]] inline uint64_t digitsOf(uint64_t number) {
     const uint64_t fours = number / 10'000 | number % 10'000 << 32;
     const uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007F0000007F;
     const uint64_t twos = (fours - hundreds * 100) << 16 | hundreds;
@@ -25,10 +25,14 @@ uint64_t digitsOf(uint64_t number) {
     return (twos - tens * 10) << 8 | tens;
 }
 
-/// For up to 16 digits and a scale below 16, with no branch on how many there are.
+/// For up to 16 digits and a scale below 16, with few branches on how many there are.
 char* writeShort(char* out, uint64_t units, int32_t scale) {
+    if (scale == 0 && units < 10'000)
+        return std::to_chars(out, out + 4, units).ptr;
     const unsigned __int128 digits =
-        static_cast<unsigned __int128>(digitsOf(units % eightDigits)) << 64 | digitsOf(units / eightDigits);
+        units < eightDigits ? static_cast<unsigned __int128>(digitsOf(units)) << 64
+                            : static_cast<unsigned __int128>(digitsOf(units % eightDigits)) << 64 |
+                                  digitsOf(units / eightDigits);
     const auto high = static_cast<uint64_t>(digits);
     const int zeros =
         (high != 0 ? std::countr_zero(high) : 64 + std::countr_zero(static_cast<uint64_t>(digits >> 64))) / 8;
