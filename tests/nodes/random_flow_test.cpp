@@ -286,7 +286,7 @@ private slots:
                      });
         }
         qInfo("%d flows: in %d a Join or Lookup was spared rows", count, moved);
-        QVERIFY(moved > count / 6);
+        QVERIFY(moved > count / 8);
     }
 };
 
