@@ -28,12 +28,19 @@ std::optional<FileSource> databaseSource(Json connection, const std::string& nam
     return std::nullopt;
 }
 
+/// Of a type of node or connection: the setting that takes such a file, or null if it reads none.
+template <class Type>
+const Setting* pathSettingFor(const std::string& extension, const Type& type) {
+    return std::ranges::count(type.fileExtensions, extension) > 0
+               ? findSetting(type.settings, SettingKind::InputFile)
+               : nullptr;
+}
+
 }
 
 bool isDataFile(const std::filesystem::path& file, const Registry& registry) {
     const auto reads = [extension = formatExtension(file.string())](const auto& type) {
-        return std::ranges::count(type.fileExtensions, extension) > 0 &&
-               findSetting(type.settings, SettingKind::InputFile);
+        return pathSettingFor(extension, type) != nullptr;
     };
     return !file.string().ends_with(flowSuffix) && (std::ranges::any_of(registry.nodeTypes(), reads) ||
                                                     std::ranges::any_of(registry.connectionTypes(), reads));
@@ -45,17 +52,12 @@ FileSource sourceFor(const std::filesystem::path& file, const Registry& registry
     const std::string name =
         (compressionOf(file.string()) == Compression::None ? file : file.stem()).stem().string();
     const std::string path = literalSetting(pathFrom(environment.folder, file));
-    const auto pathSetting = [&](const auto& type) {
-        return std::ranges::count(type.fileExtensions, extension) > 0
-                   ? findSetting(type.settings, SettingKind::InputFile)
-                   : nullptr;
-    };
     for (const NodeType& type : registry.nodeTypes()) {
-        if (const Setting* setting = pathSetting(type); setting && type.role == Role::Source)
+        if (const Setting* setting = pathSettingFor(extension, type); setting && type.role == Role::Source)
             return {{type.type, type.type, name, {}, Json::object({{setting->key, path}})}};
     }
     for (const ConnectionType& type : registry.connectionTypes()) {
-        const Setting* setting = pathSetting(type);
+        const Setting* setting = pathSettingFor(extension, type);
         if (!setting)
             continue;
         const Json connection = Json::object({{"type", type.type}, {setting->key, path}});

@@ -204,9 +204,9 @@ void FlowEdit::followErrorPort(const PortName& output, bool wired) {
 void FlowEdit::wire(const Edge& edge) {
     if (const std::optional<std::string> why = whyNotWire(flow, registry, edge))
         throw FlowError("{}", *why);
-    const Port* input = declaredPort(flow, registry, edge.to, true);
-    const auto feeding = input && input->many ? std::ranges::find(flow.edges, edge)
-                                              : std::ranges::find(flow.edges, edge.to, &Edge::to);
+    const auto feeding = replacesWire(flow, registry, edge)
+                             ? std::ranges::find(flow.edges, edge.to, &Edge::to)
+                             : std::ranges::find(flow.edges, edge);
     if (feeding == flow.edges.end()) {
         flow.edges.push_back(edge);
     } else {
