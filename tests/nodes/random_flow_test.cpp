@@ -286,7 +286,8 @@ private slots:
                      });
         }
         qInfo("%d flows: in %d a Join or Lookup was spared rows", count, moved);
-        QVERIFY(moved > count / 8);
+        // Over many seeds the share nears one in six, so the long mode needs room for chance.
+        QVERIFY(moved > count / (count > 100 ? 8 : 6));
     }
 };
 
