@@ -11,7 +11,12 @@ enum class NumberStorage : uint8_t {
     Integers,
     /// The table was there before and declares floats, so it holds no codes.
     Measures,
-    Numbers
+    /// The table was there before and declares how many decimals its numbers have.
+    Amounts,
+    /// The table was there before and takes any decimals, as one that an earlier run created does.
+    Numbers,
+    /// Nobody but the guess of this run has said that they are numbers.
+    NewNumbers
 };
 
 /// What a writer to a SQL database can do besides. It leaves out the rows that already have an error.

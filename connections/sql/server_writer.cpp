@@ -153,6 +153,8 @@ public:
             storage.push_back(!isNumber(column.type)                          ? NumberStorage::None
                               : column.type == Type::Float && !isNew_         ? NumberStorage::Measures
                               : column.type == Type::Int || column.scale == 0 ? NumberStorage::Integers
+                              : isNew_                                        ? NumberStorage::NewNumbers
+                              : column.scale && !column.hasPaddedFraction     ? NumberStorage::Amounts
                                                                               : NumberStorage::Numbers);
         return storage;
     }

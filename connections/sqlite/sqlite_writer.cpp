@@ -104,7 +104,9 @@ public:
             storage.push_back(isMeantForText(target.declaration) || !isNumber(type) ? NumberStorage::None
                               : type == Type::Float && !isNew_                      ? NumberStorage::Measures
                               : type == Type::Int                                   ? NumberStorage::Integers
-                                                                                    : NumberStorage::Numbers);
+                              : isNew_                                            ? NumberStorage::NewNumbers
+                              : target.declaration.find(',') != std::string::npos ? NumberStorage::Amounts
+                                                                                  : NumberStorage::Numbers);
         }
         return storage;
     }

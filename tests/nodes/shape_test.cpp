@@ -316,6 +316,9 @@ private slots:
         for (const auto& [text, warning] :
              {std::pair{"k,t,n\na,x,10\nb,y,5\nTotal,,99\n",
                         "line 4: \\\"Total, 99\\\" is read as data, but may be totals"},
+              {"k,n\na,10\nb,25\nc,7\nd,13\nTotal,48\n", "line 6"},
+              {"k,n\na,10\nb,25\nTotal,99\n", "line 4"},
+              {"k,n\na,10\nb,20\n,30\n", "line 4"},
               {"k,n\na,120.25\nb,79.5\nc,11\nRest,210.75\n", "line 5"},
               {"k,n\nItaly,1357\nNorth,1000\nSouth,357\n", "line 2"},
               {"k,n\nFeb,12\nMar,31\nQ1,43\nApr,14\n", "line 4"},

@@ -3,6 +3,7 @@
 #include "connections/formats/inference/row_cells.h"
 #include "runtime/text/ascii.h"
 
+#include <cmath>
 #include <utility>
 
 namespace rowflow {
@@ -145,6 +146,7 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
         latest_.match = sums_.compare(numbersToCompare(false), marks_.front().sums, Comparison::Exact);
         latest_.hasCode = isTextCell(row.cells[0]) && std::ranges::any_of(row.cells[0], isDigit) &&
                           std::ranges::any_of(group_, isDigit);
+        latest_.outweighsOthers = isLabelled && outweighsOthers();
         if (isEntry(row))
             latest_.match = {};
     }
@@ -179,6 +181,7 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
         const long double step = plainValueOf(number) - std::exchange(profile.last, plainValueOf(number));
         profile.counts = profile.counts && (profile.filled < 2 || step == profile.step);
         profile.step = step;
+        profile.largest = std::max(profile.largest, std::abs(plainValueOf(number)));
         ++profile.numbers;
     }
     for (size_t column = 0; column < columns_.size(); ++column) {

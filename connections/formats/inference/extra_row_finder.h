@@ -55,6 +55,7 @@ private:
         bool counts = true;
         long double last = 0;
         long double step = 0;
+        long double largest = 0;
 
         bool holdsOnlyValues() const { return texts == 0 && numbers + times > 0; }
     };
@@ -136,6 +137,7 @@ private:
         bool isSuspect = false;
         /// Its first cell has digits, like that of the row above.
         bool hasCode = false;
+        bool outweighsOthers = false;
     };
 
     bool addRepeatedHeader(const TableRow& row);
@@ -147,7 +149,8 @@ private:
     bool hasDate(const TableRow& row) const;
     bool isEntry(const TableRow& row) const;
     bool hasOwnKey(const TableRow& row, const SumMatch& match) const;
-    std::vector<CellNumber> numbersToCompare(bool isLabelled) const;
+    std::vector<CellNumber> numbersToCompare(bool isLabelled, bool lacksKey = false) const;
+    bool outweighsOthers() const;
     bool addTotal(const TableRow& row, RowLabel label, size_t labelColumn);
     NoteEvidence judgeNote(const TableRow& row, RowLabel label, bool isApart) const;
     void addMark(bool isMajor);

@@ -4,6 +4,7 @@
 
 #include "connections/formats/inference/row_cells.h"
 
+#include <cmath>
 #include <utility>
 
 namespace rowflow {
@@ -23,10 +24,20 @@ bool ExtraRowFinder::hasOwnKey(const TableRow& row, const SumMatch& match) const
 }
 
 /// The id 3 after 1 and 2 is no sum, and a year that stays the same is none that fails.
-std::vector<CellNumber> ExtraRowFinder::numbersToCompare(bool isLabelled) const {
+std::vector<CellNumber> ExtraRowFinder::numbersToCompare(bool isLabelled, bool lacksKey) const {
     std::vector<CellNumber> numbers = numbers_;
     std::erase_if(numbers, [&](const CellNumber& number) { return continuesCount(number, !isLabelled); });
-    return numbers.empty() && isLabelled && !numbers_.empty() && numbers_[0].column > 0 ? numbers_ : numbers;
+    const bool isPlaced = isLabelled || lacksKey;
+    return numbers.empty() && isPlaced && !numbers_.empty() && numbers_[0].column > 0 ? numbers_ : numbers;
+}
+
+/// As a total does that was not brought up to date, and a company called Total seldom.
+bool ExtraRowFinder::outweighsOthers() const {
+    return std::ranges::any_of(numbersToCompare(true), [&](const CellNumber& number) {
+        const ColumnProfile& profile = columns_[number.column];
+        const SumMatch match = sums_.compare({&number, 1}, marks_.front().sums, Comparison::Exact);
+        return profile.numbers > 1 && (match.isOutsized || std::abs(plainValueOf(number)) > profile.largest);
+    });
 }
 
 bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelColumn) {
@@ -40,7 +51,7 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
     ColumnSums sums = sums_;
     for (const Note& note : notes_)
         sums.add(note.numbers);
-    const std::vector<CellNumber> numbers = numbersToCompare(isLabelled);
+    const std::vector<CellNumber> numbers = numbersToCompare(isLabelled, isBare && row.cells[0].empty());
     const Comparison comparison = label == RowLabel::Average ? Comparison::Mean
                                   : isLabelled               ? Comparison::Rounded
                                                              : Comparison::Exact;
@@ -191,7 +202,7 @@ void ExtraRowFinder::settleLatest() {
     if (latest_.row.text.empty() || (match.rows < 2 && !latest_.isSuspect))
         return;
     if (latest_.isLabelled) {
-        if (latest_.isSuspect || (match.isOutsized && match.rows > 2) || match.digits > 2)
+        if (latest_.isSuspect || latest_.outweighsOthers || match.digits > 2)
             doubt(latest_.row, totalsKind);
         return;
     }
