@@ -9,6 +9,7 @@
 #include "analysis/table_keys.h"
 #include "nodes/enrich/lookup/wired_table.h"
 #include "nodes/traits/sources.h"
+#include "runtime/plan/disabled_nodes.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
@@ -296,9 +297,8 @@ void addNotesOnRun(const StandIn& node, const RunReport& report, Diagnosis& diag
     std::vector<std::string>& notes = diagnosis.notes;
     for (size_t index = 0; index < report.nodes.size(); ++index) {
         const PlannedNode& planned = node.plan().nodes[index];
-        if (!report.nodes[index].firstError.empty())
-            notes.push_back(
-                fmt::format("A run would fail at {}: {}", planned.title(), report.nodes[index].firstError));
+        if (const std::optional<Message>& error = report.nodes[index].firstError)
+            notes.push_back(fmt::format("A run would fail at {}: {}", planned.title(), error->whole()));
         if (&planned == &node.node() && report.nodes[index].sampled) {
             diagnosis.isComplete = false;
             notes.push_back(fmt::format("This is a sample of the first {}. The others were not checked.",
@@ -388,6 +388,9 @@ bool lacksKeys(const NodeEntry& node, const Registry& registry) {
 Diagnosis diagnose(const FlowDocument& flow, const std::string& node, const Registry& registry,
                    const Environment& environment, const DiagnosisOptions& options) {
     const NodeEntry& entry = *flow.findNode(node);
+    if (!withoutDisabledNodes(flow, registry).findNode(node))
+        return {.status = RunStatus::Invalid,
+                .problems = {{node, "", "The node is disabled, or behind one that is. Enable that first."}}};
     if (const std::optional<NodeEntry> reader = apiReaderBefore(flow, node, registry);
         reader && options.requests == 0) {
         const std::string message = fmt::format("The diagnosis needs the rows of \"{}\", which would take "

@@ -137,6 +137,8 @@ int checkCommand(const CommandLine& line, const Registry& registry) {
         for (const std::string& remark : node.remarks)
             printLog("{}: {}.\n", node.title(), remark);
     }
+    for (const std::string& name : plan.leftOut)
+        printLog("Node {} is disabled, or behind one that is.\n", inQuotes(name));
     if (plan.problems.empty() && !line.quiet)
         printLog("{} is ready to run.\n", line.arguments.front());
     return printProblems(plan.problems);
@@ -181,8 +183,8 @@ int previewCommand(const CommandLine& line, const Registry& registry) {
             printLog("These are the first {} rows; --rows shows more.\n", digitsOf(line.rows));
     }
     for (size_t other = 0; other < plan.nodes.size(); ++other) {
-        if (const std::string& error = report.nodes[other].firstError; !error.empty())
-            printLog("A run would fail: {}: {}\n", plan.nodes[other].title(), error);
+        if (const std::optional<Message>& error = report.nodes[other].firstError)
+            printLog("A run would fail: {}: {}\n", plan.nodes[other].title(), error->whole());
         if (report.nodes[other].usesSample)
             printLog("{}\n", sampleWarning(plan.nodes[other], report.nodes[other]));
     }

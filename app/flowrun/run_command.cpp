@@ -51,7 +51,12 @@ std::string closingTable(const Plan& plan, const RunReport& report) {
                    digitsOf(rowsOut(node, counts)), errors > 0 ? digitsOf(errors) : "",
                    forTerminal(notesOn(node, report.nodes[index]))});
     }
-    return table.text() + fmt::format("Finished in {:.2f} s.\n", report.seconds);
+    const std::string leftOut = plan.leftOut.empty()
+                                    ? ""
+                                    : forTerminal(fmt::format("Disabled, or behind a disabled node: {}.",
+                                                              fmt::join(plan.leftOut, ", "))) +
+                                          '\n';
+    return table.text() + leftOut + fmt::format("Finished in {:.2f} s.\n", report.seconds);
 }
 
 /// As one word for a shell.

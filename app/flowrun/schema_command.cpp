@@ -151,6 +151,7 @@ Json flowSchema(const Registry& registry) {
                   {"type", text},
                   {"name", described(text, "Unique. Messages use it, and it defaults to the id.")},
                   {"position", pair},
+                  {"disabled", described(ofType({"boolean"}), "The flow runs without the node.")},
                   {"config", described(ofType({"object"}), "The node's settings.")}},
                  {"id"}),
         registry.nodeTypes(), [](const NodeType& type) {
@@ -173,7 +174,8 @@ Json flowSchema(const Registry& registry) {
          {"rewrites", settingsSchema(rewriteSettings())},
          {"nodes", listOf(node)},
          {"edges", listOf(recordOf({{"from", port}, {"to", port}}, {"from", "to"}))},
-         {"notes", listOf(recordOf({{"text", text}, {"position", pair}, {"size", pair}}, {"position"}))}},
+         {"notes", listOf(recordOf({{"text", text}, {"position", pair}, {"size", pair}}, {"position"}))},
+         {"groups", listOf(recordOf({{"label", text}, {"nodes", listOf(text)}}, {"nodes"}))}},
         {"version"});
     Json columnSet = described(settingsSchema(columnSetSettings()), "The columns that fit all of these.");
     columnSet.set("minProperties", 1);

@@ -60,11 +60,16 @@ public:
                                   [&](const FormatType& format) {
                                       return format.type == settings_["format"].text();
                                   })),
-          declared_(settingsOfAll(formats)), sampleOnly_(environment.sampleOnly),
+          declared_(settingsOfAll(formats)), sampleOnly_(environment.samplesFiles()),
           cache_(environment.resultCache) {}
 
     std::string resource() const override { return realPath(settings_["path"].text()); }
-    std::vector<std::string> tables() const override { return {}; }
+
+    std::vector<std::string> tables() const override {
+        return format_.tablesIn && settings_["sheet"].isNull()
+                   ? format_.tablesIn(findFiles(settings_["path"].text(), {}).front())
+                   : std::vector<std::string>();
+    }
 
     TablePtr open(const TableRequest& request) const override {
         if (!request.query.empty())

@@ -68,7 +68,9 @@ Settings serverSettings(std::string_view scheme, int usualPort) {
                     "nothing, and `off` does not encrypt. `auto` is `verify`, except on loopback or a Unix "
                     "socket.",
                 .defaultValue = "auto",
-                .choices = {"auto", "verify", "authority", "encrypt", "off"}},
+                .choices = {"auto", "verify", "authority", "encrypt", "off"},
+                .choiceLabels = {"Automatic", "Verify the server", "Verify the authority", "Only encrypt",
+                                 "Off"}},
                file("tlsCaFile", "CA certificates",
                     "The authorities that may sign the server's certificate, in place of the system's."),
                file("tlsCertificateFile", "Client certificate", "For a server that asks for one, as PEM."),

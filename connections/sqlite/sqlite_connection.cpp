@@ -25,6 +25,13 @@ public:
         return startSqliteWriter(file_, request, run);
     }
 
+    /// A commit changes the file or its log.
+    std::optional<Fingerprint> contentStamp() const override {
+        const std::string path = resource();
+        const std::optional<Fingerprint> ofBoth = fingerprintOfFiles({path, path + "-wal"});
+        return ofBoth ? ofBoth : fingerprintOfFiles({path});
+    }
+
 private:
     SqliteFile file_;
 };

@@ -130,12 +130,20 @@ Batch Merge::withoutRow(const Batch& added) const {
 Setting mergePolicySetting(std::vector<std::string> choices, std::string help) {
     // Left unset, `spread` warns, so a flow that chooses it must be able to say so.
     const Json first = choices.front() == "spread" ? Json() : choices.front();
+    static const std::map<std::string, std::string> labelOf{{"suffix", "Keep both"},
+                                                            {"spread", "Overwrite"},
+                                                            {"preserveRow", "Keep the row's own"},
+                                                            {"refuse", "Refuse"}};
+    std::vector<std::string> labels(choices.size());
+    std::ranges::transform(choices, labels.begin(),
+                           [](const std::string& choice) { return labelOf.at(choice); });
     return {.key = "mergePolicy",
             .kind = SettingKind::Choice,
             .label = "On equal names",
             .help = std::move(help),
             .defaultValue = first,
-            .choices = std::move(choices)};
+            .choices = std::move(choices),
+            .choiceLabels = std::move(labels)};
 }
 
 Merge::Policy mergePolicyOf(const BindContext& node) {

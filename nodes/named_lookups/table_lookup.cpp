@@ -117,7 +117,7 @@ private:
         settings.set("shownAs", origin);
         // Without the cache, since no later binding sees this file.
         return fromTable(
-            *type.create(settings, {.sampleOnly = flow_.references.environment().sampleOnly})->open({}),
+            *type.create(settings, {.sampleOnly = flow_.references.environment().samplesFiles()})->open({}),
             origin);
     }
 

@@ -126,7 +126,8 @@ BoundNode bindFileSource(BindContext& node, const std::string& format,
     const FormatType& type = node.registry.formatType(format);
     const Environment& environment = node.references().environment();
     const auto [table, stamps] = openFiles(
-        type, {.settings = node.settings(), .paths = filesToRead(node), .sampleOnly = environment.sampleOnly},
+        type,
+        {.settings = node.settings(), .paths = filesToRead(node), .sampleOnly = environment.samplesFiles()},
         environment.resultCache.get());
     node.readsFiles(stamps);
     if (review)

@@ -227,7 +227,8 @@ NodeType distinctNode() {
               .kind = SettingKind::Expression,
               .label = "Keep the first by",
               .help = "Which row of a key stays, such as `updated_at DESC`. By default the first that comes.",
-              .ownGrammar = true}},
+              .ownGrammar = true,
+              .picker = Setting::Picker::Order}},
         .bind = bindDistinct,
         .keywords = {"remove duplicates", "deduplicate", "dedupe", "duplicates", "unique"}};
 }

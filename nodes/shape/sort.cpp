@@ -133,7 +133,8 @@ NodeType sortNode() {
                           .help = "Columns or expressions, such as `country, qty * price DESC`. Each may end "
                                   "in `NULLS FIRST`.",
                           .required = true,
-                          .ownGrammar = true}},
+                          .ownGrammar = true,
+                          .picker = Setting::Picker::Order}},
             .bind = bindSort,
             .keywords = {"order by", "arrange", "ascending", "descending"}};
 }

@@ -211,7 +211,8 @@ NodeType unnestNode() {
               .help =
                   "For an empty array or NULL: `keep` gives one row with NULL for the item, and `drop` none.",
               .defaultValue = "keep",
-              .choices = {"keep", "drop"}}},
+              .choices = {"keep", "drop"},
+              .choiceLabels = {"Keep the row", "Leave the row out"}}},
         .bind = bindUnnest,
         .keywords = {"explode", "flatten", "expand"}};
 }

@@ -130,7 +130,8 @@ NodeType notifyNode() {
               .help =
                   "`log` writes to standard error, `webhook` posts JSON, and `desktop` shows a notification.",
               .defaultValue = "log",
-              .choices = {"log", "webhook", "desktop"}},
+              .choices = {"log", "webhook", "desktop"},
+              .choiceLabels = {"Log", "Webhook", "Desktop"}},
              {.key = "message",
               .kind = SettingKind::Expression,
               .label = "Message",

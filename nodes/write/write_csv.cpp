@@ -2,6 +2,7 @@
 #include "connections/formats/csv/csv_layout.h"
 #include "connections/formats/csv/spreadsheet_formula.h"
 #include "connections/storage/compression.h"
+#include "nodes/traits/export_settings.h"
 #include "nodes/write/refusing_sink.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
@@ -85,7 +86,8 @@ NodeType writeCsvNode() {
                       .label = "Formulas",
                       .help = "For text that a spreadsheet would run, such as `=HYPERLINK(…)`: `keep` it, or "
                               "make it `text` with an apostrophe. Unset, such a cell is a row error.",
-                      .choices = {"keep", "text"}},
+                      .choices = {"keep", "text"},
+                      .choiceLabels = {"Keep as it is", "Make it text"}},
                      encodingSetting(),
                      {.key = "bom",
                       .kind = SettingKind::Bool,
@@ -102,6 +104,7 @@ NodeType writeCsvNode() {
                       .choices = {"LF", "CRLF"}}},
         .bind = bindWriteCsv,
         .fileExtensions = alsoCompressed({"csv", "tsv", "txt"}),
+        .traits = traitsOf(ExportSettings{Json::object({{"formulas", "text"}, {"bom", true}})}),
         .keywords = {"export", "save", "output", "tsv"}};
 }
 

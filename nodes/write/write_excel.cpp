@@ -2,6 +2,7 @@
 #include "connections/storage/input_file.h"
 #include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
+#include "nodes/traits/export_settings.h"
 #include "nodes/write/file_sink.h"
 #include "nodes/write/table_sink.h"
 #include "runtime/text/ascii.h"
@@ -57,6 +58,7 @@ NodeType writeExcelNode() {
               .advanced = true}},
         .bind = bindWriteExcel,
         .fileExtensions = {"xlsx"},
+        .traits = traitsOf(ExportSettings{Json::object({{"dropOtherSheets", true}})}),
         .keywords = {"export", "save", "output", "xlsx", "spreadsheet", "workbook"}};
 }
 

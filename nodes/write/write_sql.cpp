@@ -132,7 +132,8 @@ NodeType writeSqlNode() {
                      "`append` adds the rows. `replace` first deletes the old ones, and keeps the table's "
                      "indexes. `upsert` updates the rows with the same `keys` and adds the rest.",
                  .defaultValue = "append",
-                 .choices = {"append", "replace", "upsert"}},
+                 .choices = {"append", "replace", "upsert"},
+                 .choiceLabels = {"Add the rows", "Replace all rows", "Update or add"}},
                 {.key = "keys",
                  .kind = SettingKind::List,
                  .label = "Keys",

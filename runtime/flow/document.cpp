@@ -63,14 +63,26 @@ Note parseNote(const Json& json, size_t number) {
     return note;
 }
 
+Group parseGroup(const Json& json, size_t number) {
+    const std::string what = fmt::format("Group {}", number);
+    requireObject(json, what, {"label", "nodes"});
+    Group group{textIn(json, "label", what, false)};
+    for (const Json& id : listIn(json, "nodes"))
+        group.nodes.push_back(id.text());
+    return group;
+}
+
 NodeEntry parseNode(const Json& json, size_t number) {
     const std::string what =
         json["id"].isString() ? "Node " + inQuotes(json["id"].text()) : fmt::format("Node {}", number);
-    requireObject(json, what, {"id", "type", "name", "position", "config"});
+    requireObject(json, what, {"id", "type", "name", "position", "disabled", "config"});
     NodeEntry node{textIn(json, "id", what, true), textIn(json, "type", what, true),
                    textIn(json, "name", what, false)};
     if (json.has("position"))
         node.position = pairIn(json, "position", what);
+    if (json.has("disabled") && json["disabled"].kind() != Json::Kind::Bool)
+        throw FlowError("{}: \"disabled\" must be true or false.", what);
+    node.isDisabled = json["disabled"].isTrue();
     if (json.has("config")) {
         requireObject(json["config"], what + ": \"config\"");
         node.config = json["config"];
@@ -104,6 +116,8 @@ Json nodeJson(const NodeEntry& node) {
         json.set("name", node.name);
     if (node.position)
         json.set("position", Json::array({node.position->x, node.position->y}));
+    if (node.isDisabled)
+        json.set("disabled", true);
     json.set("config", node.config);
     return json;
 }
@@ -132,6 +146,13 @@ Json flowJson(const FlowDocument& flow) {
     }
     if (!flow.notes.empty())
         json.set("notes", std::move(notes));
+    Json groups = Json::array();
+    for (const Group& group : flow.groups) {
+        groups.items().push_back(Json::object(
+            {{"label", group.label}, {"nodes", Json::array({group.nodes.begin(), group.nodes.end()})}}));
+    }
+    if (!flow.groups.empty())
+        json.set("groups", std::move(groups));
     return json;
 }
 
@@ -158,7 +179,7 @@ FlowDocument parseFlow(const Json& json) {
     checkVersion(json["version"]);
     requireObject(json, "The flow",
                   {"$schema", "version", "description", "parameters", "connections", "lookups",
-                   "lookupServer", "rewrites", "nodes", "edges", "notes"});
+                   "lookupServer", "rewrites", "nodes", "edges", "notes", "groups"});
     FlowDocument flow;
     flow.description = textIn(json, "description", "The flow", false);
     for (const auto& [key, part] : settingsParts) {
@@ -192,6 +213,8 @@ FlowDocument parseFlow(const Json& json) {
     }
     for (const Json& item : listIn(json, "notes"))
         flow.notes.push_back(parseNote(item, flow.notes.size() + 1));
+    for (const Json& item : listIn(json, "groups"))
+        flow.groups.push_back(parseGroup(item, flow.groups.size() + 1));
     return flow;
 }
 

@@ -20,6 +20,8 @@ struct NodeEntry {
     std::string name;
     std::optional<Position> position;
     Json config = Json::object();
+    /// The flow runs as `withoutDisabledNodes` makes it.
+    bool isDisabled = false;
 
     const std::string& shownName() const { return name.empty() ? id : name; }
     bool operator==(const NodeEntry&) const = default;
@@ -49,6 +51,14 @@ struct Note {
     bool operator==(const Note&) const = default;
 };
 
+/// A labelled frame around some nodes on the canvas. It has no effect on a run.
+struct Group {
+    std::string label;
+    /// Their ids.
+    std::vector<std::string> nodes;
+    bool operator==(const Group&) const = default;
+};
+
 /// A flow file's content, checked for its shape only: types, settings and wires are the binder's job.
 struct FlowDocument {
     static constexpr int version = 1;
@@ -67,6 +77,7 @@ struct FlowDocument {
     std::vector<NodeEntry> nodes;
     std::vector<Edge> edges;
     std::vector<Note> notes;
+    std::vector<Group> groups;
 
     const NodeEntry* findNode(std::string_view id) const;
     NodeEntry* findNode(std::string_view id);

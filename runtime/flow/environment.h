@@ -12,6 +12,7 @@ namespace rowflow {
 
 class Connection;
 class NamedLookups;
+class RemoteAllowance;
 class ResultCache;
 
 /// What a flow is run with, apart from its file.
@@ -47,6 +48,19 @@ struct Environment {
     std::optional<int64_t> nowMicros;
     /// Set by the binder, for connections to be made with.
     const NamedLookups* lookups = nullptr;
+
+    // For an editor.
+
+    /// Files are searched as for a run, in spite of `sampleOnly`.
+    bool surveysFiles = false;
+    /// If set, it has KeptRows, and dry runs start from those.
+    std::shared_ptr<ResultCache> keptRows;
+    /// If set, what has no stamp of its own, such as a store or a plugin, counts as unchanged while this is.
+    std::optional<uint64_t> epoch;
+    /// If set, it bounds what dry runs take from servers.
+    std::shared_ptr<RemoteAllowance> allowance;
+
+    bool samplesFiles() const { return sampleOnly && !surveysFiles; }
 };
 
 }

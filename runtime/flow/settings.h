@@ -76,6 +76,11 @@ struct Setting {
     bool takesWindows = false;
     /// For an item of a List that names a column: it may also be a set of them, such as `{"like": "q%"}`.
     bool takesSets = false;
+    /// What a form calls each of `choices`. By default they stand for themselves.
+    std::vector<std::string> choiceLabels;
+    /// For an Expression: what a form can help to pick.
+    enum class Picker : uint8_t { None, Condition, Order, Aggregate };
+    Picker picker = Picker::None;
 };
 
 using Settings = std::vector<Setting>;

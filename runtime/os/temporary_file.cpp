@@ -3,9 +3,11 @@
 #include "runtime/diagnostics/errors.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
+#include <filesystem>
 
 namespace rowflow {
 namespace {
@@ -39,6 +41,19 @@ void TemporaryFile::append(std::string_view bytes) {
     if (!writeAll(descriptor(), bytes))
         fail();
     size_ += bytes.size();
+}
+
+std::shared_ptr<const char> TemporaryFile::map(uint64_t mostBytes) const {
+    void* start = ::mmap(nullptr, mostBytes, PROT_READ, MAP_SHARED, descriptor(), 0);
+    if (start == MAP_FAILED)
+        fail();
+    return {static_cast<const char*>(start), [start, mostBytes](const char*) { ::munmap(start, mostBytes); }};
+}
+
+uint64_t TemporaryFile::freeSpace() {
+    std::error_code unknown;
+    const std::filesystem::space_info space = std::filesystem::space(temporaryFolder(), unknown);
+    return unknown ? 0 : space.available;
 }
 
 void TemporaryFile::read(uint64_t offset, char* into, size_t size) const {

@@ -164,6 +164,7 @@ void BindContext::readsFiles(const std::optional<Fingerprint>& stamps) {
 
 void BindContext::isForeign() {
     isUnrepeatable();
+    node_.reach = Reach::Server;
     isForeign_ = true;
 }
 

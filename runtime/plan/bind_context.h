@@ -19,6 +19,7 @@ struct NodeDependencies {
     /// The facts cover the files that its settings name.
     bool hasFileStamps = false;
     bool areKnown = true;
+    bool isRepeatable = true;
 };
 
 /// What a node sees, and says about itself, while it binds.
@@ -85,7 +86,7 @@ public:
     /// The node reads the files that its settings name, of which this is the `fingerprintOfFiles`.
     void readsFiles(const std::optional<Fingerprint>& stamps);
     /// Its rows depend on something that has no fingerprint, such as a store.
-    void isUnrepeatable() { dependencies_.areKnown = false; }
+    void isUnrepeatable() { dependencies_.isRepeatable = false; }
     /// It is a plugin's: unrepeatable, and a setting that it has not declared reads as null.
     void isForeign();
     const NodeDependencies& dependencies() const { return dependencies_; }

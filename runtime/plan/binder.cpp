@@ -3,6 +3,7 @@
 #include "runtime/columns/column_index.h"
 #include "runtime/diagnostics/foreign_exception.h"
 #include "runtime/plan/bind_context.h"
+#include "runtime/plan/disabled_nodes.h"
 #include "runtime/plan/flow_resources.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/learned_columns.h"
@@ -183,8 +184,15 @@ private:
         node.bound = std::move(bound);
         const std::map<std::string, NamedLookup> lookups = resources_.lookups.takeUsed();
         describeLookups(node, lookups);
-        if (lookups.empty())
-            node.fingerprint = fingerprintOfNode(plan_, node, dependenciesOf(context));
+        const std::vector<const ResolvedConnection*> connections = resources_.connections.takeUsed();
+        // A named lookup has been loaded by now, whatever connection it came through.
+        for (const ResolvedConnection* used : connections) {
+            if (!registry_.connectionType(used->settings["type"].text()).isLocal &&
+                (type.role != Role::Transform || !node.reads.empty()))
+                node.reach = std::max(node.reach,
+                                      used->kind == ConnectionKind::WebService ? Reach::Api : Reach::Server);
+        }
+        node.fingerprint = fingerprintOfNode(plan_, node, dependenciesOf(context, connections, lookups));
         for (std::vector<std::string>* lines : {&node.explanation, &node.remarks, &node.warnings}) {
             for (std::string& line : *lines)
                 line = references_.redact(line);
@@ -192,14 +200,28 @@ private:
     }
 
     /// Those that the node has declared, and what it has used of the flow's resources.
-    NodeDependencies dependenciesOf(const BindContext& context) {
+    NodeDependencies dependenciesOf(const BindContext& context,
+                                    const std::vector<const ResolvedConnection*>& connections,
+                                    const std::map<std::string, NamedLookup>& lookups) const {
         NodeDependencies all = context.dependencies();
-        all.areKnown = all.areKnown && !resources_.contextReads.clock;
+        if (resources_.contextReads.clock) {
+            constexpr int64_t microsPerMinute = 60 * microsPerSecond;
+            all.isRepeatable = false;
+            all.facts.emplace_back(resources_.now.micros / microsPerMinute);
+        }
+        // Only an editor has a use for what it costs to go through all entries.
+        all.areKnown = all.areKnown && (lookups.empty() || references_.environment().keptRows);
+        for (const auto& [name, lookup] : lookups) {
+            if (all.areKnown)
+                all.facts.push_back(Json::array({name, asJson(fingerprintOfCells(lookup.map->entries()))}));
+        }
         if (resources_.contextReads.parameters) {
             for (const auto& [name, value] : context.references().parameters())
                 all.facts.push_back(Json::array({name, value}));
         }
-        for (const ResolvedConnection* used : resources_.connections.takeUsed()) {
+        for (const ResolvedConnection* used : connections) {
+            if (used->kind == ConnectionKind::NamedLookups)
+                continue;
             if (const std::optional<Fingerprint> stamp = used->connection->contentStamp())
                 all.facts.push_back(Json::array({used->settings, asJson(*stamp)}));
             else
@@ -309,7 +331,8 @@ void checkWholePlan(Plan& plan) {
 
 }
 
-Plan bindFirstStage(const FlowDocument& flow, const Registry& registry, const Environment& environment) {
+Plan bindFirstStage(const FlowDocument& given, const Registry& registry, const Environment& environment) {
+    const FlowDocument flow = withoutDisabledNodes(given, registry);
     Plan plan = planGraph(flow, registry);
     const std::vector<Problem> graphProblems = std::exchange(plan.problems, {});
     const auto resources = std::make_shared<FlowResources>(flow, registry, environment);
@@ -327,6 +350,11 @@ Plan bindFirstStage(const FlowDocument& flow, const Registry& registry, const En
     for (PlannedNode& node : plan.nodes)
         binder.bind(node);
     plan.problems.insert(plan.problems.end(), graphProblems.begin(), graphProblems.end());
+    for (const NodeEntry& node :
+         flow.nodes.size() < given.nodes.size() ? std::span(given.nodes) : std::span<const NodeEntry>()) {
+        if (!flow.findNode(node.id))
+            plan.leftOut.push_back(node.shownName());
+    }
     if (plan.stageEnd())
         plan.flow = std::make_shared<FlowDocument>(flow);
     checkWholePlan(plan);

@@ -2,6 +2,8 @@
 
 #include "runtime/plan/bind_context.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
 
 namespace rowflow {
@@ -29,10 +31,25 @@ bool leadsToUnknown(const Setting& setting, const Json& value, bool hasStamps) {
 
 }
 
+Fingerprint fingerprintOfCells(const Batch& rows) {
+    XXH128_hash_t digest{};
+    for (const ColumnPtr& column : rows.columns) {
+        for (size_t row = 0; row < rows.rows; ++row) {
+            const std::string_view text = column->texts()[row];
+            const uint64_t earlier = digest.high64;
+            digest = XXH3_128bits_withSeed(text.data(), text.size(), digest.low64 + column->isNull(row));
+            digest.high64 ^= earlier;
+        }
+    }
+    return {digest.high64, digest.low64};
+}
+
 std::optional<Fingerprint> fingerprintOfNode(const Plan& plan, const PlannedNode& node,
                                              const NodeDependencies& dependencies) {
     const NodeType& type = *node.type;
-    if (!dependencies.areKnown || node.onStream || type.role == Role::Sink || !node.claims.empty() ||
+    const Environment& environment = plan.references->environment();
+    if (!dependencies.areKnown || (!dependencies.isRepeatable && !environment.epoch) || node.onStream ||
+        type.role == Role::Sink || !node.claims.empty() ||
         std::ranges::any_of(type.settings, [&](const Setting& setting) {
             return leadsToUnknown(setting, node.settings[setting.key], dependencies.hasFileStamps);
         }))
@@ -42,13 +59,17 @@ std::optional<Fingerprint> fingerprintOfNode(const Plan& plan, const PlannedNode
                             node.settings,
                             Json::array(dependencies.facts),
                             node.outputs[type.errorPort()].wires.empty(),
-                            plan.references->environment().sampleOnly};
+                            environment.sampleOnly,
+                            environment.samplesFiles()};
+    if (!dependencies.isRepeatable)
+        parts.emplace_back(environment.epoch.value_or(0));
     for (const size_t index : node.inputWires) {
         const Wire& wire = plan.wires[index];
         const PlannedNode& feeder = plan.nodes[wire.from];
         const PortKind kind = feeder.type->outputs[wire.fromPort].kind;
         // Events tell the time, and what is lent has a state of its own.
-        if (!feeder.fingerprint || kind == PortKind::Notify || kind == PortKind::Service)
+        if (!feeder.fingerprint || kind == PortKind::Notify ||
+            (kind == PortKind::Service && !environment.epoch))
             return std::nullopt;
         // Error rows name their node.
         parts.push_back(Json::array({wire.toPort, asJson(*feeder.fingerprint), wire.fromPort,

@@ -9,4 +9,7 @@ namespace rowflow {
 std::optional<Fingerprint> fingerprintOfNode(const Plan& plan, const PlannedNode& node,
                                              const NodeDependencies& dependencies);
 
+/// Of columns of text.
+Fingerprint fingerprintOfCells(const Batch& rows);
+
 }

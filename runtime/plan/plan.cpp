@@ -1,6 +1,7 @@
 #include "runtime/plan/plan.h"
 
 #include "runtime/plan/binder.h"
+#include "runtime/plan/kept_rows.h"
 #include "runtime/run/result_cache.h"
 #include "runtime/run/run.h"
 
@@ -19,18 +20,19 @@ std::optional<Json> learnAhead(Plan& plan, size_t index) {
     if (const auto known = key ? cache->find<Json>(*key) : nullptr)
         return *known;
 
-    RunReport report = Run(plan, {.taps = {{node.id, node.type->outputs.front().name}},
-                                  .tapRows = 0,
-                                  .dryRun = true,
-                                  .resultCache = cache,
-                                  .cancelled = &CancellationScope::flag()})
+    RunReport report = Run(Replay(plan, {index}).plan, {.taps = {{node.id, node.type->outputs.front().name}},
+                                                        .tapRows = 0,
+                                                        .dryRun = true,
+                                                        .resultCache = cache,
+                                                        .cancelled = &CancellationScope::flag()})
                            .execute();
     throwIfCancelled();
     for (Problem& problem : report.problems) {
         if (std::ranges::count(plan.problems, problem.text(), &Problem::text) == 0)
             plan.problems.push_back(std::move(problem));
     }
-    if (key && report.learned)
+    const auto& allowance = plan.references->environment().allowance;
+    if (key && report.learned && !(allowance && allowance->isExceeded()))
         cache->put(*key, std::make_shared<Json>(*report.learned), report.learned->compact().size());
     return std::move(report.learned);
 }
@@ -65,9 +67,16 @@ std::optional<size_t> Plan::stageEnd() const {
 
 Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environment& environment) {
     Plan plan = bindFirstStage(flow, registry, environment);
-    while (const std::optional<size_t> end = plan.stageEnd())
-        bindNextStage(plan, learnAhead(plan, *end));
+    while (bindStageByDryRun(plan)) {
+    }
     return plan;
+}
+
+bool bindStageByDryRun(Plan& plan) {
+    const std::optional<size_t> end = plan.stageEnd();
+    if (end)
+        bindNextStage(plan, learnAhead(plan, *end));
+    return end.has_value();
 }
 
 const Schema& notifySchema() {

@@ -3,6 +3,7 @@
 #include "runtime/columns/schema.h"
 #include "runtime/flow/document.h"
 #include "runtime/flow/references.h"
+#include "runtime/flow/remote_allowance.h"
 #include "runtime/plan/registry.h"
 #include "runtime/run/fingerprint.h"
 
@@ -102,6 +103,8 @@ struct PlannedNode {
     std::vector<std::string> writes;
     std::vector<std::string> claims;
 
+    Reach reach = Reach::Local;
+
     /// Such as `Lookup node "Find customer"`.
     std::string title() const;
 };
@@ -119,6 +122,8 @@ struct Plan {
     std::shared_ptr<const NamedLookups> lookups;
     /// The flow's values for `rewriteSettings()`, in full.
     Json rewrites;
+    /// The names of the nodes that are disabled, or get their rows from such.
+    std::vector<std::string> leftOut;
     /// The planner has been over it, and will not change it again.
     bool isRewritten = false;
 
@@ -134,6 +139,9 @@ struct Plan {
 /// rows is run dry. Throws Stopped if the thread's CancellationScope is cancelled, and FlowError only if the
 /// environment gives a parameter that the flow does not declare.
 Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environment& environment);
+
+/// The part of that which follows `bindFirstStage`, for one stage. False if there is none left.
+bool bindStageByDryRun(Plan& plan);
 
 /// event, node, message, rows_in, rows_out, rows_error, time.
 const Schema& notifySchema();

@@ -38,13 +38,15 @@ struct NodeReport {
     NodeCounts counts;
     OperatorReport extras;
     /// In a dry run, where row errors fail nothing: the first that would have failed a real one.
-    std::string firstError;
+    std::optional<Message> firstError;
     /// Its rows come from only the start of a source.
     bool sampled = false;
     /// And it sums up or orders its input, so a whole run would give other rows.
     bool usesSample = false;
     /// It had more rows to give, which a Limit did not want.
     bool stoppedEarly = false;
+    /// A Limit had enough before it finished, so its counts may be those of a part.
+    bool wasCutShort = false;
 };
 
 /// For a node that `usesSample`.

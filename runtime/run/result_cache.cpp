@@ -51,6 +51,14 @@ void ResultCache::remove(const Fingerprint& key) {
     drop(key, dropped);
 }
 
+void ResultCache::clear() {
+    Entries dropped;
+    const std::lock_guard lock(mutex_);
+    dropped.swap(entries_);
+    index_.clear();
+    bytes_ = 0;
+}
+
 void ResultCache::drop(const Fingerprint& key, Entries& dropped) {
     if (const auto found = index_.extract(key)) {
         bytes_ -= found.mapped()->bytes;

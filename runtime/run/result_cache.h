@@ -39,6 +39,7 @@ public:
     /// For a result that has grown.
     void resize(const Fingerprint& key, size_t bytes);
     void remove(const Fingerprint& key);
+    void clear();
 
 private:
     struct Entry {

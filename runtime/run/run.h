@@ -30,6 +30,12 @@ struct RunOptions {
     /// If set, it stops a dry run in place of `Run::cancel`.
     const std::atomic<bool>* cancelled = nullptr;
 
+    /// If set, it takes all the rows of the taps in place of the report. It is called from many threads at
+    /// once, and what it gives is then run in row order.
+    std::function<std::function<void()>(const PortName& tap, const Batch& rows)> onTap;
+    /// Nodes that a dry run runs for their counts alone.
+    std::vector<size_t> counted;
+
     static Tuning defaultTuning();
 };
 

@@ -245,14 +245,20 @@ void Morsel::send(size_t node, size_t port, Batch batch) {
     }
     if (batch.rows == 0)
         return;
+    const PlannedNode& planned = state_.plan.nodes[node];
     counts(node).outputs[port] += batch.rows;
+    if (run_.dryRun && planned.reach != Reach::Local)
+        checkAllowance(node);
     sentUpTo_[node] = std::max(sentUpTo_[node], batch.numbers[batch.rows - 1] + 1);
     if (std::vector<Batch>* tapped = state_.nodes[node].taps[port]; tapped && !state_.tapsAreFull) {
         materialise(batch, markedIn(ColumnSet(batch.columns.size(), true)));
-        addAction({0, node, [this, tapped, batch] { tap(*tapped, batch); }},
+        const auto& onTap = state_.options.onTap;
+        addAction({0, node,
+                   onTap ? onTap({planned.id, planned.type->outputs[port].name}, batch)
+                         : [this, tapped, batch] { tap(*tapped, batch); }},
                   batch.rows * batch.columns.size() * 32);
     }
-    for (const size_t index : state_.plan.nodes[node].outputs[port].wires) {
+    for (const size_t index : planned.outputs[port].wires) {
         WireState& wire = state_.wires[index];
         if (!wire.active)
             continue;
@@ -271,6 +277,17 @@ void Morsel::send(size_t node, size_t port, Batch batch) {
             addAction({node + 1, node, [&wire, block] { wire.spool->append(block); }}, block.size);
         }
     }
+}
+
+/// For a source or a plugin. What another node asks of a table, that table counts.
+void Morsel::checkAllowance(size_t node) {
+    const PlannedNode& planned = state_.plan.nodes[node];
+    const std::shared_ptr<RemoteAllowance>& allowance = state_.plan.references->environment().allowance;
+    if (!allowance || (!planned.inputWires.empty() && !planned.reads.empty()))
+        return;
+    const std::lock_guard lock(state_.progressMutex);
+    allowance->check(rowsOut(planned, state_.report.nodes[node].counts) + rowsOut(planned, counts(node)),
+                     planned.reach);
 }
 
 void Morsel::tap(std::vector<Batch>& tapped, const Batch& batch) {
@@ -464,7 +481,7 @@ void Morsel::judgeErrors() {
         if (!run_.dryRun)
             raise(error.row, error.node, message);
         else
-            state_.report.nodes[error.node].firstError = state_.plan.references->redact(message.whole());
+            state_.report.nodes[error.node].firstError = state_.plan.references->redactMessage(message);
     }
 }
 

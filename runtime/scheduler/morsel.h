@@ -61,6 +61,7 @@ private:
     void takeTurn();
     bool willFail() const;
     void fail(size_t node, const Batch& batch, const RowErrors& errors);
+    void checkAllowance(size_t node);
     void tap(std::vector<Batch>& tapped, const Batch& batch);
     bool isRead(size_t node, size_t port) const;
     void addAction(Action action, size_t bytes);

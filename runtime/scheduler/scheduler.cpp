@@ -87,10 +87,11 @@ private:
             if (const auto port = type ? findPort(type->outputs, tap.port) : std::nullopt)
                 state_.nodes[*node].taps[*port] = &report().tapped[tap];
         }
-        const std::vector<bool> needed = dryRun ? upstreamOf(plan(), tapped) : allowed;
-        watched_.resize(needed.size());
+        watched_.resize(allowed.size());
         for (const size_t node : tapped)
             watched_[node] = dryRun;
+        std::ranges::copy(state_.options.counted, std::back_inserter(tapped));
+        const std::vector<bool> needed = dryRun ? upstreamOf(plan(), tapped) : allowed;
         for (size_t node = 0; node < needed.size(); ++node)
             state_.nodes[node].active = needed[node];
         layOut();

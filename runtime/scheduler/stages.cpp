@@ -232,6 +232,7 @@ void Stages::produce(size_t node) {
     state_.postponed.release(state_, node);
     asNode(node, [&] { state_.nodes[node].op->finish(); });
     state_.nodes[node].finished = true;
+    state_.report.nodes[node].wasCutShort = state_.earlyStop->isUnwanted(node);
     for (size_t port = 0; port < planned.type->notifyPort(); ++port) {
         for (const size_t wire : planned.outputs[port].wires)
             state_.wires[wire].complete = true;

@@ -39,6 +39,8 @@ struct FormatType {
     bool isSplittable = false;
     /// `sampleOnly` can change which columns are found, and nothing else.
     bool samplesOnlyColumns = false;
+    /// Where it `hasTables`: their names in one file. May be unset.
+    std::function<std::vector<std::string>(const std::string& path)> tablesIn;
 };
 
 }

@@ -143,8 +143,6 @@ void CanvasTest::copiesPastesAndDuplicates() {
     editor.press(Qt::CTRL | Qt::Key_A);
     editor.press(Qt::CTRL | Qt::Key_X);
     editor.press(Qt::CTRL | Qt::Key_N);
-    editor.picture("unsaved");
-    editor.clickButton("Discard");
     editor.press(Qt::CTRL | Qt::Key_V);
     COMPARE_TEXT(editor.wires(), "a.out>b.in b.out>c.in");
     editor.canvas().goTo("b");

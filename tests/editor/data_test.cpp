@@ -1,4 +1,4 @@
-#include "app/editor/model/visible_text.h"
+#include "analysis/results/visible_text.h"
 #include "tests/editor/editor_driver.h"
 
 #include <QApplication>
@@ -12,7 +12,6 @@ private slots:
     void showsWhatCannotBeSeen();
     void profilesAndCopiesRows();
     void copiesNoFormula();
-    void saysWhenItShowsASample();
     void aJoinPreviewHasNoFalseMisses();
     void aStoppedRunChangesNothing();
     void dropsStaleResults();
@@ -41,16 +40,17 @@ void DataTest::profilesAndCopiesRows() {
                                         {"t": " a\tb\u00a0\u200b", "n": null}, {"t": "NULL", "n": 9.5}])");
     editor.openChain(R"([{"type": "readJson", "path": "odd.json"}])");
     editor.picture("odd-cells");
-    const ShownRows& shown = editor.window->findChild<RowsPane*>()->rows();
-    const ColumnProfile& text = shown.columns.at(0).profile;
-    QCOMPARE(QList({text.nulls, text.empties, text.distinct, text.untidy}), QList({1, 1, 4, 1}));
-    QCOMPARE(shown.columns.at(1).profile.least + ' ' + shown.columns.at(1).profile.greatest, "9 10");
+    const TableState& table = editor.pane().table;
+    QTRY_VERIFY(table.profileOf(0) && table.profileOf(1));
+    const ColumnProfile& text = *table.profileOf(0);
+    QCOMPARE(QList({text.nulls, text.empties, text.distinct, text.untidy}), QList<uint64_t>({1, 1, 4, 1}));
+    COMPARE_TEXT(table.profileOf(1)->least + ' ' + table.profileOf(1)->greatest, "9 10");
 
     editor.press(Qt::ALT | Qt::Key_1);
     editor.press(Qt::CTRL | Qt::Key_A);
     editor.press(Qt::CTRL | Qt::SHIFT | Qt::Key_C);
-    QCOMPARE(QApplication::clipboard()->text(),
-             "t\tn\n<b>x</b>\t10\n\"\"\t9\n\t9\n\" a\tb\u00A0\u200B\"\t\nNULL\t9.5\n");
+    QTRY_COMPARE(QApplication::clipboard()->text(),
+                 "t\tn\n<b>x</b>\t10\n\"\"\t9\n\t9\n\" a\tb\u00A0\u200B\"\t\nNULL\t9.5\n");
 }
 
 void DataTest::copiesNoFormula() {
@@ -60,23 +60,7 @@ void DataTest::copiesNoFormula() {
     editor.press(Qt::ALT | Qt::Key_1);
     editor.press(Qt::CTRL | Qt::Key_A);
     editor.press(Qt::CTRL | Qt::Key_C);
-    QCOMPARE(QApplication::clipboard()->text(), "'=SUM(A1:A9)\t-5\n- item\t2\n");
-}
-
-void DataTest::saysWhenItShowsASample() {
-    EditorDriver editor;
-    editor.folder.write("many.csv", numberedRows(300'000));
-    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "many.csv"},
-        {"id": "b", "type": "filter", "condition": "n > 100"}, {"type": "writeCsv", "path": "out.csv"}])");
-    editor.clickAt(editor.header("b"));
-    editor.waitForRows("n\n101\n");
-    editor.waitForWords("Sample: the first 1,000 rows");
-    editor.press(Qt::Key_F7);
-    editor.waitForWords("First 1,000 of 299,900 rows");
-    editor.press(Qt::ALT | Qt::Key_3);
-    editor.picture("run-figures");
-    QCOMPARE(editor.window->runner.figures().size(), 2);
-    QCOMPARE(editor.folder.read("out.csv"), "");
+    QTRY_COMPARE(QApplication::clipboard()->text(), "'=SUM(A1:A9)\t-5\n- item\t2\n");
 }
 
 void DataTest::aJoinPreviewHasNoFalseMisses() {
@@ -97,7 +81,12 @@ void DataTest::aStoppedRunChangesNothing() {
         {"type": "writeCsv", "path": "out.csv"}])~");
     const std::vector<std::string> files = editor.folder.names();
     editor.press(Qt::CTRL | Qt::Key_Return);
-    waitUntil([&] { return editor.scene().wires().begin()->second->label().size() > 1; }, "a live row count");
+    waitUntil(
+        [&] {
+            return editor.page().runner.fraction() &&
+                   editor.scene().wires().begin()->second->label().size() > 1;
+        },
+        "a live row count");
     editor.picture("running");
     editor.clickButton("Stop");
     editor.waitForWords("Stopped. No file or table was changed.");

@@ -3,6 +3,7 @@
 #include "app/editor/forms/record_field.h"
 #include "app/editor/look/theme.h"
 #include "app/editor/model/wording.h"
+#include "runtime/columns/convert.h"
 
 #include <QApplication>
 #include <QDir>
@@ -62,7 +63,7 @@ void EditorDriver::restart() {
 void EditorDriver::openText(const std::string& text) {
     folder.write("test.flow.json", text);
     window->open(toQt(folder.path("test.flow.json")));
-    waitUntil([&] { return !scene().selectedItems().isEmpty() && !window->previewer.isBusy(); },
+    waitUntil([&] { return !scene().selectedItems().isEmpty() && !page().previewer.isBusy(); },
               "the flow to open");
 }
 
@@ -102,6 +103,7 @@ void EditorDriver::type(const QString& text) const {
 }
 
 void EditorDriver::click(QWidget* widget, std::optional<QPoint> point) {
+    ++mouseActions;
     QTest::mouseClick(windowOf(widget), Qt::LeftButton, {},
                       widget->mapTo(widget->window(), point.value_or(widget->rect().center())));
 }
@@ -122,6 +124,7 @@ void EditorDriver::clickAt(QPointF scenePoint) const {
 }
 
 void EditorDriver::doubleClickAt(QPointF scenePoint) const {
+    ++mouseActions;
     QTest::mouseDClick(windowOf(front()), Qt::LeftButton, {}, inWindow(canvas(), scenePoint));
 }
 
@@ -129,6 +132,7 @@ void EditorDriver::drag(QPointF from, QPointF to, Qt::MouseButton button) const 
     QWindow* target = windowOf(front());
     const QPoint start = inWindow(canvas(), from);
     const QPoint end = inWindow(canvas(), to);
+    ++mouseActions;
     QTest::mousePress(target, button, {}, start);
     for (int step = 1; step <= 4; ++step)
         QTest::mouseMove(target, start + (end - start) * step / 4);
@@ -137,6 +141,7 @@ void EditorDriver::drag(QPointF from, QPointF to, Qt::MouseButton button) const 
 
 void EditorDriver::drop(const QMimeData& data, QPointF scenePoint) const {
     const QPoint point = canvas().mapFromScene(scenePoint);
+    ++mouseActions;
     QDragEnterEvent enter(point, Qt::CopyAction, &data, Qt::LeftButton, {});
     QDropEvent release(point, Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(canvas().viewport(), &enter);
@@ -183,16 +188,82 @@ void EditorDriver::fill(const std::string& place, const QString& text) const {
         press(Qt::Key_Escape);
 }
 
-std::string EditorDriver::rows() const {
-    const ShownRows& shown = front()->findChild<RowsPane*>()->rows();
-    QStringList lines;
-    for (int row = -1; row < shown.rows; ++row) {
-        QStringList cells;
-        for (const ShownColumn& column : shown.columns)
-            cells << (row < 0 ? column.name : column.cells[row].value_or("NULL"));
-        lines << cells.join('|');
+QPointF EditorDriver::pointAt(const PortEnd& port) const {
+    if (scene().portOf(port).isSpare)
+        QTest::mouseMove(windowOf(front()), inWindow(canvas(), header(port.name.node)));
+    return scene().centreOf(port);
+}
+
+RowsPane& EditorDriver::pane() const {
+    QWidget* dialog = QApplication::activeModalWidget();
+    auto* own = dialog ? dialog->findChild<RowsPane*>() : nullptr;
+    return own ? *own : *page().workArea().results->data->rows;
+}
+
+QPoint EditorDriver::cell(const std::string& column, int row) const {
+    const QPoint place(static_cast<int>(requireColumn(pane().table.view().schema(), column)), row);
+    // Columns get their widths as they are painted.
+    for (int pass = 0; pass < 2; ++pass) {
+        pane().grid->reveal(place);
+        pane().grid->viewport()->repaint();
     }
-    return (shown.columns.empty() ? shown.obstacle : lines.join('\n')).toStdString();
+    return pane().grid->rectOf(place).center();
+}
+
+void EditorDriver::choose(const std::string& column, int row, const QStringList& entries) const {
+    QWidget* viewport = pane().grid->viewport();
+    const QPoint point = cell(column, row);
+    ++mouseActions;
+    QContextMenuEvent event(QContextMenuEvent::Mouse, point, viewport->mapToGlobal(point));
+    QApplication::sendEvent(viewport, &event);
+    for (const QString& entry : entries)
+        clickEntry(entry);
+}
+
+void EditorDriver::clickEntry(const QString& text) const {
+    QMenu* menu = nullptr;
+    QAction* entry = nullptr;
+    waitUntil(
+        [&] {
+            menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+            for (QAction* action : menu ? menu->actions() : QList<QAction*>())
+                entry = action->text().remove('&') == text ? action : entry;
+            return entry != nullptr;
+        },
+        qPrintable("the entry " + text));
+    QTest::mouseMove(windowOf(menu), menu->actionGeometry(entry).center());
+    click(menu, menu->actionGeometry(entry).center());
+}
+
+void EditorDriver::chooseFile(const std::string& name) const {
+    press(Qt::CTRL | Qt::Key_A);
+    type(toQt(folder.path(name)));
+    if (QApplication::activePopupWidget())
+        press(Qt::Key_Escape);
+    press(Qt::Key_Return);
+}
+
+void EditorDriver::waitUntilIdle() const {
+    waitUntil([&] { return page().previewer.isIdle() && !pane().table.isArranging(); }, "the rows");
+}
+
+std::string EditorDriver::rows(size_t most) const {
+    const RowView& view = pane().table.view();
+    if (!view.store) {
+        QStringList words(pane().rows().obstacle);
+        for (const Finding& finding : pane().rows().findings)
+            words << finding.withSetting();
+        return words.join('\n').toStdString();
+    }
+    const Batch page =
+        view.page(0, std::min<uint64_t>(view.rows(), most), markedIn(ColumnSet(view.schema().size(), true)));
+    std::string text = fmt::to_string(fmt::join(namesOf(view.schema()), "|"));
+    for (size_t row = 0; row < page.rows; ++row) {
+        for (const ColumnPtr& column : page.columns)
+            text += (&column == page.columns.data() ? '\n' : '|') +
+                    (column->isNull(row) ? "NULL" : spell(*column, row));
+    }
+    return text;
 }
 
 void EditorDriver::waitForRows(const std::string& part) const {
@@ -202,7 +273,7 @@ void EditorDriver::waitForRows(const std::string& part) const {
 }
 
 void EditorDriver::waitForRun() const {
-    waitUntil([&] { return window->runner.outcome().has_value(); }, "the run");
+    waitUntil([&] { return page().runner.outcome().has_value(); }, "the run");
 }
 
 void EditorDriver::picture(const QString& name) const {

@@ -29,14 +29,15 @@ public:
     void openChain(const std::string& nodes);
     void openText(const std::string& text);
 
-    OpenFlow& flow() const { return window->workspace.flow; }
+    FlowWindow& page() const { return window->page(); }
+    OpenFlow& flow() const { return page().workspace.flow; }
     const FlowDocument& document() const { return flow().document(); }
     std::string configOf(const std::string& node) const {
         return document().findNode(node)->config.compact();
     }
     /// "a.out>b.in", sorted and joined by spaces.
     std::string wires() const;
-    Canvas& canvas() const { return *window->workArea().canvas; }
+    Canvas& canvas() const { return *page().workArea().canvas; }
     FlowScene& scene() const { return canvas().flowScene(); }
 
     /// These go to the popup, dialog or window that is in front.
@@ -52,11 +53,13 @@ public:
     /// Gives the id of the node that the file became.
     std::string dropFile(const std::string& name, QPointF scenePoint = {}) const;
 
+    /// Moves the pointer to the node, if only that shows the port.
+    QPointF pointAt(const PortEnd& port) const;
     QPointF output(const std::string& node, const std::string& port = "out") const {
-        return scene().centreOf({{node, port}});
+        return pointAt({{node, port}});
     }
     QPointF input(const std::string& node, const std::string& port = "in") const {
-        return scene().centreOf({{node, port}, true});
+        return pointAt({{node, port}, true});
     }
     QPointF header(const std::string& node) const { return scene().nodes().at(node)->nameRect().center(); }
 
@@ -69,8 +72,22 @@ public:
     /// Clicks into the setting's field, and replaces its text.
     void fill(const std::string& place, const QString& text) const;
 
+    /// The one in front.
+    RowsPane& pane() const;
+    /// In the grid's viewport, after scrolling there. The header is row -1.
+    QPoint cell(const std::string& column, int row) const;
+    /// Opens the menu of a cell or a header, and clicks through these entries.
+    void choose(const std::string& column, int row, const QStringList& entries) const;
+    void clickEntry(const QString& text) const;
+    /// Types the name into the file dialog that is in front.
+    void chooseFile(const std::string& name) const;
+    void waitUntilIdle() const;
+
+    /// How many clicks, drags and drops there have been.
+    static inline int mouseActions = 0;
+
     /// The rows on show in front, a line each with cells joined by '|', or why there are none.
-    std::string rows() const;
+    std::string rows(size_t most = 1000) const;
     void waitForRows(const std::string& part) const;
     void waitForRun() const;
     /// Keeps a picture of the screen in the folder ROWFLOW_SCREENS, if that variable is set.

@@ -31,7 +31,7 @@ void FormsTest::everyTypeHasAFormThatChangesNothing() {
     EditorDriver editor;
     editor.press(Qt::CTRL | Qt::Key_N);
     for (const NodeType& type : editor.flow().registry.nodeTypes()) {
-        editor.window->workArea().commands->addNextToSelection(type);
+        editor.page().workArea().commands->addNextToSelection(type);
         const FlowDocument before = editor.document();
         editor.press(Qt::Key_Return);
         for (const Setting& setting : type.settings)
@@ -228,8 +228,8 @@ void FormsTest::aProblemLeadsToItsSetting() {
          "keys": [{"expression": "email", "column": "emial"}]}])");
     editor.press(Qt::CTRL | Qt::Key_Return);
     editor.waitForRun();
-    QCOMPARE(editor.window->workArea().results->findings().size(), 1);
-    QCOMPARE(editor.window->workArea().results->findings().front().settingLabel, "Keys 1 › In the table");
+    QCOMPARE(editor.page().workArea().results->findings().size(), 1);
+    QCOMPARE(editor.page().workArea().results->findings().front().settingLabel, "Keys 1 › In the table");
     editor.picture("problems");
     editor.press(Qt::ALT | Qt::Key_2);
     editor.press(Qt::Key_Down);
@@ -243,7 +243,7 @@ void FormsTest::aProblemNamesSettingsByTheirLabels() {
     editor.openChain(R"([{"type": "readCsv", "path": "absent.csv"}, {"type": "readCsv", "path": "orders.csv"},
         {"type": "filter", "condition": "qyt > 1"}])");
     editor.press(Qt::ALT | Qt::Key_2);
-    const auto& findings = editor.window->workArea().results->findings();
+    const auto& findings = editor.page().workArea().results->findings();
     waitUntil([&] { return findings.size() == 2; }, "the problems");
     QVERIFY2(findings[0].message.contains("Check \"File\";"), qPrintable(findings[0].message));
     QCOMPARE(findings[1].withSetting(),
@@ -254,7 +254,7 @@ void FormsTest::aProblemNamesSettingsByTheirLabels() {
 void FormsTest::editsParameters() {
     EditorDriver editor;
     editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "${param:file}"}])");
-    editFlowSettings(editor.window->workspace, editor.window.get());
+    editFlowSettings(editor.page().workspace, editor.window.get());
     editor.clickButton("+ Add");
     editor.type("file\torders.csv");
     editor.picture("parameters");

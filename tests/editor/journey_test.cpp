@@ -166,7 +166,7 @@ void JourneyTest::opensAnExampleFromTheFirstScreen() {
         editor.waitForRows("order_id");
         editor.press(Qt::CTRL | Qt::Key_Return);
         editor.waitForRun();
-        QVERIFY(editor.window->runner.outcome() == RunStatus::Succeeded);
+        QVERIFY(editor.page().runner.outcome() == RunStatus::Succeeded);
         editor.picture(QString("example-%1").arg(row));
         editor.press(Qt::CTRL | Qt::Key_W);
     }

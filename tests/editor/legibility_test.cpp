@@ -72,7 +72,7 @@ void LegibilityTest::keepsRoomForTheCanvas() {
     EditorDriver editor;
     editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "orders.csv"}])");
     editor.window->resize(editor.window->minimumSize());
-    QTRY_VERIFY(editor.window->workArea().height() < 600);
+    QTRY_VERIFY(editor.page().workArea().height() < 600);
     editor.picture("small-window");
     QVERIFY(editor.canvas().height() >= 200);
 }

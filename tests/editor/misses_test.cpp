@@ -10,7 +10,7 @@ namespace rowflow::test {
 namespace {
 
 DiagnosisPane& paneOf(const EditorDriver& editor) {
-    return *editor.window->workArea().results->diagnosis;
+    return *editor.page().workArea().results->diagnosis;
 }
 
 const Diagnosis& awaitDiagnosis(const EditorDriver& editor) {
@@ -34,7 +34,7 @@ void chooseCause(const EditorDriver& editor, int row) {
 double matchRateOfRun(const EditorDriver& editor) {
     editor.press(Qt::CTRL | Qt::Key_Return);
     editor.waitForRun();
-    const std::vector<NodeFigures>& figures = editor.window->runner.figures();
+    const std::vector<NodeFigures>& figures = editor.page().runner.figures();
     return std::ranges::find(figures, "m", &NodeFigures::id)->matchRate.value_or(0);
 }
 
@@ -160,7 +160,7 @@ void MissesTest::aRunSumsUpACompare() {
                          {"type": "writeCsv", "path": "out.csv"}])");
     editor.press(Qt::CTRL | Qt::Key_Return);
     editor.waitForRun();
-    COMPARE_TEXT(editor.window->runner.figures().at(2).summary,
+    COMPARE_TEXT(editor.page().runner.figures().at(2).summary,
                  "1 added, 1 removed, 1 changed (1 in \"price\"), 0 same; only after has \"stock\"");
     editor.picture("compare-run");
     editor.doubleClickAt(editor.header("c"));

@@ -74,7 +74,7 @@ void PluginsTest::aCrashLeavesTheEditorWorking() {
     editor.waitForRows("about to crash");
     editor.picture("plugin-crash");
     editor.folder.write("in.csv", "t\nfine\n");
-    editor.window->workspace.refresh();
+    editor.page().workspace.refresh();
     editor.waitForRows("fine|1");
 }
 

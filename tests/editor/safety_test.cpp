@@ -41,6 +41,7 @@ void trust(const EditorDriver& editor) {
     editor.clickButton("Review…");
     editor.picture("trust-dialog");
     editor.clickButton("Trust this flow");
+    editor.waitUntilIdle();
 }
 
 }
@@ -158,7 +159,7 @@ void SafetyTest::withoutAKeychainItAsksOnEachStart() {
         editor.picture("ask-password");
         editor.press(Qt::Key_Return);
         editor.waitForRun();
-        QVERIFY(editor.window->runner.outcome() == RunStatus::Succeeded);
+        QVERIFY(editor.page().runner.outcome() == RunStatus::Succeeded);
         editor.waitForWords("There is no keychain");
         editor.restart();
         editor.openText(serverFlow("${secret:CRM}"));
@@ -190,9 +191,9 @@ void SafetyTest::aWarningIsAProblemBeforeAnyRun() {
     EditorDriver editor;
     editor.openText(formatFlow(chainOf(R"([{"id": "a", "type": "rows", "columns": ["id"], "rows": [[1]]},
         {"id": "b", "type": "writeSql", "connectionId": "ref", "table": "t", "keys": ["id"]}])")));
-    const std::vector<Finding>& findings = editor.window->workArea().results->findings();
+    const std::vector<Finding>& findings = editor.page().workArea().results->findings();
     QTRY_COMPARE(findings.size(), 1);
-    QVERIFY(findings.front().isWarning && findings.front().message.contains("has no effect"));
+    QVERIFY(!findings.front().isFailure() && findings.front().message.contains("has no effect"));
 }
 
 void SafetyTest::keepsANodeOfUnknownType() {
@@ -235,7 +236,7 @@ void SafetyTest::opensAFlowThatIsWrongInEveryWay() {
     editor.clickButton("Apply");
     QVERIFY(editor.document() == before);
     editor.press(Qt::CTRL | Qt::Key_L);
-    editor.window->workArea().commands->removeDangling->trigger();
+    editor.page().workArea().commands->removeDangling->trigger();
     QCOMPARE(editor.document().edges.size(), 4);
 }
 

@@ -9,7 +9,6 @@ class ShapingTest : public QObject {
 private slots:
     void aUnionTakesManyWires();
     void anAggregateIsCheckedAsItIsTyped();
-    void aPreviewSaysThatItsTotalsAreOfASample();
     void columnsThatComeFromRowsAreLearnedOnce();
     void anEditCancelsTheBindingBeforeIt();
     void aPivotShowsTheColumnsThatItFound();
@@ -71,19 +70,6 @@ void ShapingTest::anAggregateIsCheckedAsItIsTyped() {
     editor.waitForRows("a|6");
     QVERIFY(!editor.words().contains("sums up a group"));
     editor.picture("aggregate");
-}
-
-void ShapingTest::aPreviewSaysThatItsTotalsAreOfASample() {
-    EditorDriver editor;
-    editor.folder.write("long.csv", "n\n" + QByteArray("1234567\n").repeated(300'000).toStdString());
-    editor.openChain("[{\"type\": \"readCsv\", \"path\": \"long.csv\"}, {\"id\": \"t\", \"type\": "
-                     "\"aggregate\", \"fields\": [{\"name\": \"rows\", \"expression\": \"COUNT(*)\"}]}]");
-    editor.clickAt(editor.header("t"));
-    editor.waitForWords("has seen only the first");
-    editor.picture("sampled-total");
-    editor.press(Qt::Key_F7);
-    editor.waitForRows("300000");
-    QVERIFY(!editor.words().contains("has seen only the first"));
 }
 
 void ShapingTest::columnsThatComeFromRowsAreLearnedOnce() {

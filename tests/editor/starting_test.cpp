@@ -85,7 +85,7 @@ void StartingTest::pastesAFile() {
 void StartingTest::findsNodesByOtherToolsWords() {
     EditorDriver editor;
     editor.press(Qt::Key_Return);
-    auto* palette = editor.window->workArea().nodePalette;
+    auto* palette = editor.page().workArea().nodePalette;
     for (const auto& [words, type] :
          std::vector<std::pair<QString, std::string>>{{"vlookup", "lookup"},
                                                       {"Group By", "aggregate"},
@@ -120,7 +120,7 @@ void StartingTest::findsNodesByOtherToolsWords() {
 void StartingTest::showsTheManual() {
     EditorDriver editor;
     const auto choose = [&](const QString& text) {
-        for (QAction* action : editor.window->actions()) {
+        for (QAction* action : editor.page().actions()) {
             if (action->text().remove('&') == text)
                 action->trigger();
         }
@@ -186,6 +186,12 @@ void StartingTest::asksForParameters() {
     editor.waitForWords("Wrote other.csv");
     COMPARE_TEXT(editor.folder.read("other.csv"), "id\n3\n");
     QVERIFY(!editor.flow().isModified());
+
+    // The rows on show follow them, until their default is edited.
+    editor.clickAt(editor.header("c"));
+    QTRY_COMPARE(editor.rows(), "id\n3");
+    editor.flow().edit("edit", [](FlowEdit& edit) { edit.flow.parameters.set("country", "DE"); });
+    QTRY_COMPARE(editor.rows(), "id\n1");
 }
 
 ROWFLOW_SUITE(StartingTest)

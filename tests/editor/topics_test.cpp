@@ -39,7 +39,7 @@ void TopicsTest::aStreamIsPreviewedRunAndStopped() {
     editor.press(Qt::CTRL | Qt::Key_Return);
     kafka.send("orders", R"({"id": 2, "email": "bo@example.com"})");
     kafka.flush();
-    const Runner& runner = editor.window->runner;
+    const Runner& runner = editor.page().runner;
     waitUntil([&] { return !runner.figures().empty() && runner.figures().back().rowsIn == 2U; }, "both rows");
     editor.picture("topic-running");
     editor.clickButton("Stop");

@@ -16,6 +16,12 @@ QPointF cornerAround(QPointF point) {
     return point - QPointF(NodeShape::width / 2, NodeShape::headerHeight / 2);
 }
 
+/// A node's bounds have room for ports that may not be shown.
+QPointF anchorOf(QGraphicsItem* item) {
+    const auto* node = qgraphicsitem_cast<NodeItem*>(item);
+    return node ? node->nameRect().center() : item->sceneBoundingRect().center();
+}
+
 }
 
 Canvas::Canvas(OpenFlow& flow)
@@ -116,7 +122,7 @@ void Canvas::goTo(const std::string& node) {
     if (!scene_->nodes().contains(node))
         return;
     scene_->select({{node}});
-    reveal(scene_->nodes().at(node)->sceneBoundingRect());
+    reveal(scene_->nodes().at(node)->look().shape.rect(true).translated(scene_->nodes().at(node)->pos()));
     setFocus();
 }
 
@@ -276,13 +282,13 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
 /// Goes to the nearest node or note that way, and counts straying sideways double.
 void Canvas::stepSelection(QPointF direction) {
     const QList<QGraphicsItem*> selected = scene_->selectedItems();
-    const QPointF from =
-        selected.isEmpty() ? visibleRect().center() : selected.front()->sceneBoundingRect().center();
+    const QPointF from = selected.isEmpty() ? visibleRect().center() : anchorOf(selected.front());
     std::map<double, QGraphicsItem*> candidates;
     for (QGraphicsItem* item : scene_->items()) {
-        const QPointF offset = item->sceneBoundingRect().center() - from;
+        const QPointF offset = anchorOf(item) - from;
         const double ahead = QPointF::dotProduct(offset, direction);
-        if (item->type() != WireItem::Type && (selected.isEmpty() || ahead > NodeShape::rowHeight))
+        if (item->type() != WireItem::Type && item->type() != GroupItem::Type &&
+            (selected.isEmpty() || ahead > NodeShape::rowHeight))
             candidates[std::abs(ahead) + 2 * (offset - direction * ahead).manhattanLength()] = item;
     }
     if (candidates.empty())
@@ -302,11 +308,7 @@ Placement Canvas::dropPlacement(const QDropEvent& event) const {
     const std::optional<Edge> wire =
         type ? scene_->spliceTarget({.type = type->type}, QRectF(point - QPointF(20, 20), QSizeF(40, 40)))
              : std::nullopt;
-    // On a wire, the new node's ports line up with it.
-    return {cornerAround(point) -
-                QPointF(0, wire ? ShownPort().centre().y() - NodeShape::headerHeight / 2 : 0),
-            {},
-            wire};
+    return {cornerAround(point), {}, wire};
 }
 
 void Canvas::dragEnterEvent(QDragEnterEvent* event) {

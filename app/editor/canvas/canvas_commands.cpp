@@ -17,6 +17,15 @@
 #include <QMenu>
 
 namespace rowflow {
+namespace {
+
+bool areDisabled(const FlowDocument& flow, const std::set<std::string>& nodes) {
+    return !nodes.empty() && std::ranges::all_of(flow.nodes, [&](const NodeEntry& node) {
+        return node.isDisabled || !nodes.contains(node.id);
+    });
+}
+
+}
 
 CanvasCommands::CanvasCommands(Canvas& canvas, Workspace& workspace)
     : QObject(&canvas), canvas_(canvas), scene_(canvas.flowScene()), workspace_(workspace),
@@ -24,7 +33,7 @@ CanvasCommands::CanvasCommands(Canvas& canvas, Workspace& workspace)
     createActions();
     enableActions();
     connect(&scene_, &QGraphicsScene::selectionChanged, this, &CanvasCommands::enableActions);
-    connect(&flow_, &OpenFlow::logicChanged, this, &CanvasCommands::enableActions);
+    connect(&flow_, &OpenFlow::changed, this, &CanvasCommands::enableActions);
     connect(&flow_, &OpenFlow::replaced, this, [this] { fileJob_.drop(); });
     connect(&canvas, &Canvas::searchWanted, this, &CanvasCommands::searchNodes);
     connect(&canvas, &Canvas::nodeDropped, this, &CanvasCommands::add);
@@ -75,7 +84,12 @@ void CanvasCommands::createActions() {
             emit diagnosisWanted(node->id);
     });
     nodeActions = needOneItem_ + needOneNode_;
-    nodeActions << explainMisses_;
+    disable_ = anywhere("Disabl&e", {}, Qt::CTRL | Qt::Key_E, [this] { toggleSelected(); });
+    group_ = anywhere("&Group", {}, Qt::CTRL | Qt::Key_G, [this] { groupSelected(); });
+    ungroup_ = anywhere("Ungrou&p", {}, Qt::CTRL | Qt::SHIFT | Qt::Key_G, [this] {
+        flow_.edit("ungroup", [&](FlowEdit& edit) { edit.ungroup(scene_.selection().nodes); });
+    });
+    nodeActions << explainMisses_ << disable_ << group_ << ungroup_;
 }
 
 void CanvasCommands::enableActions() {
@@ -85,9 +99,17 @@ void CanvasCommands::enableActions() {
     for (QAction* action : needSelection_)
         action->setEnabled(!scene_.selectedItems().isEmpty());
     for (QAction* action : needOneItem_)
-        action->setEnabled(oneNode || scene_.soleSelected<NoteItem>());
+        action->setEnabled(oneNode || scene_.soleSelected<NoteItem>() || scene_.selectedGroup());
     for (QAction* action : needOneNode_)
         action->setEnabled(oneNode != nullptr);
+    const std::set<std::string> nodes = scene_.selection().nodes;
+    const auto isSelected = [&](const std::string& id) { return nodes.contains(id); };
+    disable_->setEnabled(!nodes.empty());
+    disable_->setText(areDisabled(flow_.document(), nodes) ? "&Enable" : "Disabl&e");
+    group_->setEnabled(!nodes.empty());
+    ungroup_->setEnabled(std::ranges::any_of(flow_.document().groups, [&](const Group& group) {
+        return std::ranges::any_of(group.nodes, isSelected);
+    }));
     removeDangling->setVisible(!danglingEdges(flow_.document()).empty());
 }
 
@@ -197,7 +219,9 @@ void CanvasCommands::openSelected() {
 }
 
 void CanvasCommands::renameSelected() {
-    if (const auto* node = scene_.soleSelected<NodeItem>()) {
+    if (const GroupItem* group = scene_.selectedGroup()) {
+        renameGroup(*group);
+    } else if (const auto* node = scene_.soleSelected<NodeItem>()) {
         editInPlace(canvas_, node->nameRect(), node->look().name, false,
                     [this, id = node->id](const QString& name) {
                         flow_.edit("rename", [&](FlowEdit& edit) { edit.rename(id, name.toStdString()); });
@@ -211,6 +235,30 @@ void CanvasCommands::renameSelected() {
                         });
                     });
     }
+}
+
+void CanvasCommands::toggleSelected() {
+    const std::set<std::string> nodes = scene_.selection().nodes;
+    const bool enables = areDisabled(flow_.document(), nodes);
+    flow_.edit(enables ? "enable" : "disable", [&](FlowEdit& edit) {
+        for (const std::string& id : nodes)
+            edit.flow.findNode(id)->isDisabled = !enables;
+    });
+}
+
+void CanvasCommands::groupSelected() {
+    flow_.edit("group", [&](FlowEdit& edit) { edit.group(scene_.selection().nodes, "Group"); });
+    renameGroup(*scene_.groups().back());
+}
+
+void CanvasCommands::renameGroup(const GroupItem& group) {
+    editInPlace(canvas_, group.labelRect(), toQt(flow_.document().groups[group.index].label), false,
+                [this, index = group.index](const QString& label) {
+                    flow_.edit("name the group", [&](FlowEdit& edit) {
+                        if (index < edit.flow.groups.size())
+                            edit.flow.groups[index].label = label.toStdString();
+                    });
+                });
 }
 
 void CanvasCommands::removeSelected(bool heal) {
@@ -283,7 +331,7 @@ void CanvasCommands::offerWires() {
             (replaces ? replacements : entries)
                 .push_back(
                     {.icon = nodeIcon(target.type),
-                     .title = toQt(port.name) + " → " + target.name,
+                     .title = portLabel(port.name) + " → " + target.name,
                      .detail = "To its input \"" + toQt(taker.name.port) + '"' +
                                (replaces ? ", in place of the wire there" : ""),
                      .choose = [this,

@@ -43,6 +43,9 @@ private:
 
     void openSelected();
     void renameSelected();
+    void toggleSelected();
+    void groupSelected();
+    void renameGroup(const GroupItem& group);
     void removeSelected(bool heal);
     void copy();
     void paste();
@@ -59,6 +62,9 @@ private:
     OpenFlow& flow_;
     LatestJob fileJob_;
     QAction* explainMisses_ = nullptr;
+    QAction* disable_ = nullptr;
+    QAction* group_ = nullptr;
+    QAction* ungroup_ = nullptr;
     QList<QAction*> needSelection_;
     QList<QAction*> needOneItem_;
     QList<QAction*> needOneNode_;

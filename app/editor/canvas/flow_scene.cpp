@@ -3,6 +3,7 @@
 #include "analysis/diagnosis.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
+#include "runtime/plan/disabled_nodes.h"
 
 namespace rowflow {
 namespace {
@@ -53,6 +54,7 @@ void FlowScene::follow() {
         wiresOfNode_.clear();
         followNodes();
         followWires();
+        followGroups();
         const std::vector<Note>& notes = flow_.document().notes;
         const bool renumbered = notes.size() < notes_.size();
         for (; notes_.size() > (renumbered ? 0 : notes.size()); notes_.pop_back())
@@ -71,6 +73,8 @@ void FlowScene::follow() {
 
 void FlowScene::followNodes() {
     const std::map<std::string, NodeShape> shapes = shapesOf(flow_.document(), flow_.registry);
+    const FlowDocument enabled = withoutDisabledNodes(flow_.document(), flow_.registry);
+    const bool hasDisabled = enabled.nodes.size() < flow_.document().nodes.size();
     deleteItems(nodes_, [&](const std::string& id) { return !shapes.contains(id); });
     for (const NodeEntry& node : flow_.document().nodes) {
         NodeItem*& item = nodes_[node.id];
@@ -85,7 +89,9 @@ void FlowScene::followNodes() {
         item->restyle([&](NodeItem::Look& look) {
             look.type = flow_.registry.findNodeType(node.type);
             look.name = toQt(node.shownName());
-            look.subtitle = subtitleOf(node, look.type, flow_.document().parameters);
+            look.isLeftOut = hasDisabled && !enabled.findNode(node.id);
+            look.subtitle =
+                node.isDisabled ? "Disabled" : subtitleOf(node, look.type, flow_.document().parameters);
             look.shape = shapes.at(node.id);
         });
     }
@@ -106,6 +112,30 @@ void FlowScene::followWires() {
         wiresOfNode_.insert({{edge.from.node, item}, {edge.to.node, item}});
         placeWire(*item);
     }
+}
+
+void FlowScene::followGroups() {
+    const std::vector<Group>& groups = flow_.document().groups;
+    for (; groups_.size() > groups.size(); groups_.pop_back())
+        delete groups_.back();
+    for (size_t index = 0; index < groups.size(); ++index) {
+        if (index == groups_.size())
+            addItem(groups_.emplace_back(new GroupItem(index)));
+        QRectF cards;
+        for (const std::string& id : groups[index].nodes)
+            cards |= nodes_.contains(id) ? nodes_.at(id)->cardRect() : QRectF();
+        groups_[index]->setGroup(toQt(groups[index].label), cards);
+        // Qt then drags them with it.
+        groups_[index]->pressed = [this, members = groups[index].nodes] {
+            for (const auto& [id, item] : nodes_)
+                item->setSelected(item->isSelected() || std::ranges::count(members, id) > 0);
+        };
+    }
+}
+
+GroupItem* FlowScene::selectedGroup() const {
+    const auto found = std::ranges::find_if(groups_, &GroupItem::isSelected);
+    return found == groups_.end() ? nullptr : *found;
 }
 
 void FlowScene::placeWire(WireItem& wire) const {
@@ -134,12 +164,14 @@ void FlowScene::select(const Selection& selection) {
             item->setSelected(selection.edges.contains(edge));
         for (NoteItem* item : notes_)
             item->setSelected(selection.notes.contains(item->index));
+        for (GroupItem* item : groups_)
+            item->setSelected(false);
     }
     emit selectionChanged();
 }
 
 NodeItem* FlowScene::nodeAt(QPointF point) const {
-    for (QGraphicsItem* item : items(point, Qt::IntersectsItemBoundingRect)) {
+    for (QGraphicsItem* item : items(point)) {
         if (auto* node = qgraphicsitem_cast<NodeItem*>(item))
             return node;
     }
@@ -201,9 +233,9 @@ void FlowScene::showFigures(const std::vector<NodeFigures>& figures) {
         const std::optional<double> rate = own ? own->matchRate : std::nullopt;
         const bool isLink = rate && matchesKeys(*flow_.document().findNode(id), flow_.registry);
         item->restyle([&](NodeItem::Look& look) {
-            const QString time = own ? durationText(own->seconds) : QString();
+            const QString time = own && own->seconds ? durationText(*own->seconds) : QString();
             const QString matched = rate ? toQt(percentText(*rate)) + " matched" : QString();
-            look.figures = rate ? time + " · " + matched : time;
+            look.figures = time + (rate && !time.isEmpty() ? " · " : "") + matched;
             look.rate = isLink ? matched : QString();
             look.hasMisses = rate && *rate < 1;
         });
@@ -223,7 +255,7 @@ void FlowScene::showFindings(const std::vector<Finding>& findings) {
         const Finding* finding = byNode[id];
         item->restyle([&](NodeItem::Look& look) {
             look.problem = finding ? finding->withSetting() : QString();
-            look.problemIsWarning = finding && finding->isWarning;
+            look.problemIsWarning = finding && !finding->isFailure();
         });
     }
 }

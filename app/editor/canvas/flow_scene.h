@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/editor/canvas/group_item.h"
 #include "app/editor/canvas/note_item.h"
 #include "app/editor/canvas/wire_item.h"
 #include "app/editor/jobs/runner.h"
@@ -18,6 +19,9 @@ public:
     const std::map<std::string, NodeItem*>& nodes() const { return nodes_; }
     const std::map<Edge, WireItem*>& wires() const { return wires_; }
     const std::vector<NoteItem*>& notes() const { return notes_; }
+    const std::vector<GroupItem*>& groups() const { return groups_; }
+    /// The one that was picked by its label, or null.
+    GroupItem* selectedGroup() const;
 
     Selection selection() const;
     void select(const Selection& selection);
@@ -48,6 +52,7 @@ private:
     void follow();
     void followNodes();
     void followWires();
+    void followGroups();
     void placeWire(WireItem& wire) const;
 
     OpenFlow& flow_;
@@ -55,6 +60,7 @@ private:
     std::map<Edge, WireItem*> wires_;
     std::multimap<std::string, WireItem*> wiresOfNode_;
     std::vector<NoteItem*> notes_;
+    std::vector<GroupItem*> groups_;
 };
 
 }

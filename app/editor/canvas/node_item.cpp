@@ -12,6 +12,8 @@ namespace rowflow {
 namespace {
 
 constexpr double portReach = 12;
+/// Above and below a card: for its figures, and for a name of several lines when zoomed out.
+constexpr double overhang = 36;
 
 /// Each kind has a shape of its own, so that colour is not the only difference.
 void drawPortShape(QPainter& painter, PortKind kind, QPointF centre) {
@@ -62,16 +64,37 @@ void NodeItem::restyle(const std::function<void(Look&)>& change) {
     change(look);
     if (look == look_)
         return;
-    if (look.shape.rows != look_.shape.rows)
+    if (look.shape.allRows != look_.shape.allRows)
         prepareGeometryChange();
     look_ = std::move(look);
+    followStacking();
     update();
+}
+
+bool NodeItem::showsSpares() const {
+    const auto isOffered = [this](const ShownPort& port) {
+        return port.isSpare && std::ranges::count(*look_.offered, endOf(port)) > 0;
+    };
+    return look_.offered ? std::ranges::any_of(look_.shape.ports, isOffered)
+                         : isSelected() || look_.isPointedAt;
+}
+
+/// A card that has unfolded lies over its neighbours.
+void NodeItem::followStacking() {
+    setZValue(look_.isPointedAt ? 2.2 : showsSpares() ? 2.1 : 2);
+}
+
+QVariant NodeItem::itemChange(GraphicsItemChange change, const QVariant& value) {
+    if (change == ItemSelectedHasChanged)
+        followStacking();
+    return MovableItem::itemChange(change, value);
 }
 
 const ShownPort* NodeItem::portAt(QPointF scenePoint) const {
     for (const ShownPort& port : look_.shape.ports) {
         const QPointF offset = scenePoint - pos() - port.centre();
-        if (std::abs(offset.x()) <= portReach && std::abs(offset.y()) <= NodeShape::rowHeight / 2)
+        if ((!port.isSpare || showsSpares()) && std::abs(offset.x()) <= portReach &&
+            std::abs(offset.y()) <= NodeShape::rowHeight / 2)
             return &port;
     }
     return nullptr;
@@ -82,7 +105,7 @@ QRectF NodeItem::nameRect() const {
 }
 
 QRectF NodeItem::figuresRect() const {
-    return {12, ShownPort{.row = look_.shape.rows - 1}.centre().y() - 9, NodeShape::width - 58, 18};
+    return {6, -17, NodeShape::width - 24, 16};
 }
 
 QRectF NodeItem::rateRect() const {
@@ -94,7 +117,22 @@ QRectF NodeItem::rateRect() const {
 }
 
 QRectF NodeItem::boundingRect() const {
-    return look_.shape.rect().adjusted(-portReach, -9, portReach, 5);
+    return look_.shape.rect(true).adjusted(-portReach, -overhang, portReach, overhang);
+}
+
+QPainterPath NodeItem::shape() const {
+    QPainterPath path;
+    path.addRect(
+        shownRect().adjusted(-portReach, look_.rate.isEmpty() ? 0 : figuresRect().top(), portReach, 2));
+    return path;
+}
+
+void NodeItem::hoverEnterEvent(QGraphicsSceneHoverEvent*) {
+    restyle([](Look& look) { look.isPointedAt = true; });
+}
+
+void NodeItem::hoverLeaveEvent(QGraphicsSceneHoverEvent*) {
+    restyle([](Look& look) { look.isPointedAt = false; });
 }
 
 void NodeItem::hoverMoveEvent(QGraphicsSceneHoverEvent* event) {
@@ -112,15 +150,17 @@ void NodeItem::hoverMoveEvent(QGraphicsSceneHoverEvent* event) {
 void NodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget*) {
     const Theme& colours = theme();
     const double zoom = painter->worldTransform().m11();
+    painter->setOpacity(look_.isLeftOut ? 0.5 : 1);
     if (zoom < detailZoom) {
         const QColor colour = look_.problem.isEmpty()
                                   ? colours.ofCategory(look_.type ? look_.type->category : "")
                                   : colours.error;
         painter->setRenderHint(QPainter::Antialiasing, false);
         const bool hasName = zoom >= nameZoom;
-        painter->fillRect(look_.shape.rect(), !isSelected() ? colours.tint(colour, hasName ? 0.25F : 0.5F)
-                                              : hasName     ? colours.tint(colours.accent, 0.55F)
-                                                            : colours.text);
+        painter->fillRect(look_.shape.rect().adjusted(0, -overhang / 2, 0, overhang / 2),
+                          !isSelected() ? colours.tint(colour, hasName ? 0.25F : 0.5F)
+                          : hasName     ? colours.tint(colours.accent, 0.55F)
+                                        : colours.text);
         if (hasName)
             paintLargeName(*painter);
         return;
@@ -131,8 +171,10 @@ void NodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget
         paintLargeName(*painter);
     else
         paintLabels(*painter);
-    for (const ShownPort& port : look_.shape.ports)
-        paintPort(*painter, port);
+    for (const ShownPort& port : look_.shape.ports) {
+        if (!port.isSpare || showsSpares())
+            paintPort(*painter, port);
+    }
     if (!look_.problem.isEmpty()) {
         const QRectF badge(NodeShape::width - 13, -7, 18, 18);
         painter->setPen(QPen(colours.canvas, 2));
@@ -145,7 +187,8 @@ void NodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget
 /// In the screen's pixels, so that it keeps its size.
 void NodeItem::paintLargeName(QPainter& painter) const {
     const QTransform toScreen = painter.worldTransform();
-    const QRectF room = toScreen.mapRect(look_.shape.rect().adjusted(8, 0, -8, 0));
+    const double over = toScreen.m11() < detailZoom ? overhang : 12;
+    const QRectF room = toScreen.mapRect(look_.shape.rect().adjusted(8, -over, -8, over));
     const QFont font = canvasFont(toScreen.m11() < detailZoom ? 10 : 11, toScreen.m11() >= detailZoom);
     const QFontMetricsF metrics(font);
     QStringList lines{{}};
@@ -169,8 +212,9 @@ void NodeItem::paintLargeName(QPainter& painter) const {
 
 void NodeItem::paintLabels(QPainter& painter) const {
     const Theme& colours = theme();
-    painter.fillRect(QRectF(2, NodeShape::headerHeight, NodeShape::width - 4, 1),
-                     colours.tint(colours.muted));
+    if (shownRect().height() > NodeShape::headerHeight)
+        painter.fillRect(QRectF(2, NodeShape::headerHeight, NodeShape::width - 4, 1),
+                         colours.tint(colours.muted));
     paintNodeIcon(painter, {10, 9, 30, 30}, look_.type);
     const QRectF name = nameRect().translated(-pos());
     drawLine(painter, name, look_.name, canvasFont(12, true), colours.text);
@@ -189,7 +233,7 @@ void NodeItem::paintFigures(QPainter& painter) const {
 
 void NodeItem::paintCard(QPainter& painter) const {
     const Theme& colours = theme();
-    const QRectF card = look_.shape.rect().adjusted(0.5, 0.5, -0.5, -0.5);
+    const QRectF card = shownRect().adjusted(0.5, 0.5, -0.5, -0.5);
     painter.setPen(Qt::NoPen);
     painter.setBrush(QColor(0, 0, 0, colours.isDark ? 50 : 12));
     painter.drawRoundedRect(card.adjusted(-1, 1, 1, 3), 10, 10);
@@ -197,7 +241,7 @@ void NodeItem::paintCard(QPainter& painter) const {
     painter.setPen(QPen(isSelected() ? colours.accent
                         : fails      ? colours.tint(colours.error, 0.6F)
                                      : colours.border,
-                        isSelected() ? 2 : 1, look_.type ? Qt::SolidLine : Qt::DashLine));
+                        isSelected() ? 2 : 1, look_.type && !look_.isLeftOut ? Qt::SolidLine : Qt::DashLine));
     // Without the icon, only the card can show the category.
     painter.setBrush(painter.worldTransform().m11() < labelZoom
                          ? colours.tint(colours.ofCategory(look_.type ? look_.type->category : ""), 0.16F)
@@ -210,7 +254,8 @@ void NodeItem::paintPort(QPainter& painter, const ShownPort& port) const {
     const QPointF centre = port.centre();
     const bool offered = look_.offered && std::ranges::count(*look_.offered, endOf(port)) > 0;
     const bool marked = look_.offered ? offered : look_.watched == endOf(port);
-    painter.setOpacity(look_.offered && !offered ? 0.35 : 1);
+    const double opacity = painter.opacity();
+    painter.setOpacity(look_.offered && !offered ? 0.35 : opacity);
     if (marked) {
         painter.setPen(Qt::NoPen);
         painter.setBrush(colours.tint(colours.accent, 0.3F));
@@ -220,10 +265,11 @@ void NodeItem::paintPort(QPainter& painter, const ShownPort& port) const {
     painter.setPen(QPen(colour, 1.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
     painter.setBrush(port.wired ? colour : colours.surface);
     drawPortShape(painter, port.kind, centre);
-    if (painter.worldTransform().m11() >= labelZoom)
-        drawLine(painter, {13, centre.y() - 9, NodeShape::width - 26, 18}, toQt(port.name), canvasFont(10),
-                 port.wired ? colours.text : colours.muted, port.isInput ? Qt::AlignLeft : Qt::AlignRight);
-    painter.setOpacity(1);
+    if (painter.worldTransform().m11() >= labelZoom && port.row > 0)
+        drawLine(painter, {13, centre.y() - 9, NodeShape::width - 26, 18}, portLabel(port.name),
+                 canvasFont(10), port.wired ? colours.text : colours.muted,
+                 port.isInput ? Qt::AlignLeft : Qt::AlignRight);
+    painter.setOpacity(opacity);
 }
 
 }

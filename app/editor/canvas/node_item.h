@@ -34,13 +34,16 @@ public:
         QString name;
         QString subtitle;
         NodeShape shape;
-        /// Time and match rate of the last run.
+        /// The time of the last run, and the match rate.
         QString figures;
         /// The end of `figures` that is the match rate, and whether any row missed.
         QString rate;
         bool hasMisses = false;
         QString problem;
         bool problemIsWarning = false;
+        /// It is disabled, or behind a node that is.
+        bool isLeftOut = false;
+        bool isPointedAt = false;
         /// The port whose rows are on show.
         std::optional<PortEnd> watched;
         /// While a wire is being drawn: the ports that would take it.
@@ -66,12 +69,19 @@ public:
 
     int type() const override { return Type; }
     QRectF boundingRect() const override;
+    QPainterPath shape() const override;
     void paint(QPainter* painter, const QStyleOptionGraphicsItem* option, QWidget* widget) override;
 
 protected:
+    void hoverEnterEvent(QGraphicsSceneHoverEvent* event) override;
     void hoverMoveEvent(QGraphicsSceneHoverEvent* event) override;
+    void hoverLeaveEvent(QGraphicsSceneHoverEvent* event) override;
+    QVariant itemChange(GraphicsItemChange change, const QVariant& value) override;
 
 private:
+    bool showsSpares() const;
+    QRectF shownRect() const { return look_.shape.rect(showsSpares()); }
+    void followStacking();
     QRectF figuresRect() const;
     void paintLargeName(QPainter& painter) const;
     void paintLabels(QPainter& painter) const;

@@ -2,10 +2,11 @@
 
 #include "analysis/absent_keys.h"
 #include "analysis/diagnosis_words.h"
+#include "app/editor/forms/file_dialogs.h"
 #include "app/editor/forms/flow_dialogs.h"
 #include "app/editor/model/wording.h"
 
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QInputDialog>
 
 namespace rowflow {
@@ -104,7 +105,8 @@ void DiagnosisPane::start(uint64_t requests) {
     suggestions_->showSuggestions(node_, {});
     poller_.start();
     job_.start(
-        [this, flow = *diagnosed_, node = node_, requests, registry = &workspace_.flow.registry,
+        [this, flow = workspace_.flowToShow(&*diagnosed_), node = node_, requests,
+         registry = &workspace_.flow.registry,
          environment = workspace_.runEnvironment()](const LatestJob::Ticket& ticket) {
             const auto result = std::make_shared<const Diagnosis>(diagnose(
                 flow, node, *registry, environment,
@@ -170,15 +172,9 @@ void DiagnosisPane::askForRequests() {
 }
 
 void DiagnosisPane::chooseExport() {
-    auto* dialog = new QFileDialog(window(), "Export the absent keys", pathText(workspace_.flow.folder()),
-                                   "CSV files (*.csv);;JSON files (*.json)");
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("csv");
-    dialog->selectFile("absent-keys.csv");
-    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) {
-        dialog->setDefaultSuffix(filter.startsWith("JSON") ? "json" : "csv");
-    });
-    openDialog(dialog, [this, dialog] { exportTo(dialog->selectedFiles().front()); });
+    chooseFileToSave(
+        window(), "Export the absent keys", pathText(workspace_.flow.folder() / "absent-keys.csv"),
+        {"CSV files (*.csv)", "JSON files (*.json)"}, [this](const QString& path) { exportTo(path); });
 }
 
 void DiagnosisPane::exportTo(const QString& path) {

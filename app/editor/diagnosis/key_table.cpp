@@ -1,9 +1,9 @@
 #include "app/editor/diagnosis/key_table.h"
 
+#include "analysis/results/visible_text.h"
+#include "app/editor/grid/cell_painting.h"
 #include "app/editor/look/controls.h"
-#include "app/editor/model/visible_text.h"
 #include "app/editor/model/wording.h"
-#include "app/editor/panels/rows_table.h"
 
 #include <QApplication>
 #include <QClipboard>

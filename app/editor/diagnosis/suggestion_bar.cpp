@@ -2,11 +2,11 @@
 
 #include "analysis/diagnosis_words.h"
 #include "analysis/key_suggestions.h"
-#include "app/editor/jobs/shown_rows.h"
+#include "app/editor/jobs/port_rows.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/theme.h"
-#include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
+#include "runtime/plan/disabled_nodes.h"
 
 #include <QGridLayout>
 
@@ -42,13 +42,13 @@ void SuggestionBar::suggestFor(const FlowDocument& flow, const std::string& node
     wasTrusted_ = workspace_.flow.isTrusted();
     job_.drop();
     showSuggestions(node, {});
-    if (!question)
+    if (!question || !withoutDisabledNodes(*question, registry).findNode(node))
         return;
     job_.start(
-        [this, flow = *question, node, registry = &workspace_.flow.registry,
+        [this, flow = workspace_.flowToShow(&*question), node, registry = &workspace_.flow.registry,
          environment = workspace_.previewEnvironment(typed)](const LatestJob::Ticket& ticket) {
             const std::vector<KeySuggestion> found = suggestKeys(
-                flow, node, *registry, environment, previewOptions({}, environment), ticket.executor());
+                flow, node, *registry, environment, sampleOptions({}, environment), ticket.executor());
             ticket.deliver([this, node, found] { showSuggestions(node, found); });
         },
         // The preview beside it reports the same fault.
@@ -82,12 +82,7 @@ void SuggestionBar::showSuggestions(const std::string& node, const std::vector<K
 }
 
 void setKeys(OpenFlow& flow, const std::string& node, const Json& keys, const QString& title) {
-    flow.edit(title, [&](FlowEdit& edit) {
-        const NodeEntry& entry = *edit.flow.findNode(node);
-        Json config = entry.config;
-        setSetting(config, edit.registry.nodeType(entry.type).settings, "keys", keys);
-        edit.configure(node, config);
-    });
+    flow.edit(title, [&](FlowEdit& edit) { edit.set(node, "keys", keys); });
 }
 
 }

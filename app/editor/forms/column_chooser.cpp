@@ -1,8 +1,8 @@
 #include "app/editor/forms/column_chooser.h"
 
+#include "analysis/results/visible_text.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/theme.h"
-#include "app/editor/model/visible_text.h"
 #include "app/editor/model/wording.h"
 #include "expressions/expression.h"
 #include "runtime/columns/convert.h"

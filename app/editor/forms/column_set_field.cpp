@@ -1,9 +1,9 @@
 #include "app/editor/forms/column_set_field.h"
 
+#include "analysis/results/visible_text.h"
 #include "app/editor/forms/value_fields.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/model/setting_values.h"
-#include "app/editor/model/visible_text.h"
 #include "app/editor/model/wording.h"
 #include "expressions/column_sets.h"
 #include "runtime/text/count_of.h"

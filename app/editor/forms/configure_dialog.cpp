@@ -7,6 +7,8 @@
 #include "app/editor/look/controls.h"
 #include "app/editor/look/icons.h"
 #include "app/editor/model/wording.h"
+#include "runtime/plan/binder.h"
+#include "runtime/plan/disabled_nodes.h"
 
 #include <QSplitter>
 
@@ -15,8 +17,9 @@ namespace {
 
 /// While the settings are incomplete, the node's input stands in for its output, to be read as they are
 /// typed.
-ShownRowsPtr rowsFor(const NodeQuestion& question, const Plan& plan, const NodeFacts& facts,
-                     const std::optional<PortEnd>& port, const LatestJob::Ticket& ticket) {
+void findDialogRows(const NodeQuestion& question, const Plan& plan, const NodeFacts& facts,
+                    const std::optional<PortEnd>& port, const LatestJob::Ticket& ticket,
+                    const std::function<void(const ShownRowsPtr&)>& show) {
     std::optional<PortName> tap = port ? outputAt(question.flow, *port) : std::nullopt;
     const bool standsIn = facts.problem && !(port && port->isInput);
     if (standsIn) {
@@ -25,15 +28,16 @@ ShownRowsPtr rowsFor(const NodeQuestion& question, const Plan& plan, const NodeF
         const ShownPort* input = shape.mainPort(true);
         tap = input ? outputAt(question.flow, {{question.node, input->name}, true}) : std::nullopt;
     }
-    if (!tap)
-        return noRows(facts.problem ? facts.problem->withSetting() : "There are no rows to show.");
-    const auto rows = std::make_shared<ShownRows>(
-        *rowsAt(plan, ticket.execute(plan, previewOptions(*tap, question.environment)), *tap));
-    if (facts.problem)
-        rows->warnings = {facts.problem->withSetting()};
-    if (standsIn)
-        rows->summary = "The input, until the settings are complete";
-    return rows;
+    tap = tap ? enabledSourceOf(question.flow, *question.registry, *tap) : std::nullopt;
+    const auto showMarked = [&](const ShownRowsPtr& found) {
+        const auto rows = std::make_shared<ShownRows>(*found);
+        if (facts.problem)
+            rows->findings = {*facts.problem};
+        if (standsIn && rows->store)
+            rows->caption = "The input, until the settings are complete";
+        show(rows);
+    };
+    showMarked(tap ? rowsAt(plan, *tap, ticket, showMarked) : noRows("There are no rows to show."));
 }
 
 }
@@ -42,10 +46,11 @@ ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, 
                                  QWidget* parent)
     : QDialog(parent), workspace_(workspace), context_(workspace.flow),
       type_(context_.registry.findNodeType(context_.flow.findNode(node)->type)), name_(new QLineEdit),
-      refusal_(wrappedLabel({}, "error")), preview_(new RowsPane),
+      refusal_(wrappedLabel({}, "error")), preview_(new RowsPane(workspace.flow.registry)),
       suggestions_(new SuggestionBar(workspace)) {
     context_.owner = node;
     context_.editConnections = [this](const auto& id, const auto& chosen) { editConnections(id, chosen); };
+    context_.environment = [this] { return workspace_.previewEnvironment(); };
     if (type_) {
         context_.firstInput = type_->inputs.empty() ? "" : type_->inputs.front().name;
         context_.fileExtensions = type_->fileExtensions;
@@ -74,9 +79,11 @@ ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, 
 
     pause_.setSingleShot(true);
     pause_.setInterval(30);
-    connect(&pause_, &QTimer::timeout, this, &ConfigureDialog::analyse);
+    connect(&pause_, &QTimer::timeout, this, [this] { analyse(); });
     connect(form_, &SettingField::edited, this, &ConfigureDialog::takeEdit);
-    connect(preview_, &RowsPane::portChosen, this, &ConfigureDialog::analyse);
+    connect(preview_, &RowsPane::portChosen, this, [this] { analyse(); });
+    connect(preview_, &RowsPane::allRowsWanted, this, [this] { analyse(true); });
+    preview_->findings->apply = [this](const Remedy& remedy) { applyRemedy(remedy); };
     connect(suggestions_, &SuggestionBar::chosen, this, [this](const std::string&, const Json& keys) {
         if (auto* list = dynamic_cast<ListField*>(form_->find("keys")))
             list->setItems(keys.items());
@@ -125,24 +132,44 @@ void ConfigureDialog::showPorts() {
     preview_->showPorts(context_.owner, shapeOf(context_.flow, context_.registry, node()), preview_->port());
 }
 
-void ConfigureDialog::analyse() {
+void ConfigureDialog::analyse(bool asksServers) {
+    FlowDocument flow = workspace_.flowToShow(&context_.flow);
+    flow.findNode(context_.owner)->isDisabled = false;
+    Environment environment = workspace_.previewEnvironment(context_.typedSecrets, asksServers);
+    environment.surveysFiles = true;
     preview_->expectRows();
     suggestions_->suggestFor(context_.flow, context_.owner, context_.typedSecrets);
     job_.start(
         [this, port = preview_->port(), known = context_.facts,
-         question = NodeQuestion{context_.flow, context_.owner, &context_.registry,
-                                 workspace_.previewEnvironment(context_.typedSecrets)}](
+         question = NodeQuestion{flow, context_.owner, &context_.registry, environment}](
             const LatestJob::Ticket& ticket) {
-            const Plan plan = bindFlow(question.flow, *question.registry, question.environment);
+            Plan plan = bindFirstStage(question.flow, *question.registry, question.environment);
+            bindStagesUpTo(plan, question.node);
             const NodeFacts facts = learnAbout(question, plan, known, ticket);
             ticket.deliver([this, facts] {
                 context_.facts = facts;
                 emit context_.changed();
             });
-            ticket.deliver(
-                [this, rows = rowsFor(question, plan, facts, port, ticket)] { preview_->showRows(rows); });
+            findDialogRows(question, plan, facts, port, ticket, [&](const ShownRowsPtr& rows) {
+                ticket.deliver([this, rows] { preview_->showRows(rows); });
+            });
         },
         [this](const QString& message) { preview_->showRows(noRows(message)); });
+}
+
+void ConfigureDialog::applyRemedy(const Remedy& remedy) {
+    if (remedy.node != context_.owner) {
+        // Another node's setting has its own form, which would open behind this one.
+        if (remedy.value.isNull())
+            return showText(refusal_, "That is a setting of " +
+                                          toQt(context_.flow.findNode(remedy.node)->shownName()) +
+                                          ". Apply this first.");
+        FlowEdit(context_.flow, context_.registry).set(remedy.node, remedy.setting, remedy.value);
+        return takeEdit();
+    }
+    if (!remedy.value.isNull())
+        form_->setPart(remedy.setting, remedy.value);
+    form_->find(remedy.setting)->focus();
 }
 
 void ConfigureDialog::editConnections(const std::string& id,

@@ -26,7 +26,8 @@ private:
     NodeEntry& node() { return *context_.flow.findNode(context_.owner); }
     void takeEdit();
     void showPorts();
-    void analyse();
+    void analyse(bool asksServers = false);
+    void applyRemedy(const Remedy& remedy);
     void editConnections(const std::string& id, const std::function<void(const std::string&)>& chosen);
 
     Workspace& workspace_;

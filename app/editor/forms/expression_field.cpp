@@ -1,8 +1,9 @@
 #include "app/editor/forms/expression_field.h"
 
+#include "analysis/results/visible_text.h"
+#include "app/editor/forms/clause_picker.h"
 #include "app/editor/forms/code_edit.h"
 #include "app/editor/look/controls.h"
-#include "app/editor/model/visible_text.h"
 #include "app/editor/model/wording.h"
 #include "expressions/expression_setting.h"
 #include "nodes/windows/step_binder.h"
@@ -74,11 +75,29 @@ public:
         list->setCursor(Qt::ArrowCursor);
         list->setFixedSize(22, 22);
         edit->keepRoomFor(list);
+        if (setting.picker != Setting::Picker::None)
+            addPicker();
         connect(this, &SettingField::edited, this, [this] { evaluate(); });
         followContext([this] { evaluate(); });
     }
 
 private:
+    /// Under the text, which stays the one thing that is stored. In a list of fields it goes once there is a
+    /// text.
+    void addPicker() {
+        const bool replaces = setting.picker == Setting::Picker::Aggregate;
+        auto* picker =
+            new ClausePicker(setting.picker, replaces ? "Use" : "Add", [this](const std::string& clause) {
+                edit->setPlainText(toQt(withClause(setting.picker, value().text(), clause)));
+                edit->moveCursor(QTextCursor::End);
+            });
+        layout()->addWidget(picker);
+        followContext([this, picker] { picker->offer(context.scopeOf(setting).schema); });
+        const auto follow = [this, picker, replaces] { picker->setHidden(replaces && !value().isNull()); };
+        connect(this, &SettingField::edited, picker, follow);
+        follow();
+    }
+
     void evaluate() {
         const ScopeSample& sample = context.scopeOf(setting, place());
         edit->offer(sample.schema, context.registry.functions);

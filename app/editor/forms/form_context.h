@@ -27,6 +27,9 @@ public:
     std::function<void(const std::string& id, std::function<void(const std::string&)> chosen)>
         editConnections;
 
+    /// For looking into a file. Unset where the form takes none in place of a connection.
+    std::function<Environment()> environment;
+
     /// The columns that the setting at `place` can name.
     const ScopeSample& scopeOf(const Setting& setting, const std::string& place = {}) const;
     /// False if the setting is only for other types of connection than the one that the node has.

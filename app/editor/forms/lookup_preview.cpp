@@ -4,7 +4,7 @@
 
 namespace rowflow {
 
-LookupPreview::LookupPreview() {
+LookupPreview::LookupPreview(const Registry& registry) : pane_(new RowsPane(registry)) {
     QFrame* heading = styledFrame("heading");
     makeLayout<QHBoxLayout>(heading, {12, 8, 12, 8})->addWidget(summary_, 1);
     auto* column = makeLayout<QVBoxLayout>(this);
@@ -28,8 +28,8 @@ void LookupPreview::say(const QString& text) {
 }
 
 void LookupPreview::showEntries(const ShownRowsPtr& rows) {
-    summary_->setText(rows->summary.isEmpty() ? "Preview" : rows->summary);
-    summary_->setToolTip(plainTip(rows->summary));
+    summary_->setText(rows->caption.isEmpty() ? "Preview" : rows->caption);
+    summary_->setToolTip(plainTip(rows->caption));
     pane_->showRows(rows);
 }
 

@@ -8,7 +8,7 @@ namespace rowflow {
 /// The first entries of a named lookup, under a line that says how many there are.
 class LookupPreview : public QWidget {
 public:
-    LookupPreview();
+    explicit LookupPreview(const Registry& registry);
 
     /// Loads it in the background.
     void load(LookupQuestion question);
@@ -19,7 +19,7 @@ private:
     void showEntries(const ShownRowsPtr& rows);
 
     ElidedLabel* summary_ = new ElidedLabel("muted");
-    RowsPane* pane_ = new RowsPane;
+    RowsPane* pane_;
     LatestJob job_;
 };
 

@@ -29,7 +29,7 @@ private:
     FormContext context_;
     RecordField* form_;
     QListWidget* names_ = new QListWidget;
-    LookupPreview* preview_ = new LookupPreview;
+    LookupPreview* preview_ = new LookupPreview(context_.registry);
     /// What `names_` came from.
     LookupQuestion asked_{};
     LatestJob job_;

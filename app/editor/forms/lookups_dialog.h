@@ -21,7 +21,7 @@ private:
     void editServer();
     void showServer();
 
-    LookupPreview* preview_ = new LookupPreview;
+    LookupPreview* preview_ = new LookupPreview(workspace.flow.registry);
     ElidedLabel* server_ = new ElidedLabel("muted");
     QTimer pause_;
     LatestJob job_;

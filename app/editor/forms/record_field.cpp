@@ -3,6 +3,7 @@
 #include "app/editor/forms/value_fields.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/icons.h"
+#include "app/editor/model/screen_words.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
 
@@ -84,7 +85,7 @@ void RecordField::buildRow() {
     const std::vector<const Setting*> beside = rowParts(setting);
     for (const Setting* part : beside) {
         SettingField* field = adopt(makeField({*part, members_[part->key], context, this}));
-        field->setToolTip(helpMarkup(part->help));
+        field->setToolTip(helpMarkup(helpInScreenWords(part->help, setting.parts, part)));
         // Equal shares in every row, whatever the fields hold.
         field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
         row->addWidget(field, stretchOf(*part), Qt::AlignTop);
@@ -126,7 +127,7 @@ void RecordField::addBlock(QBoxLayout* column, const Setting& part, bool isKnown
         lines->addWidget(plainLabel(toQt(part.label), "strong"));
     lines->addWidget(field);
     if (!part.help.empty()) {
-        QLabel* help = helpLabel(part.help);
+        QLabel* help = helpLabel(helpInScreenWords(part.help, setting.parts, &part));
         help->setIndent(isTickBox ? 24 : 0);
         lines->insertWidget(1, help);
     }
@@ -134,6 +135,20 @@ void RecordField::addBlock(QBoxLayout* column, const Setting& part, bool isKnown
     lines->addWidget(problem);
     problem->hide();
     parts_.push_back({field, block, problem});
+}
+
+void RecordField::setPart(const std::string& key, const Json& value) {
+    const auto part = std::ranges::find(parts_, key, [](const Part& own) { return own.field->setting.key; });
+    if (part == parts_.end() || part->row == part->field)
+        return;
+    SettingField* old =
+        std::exchange(part->field, adopt(makeField({part->field->setting, value, context, this})));
+    delete part->row->layout()->replaceWidget(old, part->field);
+    // It may be the one that has asked for this.
+    old->setParent(nullptr);
+    old->deleteLater();
+    connect(&context, &QObject::destroyed, old, [old] { delete old; });
+    take(*part->field);
 }
 
 SettingField* RecordField::adopt(SettingField* field) {

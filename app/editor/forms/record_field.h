@@ -23,6 +23,8 @@ public:
     }
     static int stretchOf(const Setting& part);
 
+    void setPart(const std::string& key, const Json& value) override;
+
 protected:
     std::string placeOf(const SettingField& part) const override;
     void uncover(const SettingField& part) override;

@@ -27,8 +27,11 @@ public:
     /// As problems name it, such as "keys[0].column".
     std::string place() const { return owner_ ? owner_->placeOf(*this) : std::string(); }
 
+    SettingField* owner() const { return owner_; }
     /// The field at `place` inside this one, or else the nearest that holds it.
     SettingField* find(const std::string& place);
+    /// For a record: gives one of its settings a value, and a new field that shows it.
+    virtual void setPart(const std::string& /*key*/, const Json& /*value*/) {}
     /// Opens whatever hides the field, and gives it the keyboard.
     void focus();
 

@@ -1,19 +1,22 @@
 #include "app/editor/forms/value_fields.h"
 
+#include "app/editor/forms/file_dialogs.h"
+#include "app/editor/forms/flow_dialogs.h"
 #include "app/editor/look/controls.h"
+#include "app/editor/model/lookup_tables.h"
+#include "app/editor/model/screen_words.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
 #include "runtime/flow/literal_setting.h"
+#include "runtime/plan/table_from_input.h"
 
-#include <QAbstractItemView>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QCompleter>
 #include <QFileDialog>
 #include <QRandomGenerator>
 #include <QRegularExpression>
-#include <QStyledItemDelegate>
-#include <QWheelEvent>
+#include <QTimer>
 
 namespace rowflow {
 namespace {
@@ -146,26 +149,6 @@ private:
     QCheckBox* box_ = new QCheckBox;
 };
 
-/// Leaves the wheel to the form, which would otherwise change values while it scrolls.
-class PickerBox : public QComboBox {
-public:
-    PickerBox() {
-        setItemDelegate(new QStyledItemDelegate(this));
-        setFocusPolicy(Qt::StrongFocus);
-        setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
-        setMinimumContentsLength(4);
-        setMaxVisibleItems(14);
-    }
-
-    void showPopup() override {
-        view()->setMinimumWidth(std::min(view()->sizeHintForColumn(0) + 24, 480));
-        QComboBox::showPopup();
-    }
-
-protected:
-    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
-};
-
 class PickerField : public SettingField {
 public:
     explicit PickerField(const Seed& seed) : SettingField(seed) {
@@ -177,6 +160,8 @@ public:
             box_->completer()->setFilterMode(Qt::MatchContains);
         }
         if (setting.kind == SettingKind::Connection && context.editConnections) {
+            if (context.environment && takesFiles())
+                layout()->addWidget(linkButton("File…", [this] { chooseFile(); }));
             layout()->addWidget(linkButton("Connections…", [this] {
                 context.editConnections(value().text(), [this](const std::string& id) {
                     setValue(textOrNull(toQt(id)));
@@ -188,11 +173,51 @@ public:
             if (offered() != offered_ || box_->count() == 0)
                 fill();
         });
-        connect(box_, &QComboBox::currentTextChanged, this,
-                [this](const QString& text) { setValue(textOrNull(text)); });
+        connect(box_, &QComboBox::currentTextChanged, this, [this](const QString& text) {
+            setValue(textOrNull(box_->isEditable() ? text : box_->currentData().toString()));
+        });
     }
 
 private:
+    const NodeType* ownType() const {
+        const NodeEntry* node = context.flow.findNode(context.owner);
+        return node ? context.registry.findNodeType(node->type) : nullptr;
+    }
+
+    bool takesFiles() const { return ownType() && ownType()->traits.find<TableFromInput>(); }
+
+    /// The connection is made in passing, and the table's list then has the file's sheets.
+    void chooseFile() {
+        chooseFileToOpen(this, "Look in", pathText(context.folder), [this](const QString& path) {
+            job_.start(
+                [this, path, registry = &context.registry,
+                 environment = context.environment()](const LatestJob::Ticket& ticket) {
+                    ticket.deliver([this, file = lookupFileAt(path.toStdString(), *registry, environment)] {
+                        takeFile(file);
+                    });
+                },
+                [this](const QString& why) {
+                    showMessage(window(), "The file cannot be looked in", capitalised(why));
+                });
+        });
+    }
+
+    void takeFile(const LookupFile& file) {
+        FlowEdit edit(context.flow, context.registry);
+        const Json config =
+            lookingIn(edit, *ownType(), Json::object(), file, file.tables.empty() ? "" : file.tables.front());
+        const std::string& tableKey = findSetting(ownType()->settings, SettingKind::Table)->key;
+        SettingField* record = owner();
+        while (record->setting.kind != SettingKind::Record)
+            record = record->owner();
+        context.facts.tables = file.tables;
+        setValue(config[setting.key]);
+        fill();
+        record->setPart(tableKey, config[tableKey]);
+        if (auto* sheets = record->find(tableKey)->findChild<QComboBox*>(); sheets && file.tables.size() > 1)
+            QTimer::singleShot(0, sheets, &QComboBox::showPopup);
+    }
+
     QStringList offered() const {
         if (setting.kind == SettingKind::Column)
             return toQtList(namesOf(context.scopeOf(setting).schema));
@@ -215,7 +240,11 @@ private:
         if (!box_->isEditable() && !items.contains(shown))
             items.prepend(shown);
         box_->clear();
-        box_->addItems(items);
+        for (const QString& item : items)
+            box_->addItem(item.isEmpty() && !setting.choiceLabels.empty()
+                              ? "Not chosen"
+                              : labelOfChoice(setting, item.toStdString()),
+                          item);
         box_->setCurrentIndex(static_cast<int>(items.indexOf(shown)));
         if (box_->isEditable()) {
             box_->setEditText(shown);
@@ -223,8 +252,9 @@ private:
         }
     }
 
-    QComboBox* box_ = new PickerBox;
+    QComboBox* box_ = pickerBox();
     QStringList offered_;
+    LatestJob job_;
 };
 
 class ChoicesField : public SettingField {
@@ -232,7 +262,7 @@ public:
     explicit ChoicesField(const Seed& seed) : SettingField(seed) {
         auto* row = makeLayout<QHBoxLayout>(this, {0, 2, 0, 2}, 14);
         for (const std::string& choice : setting.parts.front().choices) {
-            auto* box = new QCheckBox(toQt(choice));
+            auto* box = new QCheckBox(labelOfChoice(setting.parts.front(), choice));
             box->setChecked(std::ranges::count(chosen().items(), Json(choice)) > 0);
             row->addWidget(box);
             connect(box, &QCheckBox::toggled, this, [this, choice](bool ticked) {

@@ -5,38 +5,33 @@
 namespace rowflow {
 namespace {
 
-QString labelOf(const Settings& settings, const std::string& place) {
-    QStringList labels;
-    const Settings* level = &settings;
-    for (const QString& step : toQt(place).split('.', Qt::SkipEmptyParts)) {
-        const auto found = std::ranges::find(*level, step.section('[', 0, 0).toStdString(), &Setting::key);
-        if (found == level->end()) {
-            labels << step;
-            continue;
-        }
-        const bool isItem = step.contains('[') && found->kind == SettingKind::List;
-        const int number = step.section('[', 1, 1).chopped(isItem ? 1 : 0).toInt() + 1;
-        labels << toQt(found->label) + (isItem ? ' ' + QString::number(number) : QString());
-        level = isItem ? &found->parts.front().parts : &found->parts;
-    }
-    return labels.join(" › ");
+Finding findingAt(const Plan& plan, size_t node, const std::string& text, Finding::Severity severity) {
+    ScreenText shown = inScreenWords(text, plan, node);
+    return {plan.nodes[node].id, "", capitalised(shown.text), severity, {}, std::move(shown.remedies)};
 }
 
 }
 
 Finding findingOf(const Problem& problem, const Plan& plan) {
-    const std::optional<size_t> index = plan.findNode(problem.node);
-    const PlannedNode* node = index ? &plan.nodes[*index] : nullptr;
-    static const Settings none;
-    const Settings& settings = node && node->type ? node->type->settings : none;
+    const std::optional<size_t> node = plan.findNode(problem.node);
+    const NodeType* type = node ? plan.nodes[*node].type : nullptr;
     Message message = problem.message;
+    if (!node || !type)
+        return {problem.node, message.setting, capitalised(toQt(message.withExcerpt())),
+                Finding::Severity::Failure, toQt(message.setting)};
     // Help marks code with backticks.
-    if (message.code == Message::Code::MissingValue)
+    if (message.code == Message::Code::MissingValue) {
+        message.fix =
+            helpInScreenWords(message.fix, type->settings, settingAt(type->settings, message.setting));
         std::erase(message.fix, '`');
-    const std::string text =
-        message.withExcerpt([&](const std::string& key) { return labelOf(settings, key).toStdString(); });
-    return {problem.node, message.setting, capitalised(toQt(text)), false,
-            labelOf(settings, message.setting)};
+    }
+    ScreenText shown = inScreenWords(message.withExcerpt(), plan, *node, message.setting);
+    return {problem.node,
+            message.setting,
+            capitalised(shown.text),
+            Finding::Severity::Failure,
+            labelOfPlace(type->settings, message.setting),
+            std::move(shown.remedies)};
 }
 
 std::vector<Finding> findingsOf(const std::vector<Problem>& problems, const Plan& plan) {
@@ -47,17 +42,37 @@ std::vector<Finding> findingsOf(const std::vector<Problem>& problems, const Plan
     return findings;
 }
 
-Finding warningOf(const PlannedNode& node, const std::string& warning) {
-    return {node.id, "", capitalised(toQt(warning)), true};
-}
-
 std::vector<Finding> findingsOf(const Plan& plan) {
     std::vector<Finding> findings = findingsOf(plan.problems, plan);
-    for (const PlannedNode& node : plan.nodes) {
-        for (const std::string& warning : node.warnings)
-            findings.push_back(warningOf(node, warning));
+    for (size_t node = 0; node < plan.nodes.size(); ++node)
+        addFindings(findings, findingsOf(plan, node, {}));
+    return findings;
+}
+
+std::vector<Finding> findingsOf(const Plan& plan, size_t node, const NodeReport& report) {
+    std::vector<Finding> findings;
+    if (report.firstError)
+        findings.push_back(findingAt(plan, node, "A run would fail: " + report.firstError->sentences(),
+                                     Finding::Severity::Failure));
+    for (const std::vector<std::string>* warnings : {&plan.nodes[node].warnings, &report.extras.warnings}) {
+        for (const std::string& warning : *warnings)
+            addFindings(findings, {findingAt(plan, node, warning, Finding::Severity::Warning)});
     }
     return findings;
+}
+
+std::vector<Finding> notesOf(const Plan& plan, size_t node) {
+    std::vector<Finding> notes;
+    for (const std::string& remark : plan.nodes[node].remarks)
+        notes.push_back(findingAt(plan, node, remark + '.', Finding::Severity::Note));
+    return notes;
+}
+
+void addFindings(std::vector<Finding>& all, const std::vector<Finding>& more) {
+    for (const Finding& finding : more) {
+        if (std::ranges::count(all, finding) == 0)
+            all.push_back(finding);
+    }
 }
 
 }

@@ -39,9 +39,8 @@ ShownRowsPtr entriesOfLookup(const LookupQuestion& question, const LatestJob::Ti
     try {
         const NamedLookup lookup = plan.lookups->get(question.name);
         const PortName tap{"entries", "out"};
-        const auto rows = std::make_shared<ShownRows>(
-            *rowsAt(plan, ticket.execute(plan, previewOptions(tap, question.environment)), tap));
-        rows->summary = counted(lookup.map->entries().rows, "key") + " from " + toQt(lookup.origin);
+        const auto rows = std::make_shared<ShownRows>(*rowsAt(plan, tap, ticket));
+        rows->caption = counted(lookup.map->entries().rows, "key") + " from " + toQt(lookup.origin);
         return rows;
     } catch (const Error& error) {
         return noRows(capitalised(toQt(error.what())));

@@ -4,7 +4,9 @@
 #include "app/editor/model/wording.h"
 #include "nodes/table_settings.h"
 #include "runtime/plan/flow_resources.h"
+#include "runtime/plan/kept_rows.h"
 #include "runtime/plan/table_from_input.h"
+#include "runtime/run/spool.h"
 
 namespace rowflow {
 namespace {
@@ -21,12 +23,32 @@ bool namesScope(const Settings& settings, std::string_view scope) {
 
 Batch firstRowsAt(const Plan& plan, RunOptions options, const LatestJob::Ticket& ticket) {
     options.tapRows = exampleRows;
-    const std::vector<Batch> batches = ticket.execute(plan, options).tapped[options.taps.front()];
-    return batches.empty() ? Batch() : batches.front();
+    const std::optional<size_t> node = plan.findNode(options.taps.front().node);
+    RunReport report = node ? ticket.execute(Replay(plan, {*node}).plan, options) : RunReport();
+    const std::vector<Batch>& batches = report.tapped[options.taps.front()];
+    // The totals of a sample would pass for examples.
+    return batches.empty() || std::ranges::any_of(report.nodes, &NodeReport::usesSample) ? Batch()
+                                                                                         : batches.front();
+}
+
+Batch firstRowsOn(const Plan& plan, const Wire& wire, const LatestJob::Ticket& ticket) {
+    const PlannedNode& from = plan.nodes[wire.from];
+    const std::shared_ptr<const KeptRows> kept = keptRowsAt(plan, wire.from, wire.fromPort);
+    if (!kept)
+        return firstRowsAt(
+            plan,
+            sampleOptions({from.id, from.type->outputs[wire.fromPort].name}, plan.references->environment()),
+            ticket);
+    // A copy, since the cells of a store go with it.
+    const RowStore& store = *kept->store;
+    Spool copy(typesOf(store.schema()));
+    copy.append(copy.pack(store.gather(allRows(std::min<uint64_t>(exampleRows, store.rows())),
+                                       markedIn(ColumnSet(store.schema().size(), true)))));
+    return copy.read(0);
 }
 
 Batch firstRowsOf(const Table& table) {
-    const RunContext run({.batchRows = ShownRows::mostRows}, true, CancellationScope::flag());
+    const RunContext run({.batchRows = rowsOfSample}, true, CancellationScope::flag());
     const std::unique_ptr<Scan> scan = table.scan(allColumns(table), run);
     const Scan::Task read = scan->next();
     const Batch rows = read ? read().rows : Batch();
@@ -92,7 +114,7 @@ void sampleListItem(const NodeQuestion& question, const NodeType& type, const st
     const Plan plan = bindFlow(shortened, *question.registry, question.environment);
     if (plan.nodes[plan.findNode(question.node).value_or(0)].outputs.front().schema == sample.schema)
         sample.rows = firstRowsAt(
-            plan, previewOptions({question.node, type.outputs.front().name}, question.environment), ticket);
+            plan, sampleOptions({question.node, type.outputs.front().name}, question.environment), ticket);
 }
 
 }
@@ -104,20 +126,23 @@ NodeFacts learnAbout(const NodeQuestion& question, const Plan& plan, NodeFacts k
     facts.lookups = plan.lookups;
     const auto problem = std::ranges::find(plan.problems, question.node, &Problem::node);
     facts.problem = problem == plan.problems.end() ? std::nullopt : std::optional(findingOf(*problem, plan));
-    const PlannedNode& node = plan.nodes[plan.findNode(question.node).value_or(0)];
-    if (!node.type)
+    const size_t index = plan.findNode(question.node).value_or(plan.nodes.size());
+    if (index == plan.nodes.size() || !plan.nodes[index].type)
         return facts;
+    const PlannedNode& node = plan.nodes[index];
 
     for (const auto& [name, schema] : node.scopes) {
         if (facts.scopes[name].schema != schema)
             facts.scopes[name] = {schema};
     }
     for (const Port& input : node.type->inputs) {
-        const std::optional<PortName> feeder = outputAt(question.flow, {{node.id, input.name}, true});
-        if (feeder && node.scopes.contains(input.name) && !facts.scopes[input.name].origin)
-            facts.scopes[input.name] = {
-                node.scopes.at(input.name),
-                firstRowsAt(plan, previewOptions(*feeder, question.environment), ticket), ""};
+        const auto wire = std::ranges::find_if(node.inputWires, [&](size_t own) {
+            return &node.type->inputs[plan.wires[own].toPort] == &input;
+        });
+        if (wire != node.inputWires.end() && node.scopes.contains(input.name) &&
+            !facts.scopes[input.name].origin)
+            facts.scopes[input.name] = {node.scopes.at(input.name),
+                                        firstRowsOn(plan, plan.wires[*wire], ticket), ""};
     }
     if (const auto* table = node.type->traits.find<TableFromInput>();
         table && node.scopes.contains(table->input))

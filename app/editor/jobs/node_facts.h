@@ -1,6 +1,7 @@
 #pragma once
 
-#include "app/editor/jobs/previewer.h"
+#include "app/editor/jobs/port_rows.h"
+#include "app/editor/jobs/workspace.h"
 
 namespace rowflow {
 

@@ -33,7 +33,7 @@ struct RecordedScan {
     std::vector<ScanResult> stretches;
     size_t rows = 0;
     size_t bytes = 0;
-    bool complete = false;
+    std::atomic<bool> complete = false;
 };
 
 class ReplayedScan : public Scan {
@@ -103,6 +103,12 @@ public:
         return std::make_unique<ReplayedScan>(*inner, cache_, key_, columns, run);
     }
 
+    bool isKnownWhole() const {
+        const std::shared_ptr<ResultCache> cache = cache_.lock();
+        const std::shared_ptr<RecordedScan> record = cache ? cache->find<RecordedScan>(key_) : nullptr;
+        return record && record->complete;
+    }
+
     TablePtr narrowed(const Predicate& wanted) const override {
         const std::lock_guard lock(mutex_);
         for (const auto& [asked, part] : parts_) {
@@ -157,13 +163,19 @@ public:
         });
     }
 
+    /// It gives the same answers for as long as it lasts.
+    std::optional<Fingerprint> contentStamp() const override { return stamp_; }
+
 private:
+    static inline std::atomic<uint64_t> made = 0;
+
     template <class Items>
     static Json list(const Items& items) {
         return Json::array({items.begin(), items.end()});
     }
 
     Json key_;
+    Fingerprint stamp_ = fingerprintOf({"remembered", made++});
     std::weak_ptr<ResultCache> cache_;
 };
 
@@ -175,6 +187,11 @@ ConnectionPtr rememberAnswersOf(ConnectionPtr connection, const Json& settings,
     return cache->get<RememberedConnection>(
         key, [&] { return std::make_shared<RememberedConnection>(std::move(connection), key, cache); },
         ResultCache::bytesOfHandle);
+}
+
+bool isRememberedWhole(const Table& table) {
+    const auto* remembered = dynamic_cast<const RememberedTable*>(&table);
+    return remembered && remembered->isKnownWhole();
 }
 
 }

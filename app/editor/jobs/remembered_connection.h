@@ -10,4 +10,7 @@ namespace rowflow {
 ConnectionPtr rememberAnswersOf(ConnectionPtr connection, const Json& settings,
                                 const std::shared_ptr<ResultCache>& cache);
 
+/// Whether the table is one of such a connection, and has been read to its end.
+bool isRememberedWhole(const Table& table);
+
 }

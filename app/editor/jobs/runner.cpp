@@ -2,25 +2,9 @@
 
 #include "app/editor/model/wording.h"
 #include "runtime/plan/binder.h"
-#include "runtime/plan/graph.h"
 
 namespace rowflow {
 namespace {
-
-NodeFigures figuresOf(const PlannedNode& node, const NodeCounts& counts) {
-    NodeFigures figures{node.id, node.name};
-    if (!node.inputWires.empty())
-        figures.rowsIn = counts.rowsIn();
-    figures.rowsOut = rowsOut(node, counts);
-    figures.errors = counts.outputs[node.type->errorPort()];
-    for (size_t port = 0; port < counts.outputs.size(); ++port) {
-        if (node.type->outputs[port].kind != PortKind::Service)
-            figures.ports[node.type->outputs[port].name] = counts.outputs[port];
-    }
-    figures.seconds = counts.seconds;
-    figures.matchRate = counts.matchRate();
-    return figures;
-}
 
 /// Takes out the nodes that have a problem and no wire, unless nothing else is there, and says so for each.
 std::vector<Finding> leaveOutLooseNodes(FlowDocument& flow, const Plan& plan) {
@@ -41,20 +25,18 @@ std::vector<Finding> leaveOutLooseNodes(FlowDocument& flow, const Plan& plan) {
     for (const std::string& id : loose)
         findings.push_back(
             {id, "", "It has no wire, so the run left it out. Finish or delete it before you use flowrun.",
-             true});
+             Finding::Severity::Warning});
     return findings;
 }
 
-QString outcomeText(const RunReport& report, bool dryRun) {
+QString outcomeText(const RunReport& report) {
     QStringList written;
     for (const std::string& target : report.committed)
         written << pathText(std::filesystem::path(target).filename());
     switch (report.status) {
     case RunStatus::Succeeded:
         return "Finished in " + durationText(report.seconds) +
-               (dryRun              ? ". Nothing was written."
-                : written.isEmpty() ? "."
-                                    : ". Wrote " + written.join(", ") + '.');
+               (written.isEmpty() ? "." : ". Wrote " + written.join(", ") + '.');
     case RunStatus::Cancelled:
         return "Stopped. No file or table was changed.";
     case RunStatus::PartlyCommitted:
@@ -76,16 +58,7 @@ Runner::Runner(Workspace& workspace) : workspace_(workspace) {
     connect(&workspace.flow, &OpenFlow::logicChanged, this, &Runner::forget);
 }
 
-void Runner::run(const std::optional<PortName>& tap, const Json& parameters) {
-    start({.taps = tap ? std::vector{*tap} : std::vector<PortName>(), .tapRows = ShownRows::mostRows},
-          parameters);
-}
-
-void Runner::runTo(const PortName& tap, const Json& parameters) {
-    start({.taps = {tap}, .tapRows = ShownRows::mostRows, .dryRun = true}, parameters);
-}
-
-void Runner::start(const RunOptions& options, const Json& parameters) {
+void Runner::run() {
     if (running_)
         return;
     forget();
@@ -95,45 +68,19 @@ void Runner::start(const RunOptions& options, const Json& parameters) {
     poller_.start();
     emit changed();
     job_.start(
-        [this, options, parameters, given = workspace_.flow.snapshot(), registry = &workspace_.flow.registry,
-         environment = workspace_.runEnvironment()](const LatestJob::Ticket& ticket) {
-            FlowDocument flow = *given;
-            for (const auto& [name, value] : parameters.members())
-                flow.parameters.set(name, value);
-            const auto bind = [&] {
-                return std::make_shared<const Plan>(options.dryRun
-                                                        ? bindFlow(flow, *registry, environment)
-                                                        : bindFirstStage(flow, *registry, environment));
-            };
-            std::shared_ptr<const Plan> plan = bind();
-            const std::vector<Finding> leftOut =
-                options.dryRun ? std::vector<Finding>() : leaveOutLooseNodes(flow, *plan);
+        [this, flow = workspace_.flowToShow(), registry = &workspace_.flow.registry,
+         environment = workspace_.runEnvironment()](const LatestJob::Ticket& ticket) mutable {
+            auto plan = std::make_shared<const Plan>(bindFirstStage(flow, *registry, environment));
+            const std::vector<Finding> leftOut = leaveOutLooseNodes(flow, *plan);
             if (!leftOut.empty())
-                plan = bind();
-            RunOptions own = options;
-            std::erase_if(own.taps, [&](const PortName& tap) { return !flow.findNode(tap.node); });
-            std::vector<bool> takesPart(plan->nodes.size(), true);
-            if (const auto last = options.dryRun ? plan->findNode(options.taps.front().node) : std::nullopt)
-                takesPart = upstreamOf(*plan, {*last});
-            ticket.deliver([this, plan, takesPart] {
-                plan_ = plan;
-                takesPart_ = takesPart;
-            });
-            const RunReport report = ticket.execute(*plan, own);
-            const bool hasRows = !own.taps.empty() && report.status == RunStatus::Succeeded;
-            const ShownRowsPtr rows =
-                hasRows ? rowsAt(report.plan ? *report.plan : *plan, report, options.taps.front()) : nullptr;
-            ticket.deliver([this, report, options, rows, leftOut] {
-                if (rows && !outdated_)
-                    emit rowsReady(options.taps.front(), rows);
-                finish(report, options.dryRun, leftOut);
-            });
+                plan = std::make_shared<const Plan>(bindFirstStage(flow, *registry, environment));
+            ticket.deliver([this, plan] { plan_ = plan; });
+            ticket.deliver([this, report = ticket.execute(*plan, {}), leftOut] { finish(report, leftOut); });
         },
         [this](const QString& message) {
             plan_ = std::make_shared<Plan>();
             finish({message.isEmpty() ? RunStatus::Cancelled : RunStatus::Failed,
-                    {{.message = message.toStdString()}}},
-                   false);
+                    {{.message = message.toStdString()}}});
         });
 }
 
@@ -150,12 +97,12 @@ void Runner::poll() {
 void Runner::setCounts(const std::vector<NodeCounts>& counts) {
     figures_.clear();
     for (size_t node = 0; node < counts.size(); ++node) {
-        if (takesPart_[node] && (plan_->nodes[node].bound || plan_->nodes[node].awaitsStage))
+        if (plan_->nodes[node].bound || plan_->nodes[node].awaitsStage)
             figures_.push_back(figuresOf(plan_->nodes[node], counts[node]));
     }
 }
 
-void Runner::finish(const RunReport& report, bool dryRun, const std::vector<Finding>& leftOut) {
+void Runner::finish(const RunReport& report, const std::vector<Finding>& leftOut) {
     if (report.plan)
         plan_ = report.plan;
     if (report.status != RunStatus::Cancelled)
@@ -163,11 +110,7 @@ void Runner::finish(const RunReport& report, bool dryRun, const std::vector<Find
     findings_.insert(findings_.end(), leftOut.begin(), leftOut.end());
     std::vector<NodeCounts> counts;
     for (const NodeReport& node : report.nodes) {
-        const PlannedNode& planned = plan_->nodes[counts.size()];
-        for (const std::string& warning : node.extras.warnings)
-            findings_.push_back(warningOf(planned, warning));
-        if (!node.firstError.empty())
-            findings_.push_back(warningOf(planned, "A run would fail: " + node.firstError));
+        addFindings(findings_, findingsOf(*plan_, counts.size(), node));
         counts.push_back(node.counts);
     }
     setCounts(report.status == RunStatus::Invalid || outdated_ ? std::vector<NodeCounts>() : counts);
@@ -177,11 +120,16 @@ void Runner::finish(const RunReport& report, bool dryRun, const std::vector<Find
             summaryOf && report.status == RunStatus::Succeeded)
             figures.summary = summaryOf(report.nodes[node].extras.details);
     }
+    const bool wroteToServer = std::ranges::any_of(plan_->nodes, [](const PlannedNode& node) {
+        return node.reach != Reach::Local && node.type->role == Role::Sink;
+    });
+    if (!report.committed.empty() || (wroteToServer && report.status != RunStatus::Invalid))
+        workspace_.noteRun(wroteToServer);
     plan_.reset();
     poller_.stop();
     running_ = false;
     outcome_ = report.status;
-    status_ = outcomeText(report, dryRun);
+    status_ = outcomeText(report);
     if (!leftOut.empty())
         status_ += " Left out " + counted(leftOut.size(), "unfinished node") + '.';
     emit changed();

@@ -1,57 +1,50 @@
 #pragma once
 
-#include "runtime/run/run.h"
+#include "app/editor/jobs/finding.h"
+#include "runtime/run/row_store.h"
 
 #include <QStringList>
 
 namespace rowflow {
 
-/// Of the cells that are shown.
-struct ColumnProfile {
-    int nulls = 0;
-    int empties = 0;
-    int distinct = 0;
-    /// Cells with white space at an end, or a character that cannot be seen.
-    int untidy = 0;
-    QString least;
-    QString greatest;
-    /// The values that repeat most, with their counts.
-    std::vector<std::pair<QString, int>> commonest;
-};
-
-struct ShownColumn {
-    QString name;
-    QString type;
-    bool isGuessed = false;
-    bool isNumeric = false;
-    bool isOverwritten = false;
-    std::vector<std::optional<QString>> cells;
-    ColumnProfile profile;
-};
-
-/// The first rows of a port, ready to be painted.
+/// The rows of a port, and what the user should know of them.
 struct ShownRows {
-    static constexpr size_t mostRows = 1000;
+    enum class Extent : uint8_t {
+        Whole,
+        /// More are on their way.
+        Growing,
+        /// Only the start, and no more will come.
+        Start,
+    };
 
-    std::vector<ShownColumn> columns;
-    int rows = 0;
-    /// Such as "First 1,000 of 5,000 rows".
-    QString summary;
-    bool isSample = false;
-    /// What the user should know before trusting the rows.
-    QStringList warnings;
-    /// How the node works, and how many of its rows matched.
-    QStringList explanation;
+    /// Null where there is no table.
+    std::shared_ptr<const RowStore> store;
+    Extent extent = Extent::Whole;
     /// Why there is no table.
     QString obstacle;
+    /// Those whose values the node replaces.
+    std::vector<std::string> overwritten;
+    /// To follow the number of rows, such as "98% matched".
+    QStringList figures;
+    /// Takes the place of both.
+    QString caption;
+    /// The gravest first.
+    std::vector<Finding> findings;
+    /// How the node works.
+    QStringList explanation;
+    /// What it would take from servers to have all rows, where that is why they are not there.
+    QString cost;
+
+    bool isWhole() const { return store && extent == Extent::Whole; }
+    /// Such as "5,000 rows · 98% matched".
+    QString summary() const;
 };
 
 using ShownRowsPtr = std::shared_ptr<const ShownRows>;
 
-/// A dry run that reads as little as gives true rows at `tap`.
-RunOptions previewOptions(const PortName& tap, const Environment& environment);
-
-ShownRowsPtr rowsAt(const Plan& plan, const RunReport& report, const PortName& tap);
 ShownRowsPtr noRows(const QString& obstacle);
+
+/// A store that is freed off the GUI thread, since that takes a while.
+std::shared_ptr<RowStore> makeStore(const Schema& columns);
 
 }

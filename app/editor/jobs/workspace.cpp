@@ -1,17 +1,36 @@
 #include "app/editor/jobs/workspace.h"
 
+#include "app/editor/jobs/limited_connection.h"
 #include "app/editor/jobs/remembered_connection.h"
 #include "app/editor/model/outside_reach.h"
 #include "app/process.h"
 #include "runtime/run/result_cache.h"
+#include "runtime/run/row_store.h"
 
 namespace rowflow {
+namespace {
+
+/// One for all open flows, so that its budget holds for the process.
+const std::shared_ptr<ResultCache>& keptRowsOfProcess() {
+    static const auto cache = std::make_shared<ResultCache>(RowStore::Limits::usual().bytes);
+    return cache;
+}
+
+uint64_t newEpoch() {
+    static uint64_t last = 0;
+    return ++last;
+}
+
+}
 
 Workspace::Workspace(const Registry& registry, Keychain keychain)
     : flow(registry), vault_(std::make_shared<SecretVault>(std::move(keychain))),
-      cache_(std::make_shared<ResultCache>()) {
+      cache_(std::make_shared<ResultCache>()), epoch_(newEpoch()) {
     keychainWriter_.setMaxThreadCount(1);
-    connect(&flow, &OpenFlow::replaced, this, [this] { cache_ = std::make_shared<ResultCache>(); });
+    connect(&flow, &OpenFlow::replaced, this, [this] {
+        cache_ = std::make_shared<ResultCache>();
+        entered_.clear();
+    });
 }
 
 Environment Workspace::runEnvironment(const TypedSecrets& typed) const {
@@ -24,15 +43,50 @@ Environment Workspace::runEnvironment(const TypedSecrets& typed) const {
     return environment;
 }
 
-Environment Workspace::previewEnvironment(const TypedSecrets& typed) const {
+Environment Workspace::previewEnvironment(const TypedSecrets& typed, bool asksServers) const {
     Environment environment = runEnvironment(typed);
     environment.sampleOnly = true;
     environment.resultCache = cache_;
-    environment.wrapRemote = [cache = std::weak_ptr(cache_)](ConnectionPtr connection, const Json& settings) {
-        const std::shared_ptr<ResultCache> held = cache.lock();
-        return held ? rememberAnswersOf(std::move(connection), settings, held) : connection;
+    environment.keptRows = keptRowsOfProcess();
+    environment.epoch = epoch_;
+    environment.allowance = asksServers ? nullptr : std::make_shared<RemoteAllowance>();
+    environment.wrapRemote = [cache = std::weak_ptr(cache_), allowance = environment.allowance](
+                                 ConnectionPtr connection, const Json& settings) {
+        if (const std::shared_ptr<ResultCache> held = cache.lock())
+            connection = rememberAnswersOf(std::move(connection), settings, held);
+        return allowance ? limitedBy(allowance, std::move(connection)) : connection;
     };
     return environment;
+}
+
+Json Workspace::enteredParameters() const {
+    Json values = Json::object();
+    for (const auto& [name, fallback] : flow.document().parameters.members()) {
+        if (const auto found = entered_.find(name);
+            found != entered_.end() && found->second.first == fallback)
+            values.set(name, found->second.second);
+    }
+    return values;
+}
+
+void Workspace::enterParameters(const Json& values) {
+    const Json before = enteredParameters();
+    entered_.clear();
+    for (const auto& [name, value] : values.members()) {
+        if (const Json& fallback = flow.document().parameters[name];
+            value.text() != fallback.text() || fallback.isNull())
+            entered_[name] = {fallback, value};
+    }
+    if (enteredParameters() != before)
+        emit refreshed();
+}
+
+FlowDocument Workspace::flowToShow(const FlowDocument* given) const {
+    FlowDocument shown = given ? *given : flow.document();
+    const Json entered = enteredParameters();
+    for (const auto& [name, value] : entered.members())
+        shown.parameters.set(name, value);
+    return shown;
 }
 
 void Workspace::keepSecrets(const TypedSecrets& secrets) {
@@ -60,8 +114,15 @@ std::vector<std::string> Workspace::missingSecrets() const {
 }
 
 void Workspace::refresh() {
-    cache_ = std::make_shared<ResultCache>();
+    keptRowsOfProcess()->clear();
     vault_->retryMissing();
+    noteRun(true);
+}
+
+void Workspace::noteRun(bool onServers) {
+    if (onServers)
+        cache_ = std::make_shared<ResultCache>();
+    epoch_ = newEpoch();
     emit refreshed();
 }
 

@@ -6,8 +6,11 @@
 #include <QApplication>
 #include <QDialog>
 #include <QKeyEvent>
+#include <QMenu>
 #include <QPainter>
 #include <QStyle>
+#include <QStyledItemDelegate>
+#include <QWidgetAction>
 
 namespace rowflow {
 namespace {
@@ -27,6 +30,26 @@ protected:
 
 private:
     QAbstractItemView* results_;
+};
+
+/// Leaves the wheel to the form, which would otherwise change values while it scrolls.
+class PickerBox : public QComboBox {
+public:
+    PickerBox() {
+        setItemDelegate(new QStyledItemDelegate(this));
+        setFocusPolicy(Qt::StrongFocus);
+        setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+        setMinimumContentsLength(4);
+        setMaxVisibleItems(14);
+    }
+
+    void showPopup() override {
+        view()->setMinimumWidth(std::min(view()->sizeHintForColumn(0) + 24, 480));
+        QComboBox::showPopup();
+    }
+
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
 };
 
 class IconLabel : public QLabel {
@@ -90,6 +113,21 @@ ElidedLabel::ElidedLabel(const char* role) {
 void ElidedLabel::paintEvent(QPaintEvent*) {
     QPainter(this).drawText(contentsRect(), static_cast<int>(alignment()),
                             fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width() + 1));
+}
+
+QComboBox* pickerBox() {
+    return new PickerBox;
+}
+
+void addMenuHeading(QMenu* menu, const QString& text) {
+    if (!menu->isEmpty())
+        menu->addSeparator();
+    QLabel* label = plainLabel(text, "help");
+    label->setContentsMargins(12, 3, 12, 1);
+    auto* heading = new QWidgetAction(menu);
+    heading->setDefaultWidget(label);
+    heading->setEnabled(false);
+    menu->addAction(heading);
 }
 
 QFrame* styledFrame(const char* role) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QDialogButtonBox>
 #include <QLabel>
 #include <QLineEdit>
@@ -29,6 +30,10 @@ public:
 protected:
     void paintEvent(QPaintEvent* event) override;
 };
+
+/// It leaves the wheel to the form around it.
+QComboBox* pickerBox();
+void addMenuHeading(QMenu* menu, const QString& text);
 
 QFrame* styledFrame(const char* role);
 QLabel* iconLabel(const QIcon& icon, int size);

@@ -50,6 +50,7 @@ QString styleSheetOf(const Theme& colours) {
                                                     {"@error", colours.error},
                                                     {"@warning", colours.warning},
                                                     {"@caution", colours.tint(colours.warning)},
+                                                    {"@alarm", colours.tint(colours.error)},
                                                     {"@success", colours.success}};
     for (const auto& [name, colour] : names)
         sheet.replace(name, colour.name());

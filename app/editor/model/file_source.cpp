@@ -1,6 +1,7 @@
 #include "app/editor/model/file_source.h"
 
 #include "app/editor/model/flow_files.h"
+#include "app/editor/model/lookup_tables.h"
 #include "app/editor/model/setting_values.h"
 #include "connections/storage/compression.h"
 #include "runtime/flow/literal_setting.h"
@@ -71,10 +72,7 @@ FileSource sourceFor(const std::filesystem::path& file, const Registry& registry
 std::string addSource(FlowEdit& edit, FileSource source, Position position) {
     source.node.position = position;
     if (!source.connection.isNull()) {
-        const auto& known = edit.flow.connections.members();
-        const auto same = std::ranges::find(known, source.connection, &Json::Member::value);
-        const std::string id =
-            same != known.end() ? same->key : edit.addConnection(source.node.name, source.connection);
+        const std::string id = connectionFor(edit, source.connection, source.node.name);
         const Settings& settings = edit.registry.nodeType(source.node.type).settings;
         setSetting(source.node.config, settings, findSetting(settings, SettingKind::Table)->scope, id);
     }

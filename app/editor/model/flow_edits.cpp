@@ -1,6 +1,7 @@
 #include "app/editor/model/flow_edits.h"
 
 #include "app/editor/model/lookup_uses.h"
+#include "app/editor/model/screen_words.h"
 #include "app/editor/model/setting_values.h"
 #include "runtime/flow/reach.h"
 #include "runtime/text/utf8.h"
@@ -113,7 +114,7 @@ bool replacesWire(const FlowDocument& flow, const Registry& registry, const Edge
 
 bool sameLogic(const FlowDocument& one, const FlowDocument& other) {
     const auto logic = [](const NodeEntry& node) {
-        return std::tie(node.id, node.type, node.name, node.config);
+        return std::tie(node.id, node.type, node.name, node.config, node.isDisabled);
     };
     return one.edges == other.edges && one.parameters == other.parameters &&
            one.connections == other.connections && one.lookups == other.lookups &&
@@ -184,6 +185,12 @@ void FlowEdit::configure(const std::string& id, Json config) {
     });
 }
 
+void FlowEdit::set(const std::string& id, const std::string& key, Json value) {
+    Json config = nodeAt(id).config;
+    setSetting(config, registry.nodeType(nodeAt(id).type).settings, key, std::move(value));
+    configure(id, std::move(config));
+}
+
 void FlowEdit::followErrorPort(const PortName& output, bool wired) {
     const Port* port = declaredPort(flow, registry, output, false);
     if (!port || port->kind != PortKind::Error ||
@@ -196,8 +203,9 @@ void FlowEdit::followErrorPort(const PortName& output, bool wired) {
             continue;
         const Setting& setting = *std::ranges::find(type.settings, key, &Setting::key);
         setSetting(node.config, type.settings, key, wired ? value : Json());
-        sideEffects_.push_back(fmt::format("{}: \"{}\" is now \"{}\".", node.shownName(), setting.label,
-                                           (wired ? value : setting.defaultValue).text()));
+        sideEffects_.push_back(
+            fmt::format("{}: \"{}\" is now \"{}\".", node.shownName(), setting.label,
+                        labelOfChoice(setting, (wired ? value : setting.defaultValue).text()).toStdString()));
     }
 }
 
@@ -262,6 +270,7 @@ void FlowEdit::remove(const Selection& selection, bool heal) {
             selection.nodes.contains(edge.to.node))
             unwire(edge);
     }
+    ungroup(selection.nodes);
     for (auto note = selection.notes.rbegin(); note != selection.notes.rend(); ++note)
         flow.notes.erase(flow.notes.begin() + static_cast<ptrdiff_t>(*note));
 }
@@ -275,6 +284,17 @@ void FlowEdit::move(const Selection& selection, QPointF offset) {
     }
     for (const size_t index : selection.notes)
         flow.notes[index].position = snapped(rectOf(flow.notes[index]).topLeft() + offset);
+}
+
+void FlowEdit::group(const std::set<std::string>& nodes, std::string label) {
+    ungroup(nodes);
+    flow.groups.push_back({std::move(label), {nodes.begin(), nodes.end()}});
+}
+
+void FlowEdit::ungroup(const std::set<std::string>& nodes) {
+    for (Group& group : flow.groups)
+        std::erase_if(group.nodes, [&](const std::string& id) { return nodes.contains(id); });
+    std::erase_if(flow.groups, [](const Group& group) { return group.nodes.empty(); });
 }
 
 std::string FlowEdit::addConnection(const std::string& id, Json settings) {

@@ -37,7 +37,7 @@ bool canSplice(const FlowDocument& flow, const Registry& registry, const NodeEnt
 /// The edges that name a node which is not there.
 std::set<Edge> danglingEdges(const FlowDocument& flow);
 
-/// Whether the two differ at most in positions and notes.
+/// Whether the two differ at most in positions, notes and groups.
 bool sameLogic(const FlowDocument& one, const FlowDocument& other);
 
 /// `stem`, or else `stem`, `separator` and the first number that makes it free.
@@ -58,6 +58,8 @@ public:
     void rename(const std::string& id, const std::string& name);
     /// Removes the wires of ports that the new settings take away.
     void configure(const std::string& id, Json config);
+    /// The same for one setting.
+    void set(const std::string& id, const std::string& key, Json value);
 
     /// Replaces any wire that already feeds the input.
     void wire(const Edge& edge);
@@ -68,6 +70,9 @@ public:
     /// With `heal`, what fed a node is wired to what it fed.
     void remove(const Selection& selection, bool heal = false);
     void move(const Selection& selection, QPointF offset);
+    /// A node is in one group at most.
+    void group(const std::set<std::string>& nodes, std::string label);
+    void ungroup(const std::set<std::string>& nodes);
 
     /// Numbers the id where it is taken, and gives it.
     std::string addConnection(const std::string& id, Json settings);

@@ -61,6 +61,10 @@ FlowDocument excerptOf(const FlowDocument& flow, const Registry& registry, const
     });
     for (const size_t note : selection.notes)
         excerpt.notes.push_back(flow.notes[note]);
+    std::ranges::copy_if(flow.groups, std::back_inserter(excerpt.groups), [&](const Group& group) {
+        return std::ranges::all_of(group.nodes,
+                                   [&](const std::string& id) { return selection.nodes.contains(id); });
+    });
 
     copyUsedLookups(flow, registry, excerpt);
     Json connections = Json::object();
@@ -128,6 +132,14 @@ Selection insertExcerpt(FlowEdit& edit, FlowDocument excerpt, QPointF corner) {
         if (ids.contains(edge.from.node) && ids.contains(edge.to.node))
             edit.flow.edges.push_back(
                 {{ids[edge.from.node], edge.from.port}, {ids[edge.to.node], edge.to.port}});
+    }
+    for (const Group& group : excerpt.groups) {
+        std::set<std::string> members;
+        for (const std::string& id : group.nodes) {
+            if (ids.contains(id))
+                members.insert(ids[id]);
+        }
+        edit.group(members, group.label);
     }
     for (const Note& note : excerpt.notes) {
         added.notes.insert(edit.flow.notes.size());

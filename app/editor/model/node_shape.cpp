@@ -20,32 +20,48 @@ NodeShape makeShape(const NodeEntry& node, const NodeType* type, WiredPorts wire
     NodeShape shape;
     for (const bool isInput : {true, false}) {
         static const std::vector<Port> none;
+        const size_t first = shape.ports.size();
         for (const Port& port : !type ? none : isInput ? type->inputs : type->outputs) {
             const bool isWired = wired.erase({isInput, port.name}) > 0;
-            if (isWired || type->hasPort(port, node.config))
-                shape.ports.push_back({port.name, port.help, port.kind, isInput, isWired});
+            if (!isWired && !type->hasPort(port, node.config))
+                continue;
+            ShownPort& shown =
+                shape.ports.emplace_back(ShownPort{port.name, port.help, port.kind, isInput, isWired});
+            shown.isSpare =
+                !isWired && (isInput ? port.optional : isSidePort(shown) || shape.ports.size() > first + 1);
         }
         for (const auto& [side, name] : wired) {
             if (side == isInput)
                 shape.ports.push_back({name, "", PortKind::Rows, isInput, true});
         }
     }
-    int inputs = 0;
-    int outputs = 0;
-    for (ShownPort& port : shape.ports) {
-        if (!port.isInput && outputs == 0 && isSidePort(port))
-            ++outputs;
-        port.row = port.isInput ? inputs++ : outputs++;
+    for (const bool isInput : {true, false}) {
+        int row = 0;
+        for (const bool spares : {false, true}) {
+            for (ShownPort& port : shape.ports) {
+                if (port.isInput != isInput || port.isSpare != spares)
+                    continue;
+                row = std::max(row, isSidePort(port) || spares ? 1 : 0);
+                port.row = row++;
+                shape.rows = spares ? shape.rows : std::max(shape.rows, port.row);
+                shape.allRows = std::max(shape.allRows, port.row);
+            }
+        }
     }
-    // The last row on the left is kept for the figures of a run.
-    shape.rows = std::max(inputs + 1, outputs);
     return shape;
 }
 
 }
 
 QPointF ShownPort::centre() const {
-    return {isInput ? 0 : NodeShape::width, NodeShape::headerHeight + 5 + (row + 0.5) * NodeShape::rowHeight};
+    return {isInput ? 0 : NodeShape::width,
+            row == 0 ? NodeShape::headerHeight / 2
+                     : NodeShape::headerHeight + 3 + (row - 0.5) * NodeShape::rowHeight};
+}
+
+QRectF NodeShape::rect(bool withSpares) const {
+    const int shown = withSpares ? allRows : rows;
+    return {0, 0, width, headerHeight + (shown == 0 ? 0 : shown * rowHeight + 6)};
 }
 
 const ShownPort* NodeShape::find(std::string_view name, bool isInput) const {

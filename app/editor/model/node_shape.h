@@ -20,7 +20,10 @@ struct ShownPort {
     PortKind kind = PortKind::Rows;
     bool isInput = false;
     bool wired = false;
+    /// The first of each side is 0, and stands beside the name.
     int row = 0;
+    /// It is shown only while the node is selected or pointed at.
+    bool isSpare = false;
 
     /// From the node's top left corner.
     QPointF centre() const;
@@ -38,10 +41,12 @@ struct NodeShape {
 
     /// The inputs come first.
     std::vector<ShownPort> ports;
-    int rows = 1;
+    /// Under the name, without and with the spare ports.
+    int rows = 0;
+    int allRows = 0;
 
-    QRectF rect() const { return {0, 0, width, headerHeight + rows * rowHeight + 10}; }
-    static QSizeF usualSize() { return NodeShape{.rows = 3}.rect().size(); }
+    QRectF rect(bool withSpares = false) const;
+    static QSizeF usualSize() { return NodeShape{.rows = 1}.rect().size(); }
     const ShownPort* find(std::string_view name, bool isInput) const;
     /// The first port on that side for ordinary rows.
     const ShownPort* mainPort(bool isInput) const;

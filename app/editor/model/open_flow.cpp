@@ -30,10 +30,13 @@ public:
         return true;
     }
 
+    /// The stack lends its commands only as constants.
+    void extendTo(Snapshot after) const { flow_.show(after_ = std::move(after), folder_); }
+
 private:
     OpenFlow& flow_;
     Snapshot before_;
-    Snapshot after_;
+    mutable Snapshot after_;
     std::filesystem::path folder_;
     QString run_;
 };
@@ -58,11 +61,26 @@ bool OpenFlow::edit(const QString& title, const std::function<void(FlowEdit&)>& 
         emit refused(toQt(error.what()));
         return false;
     }
-    if (*after != *document_)
+    if (const Snapshot before = document_; *after != *before) {
         history_.push(new Step(*this, title, after, run));
+        emit edited(before);
+    }
     if (!edit.sideEffects().empty())
         emit sideEffect(toQtList(edit.sideEffects()).join('\n'));
     return true;
+}
+
+void OpenFlow::amend(const Snapshot& edited, const std::function<void(FlowEdit&)>& change,
+                     const QString& what) {
+    if (edited != document_ || !history_.canUndo())
+        return;
+    const auto after = std::make_shared<FlowDocument>(*document_);
+    FlowEdit edit(*after, registry);
+    change(edit);
+    if (history_.isClean())
+        history_.resetClean();
+    static_cast<const Step*>(history_.command(history_.index() - 1))->extendTo(after);
+    emit sideEffect(what);
 }
 
 void OpenFlow::show(Snapshot document, const std::filesystem::path& folder) {
@@ -101,8 +119,8 @@ void OpenFlow::start(FlowDocument flow, const QString& path, std::filesystem::pa
     emit fileChanged();
 }
 
-void OpenFlow::clear() {
-    start({}, {}, QDir::current().filesystemAbsolutePath(), {});
+void OpenFlow::clear(const std::filesystem::path& folder) {
+    start({}, {}, folder.empty() ? QDir::current().filesystemAbsolutePath() : folder, {});
 }
 
 void OpenFlow::open(const QString& path) {

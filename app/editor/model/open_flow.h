@@ -26,6 +26,9 @@ public:
     /// Steps in a row with the same `run` become one.
     bool edit(const QString& title, const std::function<void(FlowEdit&)>& change, const QString& run = {});
 
+    /// Adds to the last step, unless the flow is no longer `edited`. `sideEffect` then says `what`.
+    void amend(const Snapshot& edited, const std::function<void(FlowEdit&)>& change, const QString& what);
+
     /// Empty until the flow is saved.
     const QString& path() const { return path_; }
     /// Where relative paths start.
@@ -33,7 +36,8 @@ public:
     QString title() const;
     bool isModified() const { return !history_.isClean(); }
 
-    void clear();
+    /// By default the folder is the current one.
+    void clear(const std::filesystem::path& folder = {});
     /// These throw an Error, and then leave everything as it was.
     void open(const QString& path);
     void saveAs(const QString& path);
@@ -52,6 +56,8 @@ signals:
     void changed();
     /// A change that can alter what the flow does, or may do.
     void logicChanged();
+    /// A new step, as opposed to an undo or a redo.
+    void edited(const rowflow::OpenFlow::Snapshot& before);
     void fileChanged();
     void refused(const QString& why);
     /// An edit changed a setting by itself.

@@ -69,7 +69,9 @@ std::optional<Recovery::Leftover> Recovery::findLeftover() const {
 void Recovery::restore(const Leftover& leftover) {
     const Json copy = loadJsonFile(leftover.file.toStdString());
     flow_.restore(parseFlow(copy["flow"]), toQt(copy["path"].text()), copy["folder"].text());
-    writer_.start([leftover] { discard(leftover); });
+    // Only once this editor's own copy is there.
+    writer_.waitForDone();
+    discard(leftover);
 }
 
 void Recovery::discard(const Leftover& leftover) {

@@ -1,5 +1,6 @@
 #include "app/editor/model/setting_values.h"
 
+#include "app/editor/model/screen_words.h"
 #include "app/editor/model/wording.h"
 #include "connections/kafka/kafka_type.h"
 #include "runtime/flow/column_set_setting.h"
@@ -129,13 +130,14 @@ std::string gistOf(const NodeEntry& node, const NodeType& type) {
         if (value.isNull() || !applies(setting, type.settings, node.config))
             continue;
         if (isPath(setting))
-            return std::filesystem::path(value.text()).filename().string();
+            return std::filesystem::path(value.text()).filename().string() +
+                   (node.config["sheet"].isString() ? " › " + node.config["sheet"].text() : "");
         if (setting.kind == SettingKind::Table || setting.kind == SettingKind::Expression ||
             setting.kind == SettingKind::Sql)
             return value.text();
         if (!fallback.empty() || setting.advanced)
             continue;
-        QStringList words(toQt(value.text()));
+        QStringList words(labelOfChoice(setting, value.text()));
         for (const Json& item : value.items())
             words << toQt((item.members().empty() ? item : item.members().front().value).text());
         if (setting.kind == SettingKind::Map) {

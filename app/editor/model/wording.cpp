@@ -37,6 +37,11 @@ QString capitalised(QString text) {
     return text.replace(0, 1, text.left(1).toUpper());
 }
 
+QString portLabel(const std::string& name) {
+    static const QRegularExpression hump("(?<=[a-z])(?=[A-Z])");
+    return toQt(name).replace(hump, " ").toLower();
+}
+
 QString inertCell(const QString& text) {
     return isSpreadsheetFormula(text.toStdString()) ? '\'' + text : text;
 }

@@ -22,6 +22,8 @@ QString counted(uint64_t number, const QString& noun);
 /// "12 ms", "3.4 s".
 QString durationText(double seconds);
 QString capitalised(QString text);
+/// "unmatched left" for `unmatchedLeft`.
+QString portLabel(const std::string& name);
 
 /// A cell for the clipboard, with an apostrophe before what a spreadsheet would run.
 QString inertCell(const QString& text);

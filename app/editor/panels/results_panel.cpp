@@ -8,12 +8,14 @@
 namespace rowflow {
 
 ResultsPanel::ResultsPanel(Workspace& workspace, Previewer& previewer, const Runner& runner)
-    : diagnosis(new DiagnosisPane(workspace)), flow_(workspace.flow), previewer_(previewer), runner_(runner),
-      rows_(new RowsPane), suggestions_(new SuggestionBar(workspace)) {
-    addTab(suggestions_->above(rows_), "Data");
-    problems_ = addTable("Problems", {"Node", "Setting", "Problem"}, "No problems.");
+    : data(new DataPane(workspace, previewer)), diagnosis(new DiagnosisPane(workspace)),
+      flow_(workspace.flow), previewer_(previewer), runner_(runner),
+      suggestions_(new SuggestionBar(workspace)) {
+    addTab(suggestions_->above(data), "Data");
+    problems_ = addTable("Problems", {"Node", "Setting", "Problem", ""}, "No problems.");
     problems_.tree->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     problems_.tree->header()->setSectionResizeMode(2, QHeaderView::Stretch);
+    problems_.tree->header()->setStretchLastSection(false);
     problems_.tree->setWordWrap(true);
     figures_ = addTable("Run", {"Node", "Rows in", "Rows out", "Errors", "Matched", "Time", ""},
                         "Run the flow to see the rows and the time of each node.");
@@ -30,14 +32,7 @@ ResultsPanel::ResultsPanel(Workspace& workspace, Previewer& previewer, const Run
             });
     connect(&previewer, &Previewer::watchedChanged, this, &ResultsPanel::showWatched);
     connect(&flow_, &OpenFlow::logicChanged, this, &ResultsPanel::showWatched);
-    connect(&previewer, &Previewer::started, rows_, &RowsPane::expectRows);
-    connect(&previewer, &Previewer::rowsReady, rows_, &RowsPane::showRows);
-    connect(rows_, &RowsPane::portChosen, this, [this] { previewer_.watch(rows_->port()); });
-    connect(&runner, &Runner::rowsReady, this, [this](const PortName& tap, const ShownRowsPtr& rows) {
-        const std::optional<PortEnd>& watched = previewer_.watched();
-        if (watched && outputAt(flow_.document(), *watched) == tap)
-            previewer_.supersede(rows);
-    });
+    data->rows->findings->apply = [this](const Remedy& remedy) { applyRemedy(remedy); };
     connect(&previewer, &Previewer::checked, this, &ResultsPanel::showFindings);
     connect(&runner, &Runner::changed, this, &ResultsPanel::showFindings);
     connect(&runner, &Runner::changed, this, &ResultsPanel::showFigures);
@@ -80,11 +75,11 @@ void ResultsPanel::focusTab(Tab tab) {
 void ResultsPanel::showWatched() {
     const std::optional<PortEnd>& port = previewer_.watched();
     const NodeEntry* node = port ? flow_.document().findNode(port->name.node) : nullptr;
-    rows_->setTitle(node ? toQt(node->shownName()) : QString());
-    rows_->showPorts(node ? node->id : "",
-                     node ? shapeOf(flow_.document(), flow_.registry, *node) : NodeShape(), port);
+    data->rows->setTitle(node ? toQt(node->shownName()) : QString());
+    data->rows->showPorts(node ? node->id : "",
+                          node ? shapeOf(flow_.document(), flow_.registry, *node) : NodeShape(), port);
     if (node)
-        previewer_.watch(rows_->port());
+        previewer_.watch(data->rows->port());
 }
 
 void ResultsPanel::suggestKeys() {
@@ -94,10 +89,8 @@ void ResultsPanel::suggestKeys() {
 
 void ResultsPanel::showFindings() {
     std::vector<Finding> all = previewer_.findings();
-    for (const Finding& finding : runner_.findings()) {
-        if (std::ranges::count(all, finding) == 0)
-            all.push_back(finding);
-    }
+    addFindings(all, runner_.findings());
+    std::ranges::stable_sort(all, {}, &Finding::severity);
     if (all == findings_)
         return;
     findings_ = std::move(all);
@@ -106,15 +99,23 @@ void ResultsPanel::showFindings() {
         const NodeEntry* node = flow_.document().findNode(finding.node);
         auto* item = new QTreeWidgetItem(
             {node ? toQt(node->shownName()) : "Flow", finding.settingLabel, finding.message});
-        item->setIcon(0,
-                      finding.isWarning ? icon("warning", &Theme::warning) : icon("problem", &Theme::error));
+        item->setIcon(0, iconOf(finding.severity));
         item->setToolTip(2, plainTip(finding.message));
         problems_.tree->addTopLevelItem(item);
+        if (!finding.remedies.empty())
+            problems_.tree->setItemWidget(item, 3, remedyButtons(finding, data->rows->findings->apply));
     }
     problems_.pages->setCurrentIndex(findings_.empty() ? 0 : 1);
     setTabText(Problems,
                findings_.empty() ? "Problems" : "Problems (" + groupedNumber(findings_.size()) + ')');
     emit findingsChanged();
+}
+
+void ResultsPanel::applyRemedy(const Remedy& remedy) {
+    if (remedy.value.isNull())
+        return emit settingChosen(remedy.node, remedy.setting);
+    flow_.edit("set " + remedy.text,
+               [&](FlowEdit& edit) { edit.set(remedy.node, remedy.setting, remedy.value); });
 }
 
 void ResultsPanel::showFigures() {
@@ -131,7 +132,7 @@ void ResultsPanel::showFigures() {
                                 groupedNumber(node.rowsOut),
                                 node.errors > 0 ? groupedNumber(node.errors) : "",
                                 node.matchRate ? toQt(percentText(*node.matchRate)) : "",
-                                durationText(node.seconds)};
+                                durationText(node.seconds.value_or(0))};
         for (int column = 0; column < cells.size(); ++column) {
             item->setText(column, cells[column]);
             item->setTextAlignment(column, (column > 0 ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);

@@ -3,7 +3,7 @@
 #include "app/editor/diagnosis/diagnosis_pane.h"
 #include "app/editor/diagnosis/suggestion_bar.h"
 #include "app/editor/jobs/runner.h"
-#include "app/editor/panels/rows_pane.h"
+#include "app/editor/panels/data_pane.h"
 
 #include <QTabWidget>
 #include <QTreeWidget>
@@ -18,6 +18,7 @@ public:
 
     ResultsPanel(Workspace& workspace, Previewer& previewer, const Runner& runner);
 
+    DataPane* const data;
     DiagnosisPane* const diagnosis;
 
     /// Those of the flow as it stands, and then those of the last run.
@@ -40,11 +41,11 @@ private:
     void suggestKeys();
     void showFindings();
     void showFigures();
+    void applyRemedy(const Remedy& remedy);
 
-    const OpenFlow& flow_;
+    OpenFlow& flow_;
     Previewer& previewer_;
     const Runner& runner_;
-    RowsPane* rows_;
     SuggestionBar* suggestions_;
     Table problems_{};
     Table figures_{};

@@ -1,276 +1,177 @@
 #include "app/editor/window/editor_window.h"
 
 #include "app/editor/look/icons.h"
+#include "app/editor/model/file_source.h"
 #include "app/editor/model/flow_files.h"
 #include "app/editor/model/wording.h"
-#include "app/editor/window/key_list.h"
-#include "app/editor/window/manual_window.h"
-#include "app/editor/window/plugin_list.h"
 
-#include <QActionGroup>
 #include <QCloseEvent>
-#include <QCoreApplication>
-#include <QDialog>
-#include <QMenuBar>
+#include <QFileInfo>
 #include <QScreen>
 #include <QSettings>
-#include <QStatusBar>
-#include <QToolBar>
 
 namespace rowflow {
+namespace {
 
-EditorWindow::EditorWindow(const Registry& registry, Keychain keychain, const QString& examplesFolder,
-                           const PluginSurvey& plugins)
-    : workspace(registry, std::move(keychain)), previewer(workspace), runner(workspace),
-      recovery_(workspace.flow), files_(workspace.flow, this), runs_(workspace, previewer, runner, this),
-      welcome_(new WelcomePage(examplesFolder)), workArea_(new WorkArea(workspace, previewer, runner)),
-      pages_(new QStackedWidget), tools_(addToolBar("Tools")) {
-    recoveryBanner_ =
-        new Banner("warning", {{"Re&cover", [this] { files_.whenSafeToLeave([this] { recover(); }); }},
-                               {"&Discard", [this] {
-                                    Recovery::discard(leftover_);
-                                    offerRecovery();
-                                }}});
-    pages_->addWidget(welcome_);
-    pages_->addWidget(workArea_);
-    setCentralWidget(new QWidget);
-    auto* column = makeLayout<QVBoxLayout>(centralWidget());
-    column->addWidget(recoveryBanner_);
-    addPluginBanner(*column, plugins);
-    column->addWidget(pages_, 1);
-    statusBar()->addWidget(runs_.makeStatus(), 1);
-    statusBar()->setSizeGripEnabled(false);
-    setContextMenuPolicy(Qt::NoContextMenu);
-    addFileMenu();
-    addEditMenu();
-    addFlowMenu();
-    addViewMenu();
-    addHelpMenu(plugins);
-    addTools();
+/// A flow may be named like a data file, but is never as large as one that would take a while to try.
+bool startsFlowFromData(const QFileInfo& file, const Registry& registry) {
+    constexpr qint64 largestTried = 2 << 20;
+    if (!file.isFile() || !isDataFile(file.filesystemFilePath(), registry))
+        return false;
+    try {
+        if (file.size() <= largestTried)
+            loadFlow(file.filesystemFilePath());
+        return file.size() > largestTried;
+    } catch (const Error&) {
+        return true;
+    }
+}
 
-    OpenFlow* flow = &workspace.flow;
-    connect(flow, &OpenFlow::replaced, this, [this] { showPage(workArea_); });
-    connect(flow, &OpenFlow::fileChanged, this, [this, flow] {
-        setWindowTitle(flow->title() + "[*] – Rowflow");
-        setWindowModified(flow->isModified());
-    });
-    connect(workArea_->commands, &CanvasCommands::flowFileDropped, this, &EditorWindow::open);
-    connect(welcome_, &WelcomePage::newWanted, files_.newFlow, &QAction::trigger);
-    connect(welcome_, &WelcomePage::openWanted, files_.openFlow, &QAction::trigger);
-    connect(welcome_, &WelcomePage::fileChosen, this, &EditorWindow::open);
-    connect(welcome_, &WelcomePage::exampleChosen, this,
-            [this](const QString& path) { open(ownCopyOf(path)); });
-    files_.startFrom = [this, flow](const QStringList& paths) {
-        flow->clear();
-        emit workArea_->canvas->filesDropped(paths, {});
-    };
-    connect(welcome_, &WelcomePage::filesDropped, this, files_.startFrom);
+}
 
+EditorWindow::EditorWindow(const Registry& registry, Keychain keychain, QString examplesFolder,
+                           PluginSurvey plugins)
+    : registry_(registry), keychain_(std::move(keychain)), examplesFolder_(std::move(examplesFolder)),
+      plugins_(std::move(plugins)) {
+    setCentralWidget(pages_);
+    setRole(tabs_, "flows");
+    tabs_->setAccessibleName("Flows");
+    tabs_->setExpanding(false);
+    tabs_->setDrawBase(false);
+    tabs_->setFocusPolicy(Qt::NoFocus);
+    connect(tabs_, &QTabBar::currentChanged, this, &EditorWindow::showPage);
+    for (const int step : {1, -1}) {
+        addCommand(this, {}, {}, {Qt::CTRL | (step > 0 ? Qt::Key_PageDown : Qt::Key_PageUp)}, [this, step] {
+            showPage((pages_->currentIndex() + step + pages_->count()) % pages_->count());
+        });
+    }
     setWindowIcon(icon("rowflow"));
     if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
         resize(QSize(1280, 800).boundedTo(screen()->availableSize()));
-    showPage(welcome_);
-    offerRecovery();
+    addPage().offerRecovery();
 }
 
-/// The widgets refer to the members, which would otherwise go first.
+/// The pages refer to the members, which would otherwise go first.
 EditorWindow::~EditorWindow() {
-    qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
-    delete centralWidget();
+    delete tabs_;
+    delete pages_;
 }
 
-void EditorWindow::showPage(QWidget* page) {
-    const bool editing = page == workArea_;
-    pages_->setCurrentWidget(page);
-    tools_->setVisible(editing);
-    statusBar()->setVisible(editing);
-    workArea_->setEnabled(editing);
-    for (QAction* action : editingOnly_)
-        action->setEnabled(editing);
-    if (!editing)
-        setWindowTitle("Rowflow[*]");
-    page->setFocus();
+FlowWindow& EditorWindow::addPage() {
+    auto* page = new FlowWindow(*this, registry_, keychain_, examplesFolder_, plugins_);
+    connect(&page->workspace.flow, &OpenFlow::fileChanged, this, &EditorWindow::showTitles);
+    const int index = pages_->addWidget(page);
+    tabs_->addTab({});
+    QToolButton* close = iconButton("remove", "Close the flow", [this, page] { closePage(*page); });
+    close->setIconSize({12, 12});
+    close->setFocusPolicy(Qt::NoFocus);
+    tabs_->setTabButton(index, QTabBar::RightSide, close);
+    showPage(index);
+    return *page;
 }
 
-void EditorWindow::offerRecovery() {
-    leftover_ = recovery_.findLeftover().value_or(Recovery::Leftover());
-    recoveryBanner_->say(leftover_.file.isEmpty()
-                             ? QString()
-                             : "Rowflow did not close properly. It kept your unsaved work on " +
-                                   leftover_.title + '.');
+void EditorWindow::showPage(int index) {
+    if (index < 0 || index >= pages_->count())
+        return;
+    pages_->setCurrentIndex(index);
+    tabs_->setCurrentIndex(index);
+    page().holdTabs(tabs_);
+    tabs_->setVisible(pages_->count() > 1);
+    page().setFocus();
+    showTitles();
 }
 
-void EditorWindow::recover() {
-    try {
-        recovery_.restore(leftover_);
-        recoveryBanner_->hide();
-    } catch (const Error& error) {
-        showMessage(this, "The work cannot be recovered", toQt(error.what()));
+void EditorWindow::showTitles() {
+    for (int index = 0; index < pages_->count(); ++index) {
+        const OpenFlow& flow = pageAt(index).workspace.flow;
+        tabs_->setTabText(index, flow.title().replace('&', "&&") + (flow.isModified() ? " •" : ""));
+        tabs_->setTabToolTip(index, plainTip(flow.path()));
     }
+    const OpenFlow& flow = page().workspace.flow;
+    setWindowTitle(page().isEditing() ? flow.title() + "[*] – Rowflow" : "Rowflow[*]");
+    setWindowModified(flow.isModified());
 }
 
-void EditorWindow::addFileMenu() {
-    QMenu* menu = menuBar()->addMenu("&File");
-    menu->addActions({files_.newFlow, files_.openFlow, files_.recent->menuAction()});
-    menu->addSeparator();
-    menu->addActions({files_.save, files_.saveAs});
-    menu->addSeparator();
-    QAction* closeFlow = addCommand(this, "&Close Flow", {}, {Qt::CTRL | Qt::Key_W}, [this] {
-        files_.whenSafeToLeave([this] {
-            workspace.flow.clear();
-            showPage(welcome_);
+FlowWindow& EditorWindow::vacantPage() {
+    const OpenFlow& flow = page().workspace.flow;
+    return flow.path().isEmpty() && !flow.isModified() && flow.document().nodes.empty() ? page() : addPage();
+}
+
+void EditorWindow::open(const QString& path) {
+    if (const QFileInfo file(path); startsFlowFromData(file, registry_))
+        vacantPage().startFrom({file.absoluteFilePath()});
+    else
+        openFlow(path);
+}
+
+void EditorWindow::openFlow(const QString& path) {
+    const auto guarded = [this, path](const Callback& step) {
+        try {
+            step();
+        } catch (const Error& error) {
+            showMessage(this, "Cannot open " + QFileInfo(path).fileName(), toQt(error.what()));
+        }
+    };
+    const auto openIn = [guarded, path](OpenFlow& flow) {
+        guarded([&] {
+            flow.open(path);
+            rememberRecent(flow.path());
         });
+    };
+    guarded([&] {
+        // A damaged file is found before a tab is opened, or the user is asked to give up anything for it.
+        loadFlow(path.toStdString());
+        for (int index = 0; index < pages_->count(); ++index) {
+            FlowWindow& other = pageAt(index);
+            if (other.workspace.flow.path().isEmpty() ||
+                QFileInfo(other.workspace.flow.path()) != QFileInfo(path))
+                continue;
+            showPage(index);
+            if (other.workspace.flow.changedOnDisk())
+                other.whenSafeToLeave([openIn, &other] { openIn(other.workspace.flow); });
+            return;
+        }
+        openIn(vacantPage().workspace.flow);
     });
-    menu->addActions({closeFlow, addCommand(this, "&Quit", {}, {Qt::CTRL | Qt::Key_Q}, [this] { close(); })});
-    editingOnly_ << files_.save << files_.saveAs << closeFlow;
 }
 
-void EditorWindow::addEditMenu() {
-    QUndoStack* history = &workspace.flow.history();
-    QAction* undo = addCommand(this, "&Undo", "undo", {Qt::CTRL | Qt::Key_Z}, [history] { history->undo(); });
-    QAction* redo =
-        addCommand(this, "&Redo", "redo", {Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y},
-                   [history] { history->redo(); });
-    const auto follow = [=] {
-        undo->setEnabled(history->canUndo());
-        undo->setText("&Undo " + history->undoText().replace('&', "&&"));
-        redo->setEnabled(history->canRedo());
-        redo->setText("&Redo " + history->redoText().replace('&', "&&"));
-    };
-    connect(history, &QUndoStack::indexChanged, this, follow);
-    follow();
-    historyActions_ = {undo, redo};
+void EditorWindow::closePage(FlowWindow& closed) {
+    if (!closed.isSafeToLeave())
+        showPage(pages_->indexOf(&closed));
+    closed.whenSafeToLeave([this, &closed] {
+        if (pages_->count() == 1) {
+            closed.showWelcome();
+            return showTitles();
+        }
+        const int index = pages_->indexOf(&closed);
+        pages_->removeWidget(&closed);
+        closed.workspace.flow.disconnect(this);
+        closed.deleteLater();
+        const int next = pages_->currentIndex();
+        tabs_->removeTab(index);
+        showPage(next);
+    });
+}
 
-    const CanvasCommands& commands = *workArea_->commands;
-    QMenu* menu = menuBar()->addMenu("&Edit");
-    for (const QList<QAction*>& group :
-         {historyActions_, commands.clipboardActions, commands.nodeActions, {commands.find}}) {
-        menu->addSeparator();
-        menu->addActions(group);
+void EditorWindow::closeFrom(int index) {
+    while (index < pages_->count() && pageAt(index).isSafeToLeave())
+        ++index;
+    if (index == pages_->count()) {
+        mayClose_ = true;
+        return static_cast<void>(close());
     }
-    editingOnly_ << menu->menuAction();
-}
-
-void EditorWindow::addFlowMenu() {
-    const CanvasCommands& commands = *workArea_->commands;
-    connections_ = addCommand(this, "&Connections…", "connections", {Qt::CTRL | Qt::SHIFT | Qt::Key_O},
-                              [this] { editConnections(workspace, this); });
-    lookups_ = addCommand(this, "Named &Lookups…", "named", {Qt::CTRL | Qt::SHIFT | Qt::Key_L},
-                          [this] { editLookups(workspace, this); });
-    QAction* settings = addCommand(this, "Description and &Parameters…", {}, {},
-                                   [this] { editFlowSettings(workspace, this); });
-    QMenu* menu = menuBar()->addMenu("F&low");
-    menu->addActions({runs_.run, runs_.runWithParameters, runs_.runToHere, runs_.stop, runs_.refresh});
-    menu->addSeparator();
-    menu->addActions({commands.addNode, commands.addNote, commands.tidy, commands.removeDangling});
-    menu->addSeparator();
-    menu->addActions({connections_, lookups_, settings});
-    editingOnly_ << menu->menuAction() << connections_ << lookups_;
-}
-
-void EditorWindow::addViewMenu() {
-    Canvas* canvas = workArea_->canvas;
-    ResultsPanel* results = workArea_->results;
-    QMenu* menu = menuBar()->addMenu("&View");
-    const auto add = [&](const QString& text, const QList<QKeySequence>& keys, const Callback& act) {
-        menu->addAction(editingOnly_.emplace_back(addCommand(this, text, {}, keys, act)));
-        return editingOnly_.back();
-    };
-    add("Zoom &In", {Qt::CTRL | Qt::Key_Plus, Qt::CTRL | Qt::Key_Equal},
-        [canvas] { canvas->setZoom(canvas->zoom() * 1.25); });
-    add("Zoom &Out", {Qt::CTRL | Qt::Key_Minus}, [canvas] { canvas->setZoom(canvas->zoom() / 1.25); });
-    add("&Actual Size", {Qt::CTRL | Qt::Key_0}, [canvas] { canvas->setZoom(1); });
-    add("&Fit the Flow", {Qt::CTRL | Qt::Key_1}, [canvas] { canvas->fitAll(); });
-    QAction* minimap = add("&Minimap", {Qt::CTRL | Qt::Key_M}, [] {});
-    minimap->setCheckable(true);
-    minimap->setChecked(true);
-    connect(minimap, &QAction::toggled, canvas, &Canvas::setMinimapShown);
-    menu->addSeparator();
-    add("&Next Pane", {Qt::Key_F6}, [this] { workArea_->focusNextPane(); });
-    add("&Data", {Qt::ALT | Qt::Key_1}, [results] { results->focusTab(ResultsPanel::Data); });
-    add("&Problems", {Qt::ALT | Qt::Key_2}, [results] { results->focusTab(ResultsPanel::Problems); });
-    add("&Run Figures", {Qt::ALT | Qt::Key_3}, [results] { results->focusTab(ResultsPanel::Figures); });
-    add("Mi&sses", {Qt::ALT | Qt::Key_4}, [results] { results->focusTab(ResultsPanel::Misses); });
-    menu->addSeparator();
-
-    QMenu* themes = menu->addMenu("&Theme");
-    auto* group = new QActionGroup(this);
-    for (const auto& entry : {std::pair{"Like the &System", ThemeChoice::System},
-                              {"&Light", ThemeChoice::Light},
-                              {"&Dark", ThemeChoice::Dark}}) {
-        QAction* action = themes->addAction(entry.first, this, [choice = entry.second] {
-            saveThemeChoice(choice);
-            applyTheme(choice);
-        });
-        action->setCheckable(true);
-        action->setChecked(entry.second == savedThemeChoice());
-        group->addAction(action);
-    }
-}
-
-void EditorWindow::addHelpMenu(const PluginSurvey& plugins) {
-    const auto showAbout = [this] {
-        showMessage(this, "Rowflow " + QCoreApplication::applicationVersion(),
-                    QString("Reads, enriches and writes rows. It runs on Qt %1.").arg(qVersion()), {},
-                    "rowflow");
-    };
-    menuBar()->addMenu("&Help")->addActions(
-        {addCommand(this, "&Manual", {}, {}, [this] { showManual(this, "README.md#manual"); }),
-         addCommand(this, "&Tutorial", {}, {}, [this] { showManual(this, "docs/tutorial.md"); }),
-         addCommand(this, "&Functions", {}, {}, [this] { showManual(this, "docs/functions.md"); }),
-         addCommand(this, "&Keys and Gestures", {}, {Qt::Key_F1}, [this] { showKeyList(*menuBar()); }),
-         addCommand(this, "&Plugins", {}, {}, [this, plugins] { showPluginList(this, plugins); }),
-         addCommand(this, "&About Rowflow", {}, {}, showAbout)});
-}
-
-void EditorWindow::addTools() {
-    const CanvasCommands& commands = *workArea_->commands;
-    tools_->setMovable(false);
-    tools_->setIconSize({18, 18});
-    const auto addLabelled = [&](QAction* action, const QString& label) {
-        action->setIconText(' ' + label);
-        tools_->addAction(action);
-        static_cast<QToolButton*>(tools_->widgetForAction(action))
-            ->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    };
-    tools_->addActions({files_.newFlow, files_.openFlow, files_.save});
-    tools_->addSeparator();
-    tools_->addActions(historyActions_);
-    tools_->addSeparator();
-    addLabelled(commands.addNode, "Node");
-    addLabelled(commands.addNote, "Note");
-    addLabelled(commands.tidy, "Tidy");
-    addLabelled(commands.find, "Find");
-    addLabelled(connections_, "Connections");
-    addLabelled(lookups_, "Lookups");
-    auto* gap = new QWidget;
-    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    tools_->addWidget(gap);
-    addLabelled(runs_.runToHere, "Run to here");
-    tools_->addSeparator();
-    tools_->addWidget(runs_.makeButton());
+    showPage(index);
+    page().whenSafeToLeave([this, index] { closeFrom(index + 1); });
 }
 
 void EditorWindow::closeEvent(QCloseEvent* event) {
     // This ends any typing on the canvas, which may be the only unsaved change.
-    pages_->currentWidget()->setFocus();
-    if (runner.isRunning()) {
-        event->ignore();
-        return showMessage(this, "The flow is still running", "A run that is stopped changes nothing.",
-                           {{"Stop and quit", [this] {
-                                 if (!runner.isRunning())
-                                     return static_cast<void>(close());
-                                 connect(&runner, &Runner::finished, this, &QWidget::close,
-                                         Qt::SingleShotConnection);
-                                 runner.stop();
-                             }}});
-    }
-    if (workspace.flow.isModified() && !mayClose_) {
-        event->ignore();
-        return files_.whenSafeToLeave([this] {
-            mayClose_ = true;
-            close();
-        });
+    page().setFocus();
+    for (int index = 0; index < pages_->count() && !mayClose_; ++index) {
+        if (!pageAt(index).isSafeToLeave()) {
+            event->ignore();
+            return closeFrom(index);
+        }
     }
     QSettings().setValue("geometry", saveGeometry());
 }

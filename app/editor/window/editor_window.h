@@ -1,60 +1,44 @@
 #pragma once
 
-#include "app/editor/model/recovery.h"
-#include "app/editor/panels/banner.h"
-#include "app/editor/panels/welcome_page.h"
-#include "app/editor/window/file_commands.h"
-#include "app/editor/window/run_commands.h"
-#include "app/editor/window/work_area.h"
-#include "plugins/plugin_loader.h"
+#include "app/editor/window/flow_window.h"
 
-#include <QMainWindow>
+#include <QTabBar>
 
 namespace rowflow {
 
-/// Holds the parts of the editor, and puts their commands into menus.
-class EditorWindow : public QMainWindow {
+/// The editor's window, with a tab for each open flow.
+class EditorWindow : public QMainWindow, private FlowTabs {
 public:
     /// `registry` outlives the window and its jobs.
-    EditorWindow(const Registry& registry, Keychain keychain, const QString& examplesFolder,
-                 const PluginSurvey& plugins = {});
+    EditorWindow(const Registry& registry, Keychain keychain, QString examplesFolder,
+                 PluginSurvey plugins = {});
     ~EditorWindow() override;
 
-    Workspace workspace;
-    Previewer previewer;
-    Runner runner;
-
-    void open(const QString& path) { files_.open(path); }
-    WorkArea& workArea() const { return *workArea_; }
+    /// The one in front.
+    FlowWindow& page() const { return *static_cast<FlowWindow*>(pages_->currentWidget()); }
+    /// A flow, or a data file to start one from. A flow that is open already comes to the front.
+    void open(const QString& path) override;
 
 protected:
     void closeEvent(QCloseEvent* event) override;
 
 private:
-    void addFileMenu();
-    void addEditMenu();
-    void addFlowMenu();
-    void addViewMenu();
-    void addHelpMenu(const PluginSurvey& plugins);
-    void addTools();
-    void showPage(QWidget* page);
-    void offerRecovery();
-    void recover();
+    FlowWindow& vacantPage() override;
+    void closePage(FlowWindow& page) override;
+    FlowWindow& pageAt(int index) const { return *static_cast<FlowWindow*>(pages_->widget(index)); }
+    FlowWindow& addPage();
+    void showPage(int index);
+    void showTitles();
+    void openFlow(const QString& path);
+    /// Asks about each page in turn, and closes the window unless the user cancels.
+    void closeFrom(int index);
 
-    Recovery recovery_;
-    FileCommands files_;
-    RunCommands runs_;
-    WelcomePage* welcome_;
-    WorkArea* workArea_;
-    QStackedWidget* pages_;
-    Banner* recoveryBanner_;
-    Recovery::Leftover leftover_;
-    QToolBar* tools_;
-    QList<QAction*> historyActions_;
-    QAction* connections_ = nullptr;
-    QAction* lookups_ = nullptr;
-    /// What makes no sense on the first screen.
-    QList<QAction*> editingOnly_;
+    const Registry& registry_;
+    Keychain keychain_;
+    QString examplesFolder_;
+    PluginSurvey plugins_;
+    QStackedWidget* pages_ = new QStackedWidget;
+    QTabBar* tabs_ = new QTabBar;
     bool mayClose_ = false;
 };
 

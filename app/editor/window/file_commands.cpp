@@ -2,7 +2,6 @@
 
 #include "app/editor/forms/flow_dialogs.h"
 #include "app/editor/look/controls.h"
-#include "app/editor/model/file_source.h"
 #include "app/editor/model/flow_files.h"
 #include "app/editor/model/wording.h"
 
@@ -15,19 +14,18 @@ constexpr const char* flowFilter = "Flows (*.flow.json);;All files (*)";
 
 }
 
-FileCommands::FileCommands(OpenFlow& flow, QWidget* window)
-    : newFlow(addCommand(window, "&New", "new", {Qt::CTRL | Qt::Key_N},
-                         [this] { whenSafeToLeave([this] { flow_.clear(); }); })),
+FileCommands::FileCommands(OpenFlow& flow, QWidget* window, std::function<void(const QString&)> open)
+    : newFlow(addCommand(window, "&New", "new", {Qt::CTRL | Qt::Key_N}, [] {})),
       openFlow(addCommand(window, "&Open…", "open", {Qt::CTRL | Qt::Key_O}, [this] { chooseAndOpen(); })),
       recent(new QMenu("Open &Recent", window)),
       save(addCommand(window, "&Save", "save", {Qt::CTRL | Qt::Key_S}, [this] { saveThen([] {}); })),
       saveAs(addCommand(window, "Save &As…", {}, {Qt::CTRL | Qt::SHIFT | Qt::Key_S},
                         [this] { chooseAndSave([] {}); })),
-      flow_(flow), window_(window) {
+      flow_(flow), window_(window), open_(std::move(open)) {
     connect(recent, &QMenu::aboutToShow, this, [this] {
         recent->clear();
         for (const QString& path : recentFlows())
-            recent->addAction(QString(path).replace('&', "&&"), this, [this, path] { open(path); });
+            recent->addAction(QString(path).replace('&', "&&"), this, [this, path] { open_(path); });
         if (recent->isEmpty())
             recent->addAction("No recent flows")->setEnabled(false);
     });
@@ -40,33 +38,6 @@ void FileCommands::whenSafeToLeave(const Next& next) {
                 {{"Save", [this, next] { saveThen(next); }}, {"Discard", next}});
 }
 
-void FileCommands::open(const QString& path) {
-    const auto guarded = [this, path](const Next& step) {
-        try {
-            step();
-        } catch (const Error& error) {
-            showMessage(window_, "Cannot open " + QFileInfo(path).fileName(), toQt(error.what()));
-        }
-    };
-    guarded([&] {
-        // A damaged file is found before the user is asked to give up anything for it.
-        try {
-            loadFlow(path.toStdString());
-        } catch (const Error&) {
-            const QFileInfo file(path);
-            if (!file.isFile() || !isDataFile(path.toStdString(), flow_.registry))
-                throw;
-            return whenSafeToLeave([this, file] { startFrom({file.absoluteFilePath()}); });
-        }
-        whenSafeToLeave([this, path, guarded] {
-            guarded([&] {
-                flow_.open(path);
-                rememberRecent(flow_.path());
-            });
-        });
-    });
-}
-
 QString FileCommands::startFolder() const {
     const QStringList known = recentFlows();
     return flow_.path().isEmpty() && !known.isEmpty() ? QFileInfo(known.front()).path()
@@ -77,7 +48,7 @@ void FileCommands::chooseAndOpen() {
     auto* dialog = new QFileDialog(window_, "Open a flow or a data file", startFolder(),
                                    "All files (*);;Flows (*.flow.json)");
     dialog->setFileMode(QFileDialog::ExistingFile);
-    openDialog(dialog, [this, dialog] { open(dialog->selectedFiles().front()); });
+    openDialog(dialog, [this, dialog] { open_(dialog->selectedFiles().front()); });
 }
 
 void FileCommands::saveThen(const Next& next) {

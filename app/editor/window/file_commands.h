@@ -11,7 +11,7 @@ class FileCommands : public QObject {
 public:
     using Next = std::function<void()>;
 
-    FileCommands(OpenFlow& flow, QWidget* window);
+    FileCommands(OpenFlow& flow, QWidget* window, std::function<void(const QString& path)> open);
 
     QAction* newFlow;
     QAction* openFlow;
@@ -19,9 +19,6 @@ public:
     QAction* save;
     QAction* saveAs;
 
-    /// A data file goes to `startFrom`, once it is safe to leave the flow.
-    void open(const QString& path);
-    std::function<void(const QStringList& dataFiles)> startFrom;
     /// Calls `next` once there is no unsaved work, or the user has given it up.
     void whenSafeToLeave(const Next& next);
 
@@ -34,6 +31,7 @@ private:
 
     OpenFlow& flow_;
     QWidget* window_;
+    std::function<void(const QString&)> open_;
 };
 
 }

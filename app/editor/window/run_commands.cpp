@@ -10,29 +10,28 @@ namespace rowflow {
 
 RunCommands::RunCommands(Workspace& workspace, Previewer& previewer, Runner& runner, QWidget* window)
     : workspace_(workspace), previewer_(previewer), runner_(runner), window_(window) {
-    const auto runAll = [this](const Json& parameters) { runner_.run(watchedOutput(), parameters); };
+    const auto runAll = [this] { runner_.run(); };
     run = addCommand(window, "&Run", "run", {Qt::CTRL | Qt::Key_Return, Qt::CTRL | Qt::Key_Enter},
                      [this, runAll] { whenReady(false, runAll); });
     runWithParameters =
         addCommand(window, "Run &with Parameters…", {}, {Qt::CTRL | Qt::SHIFT | Qt::Key_Return},
                    [this, runAll] { whenReady(true, runAll); });
-    runToHere = addCommand(window, "Run to &Here", "runTo", {Qt::Key_F7}, [this] {
-        whenReady(false, [this](const Json& parameters) {
-            if (const std::optional<PortName> tap = watchedOutput())
-                runner_.runTo(*tap, parameters);
-        });
+    getAllRows = addCommand(window, "Get &All Rows Here", {}, {Qt::Key_F7}, [this] {
+        const Json parameters = workspace_.flowToShow().parameters;
+        const auto ask = [this] { previewer_.askServers(); };
+        if (std::ranges::any_of(parameters.members(),
+                                [](const Json::Member& own) { return own.value.isNull(); }))
+            whenReady(true, ask);
+        else
+            whenAllowed(ask);
     });
-    stop = addCommand(window, "&Stop", "stop", {Qt::CTRL | Qt::Key_Period}, [this] { runner_.stop(); });
-    refresh = addCommand(window, "Re&fresh Previews", {}, {Qt::Key_F5}, [this] { workspace_.refresh(); });
+    stop = addCommand(window, "&Stop", "stop", {Qt::CTRL | Qt::Key_Period},
+                      [this] { runner_.isRunning() ? runner_.stop() : previewer_.stop(); });
+    refresh = addCommand(window, "Re&fresh All Rows", {}, {Qt::Key_F5}, [this] { workspace_.refresh(); });
     connect(&runner, &Runner::changed, this, &RunCommands::enableActions);
     connect(&previewer, &Previewer::started, this, &RunCommands::enableActions);
-    connect(&workspace.flow, &OpenFlow::replaced, this, [this] { enteredParameters_ = Json::object(); });
+    connect(&previewer, &Previewer::rowsReady, this, &RunCommands::enableActions);
     enableActions();
-}
-
-std::optional<PortName> RunCommands::watchedOutput() const {
-    const std::optional<PortEnd>& port = previewer_.watched();
-    return port ? outputAt(workspace_.flow.document(), *port) : std::nullopt;
 }
 
 void RunCommands::whenAllowed(const std::function<void()>& start) {
@@ -44,20 +43,17 @@ void RunCommands::whenAllowed(const std::function<void()>& start) {
         start();
 }
 
-void RunCommands::whenReady(bool alwaysAsks, const std::function<void(const Json&)>& start) {
+void RunCommands::whenReady(bool alwaysAsks, const std::function<void()>& start) {
     whenAllowed([this, alwaysAsks, start] {
-        Json offered = workspace_.flow.document().parameters;
-        bool asks = alwaysAsks;
-        for (auto& [name, value] : offered.members()) {
-            asks = asks || value.isNull();
-            if (enteredParameters_.has(name))
-                value = enteredParameters_[name];
+        const auto hasNoDefault = [](const Json::Member& parameter) { return parameter.value.isNull(); };
+        if (!alwaysAsks &&
+            std::ranges::none_of(workspace_.flow.document().parameters.members(), hasNoDefault)) {
+            workspace_.enterParameters({});
+            return start();
         }
-        if (!asks)
-            return start({});
-        askForParameters(offered, window_, [this, start](Json entered) {
-            enteredParameters_ = std::move(entered);
-            start(enteredParameters_);
+        askForParameters(workspace_.flowToShow().parameters, window_, [this, start](const Json& entered) {
+            workspace_.enterParameters(entered);
+            start();
         });
     });
 }
@@ -66,8 +62,8 @@ void RunCommands::enableActions() {
     run->setEnabled(!runner_.isRunning() && !workspace_.flow.document().nodes.empty());
     runWithParameters->setEnabled(run->isEnabled() &&
                                   !workspace_.flow.document().parameters.members().empty());
-    runToHere->setEnabled(!runner_.isRunning() && watchedOutput());
-    stop->setEnabled(runner_.isRunning());
+    getAllRows->setEnabled(previewer_.watchedOutput().has_value());
+    stop->setEnabled(runner_.isRunning() || previewer_.isBusy());
 }
 
 QWidget* RunCommands::makeButton() const {
@@ -76,7 +72,7 @@ QWidget* RunCommands::makeButton() const {
     button->setFocusPolicy(Qt::NoFocus);
     button->setMinimumWidth(92);
     const auto follow = [this, button] {
-        const QAction* action = stop->isEnabled() ? stop : run;
+        const QAction* action = runner_.isRunning() ? stop : run;
         const QString iconName = action == stop ? "stop" : "run";
         button->setText(' ' + action->iconText());
         button->setToolTip(action->toolTip());

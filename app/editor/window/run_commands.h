@@ -6,14 +6,14 @@
 
 namespace rowflow {
 
-/// Run, run to here and stop, and the strip that shows how a run is going.
+/// Run and stop, and the strip that shows how a run is going.
 class RunCommands : public QObject {
 public:
     RunCommands(Workspace& workspace, Previewer& previewer, Runner& runner, QWidget* window);
 
     QAction* run;
     QAction* runWithParameters;
-    QAction* runToHere;
+    QAction* getAllRows;
     QAction* stop;
     QAction* refresh;
 
@@ -23,19 +23,16 @@ public:
     QWidget* makeButton() const;
 
 private:
-    std::optional<PortName> watchedOutput() const;
     /// First asks for trust and secrets, where the flow needs them.
     void whenAllowed(const std::function<void()>& start);
     /// The same, and then for the parameters if one has no default or `alwaysAsks`.
-    void whenReady(bool alwaysAsks, const std::function<void(const Json& parameters)>& start);
+    void whenReady(bool alwaysAsks, const std::function<void()>& start);
     void enableActions();
 
     Workspace& workspace_;
-    const Previewer& previewer_;
+    Previewer& previewer_;
     Runner& runner_;
     QWidget* window_;
-    /// What was last entered for this flow.
-    Json enteredParameters_ = Json::object();
 };
 
 }

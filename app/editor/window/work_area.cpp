@@ -19,7 +19,7 @@ WorkArea::WorkArea(Workspace& workspace, Previewer& previewer, Runner& runner)
     right->setCollapsible(0, false);
     right->setStretchFactor(0, 1);
     right->setStretchFactor(1, 1);
-    right->setSizes({420, 290});
+    right->setSizes({330, 380});
     right->setHandleWidth(1);
     addWidget(nodePalette);
     addWidget(right);
@@ -49,7 +49,20 @@ WorkArea::WorkArea(Workspace& workspace, Previewer& previewer, Runner& runner)
             [this, scene] { scene->showFindings(results->findings()); });
     connect(&previewer, &Previewer::started, scene,
             [&previewer, scene] { scene->showWatched(previewer.watched()); });
-    connect(&runner, &Runner::changed, scene, [&runner, scene] { scene->showFigures(runner.figures()); });
+    const auto showFigures = [&runner, &previewer, scene] {
+        scene->showFigures(runner.isRunning() ? runner.figures()
+                                              : mergedFigures(previewer.figures(), runner.figures()));
+    };
+    connect(&runner, &Runner::changed, scene, showFigures);
+    connect(&previewer, &Previewer::started, scene, showFigures);
+    connect(&previewer, &Previewer::checked, scene, showFigures);
+    connect(results->data->steps, &StepCommands::added, this,
+            [this](const std::string& node, bool needsSettings) {
+                if (needsSettings)
+                    return configure(node, {});
+                canvas->goTo(node);
+                results->data->setFocus();
+            });
     connect(&runner, &Runner::finished, this, [this, &runner] {
         if (runner.outcome() != RunStatus::Succeeded && !runner.findings().empty())
             results->setCurrentIndex(ResultsPanel::Problems);

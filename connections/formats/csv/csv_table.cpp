@@ -233,7 +233,8 @@ Settings csvSettings() {
                      .help = "Whether a row with too few cells is an error, or has NULL for the rest.",
                      .defaultValue = "error",
                      .advanced = true,
-                     .choices = {"error", "null"}},
+                     .choices = {"error", "null"},
+                     .choiceLabels = {"Make it an error", "Fill with NULL"}},
                     encodingSetting()} +
            cellSettings();
 }

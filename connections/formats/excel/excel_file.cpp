@@ -37,7 +37,10 @@ FormatType excelFormatType() {
             .fileExtensions = {"xlsx", "xlsm", "xls", "xlsb"},
             .settings = excelSettings(),
             .open = openWorkbooks,
-            .hasTables = true};
+            .hasTables = true,
+            .tablesIn = [](const std::string& path) {
+                return excelWorkbook(Json::object({{"path", path}}))->tables();
+            }};
 }
 
 ConnectionPtr excelWorkbook(const Json& settings) {

@@ -14,7 +14,8 @@ Setting renamedColumnsSetting() {
                     "fails the run, and `null` takes them for two columns, each NULL where it is absent.",
             .defaultValue = "error",
             .advanced = true,
-            .choices = {"error", "null"}};
+            .choices = {"error", "null"},
+            .choiceLabels = {"Refuse the file", "Fill with NULL"}};
 }
 
 std::string whyRenamed(size_t column, const std::vector<FileColumns>& files,

@@ -50,7 +50,8 @@ Settings cacheSettings() {
              "`key`, and "
              "`delete` removes `key`, both when the run succeeds. `get` merges what was put into the rows.",
          .defaultValue = "lookup",
-         .choices = {"lookup", "put", "get", "delete"}},
+         .choices = {"lookup", "put", "get", "delete"},
+         .choiceLabels = {"Keep a Lookup's answers", "Put", "Get", "Delete"}},
         {.key = "store",
          .label = "Store",
          .help = "The name under which the values are kept. Flows share a store by its name.",

@@ -138,7 +138,9 @@ NodeType joinNode() {
                       "`semi` gives the left rows that have a match, and `anti` those that have none. "
                       "`cross` has no keys, and gives every left row with every right row.",
               .defaultValue = "inner",
-              .choices = {"inner", "left", "right", "full", "semi", "anti", "cross"}},
+              .choices = {"inner", "left", "right", "full", "semi", "anti", "cross"},
+              .choiceLabels = {"Matches only", "All left rows", "All right rows", "All rows of both",
+                               "Left rows that match", "Left rows without a match", "Every pair"}},
              {.key = "keys",
               .kind = SettingKind::List,
               .label = "Keys",
@@ -155,7 +157,8 @@ NodeType joinNode() {
                   "`all` gives a row for each match; `error` makes a left row with several a "
                   "`multiple_matches` error. Unset, it is `all`, and warns of keys that both sides repeat.",
               .choices = {"all", "error"},
-              .onlyWhen = {{"kind", {"inner", "left", "right", "full"}}}},
+              .onlyWhen = {{"kind", {"inner", "left", "right", "full"}}},
+              .choiceLabels = {"A row for each", "Make it an error"}},
              mergePolicySetting(
                  {"suffix", "spread", "preserveRow", "refuse"},
                  "For other columns that both sides have: `suffix` names the right one `name_right`; with "

@@ -63,7 +63,8 @@ Settings matchingSettings() {
                  "`error` makes it a "
                  "`no_match` row error.",
          .defaultValue = "emit",
-         .choices = {"emit", "drop", "error"}},
+         .choices = {"emit", "drop", "error"},
+         .choiceLabels = {"Keep the row", "Leave the row out", "Make it an error"}},
         {.key = "onMultiple",
          .kind = SettingKind::Choice,
          .label = "On several matches",
@@ -73,7 +74,8 @@ Settings matchingSettings() {
                  "differ in the fetched "
                  "fields are a `multiple_matches` error.",
          .advanced = true,
-         .choices = {"first", "error", "all", "list"}},
+         .choices = {"first", "error", "all", "list"},
+         .choiceLabels = {"Take the first", "Make it an error", "A row for each", "List them"}},
         {.key = "orderBy",
          .kind = SettingKind::Sql,
          .label = "Order of matches",
@@ -92,7 +94,8 @@ Settings fetchingSettings() {
                      "until loading is cheaper. It never changes the result.",
              .defaultValue = "auto",
              .advanced = true,
-             .choices = {"auto", "batch", "preload", "perKey"}},
+             .choices = {"auto", "batch", "preload", "perKey"},
+             .choiceLabels = {"Automatic", "In batches", "Load the table", "Key by key"}},
             {.key = "cacheWithinRun",
              .kind = SettingKind::Bool,
              .label = "Remember answers",
@@ -143,7 +146,8 @@ Settings fetchingSettings() {
                      "treat them as a `miss` that is not cached.",
              .defaultValue = "fail",
              .advanced = true,
-             .choices = {"fail", "error", "miss"}},
+             .choices = {"fail", "error", "miss"},
+             .choiceLabels = {"Fail the run", "Make it an error", "Count it as a miss"}},
             {.key = "bloomFilter",
              .kind = SettingKind::Bool,
              .label = "Bloom filter",
@@ -169,8 +173,8 @@ Settings fetchingSettings() {
 Settings lookupSettings() {
     Settings where =
         Settings{connectionSetting("lookupConnectionId", "Where to look, unless `reference` is wired.")} +
-        tableSettings("lookupConnectionId", "The table or view to look in. A file or an API needs none.",
-                      false);
+        tableSettings("lookupConnectionId",
+                      "The table, view or sheet to look in. Other files and APIs need none.", false);
     for (Setting& setting : where) {
         setting.perRow = true;
         setting.required = false;

@@ -40,7 +40,8 @@ Setting aggregateFieldsSetting() {
                       .label = "Expression",
                       .help = "Such as `COUNT(*)` or `ROUND(SUM(qty * price), 2)`.",
                       .required = true,
-                      .ownGrammar = true}}}}};
+                      .ownGrammar = true,
+                      .picker = Setting::Picker::Aggregate}}}}};
 }
 
 AggregateBinder::AggregateBinder(BindContext& node)

@@ -64,7 +64,8 @@ NodeType filterNode() {
                           .help = "Such as `qty > 0 AND country = 'DE'`, or `ROW_NUMBER() OVER (PARTITION BY "
                                   "country ORDER BY qty DESC) <= 3`.",
                           .required = true,
-                          .takesWindows = true}},
+                          .takesWindows = true,
+                          .picker = Setting::Picker::Condition}},
             .bind = bindFilter,
             .keywords = {"where", "keep rows", "remove rows", "delete rows", "exclude"}};
 }

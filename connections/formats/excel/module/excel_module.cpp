@@ -1,6 +1,7 @@
 #include "connections/back_end_module.h"
 #include "connections/formats/excel/module/sheet_table.h"
 #include "connections/formats/excel/module/sheet_writer.h"
+#include "connections/formats/excel/module/workbook.h"
 #include "connections/storage/input_file.h"
 
 namespace rowflow {
@@ -11,7 +12,16 @@ public:
     explicit WorkbookConnection(Json settings) : settings_(std::move(settings)) {}
 
     std::string resource() const override { return realPath(settings_["path"].text()); }
-    std::vector<std::string> tables() const override { return {}; }
+
+    std::vector<std::string> tables() const override {
+        const Workbook workbook(std::make_shared<InputFile>(settings_["path"].text()));
+        std::vector<std::string> names;
+        for (const SheetEntry& sheet : workbook.sheets()) {
+            if (!sheet.hidden)
+                names.push_back(sheet.name);
+        }
+        return names;
+    }
 
     TablePtr open(const TableRequest& request) const override {
         std::vector<std::string> paths;

@@ -1,4 +1,4 @@
-#include "app/editor/model/visible_text.h"
+#include "analysis/results/visible_text.h"
 
 #include <algorithm>
 

@@ -1,0 +1,65 @@
+#include "app/editor/jobs/file_watcher.h"
+
+#include "connections/storage/file_pattern.h"
+
+namespace rowflow {
+namespace {
+
+std::vector<FileStamp> stampsAt(const std::string& path) {
+    // SQLite commits to a log beside its file, which is empty while it only has readers.
+    const FileStamp log = FileStamp::of(path + "-wal");
+    std::vector<FileStamp> stamps{FileStamp::of(path), log.size > 0 ? log : FileStamp()};
+    try {
+        for (const std::string& match : findFiles(path, {})) {
+            if (match != path)
+                stamps.push_back(FileStamp::of(match));
+        }
+    } catch (const Error&) {
+        return stamps;
+    }
+    // A pipe is stamped anew with each write, and has no size.
+    return stamps.front().size == 0 && stamps.front().inode != 0 ? std::vector<FileStamp>() : stamps;
+}
+
+}
+
+FileWatcher::FileWatcher() {
+    timer_.setSingleShot(true);
+    timer_.setInterval(400);
+    connect(&timer_, &QTimer::timeout, this, &FileWatcher::look);
+}
+
+FileWatcher::Stamps FileWatcher::stampsOf(const Plan& plan) {
+    Stamps stamps;
+    for (const NamedFile& file : plan.references->files()) {
+        if (file.isOutput || stamps.contains(file.path))
+            continue;
+        // It may have changed while the plan was bound.
+        if (std::vector<FileStamp>& own = stamps[file.path] = stampsAt(file.path); !own.empty())
+            own.front() = file.stamp;
+    }
+    return stamps;
+}
+
+void FileWatcher::watch(Stamps stamps) {
+    job_.drop();
+    lastSeen_ = watched_ = std::move(stamps);
+    timer_.start();
+}
+
+void FileWatcher::look() {
+    job_.start(
+        [this, stamps = watched_](const LatestJob::Ticket& ticket) mutable {
+            for (auto& [path, own] : stamps)
+                own = stampsAt(path);
+            ticket.deliver([this, stamps] {
+                if (std::exchange(lastSeen_, stamps) == stamps && stamps != watched_)
+                    emit changed();
+                else
+                    timer_.start();
+            });
+        },
+        [](const QString&) {});
+}
+
+}

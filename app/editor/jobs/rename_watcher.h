@@ -1,0 +1,20 @@
+#pragma once
+
+#include "app/editor/jobs/latest_job.h"
+#include "app/editor/jobs/workspace.h"
+
+namespace rowflow {
+
+/// After an edit that has renamed a column, makes the later nodes follow, as a part of the same undo step.
+class RenameWatcher : public QObject {
+public:
+    explicit RenameWatcher(Workspace& workspace);
+
+private:
+    void follow(const OpenFlow::Snapshot& before);
+
+    Workspace& workspace_;
+    LatestJob job_;
+};
+
+}
