@@ -41,6 +41,11 @@ struct CellRange {
     /// From a reference such as B3:F9 or B3, as the workbook's own parts have them.
     static std::optional<CellRange> ofReference(std::string_view text);
 
+    bool holds(CellPlace cell) const {
+        return cell.column >= first.column && cell.column <= last.column && cell.row >= first.row &&
+               cell.row <= last.row;
+    }
+
     CellPlace first{1, 1};
     CellPlace last{mostSheetColumns, UINT32_MAX};
     /// Whether the setting says at which row, and at which column, the table starts.

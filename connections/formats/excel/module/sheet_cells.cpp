@@ -116,8 +116,7 @@ private:
 
     void endCell() {
         const std::string_view inlineText = type_ == CellType::Inline ? inline_.takeInto(*found.memory) : "";
-        if (row_ < range_.first.row || row_ > range_.last.row || column_ < range_.first.column ||
-            column_ > range_.last.column)
+        if (!range_.holds({column_, row_}))
             return;
         const size_t before = found.cells.size();
         if (type_ == CellType::Inline) {

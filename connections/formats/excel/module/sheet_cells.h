@@ -71,6 +71,8 @@ public:
     std::optional<SheetBlock> next();
     std::optional<double> progress() const { return blocks_.progress(); }
 
+    const XmlBlocks& blocks() const { return blocks_; }
+
     /// Passes over the rows that are left. Gives the merged ranges that span rows.
     std::vector<CellRange> readMerges();
 

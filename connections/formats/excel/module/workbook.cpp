@@ -12,18 +12,12 @@
 namespace rowflow {
 namespace {
 
-// What a part may unpack to. A sheet is read as a stream; the others are held in memory.
+// What a part may unpack to. A sheet is read as a stream; the strings are held in memory.
 constexpr uint64_t mostSheetBytes = uint64_t{8} << 30;
 constexpr uint64_t mostStringsBytes = 1 << 30;
-constexpr uint64_t mostOtherBytes = 64 << 20;
 
 bool isTrueAttribute(XmlAttributes attributes, std::string_view name) {
-    return attributeOf(attributes, name) == "1" || attributeOf(attributes, name) == "true";
-}
-
-std::string linksPartOf(const std::string& part) {
-    const std::filesystem::path path = "/" + part;
-    return (path.parent_path() / "_rels" / (path.filename() += ".rels")).relative_path();
+    return isXmlTrue(attributeOf(attributes, name));
 }
 
 class StringsHandler final : public XmlHandler {
@@ -59,7 +53,7 @@ Workbook::Workbook(std::shared_ptr<const InputFile> file) : archive_(std::move(f
                                    !isTrueAttribute(attributes, "calcCompleted"));
         if (name != "sheet" || parent != "sheets")
             return;
-        const Link& link = links_[std::string(attributeOf(attributes, "id"))];
+        const PartLink& link = links_[std::string(attributeOf(attributes, "id"))];
         sheets_.push_back({std::string(attributeOf(attributes, "name")),
                            link.kind == "worksheet" ? link.part : "",
                            attributeOf(attributes, "state").ends_with("idden")});
@@ -75,32 +69,21 @@ Workbook::Workbook(std::shared_ptr<const InputFile> file) : archive_(std::move(f
 }
 
 void Workbook::parsePart(const std::string& part, XmlHandler& handler) const {
-    const std::unique_ptr<ByteReader> reader = archive_.open(part, mostOtherBytes);
-    std::string xml;
-    std::string step(1 << 16, '\0');
-    for (size_t count = step.size(); count == step.size(); xml.append(step, 0, count))
-        count = reader->read(step.data(), step.size());
-    parseXml({xml}, handler, archive_.name());
+    parseXml({archive_.contentOf(part)}, handler, archive_.name());
 }
 
-std::map<std::string, Workbook::Link> Workbook::linksOf(const std::string& part) const {
-    const std::filesystem::path path = "/" + part;
-    std::map<std::string, Link> links;
+std::map<std::string, PartLink> Workbook::linksOf(const std::string& part) const {
+    std::map<std::string, PartLink> links;
     ElementVisitor visitor([&](std::string_view, std::string_view name, XmlAttributes attributes) {
-        if (name != "Relationship")
-            return;
-        const std::string_view type = attributeOf(attributes, "Type");
-        std::string target(attributeOf(attributes, "Target"));
-        std::ranges::replace(target, '\\', '/');
-        links[std::string(attributeOf(attributes, "Id"))] = {
-            std::string(type.substr(type.rfind('/') + 1)),
-            (path.parent_path() / target).lexically_normal().relative_path()};
+        if (name == "Relationship")
+            links[std::string(attributeOf(attributes, "Id"))] =
+                linkFrom(part, attributeOf(attributes, "Type"), attributeOf(attributes, "Target"));
     });
     parsePart(linksPartOf(part), visitor);
     return links;
 }
 
-std::string Workbook::partOfKind(const std::map<std::string, Link>& links, std::string_view kind) {
+std::string Workbook::partOfKind(const std::map<std::string, PartLink>& links, std::string_view kind) {
     for (const auto& [id, link] : links) {
         if (link.kind == kind)
             return link.part;

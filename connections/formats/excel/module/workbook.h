@@ -2,6 +2,7 @@
 
 #include "connections/formats/excel/module/cell_range.h"
 #include "connections/formats/excel/module/number_format.h"
+#include "connections/formats/excel/module/part_link.h"
 #include "connections/formats/excel/module/xml.h"
 #include "connections/formats/excel/module/zip_archive.h"
 #include "runtime/columns/column.h"
@@ -75,6 +76,7 @@ public:
     explicit Workbook(std::shared_ptr<const InputFile> file);
 
     const ZipArchive& archive() const { return archive_; }
+    Date epoch() const { return epoch_; }
     const std::vector<SheetEntry>& sheets() const { return sheets_; }
     /// By its name or number; with no `wanted`, the first that is not hidden. Throws SettingError.
     const SheetEntry& findSheet(const std::string& wanted) const;
@@ -88,21 +90,15 @@ public:
     std::unique_ptr<ByteReader> openSheet(const std::string& part) const;
 
 private:
-    struct Link {
-        /// The last word of its type, such as "worksheet".
-        std::string kind;
-        std::string part;
-    };
-
     void parsePart(const std::string& part, XmlHandler& handler) const;
     /// By their ids.
-    std::map<std::string, Link> linksOf(const std::string& part) const;
-    static std::string partOfKind(const std::map<std::string, Link>& links, std::string_view kind);
+    std::map<std::string, PartLink> linksOf(const std::string& part) const;
+    static std::string partOfKind(const std::map<std::string, PartLink>& links, std::string_view kind);
     std::vector<NumberFormat> loadFormats() const;
     void loadStrings(CellContext& context, bool quick) const;
 
     ZipArchive archive_;
-    std::map<std::string, Link> links_;
+    std::map<std::string, PartLink> links_;
     std::vector<SheetEntry> sheets_;
     Date epoch_ = epochOf1900;
     bool asksToBeCalculated_ = false;

@@ -75,7 +75,5 @@ private:
 
 inline constexpr std::string_view xmlDeclaration =
     "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n";
-inline constexpr std::string_view spreadsheetNamespace =
-    "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 
 }

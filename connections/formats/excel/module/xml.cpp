@@ -36,11 +36,14 @@ struct ExpatCall {
         }
     }
 
+    void locate() const { handler.locate(XML_GetCurrentByteIndex(parser), XML_GetCurrentByteCount(parser)); }
+
     static void start(void* data, const char* name, const char** pairs) {
         guarded(data, [&](ExpatCall& call) {
             call.attributes.clear();
             for (; *pairs; pairs += 2)
                 call.attributes.push_back({withoutPrefix(pairs[0]), pairs[1]});
+            call.locate();
             call.handler.start(withoutPrefix(name), call.attributes);
         });
     }
@@ -50,7 +53,10 @@ struct ExpatCall {
     }
 
     static void end(void* data, const char* name) {
-        guarded(data, [&](ExpatCall& call) { call.handler.end(withoutPrefix(name)); });
+        guarded(data, [&](ExpatCall& call) {
+            call.locate();
+            call.handler.end(withoutPrefix(name));
+        });
     }
 
     /// The format forbids one, and its entities could expand without end.

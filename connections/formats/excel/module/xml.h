@@ -11,6 +11,9 @@
 
 namespace rowflow {
 
+inline constexpr std::string_view spreadsheetNamespace =
+    "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
+
 struct XmlAttribute {
     std::string_view name;
     std::string_view value;
@@ -27,6 +30,10 @@ inline std::string_view attributeOf(XmlAttributes attributes, std::string_view n
     return {};
 }
 
+inline bool isXmlTrue(std::string_view value) {
+    return value == "1" || value == "true";
+}
+
 /// The number, if the text is only digits.
 inline std::optional<uint32_t> indexIn(std::string_view text) {
     uint32_t index = 0;
@@ -40,6 +47,8 @@ public:
     virtual void start(std::string_view name, XmlAttributes attributes) = 0;
     virtual void text(std::string_view) {}
     virtual void end(std::string_view) {}
+    /// `parseXml` says where a tag lies before it calls `start` or `end` for it.
+    virtual void locate(size_t /*offset*/, size_t /*size*/) {}
 
 protected:
     ~XmlHandler() = default;

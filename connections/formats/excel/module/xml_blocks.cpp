@@ -58,8 +58,9 @@ void XmlBlocks::enter(std::string_view container) {
                 continue;
             itemStart_ = fmt::format("<{}", prefix);
             containerEnd_ = fmt::format("</{}", name);
-            ended_ = xml[close - 1] == '/';
-            rest_.erase(0, close + 1);
+            const bool isEmpty = xml[close - 1] == '/';
+            leader_ = rest_.substr(0, isEmpty ? close - 1 : close) + '>';
+            rest_.replace(0, close + 1, isEmpty ? containerEnd_ + '>' : "");
             return;
         }
     }

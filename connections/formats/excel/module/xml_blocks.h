@@ -21,7 +21,9 @@ public:
     std::optional<std::string> next();
     /// The offset of the last item that starts before `end`, or npos.
     size_t lastItem(std::string_view xml, size_t end) const;
-    /// What follows the container, once `next` has given none.
+    /// All up to the first item. With the trailer it makes a document without items.
+    const std::string& leader() const { return leader_; }
+    /// All from the container's end tag on, once `next` has given none.
     std::string_view trailer() const { return trailer_; }
     std::optional<double> progress() const { return source_->progress(); }
 
@@ -35,6 +37,7 @@ private:
     std::string itemStart_;
     std::string containerEnd_;
     std::string rest_;
+    std::string leader_;
     std::string trailer_;
     bool ended_ = false;
 };

@@ -71,12 +71,6 @@ bool holds(const InputFile& file, std::string_view wanted) {
     return false;
 }
 
-std::string partKey(std::string_view name) {
-    std::string key = lowerAscii(name);
-    std::ranges::replace(key, '\\', '/');
-    return key.erase(0, key.find_first_not_of('/'));
-}
-
 std::string startOf(const InputFile& file) {
     std::string start(8, '\0');
     start.resize(file.preview()->read(start.data(), start.size()));
@@ -102,6 +96,16 @@ std::string startOf(const InputFile& file) {
 
 }
 
+std::string lastStoredBlockHeader(size_t size) {
+    return '\1' + littleEndian(size, 2) + littleEndian(~size, 2);
+}
+
+std::string partKey(std::string_view name) {
+    std::string key = lowerAscii(name);
+    std::ranges::replace(key, '\\', '/');
+    return key.erase(0, key.find_first_not_of('/'));
+}
+
 void failAsDamagedWorkbook(const std::string& name, std::string_view how) {
     throw RunError("{} is damaged: {}. Open it and save it again, or fetch it again.", name, how);
 }
@@ -125,9 +129,7 @@ std::unique_ptr<ByteReader> ZipArchive::open(const std::string& part, uint64_t m
     // Real sheets pack about ten to one.
     constexpr uint64_t mostRatio = 200;
     constexpr uint64_t harmlessBytes = 64 << 20;
-    zip_stat_t entry;
-    if (!has(part) || zip_stat_index(archive_.get(), entries_.at(partKey(part)), 0, &entry) != 0)
-        failAsDamagedWorkbook(name(), "it lacks its part " + part);
+    const zip_stat_t entry = entryOf(part);
     if (entry.size > mostBytes)
         throw RunError("{} is too large: its part {} would unpack to more than {} MB. Save the data as CSV.",
                        name(), part, mostBytes >> 20);
@@ -141,13 +143,69 @@ std::unique_ptr<ByteReader> ZipArchive::open(const std::string& part, uint64_t m
 
     // ISA-L inflates several times as fast as libzip does.
     const bool isDeflated = entry.comp_method == ZIP_CM_DEFLATE && entry.encryption_method == ZIP_EM_NONE;
-    zip_file_t* stored = zip_fopen_index(archive_.get(), entry.index, isDeflated ? ZIP_FL_COMPRESSED : 0);
-    if (!stored)
-        failAsDamagedWorkbook(name(), zip_strerror(archive_.get()));
-    std::unique_ptr<ByteReader> content = std::make_unique<StoredPart>(stored, name());
+    std::unique_ptr<ByteReader> content = openEntry(entry.index, isDeflated);
     if (isDeflated)
         content = inflated(std::move(content), entry.crc, name());
     return std::make_unique<SizedPart>(std::move(content), entry.size, name());
+}
+
+std::string ZipArchive::contentOf(const std::string& part) const {
+    constexpr uint64_t mostBytes = 64 << 20;
+    const std::unique_ptr<ByteReader> reader = open(part, mostBytes);
+    std::string content;
+    std::string step(1 << 16, '\0');
+    for (size_t count = step.size(); count == step.size(); content.append(step, 0, count))
+        count = reader->read(step.data(), step.size());
+    return content;
+}
+
+std::vector<std::string> ZipArchive::parts() const {
+    std::map<uint64_t, std::string> byIndex;
+    for (const auto& [key, index] : entries_)
+        byIndex[index] = zip_get_name(archive_.get(), index, 0);
+    std::vector<std::string> names;
+    names.reserve(byIndex.size());
+    for (auto& [index, part] : byIndex)
+        names.push_back(std::move(part));
+    return names;
+}
+
+ZipArchive::Packed ZipArchive::openPacked(const std::string& part) const {
+    const zip_stat_t entry = entryOf(part);
+    const bool isDeflated = entry.comp_method == ZIP_CM_DEFLATE;
+    if (entry.encryption_method != ZIP_EM_NONE || (!isDeflated && entry.comp_method != ZIP_CM_STORE))
+        failAsDamagedWorkbook(name(),
+                              fmt::format("its part {} is packed in a way that Excel does not read", part));
+    return {openEntry(entry.index, true), entry.comp_size, {entry.crc, entry.size}, isDeflated};
+}
+
+std::string ZipArchive::storedEndOf(const std::string& part) const {
+    const size_t headerSize = lastStoredBlockHeader(0).size();
+    const Packed packed = openPacked(part);
+    std::string end(std::min<uint64_t>(packed.size, headerSize + mostStoredBlockBytes), '\0');
+    for (uint64_t left = packed.size - end.size(), count = 1; left > 0 && count > 0; left -= count)
+        count = packed.bytes->read(end.data(), std::min<uint64_t>(left, end.size()));
+    end.resize(packed.bytes->read(end.data(), end.size()));
+    for (size_t at = 0; packed.isDeflated && at + headerSize <= end.size(); ++at) {
+        if (end[at] == '\1' &&
+            end.compare(at, headerSize, lastStoredBlockHeader(end.size() - at - headerSize)) == 0)
+            return end.substr(at + headerSize);
+    }
+    return {};
+}
+
+zip_stat_t ZipArchive::entryOf(const std::string& part) const {
+    zip_stat_t entry;
+    if (!has(part) || zip_stat_index(archive_.get(), entries_.at(partKey(part)), 0, &entry) != 0)
+        failAsDamagedWorkbook(name(), "it lacks its part " + part);
+    return entry;
+}
+
+std::unique_ptr<ByteReader> ZipArchive::openEntry(uint64_t index, bool staysPacked) const {
+    zip_file_t* stored = zip_fopen_index(archive_.get(), index, staysPacked ? ZIP_FL_COMPRESSED : 0);
+    if (!stored)
+        failAsDamagedWorkbook(name(), zip_strerror(archive_.get()));
+    return std::make_unique<StoredPart>(stored, name());
 }
 
 }
