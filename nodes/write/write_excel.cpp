@@ -12,6 +12,21 @@
 namespace rowflow {
 namespace {
 
+/// With what the other nodes that write to the file decide about it, which is known only once they are bound.
+Json workbookSettings(Json settings, const NodeType* type, const Plan& plan) {
+    const std::string file = realPath(settings["path"].text());
+    std::vector<Json> namedSheets;
+    for (const FlowOutput& output : outputsOf(plan)) {
+        if (output.node->type != type || realPath(output.path) != file)
+            continue;
+        namedSheets.push_back(output.node->settings["sheet"]);
+        if (output.node->settings["dropOtherSheets"].isTrue())
+            settings.set("dropOtherSheets", true);
+    }
+    settings.set("namedSheets", Json::array(std::move(namedSheets)));
+    return settings;
+}
+
 BoundNode bindWriteExcel(BindContext& node) {
     node.needsEnd("a workbook is written only at the end. Write to standard output, a table or a topic.");
     const std::string& path = node["path"].text();
@@ -30,34 +45,50 @@ BoundNode bindWriteExcel(BindContext& node) {
     });
     node.explain(
         fmt::format("writes sheet {} of {}", inQuotes(sheet), path == "-" ? "standard output" : path));
-    return bindTableSink(workbook, request);
+    BoundNode bound = bindTableSink(workbook, request);
+    bound.start = [settings = node.settings(), type = node.planned().type, request](RunContext& run) {
+        return bindTableSink(excelWorkbook(workbookSettings(settings, type, *run.plan)), request).start(run);
+    };
+    return bound;
 }
 
 }
 
 NodeType writeExcelNode() {
-    return {
-        .type = "writeExcel",
-        .title = "Write Excel",
-        .category = "Write",
-        .summary = "Writes a sheet of an .xlsx workbook, with real numbers and dates under a frozen header. "
-                   "Text is never a formula.",
-        .role = Role::Sink,
-        .inputs = {{"in", "The rows to write."}},
-        .settings =
-            {outputPathSetting(),
-             {.key = "sheet",
-              .label = "Sheet",
-              .help = "Its name; by default `Sheet1`. Nodes with the same file each add their own sheet."},
-             {.key = "dropOtherSheets",
-              .kind = SettingKind::Bool,
-              .label = "Drop other sheets",
-              .help = "Replaces the workbook even if it has sheets that this flow does not write.",
-              .defaultValue = false,
-              .advanced = true}},
-        .bind = bindWriteExcel,
-        .fileExtensions = {"xlsx"},
-        .keywords = {"export", "save", "output", "xlsx", "spreadsheet", "workbook"}};
+    return {.type = "writeExcel",
+            .title = "Write Excel",
+            .category = "Write",
+            .summary =
+                "Writes a sheet of an .xlsx workbook, with real numbers and dates under a frozen header. "
+                "The workbook's other sheets stay, and text is never a formula.",
+            .role = Role::Sink,
+            .inputs = {{"in", "The rows to write."}},
+            .settings = {outputPathSetting(),
+                         {.key = "sheet",
+                          .label = "Sheet",
+                          .help = "Its name; by default `Sheet1`. It is added to the workbook, or replaces "
+                                  "the cells of the sheet with that name."},
+                         {.key = "formats",
+                          .kind = SettingKind::Map,
+                          .label = "Number formats",
+                          .help = "How Excel shows a column, such as `#,##0.00`, `0.0%` or `dd.mm.yyyy`. The "
+                                  "values stay as they are.",
+                          .parts = {{.label = "Format"}}},
+                         {.key = "filterRow",
+                          .kind = SettingKind::Bool,
+                          .label = "Filter row",
+                          .help = "Puts Excel's filter buttons on the header.",
+                          .defaultValue = false},
+                         {.key = "dropOtherSheets",
+                          .kind = SettingKind::Bool,
+                          .label = "Drop other sheets",
+                          .help = "Replaces the whole file with a new workbook, which has only the sheets "
+                                  "that this flow writes.",
+                          .defaultValue = false,
+                          .advanced = true}},
+            .bind = bindWriteExcel,
+            .fileExtensions = {"xlsx"},
+            .keywords = {"export", "save", "output", "xlsx", "spreadsheet", "workbook"}};
 }
 
 }

@@ -78,7 +78,8 @@ private slots:
 
     void whatASheetCannotHoldIsRefused() {
         const FlowFolder folder;
-        folder.write("out.xlsx", "earlier");
+        MadeWorkbook{sheetRows("earlier")}.save(folder.path("out.xlsx"));
+        const std::string earlier = folder.read("out.xlsx");
         folder.write("in.csv", "t\n" + std::string(32'768, 'x') + '\n');
         VERIFY_SAYS(runNodes(folder, toWorkbook).message, "32767 characters");
         folder.write("in.csv", QByteArray("a,").repeated(16'384).toStdString() + "a\n");
@@ -92,7 +93,54 @@ private slots:
                      sheetNodes("a") + ", {'type': 'writeCsv', 'path': 'out.xlsx', 'from': {'in': 'n0.out'}}")
                 .message,
             "is also written by");
-        COMPARE_TEXT(folder.read("out.xlsx"), "earlier");
+        QVERIFY(folder.read("out.xlsx") == earlier);
+    }
+
+    void formatsShowValuesAndLeaveThemAsTheyAre() {
+        const FlowFolder folder;
+        const std::string rows =
+            "n,share,day,at,utc,took,code\n"
+            "1234.567,0.125,2026-03-14,2026-03-14 09:30:00.25,2026-03-14T09:30:00Z,120:00:01,007\n"
+            "-0.50,1,1899-12-31,2026-03-15 10:00:00,,01:00:00,x\n";
+        folder.write("in.csv", rows);
+        const FlowFolder::Outcome outcome = runNodes(
+            folder,
+            R"({'type': 'readCsv', 'path': 'in.csv'}, {'type': 'writeExcel', 'path': 'out.xlsx', 'formats': {)"
+            R"('N': '#,##0.00 \"<&>\";[Red]-0.00', 'share': '0.0%', 'day': 'dd.mm.yyyy', 'at': 'd mmm h:mm AM/PM', )"
+            R"('utc': 'dd.mm.yy hh:mm\"Z\"', 'took': '[h]:mm', 'code': '@'}})");
+        COMPARE_TEXT(outcome.message, "");
+        COMPARE_TEXT(
+            printedBy(folder, "/usr/bin/python3 -c \"import openpyxl; print(*(c.number_format for c in "
+                              "openpyxl.load_workbook('out.xlsx').active[2]), sep='|')\""),
+            "#,##0.00 \"<&>\";[Red]-0.00|0.0%|dd.mm.yyyy|d mmm h:mm AM/PM|dd.mm.yy hh:mm\"Z\"|[h]:mm|@\n");
+        COMPARE_TEXT(rowsFrom(folder, fromWorkbook), rows);
+    }
+
+    void formatsThatAreWrongOrWouldChangeAValueAreRefused() {
+        const FlowFolder folder;
+        folder.write("in.csv",
+                     "n,day,utc,took,ok,text\n1,2026-03-14,2026-03-14T09:30:00Z,120:00:00,true,x\n");
+        const auto runWith = [&](const std::string& formats) {
+            return runNodes(folder,
+                            "{'type': 'readCsv', 'path': 'in.csv'}, {'id': 'w', 'type': 'writeExcel', "
+                            "'path': 'out.xlsx', 'formats': {" +
+                                formats + "}}");
+        };
+        for (const char* code : {"0 kg", "0.0 m", "[Pink]0", "[Red0", "0\\\"", "0*", "TT.MM.JJJJ", "0@"})
+            VERIFY_SAYS(runWith(fmt::format("'n': '{}'", code)).message, "is no format of Excel's");
+        for (const char* formats : {"'n': 'dd.mm.yyyy'", "'n': '00000'", "'day': '0.00'", "'day': 'hh:mm'",
+                                    "'utc': 'dd.mm.yyyy hh:mm'", "'took': 'hh:mm'"})
+            VERIFY_SAYS(runWith(formats).message, "would be read back as");
+        VERIFY_SAYS(runWith("'n': '0;0;0;@;0'").message, "more than four sections");
+        VERIFY_SAYS(runWith("'n': '#.##0,00'").message, "marks out of order");
+        VERIFY_SAYS(runWith("'n': '" + std::string(256, '#') + "'").message, "1 to 255 characters");
+        VERIFY_SAYS(runWith("'ok': '0'").message, "no formats for true and false");
+        VERIFY_SAYS(runWith("'dya': '0'").message, "Did you mean \"day\"");
+        COMPARE_TEXT(folder.read("out.xlsx"), "");
+        for (const char* code : {"General", "0.00E+00", "# ?/?", "[$€-407] #,##0.00_);(0)", "[>=1000]0.0,;0"})
+            COMPARE_TEXT(runWith(fmt::format("'n': '{}'", code)).message, "");
+        VERIFY_SAYS(runWith("'text': '0.00'").json["nodes"]["w"]["warnings"].items().at(0).text(),
+                    "has no effect");
     }
 
     void dataOnALaterSheetIsPointedOut() {
@@ -109,16 +157,20 @@ private slots:
 
     void otherSheetsAreNotLost() {
         const FlowFolder folder;
-        const auto writeOver = [&](const std::string& nodes) {
-            MadeWorkbook{sheetRows("a")}.save(folder.path("out.xlsx"));
-            return runNodes(folder, nodes).message;
+        const auto sheetsAfter = [&](const std::string& nodes) {
+            const std::string message = runNodes(folder, nodes).message;
+            return message + printedBy(folder, "/usr/bin/python3 -c \"import openpyxl; "
+                                               "print(*openpyxl.load_workbook('out.xlsx').sheetnames)\"");
         };
-        VERIFY_SAYS(writeOver(sheetNodes("Result")), "sheet \"Data\" that would be lost");
-        COMPARE_TEXT(rowsFrom(folder, fromWorkbook), "a\n");
-        COMPARE_TEXT(writeOver(sheetNodes("data")), "");
-        COMPARE_TEXT(writeOver(sheetNodes("")), "");
-        COMPARE_TEXT(writeOver(sheetNodes("Result", ", 'dropOtherSheets': true")), "");
-        VERIFY_SAYS(runNodes(folder, sheetNodes("Renamed")).message, "sheet \"Result\" that would be lost");
+        COMPARE_TEXT(sheetsAfter(sheetNodes("Data")), "Data\n");
+        COMPARE_TEXT(sheetsAfter(sheetNodes("data")), "data\n");
+        COMPARE_TEXT(sheetsAfter(sheetNodes("")), "Sheet1\n");
+        COMPARE_TEXT(sheetsAfter(sheetNodes("A") + ", " + sheetNodes("B")), "Sheet1 A B\n");
+        COMPARE_TEXT(sheetsAfter(sheetNodes("A") + ", " + sheetNodes("Renamed")), "Sheet1 A B Renamed\n");
+        COMPARE_TEXT(sheetsAfter(sheetNodes("B") + ", " + sheetNodes("C", ", 'dropOtherSheets': true")),
+                     "B C\n");
+        COMPARE_TEXT(sheetsAfter(sheetNodes("Ä", ", 'dropOtherSheets': true")), "Ä\n");
+        COMPARE_TEXT(sheetsAfter(sheetNodes("") + ", " + sheetNodes("ä")), "ä Sheet1\n");
 
         const std::string cutShort = folder.read("out.xlsx").substr(0, 300);
         const std::string encrypted = "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1" + std::string(600, '\0');

@@ -10,7 +10,8 @@ inline constexpr std::string_view defaultSheetName = "Sheet1";
 /// `table` names the sheet where `sheet` is not set and there are several.
 FormatType excelFormatType();
 
-/// The workbook at `path`. A request to write names the sheet as its table.
+/// The workbook at `path`. A request to write names the sheet as its table. `namedSheets` lists those that
+/// the flow writes to the file by name.
 ConnectionPtr excelWorkbook(const Json& settings);
 
 }

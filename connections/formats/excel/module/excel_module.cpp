@@ -20,7 +20,7 @@ public:
         return openSheets(settings_, std::move(paths), request.table);
     }
 
-    void checkWrite(const WriteRequest& request) const override { checkSheet(request); }
+    void checkWrite(const WriteRequest& request) const override { checkSheet(settings_, request); }
 
     std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const override {
         return startSheet(settings_, request, run);

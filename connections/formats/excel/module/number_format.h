@@ -18,6 +18,8 @@ inline constexpr size_t exactSerialDecimals = 14;
 /// What a cell's number format says about the meaning of its number.
 class NumberFormat {
 public:
+    enum class Kind : uint8_t { Number, Date, DateAndTime, Instant, TimeOfDay, Duration };
+
     /// General.
     NumberFormat() = default;
     /// From a code such as `dd/mm/yyyy` or `#,##0.00`.
@@ -38,12 +40,13 @@ public:
     /// Writes the value of a cell that stores `number`, in the standard spelling.
     Spelled spell(std::string_view number, Date epoch, char* out) const;
 
+    Kind kind() const { return kind_; }
+    /// Whether whole numbers are read as the codes that it shows.
+    bool showsCodes() const { return !code_.empty(); }
     /// The sign or code that it shows beside a number, or empty.
     const std::string& currency() const { return currency_; }
 
 private:
-    enum class Kind : uint8_t { Number, Date, DateAndTime, Instant, TimeOfDay, Duration };
-
     char* spellTime(std::string_view number, Date epoch, char* out) const;
 
     Kind kind_ = Kind::Number;

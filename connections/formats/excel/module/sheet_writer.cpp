@@ -1,11 +1,14 @@
 #include "connections/formats/excel/module/sheet_writer.h"
 
+#include "connections/formats/excel/excel_file.h"
 #include "connections/formats/excel/module/cell_range.h"
+#include "connections/formats/excel/module/column_formats.h"
 #include "connections/formats/excel/module/number_format.h"
 #include "connections/formats/excel/module/workbook_file.h"
 #include "connections/formats/excel/module/xml.h"
 #include "connections/formats/output_buffer.h"
 #include "runtime/columns/convert.h"
+#include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/intervals.h"
 #include "runtime/values/number_text.h"
@@ -32,16 +35,28 @@ char* put(char* out, std::string_view text) {
     return out + text.size();
 }
 
-char* putStyle(char* out, size_t style) {
-    return style == GeneralStyle ? out : put(std::to_chars(put(out, " s=\""), out + 8, style).ptr, "\"");
+char* putStyle(char* out, uint32_t number) {
+    return number == 0 ? out : put(std::to_chars(put(out, " s=\""), out + 14, number).ptr, "\"");
 }
+
+/// What the writers of a column's batches share.
+struct SheetColumn {
+    /// A cell's XML up to the number of its row.
+    std::string cellStart;
+    ColumnFormat format;
+    /// The workbook's number for the style with that format.
+    uint32_t formatStyle = 0;
+    /// The characters of the widest cell so far.
+    size_t width = 0;
+    bool hasUsedFormat = false;
+    bool hasPlainText = false;
+};
 
 /// Writes the cells of one column of a batch, each from its style on.
 class CellWriter {
 public:
-    /// `width` grows to the characters of the widest cell.
-    CellWriter(const ColumnPtr& column, size_t& width)
-        : source_(column), texts_(asText(column)), width_(width) {
+    CellWriter(const ColumnPtr& column, SheetColumn& target, const StyleNumbers& styles, Date epoch)
+        : source_(column), texts_(asText(column)), target_(target), styles_(styles), epoch_(epoch) {
         const Type type = column->type().type;
         // What does not convert, such as a code or a stray word, stays text.
         RowErrors strays;
@@ -76,7 +91,7 @@ private:
         case Type::Float:
             widenTo(11);
             return std::isfinite(values_->values<double>()[row])
-                       ? writeValue(put(out, "><v>"), values_->values<double>()[row])
+                       ? writeValue(startNumber(out, GeneralStyle), values_->values<double>()[row])
                        : nullptr;
         case Type::Date:
             return writeTime(out, midnightOf(values_->values<Date>()[row]), DateStyle);
@@ -103,7 +118,7 @@ private:
 
     char* writeBool(char* out, bool value) {
         widenTo(5);
-        return put(out, value ? " t=\"b\"><v>1" : " t=\"b\"><v>0");
+        return put(putStyle(out, styles_[GeneralStyle]), value ? " t=\"b\"><v>1" : " t=\"b\"><v>0");
     }
 
     char* writeDecimal(char* out, const Decimal& value) {
@@ -121,15 +136,17 @@ private:
         // General would show 12.50 as 12.5, and twelve digits with an exponent.
         const bool isFixed = !losesDigits && decimals <= mostStyledDecimals && (decimals > 0 || whole > 11);
         widenTo(losesDigits ? 11 : spelled.size());
-        return put(put(putStyle(out, isFixed ? FixedStyle + decimals : size_t{GeneralStyle}), "><v>"),
-                   spelled);
+        if (!target_.format.code.empty())
+            widenTo(target_.format.widthFor(whole));
+        return put(startNumber(out, isFixed ? FixedStyle + decimals : size_t{GeneralStyle}), spelled);
     }
 
     char* writeTime(char* out, int64_t micros, size_t style) {
-        // Excel has no dates before 1900, and programs differ about that year's first two months.
-        const int64_t day = dateOf(micros).days - epochOf1900.days;
+        // Excel has no dates before its epoch, and programs differ about the first two months of 1900.
+        const int64_t firstDay = epoch_ == epochOf1900 ? 61 : 1;
+        const int64_t day = dateOf(micros).days - epoch_.days;
         const int64_t inDay = micros - midnightOf(dateOf(micros));
-        return day <= 60 ? nullptr : writeDays(out, day, inDay, style, style == DateStyle ? 10 : 20);
+        return day < firstDay ? nullptr : writeDays(out, day, inDay, style, style == DateStyle ? 10 : 20);
     }
 
     char* writeClock(char* out, const Interval& length, size_t style) {
@@ -146,7 +163,7 @@ private:
     char* writeDays(char* out, int64_t day, int64_t inDay, size_t style, size_t width) {
         const bool isFine = inDay % microsPerSecond != 0;
         widenTo(width + (isFine ? 4 : 0));
-        out = writeValue(put(putStyle(out, style + (isFine ? 1 : 0)), "><v>"), day);
+        out = writeValue(startNumber(out, style + (isFine ? 1 : 0)), day);
         if (inDay == 0)
             return out;
         // A day has 864 * 10^8 microseconds. The leading 1 keeps the zeros, and makes way for the point.
@@ -161,32 +178,49 @@ private:
         if (style == GeneralStyle && !text.empty() &&
             (isDigit(text[0]) || text[0] == '=' || text[0] == '+' || text[0] == '-' || text[0] == '@'))
             style = QuotedStyle;
-        out = put(putStyle(out, style), " t=\"inlineStr\"><is><t");
+        const bool takesFormat = style != HeaderStyle && target_.format.isForText;
+        if (style != HeaderStyle)
+            (takesFormat ? target_.hasUsedFormat : target_.hasPlainText) = true;
+        out =
+            put(putStyle(out, takesFormat ? target_.formatStyle : styles_[style]), " t=\"inlineStr\"><is><t");
         const bool hasSpace =
             trimAscii(text).size() < text.size() || text.find('\n') != std::string_view::npos;
         out = hasSpace ? put(out, " xml:space=\"preserve\">") : put(out, ">");
         return put(writeXmlText(out, text), "</t></is></c>");
     }
 
-    void widenTo(size_t characters) { width_ = std::max(width_, characters); }
+    /// The column's own format overrules `style`.
+    char* startNumber(char* out, size_t style) {
+        const bool hasFormat = !target_.format.code.empty();
+        target_.hasUsedFormat = hasFormat;
+        return put(putStyle(out, hasFormat ? target_.formatStyle : styles_[style]), "><v>");
+    }
+
+    void widenTo(size_t characters) { target_.width = std::max(target_.width, characters); }
 
     ColumnPtr source_;
     ColumnPtr texts_;
     /// Null for text, JSON and bytes.
     ColumnPtr values_;
-    size_t& width_;
+    SheetColumn& target_;
+    const StyleNumbers& styles_;
+    Date epoch_;
 };
 
 class SheetWriter : public TableWriter {
 public:
-    SheetWriter(std::shared_ptr<WorkbookFile> workbook, WorkbookFile::Sheet& sheet, const Schema& columns,
-                unsigned threads)
-        : workbook_(std::move(workbook)), sheet_(sheet), names_(namesOf(columns)), widths_(columns.size()),
-          deflater_(threads, [&sheet](std::string_view bytes) { sheet.body.append(bytes); }) {
+    SheetWriter(std::shared_ptr<WorkbookFile> workbook, WrittenSheet& sheet,
+                const std::vector<ColumnFormat>& formats, unsigned threads)
+        : workbook_(std::move(workbook)), sheet_(sheet), names_(sheet.columns),
+          styles_(workbook_->styles().usual()), epoch_(workbook_->epoch()),
+          deflater_(threads, [&sheet](std::string_view bytes) { sheet.body.file.append(bytes); }) {
         Batch header{{}, 1};
-        for (const std::string& name : names_) {
-            header.columns.push_back(textCell(name));
-            cellStarts_.push_back("<c r=\"" + columnLetters(header.columns.size()));
+        for (size_t column = 0; column < names_.size(); ++column) {
+            const ColumnFormat& format = formats[column];
+            header.columns.push_back(textCell(names_[column]));
+            columns_.push_back({"<c r=\"" + columnLetters(column + 1), format,
+                                format.code.empty() ? 0 : workbook_->styles().withFormat(format.code),
+                                format.widthFor(1)});
         }
         RowErrors none;
         writeRows(header, none, HeaderStyle);
@@ -196,18 +230,28 @@ public:
 
     void finish() override {
         constexpr size_t widestColumn = 60;
-        deflater_.write("</sheetData></worksheet>");
         deflater_.finish();
-        sheet_.bodySum = deflater_.sum();
-        std::string columns;
-        for (size_t column = 0; column < widths_.size(); ++column)
-            columns += fmt::format(R"(<col min="{0}" max="{0}" width="{1}" customWidth="1"/>)", column + 1,
-                                   std::clamp<size_t>(widths_[column] + 2, 9, widestColumn));
-        sheet_.head = fmt::format(
-            R"(<worksheet xmlns="{}"><dimension ref="A1:{}{}"/><sheetViews><sheetView workbookViewId="0">)"
-            R"(<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView>)"
-            R"(</sheetViews><cols>{}</cols><sheetData>)",
-            spreadsheetNamespace, columnLetters(names_.size()), rows_, columns);
+        sheet_.body.sum = deflater_.sum();
+        sheet_.rows = rows_;
+        for (size_t column = 0; column < names_.size(); ++column) {
+            constexpr size_t filterButton = 3;
+            const size_t header = sheet_.hasFilter ? names_[column].size() + filterButton : 0;
+            sheet_.widths.push_back(
+                std::clamp<size_t>(std::max(columns_[column].width, header) + 2, 9, widestColumn));
+        }
+    }
+
+    std::vector<std::string> warnings() const override {
+        std::vector<std::string> found = sheet_.warnings;
+        for (size_t at = 0; at < columns_.size(); ++at) {
+            const SheetColumn& column = columns_[at];
+            if (!column.format.code.empty() && column.hasPlainText && !column.hasUsedFormat)
+                found.push_back(fmt::format("the format of column {} has no effect, since its cells are "
+                                            "written as text. Give it a type in the reader's \"types\", or "
+                                            "CAST it.",
+                                            inQuotes(names_[at])));
+        }
+        return found;
     }
 
 private:
@@ -216,7 +260,8 @@ private:
         constexpr size_t passOnAt = 128 << 10;
         std::vector<CellWriter> cells;
         for (size_t column = 0; column < names_.size(); ++column) {
-            const CellWriter& added = cells.emplace_back(batch.columns[column], widths_[column]);
+            const CellWriter& added =
+                cells.emplace_back(batch.columns[column], columns_[column], styles_, epoch_);
             for (size_t row = 0; row < batch.rows; ++row) {
                 if (isTooLong(added.text(row)))
                     errors.add(row,
@@ -233,7 +278,7 @@ private:
                 throw RunError(
                     "sheet {} is full: it holds 1,048,576 rows, the header among them. Split the rows "
                     "over several sheets, or write CSV.",
-                    inQuotes(sheet_.shownName()));
+                    inQuotes(sheet_.name));
             const fmt::format_int digits(rows_);
             const std::string_view number(digits.data(), digits.size());
             out = put(put(put(buffer_.reserve(out, cellRoom), "<row r=\""), number), "\">");
@@ -241,7 +286,7 @@ private:
                 if (cells[column].isNull(row))
                     continue;
                 out = buffer_.reserve(out, cellRoom + cells[column].text(row).size() * 7);
-                out = put(put(put(out, cellStarts_[column]), number), "\"");
+                out = put(put(put(out, columns_[column].cellStart), number), "\"");
                 out = cells[column].write(out, row, textStyle);
             }
             out = put(out, "</row>");
@@ -257,17 +302,17 @@ private:
         if (bytes_ > mostWrittenBytes)
             throw RunError(
                 "sheet {} would unpack to more than {} MB. Split it over several sheets, or write CSV.",
-                inQuotes(sheet_.shownName()), mostWrittenBytes >> 20);
+                inQuotes(sheet_.name), mostWrittenBytes >> 20);
         deflater_.write(buffer_.text());
         return buffer_.begin();
     }
 
     std::shared_ptr<WorkbookFile> workbook_;
-    WorkbookFile::Sheet& sheet_;
-    std::vector<std::string> names_;
-    std::vector<size_t> widths_;
-    /// For each column, a cell's XML up to the number of its row.
-    std::vector<std::string> cellStarts_;
+    WrittenSheet& sheet_;
+    const std::vector<std::string>& names_;
+    StyleNumbers styles_;
+    Date epoch_;
+    std::vector<SheetColumn> columns_;
     Deflater deflater_;
     OutputBuffer buffer_{256 << 10};
     uint32_t rows_ = 0;
@@ -276,7 +321,7 @@ private:
 
 }
 
-void checkSheet(const WriteRequest& request) {
+void checkSheet(const Json& settings, const WriteRequest& request) {
     const std::string& name = request.table;
     if (QString::fromStdString(name).size() > 31 || name.find_first_of("[]:*?/\\") != std::string::npos ||
         name.starts_with('\'') || name.ends_with('\'') ||
@@ -294,14 +339,29 @@ void checkSheet(const WriteRequest& request) {
             throw FlowError("the name of column {} is too long for a cell. Rename it first.",
                             inQuotes(field.name));
     }
+    columnFormats(settings["formats"], request.columns);
 }
 
 std::unique_ptr<TableWriter> startSheet(const Json& settings, const WriteRequest& request, RunContext& run) {
     const std::string& path = settings["path"].text();
+    const bool dropsOld = settings["dropOtherSheets"].isTrue();
     auto workbook = run.change<WorkbookFile>("workbook " + realPath(path),
-                                             [&] { return std::make_shared<WorkbookFile>(path); });
-    WorkbookFile::Sheet& sheet = workbook->addSheet(request.table, settings["dropOtherSheets"].isTrue());
-    return std::make_unique<SheetWriter>(std::move(workbook), sheet, request.columns, run.tuning.threads);
+                                             [&] { return std::make_shared<WorkbookFile>(path, dropsOld); });
+    if (dropsOld && workbook->keepsOld())
+        throw RunError("another node has begun to add its sheet to {}. Set {} on that node too.", path,
+                       SettingKey{"dropOtherSheets"});
+    const std::string lone = workbook->loneSheet();
+    const bool takesLoneSheet = request.table.empty() && !lone.empty() &&
+                                std::ranges::none_of(settings["namedSheets"].items(), [&](const Json& name) {
+                                    return foldedName(name.text()) == foldedName(lone);
+                                });
+    WrittenSheet& sheet =
+        workbook->addSheet({.name = request.table.empty() ? std::string(defaultSheetName) : request.table,
+                            .columns = namesOf(request.columns),
+                            .hasFilter = settings["filterRow"].isTrue()},
+                           takesLoneSheet);
+    return std::make_unique<SheetWriter>(
+        std::move(workbook), sheet, columnFormats(settings["formats"], request.columns), run.tuning.threads);
 }
 
 }
