@@ -111,13 +111,13 @@ private slots:
         for (const auto& [before, after, sheet, refusal] : cases) {
             const FlowFolder folder;
             makeBook(folder, before, after);
-            const std::string message = writeSheet(folder, "Fine",
-                                                   "}, {'id': 'second', 'type': 'writeExcel', 'path': "
-                                                   "'book.xlsx', 'from': {'in': 'n0.out'}, 'sheet': '" +
-                                                       sheet + "'")
-                                            .message;
-            VERIFY_SAYS(message, refusal);
-            VERIFY_SAYS(message, "\"second\"");
+            const FlowFolder::Outcome outcome =
+                writeSheet(folder, "Fine",
+                           "}, {'id': 'second', 'type': 'writeExcel', 'path': "
+                           "'book.xlsx', 'from': {'in': 'n0.out'}, 'sheet': '" +
+                               sheet + "'");
+            VERIFY_SAYS(outcome.message, refusal);
+            VERIFY_SAYS(outcome.message, "\"second\"");
             QVERIFY(folder.read("book.xlsx") == folder.read("old.xlsx"));
         }
     }

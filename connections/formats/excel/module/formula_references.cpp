@@ -4,6 +4,7 @@
 #include "runtime/text/names.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace rowflow {
 namespace {

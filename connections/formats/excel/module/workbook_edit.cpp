@@ -43,12 +43,12 @@ WorkbookEdit::WorkbookEdit(const Workbook* old, const std::string& name)
 
 std::string WorkbookEdit::openMainPart() {
     if (!old_) {
-        const std::string part = package_.declare("", "xl/workbook", "officeDocument", "sheet.main").part;
+        std::string part = package_.declare("", "xl/workbook", "officeDocument", "sheet.main").part;
         package_.put(part, fmt::format(R"(<workbook xmlns="{}" xmlns:r="{}"><sheets/></workbook>)",
                                        spreadsheetNamespace, linkNamespace));
         return part;
     }
-    const std::string part = package_.linkedParts("", "officeDocument").front();
+    std::string part = package_.linkedParts("", "officeDocument").front();
     const XmlElement& root = package_.edit(part);
     if (std::ranges::any_of(root.attributes(), [](const auto& attribute) {
             return attribute.second.starts_with("http://purl.oclc.org/ooxml/");
