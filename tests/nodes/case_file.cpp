@@ -135,6 +135,13 @@ private:
                     value = &(*value)[key.toStdString()];
                 QCOMPARE(line.section(' ', 0, 0) + ' ' + value->compact().c_str(), line);
             }
+        } else if (kind == "warns") {
+            std::string said;
+            for (const NodeReport& node : outcome.report.nodes)
+                said += fmt::to_string(fmt::join(node.extras.warnings, "\n"));
+            QVERIFY2(said.empty() == linesOf(text).empty(), said.c_str());
+            for (const QString& words : linesOf(text))
+                QVERIFY2(said.find(words.toStdString()) != std::string::npos, said.c_str());
         } else if (kind == "fails" || kind == "invalid") {
             QVERIFY2(outcome.report.status == (kind == "fails" ? RunStatus::Failed : RunStatus::Invalid),
                      outcome.message.c_str());

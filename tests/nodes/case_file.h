@@ -13,6 +13,7 @@
 //   expect NAME  what a file holds afterwards
 //   query SQL    what the query on "ref" gives afterwards
 //   report       lines such as "find.rows.in 4", each a value under "nodes" in the report
+//   warns        lines that the run's warnings must hold; with no lines, it must have none
 //   fails        lines that the message of a failed run must hold; "invalid" likewise for a refused flow
 //   then         starts another run in the same folder, with the same nodes unless it has its own
 //
