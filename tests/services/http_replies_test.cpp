@@ -65,6 +65,13 @@ private slots:
                  {firstPage("'total': 100"), "counts 100 records, and 1 came"},
                  {firstPage("'meta': {'total_pages': 2}"), "meta.total_pages"},
                  {firstPage("'last': false"), "last"},
+                 {firstPage("'meta': {'results': {'total': 9}}"), "meta.results.total"},
+                 {firstPage("'moreResult': true"), "moreResult"},
+                 {firstPage("'nhits': 9"), "nhits"},
+                 {firstPage("", {"Next-Range: id ]1.."}), "next-range"},
+                 {firstPage("", {"Sforce-Locator: MTAw"}), "sforce-locator"},
+                 {firstPage("", {"CB-AFTER: 5"}), "cb-after"},
+                 {{206, firstPage("").body}, "status 206"},
                  {firstPage("'recordsTotal': 6"), "recordsTotal"},
                  {firstPage("'_scroll_id': 'x'"), "_scroll_id"},
                  {firstPage("'bookmark': 'x'"), "bookmark"},
@@ -84,6 +91,25 @@ private slots:
         VERIFY_SAYS(lookupOf("{'id': 1, 'tags': {'nodes': [1], 'pageInfo': {'hasNextPage': true}}}",
                              "'fields': ['tags.nodes']"),
                     "Set \"paging\"");
+    }
+
+    void aSearchThatDidNotFinishIsAFailure() {
+        VERIFY_SAYS(readOf({{"/r", firstPage("'timed_out': true")}}), "timed_out");
+        VERIFY_SAYS(readOf({{"/r", firstPage("'_shards': {'total': 2, 'failed': 1}")}}), "_shards.failed");
+        COMPARE_TEXT(readOf({{"/r", firstPage("'timed_out': false, '_shards': {'total': 5, 'failed': 0}",
+                                              {"Sforce-Locator: null"})}}),
+                     "id,v\n1,a\n");
+        COMPARE_TEXT(readOf({{"/r", {206, firstPage("").body, {"Content-Range: 0-0/1"}}}}), "id,v\n1,a\n");
+    }
+
+    void aLookupsFieldsAreOrderedByValue() {
+        const WebServer server(serving({{"/a", {200, "{'v': 9}"}}, {"/b", {200, "{'v': 100}"}}}));
+        COMPARE_TEXT(
+            ServiceFlow(server).csv(
+                "{'type': 'rows', 'columns': ['k'], 'rows': [['a'], ['b']]}, {'type': 'lookup', "
+                "'lookupConnectionId': 'api', 'path': '/{{key}}', 'keys': [{'expression': 'k'}], "
+                "'fields': ['v']}, {'type': 'aggregate', 'fields': [{'name': 'v', 'expression': 'MAX(v)'}]}"),
+            "v\n100\n");
     }
 
     void aLastPageAndARecordsOwnFieldsAreNoSigns() {

@@ -13,6 +13,9 @@ namespace {
 
 constexpr size_t usualBatchSize = 100;
 
+/// Nothing tells ahead whether a field holds numbers or times.
+const ColumnType fieldType{.sample = {.looksOrdered = true}};
+
 /// Where the cells of one column come from.
 struct Source {
     std::string path;
@@ -40,8 +43,9 @@ Batch rowsOf(const Page& page, const std::vector<Source>& sources, const KeyText
                 "no record from {} has the key's {}. Check \"recordPath\" and the key's \"column\".", origin,
                 inQuotes(source.path));
         }
-        rows.columns.push_back(relabel(
-            *jsonCells(records, source.path, source.keepsQuotes ? Type::Json : Type::Text), {Type::Text}));
+        rows.columns.push_back(
+            relabel(*jsonCells(records, source.path, source.keepsQuotes ? Type::Json : Type::Text),
+                    source.isKey ? ColumnType() : fieldType));
     }
     return rows;
 }
@@ -73,7 +77,7 @@ public:
         std::vector<std::string> names = request.paths;
         makeNamesUnique(names);
         for (size_t column = 0; column < names.size(); ++column) {
-            schema_.push_back({names[column]});
+            schema_.push_back({names[column], column < keyParts_ ? ColumnType() : fieldType});
             const std::string& path = request.paths[column];
             sources_.push_back(column < keyParts_ ? keySource(column, path) : fieldSource(path));
         }

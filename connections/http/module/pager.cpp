@@ -116,6 +116,10 @@ Page Pager::advance(const HttpReply& reply) {
     const bool hasRecords = !page.records.empty();
     if (type_ == "none" || (hasRecords && layout_->firstIsEnough))
         return page;
+    if (signs.gap)
+        throw BackendError("{} gave only a part of the records, as its {} says. Try again, or ask for less. "
+                           "To take what comes, set \"paging\" to \"none\".",
+                           origin_, inQuotes(*signs.gap));
     if (reply.status == 404) {
         if (type_.empty() && pagesRead_ > 1)
             failOnMore("its link to the next page leads to status 404");
@@ -429,6 +433,8 @@ void Pager::checkEnd(const PagingSigns& signs, bool hasRecords, bool hasNextPath
     if (signs.hasMore)
         failOnMore(signs.hasMore->shownPlace() + " says that there are more");
     checkTotals();
+    if (type_.empty() && pagesRead_ == 1 && signs.isPart && !signs.records)
+        failOnMore("its status 206 says that there are more");
     if (isUnproven && hasRecords && !nextPath_.empty() && !hasNextPath)
         checkNextPath(signs);
 }

@@ -39,10 +39,11 @@ bool namesSomeCursor(const Member& member) {
 
 /// Such as `recordsTotal`, `total_row_count` or `numResults`.
 bool namesTotal(const Member& member) {
-    static const QRegularExpression total("^(total|num|nb|number)(number)?(of)?(record|result|item|row|entry|"
-                                          "entrie|hit|doc|document|object|matche)s?"
-                                          "(count|found)?$|^(record|result|item|row|hit)s?total$|^(record|"
-                                          "result|hit)s?count$|^total(num|number|found)$");
+    static const QRegularExpression total(
+        "^(total|num|nb?|number)(number)?(of)?(record|result|item|row|entry|"
+        "entrie|hit|doc|document|object|matche)s?"
+        "(count|found)?$|^(record|result|item|row|hit)s?total$|^(record|"
+        "result|hit)s?count$|^total(num|number|found)$");
     return total.match(QString::fromStdString(member.word)).hasMatch();
 }
 
@@ -54,7 +55,7 @@ bool isAboutPages(const Member& member) {
 bool mayHoldSigns(const Member& member) {
     return member.is({"meta", "metadata", "responsemetadata", "searchmetadata", "links", "page", "pages",
                       "cursor", "info", "resultinfo", "additionaldata", "view", "resultset", "summary",
-                      "header"});
+                      "header", "results"});
 }
 
 bool isAddress(std::string_view text) {
@@ -111,10 +112,8 @@ bool PagingSigns::isUsualName(std::string_view path) {
 void PagingSigns::readHeaders(const HttpReply& reply) {
     if (std::string address = nextLink(reply.header("link")); !address.empty())
         link = {std::move(address), "Link", true};
+    isPart = reply.status == 206;
     for (const auto& [name, value] : reply.headers) {
-        if (!name.starts_with("x-") && name != "content-range" && !name.starts_with("total") &&
-            !name.starts_with("pag"))
-            continue;
         if (value.starts_with('{') && name.find("pag") != std::string::npos) {
             readJsonHeader(name, value);
             continue;
@@ -132,9 +131,14 @@ void PagingSigns::readHeaders(const HttpReply& reply) {
                                               "paginationtotal", "paginationitemcount"}) ||
                   (header.word == "contentrange" && !value.starts_with("bytes"))))
             keepLarger(records, {*count, name, true});
-        else if (!header.isBlank() && endsWithOneOf(header.word, {"nextpage", "nextcursor", "nextpagetoken",
-                                                                  "continuation", "continuationtoken"}))
+        else if (!header.isBlank() &&
+                 endsWithOneOf(header.word, {"nextpage", "nextcursor", "nextpagetoken", "continuation",
+                                             "continuationtoken", "nextrange", "nexttoken", "nextoffset",
+                                             "nextmarker", "sforcelocator"}))
             cursor = {true, name, true};
+        else if (!header.isBlank() && !cursor &&
+                 endsWithOneOf(header.word, {"cbafter", "cursor", "scrollid"}))
+            cursor = {false, name, true};
         else if (const std::optional<bool> more = header.truth();
                  more && endsWithOneOf(header.word, {"hasmore", "hasnext", "hasnextpage", "hasmorepages"}))
             hasMore = {*more, name, true};
@@ -170,6 +174,8 @@ void PagingSigns::read(const ReplyObject& object, bool isRecord) {
             paths.push_back(object.pathOf(member));
             readFlag(object, member, isRecord);
         }
+        if (!isRecord)
+            readGap(object, member);
         readCount(object, member, isRecord);
         readNext(object, member, isRecord);
         if (member.is({"links", "link"}) && member.value.text.starts_with('['))
@@ -226,8 +232,8 @@ void PagingSigns::readFlag(const ReplyObject& object, const Member& member, bool
     const bool isBool = member.value.kind == JsonBool;
     std::optional<bool> more;
     if (member.word.starts_with("hasmore") ||
-        member.is({"hasnext", "hasnextpage", "moreresults", "moreitems", "morerecords", "moreavailable",
-                   "moreitemsincollection", "moredata"}) ||
+        member.is({"hasnext", "hasnextpage", "moreresult", "moreresults", "moreitems", "morerecords",
+                   "moreavailable", "moreitemsincollection", "moredata"}) ||
         (!isRecord && isBool && member.word == "more"))
         more = *truth;
     else if (member.is({"islastpage", "endofstream"}) ||
@@ -238,6 +244,18 @@ void PagingSigns::readFlag(const ReplyObject& object, const Member& member, bool
         more = true;
     if (more && !(hasMore && hasMore->value))
         hasMore = {*more, object.pathOf(member)};
+}
+
+void PagingSigns::readGap(const ReplyObject& object, const Member& member) {
+    if (member.is(
+            {"timedout", "terminatedearly", "partial", "ispartial", "partialresult", "partialresults"}) &&
+        member.truth() == true)
+        gap = object.pathOf(member);
+    if (!member.is({"shards"}))
+        return;
+    const ReplyObject shards(member.value, object.pathOf(member));
+    if (const Member* failed = shards.find({"failed"}); failed && failed->count() > 0)
+        gap = shards.pathOf(*failed);
 }
 
 void PagingSigns::readCount(const ReplyObject& object, const Member& member, bool isRecord) {

@@ -30,6 +30,10 @@ struct PagingSigns {
     std::optional<Sign<int64_t>> records;
     std::optional<Sign<int64_t>> pages;
     std::optional<int64_t> pageNumber;
+    /// Where it says that it lacks records which no other page will bring, as after a time-out.
+    std::optional<std::string> gap;
+    /// Status 206.
+    bool isPart = false;
     /// The paths of all the values that were looked at.
     std::vector<std::string> paths;
 
@@ -44,6 +48,7 @@ private:
     void readJsonHeader(const std::string& name, const std::string& value);
     void readNext(const ReplyObject& object, const ReplyObject::Member& member, bool isRecord);
     void readFlag(const ReplyObject& object, const ReplyObject::Member& member, bool isRecord);
+    void readGap(const ReplyObject& object, const ReplyObject::Member& member);
     void readCount(const ReplyObject& object, const ReplyObject::Member& member, bool isRecord);
     void readLinks(const ReplyObject& object, const ReplyObject::Member& member, bool isRecord);
 };

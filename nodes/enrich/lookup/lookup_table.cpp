@@ -104,6 +104,8 @@ private:
             }
         }
         table_ = connection_.open(request_);
+        for (size_t field = 0; field < own_.size(); ++field)
+            own_[field].type = table_->schema()[keys_.size() + field].type;
         all_ = Schema(keys_.size());
         all_.insert(all_.end(), own_.begin(), own_.end());
         for (size_t index = 0; index < keys_.size(); ++index)
