@@ -30,8 +30,8 @@ Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Op
     for (const Field& field : added)
         taken.insert(field.name);
 
-    const bool isAskedFor =
-        !node.settings()["mergePolicy"].isNull() || !node.settings()["fields"].items().empty();
+    const bool listsFields = !node.settings()["fields"].items().empty();
+    const bool isAskedFor = listsFields || !node.settings()["mergePolicy"].isNull();
     std::vector<std::string> overwritten;
     std::vector<std::string> unasked;
     for (size_t index = 0; index < added.size(); ++index) {
@@ -53,14 +53,14 @@ Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Op
                             "another policy.",
                             inQuotes(field.name)));
         }
-        const bool overwrites = policy == Policy::Spread;
+        // The table may spell the key otherwise, as 501 for 00501.
+        const bool overwrites = policy == Policy::Spread && (listsFields || !isOwnKey(node, field.name));
         placements_.push_back({own->second, true, overwrites});
         if (overwrites || options.rowMayBeAbsent)
             schema_[own->second].type = commonType(row[own->second].type, field.type);
         if (overwrites) {
             node.overwrites(field.name);
-            (isAskedFor || isOwnKey(node, field.name) ? overwritten : unasked)
-                .push_back(inQuotes(field.name));
+            (isAskedFor ? overwritten : unasked).push_back(inQuotes(field.name));
         }
     }
     if (!overwritten.empty())
