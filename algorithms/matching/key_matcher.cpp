@@ -6,6 +6,7 @@
 #include "runtime/columns/sort_keys.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/amount_text.h"
+#include "runtime/values/guessed_formats.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -243,8 +244,14 @@ CanonicalCells KeyMatcher::canonicalPart(size_t index, const ColumnPtr& cells, b
         refuseCutIds(*cells, name, errors);
     if (type == Type::Decimal && !ofTarget)
         refuseOtherCurrency(*cells, target.spelling, name, errors);
-    if (type == Type::Text && isOrder(part.op) && target.sample.looksOrdered)
-        return {ranksOf(orderedByLooks(*asText(cells), cells->type().spelling, name, errors))};
+    if (type == Type::Text && isOrder(part.op) && target.sample.looksOrdered) {
+        // Versions have places of their own, so both sides are read as such or neither is.
+        const Spelling& probe = part.probe->type().spelling;
+        const Spelling& spelling = target.spelling.dateFormat == versionFormat ? target.spelling
+                                   : probe.dateFormat == versionFormat         ? probe
+                                                                               : cells->type().spelling;
+        return {ranksOf(orderedByLooks(*asText(cells), spelling, name, errors))};
+    }
     if (type == Type::Text) {
         if (isOrder(part.op) && isTextUnasked(part.probe->type()) && isTextUnasked(target))
             refuseValuesAsText(*cells, name, errors);

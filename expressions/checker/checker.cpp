@@ -3,6 +3,7 @@
 #include "expressions/advice/unknown_names.h"
 #include "expressions/checker/comparisons.h"
 #include "expressions/checker/conversions.h"
+#include "expressions/checker/currencies.h"
 #include "expressions/checker/overload_choice.h"
 #include "expressions/checker/to_number.h"
 #include "expressions/functions/key_arrays.h"
@@ -210,6 +211,7 @@ TermPtr Checker::build(const Syntax& syntax, const Terms& inputs) {
     case Kind::Call:
         return call(syntax, inputs);
     case Kind::Operator:
+        refuseTwoCurrencies(syntax, schema_);
         return operation(syntax.text, inputs);
     case Kind::Member:
         // It would be NULL in every row.

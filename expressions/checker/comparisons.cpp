@@ -4,6 +4,7 @@
 #include "expressions/functions/ordering.h"
 #include "expressions/terms/branches.h"
 #include "runtime/columns/comparison.h"
+#include "runtime/columns/convert.h"
 #include "runtime/diagnostics/errors.h"
 #include "runtime/values/amount_text.h"
 #include "runtime/values/guessed_formats.h"
@@ -62,6 +63,15 @@ TermPtr inUnitsOf(const TermPtr& term, const Term& other) {
     return constantTerm(relabel(*cell, {.spelling = other.type().spelling}));
 }
 
+/// Beside versions, the constant 3.10 is one too, with or without quotes.
+TermPtr asVersionBeside(const TermPtr& term, const Term& other) {
+    const ColumnPtr cell = term->constant();
+    if (!cell || other.type().spelling.dateFormat != versionFormat || isUntypedNull(*term) ||
+        !(isNumber(cell->type().type) || cell->type().type == Type::Text))
+        return term;
+    return constantTerm(relabel(*asText(cell), {.spelling = other.type().spelling}));
+}
+
 /// Whether a column of a file's instants meets a constant without a zone, which then means their own clock.
 bool meetsOwnClock(const Term& column, const Term& other) {
     const ColumnPtr cell = other.constant();
@@ -114,8 +124,10 @@ bool isComparison(std::string_view symbol) {
     return outcomesOf(symbol).has_value();
 }
 
-TermPtr compareTerm(std::string_view symbol, const TermPtr& left, const TermPtr& right) {
+TermPtr compareTerm(std::string_view symbol, const TermPtr& first, const TermPtr& second) {
     const bool forEquality = symbol == "=" || symbol == "<>";
+    const TermPtr left = asVersionBeside(first, *second);
+    const TermPtr right = asVersionBeside(second, *first);
     // Strings can always be tested for equality, whatever each column was guessed to be.
     const Type type =
         forEquality && goesByLooks(left, right, true) ? Type::Text : comparisonType(left, right, forEquality);
@@ -142,7 +154,8 @@ TermPtr inTerm(const TermPtr& subject, std::span<const TermPtr> list) {
     const TermPtr shared = sharedTerm(subject);
     std::map<Type, std::vector<ColumnPtr>> sets;
     Terms tests;
-    for (const TermPtr& item : list) {
+    for (const TermPtr& listed : list) {
+        const TermPtr item = asVersionBeside(listed, *subject);
         const Type type = comparisonType(shared, item, true);
         const ColumnPtr cell = convertTerm(item, type)->constant();
         if (cell && !cell->isNull(0) && type != Type::Json && !goesByLooks(shared, item, true) &&

@@ -11,7 +11,7 @@ bool isComparison(std::string_view symbol);
 Type comparisonType(const TermPtr& left, const TermPtr& right, bool forEquality);
 
 /// `symbol` is one of = <> < <= > >=.
-TermPtr compareTerm(std::string_view symbol, const TermPtr& left, const TermPtr& right);
+TermPtr compareTerm(std::string_view symbol, const TermPtr& first, const TermPtr& second);
 
 TermPtr inTerm(const TermPtr& subject, std::span<const TermPtr> list);
 TermPtr isDistinctTerm(const TermPtr& left, const TermPtr& right);

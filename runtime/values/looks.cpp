@@ -98,6 +98,25 @@ std::optional<ParsedTime> parsePeriod(Text text) {
     return parseWithPattern(text, name + text[gap] + "YYYY");
 }
 
+/// Each part after the first takes four decimals, so that 3.9 is 3.0009.
+std::optional<Decimal> placeOfVersion(Text text) {
+    constexpr int32_t partDigits = 4;
+    constexpr int32_t mostDecimals = 5 * partDigits;
+    Decimal place{0, 0};
+    for (const char* at = text.begin(); place.scale <= mostDecimals; ++at, place.scale += partDigits) {
+        uint32_t part = 0;
+        const auto [end, failure] = std::from_chars(at, text.end(), part);
+        if (failure != std::errc() || (place.scale > 0 && part >= powersOfTen[partDigits]))
+            break;
+        place.units = place.units * powersOfTen[partDigits] + part;
+        if (end == text.end())
+            return place;
+        if (*(at = end) != '.')
+            break;
+    }
+    return std::nullopt;
+}
+
 /// Like 12.5 p or 12.5*, as statistics flag a provisional figure. 12 b is the number of a house.
 bool isFlagged(const Amount& amount) {
     const Text flag = amount.unit;
@@ -155,6 +174,8 @@ Look lookOf(Text text, const Spelling& spelling) {
     if (const auto month =
             spelling.dateFormat == dottedMonthFormat ? parseTime(text, spelling) : std::nullopt)
         return {Look::Time, {month->micros, 0}};
+    if (const auto version = spelling.dateFormat == versionFormat ? placeOfVersion(text) : std::nullopt)
+        return {Look::Number, *version};
     if (Decimal number{}; parseDecimal(text, spelling, number) && !hasBareExponent(text))
         return {Look::Number, number};
     text = trimAscii(text);

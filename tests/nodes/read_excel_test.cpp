@@ -19,6 +19,14 @@ std::string rowsOfSheet(const std::string& lines, const std::string& settings = 
     return rowsOfBook({sheetRows(lines)}, settings, after);
 }
 
+std::string warningsOfBook(const MadeWorkbook& book) {
+    const FlowFolder folder;
+    book.save(folder.path("in.xlsx"));
+    const FlowFolder::Outcome outcome =
+        runNodes(folder, "{'type': 'readExcel', 'path': 'in.xlsx'}, {'type': 'writeCsv', 'path': 'out.csv'}");
+    return fmt::format("{}{}", outcome.message, fmt::join(outcome.report.nodes.at(0).extras.warnings, "\n"));
+}
+
 const std::string doubled = ", {'type': 'compute', 'fields': [{'name': 'twice', 'expression': 'n * 2'}]}";
 
 }
@@ -51,6 +59,7 @@ private slots:
             {"[$EUR-407] #,##0.00;[Red]-#,##0.00", "-3", "-3.00"},
             {"0.0 \"days\"", "3", "3.0"},
             {"0.00%", "0.5", "0.5"},
+            {"h:mm", "1.25", "30:00:00"},
             {"00000", "123", "00123"},
             {"00000", "1234567", "1234567"},
             {"00000", "1.5", "1.5"},
@@ -155,6 +164,28 @@ private slots:
         COMPARE_TEXT(rowsOfSheet("k|n\na|#1\nb|#2\nBoth|><f>SUM(B2:B3)</f>"), "k,n\na,1\nb,2\n");
         COMPARE_TEXT(rowsOfSheet("n|running\n#1|#1\n#2|><f>SUM(A$2:A3)</f><v>3</v>"),
                      "n,running\n1,1\n2,3\n");
+    }
+
+    void otherFormulasOverItsColumnMakeSummaries() {
+        COMPARE_TEXT(rowsOfSheet("k|n\na|#10\nb|#20\nc|#66\n|><f>AVERAGE(B2:B4)</f><v>32</v>"),
+                     "k,n\na,10\nb,20\nc,66\n");
+        COMPARE_TEXT(rowsOfSheet("k|n\na|#100\nb|#50\nRevenue|><f>SUM(B2:B3)</f><v>150</v>\nc|#30\nd|#40\n"
+                                 "Costs|><f>SUM(B5:B6)</f><v>70</v>\nProfit|><f>B4-B7</f><v>80</v>"),
+                     "k,n\na,100\nb,50\nc,30\nd,40\n");
+        VERIFY_SAYS(warningsOfBook({sheetRows("k|n\na|#10\nb|#21\nGap|><f>B3-B2</f><v>11</v>")}),
+                    "may be a summary");
+        COMPARE_TEXT(warningsOfBook({sheetRows("k|n\na|#10\nb|><f>B2+5</f><v>15</v>")}), "");
+    }
+
+    void formatsWithTwoUnitsInAColumnAreAWarning() {
+        const auto warningsWith = [](const std::string& first, const std::string& second) {
+            return warningsOfBook({.rows = sheetRows("k|n\na| s='1'><v>5</v>\nb| s='2'><v>500</v>"),
+                                   .formats = {first, second}});
+        };
+        VERIFY_SAYS(warningsWith("0.00\" Dr\"", "0.00\" Cr\""), "cell B3: it is shown in cr");
+        VERIFY_SAYS(warningsWith("0 \"kg\"", "0 \"g\""), "cell B3: it is shown in g");
+        COMPARE_TEXT(warningsWith("0 \"day\"", "0.0 \"days\""), "");
+        COMPARE_TEXT(warningsWith("0,\"K\"", "0.0,,\"M\""), "");
     }
 
     void aMergedCellStandsInEachOfItsRows() {

@@ -44,7 +44,10 @@ std::vector<std::string> decisionsAbout(const Field& field, const ColumnEvidence
         fmt::format("is read as {} where a value is needed, and written as text", typeName(type.type)));
     const bool hasMonths = isText && evidence.numbers().areMonths();
     say(hasMonths, "has months such as 11.2025, so it is text");
-    say(isText && evidence.hasCodes() && !hasMonths, "has codes or lists among its numbers, so it is text");
+    const bool hasVersions = spelling.dateFormat == versionFormat;
+    say(hasVersions, "counts on from .9 to .10 as versions do, so it is text");
+    say(isText && evidence.hasCodes() && !hasMonths && !hasVersions,
+        "has codes or lists among its numbers, so it is text");
     say(type.sample.looksOrdered,
         "is text that looks like numbers or times, so it is ordered by their values");
     say(type.sample.hasStrays && !areSeveralUnits(spelling.units),

@@ -131,7 +131,7 @@ size_t ColumnEvidence::voters() const {
 
 Type ColumnEvidence::likelyType() const {
     if (numbers_.count() * 2 > voters()) {
-        if (numbers_.areMonths())
+        if (numbers_.areMonths() || numbers_.areVersions())
             return Type::Text;
         // One slip among thousands of numbers is a stray.
         const bool areLists = numbers_.lists() * 100 > cells_;
@@ -169,6 +169,8 @@ ColumnType ColumnEvidence::typeOfText(char fileMark, bool semicolons) const {
         values > 0 && values * 2 >= cells_ - missingMarks_ - repeatedWords_ && !sortsAsText;
     if (numbers_.areMonths() && numbers_.count() * 2 > voters())
         text.spelling.dateFormat = dottedMonthFormat;
+    else if (numbers_.areVersions() && text.sample.looksOrdered)
+        text.spelling.dateFormat = versionFormat;
     return text;
 }
 

@@ -36,8 +36,12 @@ void ExtraRowFinder::add(const TableRow& row) {
     const bool isEven = row.cells.size() == columns_.size();
     const auto [label, labelColumn] = labelIn(row.cells);
     readNumbers(row);
+    if (isEven && label == RowLabel::Balance)
+        noteBalance(row);
     if (isEven && addTotal(row, label, labelColumn))
         return;
+    if (isEven)
+        doubtSummary(row);
 
     // In a file with many blank lines, another one sets nothing apart.
     const bool isApart = followsTotal_ || (row.afterBlank && rowsAfterBlank_ * 2 < dataRows_);
@@ -150,6 +154,10 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
         if (isEntry(row))
             latest_.match = {};
     }
+    if (isTally(row, label)) {
+        latest_.row.text = shownRow(row.cells);
+        latest_.isTally = true;
+    }
     const bool isBreak = addBreak(row);
     if (isLabelled || (gap && holdsOnlyNumbers(row))) {
         const std::string key = isLabelled ? std::string(row.cells[labelColumn]) : "";
@@ -161,6 +169,7 @@ void ExtraRowFinder::addData(const TableRow& row, RowLabel label, size_t labelCo
     if (row.cells[0] != group_ && !row.cells[0].empty()) {
         group_ = row.cells[0];
         beforeGroup_ = sums_;
+        ++groups_;
     }
     sums_.add(numbers_);
     if (isBreak)
@@ -208,7 +217,8 @@ bool ExtraRowFinder::hasLeads() const {
         (firstOpening_->isLabelled || firstOpening_->isBare ||
          sums_.compare(firstOpening_->numbers, firstOpening_->sumsAfter, Comparison::Exact).isOutsized);
     return mayStartWithTotal || breaks_.areBeyondChance() || !found_.doubt.empty() ||
-           !found_.numbers.empty() || std::ranges::any_of(totals_, isLead);
+           !found_.numbers.empty() || (!balances_.empty() && isBalance(balances_.front())) ||
+           std::ranges::any_of(totals_, isLead);
 }
 
 void ExtraRowFinder::skip(const Shown& row, const std::string& kind) {
@@ -221,6 +231,8 @@ void ExtraRowFinder::skip(const Shown& row, const std::string& kind) {
 }
 
 void ExtraRowFinder::doubt(const Shown& row, const std::string& kind) {
+    if (isBalance(row))
+        return;
     if (skipsDoubtful_)
         skip(row, kind);
     else if (found_.doubt.empty())
@@ -244,7 +256,9 @@ ExtraRows ExtraRowFinder::finish() {
     settleLatest();
     settleBreaks();
     settleNotes();
+    settleBalances();
     std::ranges::sort(found_.numbers);
+    found_.numbers.erase(std::unique(found_.numbers.begin(), found_.numbers.end()), found_.numbers.end());
     for (const auto& [kind, rows] : kinds_) {
         const auto& [first, count] = rows;
         found_.skipped.push_back(

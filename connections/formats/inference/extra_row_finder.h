@@ -18,6 +18,8 @@ struct TableRow {
     bool afterBlank = false;
     /// A formula in it sums the cells above.
     bool isDeclaredTotal = false;
+    /// A formula in it makes something else of them alone, such as their mean or a difference.
+    bool isDerived = false;
     /// It must stay an error, whatever it looks like.
     bool isDamaged = false;
 };
@@ -39,6 +41,7 @@ private:
 
     // Of `ExtraRows::Note`.
     static constexpr const char* totalsKind = "totals";
+    static constexpr const char* balanceKind = "a balance";
     static constexpr const char* footerKind = "a footer";
     static constexpr const char* ruleKind = "a ruled line";
     static constexpr const char* headerKind = "a repeated header";
@@ -138,6 +141,7 @@ private:
         /// Its first cell has digits, like that of the row above.
         bool hasCode = false;
         bool outweighsOthers = false;
+        bool isTally = false;
     };
 
     bool addRepeatedHeader(const TableRow& row);
@@ -151,6 +155,13 @@ private:
     bool hasOwnKey(const TableRow& row, const SumMatch& match) const;
     std::vector<CellNumber> numbersToCompare(bool isLabelled, bool lacksKey = false) const;
     bool outweighsOthers() const;
+    bool isDerivedTotal(const TableRow& row, RowLabel label) const;
+    bool isDifferenceOfTotals() const;
+    bool isTally(const TableRow& row, RowLabel label) const;
+    void noteBalance(const TableRow& row);
+    bool isBalance(const Shown& row) const;
+    void doubtSummary(const TableRow& row);
+    void settleBalances();
     bool addTotal(const TableRow& row, RowLabel label, size_t labelColumn);
     NoteEvidence judgeNote(const TableRow& row, RowLabel label, bool isApart) const;
     void addMark(bool isMajor);
@@ -182,13 +193,20 @@ private:
     /// The first cell of the latest rows, and the sums before them.
     std::string group_;
     ColumnSums beforeGroup_;
+    size_t groups_ = 0;
     bool followsTotal_ = false;
 
     std::vector<Total> totals_;
+    /// The numbers of the last two.
+    std::array<std::vector<CellNumber>, 2> lastTotals_;
     /// How often each label stood on a row that matched no sum.
     std::map<std::string, size_t> labelsOfData_;
     std::optional<Opening> firstOpening_;
     std::optional<Opening> opening_;
+    /// Of all the openings that matched their groups.
+    unsigned openingDigits_ = 0;
+    /// Rows that are labelled as a balance and have no date.
+    std::vector<Shown> balances_;
     Breaks breaks_;
     std::vector<Note> notes_;
     Latest latest_;

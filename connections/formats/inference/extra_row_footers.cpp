@@ -30,7 +30,7 @@ ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowL
         if (!isEven || clashes || (followsTotal_ && isMisshapen) ||
             (isPlainlyTotal(first) && (followsTotal_ || filled == 1)))
             return NoteEvidence::Strong;
-    } else if (label != RowLabel::None && followsTotal_ && labelOf(first) == label) {
+    } else if (label != RowLabel::None && !isWeak(label) && followsTotal_ && labelOf(first) == label) {
         return NoteEvidence::Strong;
     }
     if (filled == 1) {

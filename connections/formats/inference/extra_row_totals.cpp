@@ -41,10 +41,11 @@ bool ExtraRowFinder::outweighsOthers() const {
 }
 
 bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelColumn) {
-    const bool isLabelled = label == RowLabel::Total || label == RowLabel::Average;
+    const bool isLabelled = label == RowLabel::Total || label == RowLabel::Average || isWeak(label);
+    const bool isDeclared = row.isDeclaredTotal || isDerivedTotal(row, label);
     const bool gap = hasGap(row);
     const bool isBare = !isLabelled && gap && holdsOnlyNumbers(row);
-    if (!isLabelled && !isBare && !row.isDeclaredTotal)
+    if (!isLabelled && !isBare && !isDeclared)
         return false;
 
     // Headings within the table hold no numbers, but a row such as "Closing stock" does.
@@ -58,7 +59,7 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
     SumMatch match;
     const auto matches = [&](const ColumnSums& earlier) {
         match = sums.compare(numbers, earlier, comparison);
-        if (isBare)
+        if (isBare || isWeak(label))
             return match.matched > 0 && match.missed == 0 && match.rows > 1;
         // A group may add up to nothing.
         if (match.matched == 0)
@@ -67,18 +68,18 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
     };
     // A subtotal may follow groups that have none, such as those of one row.
     const bool endsGroup =
-        isLabelled && !group_.empty() &&
+        isLabelled && !isWeak(label) && !group_.empty() &&
         (labelColumn == 0 ? row.cells[0].find(group_) != std::string_view::npos && row.cells[0] != group_
                           : row.cells[0].empty() || row.cells[0] == group_);
     size_t mark = marks_.size();
     while (mark > 0 && !matches(marks_[mark - 1].sums))
         --mark;
     const bool isMajor = mark > 0 && mark < marks_.size();
-    if (mark == 0 && !row.isDeclaredTotal && !(endsGroup && matches(beforeGroup_)))
+    if (mark == 0 && !isDeclared && !(endsGroup && matches(beforeGroup_)))
         return false;
     const std::string labelText(isLabelled ? row.cells[labelColumn] : "");
-    if (!skipsDoubtful_ && !row.isDeclaredTotal &&
-        (isBare || (labelColumn > 0 && !isPlainlyTotal(labelText))) && hasOwnKey(row, match)) {
+    if (!skipsDoubtful_ && !isDeclared && (isBare || (labelColumn > 0 && !isPlainlyTotal(labelText))) &&
+        hasOwnKey(row, match)) {
         if (!labelsOfData_.contains(labelText))
             doubt({row.number, shownRow(row.cells)}, totalsKind);
         return false;
@@ -87,9 +88,8 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
         marks_.erase(marks_.begin() + static_cast<ptrdiff_t>(mark), marks_.end());
     takeNotesAsData();
     closeOpening();
-    const bool mayBeData =
-        !row.isDeclaredTotal && !(isLabelled && (gap || columns_[labelColumn].holdsOnlyValues() ||
-                                                 isPlainlyTotal(row.cells[labelColumn])));
+    const bool mayBeData = !isDeclared && !(isLabelled && (gap || columns_[labelColumn].holdsOnlyValues() ||
+                                                           isPlainlyTotal(row.cells[labelColumn])));
     totals_.push_back({{row.number, shownRow(row.cells)},
                        labelText,
                        match,
@@ -98,6 +98,7 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
                        dataRows_,
                        hasDate(row)});
     addMark(isMajor);
+    lastTotals_ = {std::move(lastTotals_[1]), numbers_};
     followsTotal_ = true;
     latest_ = {};
     return true;
@@ -137,9 +138,15 @@ void ExtraRowFinder::closeOpening() {
     const std::optional<Opening> opening = std::exchange(opening_, std::nullopt);
     if (!opening)
         return;
-    const SumMatch match = sums_.compare(opening->numbers, opening->sumsAfter, Comparison::Rounded);
-    if ((match.rows > 0 && opening->isPlainlyTotal) ||
-        (match.rows > 1 && match.matched > match.missed && match.digits > 1))
+    // A year that all its rows repeat is a key, and no sum that fails.
+    std::vector<CellNumber> numbers = opening->numbers;
+    std::erase_if(numbers, [&](const CellNumber& number) {
+        return sums_.compare({&number, 1}, opening->sumsAfter, Comparison::Mean).missed == 0;
+    });
+    const SumMatch match = sums_.compare(numbers, opening->sumsAfter, Comparison::Rounded);
+    const bool matches = match.rows > 1 && match.matched > match.missed;
+    openingDigits_ = matches ? openingDigits_ + match.digits : 0;
+    if ((match.rows > 0 && opening->isPlainlyTotal) || openingDigits_ > 1)
         doubt(opening->row, totalsKind);
 }
 
@@ -160,10 +167,13 @@ void ExtraRowFinder::settleTotals() {
             (total.label.empty() ? total.match.digits > 1 || total.match.rows > 2
                                  : total.match.rows > (labelOf(total.label) == RowLabel::Average ? 3 : 1) ||
                                        total.match.digits > 2);
+        // Rows of Net, Tax and Gross for each id are data to those who filter by them.
+        const bool isCategory =
+            isWeak(labelOf(total.label)) && !(isLast && (totals_.size() == 1 || !totals_.front().mayBeData));
         const bool isLoneEntry = total.hasDate && hits[total.label] == 1;
-        if (!total.mayBeData ||
-            (!isLoneEntry && (totals_.size() > 1 || isPlaced ||
-                              (isUnlikely && !total.label.empty() && total.hasNoOtherText))))
+        if (!total.mayBeData || (!isLoneEntry && !isCategory &&
+                                 (totals_.size() > 1 || isPlaced ||
+                                  (isUnlikely && !total.label.empty() && total.hasNoOtherText))))
             skip(total.row, totalsKind);
         else
             doubt(total.row, totalsKind);
@@ -198,6 +208,8 @@ void ExtraRowFinder::settleBreaks() {
 
 /// The last row may be a total under a label in any words, or one that its rows do not add up to.
 void ExtraRowFinder::settleLatest() {
+    if (latest_.isTally)
+        return skip(latest_.row, totalsKind);
     const SumMatch& match = latest_.match;
     if (latest_.row.text.empty() || (match.rows < 2 && !latest_.isSuspect))
         return;

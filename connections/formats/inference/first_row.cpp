@@ -56,6 +56,7 @@ struct RowLikeness {
     std::vector<size_t> wholes;
     /// Text that recurs below, or has the shape of the codes there.
     size_t familiar = 0;
+    size_t codes = 0;
     /// Empty cells over numbers or dates, and words for NULL there.
     size_t blanks = 0;
     size_t nullWords = 0;
@@ -103,7 +104,8 @@ RowLikeness compareFirstRow(LeadingRows table) {
             const bool recurs = countBelow([&](std::string_view other) { return other == cell; }) > 1;
             const bool isCode =
                 std::ranges::count_if(cell, isDigit) > 2 && countBelow(isSameCode) == below.size();
-            likeness.familiar += recurs || isCode ? 1 : 0;
+            likeness.familiar += recurs ? 1 : 0;
+            likeness.codes += isCode ? 1 : 0;
             likeness.hasUsualName = likeness.hasUsualName || (!recurs && isUsualColumnName(cell));
         }
     }
@@ -200,8 +202,28 @@ FirstRow judgeFirstRow(LeadingRows table) {
         return judgeWholeNumbers(table, likeness);
     if (likeness.blanks + likeness.nullWords > 0 && !likeness.hasUsualName)
         return likeness.nullWords > 1 ? FirstRow::Data : FirstRow::DoubtfulHeader;
-    return likeness.familiar > 0 && !likeness.hasUsualName && table.size() > 3 ? FirstRow::DoubtfulHeader
-                                                                               : FirstRow::Header;
+    const bool resemblesData = likeness.codes > 0 || (likeness.familiar > 0 && table.size() > 3);
+    return resemblesData && !likeness.hasUsualName ? FirstRow::DoubtfulHeader : FirstRow::Header;
+}
+
+FirstRow judgeSecondRow(LeadingRows table) {
+    if (table.size() < 3)
+        return FirstRow::Data;
+    const LeadingRow& row = table[1];
+    const RowLikeness likeness = compareFirstRow(table.subspan(1));
+    const std::vector<size_t>& columns = likeness.wholes;
+    const auto hasYears = [&](const LeadingRow& other) {
+        return std::ranges::all_of(columns, [&](size_t column) { return isYearOrMonth(other.cell(column)); });
+    };
+    if (columns.size() < 2 || likeness.alike > 0 || !hasYears(row) || !goesInSteps(row, columns) ||
+        std::abs(wholeNumberIn(row.cell(columns[0])).value_or(0) -
+                 wholeNumberIn(row.cell(columns[1])).value_or(0)) > 1 ||
+        std::ranges::any_of(table.subspan(2), hasYears))
+        return FirstRow::Data;
+    const std::string_view secondName = table[0].cell(columns[1]);
+    const bool needsIt = !isFilled(secondName) || secondName == table[0].cell(columns[0]);
+    return needsIt || likeness.hasUsualName || !isFilled(row.cells[0]) ? FirstRow::Header
+                                                                       : FirstRow::Undecided;
 }
 
 size_t countUnitRows(LeadingRows table) {

@@ -87,6 +87,7 @@ bool NumberEvidence::add(std::string_view cell, char givenMark) {
     if (!hasMark && digits != "0")
         wholeDigits_.add({digits.size(), digits.size()});
     addMonth(cell);
+    versions_.add(cell);
     tally(NotInts, value.scale > 0 || !exactInt(value) || unit == "%");
     tally(ZeroCodes,
           isDigitCode(amount->hasPlus && !hasMark ? digits : cell) && !(amount->hasPlus && !isBarePlus));
@@ -161,6 +162,7 @@ NumberEvidence& NumberEvidence::operator+=(const NumberEvidence& other) {
     fractions_.add(other.fractions_);
     wholeDigits_.add(other.wholeDigits_);
     months_.add(other.months_);
+    versions_ += other.versions_;
     addUnits(units_, other.units_);
     if (misfit_.empty())
         misfit_ = other.misfit_;
@@ -224,7 +226,10 @@ bool NumberEvidence::areWhole(char mark) const {
 
 /// Whether numbers like 1.200 stand beside whole ones, all below a thousand. Prices have their decimals in
 /// every cell. Measurements may not, but whoever writes 950 for one does not pad the next to 1.200.
+/// Nor does a price in dollars have a third decimal that is mostly 0, as one in pesos has.
 bool NumberEvidence::pointsMayGroup() const {
+    if (units_ == "$" && counts_[PaddedOpenPoints] * 2 > counts_[OpenPoints])
+        return true;
     if (counts_[OpenPoints] == 0 || wholeDigits_.most == 0 || wholeDigits_.most > 3 || units_ == "%")
         return false;
     return !units_.empty() || (wholeDigits_.most == 3 && counts_[PaddedOpenPoints] > 0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connections/formats/inference/version_evidence.h"
 #include "runtime/values/spelling.h"
 
 #include <array>
@@ -31,6 +32,7 @@ public:
     bool areCodes(bool isDeclaredText) const;
     /// Whether all are like 11.2025.
     bool areMonths() const;
+    bool areVersions() const { return stored() == 0 && versions_.showsVersions(); }
     /// Whether they have their right order as text: all of one length, or telephone numbers.
     bool sortAsText() const;
     bool areQuantities() const;
@@ -103,6 +105,7 @@ private:
     /// The digits in the numbers other than 0 that have no mark.
     Range wholeDigits_;
     Range months_;
+    VersionEvidence versions_;
     std::string units_;
     std::string misfit_;
 };

@@ -6,12 +6,16 @@ namespace rowflow {
 
 std::pair<RowLabel, size_t> labelIn(RowCells cells) {
     constexpr size_t mostTried = 3;
+    std::pair<RowLabel, size_t> weak{RowLabel::None, 0};
     for (size_t column = 0, tried = 0; column < cells.size() && tried < mostTried; ++column) {
-        if (const RowLabel label = labelOf(cells[column]); label != RowLabel::None)
+        const RowLabel label = labelOf(cells[column]);
+        if (label != RowLabel::None && !isWeak(label))
             return {label, column};
+        if (isWeak(label))
+            weak = {label, column};
         tried += cells[column].empty() ? 0 : 1;
     }
-    return {RowLabel::None, 0};
+    return weak;
 }
 
 std::string shownRow(RowCells cells) {

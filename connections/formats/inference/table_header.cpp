@@ -65,6 +65,18 @@ TableStart settleTableStart(LeadingRows rows, size_t top, const Json& settings, 
         notes.omissions.emplace_back(
             "units", fmt::format("skips {}, {},{} as units, unless \"skip\" is false", placeOf(top + 1),
                                  textOf(top + 1), start.unitRows > 1 ? " and the next" : ""));
+    } else if (start.hasHeader && !keepsExtraRows(settings)) {
+        const FirstRow second = judgeSecondRow(table);
+        if (second == FirstRow::Header || (second == FirstRow::Undecided && settings["skip"].isTrue())) {
+            start.unitRows = 1;
+            notes.omissions.emplace_back(
+                "second header", fmt::format("skips {}, {}, as a second header, unless \"skip\" is false",
+                                             placeOf(top + 1), textOf(top + 1)));
+        } else if (second == FirstRow::Undecided) {
+            notes.doubt = fmt::format("{}: {} is read as data, but may be a second header. Set \"skip\" to "
+                                      "true to leave it out, or to false to keep it.",
+                                      placeOf(top + 1), textOf(top + 1));
+        }
     }
     return start;
 }

@@ -34,7 +34,7 @@ struct StartNotes {
 
 struct TableStart {
     bool hasHeader = true;
-    /// How many rows of units follow the header.
+    /// How many rows of units or years follow the header.
     size_t unitRows = 0;
     StartNotes notes;
 };

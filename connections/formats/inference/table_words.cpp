@@ -88,7 +88,14 @@ RowLabel labelOf(std::string_view cell) {
         "jumlah tổng kabuuan jumla المجموع مجموع الإجمالي إجمالي الاجمالي جمع סה סך סה״כ कुल योग মোট Σ ∑");
     static const WordSet averages("average avg mean durchschnitt mittelwert moyenne promedio media média "
                                   "gemiddelde gemiddeld medel średnia среднее 平均 평균 Ø");
-    static const WordSet statistics("count min max minimum maximum median stddev anzahl nombre");
+    static const WordSet statistics("min max minimum maximum median stddev");
+    static const WordSet counts("count anzahl nombre");
+    static const WordSet results(
+        "net netto nettobetrag gross brutto bruttobetrag brut bruto neto rechnungsbetrag ytd qtd mtd");
+    static const WordSet amounts("amount due payable betrag montant importe");
+    static const WordSet balances("balance saldo solde kontostand anfangssaldo endsaldo schlusssaldo");
+    static const WordSet ends("opening closing beginning starting ending previous final initial alter neuer "
+                              "ancien nouveau inicial anterior");
     if (cell.size() > longestLabel)
         return RowLabel::None;
     RowLabel label = RowLabel::None;
@@ -98,12 +105,41 @@ RowLabel labelOf(std::string_view cell) {
         if (totals.has(word) || (lead >= 0xE0 && holdsUnspacedTotal(word)) ||
             (isFirst && equalIgnoringAsciiCase(word, "all")))
             return RowLabel::Total;
-        if (isFirst && averages.has(word))
+        if (!isFirst)
+            continue;
+        // "Net Solutions" and "Balance Bikes" are names.
+        std::string_view rest = cell;
+        const auto endsAfter = [&](const WordSet& words) {
+            return words.has(takeWord(rest)) && takeWord(rest).empty();
+        };
+        const auto standsAlone = [&] { return std::ranges::none_of(cell, isAsciiLetter); };
+        if (averages.has(word))
             label = RowLabel::Average;
-        else if (isFirst && statistics.has(word))
+        else if (counts.has(word))
+            label = standsAlone() ? RowLabel::Count : RowLabel::OtherStatistic;
+        else if (statistics.has(word))
             label = RowLabel::OtherStatistic;
+        else if (results.has(word) ? standsAlone() || endsAfter(amounts)
+                                   : amounts.has(word) && endsAfter(amounts))
+            label = RowLabel::Result;
+        else if (balances.has(word) ? standsAlone() || endsAfter(ends)
+                                    : ends.has(word) && endsAfter(balances))
+            label = RowLabel::Balance;
     }
     return label;
+}
+
+bool namesResult(std::string_view cell) {
+    static const WordSet results(
+        "net profit loss surplus deficit result margin difference balance gewinn verlust überschuss "
+        "differenz saldo résultat bénéfice resultado beneficio utile winst");
+    return hasWordOf(results, cell);
+}
+
+bool namesTax(std::string_view cell) {
+    static const WordSet taxes(
+        "vat tax gst hst mwst ust mehrwertsteuer umsatzsteuer tva iva btw moms mva ндс");
+    return hasWordOf(taxes, cell);
 }
 
 bool isPlainlyTotal(std::string_view cell) {

@@ -12,10 +12,20 @@ enum class RowLabel : uint8_t {
     None,
     /// Such as "Grand total", "North Total", "Summe" or "合計".
     Total,
+    /// Such as "Net", "Gross" or "YTD", which data has as often as a total does.
+    Result,
+    /// Such as "Opening balance".
+    Balance,
     Average,
-    /// Such as "Count" or "Max".
+    /// Such as "Count".
+    Count,
+    /// Such as "Max".
     OtherStatistic,
 };
+
+inline bool isWeak(RowLabel label) {
+    return label == RowLabel::Result || label == RowLabel::Balance;
+}
 
 /// Quick enough to ask for each row.
 RowLabel labelOf(std::string_view cell);
@@ -34,6 +44,12 @@ enum class NoteSigns : uint8_t {
 
 /// How far it starts like a line under a table.
 NoteSigns noteSignsOf(std::string_view cell);
+
+/// Such as "VAT 19%".
+bool namesTax(std::string_view cell);
+
+/// Such as "Net income" or "Profit".
+bool namesResult(std::string_view cell);
 
 /// Such as "Q1" or "H2 2026".
 bool namesQuarterOrHalf(std::string_view cell);

@@ -11,7 +11,8 @@ bool endsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt) {
     if (rows == 0)
         return false;
     const RowCells last = rowAt(0);
-    if (last.size() != columns || labelIn(last).first != RowLabel::None)
+    const std::pair<RowLabel, size_t> label = labelIn(last);
+    if (last.size() != columns || (label.first != RowLabel::None && !isWeak(label.first)))
         return true;
     const size_t first = std::ranges::find_if_not(last, isEmptyCell) - last.begin();
     if (first == columns)
@@ -23,6 +24,9 @@ bool endsUnusually(size_t rows, size_t columns, const RowFromEnd& rowAt) {
         }
         return rows > 1;
     };
+    if (isWeak(label.first) &&
+        holdsForOthers(label.second, [&](std::string_view cell) { return cell != last[label.second]; }))
+        return true;
     const size_t filled = columns - std::ranges::count_if(last, isEmptyCell);
     if (isTextCell(last[first]) &&
         ((filled == 1 && columns > 1) ||

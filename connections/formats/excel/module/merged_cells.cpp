@@ -38,7 +38,7 @@ std::map<uint32_t, uint32_t> MergedCells::findAmounts(CellPlace start) const {
         for (const auto& [row, merge] : merges) {
             const std::optional<SheetCell>& value = merge.value;
             if (row >= start.row && value && value->kind == SheetCell::Kind::Number &&
-                (value->currency != 0 || value->text.find('.') != std::string_view::npos ||
+                (value->unit != 0 || value->text.find('.') != std::string_view::npos ||
                  !followsMerges(column, row))) {
                 firstRows.emplace(column, row);
                 break;

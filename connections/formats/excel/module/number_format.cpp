@@ -55,7 +55,7 @@ CodeParts partsOf(std::string_view code) {
     return parts;
 }
 
-std::string currencyOf(const CodeParts& parts) {
+std::string unitOf(const CodeParts& parts) {
     if (!parts.currency.empty())
         return parts.currency;
     std::string text = parts.shown;
@@ -63,7 +63,16 @@ std::string currencyOf(const CodeParts& parts) {
                   [](char c) { return std::string_view("0#?.,()+-% ").find(c) != std::string_view::npos; });
     const std::string example = "1 " + text;
     const std::optional<Amount> amount = splitAmount(example);
-    return amount && hasAmountUnit(*amount) ? text : "";
+    if (amount && hasAmountUnit(*amount))
+        return text;
+    // With a comma after its digits, #,##0,"K" only shows the same numbers in thousands.
+    const size_t lastDigit = parts.symbols.find_last_of("0#?");
+    if (parts.symbols.find_first_of("%e/@") != std::string::npos ||
+        std::ranges::none_of(text, isAsciiLetter) ||
+        (lastDigit != std::string::npos && parts.symbols[lastDigit + 1] == ','))
+        return {};
+    const bool isPlural = text.size() > 2 && text.ends_with('s');
+    return lowerAscii(text.substr(0, text.size() - (isPlural ? 1 : 0)));
 }
 
 bool readDouble(std::string_view text, double& value) {
@@ -104,7 +113,7 @@ char* spellAsShown(std::string_view number, char* out) {
 
 NumberFormat::NumberFormat(std::string_view code) : code_(code) {
     const CodeParts parts = partsOf(code);
-    currency_ = currencyOf(parts);
+    unit_ = unitOf(parts);
     const std::string& symbols = parts.symbols;
     const auto has = [&](const char* letters) { return symbols.find_first_of(letters) != std::string::npos; };
     const bool hasClock = has("hs");
@@ -173,7 +182,9 @@ char* NumberFormat::spellTime(std::string_view number, Date epoch, char* out) co
         readDouble(number.substr(point), fraction);
         micros = std::llround(serial - fraction) * microsPerDay + std::llround(fraction * microsPerDay);
     }
-    if (kind_ == Kind::Duration || (kind_ == Kind::TimeOfDay && micros <= microsPerDay)) {
+    // Under h:mm, more than a day is a sum of hours, and a real date is far more.
+    constexpr int64_t mostDays = 1000;
+    if (kind_ == Kind::Duration || (kind_ == Kind::TimeOfDay && micros < mostDays * microsPerDay)) {
         constexpr int64_t microsPerHour = 3600 * microsPerSecond;
         char clock[maxSpelledSize];
         const char* end = writeValue(clock, Timestamp{std::abs(micros) % microsPerHour});

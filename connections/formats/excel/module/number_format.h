@@ -38,8 +38,8 @@ public:
     /// Writes the value of a cell that stores `number`, in the standard spelling.
     Spelled spell(std::string_view number, Date epoch, char* out) const;
 
-    /// The sign or code that it shows beside a number, or empty.
-    const std::string& currency() const { return currency_; }
+    /// The currency, or the unit such as kg or Cr, that it shows beside a number, or empty.
+    const std::string& unit() const { return unit_; }
 
 private:
     enum class Kind : uint8_t { Number, Date, DateAndTime, Instant, TimeOfDay, Duration };
@@ -50,7 +50,7 @@ private:
     /// How many it always shows.
     size_t decimals_ = 0;
     CodeFormat code_;
-    std::string currency_;
+    std::string unit_;
 };
 
 }

@@ -9,16 +9,33 @@
 namespace rowflow {
 namespace {
 
-/// SUM(B2:B9) or SUBTOTAL(9,B2:B9), in a cell further down that column.
-bool sumsCellsAbove(std::string_view formula, CellPlace place) {
-    if ((!formula.starts_with("SUM(") && !formula.starts_with("SUBTOTAL(")) || !formula.ends_with(')'))
-        return false;
-    const bool isSubtotal = formula.starts_with("SUB");
-    formula.remove_suffix(1);
-    const std::optional<CellRange> range =
-        CellRange::ofReference(formula.substr(formula.find(isSubtotal ? ',' : '(') + 1));
+bool refersAbove(std::string_view reference, CellPlace place) {
+    const std::optional<CellRange> range = CellRange::ofReference(reference);
     return range && range->first.column == place.column && range->last.column == place.column &&
            range->last.row < place.row;
+}
+
+/// Such as SUM(B2:B9) or SUBTOTAL(9,B2:B9), in a cell further down that column.
+bool callsOnCellsAbove(std::string_view formula, std::initializer_list<std::string_view> calls,
+                       CellPlace place) {
+    if (!formula.ends_with(')') ||
+        std::ranges::none_of(calls, [&](std::string_view call) { return formula.starts_with(call); }))
+        return false;
+    formula.remove_suffix(1);
+    return refersAbove(formula.substr(formula.find(formula.starts_with("SUB") ? ',' : '(') + 1), place);
+}
+
+/// Such as B4-B7 or B2+B3+B4.
+bool combinesCellsAbove(std::string_view formula, CellPlace place) {
+    size_t sign = formula.find_first_of("+-");
+    if (sign == std::string_view::npos)
+        return false;
+    for (; sign != std::string_view::npos; sign = formula.find_first_of("+-")) {
+        if (!refersAbove(formula.substr(0, sign), place))
+            return false;
+        formula.remove_prefix(sign + 1);
+    }
+    return refersAbove(formula, place);
 }
 
 class RowsHandler final : public XmlHandler {
@@ -135,7 +152,12 @@ private:
             if (cell.kind != SheetCell::Kind::Uncalculated)
                 cell.formula =
                     value_ == "0" || value_ == "0.0" ? SheetCell::Formula::Zero : SheetCell::Formula::Other;
-            cell.sumsColumn = sumsCellsAbove(formula_, {column_, row_});
+            const CellPlace place{column_, row_};
+            cell.sumsColumn = callsOnCellsAbove(formula_, {"SUM(", "SUBTOTAL("}, place);
+            cell.restatesColumn =
+                combinesCellsAbove(formula_, place) ||
+                callsOnCellsAbove(formula_, {"AVERAGE(", "MEDIAN(", "MIN(", "MAX(", "COUNT(", "COUNTA("},
+                                  place);
         }
     }
 
@@ -165,8 +187,8 @@ private:
             if (!end)
                 return add(memory.keepText(value), SheetCell::Kind::Failure);
             add(memory.finishText(end), isNumber ? SheetCell::Kind::Number : SheetCell::Kind::Formatted);
-            if (isNumber && style_ < context_.currencyOfStyle.size())
-                found.cells.back().currency = context_.currencyOfStyle[style_];
+            if (isNumber && style_ < context_.unitOfStyle.size())
+                found.cells.back().unit = context_.unitOfStyle[style_];
         }
     }
 

@@ -28,9 +28,12 @@ struct SheetCell {
     Formula formula = Formula::None;
     /// Its formula adds up cells above it.
     bool sumsColumn = false;
-    /// As in `CellContext::currencyOfStyle`.
-    uint8_t currency = 0;
+    /// It takes their mean, or some of them from others, or the like.
+    bool restatesColumn = false;
+    /// As in `CellContext::unitOfStyle`.
+    uint8_t unit = 0;
 
+    bool mayBeSummary() const { return sumsColumn || restatesColumn; }
     bool isBlank() const { return trimAscii(text).empty(); }
 };
 

@@ -19,7 +19,7 @@ bool mayBeTotal(const SheetRowCells& row) {
         return cell.kind == SheetCell::Kind::String && labelOf(cell.text) == RowLabel::Total;
     };
     return std::ranges::any_of(row.second.first(std::min(row.second.size(), mostCellsTried)), isLabel) ||
-           std::ranges::any_of(row.second, &SheetCell::sumsColumn);
+           std::ranges::any_of(row.second, &SheetCell::mayBeSummary);
 }
 
 class SheetExaminer {
@@ -209,8 +209,8 @@ private:
             for (const SheetCell& cell : cells) {
                 if (!layout.holds(cell) || source_.isUncalculated(cell) || !types.isEvidence(cell.text))
                     continue;
-                if (cell.currency != 0)
-                    source_.currencies.emplace(cell.column, cell.currency);
+                if (cell.unit != 0)
+                    source_.units.emplace(cell.column, cell.unit);
                 ColumnEvidence& evidence = head_.sample[cell.column - layout.firstColumn];
                 if (cell.kind == SheetCell::Kind::Number)
                     evidence.addStoredNumber(cell.text);

@@ -46,7 +46,8 @@ SheetSurvey survey(const Workbook& workbook, const std::shared_ptr<const CellCon
                        return;
                    layout.spread(cells, texts);
                    finder.add({number, texts, number > previous + 1,
-                               std::ranges::any_of(stored, &SheetCell::sumsColumn)});
+                               std::ranges::any_of(stored, &SheetCell::sumsColumn),
+                               std::ranges::any_of(stored, &SheetCell::restatesColumn)});
                    previous = number;
                    if (unusual && source.isUnusual(stored))
                        unusual->push_back(number);
@@ -71,7 +72,8 @@ bool SheetSource::repeatsHeader(std::span<const SheetCell> row) const {
 
 bool SheetSource::isUnusual(std::span<const SheetCell> row) const {
     // A declared table has no merged cells, and ends above any footer.
-    return (row.size() < layout.names.size() && !table) || std::ranges::any_of(row, &SheetCell::sumsColumn) ||
+    return (row.size() < layout.names.size() && !table) ||
+           std::ranges::any_of(row, &SheetCell::mayBeSummary) ||
            (row.front().kind == SheetCell::Kind::String &&
             (labelOf(row.front().text) == RowLabel::Total || repeatsHeader(row)));
 }

@@ -35,8 +35,8 @@ struct SheetSource {
     /// With which later rows are compared.
     std::vector<std::vector<std::string>> firstRows;
 
-    /// By column, the first `SheetCell::currency` of the sample.
-    std::map<uint32_t, uint8_t> currencies;
+    /// By column, the first `SheetCell::unit` of the sample.
+    std::map<uint32_t, uint8_t> units;
 
     bool keepsExtraRows() const { return skip == Json(false); }
     bool isUncalculated(const SheetCell& cell) const {

@@ -103,8 +103,8 @@ private:
                 survey->merged.fill(cells);
                 checkMergedAmounts(*survey);
             }
-            if (context_->currencies.size() > 1)
-                checkCurrencies(cells, survey);
+            if (context_->units.size() > 1)
+                checkUnits(cells, survey);
             if (source_.table)
                 checkRowAfterTable(cells, *source_.table);
             const auto onOutsideCell = [this](uint32_t row, const SheetCell& cell) {
@@ -166,7 +166,7 @@ private:
             }
         }
 
-        void checkCurrencies(const SheetCells& cells, const SheetSurvey* survey) const {
+        void checkUnits(const SheetCells& cells, const SheetSurvey* survey) const {
             const SheetLayout& layout = source_.layout;
             for (size_t row = 0; row < cells.rows.size(); ++row) {
                 const uint32_t number = cells.rows[row].number;
@@ -174,18 +174,16 @@ private:
                     (survey && survey->extraRows.has(number)))
                     continue;
                 for (const SheetCell& cell : cells.cellsOf(row)) {
-                    const auto usual =
-                        cell.currency == 0 ? source_.currencies.end() : source_.currencies.find(cell.column);
-                    if (usual != source_.currencies.end() && usual->second != cell.currency &&
-                        reads(cell.column))
-                        return table_.noteDoubt(file_, number, "currencies",
+                    const auto usual = cell.unit == 0 ? source_.units.end() : source_.units.find(cell.column);
+                    if (usual != source_.units.end() && usual->second != cell.unit && reads(cell.column))
+                        return table_.noteDoubt(file_, number, "units",
                                                 fmt::format("cell {}{}: it is shown in {}, and an earlier "
                                                             "cell of its column in {}. Only the "
                                                             "numbers are read, so a sum mixes them. Give the "
-                                                            "currency a column of its own.",
+                                                            "unit a column of its own.",
                                                             columnLetters(cell.column), number,
-                                                            context_->currencies[cell.currency - 1],
-                                                            context_->currencies[usual->second - 1]));
+                                                            context_->units[cell.unit - 1],
+                                                            context_->units[usual->second - 1]));
                 }
             }
         }
@@ -198,7 +196,7 @@ private:
                 return;
             const std::span<const SheetCell> own = cells.cellsOf(row - cells.rows.begin());
             if (own.size() * 2 > source_.layout.names.size() && labelOf(own.front().text) == RowLabel::None &&
-                std::ranges::none_of(own, &SheetCell::sumsColumn))
+                std::ranges::none_of(own, &SheetCell::mayBeSummary))
                 table_.noteDoubt(
                     file_, number, "after table",
                     fmt::format("row {}: it may be data, but is left out, since the table {} ends "

@@ -147,17 +147,17 @@ std::vector<DeclaredTable> Workbook::tablesOf(const SheetEntry& sheet) const {
 
 std::shared_ptr<const CellContext> Workbook::loadContext(bool quick) const {
     auto context = std::make_shared<CellContext>(CellContext{archive_.name(), epoch_, loadFormats()});
-    std::vector<std::string>& currencies = context->currencies;
+    std::vector<std::string>& units = context->units;
     for (const NumberFormat& format : context->formats) {
         const auto isSame = [&](std::string units) {
-            addUnits(units, format.currency());
+            addUnits(units, format.unit());
             return !areSeveralUnits(units);
         };
-        const size_t place = std::ranges::find_if(currencies, isSame) - currencies.begin();
-        const bool isListed = !format.currency().empty() && place < UINT8_MAX;
-        if (isListed && place == currencies.size())
-            currencies.push_back(format.currency());
-        context->currencyOfStyle.push_back(isListed ? static_cast<uint8_t>(place + 1) : 0);
+        const size_t place = std::ranges::find_if(units, isSame) - units.begin();
+        const bool isListed = !format.unit().empty() && place < UINT8_MAX;
+        if (isListed && place == units.size())
+            units.push_back(format.unit());
+        context->unitOfStyle.push_back(isListed ? static_cast<uint8_t>(place + 1) : 0);
     }
     loadStrings(*context, quick);
     return context;

@@ -35,8 +35,8 @@ struct CellContext {
     std::vector<std::string_view> strings;
     std::vector<ColumnPtr> memory;
     /// Those that the formats show, each once, and for each style its place among them from 1, or 0.
-    std::vector<std::string> currencies;
-    std::vector<uint8_t> currencyOfStyle;
+    std::vector<std::string> units;
+    std::vector<uint8_t> unitOfStyle;
 };
 
 /// The text of one string, shared or inline: all its runs, without their phonetic guides.
