@@ -74,10 +74,13 @@ bool ExpressionFacts::comparesAsText(const Syntax& syntax) const {
     const bool forEquality =
         syntax.text != "BETWEEN" && syntax.text.front() != '>' && syntax.text != "<" && syntax.text != "<=";
     const TermPtr subject = termOf(syntax.children.front());
+    const auto mayGoByValue = [](const TermPtr& term) {
+        return term->type().type == Type::Json || term->type().sample.looksOrdered;
+    };
     return std::all_of(syntax.children.begin() + 1, syntax.children.end(), [&](const Syntax& child) {
         const TermPtr other = termOf(child);
         return comparisonType(subject, other, forEquality) == Type::Text &&
-               (forEquality || (subject->type().type != Type::Json && other->type().type != Type::Json));
+               (forEquality || (!mayGoByValue(subject) && !mayGoByValue(other)));
     });
 }
 

@@ -158,8 +158,10 @@ private:
             if (!given || given->isNull(0) || own == Type::Json || own == Type::Bytes || isClock(own))
                 return std::nullopt;
             const TermPtr constant = constantTerm(given);
-            const Type type =
-                comparisonType(cell, constant, test.kind == Test::In || test.kind == Test::NotIn);
+            const bool forEquality = test.kind == Test::In || test.kind == Test::NotIn;
+            if (cell->type().sample.looksOrdered && (!forEquality || given->type().type != Type::Text))
+                return std::nullopt;
+            const Type type = comparisonType(cell, constant, forEquality);
             const bool losesNothing = type == own || (own == Type::Int && type == Type::Decimal) ||
                                       (own == Type::Date && type == Type::Timestamp);
             const ColumnPtr converted = losesNothing ? convertTerm(constant, type)->constant() : nullptr;

@@ -78,7 +78,9 @@ std::vector<std::string> mysqlSetUp(Access access) {
     const std::string common = "SET net_write_timeout = 86400, sql_select_limit = "
                                "18446744073709551615 /*M!100318 , in_predicate_conversion_threshold = 0 */";
     if (access == Access::Read)
-        return {common + ", time_zone = '+00:00', autocommit = 1", "SET SESSION TRANSACTION READ ONLY"};
+        return {common + ", time_zone = '+00:00', autocommit = 1, group_concat_max_len = "
+                         "GREATEST(@@group_concat_max_len, @@max_allowed_packet)",
+                "SET SESSION TRANSACTION READ ONLY"};
     // Only at this level does a DELETE keep new rows out of what it has passed.
     return {"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
             common + ", sql_notes = 1, "

@@ -3,6 +3,7 @@
 #include "connections/postgres/postgres_dialect.h"
 
 #include "connections/sql/session.h"
+#include "runtime/values/amount_text.h"
 
 namespace rowflow {
 namespace {
@@ -60,13 +61,16 @@ void addColumnLimits(Session& session, SqlColumn& column, const std::vector<std:
         column.keepsSql = fmt::format("NOT EXISTS ({} WHERE m[1] ~ '[.]|[0-9]{{7}}' EXCEPT {})",
                                       numbersIn("v"), numbersIn(stored + "::text"));
     } else if (name == "money") {
-        // The server's lc_monetary decides both.
+        // The server's lc_monetary decides these.
         const std::vector<std::string> money =
-            session.execute({"SELECT scale(0::money::numeric), substring(1::money::text FROM '1(.)0')"})
+            session
+                .execute({"SELECT scale(0::money::numeric), substring(1::money::text FROM '1(.)0'), "
+                          "1::money::text"})
                 .at(0);
         column.type = Type::Decimal;
         column.scale = std::stoi(money[0]);
         column.moneyMark = money[1].empty() ? '.' : money[1].front();
+        column.moneyUnit = splitAmount(money[2]).value_or(Amount()).unit;
     } else if (!isArray && (name == "time" || name == "timetz" || name == "interval")) {
         column.shape = name == "time"     ? Shape::TimeOfDay
                        : name == "timetz" ? Shape::TimeWithZone

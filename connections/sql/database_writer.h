@@ -27,6 +27,8 @@ public:
     virtual void lockBeforeReading(const std::vector<std::string>& sources) = 0;
     /// For each column of the request, once there are rows to write.
     virtual std::vector<NumberStorage> numberStorage() = 0;
+    /// Known after `numberStorage`.
+    virtual bool hasCreatedTable() const = 0;
 };
 
 }

@@ -113,6 +113,10 @@ void standardise(Column& cells, const SqlColumn& column) {
         change([&](std::string_view text) {
             return text == "t" || text == "1" ? yes : text == "f" || text == "0" ? no : text;
         });
+    } else if (column.filledDigits > 0) {
+        change([&](std::string_view text) {
+            return cells.keepText(fmt::format("{:0>{}}", text, column.filledDigits));
+        });
     } else if (column.type == Type::Decimal) {
         change([&](std::string_view text) {
             return standardDecimal(column.hasPaddedFraction ? withoutFractionPadding(text) : text, cells);

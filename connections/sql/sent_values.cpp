@@ -4,6 +4,7 @@
 #include "connections/sql/write_checks.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/amount_text.h"
 #include "runtime/values/intervals.h"
 #include "runtime/values/number_text.h"
 #include "runtime/values/time_text.h"
@@ -164,6 +165,19 @@ bool isServersMoney(std::string_view text, const SqlColumn& column) {
            fitsScale(spelled(value), column.scale.value_or(0));
 }
 
+/// The column would show the server's currency in place of the cell's own.
+void refuseOtherCurrencies(const ColumnPtr& cells, const SqlColumn& column, RowErrors& errors) {
+    const ColumnPtr texts = asText(cells);
+    for (size_t row = 0; row < texts->size(); ++row) {
+        const std::optional<Amount> amount = splitAmount(texts->texts()[row]);
+        if (amount && hasAmountUnit(*amount) && !fitsUnits(*amount, column.moneyUnit))
+            errors.add(row,
+                       fmt::format("{} in column {} is not in {}, the currency of the server's money. Make "
+                                   "that column numeric, or send the bare number with TO_NUMBER.",
+                                   inQuotes(texts->texts()[row]), inQuotes(column.name), column.moneyUnit));
+    }
+}
+
 /// What a database gave in place of a value, such as NaN or a zero date, may go back into one.
 bool isHeldAsItIs(std::string_view text, const ColumnType& from, const SqlColumn& column,
                   const Dialect& dialect) {
@@ -277,10 +291,12 @@ ColumnPtr sentCells(const ColumnPtr& cells, const SqlColumn& column, const Diale
     RowErrors unconverted;
     if (isNumber(column.type))
         refuseCodes(cells, column.name, errors);
+    if (!column.moneyUnit.empty())
+        refuseOtherCurrencies(cells, column, errors);
     // To a column of times or uuids, NA is still no value.
     const bool takesWords = column.type == Type::Text && column.isString;
     const ColumnPtr values =
-        takesWords ? asWrittenText(cells) : convert(cells, column.type, unconverted, column.name);
+        takesWords ? asWrittenText(cells) : convertForTable(cells, column.type, unconverted, column.name);
     const ColumnPtr texts = isStoredAsView(column.type) ? values : asText(values);
     const ColumnPtr originals = column.type == Type::Float ? asText(cells) : nullptr;
     const auto sent = relabel(*texts, {Type::Text});

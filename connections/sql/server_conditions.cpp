@@ -74,7 +74,8 @@ private:
         SqlColumn exact = column_;
         KeyList list{name_, &exact};
         const bool bySpelling = test.type == Type::Text;
-        const bool isSpelledPlainly = !rules_.padsIntegers || column_.typeName.empty();
+        const bool isSpelledPlainly =
+            column_.filledDigits == 0 && (!rules_.padsIntegers || column_.typeName.empty());
         if (column_.isString) {
             exact = {.type = rules_.exactTextType, .typeName = "text"};
             list.expression = fmt::format(fmt::runtime(rules_.exactTextSql), name_);

@@ -8,10 +8,12 @@
 #include "connections/sql/sql_condition.h"
 #include "connections/sql/sql_text.h"
 #include "connections/sql/table_names.h"
+#include "connections/sql/text_order.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace rowflow {
 namespace {
@@ -36,10 +38,32 @@ bool hasInstants(const Schema& schema) {
     return std::ranges::any_of(schema, [](const Field& field) { return field.type.type == Type::Instant; });
 }
 
+/// Keeps one of a server's warnings: the least, whatever order they come in. Any thread may use it.
+class QueryWarning {
+public:
+    void takeFrom(Session& session) {
+        for (const std::string& reason : session.queryWarnings()) {
+            const std::lock_guard lock(mutex_);
+            reason_ = reason_.empty() ? reason : std::min(reason_, reason);
+        }
+    }
+
+    std::string reason() const {
+        const std::lock_guard lock(mutex_);
+        return reason_;
+    }
+
+private:
+    mutable std::mutex mutex_;
+    std::string reason_;
+};
+
 class ServerScan : public Scan {
 public:
-    ServerScan(const Table& table, SessionPool& pool, Selection selection, const RunContext& run)
-        : table_(table), pool_(pool), run_(run),
+    /// `warning` is null where the server is not asked for any.
+    ServerScan(const Table& table, SessionPool& pool, Selection selection, QueryWarning* warning,
+               const RunContext& run)
+        : table_(table), pool_(pool), warning_(warning), run_(run),
           selection_(std::make_shared<Selection>(std::move(selection))) {}
 
     Task next() override {
@@ -49,6 +73,8 @@ public:
         auto raw = std::make_shared<RawRows>();
         const auto read = [&](Session& session) {
             more_ = session.read(*raw, std::min(run_.tuning.batchRows, Tuning::defaultBatchRows));
+            if (!more_ && warning_)
+                warning_->takeFrom(session);
         };
         // Once rows have been handed on, starting again could repeat or skip some.
         if (session_) {
@@ -82,6 +108,7 @@ public:
 private:
     const Table& table_;
     SessionPool& pool_;
+    QueryWarning* warning_;
     const RunContext& run_;
     std::shared_ptr<const Selection> selection_;
     SessionPtr session_;
@@ -133,11 +160,14 @@ public:
         }
         if (canSelect_)
             session.examineTexts(columns_, expressions_, source_);
+        findTextOrder(session, columns_);
         makeSchema();
         checkZone(session);
         inStoredOrder_ = request.inStoredOrder;
-        if (inStoredOrder_ && table)
-            storedOrder_ = session.storedOrder(*table);
+        const std::optional<StoredOrder> order = table ? session.storedOrder(*table) : std::nullopt;
+        storedOrder_ = inStoredOrder_ ? order : std::nullopt;
+        if (!order || !filter_.empty() || !request.computed.empty())
+            queryWarning_ = std::make_shared<QueryWarning>();
         estimatedRows_ = session.estimateRows(wholeTable({}).statement, table ? &*table : nullptr);
     }
 
@@ -146,9 +176,18 @@ public:
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return columns_[column].canFetch; }
-    std::vector<std::string> warnings() const override { return warnings_; }
     uint64_t costOfKey() const override { return 10; }
     std::vector<size_t> keyColumns() const override { return key_; }
+    bool isKeyUnique() const override { return storedOrder_ && !key_.empty(); }
+
+    std::vector<std::string> warnings() const override {
+        std::vector<std::string> all = warnings_;
+        if (const std::string reason = queryWarning_ ? queryWarning_->reason() : ""; !reason.empty())
+            all.push_back(fmt::format("for {}, the server has cut a value or made it NULL: {}. Correct the "
+                                      "value, or leave such rows out in the query.",
+                                      title_, reason));
+        return all;
+    }
 
     std::vector<std::string> decisions() const override {
         return condition_.sql.empty() ? Table::decisions() : std::vector{describeCondition(condition_.sql)};
@@ -188,7 +227,7 @@ public:
     }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
-        return std::make_unique<ServerScan>(*this, *pool_, wholeTable(columns), run);
+        return std::make_unique<ServerScan>(*this, *pool_, wholeTable(columns), queryWarning_.get(), run);
     }
 
     std::vector<Batch> fetchCounted(const std::vector<size_t>& keyColumns, const Batch& keys,
@@ -215,6 +254,8 @@ public:
                 more = session.read(rows, Tuning::defaultBatchRows);
                 count(rows.rows, rows.bytes.capacity() + rows.cells.size() * sizeof(std::string_view));
             }
+            if (queryWarning_)
+                queryWarning_->takeFrom(session);
         });
         std::vector<Batch> batches;
         for (RawRows& rows : raw) {
@@ -421,6 +462,8 @@ private:
     /// Only in a narrowed table.
     Statement condition_;
     std::vector<std::string> warnings_;
+    /// Null for a plain table, in which the server computes nothing.
+    std::shared_ptr<QueryWarning> queryWarning_;
 };
 
 }

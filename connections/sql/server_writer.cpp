@@ -1,6 +1,7 @@
 #include "connections/sql/server_writer.h"
 
 #include "connections/sql/database_writer.h"
+#include "connections/sql/key_cases.h"
 #include "connections/sql/sent_values.h"
 #include "connections/sql/server_transaction.h"
 #include "connections/sql/table_names.h"
@@ -146,6 +147,8 @@ public:
     /// Any view or query may read the table, and the lock holds up only those whose rows would be deleted.
     void lockBeforeReading(const std::vector<std::string>&) override { transaction_->lockEarly(request_); }
 
+    bool hasCreatedTable() const override { return isNew_; }
+
     std::vector<NumberStorage> numberStorage() override {
         transaction_->use([this](Session& session) { start(session); });
         std::vector<NumberStorage> storage;
@@ -172,6 +175,7 @@ public:
             refuseNullKeys(request_, cells, errors);
             refuseStampedNulls(rows, cells, errors);
             session.checkCells(target_.destination, cells, errors);
+            keyCases_.check(cells, errors);
             storeOrRefuse(session, rows, cells, otherRows(errors.rows(), rows.rows), errors);
             sequences_->noteWritten(cells, errors);
         });
@@ -196,8 +200,11 @@ private:
         const TableName table = transaction_->findOrCreate(
             session, request_, [&] { return definitionOf(request_, session.dialect()); });
         isNew_ = transaction_->hasCreated(table);
-        transaction_->catalogue(session)(
-            [&](Session& reader) { target_ = inspect(reader, table, request_); });
+        transaction_->catalogue(session)([&](Session& reader) {
+            target_ = inspect(reader, table, request_);
+            if (reader.dialect().writing.isSameTextKey && !isNew_)
+                keyCases_ = KeyCases(reader, target_.destination);
+        });
         // Even a new table may have got rows from another run.
         if (request_.mode == WriteMode::Replace)
             transaction_->empty(session, table);
@@ -257,6 +264,7 @@ private:
     std::shared_ptr<ServerTransaction> transaction_;
     WriteRequest request_;
     Target target_;
+    KeyCases keyCases_;
     bool isNew_ = false;
     /// Null until the table is ready for rows.
     SequenceFollower* sequences_ = nullptr;

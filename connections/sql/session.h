@@ -25,6 +25,9 @@ public:
     virtual void start(const Statement& statement, Delivery delivery) = 0;
     /// Adds rows while there is room. Gives false after the last.
     virtual bool read(RawRows& rows, size_t mostRows) = 0;
+    /// After the last row of a query: what the server says of values that it could not convert. Throws if it
+    /// has cut the result.
+    virtual std::vector<std::string> queryWarnings() { return {}; }
     /// Runs a statement to its end. A NULL is empty.
     TextRows execute(const Statement& statement);
     /// Where the dialect has `zones`, only UTC reads an instant exactly. A session that reads starts there.

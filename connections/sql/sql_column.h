@@ -59,6 +59,11 @@ struct SqlColumn {
     /// MySQL's client library can read it only as plain bytes.
     bool needsCast = false;
 
+    /// For text: whether it is ordered by the values that it spells, and how it spells them.
+    ColumnType textType;
+    /// MySQL's ZEROFILL: a whole number has zeros in front up to this many digits.
+    size_t filledDigits = 0;
+
     /// Time or Interval, for a column that travels as text.
     std::optional<Type> clockType;
 
@@ -70,6 +75,8 @@ struct SqlColumn {
     std::vector<std::string> labels;
     /// The decimal mark of PostgreSQL's money.
     char moneyMark = 0;
+    /// Its currency.
+    std::string moneyUnit;
     bool roundsJsonNumbers = false;
     /// For PostgreSQL: its whole type; a condition that holds if it keeps all of the text `v`; and the oid
     /// of the sequence that numbers it.
@@ -82,8 +89,10 @@ struct SqlColumn {
         if (clockType)
             return {*clockType, Encoding::Spelled};
         const bool isValue = isStoredAsView(type) || type == Type::Float;
-        return {
-            .type = type, .encoding = isValue ? Encoding::Value : Encoding::Spelled, .collation = collation};
+        ColumnType own =
+            type == Type::Text ? textType : ColumnType{type, isValue ? Encoding::Value : Encoding::Spelled};
+        own.collation = collation;
+        return own;
     }
 
     /// For a signed whole number.

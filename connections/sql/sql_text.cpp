@@ -63,18 +63,6 @@ size_t tokenSize(std::string_view sql, const SqlSyntax& syntax) {
     return std::ranges::find_if_not(sql, [](char c) { return isWordPart(c) || c == '$'; }) - sql.begin();
 }
 
-/// Views into `sql`, without spaces and comments.
-std::vector<std::string_view> tokensOf(std::string_view sql, const Dialect& dialect) {
-    std::vector<std::string_view> tokens;
-    while (!sql.empty()) {
-        size_t size = isAsciiSpace(sql[0]) ? 1 : commentSize(sql, dialect.syntax);
-        if (size == 0)
-            tokens.push_back(sql.substr(0, size = tokenSize(sql, dialect.syntax)));
-        sql.remove_prefix(size);
-    }
-    return tokens;
-}
-
 bool isSelfContained(const std::vector<std::string_view>& tokens) {
     int depth = 0;
     for (const std::string_view token : tokens) {
@@ -85,6 +73,17 @@ bool isSelfContained(const std::vector<std::string_view>& tokens) {
     return depth == 0 && !tokens.empty();
 }
 
+}
+
+std::vector<std::string_view> tokensOf(std::string_view sql, const Dialect& dialect) {
+    std::vector<std::string_view> tokens;
+    while (!sql.empty()) {
+        size_t size = isAsciiSpace(sql[0]) ? 1 : commentSize(sql, dialect.syntax);
+        if (size == 0)
+            tokens.push_back(sql.substr(0, size = tokenSize(sql, dialect.syntax)));
+        sql.remove_prefix(size);
+    }
+    return tokens;
 }
 
 std::vector<size_t> findMarks(std::string_view sql, const Dialect& dialect) {

@@ -4,6 +4,9 @@
 
 namespace rowflow {
 
+/// The words, strings, quoted names and single signs, as views into `sql`.
+std::vector<std::string_view> tokensOf(std::string_view sql, const Dialect& dialect);
+
 /// The offsets of the `?` marks outside strings, quoted names and comments. On PostgreSQL `??` is no mark.
 std::vector<size_t> findMarks(std::string_view sql, const Dialect& dialect);
 

@@ -42,6 +42,21 @@ ColumnPtr asWrittenText(const ColumnPtr& cells) {
     return texts;
 }
 
+ColumnPtr convertForTable(const ColumnPtr& cells, Type type, RowErrors& errors, std::string_view columnName) {
+    if (type != Type::Json || cells->type().type != Type::Text ||
+        cells->type().spelling.textCells != TextCells::All)
+        return convert(cells, type, errors, columnName);
+    RowErrors noDocuments = RowErrors::withoutMessages();
+    const ColumnPtr parsed = convert(cells, type, noDocuments);
+    RowList documents = allRows(cells->size());
+    std::erase_if(documents, [&](uint32_t row) {
+        return parsed->isNull(row) || parsed->texts()[row].find_first_of("{[") != 0;
+    });
+    const auto json = relabel(*asJson(cells), {Type::Json});
+    scatter(*json, *take(*parsed, documents), documents);
+    return json;
+}
+
 void refuseCodes(const ColumnPtr& cells, std::string_view columnName, RowErrors& errors) {
     const ColumnType& type = cells->type();
     if (type.type != Type::Text && type.type != Type::Json && !type.sample.isGuess)

@@ -13,6 +13,9 @@ std::vector<size_t> targetPositions(const WriteRequest& request, const Schema& t
 /// text again.
 ColumnPtr asWrittenText(const ColumnPtr& cells);
 
+/// As `convert`, but a string of JSON stays one in a column of JSON, unless it holds an object or an array.
+ColumnPtr convertForTable(const ColumnPtr& cells, Type type, RowErrors& errors, std::string_view columnName);
+
 /// For a column of numbers: adds an error for each text that is a code, such as 01234.
 void refuseCodes(const ColumnPtr& cells, std::string_view columnName, RowErrors& errors);
 

@@ -89,7 +89,7 @@ StoredCells::StoredCells(const ColumnPtr& source, const std::string& name, const
 
     RowErrors strays = passesStrays_ ? RowErrors::withoutMessages() : errors.alike();
     type_ = type;
-    values_ = convert(source, type, strays, name);
+    values_ = convertForTable(source, type, strays, name);
     if (isReal_ && type == Type::Decimal && !strays.empty())
         floats_ = shortFloats(source);
     for (RowError& stray : passesStrays_ ? std::vector<RowError>() : strays.inRowOrder()) {

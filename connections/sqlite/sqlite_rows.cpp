@@ -1,5 +1,6 @@
 #include "connections/sqlite/sqlite_rows.h"
 
+#include "connections/sql/text_sample.h"
 #include "connections/sqlite/sqlite_catalogue.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/names.h"
@@ -29,8 +30,10 @@ struct Sample {
     /// Texts that are no time of day, and that are no duration either.
     size_t notTimes = 0;
     size_t notDurations = 0;
+    TextSample texts;
 
     void addText(std::string_view text, std::string_view declaration) {
+        texts.add(text);
         hasZone |= parseTime(text, {}).value_or(ParsedTime()).hasZone;
         if (isClockDeclaration(declaration) && !parseTimeOfDay(text, {})) {
             ++notTimes;
@@ -53,6 +56,20 @@ struct Sample {
                                                                                           : Type::Text;
     }
 };
+
+/// Asks the table that the column comes from, which is quick whatever the statement does with it.
+TextSample sampleOrigin(SqliteDatabase& database, sqlite3_stmt* statement, int column) {
+    TextSample sample;
+    const char* table = sqlite3_column_table_name(statement, column);
+    if (!table)
+        return sample;
+    SqliteStatement cells(database, fmt::format("SELECT substr({}, 1, {}) FROM {} NOT INDEXED LIMIT {}",
+                                                sqlName(sqlite3_column_origin_name(statement, column)),
+                                                TextSample::characters, sqlName(table), TextSample::rows));
+    while (cells.step())
+        sample.add(cells.bytesAt(0));
+    return sample;
+}
 
 std::string_view textOf(sqlite3_value* value) {
     const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
@@ -108,7 +125,7 @@ bool readCell(sqlite3_value* value, Column& cells, size_t row) {
 
 }
 
-Schema sqliteSchema(SqliteStatement& statement) {
+Schema sqliteSchema(SqliteDatabase& database, SqliteStatement& statement) {
     sqlite3_stmt* handle = statement.handle();
     std::vector<std::string> names;
     std::vector<std::string> declarations;
@@ -137,6 +154,13 @@ Schema sqliteSchema(SqliteStatement& statement) {
         const Sample& sample = samples[static_cast<int>(column)];
         Type type = typeDeclaredBy(declarations[column]).value_or(sample.type(declarations[column]));
         type = type == Type::Timestamp && sample.hasZone ? Type::Instant : type;
+        if (type == Type::Text) {
+            const TextSample texts = typeDeclaredBy(declarations[column])
+                                         ? sampleOrigin(database, handle, static_cast<int>(column))
+                                         : sample.texts;
+            schema.push_back({names[column], texts.type()});
+            continue;
+        }
         const bool whole =
             sample.classes[SQLITE_INTEGER] > 0 && sample.classes[SQLITE_FLOAT] == 0 && type == Type::Decimal;
         schema.push_back(

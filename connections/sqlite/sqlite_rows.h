@@ -7,7 +7,7 @@
 namespace rowflow {
 
 /// The columns of a statement's result. Where a declaration leaves the type open, the first rows decide.
-Schema sqliteSchema(SqliteStatement& statement);
+Schema sqliteSchema(SqliteDatabase& database, SqliteStatement& statement);
 
 /// Reads up to `mostRows` rows into `batch`, whose columns are the statement's at `positions`. Gives false
 /// once the statement has ended. `owner` names the table in messages.

@@ -3,6 +3,7 @@
 #include "connections/counted_fetch.h"
 #include "connections/keyed_table.h"
 #include "connections/sql/sql_condition.h"
+#include "connections/sqlite/sqlite_parameters.h"
 #include "connections/sqlite/sqlite_range_scan.h"
 #include "connections/sqlite/sqlite_rows.h"
 #include "connections/sqlite/sqlite_source.h"
@@ -18,19 +19,6 @@
 namespace rowflow {
 namespace {
 
-void bindParameter(SqliteStatement& statement, size_t parameter, const Json& value) {
-    if (value.isNull())
-        statement.bindNull(parameter);
-    else if (value.isString())
-        statement.bindText(parameter, value.text());
-    else if (!value.isNumber())
-        statement.bindInt(parameter, value.isTrue() ? 1 : 0);
-    else if (fmt::to_string(value.toInt()) == value.text())
-        statement.bindInt(parameter, value.toInt());
-    else
-        statement.bindFloat(parameter, value.toDouble());
-}
-
 class SqliteTable : public CountedFetchTable, public KeyedTable {
 public:
     SqliteTable(SqliteFile file, TableRequest request) : file_(std::move(file)), source_{std::move(request)} {
@@ -38,12 +26,14 @@ public:
         SqliteDatabase& database = session->database;
         if (source_.request.query.empty())
             source_.request.table = requireTable(database);
-        SqliteStatement all(database, source_.isPlainQuery()
-                                          ? source_.request.query
-                                          : source_.selectFrom("*" + source_.computedList()));
+        const std::string sql =
+            source_.isPlainQuery() ? source_.request.query : source_.selectFrom("*" + source_.computedList());
+        SqliteStatement all(database, sql);
         checkIsOneQuery(database, all);
-        bindParameters(all);
-        source_.schema = sqliteSchema(all);
+        checkParameterCount(all);
+        source_.request.parameters = typedParameters(database, sql, source_.request.parameters);
+        bindOwnParameters(all);
+        source_.schema = sqliteSchema(database, all);
         for (size_t column = 0; column < source_.schema.size(); ++column) {
             const ColumnTraits traits = traitsOf(database, all, static_cast<int>(column));
             source_.schema[column].type.collation = traits.ignoresCase ? &ignoringAsciiCase : nullptr;
@@ -65,6 +55,7 @@ public:
     bool hasOwnOrder() const override { return false; }
     bool canFetchBy(size_t column) const override { return fetchable_[column]; }
     std::vector<size_t> keyColumns() const override { return key_; }
+    bool isKeyUnique() const override { return source_.stored && !key_.empty(); }
 
     std::string title() const override {
         return source_.request.query.empty()
@@ -265,18 +256,16 @@ private:
             throw FlowError("it must be a single statement that only reads rows, such as a SELECT.");
     }
 
-    void bindParameters(SqliteStatement& statement) const {
+    void checkParameterCount(const SqliteStatement& statement) const {
         const size_t marks = sqlite3_bind_parameter_count(statement.handle());
         if (marks != source_.request.parameters.size())
             throw SettingError("parameters",
                                fmt::format("it has {} values for {} \"?\" marks. Give one for each.",
                                            source_.request.parameters.size(), marks));
-        bindOwnParameters(statement);
     }
 
     void bindOwnParameters(SqliteStatement& statement) const {
-        for (size_t i = 0; i < source_.request.parameters.size(); ++i)
-            bindParameter(statement, i, source_.request.parameters[i]);
+        bindParameters(statement, source_.request.parameters);
     }
 
     ColumnTraits traitsOf(SqliteDatabase& database, const SqliteStatement& statement, int column) const {

@@ -95,6 +95,8 @@ public:
             transaction_->database();
     }
 
+    bool hasCreatedTable() const override { return isNew_; }
+
     std::vector<NumberStorage> numberStorage() override {
         start(true);
         std::vector<NumberStorage> storage;

@@ -12,6 +12,12 @@ struct BookmarkSetting {
     bool elseGivesAll = false;
 };
 
+/// On a sink in which the last row of each key wins, so that a source that resumes must give the latest last.
+struct UpsertKeys {
+    /// Of its input.
+    std::vector<size_t> columns;
+};
+
 /// On the type of a source that makes requests to an API even to bind.
 struct RequestsAsItBinds {};
 

@@ -5,6 +5,7 @@
 #include "algorithms/matching/sameness.h"
 #include "runtime/diagnostics/errors.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/guessed_formats.h"
 #include "runtime/values/number_text.h"
 
 #include <algorithm>
@@ -29,13 +30,29 @@ void refuseExponents(const Column& cells, std::string_view name, bool isInteger,
     }
 }
 
-/// 3.1 for 3.10 and for 3.1. Empty for a whole number, and for all that is more than digits around a mark.
+/// 3.1 for 3.10 and for 3.1, and 250.0 for 250.00. Empty for all but digits around a mark.
 std::string_view withoutPadding(std::string_view cell, const Spelling& spelling) {
     const size_t mark = cell.find(spelling.decimalMark == ',' ? ',' : '.');
     if (mark == std::string_view::npos || std::ranges::count_if(cell, isDigit) + 1 != std::ssize(cell))
         return {};
-    const size_t last = cell.find_last_not_of('0');
-    return last == mark ? std::string_view() : cell.substr(0, last + 1);
+    return cell.substr(0, std::max(cell.find_last_not_of('0'), mark + 1) + 1);
+}
+
+/// Whether it is like 3.10. A whole number such as 19.00 goes by its value.
+bool hasPaddedFraction(std::string_view cell, const Spelling& spelling) {
+    const std::string_view bare = withoutPadding(cell, spelling);
+    return !bare.empty() && bare != cell && !bare.ends_with('0');
+}
+
+void refusePaddedVersions(const Column& cells, std::string_view name, RowErrors& errors) {
+    for (size_t row = 0; row < cells.size(); ++row) {
+        if (!cells.isNull(row) && hasPaddedFraction(cells.texts()[row], cells.type().spelling))
+            errors.add(row,
+                       fmt::format("{} in column {} is among versions such as 3.9 and 3.10, which the "
+                                   "table's column of numbers cannot keep. Make that column text. If they "
+                                   "are numbers, make them \"decimal\" with \"types\" on the reader.",
+                                   inQuotes(cells.texts()[row]), inQuotes(name)));
+    }
 }
 
 }
@@ -57,12 +74,18 @@ void CodeGuard::check(const Batch& batch, RowErrors& errors) {
             (storage != NumberStorage::Measures &&
              (cells.type().sample.isWhole || cells.type().type == Type::Text)))
             refuseExponents(cells, name, storage == NumberStorage::Integers, errors);
+        if (cells.type().spelling.dateFormat == versionFormat)
+            refusePaddedVersions(cells, name, errors);
         if (!isKey && storage == NumberStorage::NewNumbers)
             compareFractions(cells, column, errors);
     }
     compareKeys(batch, errors);
-    for (const size_t key : request_.keys)
-        refusePaddedKeys(*batch.columns[key], key, errors);
+    for (const size_t key : request_.keys) {
+        const Column& cells = *batch.columns[key];
+        refusePaddedKeys(cells, key, errors);
+        if (storage_[key] == NumberStorage::NewNumbers && losesSpelling(cells, key))
+            compareFractions(cells, key, errors);
+    }
 }
 
 bool CodeGuard::losesSpelling(const Column& cells, size_t column) const {
@@ -113,12 +136,12 @@ void CodeGuard::refusePaddedKeys(const Column& cells, size_t column, const RowEr
         if (cells.isNull(row) || errors.has(row))
             continue;
         const std::string_view cell = trimAscii(cells.texts()[row]);
-        if (const std::string_view bare = withoutPadding(cell, cells.type().spelling);
-            !bare.empty() && bare != cell)
+        if (hasPaddedFraction(cell, cells.type().spelling))
             throw RunError("the key {} in {} may be a code, which the table's column of numbers would take "
                            "for {}. Say which with \"types\" on the reader or connection: \"decimal\" makes "
                            "them equal, and \"text\" keeps them apart if the table's column is text too.",
-                           inQuotes(cell), inQuotes(request_.columns[column].name), inQuotes(bare));
+                           inQuotes(cell), inQuotes(request_.columns[column].name),
+                           inQuotes(withoutPadding(cell, cells.type().spelling)));
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include "nodes/write/code_guard.h"
 #include "runtime/diagnostics/errors.h"
+#include "runtime/text/utf8.h"
+#include "runtime/values/amount_text.h"
 
 #include <algorithm>
 
@@ -11,9 +13,9 @@ namespace {
 class TableSink : public Operator {
 public:
     TableSink(std::unique_ptr<TableWriter> writer, WriteRequest request,
-              const std::vector<std::string>& sources)
+              const std::vector<std::string>& sources, std::string oldTableWarning)
         : writer_(std::move(writer)), database_(dynamic_cast<DatabaseWriter*>(writer_.get())),
-          request_(std::move(request)) {
+          request_(std::move(request)), oldTableWarning_(std::move(oldTableWarning)) {
         if (database_ && !sources.empty())
             database_->lockBeforeReading(sources);
     }
@@ -36,24 +38,44 @@ public:
     void finish() override { writer_->finish(); }
     void report(OperatorReport& report) const override {
         std::ranges::move(writer_->warnings(), std::back_inserter(report.warnings));
+        if (codes_ && database_->hasCreatedTable())
+            warnOfNumbersAsText(report.warnings);
+        else if (codes_ && !oldTableWarning_.empty())
+            report.warnings.push_back(oldTableWarning_);
     }
 
 private:
+    void warnOfNumbersAsText(std::vector<std::string>& warnings) const {
+        for (const auto& [name, type] : request_.columns) {
+            const std::string& units = type.spelling.units;
+            if (!isNumber(type.type) || !type.needsTextColumn() || type.spelling.textCells == TextCells::All)
+                continue;
+            warnings.push_back(fmt::format("the new table {} keeps column {} as text, since {}. Your own SQL "
+                                           "cannot add or order it rightly. To have numbers, use TO_NUMBER, "
+                                           "or make it \"decimal\" with \"types\" on the reader.",
+                                           inQuotes(request_.table), inQuotes(name),
+                                           units.empty()
+                                               ? "some of its cells are no numbers"
+                                               : "a number would lose its " + describeUnits(units)));
+        }
+    }
+
     std::unique_ptr<TableWriter> writer_;
     /// The same writer, or null.
     DatabaseWriter* database_;
     WriteRequest request_;
+    std::string oldTableWarning_;
     std::optional<CodeGuard> codes_;
 };
 
 }
 
 BoundNode bindTableSink(const ConnectionPtr& connection, const WriteRequest& request,
-                        const std::vector<std::string>& sources) {
+                        const std::vector<std::string>& sources, const std::string& oldTableWarning) {
     return {.start =
-                [connection, request, sources](RunContext& run) {
+                [connection, request, sources, oldTableWarning](RunContext& run) {
                     return std::make_unique<TableSink>(connection->startWriting(request, run), request,
-                                                       sources);
+                                                       sources, oldTableWarning);
                 },
             .sequential = true};
 }

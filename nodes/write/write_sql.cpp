@@ -1,5 +1,8 @@
 #include "connections/resolve_connection.h"
+#include "connections/sparse_table.h"
 #include "expressions/column_sets.h"
+#include "nodes/column_origin.h"
+#include "nodes/read/table_source.h"
 #include "nodes/table_settings.h"
 #include "nodes/traits/sources.h"
 #include "nodes/write/table_sink.h"
@@ -61,6 +64,26 @@ void warnOfPartialTotals(BindContext& node) {
     }
 }
 
+/// Empty unless some records lack a key that the upsert writes. They may mean "no value" or "no change".
+std::string warningOfAbsentKeys(const BindContext& node, const WriteRequest& request) {
+    if (request.mode != WriteMode::Upsert || node["absentKeys"].text() == "null")
+        return {};
+    for (size_t column = 0; column < request.columns.size(); ++column) {
+        const std::optional<ColumnOrigin> origin = originOfInput(node.plan(), positionOf(node), column);
+        if (!origin || std::ranges::count(request.keys, column) > 0)
+            continue;
+        const PlannedNode& source = node.plan().nodes[origin->node];
+        const auto* start = findTrait<TableSourceStart>(source);
+        const auto* records = start ? dynamic_cast<const SparseTable*>(start->table.get()) : nullptr;
+        if (records && records->isSometimesAbsent(origin->column))
+            return fmt::format("some records of {} lack {}, and \"upsert\" writes NULL over its stored "
+                               "value. If that is meant, set \"absentKeys\" to \"null\". If not, fetch the "
+                               "stored value with a Lookup, and use COALESCE.",
+                               source.title(), inQuotes(request.columns[column].name));
+    }
+    return {};
+}
+
 /// The tables of `resource` that the node's rows come from, each empty for a query.
 std::vector<std::string> sourcesIn(const std::string& resource, const BindContext& node) {
     const Plan& plan = node.plan();
@@ -106,8 +129,10 @@ BoundNode bindWriteSql(BindContext& node) {
         });
     }
     node.explain(fmt::format("writes table {} ({})", inQuotes(request.table), mode));
-    BoundNode sink = bindTableSink(connection, request, sources);
+    BoundNode sink = bindTableSink(connection, request, sources, warningOfAbsentKeys(node, request));
     sink.streams = true;
+    if (request.mode == WriteMode::Upsert)
+        sink.properties.traits.add(UpsertKeys{request.keys});
     return sink;
 }
 
@@ -139,7 +164,16 @@ NodeType writeSqlNode() {
                  .help = "The columns that identify a row.",
                  .required = true,
                  .onlyWhen = {{"mode", {"upsert"}}},
-                 .parts = {{.kind = SettingKind::Column, .takesSets = true}}}},
+                 .parts = {{.kind = SettingKind::Column, .takesSets = true}}},
+                {.key = "absentKeys",
+                 .kind = SettingKind::Choice,
+                 .label = "Keys that a record lacks",
+                 .help = "A key that some JSON records lack is written as NULL over the stored value. `null` "
+                         "says that this is meant.",
+                 .defaultValue = "warn",
+                 .advanced = true,
+                 .choices = {"warn", "null"},
+                 .onlyWhen = {{"mode", {"upsert"}}}}},
         .bind = bindWriteSql,
         .keywords = {"insert", "upsert", "table output", "database", "postgresql", "mysql", "sqlite",
                      "odbc"}};

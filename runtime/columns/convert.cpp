@@ -208,7 +208,8 @@ ColumnPtr parseEachCell(const Column& text, Type target, RowErrors& errors, std:
             if (!parsed) [[unlikely]] {
                 result.setNull(row);
                 // The strings "" and "N/A" stay what they are, but have no value.
-                if (spelling.textCells == TextCells::All && isUsualNullWord(cells[row]))
+                if (spelling.textCells == TextCells::All && text.type().type != Type::Text &&
+                    isUsualNullWord(cells[row]))
                     return;
                 errors.add(row,
                            errors.wantsMessages() ? whyNot(cells[row], text.type(), target, columnName) : "");

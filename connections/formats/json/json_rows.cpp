@@ -4,6 +4,7 @@
 #include "connections/formats/inference/cell_types.h"
 #include "connections/formats/json/json_records.h"
 #include "runtime/columns/convert.h"
+#include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
 #include <utility>
@@ -230,6 +231,27 @@ JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName, c
         }
     }
     guessStrings(types, settings);
+    findKeysInTwoCases(declared);
+}
+
+void JsonRows::findKeysInTwoCases(const std::vector<std::optional<Type>>& declared) {
+    std::unordered_map<std::string, size_t> byLowerName;
+    for (size_t column = 0; column < survey_.keys.size() && doubt_.empty(); ++column) {
+        const JsonSurvey::Key& key = survey_.keys[column];
+        const size_t first = byLowerName.try_emplace(lowerAscii(key.name), column).first->second;
+        const JsonSurvey::Key& other = survey_.keys[first];
+        // Where a record has both, they are two things.
+        if (first != column && key.records + other.records <= survey_.records &&
+            !(declared[first] && declared[column]))
+            doubt_ =
+                fmt::format("the keys {0} and {1}: they are two columns, and each lacks the other's values. "
+                            "Use COALESCE({0}, {1}), and name both in \"types\" to confirm that.",
+                            inQuotes(other.name), inQuotes(key.name));
+    }
+}
+
+bool JsonRows::isSometimesAbsent(size_t column) const {
+    return column < survey_.keys.size() && survey_.keys[column].records < survey_.records;
 }
 
 /// The columns that hold only strings are guessed as those of a CSV file are.
@@ -255,6 +277,8 @@ void JsonRows::guessStrings(const Json& types, const Json& settings) {
             continue;
         schema_[column].type = guesses.schema()[column].type;
         asRead_[column] = guesses.typeIn(0, column);
+        if (schema_[column].type.type == Type::Text)
+            schema_[column].type.spelling.textCells = asRead_[column].spelling.textCells = TextCells::All;
         if (!survey_.isStream || types.has(schema_[column].name))
             continue;
         // The first rows may be just one, which settles no thousands and rules out no numbers.

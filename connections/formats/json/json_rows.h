@@ -31,6 +31,10 @@ public:
     const JsonSurvey& survey() const { return survey_; }
     /// What was guessed about the strings.
     const std::vector<std::string>& decisions() const { return decisions_; }
+    /// A warning about the keys, or empty.
+    const std::string& doubt() const { return doubt_; }
+    /// Whether some of the surveyed records lack the column's key.
+    bool isSometimesAbsent(size_t column) const;
 
     /// The batch has only `columns`. `quick` off takes no short cuts.
     ScanResult read(const JsonBlock& block, const std::vector<size_t>& columns, bool quick) const {
@@ -44,6 +48,7 @@ private:
     class BlockReader;
 
     void guessStrings(const Json& types, const Json& settings);
+    void findKeysInTwoCases(const std::vector<std::optional<Type>>& declared);
 
     JsonSurvey survey_;
     std::string fileName_;
@@ -51,6 +56,7 @@ private:
     /// The columns before `types` converts them.
     std::vector<ColumnType> asRead_;
     std::vector<std::string> decisions_;
+    std::string doubt_;
 };
 
 }

@@ -2,6 +2,7 @@
 
 #include "connections/formats/file_table.h"
 #include "connections/formats/json/json_rows.h"
+#include "connections/sparse_table.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
@@ -15,7 +16,7 @@ JsonBlockSize blockSizeFor(size_t batchRows, size_t columns) {
             std::max<size_t>(std::min(batchRows, mostCells / (columns + 1)), 1)};
 }
 
-class JsonTable : public FileTable {
+class JsonTable : public FileTable, public SparseTable {
 public:
     JsonTable(const Json& settings, std::vector<std::string> paths, bool sampleOnly)
         : FileTable(settings, std::move(paths)), recordPath_(settings["recordPath"].text()),
@@ -27,7 +28,11 @@ public:
             listFileColumns();
         if (rows_.survey().records == 0 && rows_.schema().empty())
             noteOmission(0, "records", "finds no records, so it has no columns unless \"types\" names them");
+        if (!rows_.doubt().empty())
+            noteDoubt(0, 0, "keys", rows_.doubt());
     }
+
+    bool isSometimesAbsent(size_t column) const override { return rows_.isSometimesAbsent(column); }
 
     std::optional<uint64_t> estimatedRows() const override {
         return extrapolate(rows_.survey().records, rows_.survey().fraction);

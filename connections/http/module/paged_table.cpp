@@ -2,6 +2,7 @@
 
 #include "connections/formats/json/json_rows.h"
 #include "connections/formats/json/json_search.h"
+#include "connections/sparse_table.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
@@ -35,7 +36,7 @@ Page firstRecords(const Service& service, Pager& pager) {
     return page;
 }
 
-class PagedTable : public Table {
+class PagedTable : public Table, public SparseTable {
 public:
     PagedTable(Service service, Pager pager, const Json& settings)
         : service_(std::move(service)), title_("the API at " + service_.origin()), pager_(std::move(pager)),
@@ -55,7 +56,14 @@ public:
         return lines;
     }
 
-    std::vector<std::string> warnings() const override { return pager_.warnings(); }
+    bool isSometimesAbsent(size_t column) const override { return rows_.isSometimesAbsent(column); }
+
+    std::vector<std::string> warnings() const override {
+        std::vector<std::string> all = pager_.warnings();
+        if (!rows_.doubt().empty())
+            all.push_back(fmt::format("{}, {}", title_, rows_.doubt()));
+        return all;
+    }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
         return std::make_unique<PageScan>(*this, columns, run);

@@ -28,6 +28,8 @@ void setWhole(SqlColumn& column, const MYSQL_FIELD& field, int bits) {
     column.setBits(std::min(64, bits + (isUnsigned ? 1 : 0)));
     if (isUnsigned)
         column.least = 0;
+    if ((field.flags & ZEROFILL_FLAG) != 0 && field.length > 1)
+        column.filledDigits = field.length;
 }
 
 void setString(SqlColumn& column, const MYSQL_FIELD& field) {

@@ -3,6 +3,7 @@
 #include "connections/postgres/module/postgres_session.h"
 #include "connections/sql/collations.h"
 #include "connections/sql/sql_text.h"
+#include "connections/sql/text_sample.h"
 #include "runtime/values/bytes_text.h"
 
 #include <algorithm>
@@ -135,6 +136,12 @@ void PostgresSession::examineTexts(std::vector<SqlColumn>& columns,
     for (size_t index = 0; index < columns.size(); ++index) {
         SqlColumn& column = columns[index];
         column.isIndexed = column.isIndexed && column.keyMark != asLabels;
+        if (column.typeName == "money") {
+            // The server's lc_monetary decides how it is written.
+            TextSample amounts;
+            amounts.add(execute({"SELECT (-1234567.5)::money::text"}).at(0).at(0));
+            column.textType = amounts.type();
+        }
         if (column.isString && (hasLooseCollations || column.typeName.ends_with("citext"))) {
             setCollation(column, findCaseRule([&](const std::string& first, const std::string& second) {
                              return equates(expressions[index], source, first, second);
