@@ -4,7 +4,9 @@
 #include "connections/sqlite/sqlite_transaction.h"
 #include "nodes/read/bookmark_keeper.h"
 #include "nodes/read/new_rows.h"
+#include "nodes/read/query_limit.h"
 #include "nodes/read/table_source.h"
+#include "nodes/read/version_order.h"
 #include "runtime/plan/graph.h"
 #include "runtime/run/report.h"
 #include "runtime/text/utf8.h"
@@ -22,10 +24,11 @@ struct IncrementalPlan {
     BookmarkPlace place;
     /// For a store that has no bookmark yet.
     Bookmark first;
+    std::optional<QueryLimit> limit;
 
-    /// Null where the whole table must be read.
+    /// Null where the whole table must be read. Only all rows show whether a limit is full.
     TablePtr tableFrom(const std::optional<Decimal>& from) const {
-        return from ? table->narrowed(column.since(*from)) : nullptr;
+        return from && !limit ? table->narrowed(column.since(*from)) : nullptr;
     }
 };
 
@@ -50,54 +53,58 @@ const PlannedNode* limitThatHeldBack(const Plan& plan, const RunReport& report, 
     return limit;
 }
 
+/// The columns in which the versions of an upsert's row agree. None if the source has one row for each key.
+std::optional<std::vector<size_t>> versionKeyOf(const IncrementalPlan& plan,
+                                                const std::vector<LoadTarget>& targets) {
+    const auto* keyed = dynamic_cast<const KeyedTable*>(plan.table.get());
+    std::optional<std::vector<size_t>> shared;
+    for (const LoadTarget& target : targets) {
+        const auto isInKey = [&](size_t column) { return std::ranges::count(target.sourceKeys, column) > 0; };
+        if (!target.upserts || isInKey(plan.column.position) ||
+            (keyed && keyed->isKeyUnique() && std::ranges::all_of(plan.column.key, isInKey)))
+            continue;
+        if (!shared)
+            shared = target.sourceKeys;
+        std::erase_if(*shared, std::not_fn(isInKey));
+    }
+    return shared;
+}
+
+ProgressColumn withRepeats(ProgressColumn column, bool mayRepeat) {
+    column.mayRepeat = mayRepeat;
+    return column;
+}
+
 class IncrementalSource : public Operator {
 public:
     IncrementalSource(std::shared_ptr<const IncrementalPlan> plan, RunContext& run)
         : plan_(std::move(plan)), run_(run), node_(run.startingNode),
-          targets_(loadTargetsOf(*run.plan, node_)), keeper_(plan_->place, targets_, run),
-          newRows_(plan_->table->schema(), plan_->column, before(), currentInstant()) {
+          targets_(loadTargetsOf(*run.plan, node_)), mayRepeat_(onlyUpserts(*run.plan, node_, targets_)),
+          keeper_(plan_->place, targets_, run),
+          newRows_(plan_->table->schema(), withRepeats(plan_->column, mayRepeat_), before(),
+                   currentInstant()) {
         const TablePtr part = plan_->tableFrom(newRows_.readFrom());
         table_ = part ? part : plan_->table;
         if (run.dryRun)
             return;
+        if (std::optional<std::vector<size_t>> key = versionKeyOf(*plan_, targets_))
+            versions_.emplace(table_->schema(), std::move(*key), mayRepeat_, run);
         CacheFile::create(plan_->place.store.path);
         const auto transaction = SqliteTransaction::of(run, {plan_->place.store.path, CacheFile::patience});
         transaction->holdBookmark();
         transaction->beforeCommit([this](SqliteDatabase& database) { save(database); });
     }
 
-    /// Picks the rows here and not in the task, since of equal rows it is the first that are the old ones.
     Task next() override {
-        if (!scan_)
-            scan_ = table_->scan(allColumns(*table_), run_);
-        Scan::Task read = scan_->next();
-        if (!read && !after_) {
-            after_ = newRows_.finish();
-            if (newRows_.hasPassedOver()) {
-                scan_ = table_->scan(allColumns(*table_), run_);
-                read = scan_->next();
-            }
-        }
-        if (!read && newRows_.hasPassedOver())
-            throw RunError(
-                "a new row of {} changed while it was read. Nothing was written; run the flow again.",
-                table_->title());
-        if (!read)
+        if (versions_)
+            return nextVersions();
+        std::optional<Picked> picked = pickNext();
+        if (!picked)
             return {};
-        ScanResult result = read();
-        RowList picked;
-        if (after_) {
-            picked = newRows_.pickPassedOver(result.rows);
-            result = {std::move(result.rows)};
-            result.rows.numbers.first += rowsInFirstPass_;
-        } else if (result.rows.rows > 0) {
-            picked = newRows_.pick(result.rows);
-            rowsInFirstPass_ = result.rows.numbers[result.rows.rows - 1] + 1;
-        }
-        return [result = std::move(result), picked = std::move(picked)](Output& output) {
-            output.countSkipped(result.skipped);
-            output.fail(result.badRows, result.errors);
-            output.send(0, result.rows, picked);
+        return [picked = std::move(*picked)](Output& output) {
+            output.countSkipped(picked.result.skipped);
+            output.fail(picked.result.badRows, picked.result.errors);
+            output.send(0, picked.result.rows, picked.rows);
         };
     }
 
@@ -106,6 +113,9 @@ public:
         return keeper_.found() ? std::nullopt : table_->estimatedRows();
     }
     std::string placeOf(uint64_t rowNumber) const override {
+        if (versions_)
+            return fmt::format("new row {}, by {}, of {}", rowNumber + 1,
+                               inQuotes(table_->schema()[plan_->column.position].name), table_->title());
         return placeIn(*table_, rowNumber < rowsInFirstPass_ ? rowNumber : rowNumber - rowsInFirstPass_);
     }
     void finish() override { scan_.reset(); }
@@ -119,6 +129,18 @@ public:
         const std::string& store = plan_->place.store.name;
         if (const std::optional<std::string>& warning = keeper_.warning())
             report.warnings.push_back(*warning);
+        std::ranges::move(table_->warnings(), std::back_inserter(report.warnings));
+        if (after_ && isHeldBackByQuery())
+            report.warnings.push_back(
+                fmt::format("the query's limit of {} rows is full. It counts the rows of earlier runs too, "
+                            "so no run will get those that it leaves out. Remove it.",
+                            plan_->limit->rows));
+        if (versions_ && versions_->overwrittenRows() > 0)
+            report.warnings.push_back(
+                fmt::format("rows that came late may have overwritten {} later ones with the same keys. "
+                            "Those cannot be given again while the rows also go into totals or other sinks. "
+                            "Give the upsert its own Read SQL node and store.",
+                            versions_->overwrittenRows()));
         if (targets_.empty() || !std::ranges::all_of(targets_, &LoadTarget::upserts))
             warnOfRepeats(report.warnings);
         if (after_ && newRows_.hasShrunkOverlap())
@@ -140,6 +162,67 @@ public:
     }
 
 private:
+    struct Picked {
+        ScanResult result;
+        RowList rows;
+    };
+
+    /// Picks the rows here and not in the task, since of equal rows it is the first that are the old ones.
+    std::optional<Picked> pickNext() {
+        if (!scan_)
+            scan_ = table_->scan(allColumns(*table_), run_);
+        Scan::Task read = scan_->next();
+        if (!read && !after_) {
+            after_ = newRows_.finish();
+            if (newRows_.hasPassedOver()) {
+                scan_ = table_->scan(allColumns(*table_), run_);
+                read = scan_->next();
+            }
+        }
+        if (!read && newRows_.hasPassedOver())
+            throw RunError(
+                "a new row of {} changed while it was read. Nothing was written; run the flow again.",
+                table_->title());
+        if (!read)
+            return std::nullopt;
+        ScanResult result = read();
+        RowList picked;
+        if (after_) {
+            picked = newRows_.pickPassedOver(result.rows);
+            result = {std::move(result.rows)};
+            result.rows.numbers.first += rowsInFirstPass_;
+        } else if (result.rows.rows > 0) {
+            picked = newRows_.pick(result.rows);
+            rowsInFirstPass_ = result.rows.numbers[result.rows.rows - 1] + 1;
+        }
+        return Picked{std::move(result), std::move(picked)};
+    }
+
+    Task nextVersions() {
+        if (!after_) {
+            while (const std::optional<Picked> picked = pickNext()) {
+                const Batch& rows = picked->result.rows;
+                if (rows.rows == 0)
+                    continue;
+                const ColumnPtr places = newRows_.placesOf(rows);
+                versions_->add(rows, places, picked->rows,
+                               after_ ? RowList() : newRows_.knownRows(*places, picked->rows));
+            }
+            versions_->sort();
+        }
+        std::optional<Batch> rows = versions_->next();
+        if (!rows)
+            return {};
+        return [rows = std::move(*rows)](Output& output) { output.send(0, rows, allRows(rows.rows)); };
+    }
+
+    /// The newest rows are all there once they reach back to those of an earlier run.
+    bool isHeldBackByQuery() const {
+        const std::optional<QueryLimit>& limit = plan_->limit;
+        return limit && rowsInFirstPass_ >= limit->rows &&
+               !(limit->isDescending && newRows_.hasMetEarlierRuns());
+    }
+
     const Bookmark& before() const {
         const std::optional<Bookmark>& found = keeper_.found();
         return found ? *found : plan_->first;
@@ -177,10 +260,12 @@ private:
     const RunContext& run_;
     size_t node_;
     const std::vector<LoadTarget> targets_;
+    const bool mayRepeat_;
     const BookmarkKeeper keeper_;
     NewRows newRows_;
     TablePtr table_;
     std::unique_ptr<Scan> scan_;
+    std::optional<VersionOrder> versions_;
     uint64_t rowsInFirstPass_ = 0;
     /// Known once the last row has been read.
     std::optional<Bookmark> after_;
@@ -206,6 +291,8 @@ ProgressColumn progressColumnOf(const Json& settings, const Table& table) {
         position, !isNumber(type), {overlap.isNull() ? usual : overlap.toInt(), 0}, overlap.isNull()};
     if (const auto* keyed = dynamic_cast<const KeyedTable*>(&table))
         column.key = keyed->keyColumns();
+    if (const std::string& changed = settings["changedRows"].text(); !changed.empty())
+        column.givesChanged = changed == "give";
     return column;
 }
 
@@ -290,6 +377,13 @@ Setting incrementalSetting() {
                    .help = "How far before the last value to look for rows that were committed late, in "
                            "seconds for a time. By default an hour, a day of dates, or 10,000 of numbers.",
                    .minimum = 0},
+                  {.key = "changedRows",
+                   .kind = SettingKind::Choice,
+                   .label = "Changed rows",
+                   .help = "Whether to give a row within the overlap whose other cells have changed: `skip` "
+                           "for edits, `give` where new rows get old ids.",
+                   .advanced = true,
+                   .choices = {"skip", "give"}},
                   {.key = "start",
                    .label = "Start",
                    .help = "The least value for the first run to give. By default it gives all rows."},
@@ -307,6 +401,7 @@ BoundNode bindIncrementalSource(BindContext& node, const ResolvedConnection& con
     const Json& settings = node["incremental"];
     const auto plan =
         std::make_shared<IncrementalPlan>(IncrementalPlan{table, progressColumnOf(settings, *table)});
+    plan->limit = limitOf(node["query"].text(), node["parameters"].items());
     plan->place = placeOf(node, connection, *plan);
     if (const std::string& start = settings["start"].text(); !start.empty()) {
         const std::optional<Decimal> place = plan->column.placeOf(start);
@@ -322,7 +417,6 @@ BoundNode bindIncrementalSource(BindContext& node, const ResolvedConnection& con
     explain(node, *plan);
     bound.properties.resumesFromBookmark = true;
     bound.start = [plan](RunContext& run) { return std::make_unique<IncrementalSource>(plan, run); };
-    bound.properties.resumesFromBookmark = true;
     return bound;
 }
 

@@ -1,6 +1,9 @@
 #include "nodes/read/load_targets.h"
 
+#include "nodes/column_origin.h"
 #include "nodes/enrich/cache/cache_file.h"
+#include "nodes/traits/find_trait.h"
+#include "nodes/traits/sources.h"
 #include "runtime/plan/flow_resources.h"
 #include "runtime/text/ascii.h"
 
@@ -12,6 +15,30 @@ namespace {
 
 std::string bareName(const std::string& table) {
     return table.substr(table.rfind('.') + 1);
+}
+
+/// For each node, whether it gets the source's rows, and not just errors or events.
+std::vector<bool> receiversOf(const Plan& plan, size_t source) {
+    std::vector<bool> getsRows(plan.nodes.size());
+    getsRows[source] = true;
+    for (size_t index = source + 1; index < plan.nodes.size(); ++index) {
+        getsRows[index] = std::ranges::any_of(plan.nodes[index].inputWires, [&](size_t input) {
+            const Wire& wire = plan.wires[input];
+            return getsRows[wire.from] &&
+                   plan.nodes[wire.from].type->outputs[wire.fromPort].kind == PortKind::Rows;
+        });
+    }
+    return getsRows;
+}
+
+std::vector<size_t> keysFrom(const Plan& plan, size_t source, size_t writer) {
+    std::vector<size_t> columns;
+    const auto* keys = findTrait<UpsertKeys>(plan.nodes[writer]);
+    for (const size_t key : keys ? keys->columns : std::vector<size_t>()) {
+        if (const auto origin = originOfInput(plan, writer, key); origin && origin->node == source)
+            columns.push_back(origin->column);
+    }
+    return columns;
 }
 
 }
@@ -58,17 +85,23 @@ bool LoadTarget::holdsRows(const RunContext& run) const {
     }
 }
 
+bool onlyUpserts(const Plan& plan, size_t source, const std::vector<LoadTarget>& targets) {
+    const std::vector<bool> getsRows = receiversOf(plan, source);
+    ptrdiff_t sinks = 0;
+    for (size_t index = 0; index < getsRows.size(); ++index) {
+        const PlannedNode& node = plan.nodes[index];
+        if (getsRows[index] && node.bound && node.bound->properties.givesTotals)
+            return false;
+        sinks += getsRows[index] && node.type->role == Role::Sink ? 1 : 0;
+    }
+    return sinks > 0 && sinks == std::ranges::count(targets, true, &LoadTarget::upserts);
+}
+
 std::vector<LoadTarget> loadTargetsOf(const Plan& plan, size_t source) {
     std::vector<LoadTarget> targets;
-    std::vector<bool> getsRows(plan.nodes.size());
-    getsRows[source] = true;
+    const std::vector<bool> getsRows = receiversOf(plan, source);
     for (size_t index = source + 1; index < plan.nodes.size(); ++index) {
         const PlannedNode& node = plan.nodes[index];
-        getsRows[index] = std::ranges::any_of(node.inputWires, [&](size_t input) {
-            const Wire& wire = plan.wires[input];
-            return getsRows[wire.from] &&
-                   plan.nodes[wire.from].type->outputs[wire.fromPort].kind == PortKind::Rows;
-        });
         const Json& settings = node.settings;
         if (!getsRows[index] || node.writes.empty() || settings["table"].text().empty())
             continue;
@@ -78,8 +111,9 @@ std::vector<LoadTarget> loadTargetsOf(const Plan& plan, size_t source) {
                           .table = {settings["schema"].text(), settings["table"].text()},
                           .upserts = settings["mode"].text() == "upsert",
                           .writer = node.title(),
-                          .file = resolved.settings["path"].text().empty() ? ""
-                                                                           : resolved.connection->resource()};
+                          .file =
+                              resolved.settings["path"].text().empty() ? "" : resolved.connection->resource(),
+                          .sourceKeys = keysFrom(plan, source, index)};
         const Account login = target.connection->login(target.table.schema, target.table.table);
         const std::string hash =
             CacheFile::scopeOf(Json::array({target.connection->resource(), login.database, login.schema}));

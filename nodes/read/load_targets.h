@@ -17,6 +17,8 @@ struct LoadTarget {
     std::string writer;
     /// The file of its database, if that is one.
     std::string file;
+    /// Those of an upsert's keys that are columns of the source, by their positions there.
+    std::vector<size_t> sourceKeys;
 
     /// Whether the run is certain to create it. A table that cannot be read is not missing.
     bool isMissing() const;
@@ -26,6 +28,10 @@ struct LoadTarget {
     /// False also if it is not there, or cannot be read.
     bool holdsRows(const RunContext& run) const;
 };
+
+/// Whether the rows of the source go into upserts and into no total or other sink, so that giving one again
+/// does no harm.
+bool onlyUpserts(const Plan& plan, size_t source, const std::vector<LoadTarget>& targets);
 
 /// Apart from the tables that get only errors or events. It asks their servers.
 std::vector<LoadTarget> loadTargetsOf(const Plan& plan, size_t source);

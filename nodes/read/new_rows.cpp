@@ -1,6 +1,7 @@
 #include "nodes/read/new_rows.h"
 
 #include "expressions/functions/casts.h"
+#include "nodes/read/reused_ids.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/utf8.h"
 #include "runtime/values/decimal_math.h"
@@ -57,7 +58,8 @@ NewRows::NewRows(const Schema& schema, const ProgressColumn& column, const Bookm
     : schema_(schema), column_(column), before_(before), printer_(schema, column.position, column.key),
       oldPrinter_(printer_.asAt(before, reprinted_)), now_(secondsOf(now.micros)),
       lastBefore_(column.placeOf(before.last)), fromBefore_(column.placeOf(before.from)), last_(lastBefore_),
-      from_(fromBefore_), hasReachedLast_(!lastBefore_), met_(before.given.size()) {
+      from_(fromBefore_), hasReachedLast_(!lastBefore_), hasMetEarlierRuns_(!lastBefore_),
+      met_(before.given.size()) {
     // The rows that an older bookmark's overlap lacks have been given, and need only be remembered.
     if (before.format == 1 && lastBefore_) {
         std::optional<Decimal> wider = startOfOverlap(*lastBefore_);
@@ -65,11 +67,28 @@ NewRows::NewRows(const Schema& schema, const ProgressColumn& column, const Bookm
         from_ = wider && isBefore(*wider, from_) ? wider : from_;
     }
     readFrom_ = from_;
-    if (column.hasDefaultOverlap && before.format > 1 && !oldPrinter_.key().empty())
+    const bool givesChanged =
+        column.givesChanged.value_or(!column.hasDefaultOverlap || (column.mayRepeat && goesById()));
+    if (!givesChanged && before.format > 1 && !oldPrinter_.key().empty())
         isEdited_.resize(before.given.size());
 }
 
-ColumnPtr NewRows::placesOf(const ColumnPtr& cells) const {
+/// Whether the progress value is the row's key, and so stays when the row is edited.
+bool NewRows::goesById() const {
+    const bool isTime = column_.isTime || (lastBefore_ && hourOfEpoch(*lastBefore_, now_));
+    return !isTime && oldPrinter_.key() == std::vector{column_.position};
+}
+
+RowList NewRows::knownRows(const Column& places, const RowList& picked) const {
+    RowList known = otherRows(picked, places.size());
+    std::erase_if(known, [&](uint32_t row) {
+        return places.isNull(row) || isBefore(places.values<Decimal>()[row], fromBefore_);
+    });
+    return known;
+}
+
+ColumnPtr NewRows::placesOf(const Batch& rows) const {
+    const ColumnPtr& cells = rows.columns[column_.position];
     RowErrors strays;
     if (!column_.isTime)
         return convert(cells->type().storage() == Type::Float ? asText(cells) : cells, Type::Decimal, strays);
@@ -101,6 +120,7 @@ std::optional<Decimal> NewRows::startOfOverlap(const Decimal& last) const {
 void NewRows::advance(const Column& places) {
     for (size_t row = 0; row < places.size(); ++row) {
         const Decimal& place = places.values<Decimal>()[row];
+        hasMetEarlierRuns_ = hasMetEarlierRuns_ || (!places.isNull(row) && !isBefore(*lastBefore_, place));
         if (places.isNull(row) || isBefore(place, fromBefore_))
             continue;
         hasReachedLast_ = hasReachedLast_ || !isBefore(place, lastBefore_);
@@ -124,8 +144,9 @@ bool NewRows::takeGiven(RowPrint print) {
 }
 
 /// Giving it would repeat a row in a table that is appended to.
-bool NewRows::takeAsEdit(const RowPrint& print) {
-    if (isEdited_.empty())
+bool NewRows::takeAsEdit(const RowPrint& print, const Decimal& place, CellTexts& texts, size_t row) {
+    // A row that ties with the last time may have been changed within that very day or second.
+    if (isEdited_.empty() || !(isBefore(place, lastBefore_) || goesById() || column_.givesChanged))
         return false;
     const std::vector<RowPrint>& given = this->given();
     const size_t original = std::ranges::lower_bound(given, RowPrint{print.identity, 0}) - given.begin();
@@ -133,8 +154,32 @@ bool NewRows::takeAsEdit(const RowPrint& print) {
         isEdited_[original])
         return false;
     isEdited_[original] = true;
-    edits_.push_back({original, print});
+    const bool mayBeNew = goesById() && !column_.givesChanged && !reprinted_ && !before_.cells.empty();
+    edits_.push_back(
+        {original, print, place, mayBeNew ? oldPrinter_.cellsOf(texts, row) : std::vector<uint32_t>()});
     return true;
+}
+
+/// A table that is refilled, or loses its last rows, may give their ids to new ones. Those come after all
+/// unchanged rows, and keep nothing of the old ones. But so may an edit of a narrow row.
+void NewRows::refuseReusedIds() const {
+    constexpr size_t mostCompared = 200;
+    const std::string& name = schema_[column_.position].name;
+    const size_t idColumn = std::ranges::find(before_.columns, name) - before_.columns.begin();
+    std::vector<ChangedRow> rows;
+    std::vector<Decimal> ids;
+    for (const Edit& edit : edits_) {
+        if (!edit.cells.empty() && met_[edit.original] == 0 && !isBefore(edit.place, lastUnchanged_) &&
+            rows.size() < mostCompared) {
+            rows.push_back({edit.original, edit.cells});
+            ids.push_back(edit.place);
+        }
+    }
+    if (const std::optional<size_t> stranger = firstStranger(rows, before_, idColumn))
+        throw RunError("the row whose {} is {} differs from the one that was loaded, and no later row is as "
+                       "it was. It may be an edit, or a new row that has got an old id, as after a table is "
+                       "refilled. Set \"incremental.changedRows\" to \"skip\" for edits, or to \"give\".",
+                       inQuotes(name), column_.textOf(ids[*stranger]));
 }
 
 /// A row is an edit only if the old one is gone and the key tells all rows apart. Otherwise the old
@@ -144,10 +189,12 @@ void NewRows::settleEdits() {
         return;
     std::ranges::sort(keys_);
     // Two rows may have one time, even if these do not.
-    const bool isTime = column_.key.empty() && oldPrinter_.key() == std::vector{column_.position} &&
-                        (column_.isTime || (lastBefore_ && hourOfEpoch(*lastBefore_, now_)));
+    const bool isTime =
+        column_.key.empty() && oldPrinter_.key() == std::vector{column_.position} && !goesById();
     const bool isKey = !isTime && std::ranges::adjacent_find(keys_) == keys_.end() &&
                        std::ranges::adjacent_find(given(), {}, &RowPrint::identity) == given().end();
+    if (isKey)
+        refuseReusedIds();
     for (const Edit& edit : std::exchange(edits_, {})) {
         const bool isOldGone = met_[edit.original] == 0;
         if (!isOldGone || !isKey)
@@ -169,7 +216,7 @@ void NewRows::remember(const Column& places, CellTexts& texts, size_t row, const
 }
 
 RowList NewRows::pick(const Batch& rows) {
-    const ColumnPtr places = placesOf(rows.columns[column_.position]);
+    const ColumnPtr places = placesOf(rows);
     advance(*places);
     CellTexts texts(rows);
     const bool printsAlike = printer_ == oldPrinter_;
@@ -192,8 +239,12 @@ RowList NewRows::pick(const Batch& rows) {
             continue;
         }
         const RowPrint print = oldPrinter_.printOf(texts, row);
-        if (!takeGiven(print) && !(isPlaced && isBefore(place, lastBefore_) && takeAsEdit(print)))
+        if (takeGiven(print)) {
+            if (isPlaced && !isBefore(place, lastUnchanged_))
+                lastUnchanged_ = place;
+        } else if (!isPlaced || !takeAsEdit(print, place, texts, row)) {
             picked.push_back(row);
+        }
         if (isRecent(*places, row))
             remember(*places, texts, row, printsAlike ? print : printer_.printOf(texts, row));
     }

@@ -22,6 +22,11 @@ struct ProgressColumn {
     std::optional<Decimal> start;
     /// The columns that identify a row, if the database declares any.
     std::vector<size_t> key;
+    /// The setting `changedRows`: whether to give a row that differs from the one given with its key and
+    /// value.
+    std::optional<bool> givesChanged;
+    /// Giving a row again does no harm.
+    bool mayRepeat = false;
 
     std::optional<Decimal> placeOf(std::string_view text) const;
     std::string textOf(const Decimal& place) const;
@@ -45,11 +50,17 @@ public:
 
     /// `rows` has all the columns. Throws RunError.
     RowList pick(const Batch& rows);
+    /// Their progress values as decimals, NULL where one has none. Throws RunError.
+    ColumnPtr placesOf(const Batch& rows) const;
+    /// Of the rows that were not picked, those within the overlap.
+    RowList knownRows(const Column& places, const RowList& picked) const;
 
     /// After the last row. Throws RunError.
     Bookmark finish();
     /// Whether the source still has a row with the last value of the run before, or a later one.
     bool hasReachedLast() const { return hasReachedLast_; }
+    /// Whether it has read a row with that value or an earlier one, or there is none.
+    bool hasMetEarlierRuns() const { return hasMetEarlierRuns_; }
     /// After `finish`: whether the default overlap held too many rows.
     bool hasShrunkOverlap() const { return overflow_.has_value(); }
 
@@ -83,14 +94,18 @@ private:
         /// In `given()`.
         size_t original;
         RowPrint print;
+        Decimal place;
+        /// Empty unless it may be a new row under an old id.
+        std::vector<uint32_t> cells;
     };
 
-    ColumnPtr placesOf(const ColumnPtr& cells) const;
     std::optional<Decimal> startOfOverlap(const Decimal& last) const;
     void advance(const Column& places);
     const std::vector<RowPrint>& given() const { return reprinted_ ? *reprinted_ : before_.given; }
     bool takeGiven(RowPrint print);
-    bool takeAsEdit(const RowPrint& print);
+    bool goesById() const;
+    bool takeAsEdit(const RowPrint& print, const Decimal& place, CellTexts& texts, size_t row);
+    void refuseReusedIds() const;
     void settleEdits();
     bool isRecent(const Column& places, size_t row) const;
     void remember(const Column& places, CellTexts& texts, size_t row, const RowPrint& print);
@@ -114,6 +129,9 @@ private:
     std::optional<Decimal> from_;
     std::optional<Decimal> readFrom_;
     bool hasReachedLast_;
+    bool hasMetEarlierRuns_;
+    /// The latest place of a row that is as it was given.
+    std::optional<Decimal> lastUnchanged_;
     /// At the first of each run of equal prints in `given()`, how many of them have been met.
     std::vector<uint32_t> met_;
     /// For each of `given()`. Empty where edits cannot be told from new rows, or are wanted.

@@ -37,6 +37,13 @@ uint64_t CellTexts::hashAt(size_t column, size_t row) {
     return text ? XXH3_64bits(text->data(), text->size()) : 0;
 }
 
+uint64_t CellTexts::hashAt(const std::vector<size_t>& columns, size_t row) {
+    uint64_t hash = 0;
+    for (const size_t column : columns)
+        hash = XXH3_64bits_withSeed(&hash, sizeof hash, hashAt(column, row));
+    return hash;
+}
+
 RowPrinter::RowPrinter(const Schema& schema, size_t progressColumn, std::vector<size_t> declaredKey)
     : schema_(schema), progress_(progressColumn), key_(std::move(declaredKey)), columns_(schema.size()) {
     std::iota(columns_.begin(), columns_.end(), 0);
@@ -83,13 +90,6 @@ RowPrinter RowPrinter::asAt(const Bookmark& before, std::optional<std::vector<Ro
 
 bool RowPrinter::operator==(const RowPrinter& other) const {
     return key_ == other.key_ && columns_ == other.columns_ && byCells_ == other.byCells_;
-}
-
-uint64_t RowPrinter::keyOf(CellTexts& texts, size_t row) const {
-    uint64_t key = 0;
-    for (const size_t column : key_)
-        key = XXH3_64bits_withSeed(&key, sizeof key, texts.hashAt(column, row));
-    return key;
 }
 
 /// A NULL adds nothing. Format 1 has the same hash of the content.

@@ -13,6 +13,7 @@ public:
 
     std::optional<std::string_view> at(size_t column, size_t row);
     uint64_t hashAt(size_t column, size_t row);
+    uint64_t hashAt(const std::vector<size_t>& columns, size_t row);
 
 private:
     const Batch& rows_;
@@ -37,7 +38,7 @@ public:
 
     /// The columns most likely to tell the rows apart. Empty if the source has lost one of them.
     const std::vector<size_t>& key() const { return key_; }
-    uint64_t keyOf(CellTexts& texts, size_t row) const;
+    uint64_t keyOf(CellTexts& texts, size_t row) const { return texts.hashAt(key_, row); }
     /// A column is gone, and the bookmark is too large to know its rows without it.
     bool isBlind() const { return !byCells_ && hasLostColumn_; }
     void describeIn(Bookmark& bookmark) const;
