@@ -43,8 +43,8 @@ public:
     Kind kind() const { return kind_; }
     /// Whether whole numbers are read as the codes that it shows.
     bool showsCodes() const { return !code_.empty(); }
-    /// The sign or code that it shows beside a number, or empty.
-    const std::string& currency() const { return currency_; }
+    /// The currency, or the unit such as kg or Cr, that it shows beside a number, or empty.
+    const std::string& unit() const { return unit_; }
 
 private:
     char* spellTime(std::string_view number, Date epoch, char* out) const;
@@ -53,7 +53,7 @@ private:
     /// How many it always shows.
     size_t decimals_ = 0;
     CodeFormat code_;
-    std::string currency_;
+    std::string unit_;
 };
 
 }
