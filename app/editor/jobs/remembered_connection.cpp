@@ -1,5 +1,6 @@
 #include "app/editor/jobs/remembered_connection.h"
 
+#include "app/editor/jobs/port_rows.h"
 #include "connections/proxies.h"
 #include "runtime/run/result_cache.h"
 #include "runtime/tables/predicate.h"
@@ -65,6 +66,8 @@ private:
         Task task;
         for (; read_ <= wanted; ++read_) {
             if (!(task = live_->next())) {
+                // A scan may also end because its run does.
+                run_.throwIfStopping();
                 record_->complete = wanted == record_->stretches.size();
                 return std::nullopt;
             }
@@ -100,14 +103,17 @@ public:
     std::optional<uint64_t> estimatedRows() const override { return estimate_; }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
-        return std::make_unique<ReplayedScan>(*inner, cache_, key_, columns, run);
+        // To go on from a recorded start is to count stretches, which only a sample cuts alike each time.
+        const bool isSample = run.tuning.batchRows == rowsOfSample;
+        const std::shared_ptr<ResultCache> cache = cache_.lock();
+        if (cache && !isSample && !isComplete(key_))
+            cache->remove(key_);
+        const bool takesSample = !isComplete(key_) && (isSample || isComplete(keyOfSample_));
+        return std::make_unique<ReplayedScan>(*inner, cache_, takesSample ? keyOfSample_ : key_, columns,
+                                              run);
     }
 
-    bool isKnownWhole() const {
-        const std::shared_ptr<ResultCache> cache = cache_.lock();
-        const std::shared_ptr<RecordedScan> record = cache ? cache->find<RecordedScan>(key_) : nullptr;
-        return record && record->complete;
-    }
+    bool isKnownWhole() const { return isComplete(key_) || isComplete(keyOfSample_); }
 
     TablePtr narrowed(const Predicate& wanted) const override {
         const std::lock_guard lock(mutex_);
@@ -121,11 +127,18 @@ public:
     }
 
 private:
+    bool isComplete(const Fingerprint& key) const {
+        const std::shared_ptr<ResultCache> cache = cache_.lock();
+        const std::shared_ptr<RecordedScan> record = cache ? cache->find<RecordedScan>(key) : nullptr;
+        return record && record->complete;
+    }
+
     /// A table that is opened again may have other columns, so each has rows of its own.
     static inline std::atomic<uint64_t> opened = 0;
 
     std::weak_ptr<ResultCache> cache_;
     Fingerprint key_ = fingerprintOf({"scan", opened++});
+    Fingerprint keyOfSample_ = fingerprintOf({"sample", asJson(key_)});
     std::optional<uint64_t> estimate_;
     mutable std::mutex mutex_;
     mutable std::vector<std::pair<Predicate, TablePtr>> parts_;
