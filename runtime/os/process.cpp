@@ -4,6 +4,8 @@
 
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -28,6 +30,11 @@ std::filesystem::path programPath() {
 
 void endWithParent() {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+void lowerThreadPriority() {
+    constexpr int niceness = 10;
+    ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + niceness);
 }
 
 pid_t spawnInGroup(const std::vector<std::string>& command, const std::vector<std::string>& environment,

@@ -1,6 +1,7 @@
 #include "app/editor/jobs/latest_job.h"
 
 #include "runtime/diagnostics/foreign_exception.h"
+#include "runtime/os/process.h"
 
 #include <QScopeGuard>
 #include <QThreadPool>
@@ -74,6 +75,8 @@ void LatestJob::start(std::function<void(const Ticket&)> work, std::function<voi
     drop();
     jobThreads().start([ticket = Ticket(shared_, shared_->current), cancelled = shared_->cancelled,
                         work = std::move(work), failed = std::move(failed)] {
+        // A job takes every core, and the window must still paint.
+        lowerThreadPriority();
         const CancellationScope scope(cancelled.get());
         try {
             if (!ticket.isStale())
