@@ -1,1 +1,1 @@
-rowflow_layer(Qt6::Core Boost::headers PkgConfig::XxHash)
+rowflow_layer(Qt6::Core Boost::headers PkgConfig::Utf8proc PkgConfig::XxHash)

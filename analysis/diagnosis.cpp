@@ -5,13 +5,17 @@
 #include "analysis/diagnosis_words.h"
 #include "analysis/fix_search.h"
 #include "analysis/key_suggestions.h"
+#include "analysis/similar_fix.h"
+#include "analysis/similar_trial.h"
 #include "analysis/stand_in.h"
 #include "analysis/table_keys.h"
+#include "nodes/enrich/lookup/similar/bind_similar.h"
 #include "nodes/enrich/lookup/wired_table.h"
 #include "nodes/traits/sources.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace rowflow {
 namespace {
@@ -101,7 +105,9 @@ public:
             diagnosis_.failed += table.sides->failedRows();
             fault_ = fault_.empty() ? table.sides->fault() : fault_;
             addRowsTo(nullKeys_, *table.sides->probes(), table.sides->nullKeys());
-            if (isListed)
+            if (isListed && lookup_ && lookup_->similar)
+                explainSimilarMisses(table);
+            else if (isListed)
                 listed.push_back(&table);
             else
                 ask(table);
@@ -214,7 +220,13 @@ private:
             diagnosis_.today += table->sides->today();
             table->sides->addDuplicates(duplicates);
         }
-        const std::vector<RowList> absent = searchFixes(sides, settingFor(*listed.front()), diagnosis_);
+        const KeySetting setting = settingFor(*listed.front());
+        std::vector<RowList> absent = searchFixes(sides, setting, diagnosis_);
+        if (const PlannedNode& node = node_.node();
+            findTrait<MatchesKeys>(node)->asSimilar && !lookup_->routes)
+            absent.front() = searchSimilarFix(*sides.front(), absent.front(), setting,
+                                              similarPolicyOf(node.settings, node.onStream), node_.context(),
+                                              run_, diagnosis_);
         for (size_t table = 0; table < listed.size(); ++table)
             addAbsent(*listed[table], absent[table]);
 
@@ -230,6 +242,24 @@ private:
         complete(diagnosis_.allFixes);
         for (CauseCount& cause : diagnosis_.causes)
             complete(cause.fix);
+    }
+
+    /// For a Lookup that has similar keys already, which no fix of their spelling would help.
+    void explainSimilarMisses(const OneTable& table) {
+        using Outcome = SimilarTrial::Outcome;
+        const KeySides& sides = *table.sides;
+        std::vector<size_t> parts(table.lookup->similarParts);
+        std::iota(parts.begin(), parts.end(), sides.matcher().equalParts() - parts.size());
+        const SimilarTrial trial(sides, parts, *lookup_->similar, node_.context(), run_);
+        const Forecast run = trial.forecast();
+        diagnosis_.today +=
+            {.matched = run.matched, .missed = run.missed, .conflicts = run.conflicts, .pairs = run.pairs};
+        sides.addDuplicates(diagnosis_.duplicates.emplace());
+        const RowList all = allRows(sides.probes()->size());
+        addRowsTo(nullKeys_, *sides.probes(),
+                  withoutKeys(trial.keysThat(Outcome::NullKey, all), sides.nullKeys()));
+        diagnosis_.causes.push_back(trial.causeOf(trial.keysThat(Outcome::InDoubt, all)));
+        addAbsent(table, trial.keysThat(Outcome::Absent, all));
     }
 
     void addAbsent(const OneTable& table, const RowList& keys) {

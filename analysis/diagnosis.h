@@ -16,6 +16,7 @@ enum class Cause : uint8_t {
     NumberForm,
     Punctuation,
     Combined,
+    Similar,
     Absent,
 };
 
@@ -34,6 +35,9 @@ struct KeyExample {
     bool outOfRange = false;
     /// For an absent key, where each row chooses its table.
     std::string table;
+    /// For a similar key: the chance that `match` is right, and why that is not enough, if it is not.
+    double confidence = 0;
+    std::string doubt;
 };
 
 /// What a run gives with some keys, beside what it gives today. All but `mergedKeys` count incoming rows.

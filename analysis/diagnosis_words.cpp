@@ -24,6 +24,7 @@ constexpr CauseWords causeWords[] = {
     {"numberForm", "Number form", "The keys are the same number, spelled in two ways."},
     {"punctuation", "Punctuation", "The keys differ in dashes, points or other signs."},
     {"combined", "Several causes", "The keys differ in several ways at once"},
+    {"similar", "Similar", "The other side has names that are nearly the same"},
     {"absent", "Absent", "No fix finds these keys on the other side."}};
 
 /// One part by itself, and several as an array.
@@ -95,6 +96,8 @@ std::string causeHelp(const CauseCount& cause) {
         help.append(part == cause.parts.front() ? ": " : ", ")
             .append(part == Cause::UnicodeForm ? std::string(causeTitle(part))
                                                : lowerAscii(causeTitle(part)));
+    if (cause.cause == Cause::Similar)
+        return help + (cause.fix ? "." : ", but none is sure enough. The output \"review\" lists them.");
     return cause.cause == Cause::Combined ? help + '.' : help;
 }
 
@@ -181,6 +184,11 @@ std::string overlapText(const KeySuggestion& suggestion) {
     return percentText(suggestion.overlap) + " overlap" + (suggestion.uniqueness < 0.5 ? ", not unique" : "");
 }
 
+std::string confidenceText(const KeyExample& example) {
+    return fmt::format("confidence {}{}{}", example.confidence, example.doubt.empty() ? "" : ": ",
+                       example.doubt);
+}
+
 Json cellsJson(const KeyCells& cells) {
     Json all = Json::array();
     for (const std::optional<std::string>& cell : cells)
@@ -194,6 +202,10 @@ Json exampleJson(const KeyExample& example, Cause cause) {
         json.set(cause == Cause::Absent ? "nearest" : "match", keyJson(example.match));
     if (cause == Cause::Absent && !example.match.empty())
         json.set("edits", example.edits);
+    if (cause == Cause::Similar)
+        json.set("confidence", example.confidence);
+    if (!example.doubt.empty())
+        json.set("reason", example.doubt);
     if (example.outOfRange)
         json.set("outOfRange", true);
     if (!example.table.empty())

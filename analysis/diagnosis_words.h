@@ -33,6 +33,8 @@ FixWords wordsFor(const Fix& fix, const Diagnosis& diagnosis);
 std::string duplicatesText(const Diagnosis& diagnosis);
 /// Such as "94% overlap".
 std::string overlapText(const KeySuggestion& suggestion);
+/// For an example of the cause Similar, such as "confidence 0.41: words differ".
+std::string confidenceText(const KeyExample& example);
 
 Json cellsJson(const KeyCells& cells);
 Json exampleJson(const KeyExample& example, Cause cause);

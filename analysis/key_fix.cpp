@@ -95,6 +95,14 @@ std::optional<Fix> KeySetting::apply(const KeyFix& fix, const Forecast& forecast
     return applied;
 }
 
+Fix KeySetting::applySimilar(size_t index, const Forecast& forecast) const {
+    const Part& part = parts_[index];
+    Fix applied{keys_, {fmt::format("{} similar {}", part.probe, part.target)}, forecast, true};
+    Json& item = applied.keys.items()[part.item];
+    item = matching_.asSimilar(item);
+    return applied;
+}
+
 Json keyItem(const MatchesKeys& matching, Json item, const std::string& probe, const std::string& target) {
     if (!probe.empty())
         item.set(matching.probeMember, probe);

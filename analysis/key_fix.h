@@ -46,6 +46,8 @@ public:
 
     /// Absent if the fix would change an expression that a server evaluates.
     std::optional<Fix> apply(const KeyFix& fix, const Forecast& forecast) const;
+    /// The fix that makes one of the equal parts a similar one.
+    Fix applySimilar(size_t index, const Forecast& forecast) const;
 
 private:
     struct Part {

@@ -35,6 +35,7 @@ public:
     void match(bool isRepeat);
 
     const KeyMatcher& matcher() const { return own_; }
+    Conflict conflict() const { return conflict_; }
     /// The same conditions over the stored values.
     KeyMatcher matcherWith(const KeyFix& fix) const;
     const std::shared_ptr<CountedKeys>& probes() const { return probes_; }
@@ -48,6 +49,12 @@ public:
     /// The keys that miss, apart from the NULL ones.
     const RowList& misses() const { return misses_; }
     bool isOutOfRange(uint32_t probe) const { return outcomes_[probe] == OutOfRange; }
+    /// The first row of the table with the equal parts of a key that matches; or `noRow`.
+    uint32_t firstMatchOf(uint32_t probe) const {
+        return outcomes_[probe] < Failed ? base_.groups[outcomes_[probe]].firstRow : noRow;
+    }
+    /// Equal for rows of the table that agree in their fields.
+    uint64_t variantOf(uint32_t row) const { return variants_[row]; }
     /// The rows whose key could mean two things.
     uint64_t failedRows() const { return failedRows_; }
     /// Why a run with these keys would fail or set rows aside, if it would.

@@ -65,6 +65,9 @@ target_link_libraries(built_in_node PRIVATE rowflow_process)
 target_include_directories(built_in_node PRIVATE ${PROJECT_BINARY_DIR}/include)
 set_target_properties(built_in_node PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+add_executable(similarity_evidence EXCLUDE_FROM_ALL benchmarks/similarity_evidence.cpp)
+target_link_libraries(similarity_evidence PRIVATE rowflow_library Boost::headers)
+
 add_executable(editor_benchmark EXCLUDE_FROM_ALL benchmarks/editor_benchmark.cpp)
 target_link_libraries(editor_benchmark PRIVATE rowflow_editor)
 target_compile_definitions(editor_benchmark PRIVATE ROWFLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

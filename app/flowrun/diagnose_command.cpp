@@ -79,11 +79,13 @@ void printCause(const CauseCount& cause, const Diagnosis& diagnosis) {
     fmt::print("\n{}: {}. {}\n", causeName(cause.cause), countOf(cause.rows, "row"), causeHelp(cause));
     TextTable table({1});
     for (const KeyExample& example : cause.examples) {
-        const std::string match = example.outOfRange             ? "no row meets the other conditions"
-                                  : example.match.empty()        ? ""
-                                  : cause.cause == Cause::Absent ? "nearest " + shownKey(example.match)
-                                                                 : "would match " + shownKey(example.match);
-        table.add({"", digitsOf(example.rows), shownKey(example.key), match, forTerminal(example.table)});
+        const bool isOnlyNear = cause.cause == Cause::Absent || !example.doubt.empty();
+        const std::string match = example.outOfRange      ? "no row meets the other conditions"
+                                  : example.match.empty() ? ""
+                                  : isOnlyNear            ? "nearest " + shownKey(example.match)
+                                                          : "would match " + shownKey(example.match);
+        table.add({"", digitsOf(example.rows), shownKey(example.key), match,
+                   cause.cause == Cause::Similar ? confidenceText(example) : forTerminal(example.table)});
     }
     fmt::print("{}", table.text());
     if (cause.cause == Cause::Absent && diagnosis.absent->size() > cause.examples.size())

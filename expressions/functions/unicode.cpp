@@ -1,3 +1,5 @@
+#include "expressions/functions/unicode.h"
+
 #include "expressions/functions/families.h"
 #include "expressions/functions/letter_case.h"
 #include "runtime/diagnostics/errors.h"
@@ -69,7 +71,7 @@ Text withoutAccent(Text character) {
     return isLatinOrGreek || isYo ? normalize(character, UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK) : character;
 }
 
-Text unaccent(Call& call, Text text) {
+void appendUnaccented(std::string& plain, Text text) {
     constexpr char32_t firstBeyondAscii = 0x80;
     static const auto commonest = [] {
         std::array<std::string, firstAccent - firstBeyondAscii> all;
@@ -79,7 +81,6 @@ Text unaccent(Call& call, Text text) {
                 {character, writeCodePoint(character, static_cast<int32_t>(firstBeyondAscii + i))});
         return all;
     }();
-    std::string& plain = call.scratch();
     while (!text.empty()) {
         const Text character = takeCharacter(text);
         const char32_t code = codePointOf(character);
@@ -88,6 +89,11 @@ Text unaccent(Call& call, Text text) {
         else
             plain += code < firstAccent ? commonest[code - firstBeyondAscii] : withoutAccent(character);
     }
+}
+
+Text unaccent(Call& call, Text text) {
+    std::string& plain = call.scratch();
+    appendUnaccented(plain, text);
     return call.keepText(plain);
 }
 
@@ -213,6 +219,14 @@ void addUnicodeFunctions(FunctionRegistry& functions) {
                        return call.fail("{} is not the code point of a character.", code);
                    return call.finishText(writeCodePoint(call.startText(4), static_cast<int32_t>(code)));
                })});
+}
+
+std::string withoutCaseAndAccents(std::string_view text) {
+    const std::string folded(normalize(text, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD |
+                                                 UTF8PROC_IGNORE | UTF8PROC_STABLE));
+    std::string plain;
+    appendUnaccented(plain, folded);
+    return plain;
 }
 
 }

@@ -59,6 +59,11 @@ FetchedFields::FetchedFields(const Json& fields, const Schema& available, std::s
     }
 }
 
+void FetchedFields::append(Field field) {
+    schema_.push_back(std::move(field));
+    treatments_.push_back({});
+}
+
 bool FetchedFields::converts() const {
     return std::ranges::any_of(treatments_, [](const Treatment& each) { return each.type.has_value(); });
 }

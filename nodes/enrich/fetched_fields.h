@@ -15,6 +15,9 @@ public:
     const std::vector<size_t>& columns() const { return columns_; }
     const Schema& schema() const { return schema_; }
 
+    /// One more at the end, which is in no table and is left as it comes.
+    void append(Field field);
+
     /// Whether any has a type of its own, which a value may not fit.
     bool converts() const;
 

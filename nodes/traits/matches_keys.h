@@ -29,6 +29,8 @@ struct MatchesKeys {
     std::function<bool(const PlannedNode&)> wantsMisses;
     /// A sentence on what it does to the node's columns if this part is wrapped in a function, or empty.
     std::function<std::string(const PlannedNode&, const KeyPart&)> remarkOnFix;
+    /// An equal item as one that compares by similarity.
+    std::function<Json(Json item)> asSimilar;
 
     bool joinsInputs() const { return !targetInput.empty(); }
 };

@@ -203,16 +203,9 @@ void addJoin(RandomFlow& flow) {
                     joined->cells, refused, rowsOf(failed)));
 }
 
-void addLookup(RandomFlow& flow) {
-    const Stream in = flow.input();
-    const MessyTable table = flow.newTable(false);
-    Matching matching;
-    Json config = Json::object({{"lookupConnectionId", table.inDatabase ? "ref" : table.name},
-                                {"keys", lookupKeys(flow, in, table, matching)}});
-    const Relation pairs = matching.pairs(flow.model, in, table.sound);
-    if (pairs.rows == mostPairs)
-        return;
-    std::vector<std::pair<std::string, Stream>> inputs{{"in", in}};
+void useAsReference(RandomFlow& flow, const MessyTable& table, Json& config,
+                    std::vector<std::pair<std::string, Stream>>& inputs) {
+    config.set("lookupConnectionId", table.inDatabase ? "ref" : table.name);
     if (!table.inDatabase && flow.dice.oneIn(3)) {
         config.remove("lookupConnectionId");
         flow.add("readCsv", table.fileSettings, {});
@@ -223,6 +216,18 @@ void addLookup(RandomFlow& flow) {
     } else {
         flow.connections.set(table.name, table.fileSettings).set("type", "file");
     }
+}
+
+void addLookup(RandomFlow& flow) {
+    const Stream in = flow.input();
+    const MessyTable table = flow.newTable(false);
+    Matching matching;
+    Json config = Json::object({{"keys", lookupKeys(flow, in, table, matching)}});
+    const Relation pairs = matching.pairs(flow.model, in, table.sound);
+    if (pairs.rows == mostPairs)
+        return;
+    std::vector<std::pair<std::string, Stream>> inputs{{"in", in}};
+    useAsReference(flow, table, config, inputs);
 
     const std::string onFailure = flow.dice.pick({"emit", "emit", "drop", "error"});
     const std::string onMultiple = flow.dice.pick({"", "", "first", "all", "all", "error"});

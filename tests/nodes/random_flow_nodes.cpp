@@ -288,9 +288,10 @@ void addLastFilter(RandomFlow& flow) {
 void addRandomNode(RandomFlow& flow) {
     // A kind that is listed twice comes twice as often.
     static const std::vector<void (*)(RandomFlow&)> makers{
-        addJoin,     addJoin,     addLookup,  addLookup,        addAggregate,    addAggregate, addCompute,
-        addDistinct, addFilter,   addLimit,   addSelect,        addSort,         addUnion,     addUnpivot,
-        addSplit,    addGenerate, addCompare, addWindowCompute, addWindowFilter, addCheck,     addPivot};
+        addJoin,         addJoin,     addLookup, addLookup,     addAggregate, addAggregate,
+        addCompute,      addDistinct, addFilter, addLimit,      addSelect,    addSort,
+        addUnion,        addUnpivot,  addSplit,  addGenerate,   addCompare,   addWindowCompute,
+        addWindowFilter, addCheck,    addPivot,  addSimilarKeys};
     flow.dice.pick(makers)(flow);
 }
 

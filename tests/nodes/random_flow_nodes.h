@@ -14,6 +14,12 @@ void addLimit(RandomFlow& flow);
 // In random_flow_matching.cpp.
 void addJoin(RandomFlow& flow);
 void addLookup(RandomFlow& flow);
+/// Gives a Lookup the table, by a connection or by a wire.
+void useAsReference(RandomFlow& flow, const MessyTable& table, Json& config,
+                    std::vector<std::pair<std::string, Stream>>& inputs);
+
+// In random_flow_similar.cpp.
+void addSimilarKeys(RandomFlow& flow);
 
 // In random_flow_compare.cpp.
 void addCompare(RandomFlow& flow);

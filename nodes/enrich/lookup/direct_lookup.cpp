@@ -11,9 +11,8 @@ namespace {
 /// Answers each batch at once, until its table spills. From then on it holds the rows back to their end.
 class DirectLookup : public LookupOperator {
 public:
-    DirectLookup(std::shared_ptr<const LookupPlan> lookupPlan, const RunContext& context,
-                 std::unique_ptr<WiredRows> reference)
-        : LookupOperator(std::move(lookupPlan), context), reference_(std::move(reference)),
+    DirectLookup(WiredPlan wired, const RunContext& context)
+        : LookupOperator(std::move(wired.plan), context), reference_(std::move(wired.reference)),
           columns_(context.needed.inputs.front()) {
         if (!context.onStream)
             finder_.allowSpilling([this] { spill(); });
@@ -116,12 +115,7 @@ private:
 }
 
 std::unique_ptr<Operator> startDirectLookup(std::shared_ptr<const LookupPlan> plan, const RunContext& run) {
-    if (!plan->isWired)
-        return std::make_unique<DirectLookup>(std::move(plan), run, nullptr);
-    auto reference = std::make_unique<WiredRows>(*plan->table, run);
-    auto own = std::make_shared<LookupPlan>(*plan);
-    own->table = reference->lookup();
-    return std::make_unique<DirectLookup>(std::move(own), run, std::move(reference));
+    return std::make_unique<DirectLookup>(WiredPlan(std::move(plan), run), run);
 }
 
 }

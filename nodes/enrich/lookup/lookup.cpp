@@ -4,6 +4,9 @@
 #include "nodes/enrich/lookup/lookup_plan.h"
 #include "nodes/enrich/lookup/lookup_settings.h"
 #include "nodes/enrich/lookup/lookup_traits.h"
+#include "nodes/enrich/lookup/similar/bind_similar.h"
+#include "nodes/enrich/lookup/similar/review_rows.h"
+#include "nodes/enrich/lookup/similar/similar_lookup.h"
 #include "nodes/enrich/lookup/wired_table.h"
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
@@ -176,6 +179,27 @@ FetchedFields bindFields(const BindContext& node, const LookupTable* table, bool
     return fetched;
 }
 
+void addConfidenceField(const BindContext& node, FetchedFields& fields,
+                        std::vector<ColumnType>& answerTypes) {
+    const std::string& name = node["confidenceColumn"].text();
+    if (name.empty())
+        return;
+    if (std::ranges::count(fields.schema(), name, &Field::name) > 0)
+        throw SettingError("confidenceColumn", "a fetched field has that name. Choose another.");
+    fields.append({name, answerTypes.emplace_back(ColumnType{Type::Float})});
+}
+
+/// The columns of `review` are not those of the input.
+Needs needsOf(const std::vector<size_t>& used, const std::shared_ptr<const LookupTable>& table) {
+    return [used, table](size_t input, std::vector<ColumnSet> outputs, ColumnSet& needed) {
+        outputs[LookupPlan::Review].clear();
+        if (input == LookupPlan::In)
+            passesThrough(used)(input, outputs, needed);
+        else
+            passesThrough(table->columnsRead)(0, {}, needed);
+    };
+}
+
 BoundNode bindLookup(BindContext& node) {
     const bool isWired = node.planned().scopes.contains("reference");
     if (isWired)
@@ -188,6 +212,11 @@ BoundNode bindLookup(BindContext& node) {
                      setup.store.emplace(std::any_cast<const AnswerStore&>(lent)).name);
 
     const std::shared_ptr<const LookupRoutes> routes = bindRoutes(node, setup);
+    const std::shared_ptr<const SimilarPolicy> similar = bindSimilarPolicy(node);
+    if (routes && similar)
+        throw SettingError("keys",
+                           "similar keys need one table, and here each row chooses its own. Put the "
+                           "tables together with a Union, wire that to \"reference\", and add an equal key.");
     if (routes)
         loadLookupsAhead(node, *routes);
     std::shared_ptr<const LookupTable> table;
@@ -210,8 +239,9 @@ BoundNode bindLookup(BindContext& node) {
             });
     }
     if (isWired) {
-        node.explain("holds \"reference\" in memory if it fits, and streams \"in\" past it");
-        for (std::string& line : table->matcher.explanation())
+        node.explain(similar ? "holds \"reference\" in memory"
+                             : "holds \"reference\" in memory if it fits, and streams \"in\" past it");
+        for (std::string& line : table->comparisons())
             node.explain(std::move(line));
     } else if (table) {
         for (const std::string& line : table->explanation)
@@ -221,7 +251,10 @@ BoundNode bindLookup(BindContext& node) {
     }
 
     std::vector<ColumnType> answerTypes;
-    const FetchedFields fields = bindFields(node, table.get(), isApi, answerTypes);
+    FetchedFields fields = bindFields(node, table.get(), isApi, answerTypes);
+    node.setOutput("review", reviewSchema(fields.schema()));
+    if (similar)
+        addConfidenceField(node, fields, answerTypes);
     const bool addsList = node["onMultiple"].text() == "list";
     Schema added = fields.schema();
     if (addsList)
@@ -250,29 +283,34 @@ BoundNode bindLookup(BindContext& node) {
                                                            : OnOutage::Miss,
                    .policy = policyOf(node, isWired),
                    .hasStore = setup.store.has_value(),
-                   .isWired = isWired});
+                   .isWired = isWired,
+                   .similar = similar});
     const bool isService = !routes && table->table->concurrency() > 0 && !table->keyColumns.empty();
-    const auto start = routes ? startRoutedLookup : isService ? startServiceLookup : startDirectLookup;
+    const bool readsAllFirst = similar && similar->learnsFromKeys;
+    const auto start = readsAllFirst ? startSimilarLookup
+                       : similar     ? startSimilarStreamLookup
+                       : routes      ? startRoutedLookup
+                       : isService   ? startServiceLookup
+                                     : startDirectLookup;
     std::vector<size_t> used;
     for (const ExpressionPtr& probe : plan->probes)
         std::ranges::copy(probe->columnsUsed(), std::back_inserter(used));
     Traits traits = traitsOf(plan);
-    if (!routes && !isService && !plan->hasStore && plan->onMiss != OnMiss::Error && !fields.converts())
+    if (!routes && !isService && !similar && !plan->hasStore && plan->onMiss != OnMiss::Error &&
+        !fields.converts())
         traits.add(SkipsRows{{used}});
-    BoundNode bound{
-        .start = [plan, start](RunContext& run) { return start(plan, run); },
-        .holdsRows = isService,
-        .needs = routes ? nullptr : passesThrough(used),
-        .streams = true,
-        .properties = {.rowWise = !isWired, .lineage = merge.lineage(std::nullopt), .traits = traits}};
-    if (isWired) {
+    BoundNode bound{.start = [plan, start](RunContext& run) { return start(plan, run); },
+                    .holdsRows = isService,
+                    .needs = routes ? nullptr : needsOf(used, table),
+                    .streams = true,
+                    .properties = {.rowWise = !isWired && !readsAllFirst,
+                                   .needsAllInput = readsAllFirst,
+                                   .lineage = merge.lineage(std::nullopt),
+                                   .traits = traits}};
+    if (isWired)
         bound.firstInput = LookupPlan::Reference;
-        bound.needs = [used, table](size_t input, const std::vector<ColumnSet>& outputs, ColumnSet& needed) {
-            if (input == LookupPlan::In)
-                passesThrough(used)(input, outputs, needed);
-            else
-                passesThrough(table->columnsRead)(0, {}, needed);
-        };
+    // How rare a word is depends on all rows of both sides, so not even equal keys divide the work.
+    if (isWired && !similar) {
         bound.properties.partitionedBy = equalKeysOf(*table);
         bound.properties.traits.add(CarriesPositions{});
     }
@@ -282,24 +320,29 @@ BoundNode bindLookup(BindContext& node) {
 }
 
 NodeType lookupNode() {
-    return {.type = "lookup",
-            .title = "Lookup",
-            .category = "Enrich",
-            .summary = "Adds fields to each row from the matching row of a table, a file or a second input.",
-            .inputs = {{"in", "The rows to enrich."},
-                       {.name = "reference",
-                        .help = "Rows to look in, in place of a connection's table.",
-                        .optional = true},
-                       {"cache", "Takes the `store` of a Cache, which keeps the answers for later runs.",
-                        PortKind::Service, true}},
-            .outputs = {{"out", "The rows with their fields."},
-                        {"unmatched", "The rows without a match, as they came, whatever `onFailure` says."}},
-            .settings = lookupSettings(),
-            .checkFirst = requireConnection,
-            .bind = bindLookup,
-            .whenErrorWired = Json::object({{"onFailure", "error"}}),
-            .traits = lookupTraits(),
-            .keywords = {"vlookup", "xlookup", "index match", "match", "merge", "translate", "map", "api"}};
+    return {
+        .type = "lookup",
+        .title = "Lookup",
+        .category = "Enrich",
+        .summary = "Adds fields to each row from the matching row of a table, a file or a second input.",
+        .inputs = {{"in", "The rows to enrich."},
+                   {.name = "reference",
+                    .help = "Rows to look in, in place of a connection's table.",
+                    .optional = true},
+                   {"cache", "Takes the `store` of a Cache, which keeps the answers for later runs.",
+                    PortKind::Service, true}},
+        .outputs = {{"out", "The rows with their fields."},
+                    {"unmatched", "The rows without a match, as they came, whatever `onFailure` says."},
+                    {"review", "For `similar` keys: the plausible candidates of each key in doubt, as `key`, "
+                               "`candidate`, `confidence`, `reason`, `rows` and the fetched fields."}},
+        .settings = lookupSettings(),
+        .checkFirst = requireConnection,
+        .bind = bindLookup,
+        .whenErrorWired = Json::object({{"onFailure", "error"}}),
+        .summaryOf = summaryOfDoubts,
+        .traits = lookupTraits(),
+        .keywords = {"vlookup", "xlookup", "index match", "match", "merge", "translate", "map", "api",
+                     "fuzzy", "similar"}};
 }
 
 }

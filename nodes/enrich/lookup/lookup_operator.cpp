@@ -1,5 +1,6 @@
 #include "nodes/enrich/lookup/lookup_operator.h"
 
+#include "algorithms/similarity/similar_key.h"
 #include "nodes/enrich/lookup/lookup_traits.h"
 #include "runtime/columns/convert.h"
 #include "runtime/diagnostics/check.h"
@@ -272,7 +273,9 @@ void LookupOperator::report(OperatorReport& report) const {
         report.details.set("valuesNulled", values);
     if (const uint64_t rows = rowsInOutage_; rows > 0)
         report.details.set("backendErrors", rows);
-    if (counts.passedMemoryLimit) {
+    if (counts.passedMemoryLimit && plan->similar) {
+        report.warnings.emplace_back(pastMemoryLimit);
+    } else if (counts.passedMemoryLimit) {
         report.warnings.push_back(fmt::format(
             "{} cannot be asked by key, so it was loaded past the memory limit. A Join would stay within it.",
             plan->tableTitle));

@@ -3,6 +3,7 @@
 #include "nodes/enrich/fetched_fields.h"
 #include "nodes/enrich/lookup/fetch_policy.h"
 #include "nodes/enrich/lookup/lookup_table.h"
+#include "nodes/enrich/lookup/similar/similar_policy.h"
 #include "nodes/enrich/merge.h"
 
 #include <variant>
@@ -37,7 +38,7 @@ struct LookupRoutes {
 /// What a Lookup decided while binding.
 struct LookupPlan {
     enum Input : uint8_t { In, Reference };
-    enum Port : uint8_t { Out, Unmatched };
+    enum Port : uint8_t { Out, Unmatched, Review };
     enum class OnMiss : uint8_t { Emit, Drop, Error };
     enum class OnOutage : uint8_t { Fail, Error, Miss };
 
@@ -60,6 +61,8 @@ struct LookupPlan {
     bool hasStore;
     /// The rows of `table` are those of the input `reference`.
     bool isWired;
+    /// Null unless it has similar keys.
+    std::shared_ptr<const SimilarPolicy> similar;
 };
 
 /// For one table that answers quickly, or is wired.

@@ -2,6 +2,7 @@
 
 #include "connections/http/http_settings.h"
 #include "nodes/enrich/fetched_fields.h"
+#include "nodes/enrich/lookup/similar/bind_similar.h"
 #include "nodes/enrich/merge.h"
 #include "nodes/table_settings.h"
 
@@ -33,10 +34,12 @@ Settings matchingSettings() {
                               {.key = "operator",
                                .kind = SettingKind::Choice,
                                .label = "Operator",
-                               .help = "The condition reads: `column`, `operator`, `expression`.",
+                               .help =
+                                   "The condition reads: `column`, `operator`, `expression`. "
+                                   "[`similar`](similar.md) finds names despite typos and other spellings.",
                                .defaultValue = "=",
-                               .choices = {"=", "<>", "<", "<=", ">", ">=", "LIKE", "BETWEEN", "IS NULL",
-                                           "IS NOT NULL"}},
+                               .choices = {"=", "similar", "<>", "<", "<=", ">", ">=", "LIKE", "BETWEEN",
+                                           "IS NULL", "IS NOT NULL"}},
                               {.key = "upper",
                                .kind = SettingKind::Expression,
                                .label = "Up to",
@@ -175,7 +178,8 @@ Settings lookupSettings() {
         setting.perRow = true;
         setting.required = false;
     }
-    return where + httpLookupSettings() + matchingSettings() + querySettings() + fetchingSettings();
+    return where + httpLookupSettings() + matchingSettings() + similarSettings() + querySettings() +
+           fetchingSettings();
 }
 
 std::vector<std::string> settingsNamingTable() {

@@ -1,5 +1,7 @@
 #include "nodes/enrich/lookup/lookup_table.h"
 
+#include "algorithms/similarity/similar_key.h"
+#include "nodes/enrich/lookup/similar/bind_similar.h"
 #include "nodes/table_settings.h"
 
 #include <algorithm>
@@ -54,13 +56,14 @@ public:
             .nullTests = nullTests_,
             .chooser = MatchChooser(setup_.expressions, settings_, all_, fieldColumns(),
                                     table_->hasOwnOrder(), matcher.equalParts() < matcher.parts().size()),
+            .similarParts = static_cast<size_t>(std::ranges::count_if(keys_, isSimilarKey)),
             .isLocal = target_.isLocal,
             .explanation = table_->decisions()});
         chooseFetching(*bound);
         choosePreloading(*bound);
         collectColumns(*bound);
         identify(*bound);
-        std::ranges::copy(matcher.explanation(), std::back_inserter(bound->explanation));
+        std::ranges::copy(bound->comparisons(), std::back_inserter(bound->explanation));
         return bound;
     }
 
@@ -89,6 +92,10 @@ private:
                 "fields",
                 "an API has no list of columns. Name the paths to fetch, such as \"profile.name\".");
         for (size_t index = 0; index < keys_.size(); ++index) {
+            if (isSimilarKey(keys_[index]))
+                throw SettingError(fmt::format("keys[{}].operator", index),
+                                   "similar keys need all names, and an API cannot list them. Read them with "
+                                   "Read HTTP, and wire that to \"reference\".");
             if (keys_[index]["operator"].text() != "=")
                 throw SettingError(
                     fmt::format("keys[{}].operator", index),
@@ -131,6 +138,7 @@ private:
 
     std::vector<KeyPart> bindKeys() {
         std::vector<KeyPart> parts;
+        std::vector<KeyPart> similar;
         for (size_t index = 0; index < keys_.size(); ++index) {
             const Json& key = keys_[index];
             const std::string& op = key["operator"].text();
@@ -150,13 +158,17 @@ private:
             };
             if (isNullTest(key))
                 nullTests_.push_back({column, op == "IS NULL"});
+            else if (isSimilarKey(key))
+                similar.push_back(asSimilarPart({compileProbe(setup_, index, "expression"), column,
+                                                 key["expression"].text(), key["column"].text()}));
             else
                 addPart("expression", op == "BETWEEN" ? ">=" : op);
             if (op == "BETWEEN")
                 addPart("upper", "<=");
         }
-        std::stable_partition(parts.begin(), parts.end(),
-                              [](const KeyPart& part) { return part.op == KeyOperator::Equal; });
+        const auto conditions = std::stable_partition(
+            parts.begin(), parts.end(), [](const KeyPart& part) { return part.op == KeyOperator::Equal; });
+        parts.insert(conditions, similar.begin(), similar.end());
         return parts;
     }
 
@@ -179,7 +191,9 @@ private:
         if (!table_->canScan() && (strategy == "preload" || settings_["bloomFilter"].isTrue()))
             throw SettingError(strategy == "preload" ? "strategy" : "bloomFilter",
                                "it needs all keys, and an API cannot list them. Remove it.");
-        std::string obstacle = bound.equalMatcher.parts().empty() ? "no key is an equal one" : "";
+        std::string obstacle = bound.similarParts > 0 ? "similar keys are sought among all its rows"
+                               : bound.equalMatcher.parts().empty() ? "no key is an equal one"
+                                                                    : "";
         for (const KeyPart& part : bound.equalMatcher.parts()) {
             const std::optional<size_t> column = part.target->plainColumn();
             if (column && table_->canFetchBy(*column))
@@ -284,6 +298,20 @@ private:
     std::vector<LookupTable::NullTest> nullTests_;
 };
 
+}
+
+std::vector<std::string> LookupTable::comparisons() const {
+    std::vector<std::string> lines = matcher.explanation();
+    for (size_t part = matcher.equalParts() - similarParts; part < matcher.equalParts(); ++part)
+        lines[part] = fmt::format("compares {} with {} by similarity", matcher.parts()[part].targetText,
+                                  matcher.parts()[part].probeText);
+    return lines;
+}
+
+KeyPart asSimilarPart(KeyPart part) {
+    part.probe = asSimilarKey(part.probe, part.probeText);
+    part.target = asSimilarKey(part.target, part.targetText);
+    return part;
 }
 
 std::shared_ptr<const LookupTable> bindLookupTable(const LookupSetup& setup, const LookupTarget& target,

@@ -39,6 +39,8 @@ struct LookupTable {
     KeyMatcher equalMatcher;
     std::vector<NullTest> nullTests;
     MatchChooser chooser;
+    /// How many of the matchers' equal parts, the last ones, are similar keys.
+    size_t similarParts = 0;
 
     /// The table's column for each equal part of the key; empty where it cannot be asked by key.
     std::vector<size_t> keyColumns;
@@ -53,7 +55,12 @@ struct LookupTable {
     std::vector<std::string> explanation;
 
     bool hasRanges() const { return matcher.parts().size() > equalMatcher.parts().size(); }
+    /// A line for each part of the key.
+    std::vector<std::string> comparisons() const;
 };
+
+/// An equal part that stands for a similar key with the same expressions.
+KeyPart asSimilarPart(KeyPart part);
 
 using OnTableOpened = std::function<void(const Table& table, const Schema& columns)>;
 

@@ -2,6 +2,7 @@
 
 #include "nodes/enrich/lookup/lookup_plan.h"
 #include "nodes/enrich/lookup/lookup_settings.h"
+#include "nodes/enrich/lookup/similar/bind_similar.h"
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
 #include "nodes/traits/matches_keys.h"
@@ -15,7 +16,12 @@ Traits lookupTraits() {
                     .targetMember = "column",
                     .tableSettings = settingsNamingTable(),
                     .isCondition = [](const Json& item) { return item["operator"].text() != "="; },
-                    .isOnServer = [](const Json& item) { return item["evaluateOnServer"].isTrue(); }},
+                    .isOnServer = [](const Json& item) { return item["evaluateOnServer"].isTrue(); },
+                    .asSimilar =
+                        [](Json item) {
+                            item.set("operator", similarOperator);
+                            return item;
+                        }},
         TableFromInput{"reference", settingsOfConnection()},
         CountedWarnings{[](const PlannedNode& node, const Json& details, bool noneMatched) {
             return countedLookupWarnings(**findTrait<std::shared_ptr<const LookupPlan>>(node), details,

@@ -168,6 +168,20 @@ void MatchTable::buildPartitions(unsigned threads) {
     });
 }
 
+std::vector<std::string_view> MatchTable::distinctKeys() const {
+    std::array<std::vector<std::string_view>, RowTable::mostPartitions> ofPartitions;
+    parallelFor(rows_->workers(run_.tuning.threads), ofPartitions.size(), [&](size_t partition) {
+        rows_->replaceRows(partition, [&](StoredRow row) {
+            ofPartitions[partition].push_back(row.key());
+            return std::string_view();
+        });
+    });
+    std::vector<std::string_view> keys;
+    for (const std::vector<std::string_view>& own : ofPartitions)
+        keys.insert(keys.end(), own.begin(), own.end());
+    return keys;
+}
+
 void MatchTable::settleRepeats(size_t partition) {
     const MatchChooser& chooser = lookup_.chooser;
     std::vector<std::string_view> stored;

@@ -42,6 +42,8 @@ public:
     void forEachShortlist(const Keys& keys,
                           const std::function<void(size_t, const Candidates&)>& visit) const;
 
+    /// Once built: those of the lookup's `equalMatcher`, in no order. They live as long as the table.
+    std::vector<std::string_view> distinctKeys() const;
     size_t rows() const { return rows_->rows(); }
     /// Whether it is certain that no plain key is in doubt or has an error for its answer.
     bool answersAllKeys() const { return !lookup_.hasRanges() && !hasErrors_ && !rows_->hasSpelledKeys(); }

@@ -77,6 +77,21 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
         rowsSeen_ += keys.hashes.size();
         return nullptr;
     }
+    try {
+        refresh();
+    } catch (const RunError& error) {
+        // Where `auto` chose to load, asking by key may still work, as it would have for a smaller input.
+        return mustLoad() || wantsPreload() ? answersForFailedLoad(keys, error) : nullptr;
+    }
+    if (hasSpilled_ && memory)
+        throw OutOfRoom();
+    const std::shared_ptr<const MatchTable> table = loaded_;
+    lock.unlock();
+    return table ? table->answer(keys, memory) : nullptr;
+}
+
+/// Reads it if it has not been read, or has expired. Throws RunError.
+void TableAnswers::refresh() {
     // Where answers expire the run may be long, and an outage must not outlast its cause.
     if (loadFailure_ && policy_.hitTtl < FetchPolicy::forEver &&
         hasExpired(failedAt_, std::chrono::seconds(1)))
@@ -86,17 +101,17 @@ Answers TableAnswers::fromLoadedTable(const Keys& keys, std::optional<uint64_t> 
             std::rethrow_exception(loadFailure_);
         if (!loaded_ || hasExpired(loadedAt_, std::min(policy_.hitTtl, policy_.missTtl)))
             readTable();
-    } catch (const RunError& error) {
+    } catch (const RunError&) {
         if (!std::exchange(loadFailure_, std::current_exception()))
             failedAt_ = Clock::now();
-        // Where `auto` chose to load, asking by key may still work, as it would have for a smaller input.
-        return mustLoad() || wantsPreload() ? answersForFailedLoad(keys, error) : nullptr;
+        throw;
     }
-    if (hasSpilled_ && memory)
-        throw OutOfRoom();
-    const std::shared_ptr<const MatchTable> table = loaded_;
-    lock.unlock();
-    return table ? table->answer(keys, memory) : nullptr;
+}
+
+std::shared_ptr<const MatchTable> TableAnswers::wholeTable() {
+    const std::lock_guard lock(mutex_);
+    refresh();
+    return loaded_;
 }
 
 void TableAnswers::readNow() {

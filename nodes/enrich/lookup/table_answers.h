@@ -39,6 +39,8 @@ public:
                             const LookupMemoryPtr& memory = nullptr);
     /// Null unless it is loaded for good.
     std::shared_ptr<const MatchTable> loadedTable() const { return isLoadedForGood_ ? loaded_ : nullptr; }
+    /// For a table that cannot be asked by key, and may not spill: loads it when due. Throws RunError.
+    std::shared_ptr<const MatchTable> wholeTable();
     /// Loads it or has it spilled, without waiting for a key. Throws RunError.
     void readNow();
     /// Once no more keys will come.
@@ -72,6 +74,7 @@ private:
     bool isLoadDue(std::optional<uint64_t> expectedRows) const;
     bool maySpill() const { return spill_ && !hasSpilled_ && !expires() && lookup_.table->canScan(); }
     bool isSpillCheaper() const;
+    void refresh();
     void readTable();
     bool load();
     void spill();

@@ -68,6 +68,16 @@ WiredRows::WiredRows(const LookupTable& bound, const RunContext& run) {
     lookup_ = std::move(own);
 }
 
+WiredPlan::WiredPlan(std::shared_ptr<const LookupPlan> bound, const RunContext& run)
+    : plan(std::move(bound)) {
+    if (!plan->isWired)
+        return;
+    reference = std::make_unique<WiredRows>(*plan->table, run);
+    auto own = std::make_shared<LookupPlan>(*plan);
+    own->table = reference->lookup();
+    plan = std::move(own);
+}
+
 void WiredRows::add(const Batch& rows, Output& output) {
     const Spool::Block block = rows_->pack(rows);
     output.inOrder(block.size, [this, block] { rows_->append(block); });

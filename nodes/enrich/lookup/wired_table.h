@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nodes/enrich/lookup/lookup_table.h"
+#include "nodes/enrich/lookup/lookup_plan.h"
 #include "runtime/run/spool.h"
 
 namespace rowflow {
@@ -25,6 +25,15 @@ public:
 private:
     std::shared_ptr<Spool> rows_;
     std::shared_ptr<const LookupTable> lookup_;
+};
+
+/// A Lookup's plan for one run. Where its table is wired, that has the rows of `reference`.
+struct WiredPlan {
+    WiredPlan(std::shared_ptr<const LookupPlan> bound, const RunContext& run);
+
+    std::shared_ptr<const LookupPlan> plan;
+    /// Null unless the table is wired.
+    std::unique_ptr<WiredRows> reference;
 };
 
 }

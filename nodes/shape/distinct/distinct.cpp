@@ -2,6 +2,7 @@
 #include "algorithms/matching/group_keys.h"
 #include "algorithms/sorting/row_order.h"
 #include "expressions/column_sets.h"
+#include "nodes/shape/distinct/similar_distinct.h"
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
 #include "runtime/columns/column_index.h"
@@ -12,17 +13,6 @@
 
 namespace rowflow {
 namespace {
-
-enum DistinctPort : uint8_t { Kept, Duplicates };
-
-struct DistinctPlan {
-    std::vector<ColumnType> types;
-    /// None for all columns.
-    std::vector<ExpressionPtr> keys;
-    RowOrder order;
-    /// Of the keys, or else of all columns.
-    std::vector<std::string> names;
-};
 
 /// Rows stream through for as long as each can be marked as it comes. From then on they wait in a spool, with
 /// their marks as one more column.
@@ -41,10 +31,8 @@ public:
 
     void process(size_t, const Batch& input, Output& output) override {
         RowErrors errors;
-        std::vector<ColumnPtr> parts = plan_->keys.empty() ? input.columns : std::vector<ColumnPtr>();
-        for (size_t index = 0; index < plan_->keys.size(); ++index)
-            refuseCutIds(*parts.emplace_back(plan_->keys[index]->evaluate(input, errors)),
-                         plan_->names[index], errors);
+        const std::vector<ColumnPtr> parts =
+            plan_->keys.empty() ? input.columns : plan_->evaluateKeys(input, errors);
         // Nobody has called a column a key here, so a cut id matters only where it would make a duplicate.
         Keys keys = groupKeys(parts, input.rows, plan_->keys.empty() ? CutIds::Note : CutIds::Ignore);
         ColumnPtr ranks = plan_->order.empty() ? nullptr : plan_->order.keys(input, errors, mixtures_);
@@ -197,10 +185,14 @@ BoundNode bindDistinct(BindContext& node) {
     }
     if (plan->keys.empty())
         std::ranges::transform(columns, std::back_inserter(plan->names), &Field::name);
-    node.setOutput("out", columns);
-    node.setOutput("duplicates", columns);
     for (std::string& line : plan->order.explanation())
         node.explain(std::move(line));
+    if (!node["similarKeys"].items().empty())
+        return bindSimilarDistinct(node, plan, used);
+    if (node["keepAll"].isTrue() || !node["minConfidence"].isNull())
+        node.warn("\"keepAll\" and \"minConfidence\" have no effect without \"similarKeys\".");
+    node.setOutput("out", columns);
+    node.setOutput("duplicates", columns);
     return {.start = [plan](RunContext& run) { return std::make_unique<DistinctOperator>(plan, run); },
             .takesTurns = true,
             .needs = plan->keys.empty() ? nullptr : passesThrough(used),
@@ -218,18 +210,23 @@ NodeType distinctNode() {
         .inputs = {{"in", "The rows."}},
         .outputs = {{"out", "One row for each key."}, {"duplicates", "All the other rows."}},
         .settings =
-            {{.key = "keys",
-              .kind = SettingKind::List,
-              .label = "Keys",
-              .help = "The columns or expressions that make two rows the same. By default all columns.",
-              .parts = {{.kind = SettingKind::Expression, .takesSets = true}}},
-             {.key = "orderBy",
-              .kind = SettingKind::Expression,
-              .label = "Keep the first by",
-              .help = "Which row of a key stays, such as `updated_at DESC`. By default the first that comes.",
-              .ownGrammar = true}},
+            Settings{
+                {.key = "keys",
+                 .kind = SettingKind::List,
+                 .label = "Keys",
+                 .help = "The columns or expressions that make two rows the same. By default all columns, or "
+                         "none beside `similarKeys`.",
+                 .parts = {{.kind = SettingKind::Expression, .takesSets = true}}},
+                {.key = "orderBy",
+                 .kind = SettingKind::Expression,
+                 .label = "Keep the first by",
+                 .help =
+                     "Which row of a key stays, such as `updated_at DESC`. By default the first that comes.",
+                 .ownGrammar = true}} +
+            similarDistinctSettings(),
         .bind = bindDistinct,
-        .keywords = {"remove duplicates", "deduplicate", "dedupe", "duplicates", "unique"}};
+        .keywords = {"remove duplicates", "deduplicate", "dedupe", "duplicates", "unique", "fuzzy",
+                     "cluster"}};
 }
 
 }

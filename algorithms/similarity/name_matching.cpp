@@ -1,0 +1,117 @@
+#include "algorithms/similarity/name_matching.h"
+
+#include <bit>
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+void raiseAtomically(std::atomic<uint64_t>& value, uint64_t to) {
+    uint64_t seen = value.load(std::memory_order_relaxed);
+    while (seen < to && !value.compare_exchange_weak(seen, to, std::memory_order_relaxed)) {
+    }
+}
+
+uint32_t claimantIn(uint64_t claim) {
+    return static_cast<uint32_t>(claim);
+}
+
+}
+
+NameMatching::NameMatching(const NameIndex& index, NameList keys, const ScopeOf& scopeOf, bool learnsFromKeys,
+                           const Workers& workers)
+    : index_(index), keys_(std::move(keys)), found_(keys_.size()),
+      claims_(learnsFromKeys ? index.entries().size() : 0) {
+    // A few spellings of one name do not make its words common.
+    constexpr size_t spellingsOfName = 3;
+    const InvertedIndex words = learnsFromKeys ? indexOfWords(keys_, workers) : InvertedIndex();
+    workers.forEach(keys_.size(), [&](uint32_t key) {
+        const SearchScope scope = scopeOf(key);
+        index.weighWords(keys_[key]);
+        found_[key] = {index.nearest(keys_[key], scope), scope.end - scope.begin};
+        for (Word& word : keys_[key].words)
+            word.rarity = std::min(word.rarity, rarityOf(words.find(word.hash).size() / spellingsOfName,
+                                                         keys_.size() / spellingsOfName));
+    });
+    if (!learnsFromKeys)
+        return;
+    noteClaims(workers);
+    contested_ = shareOfKeys(workers, [this](uint32_t key, Neighbour nearest) {
+        return cosineOfRival(key, nearest.entry) > nearest.cosine;
+    });
+    mistyped_ = shareOfKeys(workers, [this](uint32_t key, Neighbour nearest) {
+        const Evidence evidence = gatherEvidence(keys_[key], {nearest}, index_.entries(), 1).front();
+        return evidence[Clue::AllWordsPaired] > 0 && evidence[Clue::Typos] > 0;
+    });
+}
+
+void NameMatching::noteClaims(const Workers& workers) {
+    for (const bool isFirst : {true, false}) {
+        workers.forEach(keys_.size(), [&](uint32_t key) {
+            if (neighboursOf(key).empty())
+                return;
+            const Neighbour nearest = neighboursOf(key).front();
+            const uint64_t claim =
+                uint64_t{std::bit_cast<uint32_t>(nearest.cosine)} << 32 | mixedBits(keys_[key].hash());
+            Claims& claims = claims_[nearest.entry];
+            if (isFirst || claimantIn(claims.first) != claimantIn(claim))
+                raiseAtomically(isFirst ? claims.first : claims.second, claim);
+        });
+    }
+}
+
+float NameMatching::cosineOfRival(uint32_t key, uint32_t entry) const {
+    const Claims& claims = claims_[entry];
+    const uint64_t rival =
+        claimantIn(claims.first) == mixedBits(keys_[key].hash()) ? claims.second : claims.first;
+    return std::bit_cast<float>(static_cast<uint32_t>(rival >> 32));
+}
+
+template <class Test>
+float NameMatching::shareOfKeys(const Workers& workers, Test holdsForNearest) const {
+    // A short list is taken to be like most.
+    constexpr float unseenKeys = 20;
+    constexpr float usualShare = 0.2F;
+    std::atomic<size_t> count = 0;
+    workers.forEachStretch(keys_.size(), [&](uint32_t begin, uint32_t end) {
+        size_t own = 0;
+        for (uint32_t key = begin; key < end; ++key)
+            own += !neighboursOf(key).empty() && holdsForNearest(key, neighboursOf(key).front()) ? 1 : 0;
+        count += own;
+    });
+    return (static_cast<float>(count) + unseenKeys * usualShare) /
+           (static_cast<float>(keys_.size()) + unseenKeys);
+}
+
+EvidenceList NameMatching::evidenceOf(uint32_t key) const {
+    const Neighbours& neighbours = neighboursOf(key);
+    EvidenceList all = gatherEvidence(keys_[key], neighbours, index_.entries(), found_[key].tableSize);
+    for (size_t place = 0; place < all.size(); ++place) {
+        Evidence& evidence = all[place];
+        evidence[Clue::Alone] = claims_.empty() ? 1 : 0;
+        evidence[Clue::Mistyped] = mistyped_;
+        evidence[Clue::Contested] = contested_;
+        evidence[Clue::RivalCosine] = claims_.empty() ? 0 : cosineOfRival(key, neighbours[place].entry);
+        evidence[Clue::RivalLead] = std::max(0.0F, evidence[Clue::RivalCosine] - evidence[Clue::Cosine]);
+    }
+    return all;
+}
+
+Candidates NameMatching::candidatesOf(uint32_t key) const {
+    const EvidenceList evidence = evidenceOf(key);
+    std::array<float, mostNeighbours> confidences{};
+    std::ranges::transform(evidence, confidences.begin(), scoreOfMatch);
+    toConfidences(std::span(confidences).first(evidence.size()));
+    Candidates candidates;
+    for (size_t place = 0; place < evidence.size(); ++place) {
+        const float confidence = std::exchange(confidences[place], 0);
+        candidates.push_back({neighboursOf(key)[place].entry, confidence,
+                              doubtAbout(evidence[place], confidence, std::ranges::max(confidences)),
+                              evidence[place][Clue::Contradiction] > 0});
+        confidences[place] = confidence;
+    }
+    std::sort(candidates.begin(), candidates.end(), isLikelier);
+    return candidates;
+}
+
+}

@@ -1,0 +1,128 @@
+#include "nodes/enrich/lookup/similar/decisions.h"
+
+#include "connections/formats/csv/csv_format.h"
+#include "connections/formats/csv/csv_table.h"
+#include "connections/storage/output_file.h"
+#include "runtime/columns/convert.h"
+#include "runtime/os/file_stamp.h"
+#include "runtime/tables/table_scan.h"
+#include "runtime/text/ascii.h"
+#include "runtime/text/utf8.h"
+
+#include <algorithm>
+
+namespace rowflow {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+/// The file as text, with whatever other columns its owner has given it.
+struct DecisionFile {
+    Cells header{"key", "candidate", "match"};
+    std::vector<Cells> rows;
+    size_t key = 0;
+    size_t candidate = 1;
+    size_t match = 2;
+
+    explicit DecisionFile(const std::string& path) {
+        if (FileStamp::of(path).size == 0)
+            return;
+        const FormatType csv = csvFormatType();
+        Json settings = Json::object();
+        for (const Setting& setting : csv.settings)
+            settings.set(setting.key, setting.defaultValue);
+        // Nothing is guessed but the separator, which a spreadsheet may change.
+        const Json fixed = Json::object({{"path", path},
+                                         {"header", true},
+                                         {"skipRows", 0},
+                                         {"skip", false},
+                                         {"quote", "\""},
+                                         {"escape", "none"},
+                                         {"shortRows", "null"},
+                                         {"nulls", Json::array({""})}});
+        for (const auto& [name, value] : fixed.members())
+            settings.set(name, value);
+        const TablePtr table = csv.open({settings, {path}});
+        header.clear();
+        std::ranges::transform(table->schema(), std::back_inserter(header), &Field::name);
+        key = columnNamed("key", path);
+        candidate = columnNamed("candidate", path);
+        match = columnNamed("match", path);
+        const std::atomic<bool> cancelled = false;
+        scanTable(*table, allColumns(*table), RunContext({}, true, cancelled),
+                  [this](const Batch& batch) -> Completion { return [this, batch] { add(batch); }; });
+    }
+
+    size_t columnNamed(std::string_view name, const std::string& path) const {
+        const auto found = std::ranges::find(header, name);
+        if (found == header.end())
+            throw RunError("the decisions in {} have no column {}. Start the file with the line "
+                           "\"key,candidate,match\".",
+                           path, inQuotes(name));
+        return found - header.begin();
+    }
+
+    void add(const Batch& batch) {
+        const size_t first = rows.size();
+        rows.resize(first + batch.rows);
+        for (const ColumnPtr& column : batch.columns) {
+            const ColumnPtr texts = column->type().storage() == Type::Text ? column : asText(column);
+            for (size_t row = 0; row < batch.rows; ++row)
+                rows[first + row].emplace_back(texts->texts()[row]);
+        }
+    }
+
+    void write(const std::string& path) const {
+        Batch batch{{}, rows.size() + 1};
+        for (size_t column = 0; column < header.size(); ++column) {
+            auto cells = makeColumn({Type::Text}, batch.rows);
+            for (size_t row = 0; row < batch.rows; ++row) {
+                cells->setText(row, (row == 0 ? header : rows[row - 1])[column]);
+                cells->nulls()[row] = cells->texts()[row].empty();
+            }
+            batch.columns.push_back(std::move(cells));
+        }
+        OutputFile file(path);
+        file.write(formatCsv(batch, {}).text());
+        file.prepare();
+        file.commit();
+    }
+};
+
+}
+
+Decisions readDecisions(const std::string& path) {
+    const DecisionFile file(path);
+    Decisions decisions;
+    for (const Cells& row : file.rows) {
+        const std::string match = lowerAscii(trimAscii(row[file.match]));
+        if (match.empty())
+            continue;
+        if (match != "true" && match != "false")
+            throw RunError("in {}, the \"match\" of {} and {} is {}. Write true or false, or leave it empty.",
+                           path, inQuotes(row[file.key]), inQuotes(row[file.candidate]),
+                           inQuotes(row[file.match]));
+        std::vector<Decision>& ofKey = decisions[row[file.key]];
+        std::erase_if(ofKey, [&](const Decision& other) { return other.candidate == row[file.candidate]; });
+        ofKey.push_back({row[file.key], row[file.candidate], match == "true"});
+    }
+    return decisions;
+}
+
+void recordDecision(const std::string& path, const Decision& decision) {
+    DecisionFile file(path);
+    Cells own(file.header.size());
+    std::erase_if(file.rows, [&](const Cells& row) {
+        const bool isSamePair = row[file.key] == decision.key && row[file.candidate] == decision.candidate;
+        if (isSamePair)
+            own = row;
+        return isSamePair;
+    });
+    own[file.key] = decision.key;
+    own[file.candidate] = decision.candidate;
+    own[file.match] = decision.isMatch ? "true" : "false";
+    file.rows.push_back(std::move(own));
+    file.write(path);
+}
+
+}

@@ -1,0 +1,248 @@
+#include "nodes/enrich/lookup/similar/similar_choices.h"
+
+#include <cmath>
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+/// Below this a candidate is not worth a person's look.
+constexpr double leastPlausible = 0.05;
+/// Below this it adds nothing to another.
+constexpr float leastCounted = 0.005F;
+
+Candidate certain(uint32_t entry) {
+    return {entry, 1, Doubt::Taken};
+}
+
+class MatchChoosing {
+public:
+    MatchChoosing(const SimilarTable& table, std::span<const std::string_view> keys,
+                  const SimilarPolicy& policy, const Workers& workers)
+        : table_(table), keys_(keys), policy_(policy), workers_(workers), choices_(keys.size()) {}
+
+    SimilarChoices choose() && {
+        std::vector<const Decision*> stale = findAcceptedEntries();
+        const NameMatching matching(
+            table_.index(), table_.namesOf(keys_, workers_),
+            [this](uint32_t key) { return settleOrScope(key); }, policy_.learnsFromKeys, workers_);
+        workers_.forEachStretch(keys_.size(), [&](uint32_t begin, uint32_t end) {
+            for (uint32_t key = begin; key < end; ++key)
+                score(key, matching);
+            if (!policy_.oneToOne && table_.lookup().chooser.rule() == MatchChooser::Rule::MustAgree)
+                poolAgreeing(begin, end);
+        });
+        if (policy_.oneToOne)
+            barWeakerClaims();
+        workers_.forEach(keys_.size(), [this](uint32_t key) { conclude(choices_[key]); });
+        return {std::move(choices_), std::move(stale)};
+    }
+
+private:
+    std::span<const Decision> decisionsOn(uint32_t key) const {
+        const auto found = policy_.decisions.empty() ? policy_.decisions.end()
+                                                     : policy_.decisions.find(table_.textOfKey(keys_[key]));
+        return found == policy_.decisions.end() ? std::span<const Decision>() : found->second;
+    }
+
+    bool isRejected(uint32_t entry, std::span<const Decision> decisions) const {
+        return std::ranges::any_of(decisions, [&](const Decision& decision) {
+            return !decision.isMatch && decision.candidate == table_.textOfEntry(entry);
+        });
+    }
+
+    /// Gives the decisions for which there are none.
+    std::vector<const Decision*> findAcceptedEntries() {
+        std::vector<const Decision*> all;
+        for (const auto& [key, decisions] : policy_.decisions) {
+            for (const Decision& decision : decisions) {
+                if (decision.isMatch)
+                    accepted_.try_emplace(all.emplace_back(&decision)->candidate);
+            }
+        }
+        std::mutex mutex;
+        workers_.forEach(all.empty() ? 0 : table_.size(), [&](uint32_t entry) {
+            if (const auto found = accepted_.find(table_.textOfEntry(entry)); found != accepted_.end()) {
+                const std::lock_guard lock(mutex);
+                found->second.insert(entry);
+            }
+        });
+        std::erase_if(all,
+                      [&](const Decision* decision) { return !accepted_.at(decision->candidate).empty(); });
+        return all;
+    }
+
+    /// A key that a decision or an exact match settles is sought only there, so that it counts as a rival.
+    SearchScope settleOrScope(uint32_t key) {
+        SearchScope scope = table_.scopeOf(keys_[key]);
+        SimilarChoice& choice = choices_[key];
+        const std::span<const Decision> decisions = decisionsOn(key);
+        std::optional<uint32_t> settled;
+        for (const Decision& decision : decisions) {
+            if (!decision.isMatch)
+                continue;
+            const std::set<uint32_t>& entries = accepted_.at(decision.candidate);
+            if (const auto first = entries.lower_bound(scope.begin);
+                first != entries.end() && isInScope(*first, scope))
+                settled = *first;
+        }
+        choice.isDecided = settled.has_value();
+        settled = settled ? settled : table_.exactEntry(keys_[key], scope);
+        if (!settled || isRejected(*settled, decisions))
+            return scope;
+        choice.candidates = {certain(*settled)};
+        return {*settled, *settled + 1};
+    }
+
+    /// A rejected candidate's chance does not pass to the others, so saying no never makes a match.
+    void score(uint32_t key, const NameMatching& matching) {
+        SimilarChoice& choice = choices_[key];
+        if (!choice.candidates.empty())
+            return;
+        const std::span<const Decision> decisions = decisionsOn(key);
+        for (Candidate candidate : matching.candidatesOf(key)) {
+            candidate.confidence = std::min(candidate.confidence, mostUnsettled);
+            if (candidate.confidence >= leastCounted && !isRejected(candidate.entry, decisions))
+                choice.candidates.push_back(candidate);
+        }
+    }
+
+    /// Candidates that agree in the fetched fields count as one, as a table's aliases of one thing should.
+    void poolAgreeing(uint32_t begin, uint32_t end) {
+        std::vector<SimilarTable::Pair> pairs;
+        for (uint32_t key = begin; key < end; ++key) {
+            for (const Candidate& candidate : choices_[key].candidates) {
+                if (choices_[key].candidates.size() > 1)
+                    pairs.push_back({keys_[key], candidate.entry});
+            }
+        }
+        const Answers answers = table_.answersFor(pairs);
+        const std::string_view* own = answers->texts();
+        for (uint32_t key = begin; key < end; ++key) {
+            auto& candidates = choices_[key].candidates;
+            if (candidates.size() < 2)
+                continue;
+            for (size_t place = 1; place < candidates.size(); ++place) {
+                Candidate& first = candidates[std::find(own, own + place, own[place]) - own];
+                if (&first != &candidates[place] && !isError(own[place]) && !first.isContradicted &&
+                    !candidates[place].isContradicted)
+                    first.confidence = std::min(
+                        mostUnsettled, first.confidence + std::exchange(candidates[place].confidence, 0));
+            }
+            own += candidates.size();
+            std::sort(candidates.begin(), candidates.end(), isLikelier);
+        }
+    }
+
+    /// An entry goes to the key with the best claim, and to none where different keys share that.
+    void barWeakerClaims() {
+        struct Claim {
+            uint32_t entry;
+            float weakness;
+            uint64_t claimant;
+            uint32_t key;
+            auto operator<=>(const Claim&) const = default;
+        };
+        std::vector<Claim> claims(keys_.size());
+        workers_.forEach(keys_.size(), [&](uint32_t key) {
+            const SimilarChoice& choice = choices_[key];
+            claims[key] = choice.candidates.empty()
+                              ? Claim{noRow, 0, 0, key}
+                              : Claim{choice.candidates.front().entry,
+                                      choice.isDecided ? -2 : -choice.candidates.front().confidence,
+                                      table_.hashWithoutRanges(keys_[key]), key};
+        });
+        workers_.sort(claims);
+        for (auto best = claims.begin(); best != claims.end() && best->entry != noRow;) {
+            const auto end = std::find_if(best, claims.end(),
+                                          [&](const Claim& claim) { return claim.entry != best->entry; });
+            const bool isShared = std::any_of(best, end, [&](const Claim& claim) {
+                return claim.weakness == best->weakness && claim.claimant != best->claimant;
+            });
+            for (const uint64_t winner = best->claimant; best != end; ++best)
+                choices_[best->key].isBarred = isShared || best->claimant != winner;
+        }
+    }
+
+    void conclude(SimilarChoice& choice) const {
+        auto& candidates = choice.candidates;
+        const double least = std::min(leastPlausible, policy_.minConfidence);
+        while (!candidates.empty() && shownConfidence(candidates.back()) < least)
+            candidates.pop_back();
+        if (candidates.empty() || shownConfidence(candidates.front()) < policy_.minConfidence)
+            return;
+        choice.isMatch = !choice.isBarred;
+        if (choice.isBarred)
+            candidates.front().doubt = Doubt::Taken;
+    }
+
+    static constexpr float mostUnsettled = 0.9999F;
+
+    const SimilarTable& table_;
+    std::span<const std::string_view> keys_;
+    const SimilarPolicy& policy_;
+    const Workers& workers_;
+    std::vector<SimilarChoice> choices_;
+    /// By the text of an accepted candidate.
+    std::map<std::string, std::set<uint32_t>> accepted_;
+};
+
+PackedRows packConfidences(std::span<const double> confidences) {
+    auto column = makeColumn({Type::Float}, confidences.size());
+    std::ranges::copy(confidences, column->values<double>());
+    return packRows(std::array<ColumnPtr, 1>{column}, confidences.size());
+}
+
+}
+
+double shownConfidence(const Candidate& candidate) {
+    constexpr double steps = 1000;
+    return std::floor(candidate.confidence * steps) / steps;
+}
+
+double SimilarChoice::confidenceToMatch() const {
+    return candidates.empty() || isBarred ? 0 : shownConfidence(candidates.front());
+}
+
+SimilarChoices chooseMatches(const SimilarTable& table, std::span<const std::string_view> keys,
+                             const SimilarPolicy& policy, const Workers& workers) {
+    return MatchChoosing(table, keys, policy, workers).choose();
+}
+
+Answers answersOfChoices(const SimilarTable& table, std::span<const std::string_view> keys,
+                         std::span<const SimilarChoice> choices) {
+    RowList matched;
+    std::vector<SimilarTable::Pair> pairs;
+    std::vector<double> confidences;
+    for (uint32_t key = 0; key < keys.size(); ++key) {
+        if (!choices[key].isMatch)
+            continue;
+        matched.push_back(key);
+        pairs.push_back({keys[key], choices[key].candidates.front().entry});
+        confidences.push_back(choices[key].confidenceToMatch());
+    }
+    const Answers found = table.answersFor(pairs);
+    const PackedRows cells = packConfidences(confidences);
+    Answers answers = makeAnswers(keys.size());
+    for (size_t place = 0; place < matched.size(); ++place) {
+        std::string answer(found->texts()[place]);
+        if (!answer.empty() && kindOf(answer) == AnswerKind::One) {
+            answer += cells.row(place);
+        } else if (!answer.empty() && kindOf(answer) == AnswerKind::Many) {
+            std::vector<std::string> rows;
+            for (const char* cursor = answer.data() + 1; cursor != answer.data() + answer.size();)
+                rows.push_back(answerOf(AnswerKind::One, packed::readText(cursor)).append(cells.row(place)));
+            answer = answerOfMany(std::vector<std::string_view>(rows.begin(), rows.end()));
+        }
+        answers->setText(matched[place], answer);
+    }
+    return answers;
+}
+
+double confidenceIn(std::string_view answer) {
+    static const size_t size = packConfidences(std::array{1.0}).row(0).size();
+    const char* cursor = answer.empty() || isError(answer) ? nullptr : answer.data() + answer.size() - size;
+    return packed::read({Type::Float}, {&cursor, 1})->values<double>()[0];
+}
+
+}
