@@ -66,6 +66,7 @@ enum class Clue : uint8_t {
     RivalCosine,       // - of the nearest other key whose nearest entry this is
     RivalLead,         // - how much nearer that is than this key
     Contested,         // ? the share of all keys to whose nearest entry another key is nearer
+    Plausible,         // + below 1 where few of all keys are like their nearest entry
     Mistyped,          // ? the share of all keys that only typos part from their nearest entry
     Alone,             // ? nothing is known of other keys
     Count,

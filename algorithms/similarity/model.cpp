@@ -82,7 +82,8 @@ std::string_view wordsFor(Doubt doubt) {
                                           "legal forms differ",
                                           "the words are in another order",
                                           "the table has other names like it",
-                                          "another key has as good a claim to this candidate"};
+                                          "another key has as good a claim to this candidate",
+                                          "several rows of the table have this name"};
     return words[static_cast<size_t>(doubt)];
 }
 

@@ -36,6 +36,7 @@ enum class Doubt : uint8_t {
     OrderDiffers,
     Crowded,
     Taken,
+    Repeated,
 };
 
 /// The weightiest one. `ofBestOther` is the highest confidence among the key's other candidates.

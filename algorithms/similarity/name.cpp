@@ -5,6 +5,8 @@
 #include "expressions/functions/unicode.h"
 
 #include <utf8proc.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
@@ -183,9 +185,9 @@ uint32_t hashOfLetters(std::u32string_view letters) {
 }
 
 uint64_t Name::hash() const {
-    uint64_t hash = words.size();
+    uint64_t hash = 0;
     for (const Word& word : words)
-        hash = (std::rotl(hash, 29) ^ (uint64_t{word.hash} << 8 | word.part)) * 0x9E3779B97F4A7C15;
+        hash = XXH3_64bits_withSeed(letters + word.begin, word.size * sizeof(char32_t), hash + word.part);
     return hash;
 }
 

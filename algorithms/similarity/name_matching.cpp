@@ -36,13 +36,7 @@ NameMatching::NameMatching(const NameIndex& index, NameList keys, const ScopeOf&
     if (!learnsFromKeys)
         return;
     noteClaims(workers);
-    contested_ = shareOfKeys(workers, [this](uint32_t key, Neighbour nearest) {
-        return cosineOfRival(key, nearest.entry) > nearest.cosine;
-    });
-    mistyped_ = shareOfKeys(workers, [this](uint32_t key, Neighbour nearest) {
-        const Evidence evidence = gatherEvidence(keys_[key], {nearest}, index_.entries(), 1).front();
-        return evidence[Clue::AllWordsPaired] > 0 && evidence[Clue::Typos] > 0;
-    });
+    surveyKeys(workers);
 }
 
 void NameMatching::noteClaims(const Workers& workers) {
@@ -67,20 +61,35 @@ float NameMatching::cosineOfRival(uint32_t key, uint32_t entry) const {
     return std::bit_cast<float>(static_cast<uint32_t>(rival >> 32));
 }
 
-template <class Test>
-float NameMatching::shareOfKeys(const Workers& workers, Test holdsForNearest) const {
-    // A short list is taken to be like most.
-    constexpr float unseenKeys = 20;
-    constexpr float usualShare = 0.2F;
-    std::atomic<size_t> count = 0;
+void NameMatching::surveyKeys(const Workers& workers) {
+    using enum Clue;
+    std::atomic<size_t> contested = 0;
+    std::atomic<size_t> plausible = 0;
+    std::atomic<size_t> mistyped = 0;
     workers.forEachStretch(keys_.size(), [&](uint32_t begin, uint32_t end) {
-        size_t own = 0;
-        for (uint32_t key = begin; key < end; ++key)
-            own += !neighboursOf(key).empty() && holdsForNearest(key, neighboursOf(key).front()) ? 1 : 0;
-        count += own;
+        std::array<size_t, 3> own{};
+        for (uint32_t key = begin; key < end; ++key) {
+            if (neighboursOf(key).empty())
+                continue;
+            const Neighbour nearest = neighboursOf(key).front();
+            const Evidence evidence = gatherEvidence(keys_[key], {nearest}, index_.entries(), 1).front();
+            own[0] += cosineOfRival(key, nearest.entry) > nearest.cosine ? 1 : 0;
+            own[1] += evidence[AsideReplaced] == 0 || evidence[SerialShared] >= 0.5F ? 1 : 0;
+            own[2] += evidence[AllWordsPaired] > 0 && evidence[Typos] > 0 ? 1 : 0;
+        }
+        contested += own[0];
+        plausible += own[1];
+        mistyped += own[2];
     });
-    return (static_cast<float>(count) + unseenKeys * usualShare) /
-           (static_cast<float>(keys_.size()) + unseenKeys);
+    // A short list is taken to be like most.
+    const auto shareOf = [this](size_t count, float usual) {
+        constexpr float unseenKeys = 20;
+        return (static_cast<float>(count) + unseenKeys * usual) /
+               (static_cast<float>(keys_.size()) + unseenKeys);
+    };
+    constexpr float fewPlausible = 0.25F;
+    survey_ = {shareOf(contested, 0.2F), std::min(shareOf(plausible, 0.4F) / fewPlausible, 1.0F),
+               shareOf(mistyped, 0.2F)};
 }
 
 EvidenceList NameMatching::evidenceOf(uint32_t key) const {
@@ -89,8 +98,9 @@ EvidenceList NameMatching::evidenceOf(uint32_t key) const {
     for (size_t place = 0; place < all.size(); ++place) {
         Evidence& evidence = all[place];
         evidence[Clue::Alone] = claims_.empty() ? 1 : 0;
-        evidence[Clue::Mistyped] = mistyped_;
-        evidence[Clue::Contested] = contested_;
+        evidence[Clue::Mistyped] = survey_.mistyped;
+        evidence[Clue::Plausible] = survey_.plausible;
+        evidence[Clue::Contested] = survey_.contested;
         evidence[Clue::RivalCosine] = claims_.empty() ? 0 : cosineOfRival(key, neighbours[place].entry);
         evidence[Clue::RivalLead] = std::max(0.0F, evidence[Clue::RivalCosine] - evidence[Clue::Cosine]);
     }

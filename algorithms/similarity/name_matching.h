@@ -49,17 +49,22 @@ private:
         std::atomic<uint64_t> second;
     };
 
+    /// The clues of those names, which are the same for all keys.
+    struct Survey {
+        float contested = 0;
+        float plausible = 1;
+        float mistyped = 0;
+    };
+
     void noteClaims(const Workers& workers);
     float cosineOfRival(uint32_t key, uint32_t entry) const;
-    template <class Test>
-    float shareOfKeys(const Workers& workers, Test holdsForNearest) const;
+    void surveyKeys(const Workers& workers);
 
     const NameIndex& index_;
     NameList keys_;
     std::vector<Found> found_;
     std::vector<Claims> claims_;
-    float contested_ = 0;
-    float mistyped_ = 0;
+    Survey survey_;
 };
 
 }

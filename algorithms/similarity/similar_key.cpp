@@ -10,8 +10,6 @@
 namespace rowflow {
 namespace {
 
-constexpr double defaultMinConfidence = 0.55;
-
 class SimilarKey : public Expression {
 public:
     SimilarKey(ExpressionPtr inner, std::string shownAs)
@@ -67,18 +65,18 @@ void checkNameCount(size_t names, std::string_view owner) {
             owner, digitsOf(mostNames));
 }
 
-Setting minConfidenceSetting(std::string_view help) {
+Setting minConfidenceSetting(std::string_view help, double byDefault) {
     return {.key = "minConfidence",
             .kind = SettingKind::Number,
             .label = "Least confidence",
-            .help = fmt::format("{} By default {}.", help, defaultMinConfidence),
+            .help = fmt::format("{} By default {}.", help, byDefault),
             .advanced = true,
             .minimum = 0.01,
             .maximum = 1};
 }
 
-double minConfidenceIn(const Json& settings) {
-    return settings["minConfidence"].isNull() ? defaultMinConfidence : settings["minConfidence"].toDouble();
+double minConfidenceIn(const Json& settings, double byDefault) {
+    return settings["minConfidence"].isNull() ? byDefault : settings["minConfidence"].toDouble();
 }
 
 }

@@ -21,7 +21,7 @@ inline constexpr std::string_view pastMemoryLimit =
 void checkNameCount(size_t names, std::string_view owner);
 
 /// The setting `minConfidence`, which has no default of its own so that it is only in flows that need it.
-Setting minConfidenceSetting(std::string_view help);
-double minConfidenceIn(const Json& settings);
+Setting minConfidenceSetting(std::string_view help, double byDefault);
+double minConfidenceIn(const Json& settings, double byDefault);
 
 }

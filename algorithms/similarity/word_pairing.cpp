@@ -77,7 +77,9 @@ public:
 
     std::array<WordPartners, 2> pair() && {
         forOpenPairs(0, [this](Run a, Run b) {
-            if (wordOf(a).hash == wordOf(b).hash)
+            // Equal hashes may be chance, and equal numbers may differ in leading zeros.
+            if (wordOf(a).hash == wordOf(b).hash &&
+                (lettersOf(a).ends_with(lettersOf(b)) || lettersOf(b).ends_with(lettersOf(a))))
                 join(a, b, {.way = Way::Same, .likeness = 1});
         });
         forOpenPairs(0, [this](Run a, Run b) { pairRespaced(a, b); });

@@ -20,13 +20,13 @@ import numpy as np
 
 from made_tasks import made_tasks
 from network import Choices, Floats, Marks, Network, fit
-from tasks import Name, Task, read_tasks
+from tasks import Name, Task, read_tasks, strangers_of
 
 PROJECT = Path(__file__).resolve().parents[2]
 SOURCES = PROJECT / "algorithms" / "similarity"
 CLUES = re.findall(r"^ +(\w+), +// ([-+?])", (SOURCES / "evidence.h").read_text(), re.MULTILINE)
 SIGNS = np.array([{"+": 1, "-": -1, "?": 0}[sign] for _, sign in CLUES], np.float32)
-CONTRADICTION = [clue for clue, _ in CLUES].index("Contradiction")
+CONTRADICTION, PLAUSIBLE = map([clue for clue, _ in CLUES].index, ("Contradiction", "Plausible"))
 PLACES, FOLDS, SHARE_OF_MADE = 7, 5, 0.25
 
 
@@ -49,7 +49,8 @@ def choices_of(mode: str, table: list[Name], keys: list[Name], truths: list[set[
                             input="\n".join(lines).encode(), stdout=subprocess.PIPE).stdout
     rows = np.frombuffer(output, np.float32).reshape(-1, len(CLUES) + 2)
     shape = (len(truths), PLACES)
-    choices = Choices(np.zeros((*shape, len(CLUES)), np.float32), np.zeros(shape, bool), np.zeros(shape, bool))
+    clues = np.zeros((*shape, len(CLUES)), np.float32)
+    choices = Choices(clues, np.zeros(shape, bool), np.zeros(shape, bool))
     taken: Counter[int] = Counter()
     for row in rows:
         key = int(row[0])
@@ -72,7 +73,7 @@ def duplicates_in(task: Task) -> Sample:
     """One shuffled list of some of the table's names, each with at most one key that means it."""
     dice = random.Random(1)
     pairs = {min(truth): key for key, truth in zip(task.keys, task.truths) if len(truth) == 1}
-    others = dice.sample(range(len(task.table)), min(len(task.table), 2 * len(pairs)))
+    others = dice.sample(range(len(task.table)), min(len(task.table), 8 * len(pairs)))
     things = [(task.table[place], place) for place in sorted({*pairs, *others})]
     things += [(key, place) for place, key in pairs.items()]
     dice.shuffle(things)
@@ -115,12 +116,12 @@ class Outcome:
     def scores(self, least: float) -> tuple[float, float, float]:
         chosen = self.confidences >= least
         right, given, wanted = (chosen & self.is_right).sum(), chosen.sum(), self.sample.has_match.sum()
-        return right / given if given else 1, right / wanted if wanted else 1, 2 * right / max(given + wanted, 1)
+        return right / given if given else 1, right / max(wanted, 1), 2 * right / max(given + wanted, 1)
 
 
 def report(title: str, outcomes: list[Outcome]) -> None:
     print(title)
-    for least in (0.3, 0.55, 0.6, 0.7, 0.8, 0.9, 0.95):
+    for least in (0.3, 0.55, 0.7, 0.85, 0.95):
         means = np.mean([one.scores(least) for one in outcomes if one.sample.has_match.any()], axis=0)
         print("  from {:.2f}: precision {:.3f}, recall {:.3f}, F1 {:.3f}".format(least, *means))
     confidences = np.concatenate([one.confidences[~one.sample.is_exact] for one in outcomes])
@@ -163,13 +164,18 @@ def main() -> None:
     public, made = read_tasks(arguments.folder), made_tasks(1) + made_tasks(2)
     together = [matches_in(task, "together") for task in public]
     alone = [matches_in(task, "alone") for task in public]
-    matches = together * 3 + alone, [matches_in(task, "alone" if at % 5 == 0 else "together") for at, task in enumerate(made)]
+    of_made = [matches_in(task, "alone" if at % 5 == 0 else "together") for at, task in enumerate(made)]
+    strangers = [matches_in(strangers_of(task), "together") for task in public[::2]]
+    # The others look like any list, and would only make every confidence too low.
+    strangers = [one for one in strangers if one.choices.clues[..., PLAUSIBLE].max() < 0.8]
+    matches = together * 3 + alone + strangers, of_made
     duplicates = [duplicates_in(task) for task in public[::2]], [duplicates_in(task) for task in made]
     if arguments.validate:
         unseen = made_tasks(3)
         validate("Lookup", *matches, {"all keys known": together, "each key alone": alone},
                  [matches_in(task, "together") for task in unseen])
-        validate("Distinct", *duplicates, {"one list": duplicates[0]}, [duplicates_in(task) for task in unseen])
+        validate("Distinct", *duplicates, {"one list": duplicates[0]},
+                 [duplicates_in(task) for task in unseen])
         return
     (SOURCES / "fitted_weights.h").write_text(
         "#pragma once\n\n// Written by scripts/similarity/fit.py. docs/similar.md credits the data.\n\n"

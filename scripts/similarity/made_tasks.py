@@ -4,6 +4,7 @@ A thing is a tuple of facts. Two things that differ in any fact are different, h
 """
 
 import random
+import re
 from collections.abc import Callable
 from itertools import accumulate
 
@@ -31,7 +32,8 @@ GOODS = """
     Cable Monitor Keyboard Drill Kettle Printer Camera Charger Speaker Router Bolt Washer Shampoo Coffee
     Jacket Lamp Battery Tablet Phone Filter""".split()
 VARIANTS = """
-    Black White Red Blue Silver Pro Mini Max Plus Large Small Left Right XL Zero Oak Mint Steel Kids""".split()
+    Black White Red Blue Silver Pro Mini Max Plus Large Small Left Right XL
+    Zero Oak Mint Steel Kids""".split()
 HAN_TRADES = """
     科技 贸易 电子 物流 银行 建设 食品 医药 汽车 电器 投资 保险 工业 商事 化学 网络技术 房地产开发""".split()
 
@@ -65,7 +67,7 @@ class Maker:
         return str(self.dice.randrange(1, below))
 
     def mistyped(self, text: str) -> str:
-        places = [at for at in range(1, len(text)) if not any(c.isdigit() for c in text[max(0, at - 2):at + 3])]
+        places = [at for at in range(1, len(text)) if not re.search(r"\d", text[max(0, at - 2):at + 3])]
         if len(text) < 5 or not places:
             return text
         at = self.dice.choice(places)
@@ -87,7 +89,7 @@ class Maker:
     def sloppy(self, text: str) -> str:
         for share in (self.typo_rate, self.typo_rate / 8):
             text = self.mistyped(text) if self.chance(share) else text
-        return self.dice.choice((text, text, text.lower(), text.upper(), text.replace(".", "").replace(",", "")))
+        return self.dice.choice((text, text, text.lower(), text.upper(), re.sub("[.,]", "", text)))
 
     def company(self) -> Thing:
         pick = self.dice.choice
@@ -141,7 +143,8 @@ class Maker:
         pick = self.dice.choice
         return (pick(self.words[:15]), pick(GOODS), pick("ABKMSX") + self.sometimes(0.5, pick("CDGT")),
                 self.number(900), self.sometimes(0.6, pick(VARIANTS)),
-                self.sometimes(0.3, pick(VARIANTS[5:9])), self.sometimes(0.5, pick(("16", "32", "64", "250", "1.5", "2")) + pick(("GB", "ml", "m"))))
+                self.sometimes(0.3, pick(VARIANTS[5:9])),
+                self.sometimes(0.5, pick(("16", "32", "64", "250", "1.5", "2")) + pick(("GB", "ml", "m"))))
 
     def spell_product(self, thing: Thing, is_typed: bool) -> Name:
         brand, good, series, model, variant, edition, size = thing
@@ -163,7 +166,8 @@ class Maker:
         brand, good, series, model, finish = thing
         pick = self.dice.choice
         features = random.Random(brand + good + model).sample(self.words[:60], 6)
-        words = [pick((pick(features), pick(features), pick(VARIANTS[:5]), self.number(60) + pick(("", "in", "W"))))
+        words = [pick((pick(features), pick(features), pick(VARIANTS[:5]),
+                       self.number(60) + pick(("", "in", "W"))))
                  for _ in range(self.dice.randrange(9 if is_typed else 5))]
         code = series + pick(("", "-")) + model + self.sometimes(0.2, "/") + finish
         words.insert(pick((0, len(words))), code)
@@ -186,7 +190,8 @@ class Maker:
 
     def title(self) -> Thing:
         filler = self.sometimes(0.3, self.dice.choice(("of", "the", "and", "for", "New", "North", "Two")))
-        return (self.word(), filler, self.word(), self.sometimes(0.7, self.word()), self.sometimes(0.2, self.word()))
+        return (self.word(), filler, self.word(), self.sometimes(0.7, self.word()),
+                self.sometimes(0.2, self.word()))
 
     def spell_title(self, thing: Thing, is_typed: bool) -> Name:
         words = self.dice.sample(thing, len(thing)) if is_typed and self.chance(0.2) else thing
@@ -202,15 +207,17 @@ class Maker:
         street = self.sometimes(0.9, self.sloppy(thing[-1])) if is_typed else thing[-1]
         return (*self.spell_person(thing[:-1], is_typed), street)
 
-    def task(self, title: str, size: int, new: Callable[[], Thing], spell: Callable[[Thing, bool], Name]) -> Task:
+    def task(self, title: str, size: int, new: Callable[[], Thing],
+             spell: Callable[[Thing, bool], Name]) -> Task:
         def sibling(thing: Thing) -> Thing:
             other = new()
             # A company's last fact is its legal form, which alone makes no other company.
             places = [at for at in range(2 * (new == self.listing), len(thing) - (new == self.company))
                       if thing[at] != other[at]]
             at = self.dice.choice(places or [0])
-            words = [at for at, fact in enumerate(thing) if len(fact) > 3 and fact.isascii() and fact.isalpha()]
-            if words and new != self.listing and self.chance(0.6 if new in (self.person, self.single_word) else 0.08):
+            words = [at for at, fact in enumerate(thing) if re.fullmatch("[A-Za-z]{4,}", fact)]
+            lookalikes = 0.6 if new in (self.person, self.single_word) else 0.08
+            if words and new != self.listing and self.chance(lookalikes):
                 at = self.dice.choice(words)
                 return (*thing[:at], self.lookalike(thing[at]), *thing[at + 1:])
             if new == self.address and thing[4] and self.chance(0.2):

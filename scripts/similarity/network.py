@@ -29,7 +29,8 @@ class Network:
 
     def levelled(self, clues: Floats) -> tuple[Floats, Floats]:
         """The sums as they count, and their slopes."""
-        sums = (clues.reshape(-1, clues.shape[-1]) @ self.of_clues + self.biases).reshape(*clues.shape[:2], SUMS)
+        flat = clues.reshape(-1, clues.shape[-1]) @ self.of_clues + self.biases
+        sums = flat.reshape(*clues.shape[:2], SUMS)
         scale = 1 / np.sqrt(1 + sums * sums)
         scale[..., 0] = 1
         return sums * scale, scale * scale * scale

@@ -1,6 +1,7 @@
 """Labelled tasks: a table of names, and keys for which the right entries are known."""
 
 import csv
+import random
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,15 @@ class Task:
     keys: list[Name]
     # For each key, the positions in the table that are right. Many have none.
     truths: list[set[int]]
+
+
+def strangers_of(task: Task) -> Task:
+    """Some of the table's names against the rest, as when two lists have nothing in common."""
+    places = random.Random(1).sample(range(len(task.table)), min(150, len(task.table) // 2))
+    meant = {place for truth in task.truths if len(truth) > 1 for place in truth}
+    keys = [task.table[place] for place in places if place not in meant]
+    removed = set(keys)
+    return Task(task.title, [name for name in task.table if name not in removed], keys, [set() for _ in keys])
 
 
 def read_rows(path: Path) -> list[list[str]]:

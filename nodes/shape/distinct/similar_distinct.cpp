@@ -12,6 +12,9 @@
 namespace rowflow {
 namespace {
 
+/// Higher than a Lookup's, since a wrong group drops a row.
+constexpr double defaultMinConfidence = 0.85;
+
 struct SimilarDistinctPlan {
     /// A column that gets the commonest spelling of one of the keys.
     struct Spelling {
@@ -213,7 +216,8 @@ Settings similarDistinctSettings() {
                                .label = "Commonest spelling",
                                .help = "A column, new or not, for the commonest spelling in the row's "
                                        "group."}}}}},
-        minConfidenceSetting("For `similarKeys`: the least chance of meaning the same that joins a group."),
+        minConfidenceSetting("For `similarKeys`: the least chance of meaning the same that joins a group.",
+                             defaultMinConfidence),
         {.key = "keepAll",
          .kind = SettingKind::Bool,
          .label = "Keep all rows",
@@ -228,7 +232,7 @@ BoundNode bindSimilarDistinct(BindContext& node, std::shared_ptr<const DistinctP
     checkSimilarKeyCount("similarKeys", items.size());
     auto plan = std::make_shared<SimilarDistinctPlan>(
         SimilarDistinctPlan{.distinct = std::move(distinct),
-                            .minConfidence = minConfidenceIn(node.settings()),
+                            .minConfidence = minConfidenceIn(node.settings(), defaultMinConfidence),
                             .keepsAll = node["keepAll"].isTrue()});
     Schema columns = node.input();
     Lineage lineage = sameColumns(columns.size());

@@ -9,6 +9,9 @@
 namespace rowflow {
 namespace {
 
+/// Above a half, which two equally near candidates cannot both reach.
+constexpr double defaultMinConfidence = 0.55;
+
 void warnOfIdleSettings(BindContext& node) {
     for (const Setting& setting : similarSettings()) {
         if (node[setting.key] != setting.defaultValue)
@@ -36,7 +39,8 @@ bool isSimilarKey(const Json& key) {
 
 Settings similarSettings() {
     return {
-        minConfidenceSetting("For `similar` keys: the least chance of being right that counts as a match."),
+        minConfidenceSetting("For `similar` keys: the least chance of being right that counts as a match.",
+                             defaultMinConfidence),
         {.key = "confidenceColumn",
          .label = "Confidence column",
          .help =
@@ -58,7 +62,8 @@ Settings similarSettings() {
 }
 
 SimilarPolicy similarPolicyOf(const Json& settings, bool onStream) {
-    SimilarPolicy policy{minConfidenceIn(settings), settings["oneToOne"].isTrue(), !onStream};
+    SimilarPolicy policy{minConfidenceIn(settings, defaultMinConfidence), settings["oneToOne"].isTrue(),
+                         !onStream};
     if (const std::string& path = settings["decisions"].text(); !path.empty())
         policy.decisions = readDecisions(path);
     policy.digestOfDecisions = hashKey(asJson(policy.decisions).compact());

@@ -29,8 +29,11 @@ public:
         workers_.forEachStretch(keys_.size(), [&](uint32_t begin, uint32_t end) {
             for (uint32_t key = begin; key < end; ++key)
                 score(key, matching);
-            if (!policy_.oneToOne && table_.lookup().chooser.rule() == MatchChooser::Rule::MustAgree)
+            if (table_.lookup().chooser.rule() != MatchChooser::Rule::MustAgree)
+                return;
+            if (!policy_.oneToOne)
                 poolAgreeing(begin, end);
+            barRepeatedNames(begin, end);
         });
         if (policy_.oneToOne)
             barWeakerClaims();
@@ -134,6 +137,25 @@ private:
         }
     }
 
+    /// Rows that share a name and differ in their fields are equally near. Once the name is accepted, they
+    /// are an error like any other Lookup's.
+    void barRepeatedNames(uint32_t begin, uint32_t end) {
+        RowList keys;
+        std::vector<SimilarTable::Pair> pairs;
+        for (uint32_t key = begin; key < end; ++key) {
+            if (choices_[key].candidates.empty() || choices_[key].isDecided)
+                continue;
+            keys.push_back(key);
+            pairs.push_back({keys_[key], choices_[key].candidates.front().entry});
+        }
+        const Answers answers = table_.answersFor(pairs);
+        for (size_t place = 0; place < keys.size(); ++place) {
+            if (const std::string_view answer = answers->texts()[place];
+                !answer.empty() && kindOf(answer) == AnswerKind::Conflict)
+                choices_[keys[place]].bar = Doubt::Repeated;
+        }
+    }
+
     /// An entry goes to the key with the best claim, and to none where different keys share that.
     void barWeakerClaims() {
         struct Claim {
@@ -159,8 +181,10 @@ private:
             const bool isShared = std::any_of(best, end, [&](const Claim& claim) {
                 return claim.weakness == best->weakness && claim.claimant != best->claimant;
             });
-            for (const uint64_t winner = best->claimant; best != end; ++best)
-                choices_[best->key].isBarred = isShared || best->claimant != winner;
+            for (const uint64_t winner = best->claimant; best != end; ++best) {
+                if (isShared || best->claimant != winner)
+                    choices_[best->key].bar = Doubt::Taken;
+            }
         }
     }
 
@@ -171,9 +195,8 @@ private:
             candidates.pop_back();
         if (candidates.empty() || shownConfidence(candidates.front()) < policy_.minConfidence)
             return;
-        choice.isMatch = !choice.isBarred;
-        if (choice.isBarred)
-            candidates.front().doubt = Doubt::Taken;
+        choice.isMatch = !choice.bar;
+        candidates.front().doubt = choice.bar.value_or(candidates.front().doubt);
     }
 
     static constexpr float mostUnsettled = 0.9999F;
@@ -201,7 +224,7 @@ double shownConfidence(const Candidate& candidate) {
 }
 
 double SimilarChoice::confidenceToMatch() const {
-    return candidates.empty() || isBarred ? 0 : shownConfidence(candidates.front());
+    return candidates.empty() || bar ? 0 : shownConfidence(candidates.front());
 }
 
 SimilarChoices chooseMatches(const SimilarTable& table, std::span<const std::string_view> keys,

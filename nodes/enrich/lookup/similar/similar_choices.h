@@ -14,8 +14,8 @@ struct SimilarChoice {
     boost::container::small_vector<Candidate, 2> candidates;
     /// It is a decision's, and not only exact.
     bool isDecided = false;
-    /// By `oneToOne`, whatever the least confidence.
-    bool isBarred = false;
+    /// Why the first is no match, whatever the least confidence.
+    std::optional<Doubt> bar;
     bool isMatch = false;
 
     bool isInDoubt() const { return !isMatch && !candidates.empty(); }
