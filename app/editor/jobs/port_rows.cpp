@@ -146,6 +146,7 @@ private:
         if (at_.port == 0)
             rows->overwritten = node.overwritten;
         if (const NodeReport* own = reportOf(at_.node)) {
+            rows->details = own->extras.details;
             if (const std::optional<double> rate = own->counts.matchRate())
                 rows->figures << toQt(percentText(*rate)) + " matched";
             if (node.type->summaryOf && extent == Extent::Whole)

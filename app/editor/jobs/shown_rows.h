@@ -34,6 +34,8 @@ struct ShownRows {
     QStringList explanation;
     /// What it would take from servers to have all rows, where that is why they are not there.
     QString cost;
+    /// Those of the node's report.
+    Json details;
 
     bool isWhole() const { return store && extent == Extent::Whole; }
     /// Such as "5,000 rows · 98% matched".

@@ -9,8 +9,8 @@ namespace rowflow {
 
 ResultsPanel::ResultsPanel(Workspace& workspace, Previewer& previewer, const Runner& runner)
     : data(new DataPane(workspace, previewer)), diagnosis(new DiagnosisPane(workspace)),
-      flow_(workspace.flow), previewer_(previewer), runner_(runner),
-      suggestions_(new SuggestionBar(workspace)) {
+      review(new ReviewPane(workspace, previewer)), flow_(workspace.flow), previewer_(previewer),
+      runner_(runner), suggestions_(new SuggestionBar(workspace)) {
     addTab(suggestions_->above(data), "Data");
     problems_ = addTable("Problems", {"Node", "Setting", "Problem", ""}, "No problems.");
     problems_.tree->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
@@ -24,6 +24,7 @@ ResultsPanel::ResultsPanel(Workspace& workspace, Previewer& previewer, const Run
     for (int column = 1; column < figures_.tree->columnCount(); ++column)
         figures_.tree->headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
     addTab(diagnosis, "Misses");
+    setTabVisible(addTab(review, "Review"), false);
 
     connect(&previewer, &Previewer::started, this, &ResultsPanel::suggestKeys);
     connect(suggestions_, &SuggestionBar::chosen, this,
@@ -68,7 +69,8 @@ ResultsPanel::Table ResultsPanel::addTable(const QString& title, const QStringLi
 }
 
 void ResultsPanel::focusTab(Tab tab) {
-    setCurrentIndex(tab);
+    if (isTabVisible(tab))
+        setCurrentIndex(tab);
     currentWidget()->setFocus();
 }
 
@@ -78,6 +80,10 @@ void ResultsPanel::showWatched() {
     data->rows->setTitle(node ? toQt(node->shownName()) : QString());
     data->rows->showPorts(node ? node->id : "",
                           node ? shapeOf(flow_.document(), flow_.registry, *node) : NodeShape(), port);
+    review->offer(node ? node->id : "");
+    if (!review->hasNode() && currentIndex() == Review)
+        setCurrentIndex(Data);
+    setTabVisible(Review, review->hasNode());
     if (node)
         previewer_.watch(data->rows->port());
 }

@@ -4,6 +4,7 @@
 #include "app/editor/diagnosis/suggestion_bar.h"
 #include "app/editor/jobs/runner.h"
 #include "app/editor/panels/data_pane.h"
+#include "app/editor/review/review_pane.h"
 
 #include <QTabWidget>
 #include <QTreeWidget>
@@ -14,12 +15,13 @@ namespace rowflow {
 class ResultsPanel : public QTabWidget {
     Q_OBJECT
 public:
-    enum Tab { Data, Problems, Figures, Misses };
+    enum Tab { Data, Problems, Figures, Misses, Review };
 
     ResultsPanel(Workspace& workspace, Previewer& previewer, const Runner& runner);
 
     DataPane* const data;
     DiagnosisPane* const diagnosis;
+    ReviewPane* const review;
 
     /// Those of the flow as it stands, and then those of the last run.
     const std::vector<Finding>& findings() const { return findings_; }

@@ -212,6 +212,8 @@ void FlowWindow::addViewMenu() {
     add("&Problems", {Qt::ALT | Qt::Key_2}, [results] { results->focusTab(ResultsPanel::Problems); });
     add("&Run Figures", {Qt::ALT | Qt::Key_3}, [results] { results->focusTab(ResultsPanel::Figures); });
     add("Mi&sses", {Qt::ALT | Qt::Key_4}, [results] { results->focusTab(ResultsPanel::Misses); });
+    add("Review Similar &Keys", {Qt::ALT | Qt::Key_5},
+        [results] { results->focusTab(ResultsPanel::Review); });
     menu->addSeparator();
 
     QMenu* themes = menu->addMenu("&Theme");

@@ -6,6 +6,7 @@
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
 #include "nodes/traits/matches_keys.h"
+#include "nodes/traits/reviews_matches.h"
 #include "runtime/plan/table_from_input.h"
 
 namespace rowflow {
@@ -22,6 +23,9 @@ Traits lookupTraits() {
                             item.set("operator", similarOperator);
                             return item;
                         }},
+        ReviewsMatches{
+            [](const Json& config) { return std::ranges::any_of(config["keys"].items(), isSimilarKey); },
+            "review", "minConfidence", "decisions"},
         TableFromInput{"reference", settingsOfConnection()},
         CountedWarnings{[](const PlannedNode& node, const Json& details, bool noneMatched) {
             return countedLookupWarnings(**findTrait<std::shared_ptr<const LookupPlan>>(node), details,

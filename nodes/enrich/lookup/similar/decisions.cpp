@@ -72,6 +72,18 @@ struct DecisionFile {
         }
     }
 
+    /// Gives the last of the rows, or an empty one.
+    Cells remove(const std::string& keyText, const std::string& candidateText) {
+        Cells last(header.size());
+        std::erase_if(rows, [&](const Cells& row) {
+            const bool isSamePair = row[key] == keyText && row[candidate] == candidateText;
+            if (isSamePair)
+                last = row;
+            return isSamePair;
+        });
+        return last;
+    }
+
     void write(const std::string& path) const {
         Batch batch{{}, rows.size() + 1};
         for (size_t column = 0; column < header.size(); ++column) {
@@ -111,17 +123,17 @@ Decisions readDecisions(const std::string& path) {
 
 void recordDecision(const std::string& path, const Decision& decision) {
     DecisionFile file(path);
-    Cells own(file.header.size());
-    std::erase_if(file.rows, [&](const Cells& row) {
-        const bool isSamePair = row[file.key] == decision.key && row[file.candidate] == decision.candidate;
-        if (isSamePair)
-            own = row;
-        return isSamePair;
-    });
+    Cells own = file.remove(decision.key, decision.candidate);
     own[file.key] = decision.key;
     own[file.candidate] = decision.candidate;
     own[file.match] = decision.isMatch ? "true" : "false";
     file.rows.push_back(std::move(own));
+    file.write(path);
+}
+
+void forgetDecision(const std::string& path, const std::string& key, const std::string& candidate) {
+    DecisionFile file(path);
+    file.remove(key, candidate);
     file.write(path);
 }
 

@@ -23,5 +23,7 @@ Decisions readDecisions(const std::string& path);
 /// Puts the decision at the end of the CSV file, in place of any for the same pair, and makes the file if
 /// need be. Other rows and columns stay. A reader sees the old file or the new one. Throws RunError.
 void recordDecision(const std::string& path, const Decision& decision);
+/// In the same way, removes what the file says of the pair.
+void forgetDecision(const std::string& path, const std::string& key, const std::string& candidate);
 
 }
