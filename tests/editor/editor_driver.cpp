@@ -18,6 +18,9 @@ QWindow* windowOf(const QWidget* widget) {
 }
 
 QPoint inWindow(const Canvas& canvas, QPointF scenePoint) {
+    // A banner that has just come or gone moves the canvas, through several layouts.
+    for (int pass = 0; pass < 4; ++pass)
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
     return canvas.viewport()->mapTo(canvas.window(), canvas.mapFromScene(scenePoint));
 }
 
@@ -120,12 +123,14 @@ void EditorDriver::clickButton(const QString& text, QWidget* within) const {
 }
 
 void EditorDriver::clickAt(QPointF scenePoint) const {
-    click(front(), inWindow(canvas(), scenePoint));
+    QWidget* target = front();
+    click(target, inWindow(canvas(), scenePoint));
 }
 
 void EditorDriver::doubleClickAt(QPointF scenePoint) const {
     ++mouseActions;
-    QTest::mouseDClick(windowOf(front()), Qt::LeftButton, {}, inWindow(canvas(), scenePoint));
+    QWindow* target = windowOf(front());
+    QTest::mouseDClick(target, Qt::LeftButton, {}, inWindow(canvas(), scenePoint));
 }
 
 void EditorDriver::drag(QPointF from, QPointF to, Qt::MouseButton button) const {

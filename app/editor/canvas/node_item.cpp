@@ -142,9 +142,14 @@ void NodeItem::hoverMoveEvent(QGraphicsSceneHoverEvent* event) {
     }
     const ShownPort* port = portAt(event->scenePos());
     setCursor(port ? Qt::CrossCursor : Qt::ArrowCursor);
-    setToolTip(
-        port ? helpMarkup('`' + port->name + "` " + port->help)
-             : plainTip(look_.name + '\n' + (look_.problem.isEmpty() ? look_.subtitle : look_.problem)));
+    // A tip hides the spare ports, so it must say more than the card does.
+    constexpr int lettersOnCard = 20;
+    const bool isAllOnCard =
+        look_.problem.isEmpty() && std::max(look_.name.size(), look_.subtitle.size()) <= lettersOnCard;
+    setToolTip(port          ? helpMarkup('`' + port->name + "` " + port->help)
+               : isAllOnCard ? QString()
+                             : plainTip(look_.name + '\n' +
+                                        (look_.problem.isEmpty() ? look_.subtitle : look_.problem)));
 }
 
 void NodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem*, QWidget*) {

@@ -16,7 +16,8 @@ QColor colourOf(Cause cause) {
     if (cause == Cause::Absent)
         return theme().error;
     // Neighbours are far apart in hue, and none is the green of a match or the red of an absent key.
-    constexpr int hues[] = {38, 218, 300, 185, 262, 62, 22, 328};
+    constexpr std::array hues{38, 218, 300, 185, 262, 62, 22, 328, 240};
+    static_assert(hues.size() == static_cast<size_t>(Cause::Absent) - 1);
     return QColor::fromHsl(hues[static_cast<size_t>(cause) - 1], theme().isDark ? 165 : 175,
                            theme().isDark ? 160 : 135);
 }

@@ -129,7 +129,7 @@ std::string gistOf(const NodeEntry& node, const NodeType& type) {
         const Json& value = setting.perRow && given.isObject() ? given["expression"] : given;
         if (value.isNull() || !applies(setting, type.settings, node.config))
             continue;
-        if (isPath(setting))
+        if (isPath(setting) && !setting.advanced)
             return std::filesystem::path(value.text()).filename().string() +
                    (node.config["sheet"].isString() ? " › " + node.config["sheet"].text() : "");
         if (setting.kind == SettingKind::Table || setting.kind == SettingKind::Expression ||
