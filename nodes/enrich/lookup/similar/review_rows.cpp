@@ -5,7 +5,8 @@
 namespace rowflow {
 
 Schema reviewSchema(const Schema& fetched) {
-    Schema schema{{"key"}, {"candidate"}, {"confidence", {Type::Float}}, {"reason"}, {"rows", {Type::Int}}};
+    Schema schema{{"key"}, {"candidate"}, {"confidence", {Type::Float}}, {"reason"}};
+    schema.push_back({"rows", {Type::Int}});
     schema.insert(schema.end(), fetched.begin(), fetched.end());
     std::vector<std::string> names;
     std::ranges::transform(schema, std::back_inserter(names), &Field::name);
