@@ -30,8 +30,8 @@ Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Op
     for (const Field& field : added)
         taken.insert(field.name);
 
-    const bool isAskedFor =
-        !node.settings()["mergePolicy"].isNull() || !node.settings()["fields"].items().empty();
+    const bool listsFields = !node.settings()["fields"].items().empty();
+    const bool isAskedFor = listsFields || !node.settings()["mergePolicy"].isNull();
     std::vector<std::string> overwritten;
     std::vector<std::string> unasked;
     for (size_t index = 0; index < added.size(); ++index) {
@@ -53,14 +53,14 @@ Merge::Merge(BindContext& node, const Schema& row, const Schema& added, const Op
                             "another policy.",
                             inQuotes(field.name)));
         }
-        const bool overwrites = policy == Policy::Spread;
+        // The table may spell the key otherwise, as 501 for 00501.
+        const bool overwrites = policy == Policy::Spread && (listsFields || !isOwnKey(node, field.name));
         placements_.push_back({own->second, true, overwrites});
         if (overwrites || options.rowMayBeAbsent)
             schema_[own->second].type = commonType(row[own->second].type, field.type);
         if (overwrites) {
             node.overwrites(field.name);
-            (isAskedFor || isOwnKey(node, field.name) ? overwritten : unasked)
-                .push_back(inQuotes(field.name));
+            (isAskedFor ? overwritten : unasked).push_back(inQuotes(field.name));
         }
     }
     if (!overwritten.empty())
@@ -130,12 +130,20 @@ Batch Merge::withoutRow(const Batch& added) const {
 Setting mergePolicySetting(std::vector<std::string> choices, std::string help) {
     // Left unset, `spread` warns, so a flow that chooses it must be able to say so.
     const Json first = choices.front() == "spread" ? Json() : choices.front();
+    static const std::map<std::string, std::string> labelOf{{"suffix", "Keep both"},
+                                                            {"spread", "Overwrite"},
+                                                            {"preserveRow", "Keep the row's own"},
+                                                            {"refuse", "Refuse"}};
+    std::vector<std::string> labels(choices.size());
+    std::ranges::transform(choices, labels.begin(),
+                           [](const std::string& choice) { return labelOf.at(choice); });
     return {.key = "mergePolicy",
             .kind = SettingKind::Choice,
             .label = "On equal names",
             .help = std::move(help),
             .defaultValue = first,
-            .choices = std::move(choices)};
+            .choices = std::move(choices),
+            .choiceLabels = std::move(labels)};
 }
 
 Merge::Policy mergePolicyOf(const BindContext& node) {

@@ -28,9 +28,12 @@ struct SheetCell {
     Formula formula = Formula::None;
     /// Its formula adds up cells above it.
     bool sumsColumn = false;
-    /// As in `CellContext::currencyOfStyle`.
-    uint8_t currency = 0;
+    /// It takes their mean, or some of them from others, or the like.
+    bool restatesColumn = false;
+    /// As in `CellContext::unitOfStyle`.
+    uint8_t unit = 0;
 
+    bool mayBeSummary() const { return sumsColumn || restatesColumn; }
     bool isBlank() const { return trimAscii(text).empty(); }
 };
 
@@ -70,6 +73,8 @@ public:
 
     std::optional<SheetBlock> next();
     std::optional<double> progress() const { return blocks_.progress(); }
+
+    const XmlBlocks& blocks() const { return blocks_; }
 
     /// Passes over the rows that are left. Gives the merged ranges that span rows.
     std::vector<CellRange> readMerges();
