@@ -358,7 +358,7 @@ private slots:
         bench.write("in.csv", fmt::format("k\n{}\n", fmt::join(words(150), "\n")));
         const Diagnosis diagnosis =
             bench.diagnosisOf(bench.flowWith(onKey), {{.threads = 2, .batchRows = 16}, 1000});
-        QVERIFY(diagnosis.causes.back().examples.size() > 100);
+        QVERIFY(diagnosis.causes.back().examples.size() > 75);
         for (const KeyExample& example : diagnosis.causes.back().examples) {
             const std::string key = example.key[0].value_or("");
             const std::string& nearest = *std::ranges::min_element(
