@@ -134,7 +134,7 @@ Answers SimilarTable::answersFor(std::span<const Pair> pairs) const {
         if (const std::string_view spellings = key.substr(withoutSpellings(key).size()); !spellings.empty())
             keys->setText(row, std::string(keys->texts()[row]).append(spellings));
     }
-    const Answers answers = rows_->answer(lookup_.matcher.keysFrom(keys));
+    Answers answers = rows_->answer(lookup_.matcher.keysFrom(keys));
     // The table fails all keys after one that is in doubt, and these keys have no order.
     for (size_t row = 0; pairs.size() > 1 && row < pairs.size(); ++row) {
         if (isUnanswered(answers->texts()[row]))
