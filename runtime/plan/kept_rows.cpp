@@ -73,8 +73,8 @@ std::optional<Fingerprint> keyOfRows(const PlannedNode& node, size_t port) {
     if (!node.fingerprint || node.endsStage || port == node.type->notifyPort() || !node.outputs[port].schema)
         return std::nullopt;
     // Error rows name their node.
-    return fingerprintOf(
-        {"rows", asJson(*node.fingerprint), port, port == node.type->errorPort() ? node.id : ""});
+    const std::string named = port == node.type->errorPort() ? node.id : "";
+    return fingerprintOf({"rows", asJson(*node.fingerprint), port, named});
 }
 
 std::shared_ptr<const KeptRows> keptRowsAt(const Plan& plan, size_t node, size_t port) {

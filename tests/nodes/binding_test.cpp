@@ -143,14 +143,26 @@ private slots:
         QVERIFY(!seen.contains(std::nullopt));
     }
 
+    void aFingerprintFollowsASqliteFile() {
+        const BindingBench bench;
+        const auto fingerprint = [&] {
+            return bench
+                .bind("{`type`: `lookup`, `lookupConnectionId`: `ref`, `table`: `t`, "
+                      "`keys`: [{`expression`: `kind`, `column`: `kind`}]}")
+                .nodes.back()
+                .fingerprint;
+        };
+        bench.folder.sql("ref.db", "CREATE TABLE t(kind TEXT, name TEXT)");
+        const std::optional<Fingerprint> before = fingerprint();
+        QVERIFY(before && fingerprint() == before);
+        bench.folder.sql("ref.db", "INSERT INTO t VALUES ('a', 'b')");
+        QVERIFY(fingerprint() != before);
+    }
+
     void whatMayChangeUnseenHasNoFingerprint() {
         const BindingBench bench;
-        bench.folder.sql("ref.db", "CREATE TABLE t(kind TEXT, name TEXT)");
-        for (const std::string node :
-             {"{`type`: `filter`, `condition`: `NOW() IS NULL`}",
-              "{`type`: `lookup`, `lookupConnectionId`: `ref`, `table`: `t`, `keys`: [{`expression`: `kind`, "
-              "`column`: `kind`}]}",
-              "{`type`: `cache`, `mode`: `put`, `store`: `s`, `key`: `kind`}"}) {
+        for (const std::string node : {"{`type`: `filter`, `condition`: `NOW() IS NULL`}",
+                                       "{`type`: `cache`, `mode`: `put`, `store`: `s`, `key`: `kind`}"}) {
             const Plan plan = bench.bind(node + ", {`type`: `limit`, `count`: 5}");
             COMPARE_TEXT(firstProblemOf(plan.problems), "");
             QVERIFY(plan.nodes.front().fingerprint);
