@@ -2,6 +2,8 @@
 
 #include "runtime/run/row_store.h"
 
+#include <functional>
+
 namespace rowflow {
 
 /// Some rows of a store, in some order. Copying one is cheap.

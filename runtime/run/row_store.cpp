@@ -36,7 +36,10 @@ size_t sizeOfOffsets(size_t rows) {
 
 template <class Visit>
 void visitLength(size_t width, Visit visit) {
-    width == 1 ? visit(uint8_t()) : visit(uint32_t());
+    if (width == 1)
+        visit(uint8_t{0});
+    else
+        visit(uint32_t{0});
 }
 
 /// A column of text in a block.

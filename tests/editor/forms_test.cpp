@@ -32,7 +32,7 @@ void FormsTest::everyTypeHasAFormThatChangesNothing() {
     editor.press(Qt::CTRL | Qt::Key_N);
     for (const NodeType& type : editor.flow().registry.nodeTypes()) {
         editor.page().workArea().commands->addNextToSelection(type);
-        const FlowDocument before = editor.document();
+        const OpenFlow::Snapshot before = editor.flow().snapshot();
         editor.press(Qt::Key_Return);
         for (const Setting& setting : type.settings)
             QCOMPARE(editor.field(setting.key)->isVisible(), !setting.advanced &&
@@ -40,7 +40,7 @@ void FormsTest::everyTypeHasAFormThatChangesNothing() {
                                                                  applies(setting, type.settings, {}));
         editor.picture("form-" + toQt(type.type));
         editor.clickButton("Apply");
-        QVERIFY(editor.document() == before);
+        QVERIFY(editor.document() == *before);
     }
 }
 

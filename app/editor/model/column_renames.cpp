@@ -304,7 +304,8 @@ std::vector<ColumnMention> columnsNamedIn(const std::string& text, const Schema&
     for (const auto& [start, end] :
          {std::pair<std::string, std::string>(), {"RANK() OVER (ORDER BY ", "\n)"}}) {
         try {
-            collectMentions(parseExpression(start + text + end), columns, start.size(), mentions);
+            collectMentions(parseExpression(std::string(start).append(text).append(end)), columns,
+                            start.size(), mentions);
             break;
         } catch (const ExpressionError&) {
             continue;

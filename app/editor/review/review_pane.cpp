@@ -6,6 +6,7 @@
 #include "runtime/plan/binder.h"
 
 #include <QFileInfo>
+#include <QShowEvent>
 
 namespace rowflow {
 
