@@ -1,4 +1,5 @@
 #include "nodes/shape/stacked_type.h"
+#include "nodes/traits/goes_by_column_names.h"
 #include "runtime/columns/column_index.h"
 #include "runtime/columns/convert.h"
 #include "runtime/plan/bind_context.h"
@@ -120,6 +121,7 @@ NodeType unionNode() {
                         .many = true}},
             .outputs = {{"out", "All the rows, with every column that any input has."}},
             .bind = bindUnion,
+            .traits = traitsOf(GoesByColumnNames{}),
             .keywords = {"append", "stack", "concatenate", "combine", "merge"}};
 }
 

@@ -2,6 +2,7 @@
 #include "expressions/column_sets.h"
 #include "nodes/shape/expansion.h"
 #include "nodes/shape/stacked_type.h"
+#include "nodes/traits/goes_by_column_names.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
@@ -236,6 +237,7 @@ NodeType unpivotNode() {
                           .help = "Makes no row for an empty cell.",
                           .defaultValue = false}},
             .bind = bindUnpivot,
+            .traits = traitsOf(GoesByColumnNames{}),
             .keywords = {"melt", "columns to rows", "transpose", "long"}};
 }
 

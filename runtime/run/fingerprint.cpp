@@ -1,5 +1,6 @@
 #include "runtime/run/fingerprint.h"
 
+#include "runtime/os/change_time.h"
 #include "runtime/os/file_stamp.h"
 
 #include <xxhash.h>
@@ -25,8 +26,8 @@ std::optional<Fingerprint> fingerprintOfFiles(const std::vector<std::string>& pa
         // Pipes, devices and the files of /proc have no size.
         if (path == "-" || stamp.size == 0)
             return std::nullopt;
-        all = digestOf(fmt::format("{} {} {} {} {} {}", all[0], all[1], stamp.inode, stamp.size,
-                                   stamp.modifiedNanos, path));
+        all = digestOf(fmt::format("{} {} {} {} {} {} {}", all[0], all[1], stamp.inode, stamp.size,
+                                   stamp.modifiedNanos, changeTimeOf(path), path));
     }
     return all;
 }

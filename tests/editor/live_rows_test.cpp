@@ -224,6 +224,14 @@ void LiveRowsTest::noticesAChangedFile() {
     editor.folder.write("day2.csv", "k\nsecond\n");
     editor.waitForRows("k\nfirst\nsecond");
     QTRY_COMPARE(labelOfWire(editor, "b"), "2");
+
+    // As `cp -p` does.
+    editor.waitUntilIdle();
+    const std::filesystem::path file = editor.folder.path("day1.csv");
+    const auto modified = std::filesystem::last_write_time(file);
+    editor.folder.write("day1.csv", "k\nother\n");
+    std::filesystem::last_write_time(file, modified);
+    editor.waitForRows("k\nother\nsecond");
 }
 
 void LiveRowsTest::asksAServerOnlyAfterAClick() {

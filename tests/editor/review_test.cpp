@@ -109,6 +109,10 @@ void ReviewTest::decisionsHoldInARun() {
     QCOMPARE(pane.table->pairs().size(), 4);
     QVERIFY(pane.table->currentPair()->texts == pairs[3].texts);
 
+    editor.press(Qt::Key_N);
+    editor.press(Qt::Key_Y);
+    editor.press(Qt::CTRL | Qt::Key_Z);
+    COMPARE_TEXT(editor.folder.read("test-decisions-2.csv"), header + lineOf(0, "true") + lineOf(2, "false"));
     pane.table->selectRow(2);
     editor.press(Qt::Key_Backspace);
     pane.table->selectRow(1);
@@ -161,6 +165,8 @@ void ReviewTest::theTabComesWithASimilarKey() {
     editor.press(Qt::Key_F8);
     editor.waitForWords("similar");
     editor.picture("misses-similar");
+    editor.folder.write("firms.csv", editor.folder.read("firms.csv") + "Quux,8\n");
+    editor.waitForWords("2 matched");
     editor.clickButton("Apply");
     openReview(editor);
     editor.press(Qt::CTRL | Qt::Key_Z);

@@ -13,6 +13,8 @@ private slots:
     void aRenameFollowsThroughInOneStep();
     void renamesFollow_data();
     void renamesFollow();
+    void anEditKeepsLaterResults_data();
+    void anEditKeepsLaterResults();
     void aDisabledNodePassesItsRowsOn();
     void aGroupMovesItsNodes();
     void flowsOpenInTabs();
@@ -81,6 +83,83 @@ void UpkeepTest::renamesFollow() {
          followRenames(before, after, builtinRegistry(), folder.environment()).configs)
         configs << toQt(config.compact());
     QCOMPARE(configs.join(' '), followed);
+}
+
+void UpkeepTest::anEditKeepsLaterResults_data() {
+    QTest::addColumn<QString>("was");
+    QTest::addColumn<QString>("becomes");
+    QTest::addColumn<QString>("later");
+    QTest::addColumn<QString>("result");
+    const QString plain = R"("type": "select", "drop": ["spare"])";
+    const QString renamed = R"({"drop": ["spare"], "rename": {"amount": "total"}})";
+    const QString join =
+        R"({"type": "join", "from": {"left": "x.out", "right": "other.out"}, "keys": [{"left": "id", "right": "id"}])";
+    const QString sum =
+        R"~(, {"type": "aggregate", "fields": [{"name": "t", "expression": "SUM(amount)"}]})~";
+    QTest::newRow("a Lookup overwrites it")
+        << plain << renamed
+        << R"({"type": "lookup", "from": {"in": "x.out", "reference": "other.out"}, "fields": ["amount"], "keys": [{"expression": "id", "column": "id"}]})" +
+               sum
+        << "300";
+    QTest::newRow("a Join overwrites it")
+        << plain << renamed << join + R"(, "mergePolicy": "spread"})" + sum << "300";
+    QTest::newRow("a Join has both")
+        << plain << renamed
+        << join +
+               R"(}, {"type": "compute", "fields": [{"name": "amount", "expression": "amount_right - amount"}]})" +
+               sum
+        << "270";
+    QTest::newRow("a later field has the new name")
+        << plain << renamed
+        << R"({"type": "compute", "fields": [{"name": "total", "expression": "id"}]})" + sum << "30";
+    QTest::newRow("its name becomes a value")
+        << plain << renamed
+        << R"({"type": "unpivot", "keep": ["id"], "nameColumn": "n", "valueColumn": "amount"}, {"type": "filter", "condition": "n = 'amount'"})" +
+               sum
+        << "30";
+    QTest::newRow("a Union pairs it") << plain << renamed << R"({"id": "u", "type": "union"})" + sum << "330";
+    QTest::newRow("a field that replaced it")
+        << R"("type": "compute", "fields": [{"name": "amount", "expression": "amount * 2"}, {"name": "b", "expression": "amount + 1"}])"
+        << R"({"fields": [{"name": "gross", "expression": "amount * 2"}, {"name": "b", "expression": "amount + 1"}]})"
+        << R"~({"type": "aggregate", "fields": [{"name": "t", "expression": "SUM(amount + b)"}]})~"
+        << "122";
+    QTest::newRow("a new column takes the name of the other side's")
+        << R"("type": "compute", "fields": [{"name": "a", "expression": "1"}])"
+        << R"({"fields": [{"name": "a", "expression": "1"}, {"name": "fee", "expression": "0"}]})"
+        << join + R"~(}, {"type": "aggregate", "fields": [{"name": "t", "expression": "SUM(fee)"}]})~"
+        << "12";
+    QTest::newRow("it is removed before a Join")
+        << plain << R"({"drop": ["amount"]})" << join + '}' + sum << "fails";
+    QTest::newRow("another field is no renaming")
+        << R"("type": "compute", "fields": [{"name": "b", "expression": "amount * 2"}])"
+        << R"({"fields": [{"name": "c", "expression": "id + 0"}]})"
+        << R"~({"type": "aggregate", "fields": [{"name": "t", "expression": "SUM(b)"}]})~"
+        << "fails";
+}
+
+void UpkeepTest::anEditKeepsLaterResults() {
+    QFETCH(const QString, was);
+    QFETCH(const QString, becomes);
+    QFETCH(const QString, later);
+    QFETCH(const QString, result);
+    const FlowFolder folder;
+    folder.write("in.csv", "id,amount,spare\n1,10,0\n2,20,0\n");
+    folder.write("other.csv", "id,amount,fee\n1,100,5\n2,200,7\n");
+    FlowDocument before = chainOf(QString(R"([{"id": "other", "type": "readCsv", "path": "other.csv"},
+        {"type": "readCsv", "path": "in.csv"}, {"id": "x", %1}, %2, {"type": "writeCsv", "path": "out.csv"}])")
+                                      .arg(was, later)
+                                      .toStdString());
+    if (before.findNode("u"))
+        before.edges.push_back({{"other", "out"}, {"u", "in"}});
+    for (NodeEntry& node : before.nodes)
+        node.position = Position{};
+    QVERIFY(folder.run(before).succeeded());
+    FlowDocument after = before;
+    after.findNode("x")->config = Json::parse(becomes.toStdString());
+    FlowEdit edit(after, builtinRegistry());
+    followRenames(before, after, builtinRegistry(), folder.environment()).apply(edit);
+    QCOMPARE(folder.run(after).succeeded() ? toQt(folder.read("out.csv")).section('\n', 1, 1) : "fails",
+             result);
 }
 
 void UpkeepTest::aDisabledNodePassesItsRowsOn() {

@@ -30,7 +30,7 @@ DiagnosisPane::DiagnosisPane(Workspace& workspace)
     connect(&poller_, &QTimer::timeout, this, &DiagnosisPane::showProgress);
     connect(&workspace.flow, &OpenFlow::logicChanged, this, [this] { follow(false); });
     connect(&workspace.flow, &OpenFlow::replaced, this, [this] { explain({}); });
-    connect(&workspace, &Workspace::refreshed, this, [this] { follow(true); });
+    connect(&workspace, &Workspace::refreshed, this, &DiagnosisPane::refresh);
     connect(view_, &DiagnosisView::exportWanted, this, &DiagnosisPane::chooseExport);
     connect(view_, &DiagnosisView::applyWanted, this, [this](const Fix& fix, const QString& title) {
         setKeys(workspace_.flow, node_, fix.keys, title);

@@ -15,6 +15,8 @@ public:
     ~DiagnosisPane() override;
 
     void explain(const std::string& node);
+    /// For a change that is not in the flow.
+    void refresh() { follow(true); }
     /// Null unless it is that of the flow as it stands.
     const std::shared_ptr<const Diagnosis>& diagnosis() const { return diagnosis_; }
 

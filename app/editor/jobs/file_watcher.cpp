@@ -1,18 +1,21 @@
 #include "app/editor/jobs/file_watcher.h"
 
 #include "connections/storage/file_pattern.h"
+#include "connections/storage/storage.h"
+#include "runtime/os/change_time.h"
 
 namespace rowflow {
 namespace {
 
 std::vector<FileStamp> stampsAt(const std::string& path) {
     // SQLite commits to a log beside its file, which is empty while it only has readers.
-    const FileStamp log = FileStamp::of(path + "-wal");
-    std::vector<FileStamp> stamps{FileStamp::of(path), log.size > 0 ? log : FileStamp()};
+    std::vector<FileStamp> stamps{FileStamp::of(path)};
     try {
+        if (const FileStamp log = FileStamp::of(realPath(path) + "-wal"); log.size > 0)
+            stamps.push_back(log);
         for (const std::string& match : findFiles(path, {})) {
-            if (match != path)
-                stamps.push_back(FileStamp::of(match));
+            stamps.push_back(FileStamp::of(match));
+            stamps.back().modifiedNanos = changeTimeOf(match);
         }
     } catch (const Error&) {
         return stamps;

@@ -11,6 +11,8 @@ namespace {
 using Extent = ShownRows::Extent;
 using ReportOf = std::function<const NodeReport*(size_t node)>;
 
+constexpr const char* falseTotal = "A total or an order needs all rows, and a sample's would be false.";
+
 class PortRows {
 public:
     PortRows(const Plan& plan, const PortName& tap, const LatestJob::Ticket& ticket)
@@ -52,12 +54,13 @@ public:
             return whole(run, showEarly);
         const RunReport report = sample();
         const bool hasFalseTotals = std::ranges::any_of(report.nodes, &NodeReport::usesSample);
+        if (totalsSampleOfApi(report))
+            return needingServers(*noRows(falseTotal));
         // The total may be one of local rows, or of a table that is not much larger than a sample.
         ShownRowsPtr rows = isRefused() ? nullptr : hasFalseTotals ? whole(run, {}) : ofSample(report);
         if (isRefused())
-            rows =
-                noRows(hasFalseTotals ? "A total or an order needs all rows, and a sample's would be false."
-                                      : "These rows need more from a server than a preview takes.");
+            rows = noRows(hasFalseTotals ? falseTotal
+                                         : "These rows need more from a server than a preview takes.");
         return isRefused() || (rows->extent == Extent::Start && !isOnStream()) ? needingServers(*rows) : rows;
     }
 
@@ -76,6 +79,16 @@ public:
 private:
     bool isRefused() const { return allowance_ && allowance_->isExceeded(); }
     bool isOnStream() const { return plan_.nodes[at_.node].onStream; }
+
+    /// To try for all rows would then mostly waste the requests that are allowed.
+    bool totalsSampleOfApi(const RunReport& report) const {
+        return std::ranges::any_of(markedIn(feeds_), [&](size_t node) {
+            return plan_.nodes[node].reach == Reach::Api && report.nodes[node].sampled &&
+                   std::ranges::any_of(markedIn(downstreamOf(plan_, {node})), [&](size_t later) {
+                       return later != node && report.nodes[later].usesSample;
+                   });
+        });
+    }
 
     RunReport sample() const {
         const Replay replay(plan_, {at_.node});

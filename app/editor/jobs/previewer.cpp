@@ -8,6 +8,25 @@
 #include "runtime/plan/disabled_nodes.h"
 
 namespace rowflow {
+namespace {
+
+ShownRowsPtr withEnteredParameters(const ShownRowsPtr& rows, const Workspace& workspace) {
+    QStringList values;
+    for (const Json entered = workspace.enteredParameters(); const auto& [name, value] : entered.members()) {
+        if (const Json& fallback = workspace.flow.document().parameters[name];
+            !fallback.isNull() && fallback.text() != value.text())
+            values << toQt(name) + " = " + toQt(value.text());
+    }
+    if (values.empty() || !rows->store)
+        return rows;
+    const auto noted = std::make_shared<ShownRows>(*rows);
+    noted->findings.push_back(
+        {.message = "These rows are for " + values.join(", ") + ", as last entered. Run uses the defaults.",
+         .severity = Finding::Severity::Note});
+    return noted;
+}
+
+}
 
 Previewer::Previewer(Workspace& workspace) : workspace_(workspace) {
     patience_.setSingleShot(true);
@@ -22,6 +41,7 @@ Previewer::Previewer(Workspace& workspace) : workspace_(workspace) {
     connect(&workspace.flow, &OpenFlow::logicChanged, this, startAfresh);
     connect(&workspace, &Workspace::refreshed, this, startAfresh);
     connect(&files_, &FileWatcher::changed, this, startAfresh);
+    connect(&files_, &FileWatcher::changed, this, &Previewer::filesChanged);
 }
 
 std::optional<PortName> Previewer::watchedOutput() const {
@@ -153,7 +173,7 @@ void Previewer::finish(const ShownRowsPtr& rows) {
     glanceJob_.drop();
     busy_ = rows->extent == ShownRows::Extent::Growing;
     latest_ = rows->isWhole() ? rows->store : nullptr;
-    emit rowsReady(rows);
+    emit rowsReady(withEnteredParameters(rows, workspace_));
     if (!latest_ || !beforeEdit_)
         return;
     isComparing_ = true;

@@ -36,6 +36,7 @@ public:
 signals:
     void watchedChanged();
     void started();
+    void filesChanged();
     /// The findings or the figures have changed.
     void checked();
     void rowsReady(const rowflow::ShownRowsPtr& rows);

@@ -4,6 +4,21 @@
 #include "app/editor/model/wording.h"
 
 namespace rowflow {
+namespace {
+
+QString wordsFor(const FollowedRenames& followed) {
+    const QString from = toQt(followed.names.first);
+    QStringList sentences;
+    if (!followed.configs.empty())
+        sentences << QString("\"%1\" is now \"%2\" in %3 too.")
+                         .arg(from, toQt(followed.names.second), counted(followed.configs.size(), "node"));
+    if (!followed.restorings.empty())
+        sentences << QString("\"%1\" gets its old name back on %2, where the name matters.")
+                         .arg(from, counted(followed.restorings.size(), "wire"));
+    return sentences.join(' ');
+}
+
+}
 
 RenameWatcher::RenameWatcher(Workspace& workspace) : workspace_(workspace) {
     connect(&workspace.flow, &OpenFlow::edited, this, &RenameWatcher::follow);
@@ -18,19 +33,11 @@ void RenameWatcher::follow(const OpenFlow::Snapshot& before) {
          registry = &workspace_.flow.registry,
          environment = workspace_.previewEnvironment()](const LatestJob::Ticket& ticket) {
             const FollowedRenames followed = followRenames(old, now, *registry, environment);
-            if (followed.configs.empty())
-                return;
-            ticket.deliver([this, after, followed] {
-                const auto& [from, to] = followed.names.front();
-                workspace_.flow.amend(
-                    after,
-                    [&](FlowEdit& edit) {
-                        for (const auto& [id, config] : followed.configs)
-                            edit.configure(id, config);
-                    },
-                    QString("\"%1\" is now \"%2\" in %3 too.")
-                        .arg(toQt(from), toQt(to), counted(followed.configs.size(), "node")));
-            });
+            if (!followed.empty())
+                ticket.deliver([this, after, followed] {
+                    workspace_.flow.amend(
+                        after, [&](FlowEdit& edit) { followed.apply(edit); }, wordsFor(followed));
+                });
         },
         // The Problems tab shows what has not followed.
         [](const QString&) {});

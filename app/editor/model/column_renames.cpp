@@ -1,142 +1,41 @@
 #include "app/editor/model/column_renames.h"
 
-#include "expressions/syntax/syntax.h"
-#include "runtime/flow/column_set_setting.h"
+#include "app/editor/model/setting_renamer.h"
+#include "nodes/traits/goes_by_column_names.h"
 #include "runtime/flow/literal_setting.h"
 #include "runtime/flow/reach.h"
+#include "runtime/plan/binder.h"
 #include "runtime/plan/table_from_input.h"
 #include "runtime/text/ascii.h"
 
 namespace rowflow {
 namespace {
 
-/// The same columns, in the same order, before and after.
-struct Renaming {
-    Schema before;
-    Schema after;
-
-    /// Where the number of columns has changed too, as when a Join's keys no longer have one name, only the
-    /// `known` renames are followed.
-    static Renaming between(const Schema& before, const Schema& after,
-                            const std::vector<std::pair<std::string, std::string>>& known = {}) {
-        Renaming renaming{before, before};
-        for (size_t column = 0; column < std::min(before.size(), after.size()); ++column) {
-            if (before.size() == after.size() ||
-                std::ranges::count(known, std::pair(before[column].name, after[column].name)) > 0)
-                renaming.after[column].name = after[column].name;
-        }
-        return renaming.before == renaming.after ? Renaming() : renaming;
-    }
-
-    bool empty() const { return before.empty(); }
-
-    std::string ofName(const std::string& name) const {
-        const std::optional<size_t> column = findColumn(before, name);
-        return column && before[*column].name != after[*column].name ? after[*column].name : name;
-    }
-
-    std::string ofExpression(std::string text) const {
-        const std::vector<ColumnMention> mentions = columnsNamedIn(text, before);
-        for (auto mention = mentions.rbegin(); mention != mentions.rend(); ++mention) {
-            if (const std::string& name = after[mention->column].name; name != before[mention->column].name)
-                text.replace(mention->offset, mention->size, quoteName(name));
-        }
-        return text;
-    }
-};
-
-void collectMentions(const Syntax& syntax, const Schema& columns, size_t skipped,
-                     std::vector<ColumnMention>& mentions) {
-    if (const auto column =
-            syntax.kind == Syntax::Kind::Column ? findColumn(columns, syntax.text) : std::nullopt)
-        mentions.push_back({syntax.offset - skipped, syntax.size, *column});
-    for (const std::vector<Syntax>* parts : {&syntax.children, &syntax.clauses}) {
-        for (const Syntax& part : *parts)
-            collectMentions(part, columns, skipped, mentions);
-    }
-}
-
-/// Rewrites the settings of one node.
-class SettingRenamer {
-public:
-    /// `ofScope` is given a setting's `scope`. With `renamesTexts`, a plain text that is an old name is one
-    /// too.
-    SettingRenamer(std::function<Renaming(const std::string&)> ofScope, bool renamesTexts)
-        : ofScope_(std::move(ofScope)), renamesTexts_(renamesTexts) {}
-
-    void record(const Settings& declared, Json& config) const {
-        for (auto& [key, value] : config.members()) {
-            if (const auto setting = std::ranges::find(declared, key, &Setting::key);
-                setting != declared.end())
-                visit(*setting, value);
-        }
-    }
-
-private:
-    void visit(const Setting& setting, Json& value) const {
-        const auto shorthand = std::ranges::find(setting.parts, setting.shorthand, &Setting::key);
-        if (setting.takesSets && isColumnSet(value)) {
-            record(columnSetSettings(setting.scope), value);
-        } else if (setting.perRow && value.isObject()) {
-            record({{.key = "expression", .kind = SettingKind::Expression}}, value);
-        } else if (setting.kind == SettingKind::Record) {
-            value.isString() && shorthand != setting.parts.end() ? visit(*shorthand, value)
-                                                                 : record(setting.parts, value);
-        } else if (setting.kind == SettingKind::List) {
-            for (Json& item : value.items())
-                visit(setting.parts.front(), item);
-        } else if (setting.kind == SettingKind::Map) {
-            for (Json::Member& member : value.members())
-                member.key = ofScope_(setting.scope).ofName(member.key);
-        } else if (value.isString()) {
-            rename(setting, value);
-        }
-    }
-
-    void rename(const Setting& setting, Json& value) const {
-        const Renaming renaming = ofScope_(setting.scope);
-        if (setting.kind == SettingKind::Expression)
-            value = renaming.ofExpression(value.text());
-        else if (const std::string name = renaming.ofName(value.text());
-                 name != value.text() && (setting.kind == SettingKind::Column ||
-                                          (renamesTexts_ && setting.kind == SettingKind::Text)))
-            value = literalSetting(name);
-    }
-
-    std::function<Renaming(const std::string&)> ofScope_;
-    bool renamesTexts_;
-};
-
-Schema scopeOfNode(const PlannedNode& node, const std::string& name) {
-    const auto found = node.scopes.find(name);
-    return found == node.scopes.end() ? Schema() : found->second;
-}
-
-Schema outputOf(const PlannedNode* node) {
-    return node && node->bound ? node->outputs.front().schema.value_or(Schema()) : Schema();
-}
-
-const PlannedNode* nodeIn(const Plan& plan, const std::string& id) {
+const PlannedNode* boundIn(const Plan& plan, const std::string& id) {
     const std::optional<size_t> index = plan.findNode(id);
-    return index ? &plan.nodes[*index] : nullptr;
+    return index && plan.nodes[*index].bound ? &plan.nodes[*index] : nullptr;
 }
 
-/// The plain texts among settings, such as names for columns.
-void collectTexts(const Settings& declared, const Json& config, std::set<std::string>& texts) {
-    const std::function<void(const Setting&, const Json&)> collect = [&](const Setting& setting,
-                                                                         const Json& value) {
-        if (setting.kind == SettingKind::Text && value.isString())
-            texts.insert(value.text());
-        if (setting.kind == SettingKind::Record)
-            return collectTexts(setting.parts, value, texts);
-        for (const Json& item : setting.parts.empty() ? std::vector<Json>() : value.items())
-            collect(setting.parts.front(), item);
-        for (const Json::Member& member :
-             setting.parts.empty() ? std::vector<Json::Member>() : value.members())
-            collect(setting.parts.front(), member.value);
-    };
-    for (const Setting& setting : declared)
-        collect(setting, config[setting.key]);
+Schema columnsAt(const Plan& plan, const PortName& port) {
+    const PlannedNode* node = boundIn(plan, port.node);
+    const std::optional<size_t> output = node ? findPort(node->type->outputs, port.port) : std::nullopt;
+    return output ? node->outputs[*output].schema.value_or(Schema()) : Schema();
+}
+
+bool startsWithNames(const Schema& columns, const Schema& start) {
+    return !start.empty() && start.size() <= columns.size() &&
+           std::equal(start.begin(), start.end(), columns.begin(),
+                      [](const Field& a, const Field& b) { return a.name == b.name; });
+}
+
+void restoreNames(FlowEdit& edit, const FollowedRenames::Restoring& restoring) {
+    const NodeType& type = edit.registry.nodeType("select");
+    const std::string id = edit.add({.id = type.type,
+                                     .type = type.type,
+                                     .name = "Old name",
+                                     .position = edit.flow.findNode(restoring.edge.to.node)->position,
+                                     .config = Json::object({{"rename", restoring.names}})});
+    edit.splice(id, restoring.edge);
 }
 
 class RenameFollower {
@@ -148,32 +47,33 @@ public:
     FollowedRenames follow() {
         const NodeEntry* edited = soleEditedNode();
         const NodeType* type = edited ? registry_.findNodeType(edited->type) : nullptr;
-        if (!type)
+        if (!type || type->role != Role::Transform || type->inputs.empty())
             return {};
-        const std::string id = edited->id;
-        const NodeEntry* earlier = before_.findNode(id);
-        collectTexts(type->settings, earlier ? earlier->config : Json(), oldTexts_);
-        collectTexts(type->settings, edited->config, newTexts_);
-        if (oldTexts_ == newTexts_ || type->role != Role::Transform)
+        const NodeEntry node = *edited;
+        // Most edits change no column, and the later stages of binding read all rows.
+        const PortName output{node.id, type->outputs.front().name};
+        const Schema columns = columnsAt(bindFirstStage(after_, registry_, environment_), output);
+        if (!columns.empty() &&
+            columns == columnsAt(bindFirstStage(before_, registry_, environment_), output))
             return {};
         old_ = bind(before_);
         new_ = bind(after_);
-        const Renaming renaming = renamingAt(id, *type);
-        if (renaming.empty())
-            return {};
-        for (size_t column = 0; column < renaming.before.size(); ++column) {
-            if (renaming.before[column].name != renaming.after[column].name)
-                followed_.names.emplace_back(renaming.before[column].name, renaming.after[column].name);
-        }
-        const std::set<std::string> later = reachedFrom(after_, id);
-        for (const PlannedNode& node : old_.nodes) {
-            if (node.id != id && later.contains(node.id) && node.bound)
-                followAt(node);
+        before_.findNode(node.id) ? mapEdited(node, *type) : mapInserted(node.id, *type);
+        const std::set<std::string> later = reachedFrom(after_, node.id);
+        for (const PlannedNode& old : old_.nodes) {
+            if (old.id != node.id && later.contains(old.id) && old.bound && new_.findNode(old.id))
+                followAt(old);
         }
         return followed_;
     }
 
 private:
+    struct Input {
+        Edge edge;
+        size_t position;
+        ColumnMap columns;
+    };
+
     Plan bind(const FlowDocument& flow) const { return bindFlow(flow, registry_, environment_); }
 
     const NodeEntry* soleEditedNode() const {
@@ -183,96 +83,212 @@ private:
                 !earlier || earlier->config != node.config)
                 edited.push_back(&node);
         }
-        const auto feedsAnother = [&](const NodeEntry& node) {
-            return std::ranges::any_of(after_.edges,
-                                       [&](const Edge& edge) { return edge.from.node == node.id; });
-        };
-        return edited.size() == 1 && (before_.findNode(edited.front()->id) || feedsAnother(*edited.front()))
-                   ? edited.front()
-                   : nullptr;
+        return edited.size() == 1 ? edited.front() : nullptr;
     }
 
-    /// Another column that is chosen in the place of one is no renaming, so a name must have been typed or
-    /// taken away.
-    Renaming renamingAt(const std::string& id, const NodeType& type) {
-        const PlannedNode* now = nodeIn(new_, id);
-        if (!now || now->inputWires.empty())
-            return {};
-        const Schema input = scopeOfNode(*now, type.inputs.front().name);
-        const Schema columns = before_.findNode(id) ? outputOf(nodeIn(old_, id)) : input;
-        if (!now->bound)
-            followWithin(id, type, columns, input);
-        Renaming renaming = Renaming::between(columns, outputOf(nodeIn(new_, id)));
-        for (size_t column = 0; column < renaming.before.size(); ++column) {
-            const std::string& from = renaming.before[column].name;
-            const std::string& to = renaming.after[column].name;
-            const bool wasTyped = newTexts_.contains(to) && !oldTexts_.contains(to);
-            const bool wasTakenAway =
-                oldTexts_.contains(from) && !newTexts_.contains(from) && hasSameSource(id, column);
-            if (from != to && !wasTyped && !wasTakenAway)
-                return {};
+    /// Of the flow as it is now.
+    std::vector<Input> inputsOf(const std::string& id) const {
+        std::vector<Input> inputs;
+        for (const Wire& wire : new_.wires) {
+            const PlannedNode& from = new_.nodes[wire.from];
+            const PlannedNode& to = new_.nodes[wire.to];
+            if (to.id != id || !from.type || !to.type)
+                continue;
+            const PortName source{from.id, from.type->outputs[wire.fromPort].name};
+            const auto known = maps_.find(source);
+            inputs.push_back({{source, {id, to.type->inputs[wire.toPort].name}},
+                              wire.input,
+                              known != maps_.end()
+                                  ? known->second
+                                  : ColumnMap::byName(columnsAt(old_, source), columnsAt(new_, source))});
         }
-        return renaming;
+        return inputs;
     }
 
-    bool hasSameSource(const std::string& id, size_t column) const {
-        const auto sourceIn = [&](const Plan& plan) {
-            const PlannedNode* node = nodeIn(plan, id);
-            const Lineage lineage = node && node->bound ? node->bound->properties.lineage : Lineage();
-            return column < lineage.size() ? lineage[column] : std::nullopt;
-        };
-        return sourceIn(old_) == sourceIn(new_);
+    static InputMaps mapsOf(const std::vector<Input>& inputs) {
+        InputMaps maps;
+        for (const Input& input : inputs)
+            maps[input.position] = input.columns;
+        return maps;
     }
 
-    /// A later field of the same node may use the old name.
-    void followWithin(const std::string& id, const NodeType& type, const Schema& columns,
-                      const Schema& input) {
-        std::vector<std::string> gone;
-        std::vector<std::string> come;
-        std::ranges::set_difference(oldTexts_, newTexts_, std::back_inserter(gone));
-        std::ranges::set_difference(newTexts_, oldTexts_, std::back_inserter(come));
-        if (gone.size() == 1 && come.size() == 1 && findColumn(columns, gone.front()) &&
-            !findColumn(input, gone.front()))
-            tryRenamer(id, type,
-                       {[&](const std::string&) {
-                            return Renaming{{{gone.front()}}, {{come.front()}}};
-                        },
-                        false},
-                       columns.size());
+    /// What follows it had the columns of its input.
+    void mapInserted(const std::string& id, const NodeType& type) {
+        const PlannedNode* node = boundIn(new_, id);
+        const auto feeder =
+            std::ranges::find(after_.edges, PortName{id, type.inputs.front().name}, &Edge::to);
+        if (!node || feeder == after_.edges.end())
+            return;
+        const PortName output{id, type.outputs.front().name};
+        ColumnMap map = ColumnMap::byName(columnsAt(new_, feeder->from), columnsAt(new_, output));
+        const Lineage& lineage = node->bound->properties.lineage;
+        for (size_t column = 0; column < map.before.size(); ++column) {
+            const auto copy = std::ranges::find(lineage, InputColumn{0, column});
+            if (!map.places[column] && copy != lineage.end())
+                map.places[column] = copy - lineage.begin();
+        }
+        maps_[output] = map;
+    }
+
+    /// A column that is made in another way is another column, so a name alone must have changed.
+    void mapEdited(const NodeEntry& node, const NodeType& type) {
+        const PlannedNode* old = boundIn(old_, node.id);
+        if (!old)
+            return;
+        const SettingValues was(type.settings, before_.findNode(node.id)->config);
+        const SettingValues is(type.settings, node.config);
+        const bool onlyTextsDiffer = was.others == is.others;
+        std::vector<std::pair<std::string, std::string>> retyped;
+        for (size_t text = 0;
+             onlyTextsDiffer && was.texts.size() == is.texts.size() && text < is.texts.size(); ++text) {
+            if (was.texts[text] != is.texts[text])
+                retyped.emplace_back(was.texts[text], is.texts[text]);
+        }
+        const PortName output{node.id, type.outputs.front().name};
+        const std::optional<size_t> renamed =
+            retyped.size() == 1 && std::ranges::count(is.texts, retyped.front().first) == 0
+                ? findColumn(columnsAt(old_, output), retyped.front().first)
+                : std::nullopt;
+        if (renamed)
+            followWithin(node, type,
+                         ColumnMap::byPosition({{retyped.front().first}}, {{retyped.front().second}}));
+        const PlannedNode* now = boundIn(new_, node.id);
+        if (!now)
+            return;
+        const std::vector<Input> inputs = inputsOf(node.id);
+        ColumnMap map = mapOutput(*old, *now, mapsOf(inputs), onlyTextsDiffer);
+        // What the user has given the same name is meant to take its place.
+        for (size_t column = 0; column < map.before.size(); ++column) {
+            const std::optional<size_t> namesake = findColumn(map.after, map.before[column].name);
+            if (namesake && (!map.places[column] || !onlyTextsDiffer) &&
+                std::ranges::count(map.places, namesake) == 0)
+                map.places[column] = namesake;
+        }
+        if (const std::optional<size_t> place =
+                renamed ? findColumn(map.after, retyped.front().second) : std::nullopt;
+            renamed && place) {
+            std::ranges::replace(map.places, place, std::optional<size_t>());
+            map.places[*renamed] = place;
+        }
+        keepMaps(*old, inputs, map);
+    }
+
+    /// The later fields of the same list may use the old name.
+    void followWithin(const NodeEntry& node, const NodeType& type, const ColumnMap& name) {
+        const SettingRenamer renamer([&](const std::string&) { return name; }, false);
+        Json config = node.config;
+        for (Json::Member& member : config.members()) {
+            const auto setting = std::ranges::find(type.settings, member.key, &Setting::key);
+            if (setting == type.settings.end() || setting->kind != SettingKind::List)
+                continue;
+            const std::vector<Json>& earlier = before_.findNode(node.id)->config[member.key].items();
+            std::vector<Json>& items = member.value.items();
+            auto item = std::mismatch(items.begin(), items.end(), earlier.begin(), earlier.end()).first;
+            // Only what computes a column can be used by the next.
+            const auto& parts = setting->parts.front().parts;
+            if (item == items.end() ||
+                std::ranges::count(parts, SettingKind::Expression, &Setting::kind) == 0)
+                continue;
+            while (++item != items.end())
+                renamer.visit(setting->parts.front(), *item);
+        }
+        if (trySettings(node.id, config, [](const PlannedNode&) { return true; }))
+            noteNames(name);
     }
 
     void followAt(const PlannedNode& old) {
-        const PlannedNode* now = nodeIn(new_, old.id);
-        if (!now || old.type->inputs.empty())
-            return;
-        const auto* table = old.type->traits.find<TableFromInput>();
-        std::map<std::string, Renaming> ofInputs;
-        for (const Port& input : old.type->inputs)
-            ofInputs[input.name] = Renaming::between(scopeOfNode(old, input.name),
-                                                     scopeOfNode(*now, input.name), followed_.names);
-        const auto ofScope = [&](const std::string& scope) {
-            const std::string& input = scope.empty()               ? old.type->inputs.front().name
-                                       : scope == "table" && table ? table->input
-                                                                   : scope;
-            return ofInputs[input];
+        std::vector<Input> inputs = inputsOf(old.id);
+        const auto keepsNames = [&] {
+            return std::ranges::all_of(inputs, [](const Input& input) { return input.columns.keepsNames(); });
         };
-        // A field that replaced the column in place must go on doing so, which the number of columns tells.
-        const size_t columns = outputOf(&old).size();
-        if (!tryRenamer(old.id, *old.type, {ofScope, false}, columns) &&
-            !tryRenamer(old.id, *old.type, {ofScope, true}, columns))
-            tryRenamer(old.id, *old.type, {ofScope, false}, std::nullopt);
+        if (!keepsNames() && !tryToFollow(old, inputs))
+            restoreNamesFor(old, inputs);
+        if (const PlannedNode* now = boundIn(new_, old.id); now && !old.outputs.empty())
+            keepMaps(old, inputs, outputOf(old, *now, inputs));
     }
 
-    /// Keeps the change only if the node then binds, and has that many columns.
-    bool tryRenamer(const std::string& id, const NodeType& type, const SettingRenamer& renamer,
-                    std::optional<size_t> columns) {
+    static ColumnMap outputOf(const PlannedNode& old, const PlannedNode& now,
+                              const std::vector<Input>& inputs) {
+        const bool isInPlace =
+            std::ranges::all_of(inputs, [](const Input& input) { return input.columns.keepsColumns(); });
+        return mapOutput(old, now, mapsOf(inputs), isInPlace);
+    }
+
+    Json renamedSettings(const PlannedNode& old, const std::vector<Input>& inputs, bool renamesTexts) const {
+        const auto* table = old.type->traits.find<TableFromInput>();
+        const auto ofScope = [&](const std::string& scope) {
+            const std::string& port = scope.empty()               ? old.type->inputs.front().name
+                                      : scope == "table" && table ? table->input
+                                                                  : scope;
+            const auto input =
+                std::ranges::find_if(inputs, [&](const Input& each) { return each.edge.to.port == port; });
+            return input == inputs.end() ? ColumnMap() : input->columns;
+        };
+        Json config = after_.findNode(old.id)->config;
+        SettingRenamer(ofScope, renamesTexts).record(old.type->settings, config);
+        return config;
+    }
+
+    /// Whether a new name would change the node's rows, however its settings were spelled.
+    bool dependsOnNames(const PlannedNode& old, const Input& input) const {
+        const ColumnMap& columns = input.columns;
+        const SettingValues own(old.type->settings, after_.findNode(old.id)->config);
+        const Lineage lineage = old.bound ? old.bound->properties.lineage : Lineage();
+        for (size_t column = 0; column < columns.before.size(); ++column) {
+            if (!columns.isRenamed(column))
+                continue;
+            const std::string name = columns.nameAfter(column);
+            const bool isDefinedHere = std::ranges::any_of(
+                own.texts, [&](const std::string& text) { return lowerAscii(text) == lowerAscii(name); });
+            const bool isPassedOn = std::ranges::count(lineage, InputColumn{input.position, column}) > 0;
+            if ((isDefinedHere && !lineage.empty() && !findColumn(columns.before, name)) ||
+                (!isPassedOn && old.type->traits.find<GoesByColumnNames>()))
+                return true;
+        }
+        return false;
+    }
+
+    bool tryToFollow(const PlannedNode& old, const std::vector<Input>& inputs) {
+        if (std::ranges::any_of(inputs, [&](const Input& input) { return dependsOnNames(old, input); }))
+            return false;
+        const auto losesNothing = [&](const PlannedNode& now) {
+            const ColumnMap output = old.outputs.empty() ? ColumnMap() : outputOf(old, now, inputs);
+            for (size_t column = 0; column < output.before.size(); ++column) {
+                if (!output.places[column] && comesFromKeptColumn(old, column, mapsOf(inputs)))
+                    return false;
+            }
+            return true;
+        };
+        // A field that replaced the column in place must go on doing so, which the number of columns tells.
+        const auto addsAsMany = [&](const PlannedNode& now) {
+            const ColumnMap output = old.outputs.empty() ? ColumnMap() : outputOf(old, now, inputs);
+            const ColumnMap& first = inputs.front().columns;
+            return losesNothing(now) &&
+                   (output.after.size() == output.before.size() ||
+                    output.after.size() + first.before.size() == output.before.size() + first.after.size());
+        };
+        const Json config = renamedSettings(old, inputs, false);
+        const bool usesRemoved =
+            config != after_.findNode(old.id)->config &&
+            std::ranges::any_of(inputs, [](const Input& input) { return !input.columns.keepsColumns(); });
+        if (!trySettings(old.id, config, addsAsMany) &&
+            !trySettings(old.id, renamedSettings(old, inputs, true), addsAsMany) &&
+            !trySettings(old.id, config, losesNothing) &&
+            !(usesRemoved && trySettings(old.id, config, nullptr)))
+            return false;
+        for (const Input& input : followed_.configs.contains(old.id) ? inputs : std::vector<Input>())
+            noteNames(input.columns);
+        return true;
+    }
+
+    /// Keeps the change if the node then binds and `isRight`, or if that is null.
+    bool trySettings(const std::string& id, const Json& config,
+                     const std::function<bool(const PlannedNode&)>& isRight) {
         FlowDocument changed = after_;
-        Json& config = changed.findNode(id)->config;
-        renamer.record(type.settings, config);
-        const bool isSame = config == after_.findNode(id)->config;
+        const bool isSame = std::exchange(changed.findNode(id)->config, config) == config;
         Plan plan = isSame ? Plan() : bind(changed);
-        const PlannedNode* node = nodeIn(isSame ? new_ : plan, id);
-        if (!node || !node->bound || (columns && outputOf(node).size() != *columns))
+        if (const PlannedNode* node = boundIn(isSame ? new_ : plan, id);
+            isRight && (!node || !isRight(*node)))
             return false;
         if (!isSame) {
             followed_.configs[id] = config;
@@ -282,41 +298,77 @@ private:
         return true;
     }
 
+    void restoreNamesFor(const PlannedNode& old, std::vector<Input>& inputs) {
+        for (Input& input : inputs) {
+            ColumnMap restored = input.columns;
+            FollowedRenames::Restoring restoring{input.edge, Json::object()};
+            for (size_t column = 0; column < restored.before.size(); ++column) {
+                if (const std::optional<size_t> place = restored.places[column];
+                    place && restored.isRenamed(column)) {
+                    restoring.names.set(restored.after[*place].name,
+                                        literalSetting(restored.before[column].name));
+                    restored.after[*place].name = restored.before[column].name;
+                }
+            }
+            if (restoring.names.members().empty())
+                continue;
+            FlowDocument changed = after_;
+            FlowEdit edit(changed, registry_);
+            restoreNames(edit, restoring);
+            Plan plan = bind(changed);
+            // Another column has the old name by now.
+            if (!boundIn(plan, changed.nodes.back().id) || !plan.findNode(old.id))
+                continue;
+            noteNames(std::exchange(input.columns, restored));
+            followed_.restorings.push_back(std::move(restoring));
+            after_ = std::move(changed);
+            new_ = std::move(plan);
+        }
+    }
+
+    /// Any other output has the columns of an input, or those of the first output.
+    void keepMaps(const PlannedNode& old, const std::vector<Input>& inputs, const ColumnMap& first) {
+        for (const Port& output : old.type->outputs) {
+            const PortName port{old.id, output.name};
+            const Schema columns = columnsAt(old_, port);
+            const auto input = std::ranges::find_if(
+                inputs, [&](const Input& each) { return startsWithNames(columns, each.columns.before); });
+            maps_[port] = &output == &old.type->outputs.front()
+                              ? first
+                              : ColumnMap::byName(columns, columnsAt(new_, port),
+                                                  input == inputs.end() ? first : input->columns);
+        }
+    }
+
+    void noteNames(const ColumnMap& columns) {
+        for (size_t column = 0; column < columns.before.size() && followed_.names.first.empty(); ++column) {
+            if (columns.isDisplaced(column))
+                followed_.names = {columns.before[column].name, columns.nameAfter(column)};
+        }
+        for (size_t column = 0; column < columns.before.size() && followed_.names.first.empty(); ++column) {
+            if (columns.isRenamed(column))
+                followed_.names = {columns.before[column].name, columns.nameAfter(column)};
+        }
+    }
+
     const FlowDocument& before_;
     FlowDocument after_;
     const Registry& registry_;
     const Environment& environment_;
-    /// Of the edited node's settings.
-    std::set<std::string> oldTexts_;
-    std::set<std::string> newTexts_;
     Plan old_;
     Plan new_;
+    /// Of the outputs of the edited node, and of those that follow it.
+    std::map<PortName, ColumnMap> maps_;
     FollowedRenames followed_;
 };
 
 }
 
-std::vector<ColumnMention> columnsNamedIn(const std::string& text, const Schema& columns) {
-    if (const std::optional<size_t> column = findColumn(columns, trimAscii(text));
-        column && !isDigit(text.front()))
-        return {{0, text.size(), *column}};
-    std::vector<ColumnMention> mentions;
-    for (const auto& [start, end] :
-         {std::pair<std::string, std::string>(), {"RANK() OVER (ORDER BY ", "\n)"}}) {
-        try {
-            collectMentions(parseExpression(std::string(start).append(text).append(end)), columns,
-                            start.size(), mentions);
-            break;
-        } catch (const ExpressionError&) {
-            continue;
-        }
-    }
-    // The parser repeats an operand for some forms.
-    std::ranges::sort(mentions, {}, &ColumnMention::offset);
-    mentions.erase(std::unique(mentions.begin(), mentions.end(),
-                               [](const auto& a, const auto& b) { return a.offset == b.offset; }),
-                   mentions.end());
-    return mentions;
+void FollowedRenames::apply(FlowEdit& edit) const {
+    for (const auto& [id, config] : configs)
+        edit.configure(id, config);
+    for (const Restoring& restoring : restorings)
+        restoreNames(edit, restoring);
 }
 
 FollowedRenames followRenames(const FlowDocument& before, FlowDocument after, const Registry& registry,

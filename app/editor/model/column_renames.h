@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/editor/model/flow_edits.h"
 #include "runtime/plan/plan.h"
 
 namespace rowflow {
@@ -15,14 +16,26 @@ struct ColumnMention {
 std::vector<ColumnMention> columnsNamedIn(const std::string& text, const Schema& columns);
 
 struct FollowedRenames {
-    /// Old and new.
-    std::vector<std::pair<std::string, std::string>> names;
+    /// A node that cannot follow is given its columns under their old names.
+    struct Restoring {
+        Edge edge;
+        /// The old name by the new one.
+        Json names;
+    };
+
+    /// Old and new, of the first column that a node has followed.
+    std::pair<std::string, std::string> names;
     /// The ids and new settings of the nodes that have followed.
     std::map<std::string, Json> configs;
+    std::vector<Restoring> restorings;
+
+    bool empty() const { return configs.empty() && restorings.empty(); }
+    void apply(FlowEdit& edit) const;
 };
 
-/// Where the edit from `before` to `after` has renamed columns, makes every later setting use their new
-/// names. Blocks, since it binds.
+/// Where the edit from `before` to `after` has changed what a column's name means, in its own node or at a
+/// later one such as a Join, makes every later setting go on using the column that it used. Blocks, since it
+/// binds.
 FollowedRenames followRenames(const FlowDocument& before, FlowDocument after, const Registry& registry,
                               const Environment& environment);
 

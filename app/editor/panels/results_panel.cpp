@@ -27,6 +27,7 @@ ResultsPanel::ResultsPanel(Workspace& workspace, Previewer& previewer, const Run
     setTabVisible(addTab(review, "Review"), false);
 
     connect(&previewer, &Previewer::started, this, &ResultsPanel::suggestKeys);
+    connect(&previewer, &Previewer::filesChanged, diagnosis, &DiagnosisPane::refresh);
     connect(suggestions_, &SuggestionBar::chosen, this,
             [&workspace](const std::string& node, const Json& keys) {
                 setKeys(workspace.flow, node, keys, "set the keys");

@@ -168,8 +168,15 @@ const DoubtfulPair* PairTable::currentPair() const {
 void PairTable::showPairs(std::shared_ptr<const Doubts> doubts) {
     const DoubtfulPair::Texts current = currentPair() ? currentPair()->texts : DoubtfulPair::Texts();
     model_->replace(std::move(doubts));
-    const auto same = std::ranges::find(pairs(), current, &DoubtfulPair::texts);
-    selectRow(same == pairs().end() ? 0 : static_cast<int>(same - pairs().begin()));
+    if (!goTo(current) && verdicts().empty())
+        selectRow(0);
+}
+
+bool PairTable::goTo(const DoubtfulPair::Texts& pair) {
+    const auto found = std::ranges::find(pairs(), pair, &DoubtfulPair::texts);
+    if (found != pairs().end())
+        selectRow(static_cast<int>(found - pairs().begin()));
+    return found != pairs().end();
 }
 
 void PairTable::advance() {
@@ -177,6 +184,8 @@ void PairTable::advance() {
                                    [this](const DoubtfulPair& pair) { return model_->isOpen(pair); });
     if (next != pairs().end())
         selectRow(static_cast<int>(next - pairs().begin()));
+    else
+        selectionModel()->clear();
 }
 
 const Verdicts& PairTable::verdicts() const {

@@ -16,7 +16,9 @@ public:
     const std::vector<DoubtfulPair>& pairs() const;
     /// Null if there is none.
     const DoubtfulPair* currentPair() const;
-    /// Goes to the next pair that is still open, if there is one.
+    /// False if the pair is not listed.
+    bool goTo(const DoubtfulPair::Texts& pair);
+    /// Goes to the next pair that is still open, or to none, so that a key too many changes nothing.
     void advance();
 
     const Verdicts& verdicts() const;

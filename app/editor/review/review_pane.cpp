@@ -1,6 +1,7 @@
 #include "app/editor/review/review_pane.h"
 
 #include "analysis/diagnosis.h"
+#include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
 #include "nodes/enrich/lookup/similar/decisions.h"
 #include "runtime/plan/binder.h"
@@ -26,7 +27,7 @@ ReviewPane::ReviewPane(Workspace& workspace, Previewer& previewer)
     forgetList();
 
     connect(&previewer, &Previewer::started, this, [this] { start(false); });
-    connect(&workspace.flow, &OpenFlow::replaced, this, [this] { node_.clear(); });
+    connect(&workspace.flow, &OpenFlow::replaced, this, [this] { node_.clear(), madeFiles_.clear(); });
     connect(slider, &QAbstractSlider::sliderMoved, this, &ReviewPane::showForecast);
     connect(slider, &QAbstractSlider::valueChanged, this, &ReviewPane::setMinConfidence);
 }
@@ -71,6 +72,23 @@ void ReviewPane::offer(const std::string& node) {
     node_ = node;
     forgetList();
     start(false);
+}
+
+bool ReviewPane::event(QEvent* event) {
+    const bool isKey = event->type() == QEvent::ShortcutOverride || event->type() == QEvent::KeyPress;
+    if (!isKey || !static_cast<QKeyEvent*>(event)->matches(QKeySequence::Undo) || table->verdicts().empty() ||
+        slider->hasFocus())
+        return QFrame::event(event);
+    if (event->type() == QEvent::KeyPress)
+        takeBackLast();
+    event->accept();
+    return true;
+}
+
+void ReviewPane::takeBackLast() {
+    std::erase_if(decided_, [this](const auto& pair) { return !table->verdicts().contains(pair); });
+    if (!decided_.empty() && table->goTo(decided_.back()))
+        decide(std::nullopt);
 }
 
 void ReviewPane::showEvent(QShowEvent* event) {
@@ -129,9 +147,12 @@ void ReviewPane::finish(const std::shared_ptr<const Doubts>& doubts) {
     cost_->say(doubts->cost);
     message_->setText(isScored ? "No key is in doubt. Raise the least confidence to check weaker matches."
                                : doubts->obstacle);
-    file_->setText("Decisions are saved at once in " + (decisionsPath_.empty()
-                                                            ? "a file beside the flow"
-                                                            : QFileInfo(toQt(decisionsPath_)).fileName()));
+    const QString place =
+        !workspace_.flow.path().isEmpty()
+            ? decisionsPath_.empty() ? "a file beside the flow" : QFileInfo(toQt(decisionsPath_)).fileName()
+        : decisionsPath_.empty() ? pathText(workspace_.flow.folder())
+                                 : toQt(decisionsPath_);
+    file_->setText("Decisions are saved at once in " + place);
     file_->setToolTip(plainTip(toQt(decisionsPath_)));
     // The table stays, empty, so that it keeps the keyboard.
     table->setMaximumHeight(hasPairs ? QWIDGETSIZE_MAX : 0);
@@ -159,16 +180,16 @@ void ReviewPane::setMinConfidence(int hundredths) {
         "least confidence of " + toQt(node_));
 }
 
-std::string ReviewPane::newDecisionsFile() const {
+std::string ReviewPane::newDecisionsFile() {
     const OpenFlow& flow = workspace_.flow;
     // One that exists may be another flow's.
     const QString stem =
         flow.path().isEmpty() ? "decisions" : QFileInfo(flow.path()).baseName() + "-decisions";
-    return freeName(stem.toStdString(), "-",
-                    [&](const std::string& name) {
-                        return QFileInfo::exists(pathText(flow.folder() / (name + ".csv")));
-                    }) +
-           ".csv";
+    const auto fileOf = [&](const std::string& name) { return flow.folder() / (name + ".csv"); };
+    const std::string name = freeName(stem.toStdString(), "-", [&](const std::string& own) {
+        return QFileInfo::exists(pathText(fileOf(own)));
+    });
+    return pathFrom(flow.folder(), madeFiles_.try_emplace(node_, fileOf(name)).first->second);
 }
 
 void ReviewPane::decide(std::optional<bool> isMatch) {
@@ -191,6 +212,7 @@ void ReviewPane::decide(std::optional<bool> isMatch) {
         if (isMatch) {
             recordDecision(path, {key, candidate, *isMatch});
             verdicts[pair->texts] = *isMatch;
+            decided_.push_back(pair->texts);
         }
     } catch (const Error& error) {
         return showMessage(window(), "The decision was not saved", capitalised(error.what()));

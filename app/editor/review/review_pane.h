@@ -23,6 +23,8 @@ public:
     bool isBusy() const { return isBusy_; }
 
 protected:
+    /// Here the keys for Undo take back the last decision.
+    bool event(QEvent* event) override;
     void showEvent(QShowEvent* event) override;
 
 private:
@@ -36,7 +38,8 @@ private:
     void setMinConfidence(int hundredths);
     /// Of the current pair. Without a verdict, takes back the one that it has.
     void decide(std::optional<bool> isMatch);
-    std::string newDecisionsFile() const;
+    void takeBackLast();
+    std::string newDecisionsFile();
 
     Workspace& workspace_;
     Previewer& previewer_;
@@ -44,6 +47,10 @@ private:
     std::shared_ptr<const Doubts> doubts_ = std::make_shared<Doubts>();
     /// The file that the table's verdicts went to.
     std::string decisionsPath_;
+    /// The pairs in the order of their verdicts.
+    std::vector<DoubtfulPair::Texts> decided_;
+    /// By node. One whose setting was undone gets the same file again.
+    std::map<std::string, std::filesystem::path> madeFiles_;
     bool isBusy_ = false;
     LatestJob job_;
 

@@ -114,6 +114,9 @@ public:
         if (const std::string& method = settings_["method"].text();
             service().isPreview() && (method == "PUT" || method == "DELETE"))
             throw RunError("a preview sends no {}, since that would change something. Run the flow.", method);
+        // A POST may change something too.
+        if (template_->repetition() != Repetition::Harmless)
+            service().requireConsent();
         const std::vector<KeyTexts> asked = sendable(keyColumns, keys);
         PagedFetch fetch;
         if (!asked.empty())

@@ -20,6 +20,7 @@ public:
                     Repetition ofPost);
 
     bool takesMany() const { return takesMany_; }
+    Repetition repetition() const { return repetition_; }
     bool sends(size_t part) const { return sent_[part]; }
 
     /// False for a key that would change the shape of the path, or is not the number that it must be.

@@ -3,6 +3,7 @@
 #include "nodes/enrich/compare/compare_summary.h"
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
+#include "nodes/traits/goes_by_column_names.h"
 #include "runtime/columns/column_index.h"
 #include "runtime/columns/task_columns.h"
 #include "runtime/text/utf8.h"
@@ -252,10 +253,11 @@ NodeType compareNode() {
                       .minimum = 0}},
         .bind = bindCompare,
         .summaryOf = compareSummary,
-        .traits = traitsOf(CarriesPositions{.inputsOrdering = sidesOrdering, .nullKeysMatch = true},
-                           CountedWarnings{[](const PlannedNode&, const Json& details, bool) {
-                               return countedCompareWarnings(details);
-                           }}),
+        .traits =
+            traitsOf(CarriesPositions{.inputsOrdering = sidesOrdering, .nullKeysMatch = true},
+                     GoesByColumnNames{}, CountedWarnings{[](const PlannedNode&, const Json& details, bool) {
+                         return countedCompareWarnings(details);
+                     }}),
         .keywords = {"diff", "difference", "changes", "reconcile", "delta"}};
 }
 
