@@ -101,6 +101,11 @@ void UpkeepTest::anEditKeepsLaterResults_data() {
         << R"({"type": "lookup", "from": {"in": "x.out", "reference": "other.out"}, "fields": ["amount"], "keys": [{"expression": "id", "column": "id"}]})" +
                sum
         << "300";
+    QTest::newRow("a Lookup overwrites it where it matches")
+        << plain << renamed
+        << R"({"type": "lookup", "from": {"in": "x.out", "reference": "other.out"}, "fields": ["amount"], "keys": [{"expression": "id + 1", "column": "id"}]})" +
+               sum
+        << "220";
     QTest::newRow("a Join overwrites it")
         << plain << renamed << join + R"(, "mergePolicy": "spread"})" + sum << "300";
     QTest::newRow("a Join has both")

@@ -52,10 +52,10 @@ public:
         KeepingRun run(plan_, {at_});
         if (!run.reachesOut() || (!allowance_ && !isOnStream()))
             return whole(run, showEarly);
+        if (allowance_ && totalsManyAnswers(run))
+            return needingServers(*noRows(falseTotal));
         const RunReport report = sample();
         const bool hasFalseTotals = std::ranges::any_of(report.nodes, &NodeReport::usesSample);
-        if (totalsSampleOfApi(report))
-            return needingServers(*noRows(falseTotal));
         // The total may be one of local rows, or of a table that is not much larger than a sample.
         ShownRowsPtr rows = isRefused() ? nullptr : hasFalseTotals ? whole(run, {}) : ofSample(report);
         if (isRefused())
@@ -80,12 +80,18 @@ private:
     bool isRefused() const { return allowance_ && allowance_->isExceeded(); }
     bool isOnStream() const { return plan_.nodes[at_.node].onStream; }
 
-    /// To try for all rows would then mostly waste the requests that are allowed.
-    bool totalsSampleOfApi(const RunReport& report) const {
-        return std::ranges::any_of(markedIn(feeds_), [&](size_t node) {
-            return plan_.nodes[node].reach == Reach::Api && report.nodes[node].sampled &&
-                   std::ranges::any_of(markedIn(downstreamOf(plan_, {node})), [&](size_t later) {
-                       return later != node && report.nodes[later].usesSample;
+    /// Of an API, for more rows than a sample has. Each try would then ask for as many new keys as it may.
+    bool totalsManyAnswers(const KeepingRun& run) const {
+        return std::ranges::any_of(run.remoteNodes(), [&](size_t index) {
+            const PlannedNode& node = plan_.nodes[index];
+            if (node.reach != Reach::Api || node.inputWires.empty())
+                return false;
+            const Wire& input = plan_.wires[node.inputWires.back()];
+            const std::shared_ptr<const NodeReport> feeder = keptReportOf(plan_, input.from);
+            return feeder && feeder->counts.outputs[input.fromPort] > rowsOfSample &&
+                   std::ranges::any_of(markedIn(downstreamOf(plan_, {index})), [&](size_t later) {
+                       const std::optional<BoundNode>& bound = plan_.nodes[later].bound;
+                       return feeds_[later] && bound && bound->properties.givesTotals;
                    });
         });
     }

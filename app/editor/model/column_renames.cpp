@@ -233,15 +233,21 @@ private:
     bool dependsOnNames(const PlannedNode& old, const Input& input) const {
         const ColumnMap& columns = input.columns;
         const SettingValues own(old.type->settings, after_.findNode(old.id)->config);
+        const auto defines = [&](const std::string& name) {
+            return std::ranges::any_of(
+                own.texts, [&](const std::string& text) { return lowerAscii(text) == lowerAscii(name); });
+        };
         const Lineage lineage = old.bound ? old.bound->properties.lineage : Lineage();
         for (size_t column = 0; column < columns.before.size(); ++column) {
             if (!columns.isRenamed(column))
                 continue;
             const std::string name = columns.nameAfter(column);
-            const bool isDefinedHere = std::ranges::any_of(
-                own.texts, [&](const std::string& text) { return lowerAscii(text) == lowerAscii(name); });
+            const std::string& oldName = columns.before[column].name;
+            // A row that misses keeps its own value under the name of the field.
+            if (std::ranges::count(old.overwritten, oldName) > 0 && !defines(oldName))
+                return true;
             const bool isPassedOn = std::ranges::count(lineage, InputColumn{input.position, column}) > 0;
-            if ((isDefinedHere && !lineage.empty() && !findColumn(columns.before, name)) ||
+            if ((defines(name) && !lineage.empty() && !findColumn(columns.before, name)) ||
                 (!isPassedOn && old.type->traits.find<GoesByColumnNames>()))
                 return true;
         }
