@@ -15,6 +15,7 @@ public:
     std::vector<std::string> omissions() const override { return inner->omissions(); }
     std::vector<std::string> warnings() const override { return inner->warnings(); }
     std::string placeOf(uint64_t rowNumber) const override { return inner->placeOf(rowNumber); }
+    std::string refusalOf(size_t column) const override { return inner->refusalOf(column); }
     std::optional<uint64_t> estimatedRows() const override { return inner->estimatedRows(); }
     bool hasOwnOrder() const override { return inner->hasOwnOrder(); }
     bool canFetchBy(size_t column) const override { return inner->canFetchBy(column); }
@@ -22,6 +23,7 @@ public:
     size_t mostKeysPerFetch(size_t keys) const override { return inner->mostKeysPerFetch(keys); }
     uint64_t costOfKey() const override { return inner->costOfKey(); }
     bool canScan() const override { return inner->canScan(); }
+    bool fetchMayHaveEffect() const override { return inner->fetchMayHaveEffect(); }
     size_t concurrency() const override { return inner->concurrency(); }
 
     /// The part of the inner table needs a proxy of its own.

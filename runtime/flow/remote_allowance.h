@@ -21,8 +21,11 @@ public:
     /// Throws RunError if one node, in one run, has taken more rows or asked for more keys than a sample
     /// does.
     void check(uint64_t rows, Reach reach) {
-        if (rows <= (reach == Reach::Api ? 3'000 : 60'000))
-            return;
+        if (rows > (reach == Reach::Api ? 3'000 : 60'000))
+            refuse();
+    }
+
+    [[noreturn]] void refuse() {
         isExceeded_ = true;
         throw RunError("it would take more from its server than a preview asks for by itself.");
     }

@@ -78,6 +78,8 @@ public:
     /// What asking for one key by an index costs, in units of scanning one row.
     virtual uint64_t costOfKey() const { return 8; }
     virtual bool canScan() const { return true; }
+    /// Whether asking for a key may change something, as a POST may.
+    virtual bool fetchMayHaveEffect() const { return false; }
 
     /// At least the rows whose `keyColumns` equal one of `keys`, in one request, each row once. The caller
     /// does the matching. `keys` has a text column for each key column and no NULL; the keys are distinct,

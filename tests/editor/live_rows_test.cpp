@@ -6,6 +6,9 @@
 
 #include <random>
 
+#include <QTcpServer>
+#include <QTcpSocket>
+
 namespace rowflow::test {
 
 /// Every port shows all its rows, with no run.
@@ -16,6 +19,7 @@ private slots:
     void rerunsOnlyWhatFollowsAnEdit();
     void noticesAChangedFile();
     void asksAServerOnlyAfterAClick();
+    void sendsAPostOnlyAfterAClick();
     void showsNoTotalOfASample();
     void aMessageHasAButtonForItsSetting();
     void randomEditsShowWhatAFreshRunGives();
@@ -257,6 +261,39 @@ void LiveRowsTest::asksAServerOnlyAfterAClick() {
     editor.waitForWords("23,333 rows");
     QVERIFY(!editor.words().contains("To show all rows"));
     QCOMPARE(serverLog().requests, asked);
+}
+
+void LiveRowsTest::sendsAPostOnlyAfterAClick() {
+    QTcpServer api;
+    QVERIFY(api.listen(QHostAddress::LocalHost));
+    int requests = 0;
+    connect(&api, &QTcpServer::newConnection, &api, [&] {
+        QTcpSocket* client = api.nextPendingConnection();
+        connect(client, &QTcpSocket::readyRead, client, [&requests, client] {
+            if (client->readAll().startsWith("POST")) {
+                ++requests;
+                client->write("HTTP/1.1 200 OK\r\nContent-Length: 11\r\n\r\n{\"v\":\"new\"}");
+            }
+        });
+    });
+    EditorDriver editor;
+    FlowDocument flow = chainOf(R"([{"id": "a", "type": "rows", "columns": ["k"], "rows": [["x"]]},
+        {"id": "b", "type": "lookup", "lookupConnectionId": "api", "method": "POST", "path": "/{{key}}",
+         "keys": [{"expression": "k"}], "fields": ["v"]}])");
+    flow.connections.set(
+        "api",
+        Json::object({{"type", "http"}, {"baseUrl", fmt::format("http://127.0.0.1:{}", api.serverPort())}}));
+    editor.openText(formatFlow(flow));
+    editor.flow().setTrusted(true);
+    editor.waitUntilIdle();
+    editor.canvas().goTo("b");
+    editor.waitForWords("may change something");
+    editor.waitUntilIdle();
+    QCOMPARE(requests, 0);
+    editor.press(Qt::Key_F7);
+    editor.waitForRows("x|new");
+    editor.waitUntilIdle();
+    QCOMPARE(requests, 1);
 }
 
 void LiveRowsTest::showsNoTotalOfASample() {

@@ -215,15 +215,11 @@ private slots:
         QCOMPARE(
             flow.preview(twoMessages + "{'type': 'notify', 'channel': 'webhook', 'connectionId': 'api'}"),
             2U);
-        const auto lookUp = [&](const std::string& members) {
-            return flow.preview(
-                "{'id': 'r', 'type': 'rows', 'columns': ['k'], 'rows': [['a']]}, {'id': 'n0', "
-                "'type': 'lookup', " +
-                byKey + "'lookupConnectionId': 'api', 'path': '/{{key}}', " + members + '}');
-        };
-        QCOMPARE(lookUp("'method': 'DELETE'") + lookUp("'method': 'POST'"), 0U);
+        QCOMPARE(flow.preview("{'id': 'r', 'type': 'rows', 'columns': ['k'], 'rows': [['a']]}, {'id': 'n0', "
+                              "'type': 'lookup', " +
+                              byKey + "'lookupConnectionId': 'api', 'method': 'DELETE', 'path': '/{{key}}'}"),
+                 0U);
         COMPARE_TEXT(server.targets(), "");
-        QCOMPARE(lookUp("'method': 'POST', 'safeToRepeat': true"), 1U);
     }
 
     void aWebhookGetsEachMessageAsTextInOrder() {

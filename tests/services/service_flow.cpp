@@ -60,7 +60,6 @@ std::string ServiceFlow::lookUpKeys(const std::string& keys, const std::string& 
 size_t ServiceFlow::preview(const std::string& nodes) const {
     Environment editing = environment();
     editing.sampleOnly = true;
-    editing.allowance = std::make_shared<RemoteAllowance>();
     editing.resultCache = resultCache_;
     const Plan plan = bindFlow(flowOf(nodes), builtinRegistry(), editing);
     const PortName port{"n0", "out"};

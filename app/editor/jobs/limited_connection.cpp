@@ -52,14 +52,14 @@ public:
 
     std::vector<Batch> fetch(const std::vector<size_t>& keyColumns, const Batch& keys,
                              const std::vector<size_t>& columns, const RunContext& run) const override {
-        allowance_->check(keys_ += keys.rows, reachOfTable(*inner));
+        admit(keys);
         return inner->fetch(keyColumns, keys, columns, run);
     }
 
     std::future<std::vector<Batch>> startFetch(const std::vector<size_t>& keyColumns, const Batch& keys,
                                                const std::vector<size_t>& columns,
                                                std::stop_token unwanted) const override {
-        allowance_->check(keys_ += keys.rows, reachOfTable(*inner));
+        admit(keys);
         return inner->startFetch(keyColumns, keys, columns, std::move(unwanted));
     }
 
@@ -69,6 +69,12 @@ public:
     }
 
 private:
+    void admit(const Batch& keys) const {
+        if (inner->fetchMayHaveEffect())
+            allowance_->refuse();
+        allowance_->check(keys_ += keys.rows, reachOfTable(*inner));
+    }
+
     Allowance allowance_;
     mutable std::atomic<uint64_t> keys_ = 0;
 };

@@ -28,9 +28,10 @@ QString costOfAsking(const Plan& plan, const PlannedNode& node, const LookupPlan
     const uint64_t perRequest = std::max<size_t>(table.mostKeysPerFetch(lookup.table->keyColumns.size()), 1);
     if (!before)
         return start + " for each key, " + groupedNumber(perRequest) + " to a request.";
+    const char* effect = table.fetchMayHaveEffect() ? " Its requests may change something there." : "";
     const uint64_t rows = before->counts.outputs[input.fromPort];
     return start + " for the keys of " + counted(rows, "row") + ", in up to " +
-           counted((rows + perRequest - 1) / perRequest, "request") + '.';
+           counted((rows + perRequest - 1) / perRequest, "request") + '.' + effect;
 }
 
 }

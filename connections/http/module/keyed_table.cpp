@@ -104,6 +104,8 @@ public:
         return !template_->takesMany() ? 1 : given.isNull() ? usualBatchSize : given.toInt();
     }
 
+    bool fetchMayHaveEffect() const override { return template_->repetition() != Repetition::Harmless; }
+
     std::unique_ptr<Scan> scan(const std::vector<size_t>&, const RunContext&) const override {
         throw RunError("{} can only be asked by key. To load it whole, use Read HTTP and a Join.", title());
     }
@@ -114,9 +116,6 @@ public:
         if (const std::string& method = settings_["method"].text();
             service().isPreview() && (method == "PUT" || method == "DELETE"))
             throw RunError("a preview sends no {}, since that would change something. Run the flow.", method);
-        // A POST may change something too.
-        if (template_->repetition() != Repetition::Harmless)
-            service().requireConsent();
         const std::vector<KeyTexts> asked = sendable(keyColumns, keys);
         PagedFetch fetch;
         if (!asked.empty())

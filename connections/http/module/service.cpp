@@ -47,15 +47,9 @@ struct RememberedReply {
 Service::Service(const ServiceProfile& profile, const Json& settings, const Environment& environment)
     : identity_(settings.compact()), origin_(originOf(profile.baseUrl)),
       concurrency_(settings["concurrency"].toInt()), isPreview_(environment.sampleOnly),
-      errorsAreData_(settings["errorsAreData"].isTrue()), client_(sharedClient(profile, settings)),
-      allowance_(environment.allowance) {
+      errorsAreData_(settings["errorsAreData"].isTrue()), client_(sharedClient(profile, settings)) {
     if (isPreview_)
         sharedReplies_ = environment.resultCache;
-}
-
-void Service::requireConsent() const {
-    if (allowance_)
-        allowance_->check(std::numeric_limits<uint64_t>::max(), Reach::Api);
 }
 
 HttpReply Service::askOnce(const HttpRequest& request) const {

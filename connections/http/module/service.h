@@ -2,7 +2,6 @@
 
 #include "connections/http/module/http_client.h"
 #include "runtime/flow/references.h"
-#include "runtime/flow/remote_allowance.h"
 #include "runtime/run/result_cache.h"
 #include "runtime/run/run_context.h"
 
@@ -18,9 +17,6 @@ public:
     bool isPreview() const { return isPreview_; }
     bool errorsAreData() const { return errorsAreData_; }
     HttpClient& client() const { return *client_; }
-
-    /// Throws RunError in a preview that the user has not asked for.
-    void requireConsent() const;
 
     /// For binding: asks only once in a plan, or in all the previews of some minutes.
     HttpReply askOnce(const HttpRequest& request) const;
@@ -43,7 +39,6 @@ private:
     bool isPreview_;
     bool errorsAreData_;
     std::shared_ptr<HttpClient> client_;
-    std::shared_ptr<RemoteAllowance> allowance_;
     std::weak_ptr<ResultCache> sharedReplies_;
     std::shared_ptr<ResultCache> ownReplies_ = std::make_shared<ResultCache>(size_t{128} << 20);
 };
