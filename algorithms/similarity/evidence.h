@@ -72,10 +72,16 @@ enum class Clue : uint8_t {
     Count,
 };
 
+/// A difference that caps the confidence by rule. The model does not weigh it.
+enum class Conflict : uint8_t { None, Verbatim, Signs, Titles, Negation, Part, FirstPartEmpty };
+
 struct Evidence {
     static constexpr size_t size = static_cast<size_t>(Clue::Count);
 
     std::array<float, size> values{};
+    Conflict conflict = Conflict::None;
+
+    bool isCapped() const { return conflict != Conflict::None || (*this)[Clue::Contradiction] > 0; }
 
     float& operator[](Clue clue) { return values[static_cast<size_t>(clue)]; }
     float operator[](Clue clue) const { return values[static_cast<size_t>(clue)]; }

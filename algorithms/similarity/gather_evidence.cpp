@@ -1,6 +1,6 @@
 #include "algorithms/similarity/gather_evidence.h"
 
-#include "algorithms/similarity/word_pairing.h"
+#include "algorithms/similarity/conflicts.h"
 
 #include <bitset>
 #include <utility>
@@ -236,6 +236,35 @@ bool mayBeLookalikes(const Side& key, const Side& candidate, const Evidence& evi
            (words <= 1 && (evidence[StartDiffers] > 0 || hasSeveralTypos));
 }
 
+void addCluesOfWords(const PairedPart& key, const PairedPart& candidate, Evidence& evidence) {
+    const Side keySide(key.name, key.partners, candidate.name);
+    const Side candidateSide(candidate.name, candidate.partners, key.name);
+    addCluesOfSides(keySide, candidateSide, evidence);
+    addCluesOfPairs(key.name, key.partners, evidence);
+    raise(evidence[Clue::Contradiction], flag(mayBeLookalikes(keySide, candidateSide, evidence)));
+}
+
+/// Each of several similar keys must hold by itself, or a shared address would make one of a whole household.
+Conflict conflictAmongParts(const Name& key, const Name& candidate) {
+    if (key.words.front().part > 0 || candidate.words.front().part > 0)
+        return Conflict::FirstPartEmpty;
+    for (size_t part = 0; part <= key.words.back().part; ++part) {
+        const Name own = key.part(part);
+        const Name other = candidate.part(part);
+        if (own.words.empty() || other.words.empty())
+            continue;
+        const auto [ofOwn, ofOther] = pairWords(own, other);
+        if (const Conflict conflict = conflictBetween({own, ofOwn}, {other, ofOther});
+            conflict != Conflict::None)
+            return conflict;
+        Evidence evidence;
+        addCluesOfWords({own, ofOwn}, {other, ofOther}, evidence);
+        if (evidence[Clue::Contradiction] > 0 || evidence[Clue::AsideReplaced] > 0)
+            return Conflict::Part;
+    }
+    return Conflict::None;
+}
+
 float coverageIn(const Evidence& evidence) {
     return (evidence[Clue::KeyCovered] + evidence[Clue::CandidateCovered]) / 2;
 }
@@ -296,11 +325,10 @@ EvidenceList gatherEvidence(const Name& key, const Neighbours& neighbours, const
         Evidence& evidence = all[place];
         evidence[Clue::Cosine] = neighbours[place].cosine;
         evidence[Clue::TableSize] = size;
-        const Side keySide(key, ofKey, candidate);
-        const Side candidateSide(candidate, ofCandidate, key);
-        addCluesOfSides(keySide, candidateSide, evidence);
-        addCluesOfPairs(key, ofKey, evidence);
-        raise(evidence[Clue::Contradiction], flag(mayBeLookalikes(keySide, candidateSide, evidence)));
+        addCluesOfWords({key, ofKey}, {candidate, ofCandidate}, evidence);
+        const bool hasSeveralParts = key.words.back().part > 0 || candidate.words.back().part > 0;
+        evidence.conflict = hasSeveralParts ? conflictAmongParts(key, candidate)
+                                            : conflictBetween({key, ofKey}, {candidate, ofCandidate});
         addCluesOfLetters(key, candidate, evidence);
         shared[place] = sharedWordsOf(key, ofKey);
     }

@@ -20,7 +20,7 @@ float scoreBy(const Network& network, const Evidence& evidence) {
     float score = sums[0] * network.ofSums[0];
     for (size_t sum = 1; sum < Network::sums; ++sum)
         score += network.ofSums[sum] * sums[sum] / std::sqrt(1 + sums[sum] * sums[sum]);
-    return evidence[Clue::Contradiction] > 0 ? std::min(score, mostForContradiction) : score;
+    return evidence.isCapped() ? std::min(score, mostForContradiction) : score;
 }
 
 }
@@ -47,12 +47,17 @@ Doubt doubtAbout(const Evidence& evidence, float confidence, float ofBestOther) 
     constexpr float clearLead = 1.5F;
     const bool isTied = ofBestOther * clearLead > confidence && confidence * clearLead > ofBestOther;
     const std::pair<bool, Doubt> doubts[] = {
+        {evidence.conflict == Conflict::FirstPartEmpty, Doubt::FirstPartEmpty},
+        {evidence.conflict == Conflict::Verbatim, Doubt::NotExact},
+        {evidence.conflict == Conflict::Signs, Doubt::SignsDiffer},
+        {evidence.conflict == Conflict::Titles, Doubt::TitlesDiffer},
+        {evidence.conflict == Conflict::Negation, Doubt::Negated},
         {evidence[NumbersDiffer] > 0, Doubt::NumbersDiffer},
         {evidence[CodesDiffer] > 0, Doubt::CodesDiffer},
         {evidence[QualifiersDiffer] > 0, Doubt::WordsDiffer},
         {isTied, Doubt::EquallyNear},
         {ofBestOther > confidence, Doubt::OtherIsNearer},
-        {evidence[WorstPartCovered] < 0.5F, Doubt::PartDiffers},
+        {evidence[WorstPartCovered] < 0.5F || evidence.conflict == Conflict::Part, Doubt::PartDiffers},
         {evidence[AsideReplaced] > 0, Doubt::WordsDiffer},
         {evidence[NumberOfKey] + evidence[NumberOfCandidate] > 0, Doubt::ExtraNumber},
         {evidence[RivalLead] > 0.1F, Doubt::OtherKeyIsNearer},
@@ -83,7 +88,12 @@ std::string_view wordsFor(Doubt doubt) {
                                           "the words are in another order",
                                           "the table has other names like it",
                                           "another key has as good a claim to this candidate",
-                                          "several rows of the table have this name"};
+                                          "several rows of the table have this name",
+                                          "such a text must match exactly",
+                                          "signs differ",
+                                          "titles differ",
+                                          "one may be the opposite of the other",
+                                          "the first part of one is empty"};
     return words[static_cast<size_t>(doubt)];
 }
 

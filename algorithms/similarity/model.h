@@ -8,7 +8,7 @@
 namespace rowflow {
 
 /// Changes with anything that changes a confidence, so that a cache store's older answers are not used.
-inline constexpr int similarityVersion = 1;
+inline constexpr int similarityVersion = 2;
 
 /// The log of the odds that the candidate is the key's match, against the key having none.
 float scoreOfMatch(const Evidence& evidence);
@@ -37,6 +37,11 @@ enum class Doubt : uint8_t {
     Crowded,
     Taken,
     Repeated,
+    NotExact,
+    SignsDiffer,
+    TitlesDiffer,
+    Negated,
+    FirstPartEmpty,
 };
 
 /// The weightiest one. `ofBestOther` is the highest confidence among the key's other candidates.

@@ -1,8 +1,10 @@
 #include "algorithms/similarity/name.h"
 
 #include "algorithms/similarity/common_words.h"
+#include "algorithms/similarity/word_signs.h"
 #include "expressions/functions/characters.h"
 #include "expressions/functions/unicode.h"
+#include "runtime/text/ascii.h"
 
 #include <utf8proc.h>
 #define XXH_INLINE_ALL
@@ -59,6 +61,11 @@ void decode(std::string_view text, std::u32string& codes) {
     }
 }
 
+/// Never 0.
+uint16_t marksFrom(uint64_t hash) {
+    return static_cast<uint16_t>(hash % UINT16_MAX + 1);
+}
+
 /// Cuts one part of a name into words.
 class WordCutter {
 public:
@@ -69,6 +76,7 @@ public:
     void cut() {
         while (at_ < text_.size() && letters_.size() - nameStart_ < mostNameBytes) {
             wordStart_ = letters_.size();
+            textStart_ = at_;
             const Sort sort = sortAt(at_);
             const size_t legalForm =
                 sort == Sort::Unspaced || text_[at_] == '(' ? unspacedLegalFormAt(text_.substr(at_)) : 0;
@@ -91,6 +99,11 @@ private:
     Sort sortAt(size_t at) const { return at < text_.size() ? sortOf(text_[at]) : Sort::Separator; }
     bool has(size_t at, char32_t code) const { return at < text_.size() && text_[at] == code; }
     std::u32string_view word() const { return std::u32string_view(letters_).substr(wordStart_); }
+
+    bool followsNumber() const {
+        const size_t before = textStart_ == 0 ? text_.npos : text_.find_last_not_of(U" -", textStart_ - 1);
+        return sortAt(before) == Sort::Digit;
+    }
 
     size_t endOfRun(size_t at, Sort sort) const {
         while (sortAt(at) == sort)
@@ -128,6 +141,10 @@ private:
         constexpr size_t longestCode = 4;
         if (followsDigit && std::ranges::count(ordinalEndings, word()) > 0) {
             letters_.resize(wordStart_);
+        } else if (const std::u32string_view unit = followsNumber() ? standardUnit(word()) : U"";
+                   !unit.empty()) {
+            letters_.resize(wordStart_);
+            add(unit, WordKind::Code);
         } else if ((followsDigit || sortAt(at_) == Sort::Digit) && word().size() <= longestCode) {
             finish(WordKind::Code);
         } else if (const CommonWord* common = findCommonWord(word())) {
@@ -159,9 +176,12 @@ private:
         std::u32string_view compared = word();
         while (kind == WordKind::Number && compared.size() > 1 && compared.front() == '0')
             compared.remove_prefix(1);
-        words_.push_back({hashOfLetters(compared), static_cast<uint16_t>(wordStart_ - nameStart_),
-                          static_cast<uint16_t>(word().size()), kind, part_, brackets_ > 0, has(at_, '.'),
-                          std::exchange(isAttached_, true)});
+        const uint32_t hash = hashOfLetters(compared);
+        const std::u32string signs = signsAround(text_, textStart_, at_, kind);
+        const uint16_t marks = signs.empty() ? 0 : marksFrom(hash ^ hashOfLetters(signs));
+        words_.push_back(Word{hash, static_cast<uint16_t>(wordStart_ - nameStart_),
+                              static_cast<uint16_t>(word().size()), marks, kind, part_, brackets_ > 0,
+                              has(at_, '.'), std::exchange(isAttached_, true)});
     }
 
     std::u32string_view text_;
@@ -170,10 +190,31 @@ private:
     std::u32string& letters_;
     std::vector<Word>& words_;
     size_t at_ = 0;
+    /// Of the word being cut, in `text_` and in `letters_`.
+    size_t textStart_ = 0;
     size_t wordStart_ = 0;
     unsigned brackets_ = 0;
     bool isAttached_ = false;
 };
+
+bool hasAddress(std::string_view text) {
+    const size_t at = text.find('@');
+    const bool hasEmail =
+        at != text.npos && at > 0 && text[at - 1] != ' ' && text.find('.', at) < text.find(' ', at);
+    return hasEmail || text.find("://") != text.npos || equalIgnoringAsciiCase(text.substr(0, 4), "www.");
+}
+
+void markIfVerbatim(std::string_view text, const Name& part) {
+    const bool isAddress = hasAddress(trimAscii(text));
+    if (!isAddress && !isPlaceholder(part.lettersOf(0, part.words.size() - 1)))
+        return;
+    const std::string compared = isAddress ? lowerAscii(trimAscii(text)) : std::string(text);
+    const uint16_t marks = marksFrom(XXH3_64bits(compared.data(), compared.size()));
+    for (Word& word : part.words) {
+        word.isVerbatim = true;
+        word.marks = marks;
+    }
+}
 
 }
 
@@ -184,25 +225,37 @@ uint32_t hashOfLetters(std::u32string_view letters) {
     return mixedBits(hash);
 }
 
+Name Name::part(size_t part) const {
+    const auto partOf = [](const Word& word) -> size_t { return word.part; };
+    return {letters,
+            {std::ranges::lower_bound(words, part, {}, partOf),
+             std::ranges::upper_bound(words, part, {}, partOf)}};
+}
+
 uint64_t Name::hash() const {
     uint64_t hash = 0;
     for (const Word& word : words)
-        hash = XXH3_64bits_withSeed(letters + word.begin, word.size * sizeof(char32_t), hash + word.part);
+        hash = XXH3_64bits_withSeed(letters + word.begin, word.size * sizeof(char32_t),
+                                    hash + word.part + (uint64_t{word.marks} << 8));
     return hash;
 }
 
 void foldName(std::span<const std::string_view> parts, std::u32string& letters, std::vector<Word>& words) {
     thread_local std::u32string codes;
     const size_t start = letters.size();
-    const size_t firstWord = words.size();
     for (size_t part = 0; part < parts.size(); ++part) {
+        const size_t firstWord = words.size();
         decode(parts[part], codes);
         WordCutter(codes, static_cast<uint8_t>(part), start, letters, words).cut();
-    }
-    // "The The" and "AG" have nothing else to go by.
-    if (const std::span own = std::span(words).subspan(firstWord); std::ranges::all_of(own, &Word::isMinor)) {
-        for (Word& word : own)
-            word.kind = WordKind::Plain;
+        const Name own{letters.data() + start, std::span(words).subspan(firstWord)};
+        if (own.words.empty())
+            continue;
+        markIfVerbatim(parts[part], own);
+        // "The The" and "AG" have nothing else to go by.
+        if (std::ranges::all_of(own.words, &Word::isMinor)) {
+            for (Word& word : own.words)
+                word.kind = WordKind::Plain;
+        }
     }
 }
 

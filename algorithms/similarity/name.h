@@ -14,7 +14,7 @@ inline constexpr size_t mostNameBytes = 4000;
 enum class WordKind : uint8_t {
     Plain,
     Number,
-    /// A few letters that touch a digit, or a sign such as the plus in "S21+". It has no typos.
+    /// A unit, a few letters that touch a digit, or a sign such as the plus in "S21+". It has no typos.
     Code,
     /// One character of a script that has no spaces.
     Character,
@@ -31,16 +31,20 @@ struct Word {
     /// In the name's letters.
     uint16_t begin;
     uint16_t size;
-    WordKind kind;
+    /// A hash of what counts besides its letters, such as the signs in "-20" and "$5". 0 for most.
+    uint16_t marks;
+    WordKind kind : 4;
     /// Which of the similar keys it comes from.
-    uint8_t part;
+    uint8_t part : 4;
     bool isInBrackets : 1;
     /// As an abbreviation is.
     bool isBeforePoint : 1;
     /// No space parts it from the word before, as in "WH-1000XM5".
     bool isAttached : 1;
+    /// Its part is a placeholder, or has an e-mail address or a URL. `marks` is then of the whole part.
+    bool isVerbatim : 1 = false;
     /// Whether the table has it. Set with `rarity`.
-    bool isKnown = true;
+    bool isKnown : 1 = true;
     /// From 0 for a word that every name has, to 1 for one that no other has.
     float rarity = 1;
 
@@ -60,7 +64,9 @@ struct Name {
     std::u32string_view lettersOf(size_t first, size_t last) const {
         return {letters + words[first].begin, letters + words[last].begin + words[last].size};
     }
-    /// Equal for names that have the same words in the same order and parts.
+    /// The words from one of the similar keys.
+    Name part(size_t part) const;
+    /// Equal for names that have the same words and marks in the same order and parts.
     uint64_t hash() const;
 };
 

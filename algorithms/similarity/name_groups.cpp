@@ -1,5 +1,6 @@
 #include "algorithms/similarity/name_groups.h"
 
+#include "algorithms/matching/key_matcher.h"
 #include "algorithms/similarity/model.h"
 
 #include <numeric>
@@ -8,7 +9,7 @@ namespace rowflow {
 namespace {
 
 bool isCommoner(const CountedText& a, const CountedText& b) {
-    return std::tie(a.scope, b.rows, a.position) < std::tie(b.scope, a.rows, b.position);
+    return std::tie(a.scope, b.rows, a.text) < std::tie(b.scope, a.rows, b.text);
 }
 
 }
@@ -19,12 +20,14 @@ NameGroups::NameGroups(NameList names, std::span<const CountedText> texts, const
         CountedText counts;
         uint64_t words;
         uint32_t text;
+        uint32_t wordCount;
     };
     std::vector<Member> members(texts.size());
-    // Texts without a word, such as "-" and "?", have nothing in common.
     workers.forEach(texts.size(), [&](uint32_t text) {
-        members[text] = {texts[text], names[text].words.empty() ? texts[text].position : names[text].hash(),
-                         text};
+        const Name& name = names[text];
+        // Texts without a word in their first part, such as "-" and "?", have nothing in common.
+        members[text] = {texts[text], name.part(0).words.empty() ? hashKey(texts[text].text) : name.hash(),
+                         text, static_cast<uint32_t>(name.words.size())};
     });
     workers.sort(members, [](const Member& a, const Member& b) {
         return a.words != b.words ? a.words < b.words : isCommoner(a.counts, b.counts);
@@ -36,11 +39,14 @@ NameGroups::NameGroups(NameList names, std::span<const CountedText> texts, const
             entries.push_back(member);
         } else {
             entries.back().counts.rows += member.counts.rows;
-            entries.back().counts.position = std::min(entries.back().counts.position, member.counts.position);
         }
         entryOfText_[member.text] = entries.back().text;
     }
-    workers.sort(entries, [](const Member& a, const Member& b) { return isCommoner(a.counts, b.counts); });
+    // Among equals the fuller name leads, or "Store" would gather both "Store 12" and "Store 13".
+    workers.sort(entries, [](const Member& a, const Member& b) {
+        return std::tie(a.counts.scope, b.counts.rows, b.wordCount, a.counts.text) <
+               std::tie(b.counts.scope, a.counts.rows, a.wordCount, b.counts.text);
+    });
     textOfEntry_.resize(entries.size());
     std::vector<uint32_t> places(texts.size());
     workers.forEach(entries.size(), [&](uint32_t entry) {

@@ -11,8 +11,8 @@ struct CountedText {
     /// Only texts that are equal in this can be in one group.
     uint64_t scope;
     uint64_t rows;
-    /// Where it first came. No two are equal.
-    uint64_t position;
+    /// Breaks ties, so that the order of the rows does not. No two are equal.
+    std::string_view text;
 };
 
 /// Finds the texts of one list that mean the same. The commonest of a group leads it, and each of the others
@@ -21,7 +21,7 @@ class NameGroups {
 public:
     NameGroups(NameList names, std::span<const CountedText> texts, const Workers& workers);
 
-    /// For each text, the commonest text of its group, and among equals the first.
+    /// For each text, the commonest text of its group, and among equals the least.
     std::vector<uint32_t> commonestTexts(float minConfidence) const;
 
     // Texts with the same words make one entry. Within a scope the commonest entries come first.

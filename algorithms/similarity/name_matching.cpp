@@ -117,7 +117,7 @@ Candidates NameMatching::candidatesOf(uint32_t key) const {
         const float confidence = std::exchange(confidences[place], 0);
         candidates.push_back({neighboursOf(key)[place].entry, confidence,
                               doubtAbout(evidence[place], confidence, std::ranges::max(confidences)),
-                              evidence[place][Clue::Contradiction] > 0});
+                              evidence[place].isCapped()});
         confidences[place] = confidence;
     }
     std::sort(candidates.begin(), candidates.end(), isLikelier);

@@ -113,13 +113,16 @@ private:
                (wordOf(a).kind != WordKind::Qualifier || wordOf(b).kind != WordKind::Qualifier);
     }
 
-    bool grow(Run& run) const { return isOpen(run.side, ++run.last); }
+    bool grow(Run& run) const {
+        const size_t part = wordOf(run).part;
+        return isOpen(run.side, ++run.last) && wordOf(run).part == part;
+    }
 
     template <class Try>
     void forOpenPairs(size_t side, Try attempt) {
         for (size_t a = 0; a < partners_[side].size(); ++a) {
             for (size_t b = 0; b < partners_[1 - side].size() && isOpen(side, a); ++b) {
-                if (isOpen(1 - side, b))
+                if (isOpen(1 - side, b) && names_[side]->words[a].part == names_[1 - side]->words[b].part)
                     attempt(Run{side, a, a}, Run{1 - side, b, b});
             }
         }

@@ -36,7 +36,7 @@ struct WordPartner {
 using WordPartners = boost::container::small_vector<WordPartner, 16>;
 
 /// For each word of both names. Equal words are paired first, then words that are written apart or as one,
-/// typos, acronyms and abbreviations.
+/// typos, acronyms and abbreviations. Partners come from the same similar key.
 std::array<WordPartners, 2> pairWords(const Name& first, const Name& second);
 
 }

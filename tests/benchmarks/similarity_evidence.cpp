@@ -31,8 +31,11 @@ void write(uint32_t key, uint32_t candidate, const Evidence& evidence) {
 
 void writeDuplicates(const Texts& texts, const Workers& workers) {
     std::vector<CountedText> counts(texts.size());
-    for (size_t text = 0; text < texts.size(); ++text)
-        counts[text] = {0, 1, text};
+    std::vector<std::string> labels(texts.size());
+    for (size_t text = 0; text < texts.size(); ++text) {
+        labels[text] = std::to_string(text);
+        counts[text] = {0, 1, labels[text]};
+    }
     const NameGroups groups(namesOf(texts, workers), counts, workers);
     for (uint32_t entry = 0; entry < groups.entries(); ++entry) {
         const auto [neighbours, evidence] = groups.compare(entry);

@@ -1,4 +1,5 @@
 #include "algorithms/similarity/name_groups.h"
+#include "algorithms/similarity/name_matching.h"
 #include "algorithms/similarity/name_terms.h"
 #include "analysis/diagnosis_words.h"
 #include "nodes/enrich/lookup/similar/decisions.h"
@@ -65,6 +66,35 @@ struct Bench {
         return {texts.size(),
                 [&](uint32_t name, std::vector<std::string_view>& parts) { parts.emplace_back(texts[name]); },
                 workers};
+    }
+
+    /// For each of these different texts, the spelling of its group.
+    std::map<std::string, std::string> spellingsOf(const Texts& texts, float minConfidence) const {
+        std::vector<CountedText> counts;
+        for (const std::string& text : texts)
+            counts.push_back({0, 1, text});
+        const RowList groups = NameGroups(namesOf(texts), counts, workers).commonestTexts(minConfidence);
+        std::map<std::string, std::string> spellings;
+        for (size_t text = 0; text < texts.size(); ++text)
+            spellings[texts[text]] = texts[groups[text]];
+        return spellings;
+    }
+
+    bool areOneGroup(const std::string& a, const std::string& b) const {
+        const auto spellings = spellingsOf({a, b, "Globex Corp"}, 0.46F);
+        return spellings.at(a) == spellings.at(b);
+    }
+
+    bool matches(const std::string& key, const std::string& name) const {
+        const NameIndex index(namesOf({name, "Globex Corp"}), workers);
+        const NameMatching matching(
+            index, namesOf({key}),
+            [](uint32_t) {
+                return SearchScope{0, 2};
+            },
+            true, workers);
+        const Candidates candidates = matching.candidatesOf(0);
+        return !candidates.empty() && candidates.front().confidence > 0.46F;
     }
 };
 
@@ -203,17 +233,71 @@ private slots:
     void stepsOfOneTypoDoNotLeadAGroupAway() {
         const Bench bench;
         Texts chain{"kalimano betusira dopenali"};
-        std::vector<CountedText> counts{{0, 1, 0}};
         for (size_t at = 0; at < chain.front().size(); ++at) {
             if (chain.front()[at] == ' ')
                 continue;
             chain.push_back(std::string(chain.back()).replace(at, 1, 1, "wvzcfgh"[at % 7]));
-            counts.push_back({0, 1, counts.size()});
         }
+        std::vector<CountedText> counts;
+        for (const std::string& text : chain)
+            counts.push_back({0, chain.size() - counts.size(), text});
         const RowList groups = NameGroups(bench.namesOf(chain), counts, bench.workers).commonestTexts(0.2F);
         QVERIFY(std::set(groups.begin(), groups.end()).size() < chain.size());
         for (size_t text = 0; text < chain.size(); ++text)
             QVERIFY(text - groups[text] < chain.size() / 2);
+    }
+
+    void signsUnitsNegationsPlaceholdersAndAddressesKeepNamesApart() {
+        const Bench bench;
+        const std::pair<std::string, std::string> pairs[] = {
+            {"-100.00", "100.00"},
+            {"(100.00)", "100.00"},
+            {"Freezer -20 C", "Freezer 20 C"},
+            {"Gift card $50", "Gift card €50"},
+            {"Age <18", "Age >18"},
+            {"Age <18", "Age <=18"},
+            {"Discount 10%", "Discount $10"},
+            {"Mr David Jones", "Mrs David Jones"},
+            {"Levothyroxine 50 mcg tablets", "Levothyroxine 50 mg tablets"},
+            {"Rice Basmati 5 kg", "Rice Basmati 5 g"},
+            {"Unsalted butter 250g", "Salted butter 250g"},
+            {"Non-alcoholic beer", "Alcoholic beer"},
+            {"Inactive customer account", "Active customer account"},
+            {"Blood group A+", "Blood group A-"},
+            {"Rating AA", "Rating AA-"},
+            {"unknown", "Unknown Worlds"},
+            {"TBD", "Toronto Business Development"},
+            {"n/a", "N.A."},
+            {"aking@acme.com", "aking2@acme.com"},
+            {"john.smith@acme.com", "john.smith@acme.com.au"},
+            {"john.smith@acme.com", "smith.john@acme.com"},
+            {"https://acme.com/a-b", "https://acme.com/a/b"}};
+        for (const auto& [a, b] : pairs)
+            QVERIFY2(!bench.areOneGroup(a, b) && !bench.matches(a, b) && !bench.matches(b, a), a.c_str());
+    }
+
+    void hyphensAndOtherSpellingsOfSignsDoNot() {
+        const Bench bench;
+        const std::pair<std::string, std::string> pairs[] = {{"Sony WH-1000", "Sony WH 1000"},
+                                                             {"Store - 12", "Store 12"},
+                                                             {"Gift card 50 €", "Gift card €50"},
+                                                             {"Rice Basmati 5kg", "Rice Basmati 5 kilos"},
+                                                             {"Mr David Jones", "David Jones"},
+                                                             {"Non-alcoholic beer", "Nonalcoholic beer"},
+                                                             {"John.Smith@Acme.com ", "john.smith@acme.com"}};
+        for (const auto& [a, b] : pairs)
+            QVERIFY2(bench.areOneGroup(a, b) && bench.matches(a, b), a.c_str());
+    }
+
+    void theOrderOfTheTextsChangesNoGroupOrSpelling() {
+        const Bench bench;
+        NameDice dice(11, 40);
+        Texts texts = dice.keysFor(dice.names(150), 600);
+        std::ranges::sort(texts);
+        texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
+        const auto spellings = bench.spellingsOf(texts, 0.85F);
+        std::ranges::reverse(texts);
+        QVERIFY(bench.spellingsOf(texts, 0.85F) == spellings);
     }
 
     void neitherOrderNorThreadsChangeAnAnswer() {
@@ -298,9 +382,18 @@ private slots:
             QVERIFY(decisions.at(text).front().candidate == text && decisions.at(text).front().isMatch);
         }
 
-        folder.write("decided.csv", "note;match;key;candidate\nasked Ann;true;a;b\n;;c;d\n");
+        folder.write("decided.csv", "\xEF\xBB\xBFnote;match;key;candidate\nasked Ann;true;a;b\n;;c;d\n");
         recordDecision(path, {"a", "b", false});
-        QCOMPARE(folder.read("decided.csv"), "note,match,key,candidate\n,,c,d\nasked Ann,false,a,b\n");
+        QCOMPARE(folder.read("decided.csv"),
+                 "\xEF\xBB\xBFnote;match;key;candidate\n;;c;d\nasked Ann;false;a;b\n");
+
+        folder.write("decided.csv", "key,candidate,match\nM\xFCller,Muller,false\n");
+        try {
+            readDecisions(path);
+            QFAIL("windows-1252 was read");
+        } catch (const RunError& error) {
+            QVERIFY(QByteArray(error.what()).contains("Save the file as UTF-8"));
+        }
     }
 
     void theFingerprintFollowsTheDecisions() {

@@ -69,7 +69,7 @@ public:
         fitsMemory_ = memory.add(keys_.size() * 2 * bytesToScoreKey);
         std::vector<CountedText> texts(keys_.size());
         workers.forEach(keys_.size(), [&](uint32_t key) {
-            texts[key] = {hashKey(partOf(key, EqualKeys)), keys_[key].rows, keys_[key].position};
+            texts[key] = {hashKey(partOf(key, EqualKeys)), keys_[key].rows, keys_[key].key};
         });
         const auto partsOf = [this](uint32_t key, std::vector<std::string_view>& parts) {
             for (size_t part = 0; part < plan_->keys.size(); ++part)

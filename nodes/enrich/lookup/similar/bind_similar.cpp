@@ -2,6 +2,8 @@
 
 #include "algorithms/matching/key_matcher.h"
 #include "algorithms/similarity/similar_key.h"
+#include "connections/storage/storage.h"
+#include "nodes/flow_outputs.h"
 #include "runtime/text/count_of.h"
 
 #include <algorithm>
@@ -20,6 +22,20 @@ void warnOfIdleSettings(BindContext& node) {
     }
     if (node.isWired("review"))
         node.warn("\"review\" gives no rows, since no key has the operator \"similar\".");
+}
+
+void checkDecisionsAreNoOutput(const BindContext& node) {
+    const std::string& path = node["decisions"].text();
+    if (path.empty())
+        return;
+    for (const FlowOutput& output : outputsOf(node.plan())) {
+        if (output.path != "-" && (realPath(output.path) == realPath(path) || isSameFile(output.path, path)))
+            throw SettingError(
+                "decisions",
+                fmt::format(
+                    "{} is also written by {}, which would replace the decisions. Write to another file.",
+                    path, output.node->title()));
+    }
 }
 
 Json asJson(const Decisions& decisions) {
@@ -77,6 +93,7 @@ std::shared_ptr<const SimilarPolicy> bindSimilarPolicy(BindContext& node) {
         return nullptr;
     }
     checkSimilarKeyCount("keys", count);
+    checkDecisionsAreNoOutput(node);
     auto policy = std::make_shared<SimilarPolicy>(similarPolicyOf(node.settings(), node.onStream()));
     if (policy->oneToOne)
         node.needsEnd("\"oneToOne\" must see all keys before it gives a row to one. Turn it off.");

@@ -7,14 +7,24 @@
 #include "runtime/os/file_stamp.h"
 #include "runtime/tables/table_scan.h"
 #include "runtime/text/ascii.h"
+#include "runtime/text/byte_order_mark.h"
 #include "runtime/text/utf8.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 
 namespace rowflow {
 namespace {
 
 using Cells = std::vector<std::string>;
+
+/// A spreadsheet may change it. Only the header is asked, so that a line with another one is noticed.
+char separatorOf(std::string_view text) {
+    const std::string_view header = trimAscii(text).substr(0, trimAscii(text).find_first_of("\r\n"));
+    return std::ranges::max({',', ';', '\t', '|'}, {},
+                            [&](char separator) { return std::ranges::count(header, separator); });
+}
 
 /// The file as text, with whatever other columns its owner has given it.
 struct DecisionFile {
@@ -23,22 +33,50 @@ struct DecisionFile {
     size_t key = 0;
     size_t candidate = 1;
     size_t match = 2;
+    char separator = ',';
+    std::string byteOrderMark;
 
     explicit DecisionFile(const std::string& path) {
         if (FileStamp::of(path).size == 0)
             return;
+        learnStyle(path);
+        try {
+            read(path);
+        } catch (const RunError& error) {
+            // The reader's advice goes on to name settings that a Lookup lacks.
+            constexpr std::string_view advice = "Correct the row";
+            const std::string_view message = error.what();
+            if (const size_t at = message.rfind(advice); at != message.npos)
+                throw RunError("{}Give it the same cells and separator as the first line.",
+                               message.substr(0, at));
+            throw;
+        }
+    }
+
+    void learnStyle(const std::string& path) {
+        std::ifstream stream(path, std::ios::binary);
+        const std::string bytes(std::istreambuf_iterator<char>(stream), {});
+        if (const std::optional<size_t> at = firstInvalidUtf8(bytes))
+            throw RunError("line {} of the decisions in {} is not UTF-8. Save the file as UTF-8, which Excel "
+                           "calls \"CSV UTF-8\".",
+                           std::ranges::count(std::string_view(bytes).substr(0, *at), '\n') + 1, path);
+        const std::string_view text = withoutByteOrderMark(bytes);
+        byteOrderMark = bytes.substr(0, bytes.size() - text.size());
+        separator = separatorOf(text);
+    }
+
+    void read(const std::string& path) {
         const FormatType csv = csvFormatType();
         Json settings = Json::object();
         for (const Setting& setting : csv.settings)
             settings.set(setting.key, setting.defaultValue);
-        // Nothing is guessed but the separator, which a spreadsheet may change.
         const Json fixed = Json::object({{"path", path},
+                                         {"separator", std::string(1, separator)},
                                          {"header", true},
                                          {"skipRows", 0},
                                          {"skip", false},
                                          {"quote", "\""},
                                          {"escape", "none"},
-                                         {"shortRows", "null"},
                                          {"nulls", Json::array({""})}});
         for (const auto& [name, value] : fixed.members())
             settings.set(name, value);
@@ -54,7 +92,8 @@ struct DecisionFile {
     }
 
     size_t columnNamed(std::string_view name, const std::string& path) const {
-        const auto found = std::ranges::find(header, name);
+        const auto found = std::ranges::find_if(
+            header, [&](const std::string& own) { return equalIgnoringAsciiCase(trimAscii(own), name); });
         if (found == header.end())
             throw RunError("the decisions in {} have no column {}. Start the file with the line "
                            "\"key,candidate,match\".",
@@ -95,7 +134,8 @@ struct DecisionFile {
             batch.columns.push_back(std::move(cells));
         }
         OutputFile file(path);
-        file.write(formatCsv(batch, {}).text());
+        file.write(byteOrderMark);
+        file.write(formatCsv(batch, {.separator = separator}).text());
         file.prepare();
         file.commit();
     }
@@ -104,6 +144,11 @@ struct DecisionFile {
 }
 
 Decisions readDecisions(const std::string& path) {
+    std::error_code unreadable;
+    if (const auto folder = std::filesystem::path(path).parent_path();
+        !folder.empty() && !std::filesystem::is_directory(folder, unreadable))
+        throw RunError(
+            "the folder of the decisions in {} does not exist. Correct the path, or make the folder.", path);
     const DecisionFile file(path);
     Decisions decisions;
     for (const Cells& row : file.rows) {

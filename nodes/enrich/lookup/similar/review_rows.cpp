@@ -54,7 +54,7 @@ Batch reviewRows(const LookupPlan& plan, const SimilarTable& table, std::span<co
     const auto counts = column(Type::Int);
     for (size_t row = 0; const DoubtfulKey& key : keys) {
         for (const Candidate& candidate : key.choice->candidates) {
-            texts->setText(row, table.textOfKey(key.entry.key));
+            texts->setText(row, table.textOfKey(key.entry.key) + table.groupSuffixOf(key.entry.key));
             candidates->setText(row, table.textOfEntry(candidate.entry));
             confidences->values<double>()[row] = shownConfidence(candidate);
             reasons->setText(row, wordsFor(candidate.doubt));

@@ -1,5 +1,7 @@
 #include "nodes/enrich/lookup/similar/similar_choices.h"
 
+#include "nodes/enrich/lookup/similar/decision_index.h"
+
 #include <cmath>
 #include <utility>
 
@@ -42,16 +44,47 @@ public:
     }
 
 private:
-    std::span<const Decision> decisionsOn(uint32_t key) const {
-        const auto found = policy_.decisions.empty() ? policy_.decisions.end()
-                                                     : policy_.decisions.find(table_.textOfKey(keys_[key]));
-        return found == policy_.decisions.end() ? std::span<const Decision>() : found->second;
+    using FoundDecisions = std::vector<DecisionIndex::Found>;
+
+    FoundDecisions decisionsOn(uint32_t key) const {
+        if (policy_.decisions.empty())
+            return {};
+        return decisions_.find(table_.textOfKey(keys_[key]), table_.groupSuffixOf(keys_[key]));
     }
 
-    bool isRejected(uint32_t entry, std::span<const Decision> decisions) const {
-        return std::ranges::any_of(decisions, [&](const Decision& decision) {
-            return !decision.isMatch && decision.candidate == table_.textOfEntry(entry);
+    /// Null if there is none.
+    const DecisionIndex::Found* decisionFor(uint32_t entry, const FoundDecisions& decisions) const {
+        const auto found = std::ranges::find_if(decisions, [&](const DecisionIndex::Found& one) {
+            return one.decision->candidate == table_.textOfEntry(entry);
         });
+        return found == decisions.end() ? nullptr : &*found;
+    }
+
+    bool isRejected(uint32_t entry, const FoundDecisions& decisions) const {
+        const DecisionIndex::Found* found = decisionFor(entry, decisions);
+        return found && !found->decision->isMatch;
+    }
+
+    /// Only the rejection of that very pair overrules an exact match.
+    std::optional<uint32_t> exactEntry(uint32_t key, const SearchScope& scope,
+                                       const FoundDecisions& decisions) const {
+        const std::optional<uint32_t> exact = table_.exactEntry(keys_[key], scope);
+        return exact && isRejected(*exact, decisions) && decisionFor(*exact, decisions)->isOnSpelling
+                   ? std::nullopt
+                   : exact;
+    }
+
+    std::optional<uint32_t> acceptedEntry(const SearchScope& scope, const FoundDecisions& decisions) const {
+        std::optional<uint32_t> accepted;
+        for (const auto& [decision, isOnSpelling] : decisions) {
+            if (!decision->isMatch)
+                continue;
+            const std::set<uint32_t>& entries = accepted_.at(decision->candidate);
+            if (const auto first = entries.lower_bound(scope.begin);
+                first != entries.end() && isInScope(*first, scope))
+                accepted = *first;
+        }
+        return accepted;
     }
 
     /// Gives the decisions for which there are none.
@@ -78,21 +111,14 @@ private:
     /// A key that a decision or an exact match settles is sought only there, so that it counts as a rival.
     SearchScope settleOrScope(uint32_t key) {
         SearchScope scope = table_.scopeOf(keys_[key]);
-        SimilarChoice& choice = choices_[key];
-        const std::span<const Decision> decisions = decisionsOn(key);
-        std::optional<uint32_t> settled;
-        for (const Decision& decision : decisions) {
-            if (!decision.isMatch)
-                continue;
-            const std::set<uint32_t>& entries = accepted_.at(decision.candidate);
-            if (const auto first = entries.lower_bound(scope.begin);
-                first != entries.end() && isInScope(*first, scope))
-                settled = *first;
-        }
-        choice.isDecided = settled.has_value();
-        settled = settled ? settled : table_.exactEntry(keys_[key], scope);
-        if (!settled || isRejected(*settled, decisions))
+        const FoundDecisions decisions = decisionsOn(key);
+        std::optional<uint32_t> settled = exactEntry(key, scope, decisions);
+        settled = settled ? settled : acceptedEntry(scope, decisions);
+        if (!settled)
             return scope;
+        SimilarChoice& choice = choices_[key];
+        const DecisionIndex::Found* found = decisionFor(*settled, decisions);
+        choice.isDecided = found && found->isOnSpelling;
         choice.candidates = {certain(*settled)};
         return {*settled, *settled + 1};
     }
@@ -102,7 +128,7 @@ private:
         SimilarChoice& choice = choices_[key];
         if (!choice.candidates.empty())
             return;
-        const std::span<const Decision> decisions = decisionsOn(key);
+        const FoundDecisions decisions = decisionsOn(key);
         for (Candidate candidate : matching.candidatesOf(key)) {
             candidate.confidence = std::min(candidate.confidence, mostUnsettled);
             if (candidate.confidence >= leastCounted && !isRejected(candidate.entry, decisions))
@@ -205,6 +231,7 @@ private:
     std::span<const std::string_view> keys_;
     const SimilarPolicy& policy_;
     const Workers& workers_;
+    DecisionIndex decisions_{policy_.decisions, table_.hasEqualKeys()};
     std::vector<SimilarChoice> choices_;
     /// By the text of an accepted candidate.
     std::map<std::string, std::set<uint32_t>> accepted_;

@@ -12,7 +12,7 @@ namespace rowflow {
 struct SimilarChoice {
     /// The plausible ones. The first is the match, if there is one.
     boost::container::small_vector<Candidate, 2> candidates;
-    /// It is a decision's, and not only exact.
+    /// A decision on the key's very spelling accepts it.
     bool isDecided = false;
     /// Why the first is no match, whatever the least confidence.
     std::optional<Doubt> bar;

@@ -54,6 +54,13 @@ std::string SimilarTable::textOfEntry(uint32_t entry) const {
     return textOf(entries_[entry].key, entryParts_);
 }
 
+std::string SimilarTable::groupSuffixOf(std::string_view key) const {
+    std::vector<std::string> values;
+    for (size_t part = 0; part < firstSimilar_; ++part)
+        values.push_back(keyText(keyPart(key, part, keyParts_), 1));
+    return values.empty() ? "" : fmt::format(" [{}]", fmt::join(values, ", "));
+}
+
 std::string_view SimilarTable::partOfEntry(uint32_t entry, size_t part) const {
     return keyPart(entries_[entry].key, part, entryParts_);
 }
@@ -83,7 +90,7 @@ SearchScope SimilarTable::scopeOf(std::string_view key) const {
     if (isBlank(key))
         return {};
     SearchScope scope{0, static_cast<uint32_t>(size())};
-    if (firstSimilar_ > 0) {
+    if (hasEqualKeys()) {
         const uint64_t group = entryOf(key, keyParts_).group;
         scope.begin = std::ranges::lower_bound(entries_, group, {}, &Entry::group) - entries_.begin();
         scope.end = std::ranges::upper_bound(entries_, group, {}, &Entry::group) - entries_.begin();
@@ -104,6 +111,8 @@ SearchScope SimilarTable::scopeOf(std::string_view key) const {
 }
 
 std::optional<uint32_t> SimilarTable::exactEntry(std::string_view key, const SearchScope& scope) const {
+    if (keyPart(key, firstSimilar_, keyParts_).empty())
+        return std::nullopt;
     const uint64_t text = entryOf(key, keyParts_).text;
     const auto end = entries_.begin() + scope.end;
     for (auto found = std::ranges::lower_bound(entries_.begin() + scope.begin, end, text, {}, &Entry::text);

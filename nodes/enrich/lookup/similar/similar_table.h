@@ -24,11 +24,15 @@ public:
     const std::shared_ptr<const MatchTable>& rows() const { return rows_; }
     const NameIndex& index() const { return *index_; }
     size_t size() const { return entries_.size(); }
+    bool hasEqualKeys() const { return firstSimilar_ > 0; }
     bool fitsMemory() const { return fitsMemory_; }
 
     /// The similar parts that are not empty, with commas between them.
     std::string textOfKey(std::string_view key) const;
     std::string textOfEntry(uint32_t entry) const;
+    /// The values of its equal keys, such as " [UK]", which follow its text in a review. Empty without such
+    /// keys.
+    std::string groupSuffixOf(std::string_view key) const;
     /// One of an entry's equal or similar parts.
     std::string_view partOfEntry(uint32_t entry, size_t part) const;
     /// Equal for keys that differ only in their ranges.
@@ -38,7 +42,7 @@ public:
     NameList namesOf(std::span<const std::string_view> keys, const Workers& workers) const;
     /// The entries that meet the key's other conditions.
     SearchScope scopeOf(std::string_view key) const;
-    /// The one in that scope whose text is the key's own.
+    /// The one in that scope whose text is the key's own. None if its first similar part is empty.
     std::optional<uint32_t> exactEntry(std::string_view key, const SearchScope& scope) const;
     Answers answersFor(std::span<const Pair> pairs) const;
 
