@@ -244,6 +244,15 @@ void addCluesOfWords(const PairedPart& key, const PairedPart& candidate, Evidenc
     raise(evidence[Clue::Contradiction], flag(mayBeLookalikes(keySide, candidateSide, evidence)));
 }
 
+/// By itself Joan may be a typo of John. At one address they are as likely to be two people.
+bool mayBeRelatives(const Evidence& evidence) {
+    using enum Clue;
+    // One letter in four.
+    constexpr float largeTypo = 0.75F;
+    return evidence[Words] <= saturated(2, 3) &&
+           (evidence[TypoIsWord] > 0 || (evidence[LetterReplaced] > 0 && evidence[WorstTypo] >= largeTypo));
+}
+
 /// Each of several similar keys must hold by itself, or a shared address would make one of a whole household.
 Conflict conflictAmongParts(const Name& key, const Name& candidate) {
     if (key.words.front().part > 0 || candidate.words.front().part > 0)
@@ -259,7 +268,8 @@ Conflict conflictAmongParts(const Name& key, const Name& candidate) {
             return conflict;
         Evidence evidence;
         addCluesOfWords({own, ofOwn}, {other, ofOther}, evidence);
-        if (evidence[Clue::Contradiction] > 0 || evidence[Clue::AsideReplaced] > 0)
+        if (evidence[Clue::Contradiction] > 0 || evidence[Clue::AsideReplaced] > 0 ||
+            mayBeRelatives(evidence))
             return Conflict::Part;
     }
     return Conflict::None;

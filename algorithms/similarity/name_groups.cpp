@@ -20,14 +20,15 @@ NameGroups::NameGroups(NameList names, std::span<const CountedText> texts, const
         CountedText counts;
         uint64_t words;
         uint32_t text;
-        uint32_t wordCount;
+        uint32_t majorWords;
     };
     std::vector<Member> members(texts.size());
     workers.forEach(texts.size(), [&](uint32_t text) {
         const Name& name = names[text];
         // Texts without a word in their first part, such as "-" and "?", have nothing in common.
-        members[text] = {texts[text], name.part(0).words.empty() ? hashKey(texts[text].text) : name.hash(),
-                         text, static_cast<uint32_t>(name.words.size())};
+        members[text] = {
+            texts[text], name.part(0).words.empty() ? hashKey(texts[text].text) : name.hash(), text,
+            static_cast<uint32_t>(std::ranges::count_if(name.words, std::not_fn(&Word::isMinor)))};
     });
     workers.sort(members, [](const Member& a, const Member& b) {
         return a.words != b.words ? a.words < b.words : isCommoner(a.counts, b.counts);
@@ -44,8 +45,8 @@ NameGroups::NameGroups(NameList names, std::span<const CountedText> texts, const
     }
     // Among equals the fuller name leads, or "Store" would gather both "Store 12" and "Store 13".
     workers.sort(entries, [](const Member& a, const Member& b) {
-        return std::tie(a.counts.scope, b.counts.rows, b.wordCount, a.counts.text) <
-               std::tie(b.counts.scope, a.counts.rows, a.wordCount, b.counts.text);
+        return std::tie(a.counts.scope, b.counts.rows, b.majorWords, a.counts.text) <
+               std::tie(b.counts.scope, a.counts.rows, a.majorWords, b.counts.text);
     });
     textOfEntry_.resize(entries.size());
     std::vector<uint32_t> places(texts.size());

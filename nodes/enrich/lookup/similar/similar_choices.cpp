@@ -112,12 +112,13 @@ private:
     SearchScope settleOrScope(uint32_t key) {
         SearchScope scope = table_.scopeOf(keys_[key]);
         const FoundDecisions decisions = decisionsOn(key);
-        std::optional<uint32_t> settled = exactEntry(key, scope, decisions);
-        settled = settled ? settled : acceptedEntry(scope, decisions);
+        const std::optional<uint32_t> exact = exactEntry(key, scope, decisions);
+        const std::optional<uint32_t> settled = exact ? exact : acceptedEntry(scope, decisions);
         if (!settled)
             return scope;
         SimilarChoice& choice = choices_[key];
         const DecisionIndex::Found* found = decisionFor(*settled, decisions);
+        choice.isExact = exact.has_value();
         choice.isDecided = found && found->isOnSpelling;
         choice.candidates = {certain(*settled)};
         return {*settled, *settled + 1};
@@ -197,7 +198,9 @@ private:
             claims[key] = choice.candidates.empty()
                               ? Claim{noRow, 0, 0, key}
                               : Claim{choice.candidates.front().entry,
-                                      choice.isDecided ? -2 : -choice.candidates.front().confidence,
+                                      choice.isExact     ? -3
+                                      : choice.isDecided ? -2
+                                                         : -choice.candidates.front().confidence,
                                       table_.hashWithoutRanges(keys_[key]), key};
         });
         workers_.sort(claims);

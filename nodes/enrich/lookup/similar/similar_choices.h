@@ -17,6 +17,7 @@ struct SimilarChoice {
     /// Why the first is no match, whatever the least confidence.
     std::optional<Doubt> bar;
     bool isMatch = false;
+    bool isExact = false;
 
     bool isInDoubt() const { return !isMatch && !candidates.empty(); }
     /// The highest `minConfidence` at which it would match, or 0.
