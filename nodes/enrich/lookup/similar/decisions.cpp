@@ -22,8 +22,9 @@ using Cells = std::vector<std::string>;
 /// A spreadsheet may change it. Only the header is asked, so that a line with another one is noticed.
 char separatorOf(std::string_view text) {
     const std::string_view header = trimAscii(text).substr(0, trimAscii(text).find_first_of("\r\n"));
-    return std::ranges::max({',', ';', '\t', '|'}, {},
-                            [&](char separator) { return std::ranges::count(header, separator); });
+    constexpr std::string_view separators = ",;\t|";
+    return *std::ranges::max_element(separators, {},
+                                     [&](char separator) { return std::ranges::count(header, separator); });
 }
 
 /// The file as text, with whatever other columns its owner has given it.
