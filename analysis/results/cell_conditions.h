@@ -16,9 +16,11 @@ std::string hasValue(const Field& column, const ColumnPtr& cells, size_t row, bo
 /// The column's value where it has one, so that a cell which has none is no error.
 std::string valueOrNull(const Field& column);
 
-/// What a user typed for a value of the column, as an expression spells it.
-std::string literalFor(const Field& column, const std::string& typed);
+/// Compares the column by `test`, such as "<=", with a value that is typed as the grid shows its cells. A day
+/// stands for all its times. Throws an Error that says what to type, if it is no value of the column.
+std::string comparedWithTyped(const Field& column, std::string_view test, const std::string& typed);
 
+/// These go by the cells as the grid shows them.
 std::string containsText(const Field& column, std::string_view text);
 std::string containsAnywhere(const Schema& columns, std::string_view text);
 

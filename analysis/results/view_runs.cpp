@@ -6,8 +6,11 @@
 #include "nodes/traits/export_settings.h"
 #include "runtime/flow/literal_setting.h"
 #include "runtime/plan/bind_context.h"
+#include "runtime/text/ascii.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/amount_text.h"
+#include "runtime/values/number_text.h"
 
 #include <algorithm>
 
@@ -17,10 +20,33 @@ namespace {
 /// No file has such a column.
 const std::string numberColumn = "\n#";
 
+/// Write CSV guards only against text that calls something, and so lets =1+1 pass.
+bool wouldBeCalculated(std::string_view cell) {
+    const std::string_view text = trimAscii(cell);
+    Decimal number{};
+    return text.size() > 1 && std::string_view("=+-@").find(text.front()) != std::string_view::npos &&
+           !parseDecimal(text, anyAmount('.'), number) && !parseDecimal(text, anyAmount(','), number);
+}
+
+ColumnPtr withoutFormulas(const ColumnPtr& cells) {
+    if (cells->type().storage() != Type::Text || isClock(cells->type().type))
+        return cells;
+    const std::shared_ptr<Column> inert = relabel(*cells, cells->type());
+    for (size_t row = 0; row < cells->size(); ++row) {
+        if (!cells->isNull(row) && wouldBeCalculated(cells->texts()[row]))
+            inert->setText(row, fmt::format("'{}", cells->texts()[row]));
+    }
+    return inert;
+}
+
+/// How a view gives its rows to the nodes.
+enum class ViewRows : uint8_t { Plain, Numbered, WithoutFormulas };
+
 class ViewSource : public Operator {
 public:
-    ViewSource(RowView view, const RunContext& run)
-        : view_(std::move(view)), parts_(view_.parts()), columns_(markedIn(run.needed.outputs.front())) {
+    ViewSource(RowView view, ViewRows form, const RunContext& run)
+        : view_(std::move(view)), form_(form), parts_(view_.parts()),
+          columns_(markedIn(run.needed.outputs.front())) {
         isNumbered_ = std::erase(columns_, view_.schema().size()) > 0;
     }
 
@@ -29,6 +55,10 @@ public:
             return {};
         return [this, index = given_++](Output& output) {
             Batch rows = view_.part(index, columns_);
+            if (form_ == ViewRows::WithoutFormulas) {
+                for (const size_t column : columns_)
+                    rows.columns[column] = withoutFormulas(rows.columns[column]);
+            }
             if (isNumbered_) {
                 const auto numbers = makeColumn({Type::Int}, rows.rows);
                 for (size_t row = 0; row < rows.rows; ++row)
@@ -45,6 +75,7 @@ public:
 
 private:
     RowView view_;
+    ViewRows form_;
     size_t parts_;
     std::vector<size_t> columns_;
     bool isNumbered_ = false;
@@ -54,18 +85,22 @@ private:
 /// A chain of nodes behind a view.
 class ViewFlow {
 public:
-    ViewFlow(const RowView& view, bool isNumbered, std::vector<NodeEntry> chain, Registry registry)
+    ViewFlow(const RowView& view, ViewRows form, std::vector<NodeEntry> chain, Registry registry)
         : registry_(std::move(registry)) {
         Schema columns = view.schema();
-        if (isNumbered)
+        for (Field& column : columns) {
+            if (form == ViewRows::WithoutFormulas && wouldBeCalculated(column.name))
+                column.name.insert(0, 1, '\'');
+        }
+        if (form == ViewRows::Numbered)
             columns.push_back({numberColumn, {Type::Int}});
         registry_.add(NodeType{.type = "shown rows",
                                .role = Role::Source,
                                .outputs = {{"out"}},
-                               .bind = [view, columns](BindContext& node) {
+                               .bind = [view, form, columns](BindContext& node) {
                                    node.setOutput("out", columns);
-                                   return BoundNode{[view](RunContext& run) {
-                                       return std::make_unique<ViewSource>(view, run);
+                                   return BoundNode{[view, form](RunContext& run) {
+                                       return std::make_unique<ViewSource>(view, form, run);
                                    }};
                                }});
         FlowDocument flow{.nodes = {{"0", "shown rows"}}};
@@ -111,13 +146,13 @@ std::pair<RowList, std::string> rowsThrough(const RowView& view, const NodeEntry
                                 .config = Json::object({{"columns", Json::array({numberColumn})}})};
     RowList rows;
     rows.reserve(view.rows());
-    const RunReport report =
-        ViewFlow(view, true, {node, onlyNumbers}, registry).tap([&](const PortName&, const Batch& batch) {
-            return [&rows, batch] {
-                const auto* numbers = batch.columns.front()->values<int64_t>();
-                rows.insert(rows.end(), numbers, numbers + batch.rows);
-            };
-        });
+    const RunReport report = ViewFlow(view, ViewRows::Numbered, {node, onlyNumbers}, registry)
+                                 .tap([&](const PortName&, const Batch& batch) {
+                                     return [&rows, batch] {
+                                         const auto* numbers = batch.columns.front()->values<int64_t>();
+                                         rows.insert(rows.end(), numbers, numbers + batch.rows);
+                                     };
+                                 });
     const NodeReport& own = report.nodes[1];
     const uint64_t errors = own.counts.outputs[registry.nodeType(node.type).errorPort()];
     return {std::move(rows),
@@ -181,7 +216,7 @@ ArrangedRows arrange(const std::shared_ptr<const RowStore>& store, const Arrange
 
 std::shared_ptr<const RowStore> resultOf(const RowView& view, std::vector<NodeEntry> chain,
                                          const Registry& registry) {
-    const ViewFlow flow(view, false, std::move(chain), registry);
+    const ViewFlow flow(view, ViewRows::Plain, std::move(chain), registry);
     const auto result = std::make_shared<RowStore>(flow.outputColumns());
     const RunReport report = flow.tap([&](const PortName&, const Batch& batch) {
         return [&result, block = result->pack(batch)] { result->append(block); };
@@ -210,7 +245,8 @@ void exportRows(const RowView& view, const std::string& path, const Registry& re
     Json config = forExport ? forExport->config : Json::object();
     config.set(std::ranges::find(writer->settings, SettingKind::OutputFile, &Setting::kind)->key,
                literalSetting(path));
-    ViewFlow(view, false, {{.type = writer->type, .config = config}}, registry).run({});
+    const ViewRows form = config["formulas"].text() == "text" ? ViewRows::WithoutFormulas : ViewRows::Plain;
+    ViewFlow(view, form, {{.type = writer->type, .config = config}}, registry).run({});
 }
 
 }

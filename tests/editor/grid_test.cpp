@@ -15,6 +15,13 @@ private slots:
     void groupsThousandsOfQuantities();
     void arrangesWithoutChangingTheFlow();
     void aBarOfTheProfileFilters();
+    void aFilterTakesValuesAsTheyAreShown();
+    void aStepWorksOnTheView();
+    void aBranchCoversNoWire();
+    void asksBeforeAnExportThatLacksRows();
+    void sumsNoDifferentUnits();
+    void labelsEachBar();
+    void aMenuHasEachMnemonicOnce();
     void sumsTheSelection();
     void exportsWhatIsShown();
     void chartsAResult();
@@ -43,6 +50,12 @@ Widget* named(const QWidget& parent, const QString& name) {
     const QList<Widget*> all = parent.findChildren<Widget*>();
     return *std::ranges::find_if(
         all, [&](const Widget* own) { return own->accessibleName() == name && own->isVisible(); });
+}
+
+const ChartPane& chartPaneOf(const EditorDriver& editor) {
+    const QList<QFrame*> frames = editor.pane().findChildren<QFrame*>();
+    return *dynamic_cast<ChartPane*>(
+        *std::ranges::find_if(frames, [](QFrame* own) { return dynamic_cast<ChartPane*>(own); }));
 }
 
 void writeWorkbook(const EditorDriver& editor) {
@@ -120,6 +133,131 @@ void GridTest::aBarOfTheProfileFilters() {
     }
 }
 
+void GridTest::aFilterTakesValuesAsTheyAreShown() {
+    EditorDriver editor;
+    editor.folder.write("few.csv", "id,amount\n1,5.00\n2,1000.00\n3,1500.00\n");
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "few.csv"}])");
+    editor.choose("amount", -1, {"Filter…"});
+    auto* tests = named<QComboBox>(*editor.front(), "What to pick");
+    tests->setFocus();
+    tests->setCurrentText("is more than");
+    editor.press(Qt::Key_Return);
+    QVERIFY(editor.pane().table.arrangement() == Arrangement());
+    editor.type("1,0");
+    editor.press(Qt::Key_Return);
+    editor.waitForWords("Type a number");
+    editor.picture("filter-refused");
+    editor.type("00");
+    editor.press(Qt::Key_Return);
+    editor.waitUntilIdle();
+    COMPARE_TEXT(editor.rows(), "id|amount\n3|1500.00");
+}
+
+void GridTest::aStepWorksOnTheView() {
+    EditorDriver editor;
+    editor.folder.write("few.csv", "day,shop,paid\n2026-01-03,a,1.5\n2026-01-01,a,2.5\n2026-01-02,b,4.5\n");
+    editor.openChain(
+        R"([{"id": "a", "type": "readCsv", "path": "few.csv"}, {"id": "w", "type": "writeCsv", "path": "o.csv"}])");
+    editor.choose("day", 0, {"Hide This Value"});
+    editor.waitUntilIdle();
+    editor.choose("shop", -1, {"Group By"});
+    editor.waitForRows("shop|rows|total_paid\na|1|2.5\nb|1|4.5");
+    COMPARE_TEXT(editor.wires(), "a.out>filter.in a.out>w.in filter.out>aggregate.in");
+
+    editor.flow().history().undo();
+    editor.clickAt(editor.header("a"));
+    editor.waitForRows("2026-01-03");
+    editor.choose("day", -1, {"Sort Ascending"});
+    editor.waitUntilIdle();
+    editor.choose("paid", -1, {"Running Total"});
+    editor.waitForRows("2026-01-01|a|2.5|2.5\n2026-01-02|b|4.5|7.0\n2026-01-03|a|1.5|8.5");
+    editor.waitForWords("Later nodes get the view's order too.");
+    COMPARE_TEXT(editor.wires(), "a.out>sort.in compute.out>w.in sort.out>compute.in");
+
+    editor.choose("shop", 1, {"Hide This Value"});
+    editor.waitUntilIdle();
+    editor.choose("paid", -1, {"Rank"});
+    editor.waitForRows("2.5|2.5|1\n2026-01-03|a|1.5|8.5|2");
+    QVERIFY(editor.wires().find("compute.out>w.in") != std::string::npos);
+}
+
+void GridTest::aBranchCoversNoWire() {
+    EditorDriver editor;
+    editor.openText(R"({"version": 1, "nodes": [
+        {"id": "a", "type": "readCsv", "position": [0, 0], "config": {"path": "orders.csv"}},
+        {"id": "w", "type": "writeCsv", "position": [560, 0], "config": {"path": "all.csv"}}],
+        "edges": [{"from": "a.out", "to": "w.in"}]})");
+    editor.clickAt(editor.header("a"));
+    editor.waitForRows("nobody");
+    editor.choose("id", 0, {"Hide This Value"});
+    editor.waitUntilIdle();
+    editor.clickButton("Write to…");
+    editor.chooseFile("part.xlsx");
+    QTRY_COMPARE(editor.document().nodes.size(), 4);
+    editor.waitUntilIdle();
+    editor.picture("branch");
+    QVERIFY(positionOf(*editor.document().findNode("filter")).y() > NodeShape::headerHeight);
+}
+
+void GridTest::asksBeforeAnExportThatLacksRows() {
+    EditorDriver editor;
+    editor.folder.write("bad.csv", "qty\n2\nx\n1\n1\n");
+    editor.openChain(R"~([{"id": "a", "type": "readCsv", "path": "bad.csv"},
+        {"id": "b", "type": "compute", "fields": [{"name": "t", "expression": "qty * 2"}]},
+        {"id": "c", "type": "aggregate", "fields": [{"name": "s", "expression": "SUM(t)"}]}])~");
+    editor.clickAt(editor.header("c"));
+    editor.waitForRows("s\n8");
+    editor.waitUntilIdle();
+    editor.clickButton("Export…");
+    editor.waitForWords("rows are missing");
+    editor.picture("export-lacks-rows");
+    editor.clickButton("Export anyway");
+    editor.chooseFile("total.csv");
+    editor.waitForWords("Exported 1 row to total.csv, without the rows that failed.");
+}
+
+void GridTest::sumsNoDifferentUnits() {
+    EditorDriver editor;
+    editor.folder.write("few.csv", "net,tax,eur\n$10.00,$1.00,€5.00\n$20.00,$2.00,€6.00\n");
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "few.csv"}])");
+    EditorDriver::click(editor.pane().grid->viewport(), editor.cell("net", 0));
+    editor.press(Qt::SHIFT | Qt::Key_Right);
+    editor.waitForWords("Count 2 · Sum 11.00");
+    editor.press(Qt::SHIFT | Qt::Key_Right);
+    editor.waitForWords("Count 3 · No sum: the units differ");
+}
+
+void GridTest::labelsEachBar() {
+    EditorDriver editor;
+    std::string text = "shop,paid\n";
+    for (int row = 10; row < 50; ++row)
+        text += fmt::format("Shop {0},{0}.5\n", row);
+    editor.folder.write("forty.csv", text);
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "forty.csv"}])");
+    editor.clickButton("Chart");
+    const ChartPane& pane = chartPaneOf(editor);
+    QTRY_COMPARE(pane.chart().points.size(), 40);
+    editor.picture("chart-forty");
+    pane.save(toQt(editor.folder.path("chart.svg")));
+    QCOMPARE(toQt(editor.folder.read("chart.svg")).count("Shop "), 40);
+}
+
+void GridTest::aMenuHasEachMnemonicOnce() {
+    EditorDriver editor;
+    openShops(editor);
+    editor.choose("amount", 0, {});
+    QTRY_VERIFY(QApplication::activePopupWidget());
+    QList<QKeySequence> taken;
+    for (const QAction* action : QApplication::activePopupWidget()->actions()) {
+        const QKeySequence key = QKeySequence::mnemonic(action->text());
+        QVERIFY2(key.isEmpty() || !taken.contains(key), qPrintable(action->text()));
+        taken << key;
+    }
+    editor.clickEntry("Rename…");
+    editor.waitForWords("The new name");
+    QVERIFY(editor.front()->width() >= 380);
+}
+
 void GridTest::sumsTheSelection() {
     EditorDriver editor;
     openShops(editor);
@@ -151,9 +289,7 @@ void GridTest::chartsAResult() {
     EditorDriver editor;
     openShops(editor);
     editor.clickButton("Chart");
-    const QList<QFrame*> frames = editor.pane().findChildren<QFrame*>();
-    const auto& pane = *dynamic_cast<ChartPane*>(
-        *std::ranges::find_if(frames, [](QFrame* own) { return dynamic_cast<ChartPane*>(own); }));
+    const ChartPane& pane = chartPaneOf(editor);
     QTRY_COMPARE(pane.chart().title, "Sum of amount by month of day");
     QCOMPARE(pane.chart().points.size(), 12);
     editor.picture("chart-bars");
@@ -264,6 +400,7 @@ void GridTest::aFirstLookupTakesFewClicks() {
     // Letter case and stray spaces are mended by the key that is found, and the rest is explained.
     editor.waitForWords("85.7% matched");
     editor.waitUntilIdle();
+    editor.waitForWords("Matched on LOWER(TRIM(customer)) = customer.");
     editor.picture("first-lookup");
     editor.clickAt(editor.scene().nodes().at("lookup")->rateRect().center());
     editor.waitForWords("7 rows: 6 matched");

@@ -1,6 +1,7 @@
 #include "analysis/results/cell_conditions.h"
 #include "analysis/results/column_profile.h"
 #include "analysis/results/rows_change.h"
+#include "analysis/results/shown_numbers.h"
 #include "analysis/results/view_runs.h"
 #include "runtime/columns/convert.h"
 #include "tests/support/flow_folder.h"
@@ -138,6 +139,61 @@ private slots:
                      std::ranges::count_if(
                          file.cells, [&](const auto& row) { return std::ranges::any_of(row, hasText); }));
         }
+    }
+
+    void aSearchFindsNumbersAsTheyAreShown() {
+        const StoredFile file =
+            storedFile("paid\n5.00\n100.05\n1000.00\n10000.5\n21000\n-1000000.25\n0.1000\n");
+        for (const QString text :
+             {"1,000", "1,0", ",", ",000.", "0,000", "-1,", "1,000,000.2", "10,00", "1,0000"}) {
+            QCOMPARE(arrange(file.store, {.search = text.toStdString()}, builtinRegistry()).view.rows(),
+                     std::ranges::count_if(file.cells, [&](const auto& row) {
+                         return withThousands(QString::fromStdString(*row[0])).contains(text);
+                     }));
+        }
+    }
+
+    void aTypedValueIsReadAsItsColumnIs() {
+        const auto found = [](const char* text, const char* test, const char* typed) -> std::string {
+            const StoredFile file = storedFile(text);
+            try {
+                const std::string condition = comparedWithTyped(file.store->schema().back(), test, typed);
+                const RowView view = arrange(file.store, {{condition}}, builtinRegistry()).view;
+                return fmt::to_string(fmt::join(*view.members, " "));
+            } catch (const Error& error) {
+                return error.what();
+            }
+        };
+        const char* plain = "n\n999.99\n1000.00\n1500.00\n";
+        COMPARE_TEXT(found(plain, "=", "1,000"), "1");
+        COMPARE_TEXT(found(plain, ">", " 1,000.00"), "2");
+        for (const char* typed : {"", "1,5", "much", "€5"})
+            QVERIFY(found(plain, "<", typed).find("Type a number") != std::string::npos);
+        const char* german = "k;n\na;1.200,00\nb;1,20\nc;950,00\n";
+        COMPARE_TEXT(found(german, "=", "1.200"), "0");
+        COMPARE_TEXT(found(german, "=", "1,2"), "1");
+        QVERIFY(found(german, "=", "1.2").find("such as 1.234,5") != std::string::npos);
+        COMPARE_TEXT(found("n\n$5.00\n$7.00\n", ">", "$6"), "1");
+        COMPARE_TEXT(found("n\n5%\n12%\n", ">", "10"), "1");
+        COMPARE_TEXT(found("n\n1\n2\nsoon\n3\n", "=", "soon"), "2");
+        COMPARE_TEXT(found("d\n01/02/2026\n02/01/2026\n13/03/2026\n", "=", "01/02/2026"), "0");
+        for (const char* times :
+             {"t\n2026-01-04 23:59:59\n2026-01-05 00:00:00\n2026-01-05 23:30:00\n2026-01-06 00:00:00\n",
+              "t\n2026-01-04T23:59:59-05:00\n2026-01-05T00:00:00+02:00\n2026-01-05T23:30:00-05:00\n2026-01-"
+              "06T00:00:00+02:00\n"}) {
+            COMPARE_TEXT(found(times, "=", "2026-01-05"), "1 2");
+            COMPARE_TEXT(found(times, ">", "2026-01-05"), "3");
+            COMPARE_TEXT(found(times, "<=", "2026-01-05"), "0 1 2");
+            COMPARE_TEXT(found(times, "=", "2026-01-05 00:00"), "1");
+        }
+    }
+
+    void anExportedCsvHasNoFormula() {
+        const FlowFolder folder;
+        exportRows({storedFile("=a,n\n=1+1,-5\n-A1,-$2.50\n=SUM(A1),1\n-,2\n-7,3\n").store},
+                   folder.path("out.csv"), builtinRegistry());
+        COMPARE_TEXT(folder.read("out.csv"),
+                     "\xEF\xBB\xBF'=a,n\n'=1+1,-5\n'-A1,-$2.50\n'=SUM(A1),1\n-,2\n-7,3\n");
     }
 
     void aRowThatCannotBeOrderedComesLast() {

@@ -5,6 +5,7 @@
 #include "app/editor/model/wording.h"
 #include "expressions/expression.h"
 #include "expressions/syntax/lookup_names.h"
+#include "runtime/diagnostics/errors.h"
 #include "runtime/text/ascii.h"
 
 #include <QKeyEvent>
@@ -14,24 +15,23 @@ namespace {
 
 using PickerKind = Setting::Picker;
 
-/// In `pattern`, {0} is the column, {1} the value as the column would have it, and {2} a test for it as a
-/// part.
+/// In `pattern`, {0} is the column, {1} its comparison with the value by `test`, and {2} a test for the value
+/// as a part.
 struct ClauseForm {
     const char* label;
     std::string_view pattern;
+    std::string_view test;
 
-    bool takesValue() const {
-        return pattern.find("{1}") != pattern.npos || pattern.find("{2}") != pattern.npos;
-    }
+    bool takesValue() const { return !test.empty() || pattern.find("{2}") != pattern.npos; }
 };
 
 std::span<const ClauseForm> formsOf(PickerKind kind) {
     static constexpr ClauseForm conditions[] = {
-        {"is", "{0} = {1}"},           {"is not", "{0} IS DISTINCT FROM {1}"},
-        {"is less than", "{0} < {1}"}, {"is at most", "{0} <= {1}"},
-        {"is more than", "{0} > {1}"}, {"is at least", "{0} >= {1}"},
-        {"contains", "{2}"},           {"does not contain", "({2}) IS NOT TRUE"},
-        {"is NULL", "{0} IS NULL"},    {"is not NULL", "{0} IS NOT NULL"}};
+        {"is", "{1}", "="},           {"is not", "{1}", "IS DISTINCT FROM"},
+        {"is less than", "{1}", "<"}, {"is at most", "{1}", "<="},
+        {"is more than", "{1}", ">"}, {"is at least", "{1}", ">="},
+        {"contains", "{2}"},          {"does not contain", "({2}) IS NOT TRUE"},
+        {"is NULL", "{0} IS NULL"},   {"is not NULL", "{0} IS NOT NULL"}};
     static constexpr ClauseForm orders[] = {{"ascending", "{0}"}, {"descending", "{0} DESC"}};
     static constexpr ClauseForm aggregates[] = {{"Sum", "SUM({0})"},
                                                 {"Count of rows", "COUNT(*)"},
@@ -51,18 +51,26 @@ std::span<const ClauseForm> formsOf(PickerKind kind) {
 
 ClausePicker::ClausePicker(PickerKind kind, const QString& buttonText,
                            std::function<void(const std::string&)> picked)
-    : kind_(kind), picked_(std::move(picked)), column_(pickerBox()), form_(pickerBox()) {
+    : kind_(kind), picked_(std::move(picked)), column_(pickerBox()), form_(pickerBox()),
+      button_(linkButton(buttonText, [this] { pick(); })), refusal_(wrappedLabel({}, "error")) {
     column_->setAccessibleName("Column to pick");
     form_->setAccessibleName("What to pick");
     value_->setAccessibleName("Value to pick");
     value_->setPlaceholderText("Value");
     for (const ClauseForm& form : formsOf(kind))
         form_->addItem(form.label);
-    auto* row = makeLayout<QHBoxLayout>(this, {}, 4);
+    auto* lines = makeLayout<QVBoxLayout>(this, {}, 4);
+    auto* row = makeLayout<QHBoxLayout>(nullptr, {}, 4);
+    lines->addLayout(row);
+    lines->addWidget(refusal_);
+    refusal_->hide();
     row->addWidget(column_, 1);
     row->insertWidget(kind == PickerKind::Aggregate ? 0 : 1, form_, 1);
     row->addWidget(value_, 1);
-    row->addWidget(linkButton(buttonText, [this] { pick(); }));
+    row->addWidget(button_);
+    connect(value_, &QLineEdit::textEdited, refusal_, &QWidget::hide);
+    for (const QComboBox* list : {column_, form_})
+        connect(list, &QComboBox::currentIndexChanged, refusal_, &QWidget::hide);
     const auto follow = [this] { value_->setEnabled(formsOf(kind_)[form_->currentIndex()].takesValue()); };
     connect(form_, &QComboBox::currentIndexChanged, this, follow);
     value_->setVisible(kind == PickerKind::Condition);
@@ -83,11 +91,16 @@ void ClausePicker::startAt(size_t column) {
 }
 
 void ClausePicker::keyPressEvent(QKeyEvent* event) {
-    if ((event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) &&
-        !event->modifiers().testFlag(Qt::ControlModifier))
-        pick();
-    else
+    if ((event->key() != Qt::Key_Return && event->key() != Qt::Key_Enter) ||
+        event->modifiers().testFlag(Qt::ControlModifier))
         QWidget::keyPressEvent(event);
+    else if (!column_->hasFocus() && !form_->hasFocus())
+        pick();
+    // The Enter that chooses from an open list arrives here too.
+    else if (value_->isVisible() && value_->isEnabled())
+        value_->setFocus();
+    else
+        button_->setFocus();
 }
 
 void ClausePicker::pick() {
@@ -95,9 +108,17 @@ void ClausePicker::pick() {
         return;
     const Field& column = columns_[column_->currentIndex()];
     const std::string typed = value_->text().toStdString();
+    const ClauseForm& form = formsOf(kind_)[form_->currentIndex()];
+    std::string comparison;
+    try {
+        comparison = form.test.empty() ? "" : comparedWithTyped(column, form.test, typed);
+    } catch (const Error& error) {
+        showText(refusal_, toQt(error.what()));
+        return value_->setFocus();
+    }
     value_->clear();
-    picked_(fmt::format(fmt::runtime(formsOf(kind_)[form_->currentIndex()].pattern), quoteName(column.name),
-                        literalFor(column, typed), containsText(column, typed)));
+    picked_(fmt::format(fmt::runtime(form.pattern), quoteName(column.name), comparison,
+                        containsText(column, typed)));
 }
 
 std::string withClause(PickerKind kind, const std::string& text, const std::string& clause) {

@@ -4,7 +4,9 @@
 #include "runtime/flow/settings.h"
 
 #include <QComboBox>
+#include <QLabel>
 #include <QLineEdit>
+#include <QToolButton>
 
 namespace rowflow {
 
@@ -19,7 +21,7 @@ public:
     void startAt(size_t column);
 
 protected:
-    /// Enter adds the clause, and does not accept the dialog.
+    /// Enter moves on from a list, and else adds the clause. It does not accept the dialog.
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
@@ -31,6 +33,8 @@ private:
     QComboBox* column_;
     QComboBox* form_;
     QLineEdit* value_ = new QLineEdit;
+    QToolButton* button_;
+    QLabel* refusal_;
 };
 
 /// The text of an expression with the clause added to it, or in its place.

@@ -6,7 +6,6 @@
 #include "runtime/columns/convert.h"
 
 #include <QApplication>
-#include <QRegularExpression>
 
 namespace rowflow {
 namespace {
@@ -61,8 +60,8 @@ struct DrawnColumn {
     DrawnColumn(const QFontMetrics& metrics, const Field& column, const Column& source)
         : isNumeric(isNumber(column.type.type)) {
         constexpr int mostDigitsInLine = 7;
-        const QChar mark = column.type.spelling.decimalMark == ',' ? ',' : '.';
-        const bool groups = mark == '.' && holdsQuantities(column);
+        const QChar mark = shownDecimalMark(column);
+        const bool groups = isShownWithThousands(column);
         const int digit = metrics.horizontalAdvance('0');
         for (size_t row = 0; row < source.size(); ++row) {
             DrawnCell& cell = cells.emplace_back(DrawnCell{cellText(source, row)});
@@ -99,26 +98,6 @@ QFont boldFont() {
 
 std::optional<QString> cellText(const Column& cells, size_t row) {
     return cells.isNull(row) ? std::nullopt : std::optional(toQt(spell(cells, row)));
-}
-
-bool holdsQuantities(const Field& column) {
-    static const QRegularExpression code(
-        R"((?i:(^|[^a-z])(id|key|code|zip|no|nr|number|year|phone|sku|ean|account))$|[a-z](Id|ID|No|Code)$)");
-    const ColumnType& type = column.type;
-    const bool isWhole = type.type == Type::Int || type.sample.isWhole;
-    return isNumber(type.type) && (type.sample.isQuantity || !isWhole || !type.sample.isGuess) &&
-           !code.match(toQt(column.name)).hasMatch();
-}
-
-QString withThousands(const QString& number) {
-    const qsizetype start = number.startsWith('-') ? 1 : 0;
-    const qsizetype end = number.contains('.') ? number.indexOf('.') : number.size();
-    const bool isPlain = std::ranges::count_if(number, [](QChar c) { return c.isDigit(); }) ==
-                         number.size() - start - (end < number.size() ? 1 : 0);
-    QString grouped = number;
-    for (qsizetype at = end - 3; isPlain && at > start && number[start] != '0'; at -= 3)
-        grouped.insert(at, ',');
-    return grouped;
 }
 
 void paintCell(QPainter& painter, const QRect& rect, const std::optional<QString>& cell, bool atRight) {

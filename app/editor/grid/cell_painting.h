@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/results/shown_numbers.h"
 #include "runtime/columns/column.h"
 #include "runtime/columns/schema.h"
 
@@ -14,11 +15,6 @@ QFont boldFont();
 
 /// As a text file would show it. Absent for NULL.
 std::optional<QString> cellText(const Column& cells, size_t row);
-
-/// Whether a column's numbers are amounts, and neither ids nor years.
-bool holdsQuantities(const Field& column);
-/// "1,234.50" for "1234.50". Any other spelling stays.
-QString withThousands(const QString& number);
 
 /// Draws a value so that NULL, empty text and characters that cannot be seen stand out.
 void paintCell(QPainter& painter, const QRect& rect, const std::optional<QString>& cell, bool atRight);

@@ -33,17 +33,47 @@ std::vector<BinEdge> ticksOf(const Chart& chart) {
     return ticks;
 }
 
-/// As many as have room, evenly spaced.
-void paintLabelsBelow(QPainter& painter, const QRectF& strip, const Chart& chart,
+constexpr double narrowestLabelledBar = 36;
+
+/// The height that the labels need where they must stand on end for each bar to have one, and else 0.
+double heightOfUprightLabels(const QFontMetricsF& metrics, const Chart& chart, double width) {
+    const double slot = width / static_cast<double>(chart.points.size());
+    if (chart.kind != ChartKind::Bar || slot > narrowestLabelledBar)
+        return 0;
+    double widest = 0;
+    for (const Chart::Point& point : chart.points)
+        widest = std::max(widest, metrics.horizontalAdvance(point.label));
+    return widest + 4 > slot ? std::ceil(widest) + 1 : 0;
+}
+
+void paintUprightLabels(QPainter& painter, const QRectF& strip, const Chart& chart) {
+    const double slot = strip.width() / static_cast<double>(chart.points.size());
+    QFont font = painter.font();
+    font.setPixelSize(std::min(QFontInfo(font).pixelSize(), std::max(7, static_cast<int>(slot))));
+    painter.save();
+    painter.setFont(font);
+    painter.translate(strip.bottomLeft());
+    painter.rotate(-90);
+    QRectF room(0, 0, strip.height(), slot);
+    for (const Chart::Point& point : chart.points) {
+        painter.drawText(room, Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip,
+                         QFontMetricsF(font).elidedText(point.label, Qt::ElideRight, room.width()));
+        room.translate(0, slot);
+    }
+    painter.restore();
+}
+
+/// As many as have room, evenly spaced, and none left of `edge`.
+void paintLabelsBelow(QPainter& painter, const QRectF& strip, double edge, const Chart& chart,
                       const std::function<double(double)>& xOf) {
     const QFontMetricsF metrics(painter.font());
     const double slot = strip.width() / static_cast<double>(chart.points.size());
-    const double widest = chart.kind == ChartKind::Bar && slot > 36 ? slot - 4 : 110;
+    const double widest = chart.kind == ChartKind::Bar && slot > narrowestLabelledBar ? slot - 4 : 110;
     double free = -1e9;
     for (const Chart::Point& point : chart.points) {
         const QString text = metrics.elidedText(point.label, Qt::ElideRight, widest);
         const double width = metrics.horizontalAdvance(text);
-        const double left = std::min(xOf(point.place) - width / 2, strip.right() + 8 - width);
+        const double left = std::max(edge, std::min(xOf(point.place) - width / 2, strip.right() + 8 - width));
         if (left < free)
             continue;
         painter.drawText(QPointF(left, strip.top() + metrics.ascent()), text);
@@ -58,13 +88,16 @@ Chart chartOf(const RowView& view, const ChartRequest& request, const Registry& 
     const Field& across = view.schema()[request.across];
     const bool hasClock = across.type.type == Type::Timestamp || across.type.type == Type::Instant;
     const std::string summed = request.summed ? view.schema()[*request.summed].name : "";
-    const auto field = [](const char* name, const std::string& expression) {
+    // A message about a cell begins with one of these names.
+    const std::string measure = request.summed ? "Sum of " + summed : "Rows";
+    const std::string height = measure == across.name ? measure + ' ' : measure;
+    const auto field = [](const std::string& name, const std::string& expression) {
         return Json::array({Json::object({{"name", name}, {"expression", expression}})});
     };
     const auto totalsBy = [&](const std::string& key) {
         const Json config = Json::object(
-            {{"groupBy", field("\nacross", key)},
-             {"fields", field("\nheight", request.summed ? "SUM(" + quoteName(summed) + ')' : "COUNT(*)")}});
+            {{"groupBy", field(across.name, key)},
+             {"fields", field(height, request.summed ? "SUM(" + quoteName(summed) + ')' : "COUNT(*)")}});
         return resultOf(view, {{.type = "aggregate", .config = config}}, registry);
     };
     std::shared_ptr<const RowStore> totals = totalsBy(quoteName(across.name));
@@ -82,16 +115,15 @@ Chart chartOf(const RowView& view, const ChartRequest& request, const Registry& 
             groupedNumber(mostPoints).toStdString(), groupedNumber(totals->rows()).toStdString());
     const bool hasAxis = (isNumber(across.type.type) || isTime(across.type.type)) && !isCut;
     // A few names keep the order that the rows have, as months do.
-    const Arrangement order{.order = hasAxis ? std::vector<SortColumn>{{"\nacross"}}
-                                     : isCut ? std::vector<SortColumn>{{"\nheight", true}}
+    const Arrangement order{.order = hasAxis ? std::vector<SortColumn>{{across.name}}
+                                     : isCut ? std::vector<SortColumn>{{height, true}}
                                              : std::vector<SortColumn>()};
     const Batch rows = arrange(totals, order, registry)
                            .view.page(0, std::min(totals->rows(), mostPoints), std::vector<size_t>{0, 1});
 
     Chart chart{
         request.kind,
-        (request.summed ? "Sum of " + toQt(summed) : "Rows") + " by " +
-            (unit.empty() ? "" : toQt(unit) + " of ") + toQt(across.name) +
+        toQt(measure) + " by " + (unit.empty() ? "" : toQt(unit) + " of ") + toQt(across.name) +
             (isCut ? QString(": the largest %1 of ").arg(mostPoints) + groupedNumber(totals->rows()) : "")};
     const std::vector<double> places =
         hasAxis && request.kind == ChartKind::Line ? placesOnAxis(rows.columns[0]) : std::vector<double>();
@@ -126,7 +158,10 @@ void paintChart(QPainter& painter, const QRectF& area, const Chart& chart) {
     for (const BinEdge& tick : ticks)
         margin = std::max<double>(margin,
                                   painter.fontMetrics().horizontalAdvance(withThousands(toQt(tick.label))));
-    const QRectF plot = area.adjusted(margin + 20, line + 20, -16, -line - 10);
+    QRectF plot = area.adjusted(margin + 20, line + 20, -16, -10);
+    const double upright = std::min(heightOfUprightLabels(QFontMetricsF(painter.font()), chart, plot.width()),
+                                    area.height() / 3);
+    plot.setBottom(plot.bottom() - std::max(line, upright));
     const double overhang = chart.kind == ChartKind::Bar || chart.points.size() == 1 ? 0.5 : 0;
     const double first = chart.points.front().place - overhang;
     const double slot = plot.width() / (chart.points.back().place + overhang - first);
@@ -143,7 +178,11 @@ void paintChart(QPainter& painter, const QRectF& area, const Chart& chart) {
         painter.drawText(QRectF(area.left(), y - line / 2, margin + 14, line),
                          Qt::AlignRight | Qt::AlignVCenter, withThousands(toQt(tick.label)));
     }
-    paintLabelsBelow(painter, {plot.left(), plot.bottom() + 5, plot.width(), line}, chart, xOf);
+    const QRectF strip(plot.left(), plot.bottom() + 5, plot.width(), std::max(line, upright));
+    if (upright > 0)
+        paintUprightLabels(painter, strip, chart);
+    else
+        paintLabelsBelow(painter, strip, area.left() + 4, chart, xOf);
     const double bar = std::min(slot * 0.72, 72.0);
     QPointF last;
     painter.setPen(QPen(colours.accent, chart.points.size() > 500 ? 1 : 2, Qt::SolidLine, Qt::RoundCap));

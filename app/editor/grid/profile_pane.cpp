@@ -92,6 +92,9 @@ void ProfilePane::follow() {
         return;
     std::vector<ColumnProfile::Bar> bars =
         prefersValues_ || profile->histogram.empty() ? profile->commonest : profile->histogram;
+    if (table_.view().schema()[column_].type.type == Type::Instant && !prefersValues_ &&
+        !profile->histogram.empty())
+        facts_->setText(facts_->text() + "\nThe bars are cut at midnight UTC");
     if (profile->nulls > 0)
         bars.push_back({std::nullopt, profile->nulls, quoteName(name) + " IS NULL"});
     const auto most =

@@ -4,6 +4,7 @@
 #include "app/editor/grid/cell_painting.h"
 #include "app/editor/model/wording.h"
 #include "expressions/expression.h"
+#include "runtime/values/amount_text.h"
 
 #include <numeric>
 
@@ -24,6 +25,17 @@ QString forSpreadsheet(const std::optional<QString>& cell) {
                              });
     const QString text = inertCell(*cell);
     return needsQuotes ? '"' + QString(text).replace('"', "\"\"") + '"' : text;
+}
+
+/// A column of plain numbers has a unit of its own.
+bool haveOneUnit(const Schema& columns, const QRect& cells) {
+    std::string units;
+    for (const size_t column : columnsOfCells(cells)) {
+        const ColumnType& type = columns[column].type;
+        if (isNumber(type.type))
+            addUnits(units, type.spelling.units.empty() ? "none" : type.spelling.units);
+    }
+    return !areSeveralUnits(units);
 }
 
 /// Of the terms, added up.
@@ -73,10 +85,12 @@ QString describeSelection(const RowView& view, const QRect& cells, const Registr
             sums.push_back(fmt::format("SUM({})", quoteName(field.name)));
     }
     const QString count = "Count " + totalOf(rows, counts, registry);
+    if (!haveOneUnit(view.schema(), cells))
+        return count + " · No sum: the units differ";
     try {
         return sums.empty() ? count : count + " · Sum " + totalOf(rows, sums, registry);
-    } catch (const Error& error) {
-        return count + " · No sum: " + toQt(error.what());
+    } catch (const Error&) {
+        return count + " · No sum: some cells cannot be added";
     }
 }
 

@@ -50,6 +50,34 @@ std::pair<std::string, size_t> likelySeparator(const Column& texts) {
     return best;
 }
 
+/// `wanted`, or the nearest place below it where a node covers neither another nor a wire.
+Position placeOffWires(const FlowDocument& flow, const Registry& registry, QPointF wanted) {
+    constexpr double clearance = 3 * NodeShape::grid;
+    const std::map<std::string, NodeShape> shapes = shapesOf(flow, registry);
+    std::vector<QRectF> wires;
+    for (const Edge& edge : flow.edges) {
+        if (!shapes.contains(edge.from.node) || !shapes.contains(edge.to.node))
+            continue;
+        const auto endAt = [&](const PortName& port, bool isInput) {
+            return positionOf(*flow.findNode(port.node)) +
+                   shapes.at(port.node).find(port.port, isInput)->centre();
+        };
+        wires.push_back(QRectF(endAt(edge.from, false), endAt(edge.to, true))
+                            .normalized()
+                            .adjusted(0, -clearance, 0, clearance));
+    }
+    for (;;) {
+        const Position place = freePlace(flow, registry, wanted);
+        const QRectF card(positionOf({.position = place}), NodeShape::usualSize());
+        const auto covered =
+            std::ranges::find_if(wires, [&](const QRectF& wire) { return wire.intersects(card); });
+        if (covered == wires.end())
+            return place;
+        wanted.setY(covered->bottom() + 4 * NodeShape::grid);
+        wires.erase(covered);
+    }
+}
+
 }
 
 NodeEntry ColumnSteps::filter(const std::string& condition) const {
@@ -143,7 +171,8 @@ std::string addStep(FlowEdit& edit, const PortName& port, NodeEntry step, bool t
     edit.move({later}, {NodeShape::pitch, 0});
     step.id = step.type;
     step.name = step.name.empty() ? type.title : step.name;
-    step.position = freePlace(edit.flow, edit.registry, place);
+    step.position = takesOver ? freePlace(edit.flow, edit.registry, place)
+                              : placeOffWires(edit.flow, edit.registry, place);
     std::string id = edit.add(std::move(step));
     // In place, since the order of a Union's wires counts.
     for (Edge& edge : edit.flow.edges) {

@@ -9,6 +9,20 @@
 #include <QFileInfo>
 
 namespace rowflow {
+namespace {
+
+/// The failure for which rows are missing from those on show, or null.
+const Finding* failureBehind(const RowsPane& pane) {
+    const std::optional<PortEnd> port = pane.port();
+    const std::vector<Finding>& findings = pane.rows().findings;
+    const auto found = std::ranges::find_if(findings, [&](const Finding& finding) {
+        // A node's failed rows are what its error port is for.
+        return finding.isFailure() && port != PortEnd{{finding.node, "error"}};
+    });
+    return found == findings.end() ? nullptr : &*found;
+}
+
+}
 
 DataPane::DataPane(Workspace& workspace, Previewer& previewer)
     : rows(new RowsPane(workspace.flow.registry, [this] { steps->addArrangement(); })),
@@ -22,8 +36,9 @@ DataPane::DataPane(Workspace& workspace, Previewer& previewer)
     rows->progress = [&previewer] { return previewer.fraction(); };
     connect(&previewer, &Previewer::started, rows, &RowsPane::expectRows);
     connect(&previewer, &Previewer::rowsReady, rows, &RowsPane::showRows);
-    connect(&previewer, &Previewer::editDescribed, this,
-            [this](const QString& change) { rows->say(change.isEmpty() ? change : "This edit: " + change); });
+    connect(&previewer, &Previewer::editDescribed, this, [this](const QString& change) {
+        rows->say((steps->remark() + (change.isEmpty() ? "" : " This edit: " + change)).trimmed());
+    });
     connect(rows, &RowsPane::portChosen, this, [this] { previewer_.watch(rows->port()); });
     connect(rows, &RowsPane::allRowsWanted, &previewer, &Previewer::askServers);
     connect(rows, &RowsPane::menuOpening, this, &DataPane::addToMenu);
@@ -128,9 +143,17 @@ void DataPane::askForCondition(size_t column) {
 }
 
 void DataPane::chooseExport() {
-    chooseFileToSave(this, "Export the rows", pathText(workspace_.flow.folder() / "export.csv"),
-                     {"CSV files (*.csv)", "Excel workbooks (*.xlsx)", "JSON files (*.json)"},
-                     [this](const QString& path) { exportTo(path); });
+    const auto choose = [this] {
+        chooseFileToSave(this, "Export the rows", pathText(workspace_.flow.folder() / "export.csv"),
+                         {"CSV files (*.csv)", "Excel workbooks (*.xlsx)", "JSON files (*.json)"},
+                         [this](const QString& path) { exportTo(path); });
+    };
+    const Finding* failure = failureBehind(*rows);
+    if (!failure)
+        return choose();
+    showMessage(window(), "Export although rows are missing?",
+                "The rows that failed are left out, also from any total.\n\n" + failure->message,
+                {{"Export anyway", choose}});
 }
 
 void DataPane::exportTo(const QString& path) {
@@ -150,10 +173,13 @@ void DataPane::exportTo(const QString& path) {
                       ", which the export would replace. Choose another name.");
     rows->say("Exporting…");
     exportJob_.start(
-        [this, path, view = rows->table.view(), registry = &flow.registry](const LatestJob::Ticket& ticket) {
+        [this, path, lacksRows = failureBehind(*rows) != nullptr, view = rows->table.view(),
+         registry = &flow.registry](const LatestJob::Ticket& ticket) {
             exportRows(view, path.toStdString(), *registry);
-            ticket.deliver([this, path, count = view.rows()] {
-                rows->say("Exported " + counted(count, "row") + " to " + QFileInfo(path).fileName() + '.');
+            ticket.deliver([this, path, lacksRows, count = view.rows()] {
+                rows->say("Exported " + counted(count, "row") + " to " + QFileInfo(path).fileName() +
+                              (lacksRows ? ", without the rows that failed." : "."),
+                          lacksRows);
             });
         },
         refuse);

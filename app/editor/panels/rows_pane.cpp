@@ -99,7 +99,8 @@ void RowsPane::setTitle(const QString& title) {
     showText(title_, title);
 }
 
-void RowsPane::say(const QString& text) {
+void RowsPane::say(const QString& text, bool isWarning) {
+    setRole(said_, isWarning ? "warning" : "success");
     said_->setText(text);
     said_->setToolTip(plainTip(text));
 }

@@ -38,7 +38,7 @@ public:
     void showRows(const ShownRowsPtr& rows);
     const ShownRows& rows() const { return table.rows(); }
     /// Under the rows.
-    void say(const QString& text);
+    void say(const QString& text, bool isWarning = false);
 
     /// At the right end of the heading.
     void addTool(QWidget* tool);

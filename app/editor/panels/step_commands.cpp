@@ -23,14 +23,14 @@ QString menuText(const std::string& text) {
     return toQt(text).left(60).replace('&', "&&");
 }
 
-/// The likeliest of the suggested keys that is made of the column, or null.
-Json keysOn(const std::string& column, const std::vector<KeySuggestion>& suggestions,
-            const MatchesKeys& matching) {
+/// The likeliest of the suggested keys that is made of the column, or one without a key.
+KeySuggestion keyOn(const std::string& column, const std::vector<KeySuggestion>& suggestions,
+                    const MatchesKeys& matching) {
     const Schema only{{column}};
     const auto found = std::ranges::find_if(suggestions, [&](const KeySuggestion& suggestion) {
         return !columnsNamedIn(suggestion.key[matching.probeMember].text(), only).empty();
     });
-    return found == suggestions.end() ? Json() : Json::array({found->key});
+    return found == suggestions.end() ? KeySuggestion() : *found;
 }
 
 }
@@ -38,17 +38,47 @@ Json keysOn(const std::string& column, const std::vector<KeySuggestion>& suggest
 StepCommands::StepCommands(Workspace& workspace, Previewer& previewer, RowsPane& rows)
     : QObject(&rows), workspace_(workspace), previewer_(previewer), rows_(rows) {}
 
-void StepCommands::add(std::vector<NodeEntry> steps, Wiring wiring, bool needsSettings) {
+void StepCommands::add(std::vector<NodeEntry> steps, Wiring wiring, bool needsSettings,
+                       const QString& remark) {
     std::optional<PortName> port = previewer_.watchedOutput();
     if (!port || steps.empty())
         return;
     const bool isDone = workspace_.flow.edit(
-        "add " + toQt(steps.front().name.empty() ? "the view" : steps.front().name), [&](FlowEdit& edit) {
+        "add " + toQt(steps.back().name.empty() ? "the view" : steps.back().name), [&](FlowEdit& edit) {
             for (NodeEntry& step : steps)
                 port = {addStep(edit, *port, std::move(step), wiring == Wiring::InLine), "out"};
         });
     if (isDone)
-        emit added(port->node, needsSettings);
+        announce(port->node, needsSettings, remark);
+}
+
+void StepCommands::announce(const std::string& node, bool needsSettings, const QString& remark) {
+    lastStep_ = *workspace_.flow.document().findNode(node);
+    remark_ = remark;
+    emit added(node, needsSettings);
+    rows_.say(remark);
+}
+
+QString StepCommands::remark() const {
+    const std::optional<PortName> port = previewer_.watchedOutput();
+    const NodeEntry* node = port ? workspace_.flow.document().findNode(port->node) : nullptr;
+    return node && node->id == lastStep_.id && node->config == lastStep_.config ? remark_ : QString();
+}
+
+std::vector<NodeEntry> StepCommands::viewAnd(const NodeEntry& step) const {
+    const RowView& view = rows_.table.view();
+    std::vector<NodeEntry> steps = rows_.table.arrangement().nodes(view.store ? view.schema() : Schema());
+    steps.push_back(step);
+    return steps;
+}
+
+void StepCommands::addBehindView(const NodeEntry& step, Wiring wiring, bool needsSettings) {
+    const Arrangement& view = rows_.table.arrangement();
+    if (view.filters())
+        add(viewAnd(step), Wiring::Branch, needsSettings, "Added with the view's filter, on a branch.");
+    else
+        add(viewAnd(step), wiring, needsSettings,
+            view.order.empty() || wiring == Wiring::Branch ? "" : "Later nodes get the view's order too.");
 }
 
 void StepCommands::addArrangement() {
@@ -63,7 +93,7 @@ void StepCommands::addToMenu(QMenu* menu, QPoint cell) {
     for (const bool excludes : cell.y() < 0 ? QList<bool>() : QList{false, true}) {
         const NodeEntry step = steps.filter(
             hasValue(steps.column, view.page(cell.y(), 1, {&column, 1}).columns[column], 0, excludes));
-        menu->addAction(excludes ? "E&xclude This Value" : "&Keep This Value", this,
+        menu->addAction(excludes ? "E&xclude This Value" : "K&eep This Value", this,
                         [this, step] { add({step}, Wiring::InLine); });
     }
     offerTables(menu->addMenu("&Look Up In"), steps.column.name);
@@ -96,7 +126,8 @@ void StepCommands::addCleaningSteps(QMenu* menu, size_t column) {
         view.page(0, std::min<uint64_t>(view.rows(), rowsOfSample), {&column, 1}).columns[column];
     offer(split, "Into &Columns", steps.split(examples, false));
     offer(split, "Into &Rows", steps.split(examples, true));
-    offer(menu, "Fill Do&wn", steps.fillDown());
+    menu->addAction("Fill Do&wn", this,
+                    [this, step = steps.fillDown()] { addBehindView(step, Wiring::InLine); });
 }
 
 void StepCommands::addTotalSteps(QMenu* menu, size_t column) {
@@ -110,13 +141,13 @@ void StepCommands::addTotalSteps(QMenu* menu, size_t column) {
             quantities.push_back(other.name);
     }
     menu->addAction("&Group By", this,
-                    [this, step = steps.groupBy(quantities)] { add({step}, Wiring::Branch); });
+                    [this, step = steps.groupBy(quantities)] { addBehindView(step, Wiring::Branch); });
     menu->addAction("Pi&vot…", this,
-                    [this, step = steps.pivot(quantities)] { add({step}, Wiring::Branch, true); });
+                    [this, step = steps.pivot(quantities)] { addBehindView(step, Wiring::Branch, true); });
     menu->addAction("R&unning Total", this,
-                    [this, step = steps.runningTotal()] { add({step}, Wiring::InLine); })
+                    [this, step = steps.runningTotal()] { addBehindView(step, Wiring::InLine); })
         ->setEnabled(isNumber(steps.column.type.type) || steps.column.type.type == Type::Interval);
-    menu->addAction("Ran&k", this, [this, step = steps.rank()] { add({step}, Wiring::InLine); });
+    menu->addAction("Ran&k", this, [this, step = steps.rank()] { addBehindView(step, Wiring::InLine); });
 }
 
 void StepCommands::askForName(size_t column) {
@@ -126,6 +157,8 @@ void StepCommands::askForName(size_t column) {
     dialog->setLabelText("The new name. Later nodes follow.");
     dialog->setTextValue(toQt(columns[column].name));
     dialog->setOkButtonText("Rename");
+    // Room for the title.
+    dialog->resize(380, dialog->sizeHint().height());
     openDialog(dialog, [this, dialog, columns, column] {
         if (const std::string name = dialog->textValue().trimmed().toStdString();
             !name.empty() && name != columns[column].name)
@@ -204,10 +237,11 @@ void StepCommands::addLookup(const std::string& column, const std::optional<Look
         setSetting(config, type.settings, "mergePolicy", "preserveRow");
         return addStep(edit, *port, {.type = type.type, .name = "Look up " + column, .config = config}, true);
     };
-    const auto finish = [this, addTo](const Json& keys) {
+    const auto finish = [this, addTo](const KeySuggestion& found) {
+        const Json keys = found.key.isNull() ? Json() : Json::array({found.key});
         std::string id;
         if (workspace_.flow.edit("add Lookup", [&](FlowEdit& edit) { id = addTo(edit, keys); }))
-            emit added(id, keys.isNull());
+            announce(id, keys.isNull(), keys.isNull() ? "" : "Matched on " + toQt(found.condition) + '.');
     };
     if (!file)
         return finish({});
@@ -221,7 +255,7 @@ void StepCommands::addLookup(const std::string& column, const std::optional<Look
             const std::vector<KeySuggestion> found = suggestKeys(
                 trial, id, *registry, environment, sampleOptions({}, environment), ticket.executor());
             ticket.deliver(
-                [finish, keys = keysOn(column, found, *type.traits.find<MatchesKeys>())] { finish(keys); });
+                [finish, key = keyOn(column, found, *type.traits.find<MatchesKeys>())] { finish(key); });
         },
         [finish](const QString&) { finish({}); });
 }
@@ -260,11 +294,9 @@ void StepCommands::addWriter(const QString& path) {
         if (hasSheets)
             own.set("sheet", freeName(name, " ", isTaken));
         lastWritten_ = hasSheets ? path : QString();
-        std::vector<NodeEntry> steps = rows_.table.arrangement().nodes(
-            rows_.table.view().store ? rows_.table.view().schema() : Schema());
-        steps.push_back(
-            {.type = type->type, .name = "Write " + toQt(name).toLower().toStdString(), .config = own});
-        add(std::move(steps), Wiring::Branch);
+        add(viewAnd(
+                {.type = type->type, .name = "Write " + toQt(name).toLower().toStdString(), .config = own}),
+            Wiring::Branch);
     };
     if (!QFileInfo::exists(path))
         return write({});

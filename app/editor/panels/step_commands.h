@@ -16,6 +16,8 @@ public:
     /// The nodes that give the rows as the view has them.
     void addArrangement();
     void chooseWriter();
+    /// What was decided for the user about the last step, while that is watched and unchanged.
+    QString remark() const;
 
 signals:
     /// With `needsSettings`, the user has yet to finish it in its form.
@@ -25,7 +27,12 @@ private:
     /// How a new node stands in the flow.
     enum class Wiring : uint8_t { InLine, Branch };
 
-    void add(std::vector<NodeEntry> steps, Wiring wiring, bool needsSettings = false);
+    void add(std::vector<NodeEntry> steps, Wiring wiring, bool needsSettings = false,
+             const QString& remark = {});
+    /// For a step whose result depends on which rows there are, or on their order.
+    void addBehindView(const NodeEntry& step, Wiring wiring, bool needsSettings = false);
+    std::vector<NodeEntry> viewAnd(const NodeEntry& step) const;
+    void announce(const std::string& node, bool needsSettings, const QString& remark);
     void addCleaningSteps(QMenu* menu, size_t column);
     void addTotalSteps(QMenu* menu, size_t column);
     void offerTables(QMenu* menu, const std::string& column);
@@ -40,6 +47,8 @@ private:
     RowsPane& rows_;
     LatestJob filesJob_;
     QString lastWritten_;
+    NodeEntry lastStep_;
+    QString remark_;
 };
 
 }
