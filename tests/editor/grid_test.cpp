@@ -21,6 +21,7 @@ private slots:
     void asksBeforeAnExportThatLacksRows();
     void sumsNoDifferentUnits();
     void labelsEachBar();
+    void theSidePanesSayWhatTheyDo();
     void aMenuHasEachMnemonicOnce();
     void sumsTheSelection();
     void exportsWhatIsShown();
@@ -140,8 +141,11 @@ void GridTest::aFilterTakesValuesAsTheyAreShown() {
     editor.choose("amount", -1, {"Filter…"});
     auto* tests = named<QComboBox>(*editor.front(), "What to pick");
     tests->setFocus();
-    tests->setCurrentText("is more than");
+    tests->setCurrentText("is at most");
+    tests->showPopup();
+    editor.press(Qt::Key_Down);
     editor.press(Qt::Key_Return);
+    QCOMPARE(tests->currentText(), "is more than");
     QVERIFY(editor.pane().table.arrangement() == Arrangement());
     editor.type("1,0");
     editor.press(Qt::Key_Return);
@@ -240,6 +244,21 @@ void GridTest::labelsEachBar() {
     editor.picture("chart-forty");
     pane.save(toQt(editor.folder.path("chart.svg")));
     QCOMPARE(toQt(editor.folder.read("chart.svg")).count("Shop "), 40);
+}
+
+void GridTest::theSidePanesSayWhatTheyDo() {
+    EditorDriver editor;
+    std::string text = "at,paid\n";
+    for (int day = 1; day <= 28; ++day)
+        text += fmt::format("2026-01-{:02}T23:30:00-05:00,{}\n", day, day == 9 ? "oops" : "1.5");
+    editor.folder.write("late.csv", text);
+    editor.openChain(R"([{"id": "a", "type": "readCsv", "path": "late.csv"}])");
+    editor.choose("at", -1, {"Profile"});
+    editor.waitForWords("cut at midnight UTC");
+    editor.clickButton("Chart");
+    editor.waitForWords(R"("Sum of paid": "oops" in column "paid" is not a number)");
+    EditorDriver::click(editor.pane().grid->viewport(), editor.cell("paid", -1));
+    editor.waitForWords("Count 28 · No sum: some cells cannot be added");
 }
 
 void GridTest::aMenuHasEachMnemonicOnce() {

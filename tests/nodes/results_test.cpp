@@ -169,6 +169,8 @@ private slots:
         COMPARE_TEXT(found(plain, ">", " 1,000.00"), "2");
         for (const char* typed : {"", "1,5", "much", "€5"})
             QVERIFY(found(plain, "<", typed).find("Type a number") != std::string::npos);
+        COMPARE_TEXT(found("n\n5\n1000\n", "=", "1,000"), "1");
+        COMPARE_TEXT(found("zip\n1234\n01234\n99999\n", "=", "01234"), "1");
         const char* german = "k;n\na;1.200,00\nb;1,20\nc;950,00\n";
         COMPARE_TEXT(found(german, "=", "1.200"), "0");
         COMPARE_TEXT(found(german, "=", "1,2"), "1");
