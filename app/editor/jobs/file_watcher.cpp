@@ -7,6 +7,10 @@
 namespace rowflow {
 namespace {
 
+int64_t nanosNow() {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 std::vector<FileStamp> stampsAt(const std::string& path) {
     // SQLite commits to a log beside its file, which is empty while it only has readers.
     std::vector<FileStamp> stamps{FileStamp::of(path)};
@@ -44,9 +48,21 @@ FileWatcher::Stamps FileWatcher::stampsOf(const Plan& plan) {
     return stamps;
 }
 
+void FileWatcher::forget() {
+    job_.drop();
+    watched_.clear();
+    forgottenAt_ = nanosNow();
+}
+
 void FileWatcher::watch(Stamps stamps) {
     job_.drop();
-    lastSeen_ = watched_ = std::move(stamps);
+    // The plan may not have seen a file that came or changed while it was bound.
+    for (auto& [path, own] : stamps)
+        std::erase_if(own, [&, now = nanosNow()](const FileStamp& stamp) {
+            return stamp.modifiedNanos > forgottenAt_ && stamp.modifiedNanos <= now;
+        });
+    watched_.merge(stamps);
+    lastSeen_ = watched_;
     timer_.start();
 }
 

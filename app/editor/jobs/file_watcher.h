@@ -18,6 +18,9 @@ public:
 
     /// Blocks.
     static Stamps stampsOf(const Plan& plan);
+    /// Before a plan is bound.
+    void forget();
+    /// Those of a path that is already watched stay, since they are nearer to when it was read.
     void watch(Stamps stamps);
 
 signals:
@@ -29,6 +32,7 @@ private:
 
     Stamps watched_;
     Stamps lastSeen_;
+    int64_t forgottenAt_ = 0;
     QTimer timer_;
     LatestJob job_;
 };

@@ -98,6 +98,7 @@ void Previewer::start(bool asksServers) {
     isComparing_ = false;
     glanceJob_.drop();
     changeJob_.drop();
+    files_.forget();
     patience_.start();
     emit editDescribed({});
     emit started();
