@@ -43,7 +43,7 @@ QString portLabel(const std::string& name) {
 }
 
 QString inertCell(const QString& text) {
-    return isSpreadsheetFormula(text.toStdString()) ? '\'' + text : text;
+    return text.startsWith('=') || isSpreadsheetFormula(text.toStdString()) ? '\'' + text : text;
 }
 
 QString plainTip(const QString& text) {
