@@ -12,6 +12,13 @@ bool isCommoner(const CountedText& a, const CountedText& b) {
     return std::tie(a.scope, b.rows, a.text) < std::tie(b.scope, a.rows, b.text);
 }
 
+/// Two mistypings of one name may differ in their letters, but not in these.
+bool areOtherThings(const Evidence& evidence) {
+    return evidence.conflict == Conflict::Signs || evidence.conflict == Conflict::Titles ||
+           evidence.conflict == Conflict::Negation || evidence[Clue::NumbersDiffer] > 0 ||
+           evidence[Clue::CodesDiffer] > 0 || evidence[Clue::QualifiersDiffer] > 0;
+}
+
 }
 
 NameGroups::NameGroups(NameList names, std::span<const CountedText> texts, const Workers& workers)
@@ -78,14 +85,17 @@ std::vector<uint32_t> NameGroups::commonestTexts(float minConfidence) const {
     struct Link {
         uint32_t entry;
         float score;
+        bool isOtherThing;
     };
     constexpr float negligibleScore = -6;
     std::vector<boost::container::static_vector<Link, mostNeighbours>> links(entries());
     workers_.forEach(entries(), [&](uint32_t entry) {
         const auto [neighbours, evidence] = compare(entry);
         for (size_t place = 0; place < neighbours.size(); ++place) {
-            if (const float score = scoreOfDuplicate(evidence[place]); score > negligibleScore)
-                links[entry].push_back({neighbours[place].entry, score});
+            const Link link{neighbours[place].entry, scoreOfDuplicate(evidence[place]),
+                            areOtherThings(evidence[place])};
+            if (link.score > negligibleScore || link.isOtherThing)
+                links[entry].push_back(link);
         }
     });
 
@@ -102,8 +112,15 @@ std::vector<uint32_t> NameGroups::commonestTexts(float minConfidence) const {
         }
         const std::span own = std::span(confidences).first(near.size());
         toConfidences(own);
-        if (const auto best = std::ranges::max_element(own); best != own.end() && *best >= minConfidence)
-            leaders[entry] = near[best - own.begin()];
+        const auto best = std::ranges::max_element(own);
+        if (best == own.end() || *best < minConfidence)
+            continue;
+        // Or "David Jones" would gather both Mr and Mrs.
+        const uint32_t leader = near[best - own.begin()];
+        if (std::ranges::none_of(links[entry], [&](const Link& link) {
+                return link.isOtherThing && link.entry != leader && leaders[link.entry] == leader;
+            }))
+            leaders[entry] = leader;
     }
 
     std::vector<uint32_t> commonest = textOfEntry_;
