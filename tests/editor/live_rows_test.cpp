@@ -201,21 +201,27 @@ void LiveRowsTest::rerunsOnlyWhatFollowsAnEdit() {
     editor.waitUntilIdle();
     const auto seen = editor.pane().rows().store;
 
-    // With the same stamp, only a run that read the file again could tell.
-    const std::filesystem::path file = editor.folder.path("sales.csv");
-    const auto stamp = std::filesystem::last_write_time(file);
-    editor.folder.write("sales.csv", salesRows(20'000).replace(16, 2, "s0"));
-    std::filesystem::last_write_time(file, stamp);
+    // A run of the Aggregate would keep its rows anew.
+    const auto totals = [&] {
+        editor.page().previewer.watch(PortEnd{{"b", "out"}});
+        editor.waitUntilIdle();
+        auto store = editor.pane().rows().store;
+        editor.page().previewer.watch(PortEnd{{"c", "out"}});
+        editor.waitUntilIdle();
+        return store;
+    };
+    const auto first = totals();
     editor.flow().edit("edit", [](FlowEdit& edit) {
         edit.set("c", "fields",
                  Json::parse(R"~([{"name": "twice", "expression": "LEAST(rows * 2, 5715)"}])~"));
     });
     editor.waitForRows("s1|2858|5715");
     editor.waitForWords("This edit: 1 row changed");
+    QVERIFY(first && totals() == first);
     editor.press(Qt::CTRL | Qt::Key_Z);
     QTRY_VERIFY(editor.pane().rows().store == seen);
     editor.press(Qt::Key_F5);
-    editor.waitForRows("s1|2857|5714");
+    QVERIFY(totals() != first);
 }
 
 void LiveRowsTest::noticesAChangedFile() {
