@@ -150,8 +150,9 @@ void ReviewTest::theSliderForecastsTheMatchRate() {
 void ReviewTest::aDecisionThatCannotBeSavedIsNotShown() {
     EditorDriver editor;
     openNames(editor);
-    editor.flow().edit("set", [](FlowEdit& edit) { edit.set("b", "decisions", "typed.csv/decisions.csv"); });
+    editor.flow().edit("set", [](FlowEdit& edit) { edit.set("b", "decisions", "decided.csv"); });
     const ReviewPane& pane = openReview(editor);
+    editor.folder.write("decided.csv", "other,columns\n1,2\n");
     editor.press(Qt::Key_Y);
     editor.waitForWords("The decision was not saved");
     QVERIFY(pane.table->verdicts().empty());
