@@ -22,12 +22,17 @@ QString wordsFor(const FollowedRenames& followed) {
 
 RenameWatcher::RenameWatcher(Workspace& workspace) : workspace_(workspace) {
     connect(&workspace.flow, &OpenFlow::edited, this, &RenameWatcher::follow);
+    connect(&workspace.flow, &OpenFlow::logicChanged, this, [this] {
+        if (workspace_.flow.snapshot() != followed_)
+            job_.drop();
+    });
 }
 
 void RenameWatcher::follow(const OpenFlow::Snapshot& before) {
     const OpenFlow::Snapshot after = workspace_.flow.snapshot();
     if (sameLogic(*before, *after))
         return;
+    followed_ = after;
     job_.start(
         [this, after, old = workspace_.flowToShow(before.get()), now = workspace_.flowToShow(after.get()),
          registry = &workspace_.flow.registry,

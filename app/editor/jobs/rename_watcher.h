@@ -14,6 +14,8 @@ private:
     void follow(const OpenFlow::Snapshot& before);
 
     Workspace& workspace_;
+    /// The flow that the job is for.
+    OpenFlow::Snapshot followed_;
     LatestJob job_;
 };
 

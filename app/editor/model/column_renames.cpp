@@ -50,6 +50,9 @@ public:
         if (!type || type->role != Role::Transform || type->inputs.empty())
             return {};
         const NodeEntry node = *edited;
+        const NodeEntry* earlier = before_.findNode(node.id);
+        if (earlier && earlier->type != node.type)
+            return {};
         // Most edits change no column, and the later stages of binding read all rows.
         const PortName output{node.id, type->outputs.front().name};
         const Schema columns = columnsAt(bindFirstStage(after_, registry_, environment_), output);
@@ -58,7 +61,7 @@ public:
             return {};
         old_ = bind(before_);
         new_ = bind(after_);
-        before_.findNode(node.id) ? mapEdited(node, *type) : mapInserted(node.id, *type);
+        earlier ? mapEdited(node, *type) : mapInserted(node.id, *type);
         const std::set<std::string> later = reachedFrom(after_, node.id);
         for (const PlannedNode& old : old_.nodes) {
             if (old.id != node.id && later.contains(old.id) && old.bound && new_.findNode(old.id))
