@@ -201,10 +201,9 @@ private:
 
     void followAt(const PlannedNode& old) {
         std::vector<Input> inputs = inputsOf(old.id);
-        const auto keepsNames = [&] {
-            return std::ranges::all_of(inputs, [](const Input& input) { return input.columns.keepsNames(); });
-        };
-        if (!keepsNames() && !tryToFollow(old, inputs))
+        const bool keepsNames =
+            std::ranges::all_of(inputs, [](const Input& input) { return input.columns.keepsNames(); });
+        if (!keepsNames && !tryToFollow(old, inputs))
             restoreNamesFor(old, inputs);
         if (const PlannedNode* now = boundIn(new_, old.id); now && !old.outputs.empty())
             keepMaps(old, inputs, outputOf(old, *now, inputs));
@@ -260,10 +259,11 @@ private:
     bool tryToFollow(const PlannedNode& old, const std::vector<Input>& inputs) {
         if (std::ranges::any_of(inputs, [&](const Input& input) { return dependsOnNames(old, input); }))
             return false;
+        const InputMaps maps = mapsOf(inputs);
         const auto losesNothing = [&](const PlannedNode& now) {
             const ColumnMap output = old.outputs.empty() ? ColumnMap() : outputOf(old, now, inputs);
             for (size_t column = 0; column < output.before.size(); ++column) {
-                if (!output.places[column] && comesFromKeptColumn(old, column, mapsOf(inputs)))
+                if (!output.places[column] && comesFromKeptColumn(old, column, maps))
                     return false;
             }
             return true;

@@ -10,6 +10,16 @@
 #include <QShowEvent>
 
 namespace rowflow {
+namespace {
+
+/// In full for an unsaved flow, whose folder the user has not chosen.
+QString placeOfDecisions(const OpenFlow& flow, const QString& file) {
+    if (flow.path().isEmpty())
+        return file.isEmpty() ? pathText(flow.folder()) : file;
+    return file.isEmpty() ? "a file beside the flow" : QFileInfo(file).fileName();
+}
+
+}
 
 ReviewPane::ReviewPane(Workspace& workspace, Previewer& previewer)
     : workspace_(workspace), previewer_(previewer),
@@ -147,12 +157,8 @@ void ReviewPane::finish(const std::shared_ptr<const Doubts>& doubts) {
     cost_->say(doubts->cost);
     message_->setText(isScored ? "No key is in doubt. Raise the least confidence to check weaker matches."
                                : doubts->obstacle);
-    const QString place =
-        !workspace_.flow.path().isEmpty()
-            ? decisionsPath_.empty() ? "a file beside the flow" : QFileInfo(toQt(decisionsPath_)).fileName()
-        : decisionsPath_.empty() ? pathText(workspace_.flow.folder())
-                                 : toQt(decisionsPath_);
-    file_->setText("Decisions are saved at once in " + place);
+    file_->setText("Decisions are saved at once in " +
+                   placeOfDecisions(workspace_.flow, toQt(decisionsPath_)));
     file_->setToolTip(plainTip(toQt(decisionsPath_)));
     // The table stays, empty, so that it keeps the keyboard.
     table->setMaximumHeight(hasPairs ? QWIDGETSIZE_MAX : 0);
