@@ -138,7 +138,7 @@ std::vector<std::string> FileTable::warnings() const {
     std::vector<std::string> lines;
     for (const auto& [kind, doubt] : doubts_) {
         const auto& [file, row, what] = doubt;
-        lines.push_back(fmt::format("{}, {}", onlyFile_ ? onlyFile_->name() : paths_[file], what));
+        lines.push_back(aboutFile(file, what));
     }
     return lines;
 }
@@ -224,6 +224,10 @@ void FileTable::noteDoubt(size_t file, uint64_t row, const std::string& kind, co
     first = std::min(first, doubt);
 }
 
+std::string FileTable::aboutFile(size_t file, const std::string& what) const {
+    return fmt::format("{}, {}", onlyFile_ ? onlyFile_->name() : paths_[file], what);
+}
+
 void FileTable::noteStart(size_t file, const StartNotes& notes) {
     if (shapeDecisions_.empty())
         shapeDecisions_ = notes.decisions;
@@ -236,6 +240,12 @@ void FileTable::noteStart(size_t file, const StartNotes& notes) {
 void FileTable::noteExtraRows(size_t file, const ExtraRows& rows) {
     for (const auto& [kind, text] : rows.skipped)
         noteOmission(file, kind, text + ", unless \"skip\" is false");
+    checkExtraRows(file, rows);
+}
+
+void FileTable::checkExtraRows(size_t file, const ExtraRows& rows) const {
+    if (!rows.refusal.empty())
+        throw RunError("{}", aboutFile(file, rows.refusal));
     if (!rows.doubt.empty())
         noteDoubt(file, 0, "extra row", rows.doubt);
 }

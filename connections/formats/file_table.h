@@ -73,8 +73,12 @@ protected:
     /// A sentence that starts with a place, such as "line 7: …". Of each `kind`, users see the one with the
     /// lowest `file` and `row`. Any thread may call it, also during a scan.
     void noteDoubt(size_t file, uint64_t row, const std::string& kind, const std::string& what) const;
+    /// `what` in a sentence that names the file.
+    std::string aboutFile(size_t file, const std::string& what) const;
     void noteStart(size_t file, const StartNotes& notes);
     void noteExtraRows(size_t file, const ExtraRows& rows);
+    /// Throws RunError for a row that may as well be data as not.
+    void checkExtraRows(size_t file, const ExtraRows& rows) const;
     /// Where the first file's table starts.
     const std::vector<std::string>& shapeDecisions() const { return shapeDecisions_; }
     /// A format's constructor ends with one of these two.

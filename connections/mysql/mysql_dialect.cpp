@@ -27,6 +27,24 @@ std::string mysqlStrays(const SqlColumn& column, const std::string& name) {
                        name);
 }
 
+/// The client library does not count the warnings that come after the first row.
+std::vector<std::string> mysqlQueryWarnings(Session& session) {
+    constexpr int cutGroupConcat = 1260;
+    constexpr int packetOverflowed = 1301;
+    constexpr int wrongValueForType = 1411;
+    constexpr int incompleteResult = 1931;
+    std::vector<std::string> reasons;
+    for (const std::vector<std::string>& warning : session.execute({"SHOW WARNINGS"})) {
+        const int code = std::stoi(warning[1]);
+        if (code == cutGroupConcat || code == packetOverflowed || code == incompleteResult)
+            throw SqlError(SqlError::Kind::Other, "the server",
+                           warning[2] + ". Ask for less, or raise that limit of the server");
+        if (isMysqlAlteration(code) || code == wrongValueForType)
+            reasons.push_back(warning[2]);
+    }
+    return reasons;
+}
+
 HeldZone holdZone(Session& session) {
     const std::vector<std::string> zone =
         session.execute({"SELECT @@time_zone, TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())"}).at(0);
@@ -55,6 +73,7 @@ Dialect mysqlDialect(std::string_view serverVersion) {
             .hasSavepoints = true,
             .hasRowValues = true,
             .holdsOddValue = mysqlHolds,
+            .queryWarnings = mysqlQueryWarnings,
             .syntax = {.hasHashComments = true,
                        .dashesNeedSpace = true,
                        .hasBackslashEscapes = true,
@@ -85,6 +104,13 @@ std::vector<std::string> mysqlSetUp(Access access) {
     return {"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
             common + ", sql_notes = 1, "
                      "sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"};
+}
+
+bool isMysqlAlteration(int warning) {
+    constexpr int outOfRange = 1264;
+    constexpr int truncated = 1265;
+    constexpr int truncatedWrongValue = 1292;
+    return warning == outOfRange || warning == truncated || warning == truncatedWrongValue;
 }
 
 SqlError::Kind mysqlKindOf(int code, std::string_view state) {

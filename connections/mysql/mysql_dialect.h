@@ -18,6 +18,8 @@ std::vector<std::string> mysqlSetUp(Access access);
 
 /// MySQL gives many failures the same SQLSTATE, and tells them apart by a code.
 SqlError::Kind mysqlKindOf(int code, std::string_view state);
+/// Whether a warning with this code says that a value was changed.
+bool isMysqlAlteration(int warning);
 
 /// Whether a DECIMAL is that of a new table. Others seldom declare it, so it can be read without the
 /// zeros that its scale adds.

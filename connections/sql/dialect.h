@@ -165,6 +165,8 @@ struct Dialect {
     bool keepsInnerOrder = false;
     /// Whether a column can hold a text that is no value of its type to Rowflow, such as a zero date.
     bool (*holdsOddValue)(Type type, std::string_view text) = [](Type, std::string_view) { return false; };
+    /// As the method of Session.
+    std::vector<std::string> (*queryWarnings)(Session&) = nullptr;
 
     SqlSyntax syntax;
     ConditionRules conditions;

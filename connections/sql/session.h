@@ -27,7 +27,9 @@ public:
     virtual bool read(RawRows& rows, size_t mostRows) = 0;
     /// After the last row of a query: what the server says of values that it could not convert. Throws if it
     /// has cut the result.
-    virtual std::vector<std::string> queryWarnings() { return {}; }
+    std::vector<std::string> queryWarnings() {
+        return dialect_.queryWarnings ? dialect_.queryWarnings(*this) : std::vector<std::string>();
+    }
     /// Runs a statement to its end. A NULL is empty.
     TextRows execute(const Statement& statement);
     /// Where the dialect has `zones`, only UTC reads an instant exactly. A session that reads starts there.

@@ -1,7 +1,9 @@
 #include "connections/sqlite/sqlite_parameters.h"
 
 #include "connections/sql/compared_marks.h"
+#include "connections/sql/sql_text.h"
 #include "runtime/diagnostics/errors.h"
+#include "runtime/text/ascii.h"
 #include "runtime/values/number_text.h"
 
 #include <sqlite3.h>
@@ -50,6 +52,57 @@ int storageClassOf(SqliteDatabase& database, const ComparedMarks& marks, const C
     return storageClass;
 }
 
+/// The parameters that are by themselves a column of a subquery.
+std::vector<size_t> selectedParameters(std::string_view sql, const Dialect& dialect) {
+    const std::vector<std::string_view> tokens = tokensOf(sql, dialect);
+    const auto isAt = [&](size_t index, std::string_view word) {
+        return index < tokens.size() && equalIgnoringAsciiCase(tokens[index], word);
+    };
+    std::vector<size_t> selected;
+    // For each open bracket, whether it holds a list of columns.
+    std::vector<bool> isList;
+    for (size_t index = 0, parameter = 0; index < tokens.size(); ++index) {
+        if (isAt(index, "("))
+            isList.push_back(isAt(index + 1, "select") || isAt(index - 1, "values"));
+        else if (isAt(index, ")") && !isList.empty())
+            isList.pop_back();
+        if (!isAt(index, "?"))
+            continue;
+        if (!isList.empty() && isList.back() &&
+            (isAt(index - 1, "select") || isAt(index - 1, ",") || isAt(index - 1, "(")))
+            selected.push_back(parameter);
+        ++parameter;
+    }
+    return selected;
+}
+
+size_t hashOfResult(SqliteDatabase& database, std::string_view sql, const std::vector<Json>& values) {
+    SqliteStatement query(database, sql);
+    size_t hash = 0;
+    for (bindParameters(query, values); query.step();) {
+        for (int column = 0; column < sqlite3_column_count(query.handle()); ++column)
+            hash = hash * 31 + std::hash<std::string_view>()(query.bytesAt(column));
+    }
+    return hash;
+}
+
+/// What such a column meets further out is not known, so the query is run both ways.
+void refuseUndecidedParameters(SqliteDatabase& database, std::string_view sql, const Dialect& dialect,
+                               const std::vector<Json>& values) {
+    for (const size_t parameter : selectedParameters(sql, dialect)) {
+        const std::optional<Json> number = numberIn(values.at(parameter));
+        if (!number || number->text() != values[parameter].text())
+            continue;
+        std::vector<Json> asNumber = values;
+        asNumber[parameter] = *number;
+        if (hashOfResult(database, sql, values) != hashOfResult(database, sql, asNumber))
+            throw FlowError(
+                "its rows depend on whether parameter {}, {}, is a number or a text. Write its mark "
+                "as CAST(? AS NUMERIC) or CAST(? AS TEXT).",
+                parameter + 1, number->text());
+    }
+}
+
 }
 
 void bindParameters(SqliteStatement& statement, const std::vector<Json>& values) {
@@ -69,7 +122,8 @@ void bindParameters(SqliteStatement& statement, const std::vector<Json>& values)
 }
 
 std::vector<Json> typedParameters(SqliteDatabase& database, std::string_view sql, std::vector<Json> values) {
-    const ComparedMarks marks(sql, {.syntax = {.hasBacktickNames = true}});
+    const Dialect dialect{.syntax = {.hasBacktickNames = true}};
+    const ComparedMarks marks(sql, dialect);
     std::vector<ComparedMark> open = marks.all();
     // No row may get as far as one comparison until another is right.
     for (bool hasChanged = true; hasChanged;) {
@@ -86,6 +140,7 @@ std::vector<Json> typedParameters(SqliteDatabase& database, std::string_view sql
             return found != SQLITE_NULL;
         });
     }
+    refuseUndecidedParameters(database, sql, dialect, values);
     return values;
 }
 

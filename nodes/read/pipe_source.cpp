@@ -223,8 +223,6 @@ BoundNode bindCsvStream(BindContext& node) {
     open.pipe->drop(std::min<size_t>(layout->data.offset, head.size()));
     for (const auto& [kind, omission] : layout->notes.omissions)
         node.remark(omission);
-    if (!layout->notes.doubt.empty())
-        node.warn(fmt::format("{}, {}", name, layout->notes.doubt));
 
     const Batch first =
         cellsOf(*wholeCsvRows(open.pipe->text(), layout->syntax, layout->data.line), *layout, name);

@@ -13,9 +13,9 @@ namespace {
 class TableSink : public Operator {
 public:
     TableSink(std::unique_ptr<TableWriter> writer, WriteRequest request,
-              const std::vector<std::string>& sources, std::string oldTableWarning)
+              const std::vector<std::string>& sources, std::string oldTableRefusal)
         : writer_(std::move(writer)), database_(dynamic_cast<DatabaseWriter*>(writer_.get())),
-          request_(std::move(request)), oldTableWarning_(std::move(oldTableWarning)) {
+          request_(std::move(request)), oldTableRefusal_(std::move(oldTableRefusal)) {
         if (database_ && !sources.empty())
             database_->lockBeforeReading(sources);
     }
@@ -29,6 +29,8 @@ public:
                 throw RunError("the rows have no columns to write. Check the settings of their reader.");
             if (!codes_)
                 codes_.emplace(request_, database_->numberStorage());
+            if (!oldTableRefusal_.empty() && !database_->hasCreatedTable())
+                throw RunError("{}", oldTableRefusal_);
             codes_->check(batch, errors);
         }
         writer_->write(batch, errors);
@@ -40,8 +42,6 @@ public:
         std::ranges::move(writer_->warnings(), std::back_inserter(report.warnings));
         if (codes_ && database_->hasCreatedTable())
             warnOfNumbersAsText(report.warnings);
-        else if (codes_ && !oldTableWarning_.empty())
-            report.warnings.push_back(oldTableWarning_);
     }
 
 private:
@@ -54,9 +54,8 @@ private:
                                            "cannot add or order it rightly. To have numbers, use TO_NUMBER, "
                                            "or make it \"decimal\" with \"types\" on the reader.",
                                            inQuotes(request_.table), inQuotes(name),
-                                           units.empty()
-                                               ? "some of its cells are no numbers"
-                                               : "a number would lose its " + describeUnits(units)));
+                                           areSeveralUnits(units) ? "it has both " + describeUnits(units)
+                                                                  : "some of its cells are no numbers"));
         }
     }
 
@@ -64,18 +63,18 @@ private:
     /// The same writer, or null.
     DatabaseWriter* database_;
     WriteRequest request_;
-    std::string oldTableWarning_;
+    std::string oldTableRefusal_;
     std::optional<CodeGuard> codes_;
 };
 
 }
 
 BoundNode bindTableSink(const ConnectionPtr& connection, const WriteRequest& request,
-                        const std::vector<std::string>& sources, const std::string& oldTableWarning) {
+                        const std::vector<std::string>& sources, const std::string& oldTableRefusal) {
     return {.start =
-                [connection, request, sources, oldTableWarning](RunContext& run) {
+                [connection, request, sources, oldTableRefusal](RunContext& run) {
                     return std::make_unique<TableSink>(connection->startWriting(request, run), request,
-                                                       sources, oldTableWarning);
+                                                       sources, oldTableRefusal);
                 },
             .sequential = true};
 }

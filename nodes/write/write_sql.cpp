@@ -65,7 +65,7 @@ void warnOfPartialTotals(BindContext& node) {
 }
 
 /// Empty unless some records lack a key that the upsert writes. They may mean "no value" or "no change".
-std::string warningOfAbsentKeys(const BindContext& node, const WriteRequest& request) {
+std::string refusalOfAbsentKeys(const BindContext& node, const WriteRequest& request) {
     if (request.mode != WriteMode::Upsert || node["absentKeys"].text() == "null")
         return {};
     for (size_t column = 0; column < request.columns.size(); ++column) {
@@ -76,7 +76,7 @@ std::string warningOfAbsentKeys(const BindContext& node, const WriteRequest& req
         const auto* start = findTrait<TableSourceStart>(source);
         const auto* records = start ? dynamic_cast<const SparseTable*>(start->table.get()) : nullptr;
         if (records && records->isSometimesAbsent(origin->column))
-            return fmt::format("some records of {} lack {}, and \"upsert\" writes NULL over its stored "
+            return fmt::format("some records of {} lack {}, and \"upsert\" would write NULL over its stored "
                                "value. If that is meant, set \"absentKeys\" to \"null\". If not, fetch the "
                                "stored value with a Lookup, and use COALESCE.",
                                source.title(), inQuotes(request.columns[column].name));
@@ -129,7 +129,7 @@ BoundNode bindWriteSql(BindContext& node) {
         });
     }
     node.explain(fmt::format("writes table {} ({})", inQuotes(request.table), mode));
-    BoundNode sink = bindTableSink(connection, request, sources, warningOfAbsentKeys(node, request));
+    BoundNode sink = bindTableSink(connection, request, sources, refusalOfAbsentKeys(node, request));
     sink.streams = true;
     if (request.mode == WriteMode::Upsert)
         sink.properties.traits.add(UpsertKeys{request.keys});
@@ -169,11 +169,11 @@ NodeType writeSqlNode() {
                 {.key = "absentKeys",
                  .kind = SettingKind::Choice,
                  .label = "Keys that a record lacks",
-                 .help = "A key that some JSON records lack is written as NULL over the stored value. `null` "
-                         "says that this is meant.",
-                 .defaultValue = "warn",
+                 .help = "A key that some JSON records lack may mean no value or no change, so the run "
+                         "fails. `null` writes NULL over the stored value.",
+                 .defaultValue = "fail",
                  .advanced = true,
-                 .choices = {"warn", "null"},
+                 .choices = {"fail", "null"},
                  .onlyWhen = {{"mode", {"upsert"}}}}},
         .bind = bindWriteSql,
         .keywords = {"insert", "upsert", "table output", "database", "postgresql", "mysql", "sqlite",

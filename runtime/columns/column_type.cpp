@@ -1,5 +1,7 @@
 #include "runtime/columns/column_type.h"
 
+#include "runtime/values/amount_text.h"
+
 #include "runtime/text/ascii.h"
 #include "runtime/values/amount_text.h"
 
@@ -63,7 +65,7 @@ const Collation ignoringCase{"ignoring case", [](std::string_view text, char* ou
                              }};
 
 bool ColumnType::needsTextColumn() const {
-    return sample.hasStrays || spelling.textCells == TextCells::All || !spelling.units.empty();
+    return sample.hasStrays || spelling.textCells == TextCells::All || areSeveralUnits(spelling.units);
 }
 
 ColumnType guessedType(Type type, Spelling spelling) {

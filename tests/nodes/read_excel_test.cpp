@@ -56,8 +56,7 @@ private slots:
             {"General", "5.0", "5"},
             {"4", "1234.5", "1234.50"},
             {"0.0", "1.256", "1.256"},
-            {"[$EUR-407] #,##0.00;[Red]-#,##0.00", "-3", "-3.00"},
-            {"0.0 \"days\"", "3", "3.0"},
+            {"#,##0.00;[Red]-#,##0.00", "-3", "-3.00"},
             {"0.00%", "0.5", "0.5"},
             {"h:mm", "1.25", "30:00:00"},
             {"00000", "123", "00123"},
@@ -70,8 +69,6 @@ private slots:
             {"[&lt;=99999]00000;00000-0000", "5011234", "00501-1234"},
             {"[&lt;=9999999]###-####;(###) ###-####", "2125550100", "(212) 555-0100"},
             {"#\\ ##0", "12345", "12345"},
-            {"00\" kg\"", "7", "7"},
-            {"\"$\"0", "7", "7"},
             {"14", "46095", "2026-03-14"},
             {"14", "46095.5", "2026-03-14 12:00:00"},
             {"14", "59", "1900-02-28"},
@@ -172,20 +169,20 @@ private slots:
         COMPARE_TEXT(rowsOfSheet("k|n\na|#100\nb|#50\nRevenue|><f>SUM(B2:B3)</f><v>150</v>\nc|#30\nd|#40\n"
                                  "Costs|><f>SUM(B5:B6)</f><v>70</v>\nProfit|><f>B4-B7</f><v>80</v>"),
                      "k,n\na,100\nb,50\nc,30\nd,40\n");
-        VERIFY_SAYS(warningsOfBook({sheetRows("k|n\na|#10\nb|#21\nGap|><f>B3-B2</f><v>11</v>")}),
-                    "may be a summary");
+        VERIFY_SAYS(rowsOfSheet("k|n\na|#10\nb|#21\nGap|><f>B3-B2</f><v>11</v>"), "may be data or a summary");
         COMPARE_TEXT(warningsOfBook({sheetRows("k|n\na|#10\nb|><f>B2+5</f><v>15</v>")}), "");
     }
 
-    void formatsWithTwoUnitsInAColumnAreAWarning() {
-        const auto warningsWith = [](const std::string& first, const std::string& second) {
-            return warningsOfBook({.rows = sheetRows("k|n\na| s='1'><v>5</v>\nb| s='2'><v>500</v>"),
-                                   .formats = {first, second}});
+    void formatsWithTwoUnitsInAColumnAreRefused() {
+        const auto rowsWith = [](const std::string& first, const std::string& second) {
+            return rowsOfBook({.rows = sheetRows("k|n\na| s='1'><v>5</v>\nb| s='2'><v>500</v>"),
+                               .formats = {first, second}});
         };
-        VERIFY_SAYS(warningsWith("0.00\" Dr\"", "0.00\" Cr\""), "cell B3: it is shown in cr");
-        VERIFY_SAYS(warningsWith("0 \"kg\"", "0 \"g\""), "cell B3: it is shown in g");
-        COMPARE_TEXT(warningsWith("0 \"day\"", "0.0 \"days\""), "");
-        COMPARE_TEXT(warningsWith("0,\"K\"", "0.0,,\"M\""), "");
+        VERIFY_SAYS(rowsWith("0.00\" Dr\"", "0.00\" Cr\""), "cell B3: it is shown in cr");
+        VERIFY_SAYS(rowsWith("0 \"kg\"", "0 \"g\""), "cell B3: it is shown in g");
+        VERIFY_SAYS(rowsWith("[$EUR-407] 0.00", "\"$\"0"), "\"types\"");
+        COMPARE_TEXT(rowsWith("00 \"day\"", "0.0 \"days\""), "k,n\na,5\nb,500.0\n");
+        VERIFY_SAYS(rowsWith("0,\"K\"", "0.0,,\"M\""), "k,n\na,5\n");
     }
 
     void aMergedCellStandsInEachOfItsRows() {

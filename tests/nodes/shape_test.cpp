@@ -311,19 +311,25 @@ private slots:
         COMPARE_TEXT(reading.warnings + reading.rows, "rows\n600\n");
     }
 
-    void whatIsInDoubtIsKeptWithAWarning() {
+    void whatMayAsWellBeNoDataIsRefused() {
         const FlowFolder folder;
-        for (const auto& [text, warning] :
-             {std::pair{"k,t,n\na,x,10\nb,y,5\nTotal,,99\n",
-                        "line 4: \\\"Total, 99\\\" is read as data, but may be totals"},
-              {"k,n\na,10\nb,25\nc,7\nd,13\nTotal,48\n", "line 6"},
-              {"k,n\na,10\nb,25\nTotal,99\n", "line 4"},
+        for (const auto& [text, refusal] :
+             {std::pair{"k,t,n\na,x,10\nb,y,5\nTotal,,99\n", "line 4: \"Total, 99\" may be data or totals"},
               {"k,n\na,10\nb,20\n,30\n", "line 4"},
               {"k,n\na,120.25\nb,79.5\nc,11\nRest,210.75\n", "line 5"},
               {"k,n\nItaly,1357\nNorth,1000\nSouth,357\n", "line 2"},
               {"k,n\nFeb,12\nMar,31\nQ1,43\nApr,14\n", "line 4"},
-              {"k,n\nAcme,10\nReport Writers Guild,\n", "may be a footer"},
-              {"Ann,red\nBob,red\nCat,red\nDan,blue\n", "resembles the rows below it"}}) {
+              {"Ann,red\nBob,red\nCat,red\nDan,blue\n", "may be the header"}}) {
+            folder.write("in.csv", text);
+            VERIFY_SAYS(readingOf(folder, "in.csv").refusal, refusal);
+        }
+    }
+
+    void dataThatResemblesASummaryIsKeptWithAWarning() {
+        const FlowFolder folder;
+        for (const auto& [text, warning] : {std::pair{"k,n\na,10\nb,25\nc,7\nd,13\nTotal,48\n", "line 6"},
+                                            {"k,n\na,10\nb,25\nTotal,99\n", "line 4"},
+                                            {"k,n\nAcme,10\nReport Writers Guild,\n", "may be a footer"}}) {
             folder.write("in.csv", text);
             const Reading reading = readingOf(folder, "in.csv");
             COMPARE_TEXT(reading.rows, text);

@@ -84,7 +84,7 @@ private slots:
         VERIFY_SAYS(runNodes(folder, toWorkbook).message, "32767 characters");
         folder.write("in.csv", QByteArray("a,").repeated(16'384).toStdString() + "a\n");
         VERIFY_SAYS(runNodes(folder, toWorkbook).message, "from 1 to 16384 columns");
-        folder.write("in.csv", QByteArray("a\n").repeated(1'048'577).toStdString());
+        folder.write("in.csv", "t\n" + QByteArray("a\n").repeated(1'048'576).toStdString());
         VERIFY_SAYS(runNodes(folder, toWorkbook).message, "1,048,576 rows");
         VERIFY_SAYS(runNodes(folder, sheetNodes("a/b")).message, "does not allow the name");
         VERIFY_SAYS(runNodes(folder, sheetNodes("a") + ", " + sheetNodes("A")).message, "is already used");

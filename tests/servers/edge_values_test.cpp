@@ -85,7 +85,8 @@ private slots:
 
     void eachValueArrivesOrIsRefused() {
         const std::string theirs = client("SELECT * FROM theirs ORDER BY id;");
-        for (const char* mode : {R"("append")", R"("upsert", "keys": ["id"])", R"("replace")"}) {
+        for (const char* mode :
+             {R"("append")", R"("upsert", "keys": ["id"], "absentKeys": "null")", R"("replace")"}) {
             COMPARE_TEXT(
                 run(fmt::format(
                     R"({}, {{"id": "w", "type": "writeSql", "connectionId": "ref", "table": "ours", "mode": {}}},

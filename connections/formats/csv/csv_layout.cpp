@@ -200,9 +200,10 @@ CsvLayout findCsvLayout(const InputFile& file, const Json& settings) {
                             reading.top);
     if (table[0].cells.size() > 1 && syntax.quote == '"' && !hints.quote &&
         std::ranges::all_of(table[0].cells, isInSingleQuotes))
-        layout.notes.doubt = fmt::format("line {}: the single quotes are read as text. Set \"quote\" to "
-                                         "\"'\" if they only enclose the cells.",
-                                         1 + linesBefore(table[0].begin));
+        throw RunError(
+            "{}, line {}: the single quotes may enclose the cells or be part of them. Set \"quote\" to "
+            "\"'\" to remove them, or to \"none\" to keep them.",
+            file.name(), 1 + linesBefore(table[0].begin));
     if (found.hasHeader && layout.names.size() > 1 && table[0].filled() == layout.cellsPerRow &&
         table[0].cells.size() == layout.cellsPerRow && table[0].spacedCells == 0 && syntax.lineEnd == '\n' &&
         syntax.quote == hints.quote.value_or('"') && syntax.escape == hints.escape.value_or('\0'))

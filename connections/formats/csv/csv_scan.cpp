@@ -138,6 +138,8 @@ private:
                 "{}, line {}: the row holds totals, which only the file's end showed. Set \"skip\" to "
                 "true to look for them before reading, or to false to keep them.",
                 input_->name(), first);
+        if (!survey.extraRows.refusal.empty())
+            throw RunError("{}, {}", input_->name(), survey.extraRows.refusal);
         if (!survey.extraRows.doubt.empty())
             doubts_(0, "extra row", survey.extraRows.doubt);
         std::erase_if(survey.extraRows.numbers, [&](uint64_t line) { return line < first; });

@@ -217,8 +217,8 @@ bool ExtraRowFinder::hasLeads() const {
         (firstOpening_->isLabelled || firstOpening_->isBare ||
          sums_.compare(firstOpening_->numbers, firstOpening_->sumsAfter, Comparison::Exact).isOutsized);
     return mayStartWithTotal || breaks_.areBeyondChance() || !found_.doubt.empty() ||
-           !found_.numbers.empty() || (!balances_.empty() && isBalance(balances_.front())) ||
-           std::ranges::any_of(totals_, isLead);
+           !found_.refusal.empty() || !found_.numbers.empty() ||
+           (!balances_.empty() && isBalance(balances_.front())) || std::ranges::any_of(totals_, isLead);
 }
 
 void ExtraRowFinder::skip(const Shown& row, const std::string& kind) {
@@ -230,23 +230,23 @@ void ExtraRowFinder::skip(const Shown& row, const std::string& kind) {
         first = row;
 }
 
-void ExtraRowFinder::doubt(const Shown& row, const std::string& kind) {
+void ExtraRowFinder::doubt(const Shown& row, const std::string& kind, Doubt degree) {
     if (isBalance(row))
         return;
     if (skipsDoubtful_)
-        skip(row, kind);
-    else if (found_.doubt.empty())
-        found_.doubt =
-            fmt::format("{} {}: {} is read as data, but may be {}. Set \"skip\" to true to leave it "
-                        "out, or to false to keep it.",
-                        rowWord_, row.number, row.text, kind);
+        return skip(row, kind);
+    const bool isSplit = degree == Doubt::Split;
+    if (std::string& sentence = isSplit ? found_.refusal : found_.doubt; sentence.empty())
+        sentence = fmt::format(
+            "{} {}: {} {} {}. Set \"skip\" to true to leave it out, or to false to keep it.", rowWord_,
+            row.number, row.text, isSplit ? "may be data or" : "is read as data, but may be", kind);
 }
 
 void ExtraRowFinder::doubtAsHeader(const Shown& row) {
-    if (found_.doubt.empty())
-        found_.doubt = fmt::format("{} {}: {} is read as data, but may be the header of another table. Give "
-                                   "each table its own file or sheet.",
-                                   rowWord_, row.number, row.text);
+    if (found_.refusal.empty())
+        found_.refusal = fmt::format("{} {}: {} may be data or the header of another table. Give "
+                                     "each table its own file or sheet, or set \"skip\" to false to keep it.",
+                                     rowWord_, row.number, row.text);
 }
 
 ExtraRows ExtraRowFinder::finish() {

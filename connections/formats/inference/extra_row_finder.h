@@ -175,7 +175,9 @@ private:
     void settleLatest();
     void settleNotes();
     void skip(const Shown& row, const std::string& kind);
-    void doubt(const Shown& row, const std::string& kind);
+    /// `Split` where a sum would be wrong if the row were no data, and it has no date or id of its own.
+    enum class Doubt : uint8_t { Slight, Split };
+    void doubt(const Shown& row, const std::string& kind, Doubt degree = Doubt::Split);
     void doubtAsHeader(const Shown& row);
 
     std::vector<std::string> names_;

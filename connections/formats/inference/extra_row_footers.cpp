@@ -82,7 +82,7 @@ void ExtraRowFinder::settleNotes() {
         if (note >= footer)
             skip(note->row, footerKind);
         else if (standApart || note->evidence == NoteEvidence::Split)
-            doubt(note->row, footerKind);
+            doubt(note->row, footerKind, note->numbers.empty() ? Doubt::Slight : Doubt::Split);
     }
     notes_.clear();
 }

@@ -81,7 +81,7 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
     if (!skipsDoubtful_ && !isDeclared && (isBare || (labelColumn > 0 && !isPlainlyTotal(labelText))) &&
         hasOwnKey(row, match)) {
         if (!labelsOfData_.contains(labelText))
-            doubt({row.number, shownRow(row.cells)}, totalsKind);
+            doubt({row.number, shownRow(row.cells)}, totalsKind, Doubt::Slight);
         return false;
     }
     if (mark > 0)
@@ -147,7 +147,7 @@ void ExtraRowFinder::closeOpening() {
     const bool matches = match.rows > 1 && match.matched > match.missed;
     openingDigits_ = matches ? openingDigits_ + match.digits : 0;
     if ((match.rows > 0 && opening->isPlainlyTotal) || openingDigits_ > 1)
-        doubt(opening->row, totalsKind);
+        doubt(opening->row, totalsKind, matches ? Doubt::Split : Doubt::Slight);
 }
 
 void ExtraRowFinder::settleTotals() {
@@ -176,7 +176,8 @@ void ExtraRowFinder::settleTotals() {
                                   (isUnlikely && !total.label.empty() && total.hasNoOtherText))))
             skip(total.row, totalsKind);
         else
-            doubt(total.row, totalsKind);
+            doubt(total.row, totalsKind,
+                  isLoneEntry || isCategory || total.match.rows < 2 ? Doubt::Slight : Doubt::Split);
     }
 }
 
@@ -193,7 +194,7 @@ void ExtraRowFinder::settleFirst() {
     if (matches && match.matched >= match.missed && (first.isLabelled || (aloneLacksKey && isUnlikely)))
         skip(first.row, totalsKind);
     else if (isUnlikely || (matches && aloneLacksKey) || (match.rows > 0 && first.isPlainlyTotal))
-        doubt(first.row, totalsKind);
+        doubt(first.row, totalsKind, matches ? Doubt::Split : Doubt::Slight);
 }
 
 void ExtraRowFinder::settleBreaks() {
@@ -203,7 +204,7 @@ void ExtraRowFinder::settleBreaks() {
     if (std::ranges::count(found_.numbers, breaks_.rows.back().number) > 0)
         breaks_.rows.pop_back();
     for (const Shown& row : breaks_.rows)
-        doubt(row, totalsKind);
+        doubt(row, totalsKind, breaks_.namesPeriod || breaks_.rows.size() > 1 ? Doubt::Split : Doubt::Slight);
 }
 
 /// The last row may be a total under a label in any words, or one that its rows do not add up to.
@@ -215,7 +216,10 @@ void ExtraRowFinder::settleLatest() {
         return;
     if (latest_.isLabelled) {
         if (latest_.isSuspect || latest_.outweighsOthers || match.digits > 2)
-            doubt(latest_.row, totalsKind);
+            doubt(latest_.row, totalsKind,
+                  (latest_.isSuspect && latest_.outweighsOthers && match.rows > 0) || match.digits > 2
+                      ? Doubt::Split
+                      : Doubt::Slight);
         return;
     }
     // In 1, 1, 2, 4, 8 every row is the sum of those before it.
@@ -226,7 +230,7 @@ void ExtraRowFinder::settleLatest() {
     if (!latest_.hasCode && (isBeyondChance || (latest_.hasGap && match.digits > 2)))
         skip(latest_.row, totalsKind);
     else if (match.digits > 2)
-        doubt(latest_.row, totalsKind);
+        doubt(latest_.row, totalsKind, latest_.hasCode ? Doubt::Slight : Doubt::Split);
 }
 
 }

@@ -27,8 +27,10 @@ struct ExtraRows {
     uint64_t firstSummary = UINT64_MAX;
     /// For each kind, such as `skips line 4, "Total, 15", as totals`.
     std::vector<Note> skipped;
-    /// A row that was kept and may be no data, such as `line 4: "Total, 16" may be …`.
+    /// About a row that is most likely data, but resembles a summary.
     std::string doubt;
+    /// About a row that may as well be either, such as `line 4: "Total, 16" may be …`.
+    std::string refusal;
 
     bool has(uint64_t number) const { return std::ranges::binary_search(numbers, number); }
 };

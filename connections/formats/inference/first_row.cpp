@@ -101,7 +101,11 @@ RowLikeness compareFirstRow(LeadingRows table) {
             const auto isSameCode = [&](std::string_view other) {
                 return shapeOfCell(other) == shapeOfCell(cell);
             };
-            const bool recurs = countBelow([&](std::string_view other) { return other == cell; }) > 1;
+            // A row that is the first one over again may be the header of a second page.
+            const bool recurs =
+                std::ranges::count_if(below, [&](const LeadingRow& row) {
+                    return row.cell(column) == cell && (first.cells.size() == 1 || row.cells != first.cells);
+                }) > 1;
             const bool isCode =
                 std::ranges::count_if(cell, isDigit) > 2 && countBelow(isSameCode) == below.size();
             likeness.familiar += recurs ? 1 : 0;
@@ -201,9 +205,9 @@ FirstRow judgeFirstRow(LeadingRows table) {
     if (!likeness.wholes.empty())
         return judgeWholeNumbers(table, likeness);
     if (likeness.blanks + likeness.nullWords > 0 && !likeness.hasUsualName)
-        return likeness.nullWords > 1 ? FirstRow::Data : FirstRow::DoubtfulHeader;
+        return likeness.nullWords > 1 ? FirstRow::Data : FirstRow::Undecided;
     const bool resemblesData = likeness.codes > 0 || (likeness.familiar > 0 && table.size() > 3);
-    return resemblesData && !likeness.hasUsualName ? FirstRow::DoubtfulHeader : FirstRow::Header;
+    return resemblesData && !likeness.hasUsualName ? FirstRow::Undecided : FirstRow::Header;
 }
 
 FirstRow judgeSecondRow(LeadingRows table) {

@@ -21,8 +21,6 @@ bool looksLikeNames(LeadingRows rows);
 
 /// How many rows of units follow the header, with which `table` starts.
 size_t countUnitRows(LeadingRows table);
-
-/// Whether the row under the header, with which `table` starts, has years in order over other numbers.
 /// Header where the first row needs it to tell its columns apart, or it starts as a header does.
 FirstRow judgeSecondRow(LeadingRows table);
 

@@ -46,10 +46,6 @@ TableStart settleTableStart(LeadingRows rows, size_t top, const Json& settings, 
     StartNotes& notes = start.notes;
     notes.decisions.push_back(start.hasHeader ? "the header is " + placeOf(top)
                                               : "no header; data from " + placeOf(top));
-    if (verdict == FirstRow::DoubtfulHeader)
-        notes.doubt = fmt::format("{}: {} is taken as the header, but resembles the rows below it. Set "
-                                  "\"header\" to true or false.",
-                                  placeOf(top), textOf(top));
     if (!start.hasHeader && header.isNull())
         notes.omissions.emplace_back("header",
                                      fmt::format("takes {} as data and names the columns column1, column2 "
@@ -73,9 +69,9 @@ TableStart settleTableStart(LeadingRows rows, size_t top, const Json& settings, 
                 "second header", fmt::format("skips {}, {}, as a second header, unless \"skip\" is false",
                                              placeOf(top + 1), textOf(top + 1)));
         } else if (second == FirstRow::Undecided) {
-            notes.doubt = fmt::format("{}: {} is read as data, but may be a second header. Set \"skip\" to "
-                                      "true to leave it out, or to false to keep it.",
-                                      placeOf(top + 1), textOf(top + 1));
+            throw RunError("{}, {}: {} may be data or a second header. Set \"skip\" to "
+                           "true to leave it out, or to false to keep it.",
+                           words.file, placeOf(top + 1), textOf(top + 1));
         }
     }
     return start;

@@ -236,18 +236,23 @@ JsonRows::JsonRows(JsonSurvey survey, const Json& types, std::string fileName, c
 
 void JsonRows::findKeysInTwoCases(const std::vector<std::optional<Type>>& declared) {
     std::unordered_map<std::string, size_t> byLowerName;
-    for (size_t column = 0; column < survey_.keys.size() && doubt_.empty(); ++column) {
+    for (size_t column = 0; column < survey_.keys.size(); ++column) {
         const JsonSurvey::Key& key = survey_.keys[column];
         const size_t first = byLowerName.try_emplace(lowerAscii(key.name), column).first->second;
         const JsonSurvey::Key& other = survey_.keys[first];
         // Where a record has both, they are two things.
         if (first != column && key.records + other.records <= survey_.records &&
             !(declared[first] && declared[column]))
-            doubt_ =
-                fmt::format("the keys {0} and {1}: they are two columns, and each lacks the other's values. "
-                            "Use COALESCE({0}, {1}), and name both in \"types\" to confirm that.",
-                            inQuotes(other.name), inQuotes(key.name));
+            refusals_[first] = refusals_[column] =
+                fmt::format("{0}: the keys {1} and {2} may be one column or two. Name both in \"types\" to "
+                            "read them as two, and use COALESCE({1}, {2}) to have one.",
+                            fileName_, inQuotes(other.name), inQuotes(key.name));
     }
+}
+
+std::string JsonRows::refusalOf(size_t column) const {
+    const auto found = refusals_.find(column);
+    return found == refusals_.end() ? "" : found->second;
 }
 
 bool JsonRows::isSometimesAbsent(size_t column) const {

@@ -31,8 +31,8 @@ public:
     const JsonSurvey& survey() const { return survey_; }
     /// What was guessed about the strings.
     const std::vector<std::string>& decisions() const { return decisions_; }
-    /// A warning about the keys, or empty.
-    const std::string& doubt() const { return doubt_; }
+    /// As the method of Table.
+    std::string refusalOf(size_t column) const;
     /// Whether some of the surveyed records lack the column's key.
     bool isSometimesAbsent(size_t column) const;
 
@@ -56,7 +56,7 @@ private:
     /// The columns before `types` converts them.
     std::vector<ColumnType> asRead_;
     std::vector<std::string> decisions_;
-    std::string doubt_;
+    std::map<size_t, std::string> refusals_;
 };
 
 }

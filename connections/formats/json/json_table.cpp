@@ -28,8 +28,6 @@ public:
             listFileColumns();
         if (rows_.survey().records == 0 && rows_.schema().empty())
             noteOmission(0, "records", "finds no records, so it has no columns unless \"types\" names them");
-        if (!rows_.doubt().empty())
-            noteDoubt(0, 0, "keys", rows_.doubt());
     }
 
     bool isSometimesAbsent(size_t column) const override { return rows_.isSometimesAbsent(column); }
@@ -55,6 +53,8 @@ public:
     }
 
     std::string refusalOf(size_t column) const override {
+        if (std::string refusal = rows_.refusalOf(column); !refusal.empty())
+            return refusal;
         return fileColumns_.size() > 1 && column < names_.size() ? whyRenamed(column, fileColumns_, names_)
                                                                  : "";
     }

@@ -58,12 +58,8 @@ public:
 
     bool isSometimesAbsent(size_t column) const override { return rows_.isSometimesAbsent(column); }
 
-    std::vector<std::string> warnings() const override {
-        std::vector<std::string> all = pager_.warnings();
-        if (!rows_.doubt().empty())
-            all.push_back(fmt::format("{}, {}", title_, rows_.doubt()));
-        return all;
-    }
+    std::string refusalOf(size_t column) const override { return rows_.refusalOf(column); }
+    std::vector<std::string> warnings() const override { return pager_.warnings(); }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
         return std::make_unique<PageScan>(*this, columns, run);

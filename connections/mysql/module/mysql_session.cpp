@@ -76,11 +76,6 @@ bool readsAsUnsigned(std::string_view text, uint64_t& whole) {
     return failure == std::errc() && end == text.end();
 }
 
-bool isAlteration(int warning) {
-    return warning == WARN_DATA_TRUNCATED || warning == ER_WARN_DATA_OUT_OF_RANGE ||
-           warning == ER_TRUNCATED_WRONG_VALUE;
-}
-
 template <class Number>
 void addNumber(const std::string& buffer, RawRows& rows) {
     Number number{};
@@ -256,26 +251,10 @@ void MysqlSession::refuseIfAltered() {
     if (mysql_warning_count(connection_.get()) == 0)
         return;
     for (const std::vector<std::string>& warning : execute({"SHOW WARNINGS"})) {
-        if (isAlteration(std::stoi(warning[1])))
+        if (isMysqlAlteration(std::stoi(warning[1])))
             throw SqlError(Kind::BadData, address_.title, warning[2]);
     }
     isPlain_ = false;
-}
-
-/// The client library does not count the warnings that come after the first row.
-std::vector<std::string> MysqlSession::queryWarnings() {
-    constexpr int incompleteResult = 1931;
-    std::vector<std::string> reasons;
-    for (const std::vector<std::string>& warning : execute({"SHOW WARNINGS"})) {
-        const int code = std::stoi(warning[1]);
-        if (code == ER_CUT_VALUE_GROUP_CONCAT || code == ER_WARN_ALLOWED_PACKET_OVERFLOWED ||
-            code == incompleteResult)
-            throw SqlError(Kind::Other, address_.title,
-                           warning[2] + ". Ask for less, or raise that limit of the server");
-        if (isAlteration(code) || code == ER_WRONG_VALUE_FOR_TYPE)
-            reasons.push_back(warning[2]);
-    }
-    return reasons;
 }
 
 void MysqlSession::interrupt() {

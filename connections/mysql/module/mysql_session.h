@@ -16,7 +16,6 @@ public:
 
     void start(const Statement& statement, Delivery delivery) override;
     bool read(RawRows& rows, size_t mostRows) override;
-    std::vector<std::string> queryWarnings() override;
     void interrupt() override;
 
     std::vector<SqlColumn> describe(const Statement& query) override;

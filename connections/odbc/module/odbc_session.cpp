@@ -102,7 +102,7 @@ OdbcSession::OdbcSession(OdbcAddress address, std::string title, Access access)
         for (const std::string& sql : product_.sessionSetUp(access))
             execute({sql});
     }
-    if (access == Access::Read) {
+    if (rollsBackReads()) {
         // A driver may know neither, and still read.
         if (reliesOnDriver())
             SQLSetConnectAttrW(connection, SQL_ATTR_ACCESS_MODE, asPointer(SQL_MODE_READ_ONLY), 0);
@@ -286,7 +286,7 @@ void OdbcSession::addCell(SQLUSMALLINT number, CellFormat format, RawRows& rows)
 void OdbcSession::endStatement() {
     SQLFreeStmt(statement_.get(), SQL_CLOSE);
     SQLFreeStmt(statement_.get(), SQL_RESET_PARAMS);
-    if (access_ == Access::Read)
+    if (rollsBackReads())
         SQLEndTran(SQL_HANDLE_DBC, connection_.get(), SQL_ROLLBACK);
 }
 

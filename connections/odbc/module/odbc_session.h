@@ -68,6 +68,8 @@ private:
     using HeldCharacters = std::unordered_map<char32_t, bool>;
 
     bool reliesOnDriver() const { return !product_.dialect; }
+    /// A session that is set up to be read-only has no need to, and would lose the warnings of its query.
+    bool rollsBackReads() const { return access_ == Access::Read && !product_.sessionSetUp; }
     void chooseDialect();
     std::string declarationOf(std::initializer_list<SQLSMALLINT> types, std::string_view size);
     std::string textInfo(SQLUSMALLINT what);

@@ -163,9 +163,8 @@ private:
     void noteTable() {
         StartNotes& notes = source_.layout.notes;
         if (tableCount_ > 1)
-            notes.doubt =
-                fmt::format("sheet {}: its {} tables are read as one. Set \"range\" to the cells of one.",
-                            inQuotes(source_.sheet.name), tableCount_);
+            throw RunError("{}, sheet {}: it has {} tables. Set \"range\" to the cells to read.",
+                           workbook_.archive().name(), inQuotes(source_.sheet.name), tableCount_);
         if (!source_.table)
             return;
         const DeclaredTable& table = *source_.table;
@@ -209,8 +208,10 @@ private:
             for (const SheetCell& cell : cells) {
                 if (!layout.holds(cell) || source_.isUncalculated(cell) || !types.isEvidence(cell.text))
                     continue;
-                if (cell.unit != 0)
-                    source_.units.emplace(cell.column, cell.unit);
+                if (cell.unit != 0 &&
+                    source_.units.emplace(cell.column, cell.unit).first->second != cell.unit)
+                    source_.mixedUnits.try_emplace(cell.column,
+                                                   source_.whyUnitDiffers(cell, number, *source_.context));
                 ColumnEvidence& evidence = head_.sample[cell.column - layout.firstColumn];
                 if (cell.kind == SheetCell::Kind::Number)
                     evidence.addStoredNumber(cell.text);

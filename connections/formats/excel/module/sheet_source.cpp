@@ -61,6 +61,13 @@ SheetSurvey survey(const Workbook& workbook, const std::shared_ptr<const CellCon
 
 }
 
+std::string SheetSource::whyUnitDiffers(const SheetCell& cell, uint32_t row, const CellContext& shown) const {
+    return fmt::format(
+        "cell {}{}: it is shown in {}, and an earlier cell of its column in {}, so a sum would mix "
+        "them. To read the bare numbers, make the column \"decimal\" in \"types\".",
+        columnLetters(cell.column), row, shown.units[cell.unit - 1], shown.units[units.at(cell.column) - 1]);
+}
+
 bool SheetSource::repeatsHeader(std::span<const SheetCell> row) const {
     const SheetCell& first = row.front();
     if (layout.header.empty() || !layout.holds(first) ||

@@ -37,7 +37,10 @@ struct SheetSource {
 
     /// By column, the first `SheetCell::unit` of the sample.
     std::map<uint32_t, uint8_t> units;
+    /// By column, about the first cell of the sample that has another.
+    std::map<uint32_t, std::string> mixedUnits;
 
+    std::string whyUnitDiffers(const SheetCell& cell, uint32_t row, const CellContext& shown) const;
     bool keepsExtraRows() const { return skip == Json(false); }
     bool isUncalculated(const SheetCell& cell) const {
         return cell.kind == SheetCell::Kind::Uncalculated ||

@@ -23,7 +23,7 @@ std::string oneOfSheets(const std::vector<std::string>& names) {
 class SheetTable : public FileTable {
 public:
     SheetTable(const Json& settings, std::vector<std::string> paths, const std::string& table)
-        : FileTable(settings, std::move(paths)), types_(settings) {
+        : FileTable(settings, std::move(paths)), types_(settings), givenTypes_(settings["types"]) {
         const bool isChosen = !settings["sheet"].text().empty() || !table.empty();
         forEachFile([&](size_t file) -> Completion {
             SheetHead head =
@@ -45,6 +45,18 @@ public:
     }
 
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
+
+    std::string refusalOf(size_t column) const override {
+        for (size_t file = 0; file < sources_.size(); ++file) {
+            const SheetSource& source = sources_[file];
+            for (const auto& [onSheet, sentence] : source.mixedUnits) {
+                if (equalIgnoringAsciiCase(nameOn(source, onSheet), schema()[column].name) &&
+                    !hasGivenType(source, onSheet))
+                    return aboutFile(file, sentence);
+            }
+        }
+        return FileTable::refusalOf(column);
+    }
 
     std::vector<std::string> decisions() const override {
         std::vector<std::string> lines = shapeDecisions();
@@ -139,11 +151,9 @@ private:
             if (!isNeeded && (last.empty() || !source_.isUnusualAsLast(last)))
                 return nullptr;
             const std::lock_guard lock(mutex_);
-            if (!lateSurvey_) {
+            if (!lateSurvey_)
                 lateSurvey_ = surveySheetLate(Workbook(table_.openFile(file_)), context_, source_);
-                if (const std::string& doubt = lateSurvey_->extraRows.doubt; !doubt.empty())
-                    table_.noteDoubt(file_, 0, "extra row", doubt);
-            }
+            table_.checkExtraRows(file_, lateSurvey_->extraRows);
             return &*lateSurvey_;
         }
 
@@ -175,15 +185,11 @@ private:
                     continue;
                 for (const SheetCell& cell : cells.cellsOf(row)) {
                     const auto usual = cell.unit == 0 ? source_.units.end() : source_.units.find(cell.column);
-                    if (usual != source_.units.end() && usual->second != cell.unit && reads(cell.column))
-                        return table_.noteDoubt(file_, number, "units",
-                                                fmt::format("cell {}{}: it is shown in {}, and an earlier "
-                                                            "cell of its column in {}. Only the "
-                                                            "numbers are read, so a sum mixes them. Give the "
-                                                            "unit a column of its own.",
-                                                            columnLetters(cell.column), number,
-                                                            context_->units[cell.unit - 1],
-                                                            context_->units[usual->second - 1]));
+                    if (usual != source_.units.end() && usual->second != cell.unit &&
+                        !source_.mixedUnits.contains(cell.column) &&
+                        !table_.hasGivenType(source_, cell.column))
+                        throw RunError(
+                            "{}", table_.aboutFile(file_, source_.whyUnitDiffers(cell, number, *context_)));
                 }
             }
         }
@@ -225,6 +231,16 @@ private:
         return fmt::format("row {} of sheet {}", rowNumber, inQuotes(sources_[file].sheet.name));
     }
 
+    static const std::string& nameOn(const SheetSource& source, uint32_t column) {
+        return source.layout.names.at(column - source.layout.firstColumn);
+    }
+
+    bool hasGivenType(const SheetSource& source, uint32_t column) const {
+        return std::ranges::any_of(givenTypes_.members(), [&](const Json::Member& member) {
+            return equalIgnoringAsciiCase(member.key, nameOn(source, column));
+        });
+    }
+
     void add(size_t file, const SheetHead& head, bool isChosen) {
         const SheetSource& source = sources_.emplace_back(head.source);
         types_.addFile(source.layout.names, head.sample, false, paths()[file]);
@@ -240,6 +256,7 @@ private:
     }
 
     CellTypes types_;
+    Json givenTypes_;
     std::vector<SheetSource> sources_;
     uint64_t estimatedRows_ = 0;
 };
