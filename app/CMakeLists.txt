@@ -1,4 +1,4 @@
-add_library(rowflow_process STATIC process.cpp)
+add_library(rowflow_process STATIC process.cpp run_history.cpp run_lock.cpp)
 target_link_libraries(rowflow_process PUBLIC rowflow_library Qt6::Core)
 target_compile_definitions(rowflow_process PRIVATE ROWFLOW_VERSION="${PROJECT_VERSION}")
 

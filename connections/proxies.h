@@ -59,6 +59,8 @@ public:
     }
     std::vector<std::string> tables() const override { return inner->tables(); }
     bool hasCatalogue() const override { return inner->hasCatalogue(); }
+    Schema checkMerge(const WriteRequest& request) const override { return inner->checkMerge(request); }
+    ScriptFacts checkScript(const std::string& sql) const override { return inner->checkScript(sql); }
 
 protected:
     const ConnectionPtr inner;

@@ -27,7 +27,7 @@ ExpressionContext expressionContextOf(const FlowResources& flow, const PlannedNo
             .parameters = (node.references ? *node.references : flow.references).parameters(),
             .now = flow.now,
             .lookups = &flow.lookups,
-            .movingNow = node.onStream ? &flow.streamNow : nullptr,
+            .movingNow = node.onStream ? flow.streamNow.get() : nullptr,
             .reads = &flow.contextReads};
 }
 

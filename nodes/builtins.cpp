@@ -17,6 +17,7 @@ namespace rowflow {
     NODE(readKafkaNode)                                                                                      \
     NODE(rowsNode)                                                                                           \
     NODE(generateNode)                                                                                       \
+    NODE(flowInputNode)                                                                                      \
     NODE(lookupNode)                                                                                         \
     NODE(joinNode)                                                                                           \
     NODE(compareNode)                                                                                        \
@@ -34,12 +35,17 @@ namespace rowflow {
     NODE(splitNode)                                                                                          \
     NODE(unnestNode)                                                                                         \
     NODE(checkNode)                                                                                          \
+    NODE(flowNode)                                                                                           \
+    NODE(setParametersNode)                                                                                  \
     NODE(writeCsvNode)                                                                                       \
     NODE(writeJsonNode)                                                                                      \
     NODE(writeExcelNode)                                                                                     \
     NODE(writeSqlNode)                                                                                       \
+    NODE(runSqlNode)                                                                                         \
+    NODE(writeHttpNode)                                                                                      \
     NODE(writeKafkaNode)                                                                                     \
-    NODE(notifyNode)
+    NODE(notifyNode)                                                                                         \
+    NODE(flowOutputNode)
 
 #define ROWFLOW_DECLARE_NODE(function) NodeType function();
 ROWFLOW_BUILTIN_NODES(ROWFLOW_DECLARE_NODE)

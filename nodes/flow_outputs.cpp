@@ -3,19 +3,17 @@
 #include "connections/storage/file_pattern.h"
 #include "connections/storage/input_file.h"
 #include "connections/storage/output_file.h"
+#include "runtime/plan/inner_flows.h"
 
 #include <algorithm>
 #include <fstream>
 
 namespace rowflow {
-namespace {
 
 bool isSqliteDatabase(const std::string& path) {
     constexpr std::string_view magic = "SQLite format 3";
     std::string start(magic.size(), '\0');
     return std::ifstream(path).read(start.data(), std::ssize(start)) && start == magic;
-}
-
 }
 
 std::vector<FlowOutput> outputsOf(const Plan& plan) {
@@ -35,7 +33,9 @@ std::vector<FlowOutput> outputsOf(const Plan& plan) {
 void checkReplaceable(const BindContext& node, const std::string& path) {
     if (OutputFile::isWrittenInPlace(path))
         return;
-    for (const std::filesystem::path& own : node.references().environment().flowFiles) {
+    std::vector<std::filesystem::path> flows = node.references().environment().flowFiles;
+    std::ranges::copy(node.plan().flow->files, std::back_inserter(flows));
+    for (const std::filesystem::path& own : flows) {
         if (isSameFile(own, path))
             throw FlowError("{} is a part of the flow, which the rows would replace. Write to another file.",
                             path);
@@ -63,6 +63,10 @@ std::vector<std::string> filesToRead(const BindContext& node) {
     std::vector<std::string> files =
         findFiles(path, prints ? std::vector<std::string>{"/dev/stdout"} : std::vector<std::string>());
     for (const FlowOutput& output : outputs) {
+        if (files.front() != path && output.path.find("{{") != std::string::npos &&
+            mayOverlap(path, output.path))
+            throw RunError("{} matches the files that {} writes. Narrow the pattern, or write elsewhere.",
+                           path, output.node->title());
         for (const std::string& file : files) {
             if (file != path && output.path != "-")
                 refuseOwnOutput(path, file, output.path);

@@ -10,6 +10,11 @@ struct FlowOutput {
     std::string path;
 };
 
+/// On a sink that keeps what its file has, so that it may write there again within a run.
+struct AddsToOutput {};
+
+bool isSqliteDatabase(const std::string& path);
+
 /// The files that the nodes of a flow write, those that have yet to bind too.
 std::vector<FlowOutput> outputsOf(const Plan& plan);
 

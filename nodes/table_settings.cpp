@@ -1,5 +1,10 @@
 #include "nodes/table_settings.h"
 
+#include "runtime/flow/document.h"
+#include "runtime/flow/references.h"
+#include "runtime/text/ascii.h"
+#include "runtime/text/utf8.h"
+
 namespace rowflow {
 
 Setting connectionSetting(const std::string& key, std::string help) {
@@ -35,6 +40,31 @@ Settings querySettings() {
          .help = "The values for the query's `?` marks, such as `${param:since}`.",
          .advanced = true,
          .parts = {{.kind = SettingKind::Scalar}}}};
+}
+
+Setting sqlFileSetting(std::string_view key) {
+    return {.key = "file",
+            .kind = SettingKind::InputFile,
+            .label = "SQL file",
+            .help = fmt::format("A `.sql` file, in place of `{}`.", key),
+            .advanced = true};
+}
+
+std::string sqlOf(const BindContext& node, const std::string& key) {
+    const std::string& file = node.settings()["file"].text();
+    if (file.empty())
+        return node[key].text();
+    if (!node[key].text().empty())
+        throw SettingError("file",
+                           Message::of("it stands in place of {}. Remove one of the two.", SettingKey{key}));
+    return inSetting("file", [&] {
+        std::string sql = readJsonText(file);
+        if (firstInvalidUtf8(sql) || sql.find('\0') != std::string::npos || trimAscii(sql).empty())
+            throw FlowError("{} is empty, or not UTF-8. Save the SQL in it as UTF-8.", file);
+        node.references().refuseIn(
+            sql, "Write a ? in its place, and list the reference in the node's \"parameters\".");
+        return sql;
+    });
 }
 
 TableRequest tableRequestOf(const Json& settings) {

@@ -13,6 +13,11 @@ Settings tableSettings(const std::string& connectionKey, std::string help, bool 
 /// `query` and `parameters`.
 Settings querySettings();
 
+/// `file`, which stands in place of the setting `key`.
+Setting sqlFileSetting(std::string_view key);
+/// The SQL of that setting or of that file. Throws an Error.
+std::string sqlOf(const BindContext& node, const std::string& key);
+
 /// Opens the request's table or query. Throws a SettingError about whichever is wrong.
 TablePtr openTable(const Connection& connection, const TableRequest& request);
 

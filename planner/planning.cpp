@@ -23,7 +23,7 @@ const Schema& Planning::columnsOn(const Wire& wire) const {
 }
 
 ExpressionContext Planning::contextOf(const PlannedNode& node) const {
-    return expressionContextOf(*plan.resources, node);
+    return expressionContextOf(node.resources ? *node.resources : *plan.resources, node);
 }
 
 ExpressionFacts Planning::factsOf(const PlannedNode& node) const {

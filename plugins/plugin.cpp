@@ -2,6 +2,7 @@
 
 #include "connections/resolve_connection.h"
 #include "connections/storage/input_file.h"
+#include "nodes/own_writes.h"
 #include "nodes/read/table_source.h"
 #include "plugins/node_columns.h"
 #include "runtime/plan/plan.h"
@@ -79,9 +80,7 @@ ExpressionPtr expressionOf(const BindContext& node, const std::string& key, std:
 }
 
 ConnectionPtr connectionOf(BindContext& node, const std::string& key) {
-    ConnectionPtr connection = resolveConnection(node, key).connection;
-    node.reads(connection->resource());
-    return connection;
+    return connectionToRead(node, resolveConnection(node, key), {});
 }
 
 BoundNode readFiles(BindContext& node, const std::string& format) {

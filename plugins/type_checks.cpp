@@ -91,9 +91,8 @@ void completeAndCheck(NodeType& type) {
         if (type.category.empty())
             type.category = type.role == Role::Source ? "Read" : type.role == Role::Sink ? "Write" : "Enrich";
 
-        std::set<std::string> keys;
-        for (const Setting& setting : commonNodeSettings())
-            keys.insert(setting.key);
+        // A plugin's own `description` or `after` takes the place of the common one.
+        std::set<std::string> keys{"maxErrors", "notify"};
         completeSettings(type.settings, keys);
         std::set<std::string> names{"error", "notify"};
         for (const std::vector<Port>* ports : {&type.inputs, &type.outputs}) {

@@ -1,10 +1,11 @@
 #include "spark/exchange_nodes.h"
 
+#include "nodes/schema_json.h"
 #include "nodes/write/refusing_sink.h"
 #include "spark/cluster.h"
 #include "spark/job_plan.h"
+#include "spark/json_lists.h"
 #include "spark/routing.h"
-#include "spark/schema_json.h"
 
 #include <xxhash.h>
 

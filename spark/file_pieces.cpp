@@ -1,9 +1,10 @@
 #include "spark/file_pieces.h"
 
 #include "nodes/read/table_source.h"
+#include "nodes/schema_json.h"
 #include "nodes/traits/find_trait.h"
 #include "runtime/os/descriptor.h"
-#include "spark/schema_json.h"
+#include "spark/json_lists.h"
 
 #include <utility>
 

@@ -1,11 +1,11 @@
 #include "spark/placement.h"
 
+#include "nodes/schema_json.h"
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
 #include "nodes/write/file_sink.h"
 #include "runtime/text/utf8.h"
 #include "spark/file_pieces.h"
-#include "spark/schema_json.h"
 
 #include <algorithm>
 
@@ -72,7 +72,12 @@ std::optional<Placement> placementInTasks(const Plan& plan, const PlannedNode& n
 std::string obstacleIn(const Plan& plan, const PlannedNode& node, std::optional<Placement> placement) {
     if (node.onStream && node.inputWires.empty())
         return endlessRows;
-    if (placement == Placement::Driver)
+    if (!node.after.empty() || node.scope > 0 || node.isSkipped)
+        return "its place in the order of the flow is more than its wires say";
+    if (node.type->role == Role::Sink && node.type->errorPort() > 0 && !node.outputs.front().wires.empty())
+        return "its rows would have to go back from the driver to the tasks";
+    if (placement == Placement::Driver &&
+        !(findTrait<NotDistributable>(node) && node.type->role == Role::Sink))
         return {};
     if (const auto* refusal = findTrait<NotDistributable>(node))
         return refusal->reason;

@@ -2,8 +2,9 @@
 
 #include "algorithms/matching/group_keys.h"
 #include "algorithms/sorting/row_order.h"
+#include "nodes/schema_json.h"
 #include "spark/job_plan.h"
-#include "spark/schema_json.h"
+#include "spark/json_lists.h"
 #include "spark/travelling_rows.h"
 
 #include <QByteArray>

@@ -1,7 +1,7 @@
 #include "spark/spark_cluster.h"
 
 #include "connections/installation.h"
-#include "spark/schema_json.h"
+#include "spark/json_lists.h"
 
 #include <QFileInfo>
 #include <QStandardPaths>

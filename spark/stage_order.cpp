@@ -1,12 +1,13 @@
 #include "spark/stage_order.h"
 
 #include "nodes/flow_outputs.h"
+#include "nodes/schema_json.h"
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
 #include "runtime/scheduler/early_stop.h"
 #include "spark/exchange_nodes.h"
+#include "spark/json_lists.h"
 #include "spark/routing.h"
-#include "spark/schema_json.h"
 #include "spark/shared_connections.h"
 
 #include <QCoreApplication>

@@ -2,7 +2,7 @@
 
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
-#include "spark/schema_json.h"
+#include "spark/json_lists.h"
 
 #include <algorithm>
 

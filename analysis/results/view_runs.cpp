@@ -1,108 +1,25 @@
 #include "analysis/results/view_runs.h"
 
 #include "analysis/results/cell_conditions.h"
+#include "analysis/results/view_source.h"
 #include "connections/storage/compression.h"
 #include "expressions/expression.h"
 #include "nodes/traits/export_settings.h"
 #include "runtime/flow/literal_setting.h"
-#include "runtime/plan/bind_context.h"
-#include "runtime/text/ascii.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
-#include "runtime/values/amount_text.h"
-#include "runtime/values/number_text.h"
 
 #include <algorithm>
 
 namespace rowflow {
 namespace {
 
-/// No file has such a column.
-const std::string numberColumn = "\n#";
-
-/// Write CSV guards only against text that calls something, and so lets =1+1 pass.
-bool wouldBeCalculated(std::string_view cell) {
-    const std::string_view text = trimAscii(cell);
-    Decimal number{};
-    return text.size() > 1 && std::string_view("=+-@").find(text.front()) != std::string_view::npos &&
-           !parseDecimal(text, anyAmount('.'), number) && !parseDecimal(text, anyAmount(','), number);
-}
-
-ColumnPtr withoutFormulas(const ColumnPtr& cells) {
-    if (cells->type().storage() != Type::Text || isClock(cells->type().type))
-        return cells;
-    const std::shared_ptr<Column> inert = relabel(*cells, cells->type());
-    for (size_t row = 0; row < cells->size(); ++row) {
-        if (!cells->isNull(row) && wouldBeCalculated(cells->texts()[row]))
-            inert->setText(row, fmt::format("'{}", cells->texts()[row]));
-    }
-    return inert;
-}
-
-/// How a view gives its rows to the nodes.
-enum class ViewRows : uint8_t { Plain, Numbered, WithoutFormulas };
-
-class ViewSource : public Operator {
-public:
-    ViewSource(RowView view, ViewRows form, const RunContext& run)
-        : view_(std::move(view)), form_(form), parts_(view_.parts()),
-          columns_(markedIn(run.needed.outputs.front())) {
-        isNumbered_ = std::erase(columns_, view_.schema().size()) > 0;
-    }
-
-    Task next() override {
-        if (given_ == parts_)
-            return {};
-        return [this, index = given_++](Output& output) {
-            Batch rows = view_.part(index, columns_);
-            if (form_ == ViewRows::WithoutFormulas) {
-                for (const size_t column : columns_)
-                    rows.columns[column] = withoutFormulas(rows.columns[column]);
-            }
-            if (isNumbered_) {
-                const auto numbers = makeColumn({Type::Int}, rows.rows);
-                for (size_t row = 0; row < rows.rows; ++row)
-                    numbers->values<int64_t>()[row] = static_cast<int64_t>(rows.numbers[row]);
-                rows.columns.push_back(numbers);
-            }
-            // The engine's must ascend.
-            rows.numbers = {uint64_t{index} << 32};
-            output.send(0, rows);
-        };
-    }
-
-    std::optional<uint64_t> expectedRows() const override { return view_.rows(); }
-
-private:
-    RowView view_;
-    ViewRows form_;
-    size_t parts_;
-    std::vector<size_t> columns_;
-    bool isNumbered_ = false;
-    size_t given_ = 0;
-};
-
 /// A chain of nodes behind a view.
 class ViewFlow {
 public:
     ViewFlow(const RowView& view, ViewRows form, std::vector<NodeEntry> chain, Registry registry)
         : registry_(std::move(registry)) {
-        Schema columns = view.schema();
-        for (Field& column : columns) {
-            if (form == ViewRows::WithoutFormulas && wouldBeCalculated(column.name))
-                column.name.insert(0, 1, '\'');
-        }
-        if (form == ViewRows::Numbered)
-            columns.push_back({numberColumn, {Type::Int}});
-        registry_.add(NodeType{.type = "shown rows",
-                               .role = Role::Source,
-                               .outputs = {{"out"}},
-                               .bind = [view, form, columns](BindContext& node) {
-                                   node.setOutput("out", columns);
-                                   return BoundNode{[view, form](RunContext& run) {
-                                       return std::make_unique<ViewSource>(view, form, run);
-                                   }};
-                               }});
+        registry_.add(viewSourceType("shown rows", view, form));
         FlowDocument flow{.nodes = {{"0", "shown rows"}}};
         for (NodeEntry& node : chain) {
             node.id = std::to_string(flow.nodes.size());
@@ -228,16 +145,20 @@ std::shared_ptr<const RowStore> resultOf(const RowView& view, std::vector<NodeEn
     return result;
 }
 
-const NodeType* writerFor(const std::string& path, const Registry& registry) {
+const NodeType* nodeForFile(const std::string& path, Role role, const Registry& registry) {
     const std::string extension = formatExtension(path);
     const auto found = std::ranges::find_if(registry.nodeTypes(), [&](const NodeType& type) {
-        return type.role == Role::Sink && std::ranges::count(type.fileExtensions, extension) > 0;
+        return type.role == role && std::ranges::count(type.fileExtensions, extension) > 0;
     });
     return found == registry.nodeTypes().end() ? nullptr : &*found;
 }
 
+void writeRows(const RowView& view, const NodeEntry& sink, const Registry& registry) {
+    ViewFlow(view, ViewRows::Plain, {sink}, registry).run({});
+}
+
 void exportRows(const RowView& view, const std::string& path, const Registry& registry) {
-    const NodeType* writer = writerFor(path, registry);
+    const NodeType* writer = nodeForFile(path, Role::Sink, registry);
     if (!writer)
         throw FlowError("no node writes a file like {}. End its name in .csv, .xlsx or .json.",
                         inQuotes(path));

@@ -49,7 +49,9 @@ std::shared_ptr<const RowStore> resultOf(const RowView& view, std::vector<NodeEn
 /// text.
 void exportRows(const RowView& view, const std::string& path, const Registry& registry);
 
-/// The type of node that writes files with the ending of `path`, or null.
-const NodeType* writerFor(const std::string& path, const Registry& registry);
+void writeRows(const RowView& view, const NodeEntry& sink, const Registry& registry);
+
+/// The type of node that reads, or writes, files with the ending of `path`; or null.
+const NodeType* nodeForFile(const std::string& path, Role role, const Registry& registry);
 
 }

@@ -4,6 +4,7 @@
 #include "app/flowrun/spark_run.h"
 #include "app/flowrun/text_table.h"
 #include "app/process.h"
+#include "app/run_history.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -54,13 +55,20 @@ size_t countIn(const QCommandLineParser& parser, const char* option, size_t fall
 
 const std::vector<Command>& allCommands() {
     static const std::vector<Command> commands{
-        {"run", {{"FLOW [OPTION]...", "Run the flow."}}, runCommand},
+        {"run",
+         {{"FLOW [OPTION]...", "Run the flow."}},
+         runCommand,
+         {{{"if-running"},
+           "While the same flow runs with the same parameters: wait (default), fail or run.",
+           "WHAT"}}},
         {"check", {{"check FLOW", "Check it against its files and tables, changing nothing."}}, checkCommand},
         {"explain", {{"explain FLOW", "Show how each node will work, and its columns."}}, explainCommand},
         {"preview",
          {{"preview FLOW NODE[.PORT]", "Show the first rows of a port, writing nothing."}},
          previewCommand},
         diagnoseCommand(),
+        testCommand(),
+        historyCommand(),
         {"nodes",
          {{"nodes [TYPE]", "List the nodes and connections, or the settings of one."}},
          nodesCommand},
@@ -93,11 +101,12 @@ std::vector<Option> allOptions() {
         {{"batch-rows"}, "The most rows in a batch. Default: 4096.", "N"},
         {{"memory-limit"}, "Use temporary files past this, such as 512MB. Default: half of all.", "SIZE"},
         {{"no-rewrites"}, "Run the flow as written, on the plain code paths."},
-        {{"state-dir"}, "Where cache stores live. Default: ~/.local/state/rowflow.", "DIR"},
+        {{"state-dir"}, "Where cache stores and history live. Default: ~/.local/state/rowflow.", "DIR"},
         {{"plugin-path"}, "Also load the plugins in this folder. May be repeated.", "DIR"},
         {{"no-plugins"}, "Load no plugins."},
-        {{"rows"}, "For preview and cache show: how many rows. Default: 20.", "N"},
+        {{"rows"}, "For preview, history and cache show: how many rows. Default: 20.", "N"},
         {{"path"}, "For cache: the file of the stores, if it is not the default one.", "FILE"},
+        {{"json"}, "For diagnose and history: print JSON."},
         {{"markdown"}, "For nodes and functions: print the whole reference page."}};
     for (const Command& command : allCommands())
         options.insert(options.end(), command.options.begin(), command.options.end());
@@ -133,6 +142,8 @@ Environment CommandLine::environment() const {
                             "\"path\": \"crm.db\"}}}}.",
                             connectionsFile);
     }
+    if (!arguments.empty())
+        environment.lastRun = RunHistory(environment).lastRunReader();
     return environment;
 }
 

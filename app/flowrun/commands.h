@@ -15,6 +15,8 @@ int functionsCommand(const CommandLine& line, const Registry& registry);
 int cacheCommand(const CommandLine& line, const Registry& registry);
 
 Command diagnoseCommand();
+Command testCommand();
+Command historyCommand();
 Command serveCommand();
 Command pluginsCommand();
 Command newPluginCommand();

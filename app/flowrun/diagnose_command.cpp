@@ -191,8 +191,7 @@ Command diagnoseCommand() {
     return {"diagnose",
             {{"diagnose FLOW NODE", "Show why rows miss in a Lookup or Join, and what would fix it."}},
             diagnoseNode,
-            {{{"json"}, "For diagnose: print JSON."},
-             {{"export"}, "For diagnose: write all absent keys as CSV, or to a .json file.", "FILE"},
+            {{{"export"}, "For diagnose: write all absent keys as CSV, or to a .json file.", "FILE"},
              {{"requests"}, "For diagnose: allow this many requests to APIs. Default: none.", "N"},
              {{"sample"}, "For diagnose: take only about the first N incoming rows.", "N"},
              {{"table-rows"}, "For diagnose: the most rows to search of a table. Default: 10000000.", "N"}}};

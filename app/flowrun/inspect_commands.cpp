@@ -3,6 +3,7 @@
 #include "app/flowrun/text_table.h"
 #include "runtime/columns/convert.h"
 #include "runtime/os/log.h"
+#include "runtime/plan/flow_traits.h"
 #include "runtime/plan/needed_columns.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/names.h"
@@ -14,7 +15,9 @@ namespace rowflow {
 namespace {
 
 Plan planFor(const CommandLine& line, const Registry& registry) {
-    Plan plan = bindFlow(loadFlow(line.arguments.front()), registry, line.environment());
+    Environment environment = line.environment();
+    environment.showsInnerOutputs = line.command == "preview";
+    Plan plan = bindFlow(loadFlow(line.arguments.front()), registry, environment);
     for (const PlannedNode& node : plan.nodes) {
         for (const std::string& warning : node.warnings)
             printLog("Warning: {}: {}\n", node.title(), warning);
@@ -50,6 +53,8 @@ void printNode(const Plan& plan, const PlannedNode& node, const std::vector<std:
         fmt::print("  {} <- {}.{}\n", node.type->inputs[wire.toPort].name, from.id,
                    from.type->outputs[wire.fromPort].name);
     }
+    for (const size_t earlier : node.type->traits.find<JoinsFlows>() ? std::vector<size_t>() : node.after)
+        fmt::print("  after {}\n", plan.nodes[earlier].id);
     for (const std::vector<std::string>* lines : {&node.explanation, &node.remarks}) {
         for (const std::string& text : *lines)
             fmt::print("  {}\n", text);
@@ -67,7 +72,8 @@ void printNode(const Plan& plan, const PlannedNode& node, const std::vector<std:
     }
 }
 
-/// The output that NODE[.PORT] means. An input, or a sink, stands for the output that feeds it.
+/// The output that NODE[.PORT] means. An input, or a node without outputs, stands for the output that feeds
+/// it.
 std::pair<size_t, size_t> findOutput(const Plan& plan, const std::string& name) {
     const size_t dot = plan.findNode(name) ? std::string::npos : name.rfind('.');
     const std::string nodeName = name.substr(0, dot);
@@ -82,9 +88,9 @@ std::pair<size_t, size_t> findOutput(const Plan& plan, const std::string& name) 
     const PlannedNode& node = plan.nodes[index];
     if (!node.bound)
         return {index, 0};
-    const std::string port = dot != std::string::npos        ? name.substr(dot + 1)
-                             : node.type->role == Role::Sink ? "in"
-                                                             : "out";
+    const std::string port = dot != std::string::npos      ? name.substr(dot + 1)
+                             : node.type->errorPort() == 0 ? "in"
+                                                           : node.type->outputs.front().name;
     for (const size_t wire : node.inputWires) {
         if (known.emplace_back(node.type->inputs[plan.wires[wire].toPort].name) == port)
             return {plan.wires[wire].from, plan.wires[wire].fromPort};
@@ -132,7 +138,14 @@ std::string rowsText(const Schema& schema, const std::vector<Batch>& batches) {
 
 int checkCommand(const CommandLine& line, const Registry& registry) {
     line.expectArguments(1, 1, "check FLOW");
-    const Plan plan = planFor(line, registry);
+    Plan plan = planFor(line, registry);
+    std::erase_if(plan.problems, [](const Problem& problem) {
+        if (problem.awaitsRun)
+            printLog("Only a run can check this node and those after it, since earlier statements may make "
+                     "its table. As it is now: {}\n",
+                     problem.text());
+        return problem.awaitsRun;
+    });
     for (const PlannedNode& node : plan.nodes) {
         for (const std::string& remark : node.remarks)
             printLog("{}: {}.\n", node.title(), remark);
@@ -166,8 +179,11 @@ int previewCommand(const CommandLine& line, const Registry& registry) {
     const PlannedNode& node = plan.nodes[index];
     const PortName tap{node.id, node.type ? node.type->outputs[port].name : ""};
     // No limit on the rows read: a port that few rows reach should still show them.
-    RunReport report =
-        watcher.execute(plan, {line.tuning, {tap}, line.rows, true, std::numeric_limits<uint64_t>::max()});
+    RunOptions options{line.tuning, {tap}, line.rows, true, std::numeric_limits<uint64_t>::max()};
+    options.countsChanges = node.type && node.type->role == Role::Sink;
+    if (options.countsChanges)
+        options.sampleRows.reset();
+    RunReport report = watcher.execute(plan, options);
     if (report.status != RunStatus::Succeeded) {
         const int status = printProblems(report.problems);
         return report.status == RunStatus::Cancelled ? Interrupted : status;
@@ -175,6 +191,11 @@ int previewCommand(const CommandLine& line, const Registry& registry) {
 
     fmt::print("{}", rowsText(node.outputs[port].schema.value_or(Schema()), report.tapped[tap]));
     std::fflush(stdout);
+    if (const std::string changes = options.countsChanges && node.type->summaryOf
+                                        ? node.type->summaryOf(report.nodes[index].extras.details)
+                                        : "";
+        !changes.empty())
+        printLog("{}: a run would have {}.\n", node.name, changes);
     if (!line.quiet) {
         for (const std::string& text : node.explanation)
             printLog("{}: {}\n", node.name, text);

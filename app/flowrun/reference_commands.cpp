@@ -107,7 +107,7 @@ std::string nodeText(const NodeType& type, bool markdown) {
                          port.help + conditionText(port.onlyWhen)});
     for (const Port& port : std::span(type.outputs).first(markdown ? type.errorPort() : type.outputs.size()))
         ports.push_back({'`' + port.name + '`', "output", port.help + conditionText(port.onlyWhen)});
-    const size_t settings = type.settings.size() - (markdown ? commonNodeSettings().size() : 0);
+    const size_t settings = markdown ? ownSettingsOf(type).size() : type.settings.size();
     const std::string* plugin = pluginOf(type);
     const std::string summary = type.summary + (plugin ? " From the plugin " + inQuotes(*plugin) + '.' : "");
     return headingText(type.type, type.title, summary, markdown) + tableText(ports, markdown) + '\n' +

@@ -3,11 +3,15 @@
 #include "app/flowrun/run_watcher.h"
 #include "app/flowrun/spark_run.h"
 #include "app/flowrun/text_table.h"
+#include "app/run_history.h"
+#include "app/run_lock.h"
 #include "nodes/traits/matches_keys.h"
 #include "runtime/os/log.h"
 #include "runtime/plan/binder.h"
+#include "runtime/plan/flow_traits.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/count_of.h"
+#include "runtime/text/utf8.h"
 
 #include <algorithm>
 
@@ -34,6 +38,8 @@ std::string notesOn(const PlannedNode& node, const NodeReport& report) {
         notes.push_back(digitsOf(counts.dropped) + " dropped");
     if (counts.skipped > 0)
         notes.push_back(fmt::format("{} skipped", countOf(counts.skipped, "line")));
+    if (node.isSkipped && node.remarks.empty())
+        notes.emplace_back("skipped");
     if (report.stoppedEarly)
         notes.emplace_back("stopped early for a Limit");
     notes.insert(notes.end(), node.remarks.begin(), node.remarks.end());
@@ -46,6 +52,8 @@ std::string closingTable(const Plan& plan, const RunReport& report) {
     for (size_t index = 0; index < plan.nodes.size(); ++index) {
         const PlannedNode& node = plan.nodes[index];
         const NodeCounts& counts = report.nodes[index].counts;
+        if (node.type->traits.find<JoinsFlows>())
+            continue;
         const uint64_t errors = counts.outputs[node.type->errorPort()];
         table.add({forTerminal(node.name), node.inputWires.empty() ? "" : digitsOf(counts.rowsIn()),
                    digitsOf(rowsOut(node, counts)), errors > 0 ? digitsOf(errors) : "",
@@ -90,6 +98,40 @@ void pointToDiagnosis(const CommandLine& line, const PlannedNode& node, const No
              forTerminal(shellWord(line.arguments.front())), forTerminal(shellWord(node.id)));
 }
 
+/// Waits for any other run of the flow, as `--if-running` says. Without that option, copies of a stream or of
+/// a step in a pipeline run side by side; it binds the flow to tell, and leaves such a one in `plan`.
+void takeTurn(const CommandLine& line, StateLock& lock, const std::function<Plan()>& bind, Plan& plan) {
+    const std::string choice = line.valueOf("if-running");
+    if (line.has("if-running") && choice != "wait" && choice != "fail" && choice != "run")
+        throw UsageError("--if-running takes wait, fail or run, not {}.", inQuotes(choice));
+    if (choice == "run")
+        return;
+    if (lock.tryToTake()) {
+        if (!choice.empty() && !lock.problem().empty())
+            throw RunError("--if-running needs the state folder: {}. Name another with --state-dir.",
+                           lock.problem());
+        return;
+    }
+    if (choice == "fail")
+        throw RunError("Another run of this flow, with the same parameters, is under way. Run it later, or "
+                       "with --if-running wait.");
+    if (choice.empty() && !line.has("spark")) {
+        Plan bound = bind();
+        const auto isPiped = [](const PlannedNode& node) {
+            return node.onStream || std::ranges::count(node.claims, "standard input") +
+                                            std::ranges::count(node.claims, "standard output") >
+                                        0;
+        };
+        if (std::ranges::any_of(bound.nodes, isPiped)) {
+            plan = std::move(bound);
+            return;
+        }
+    }
+    if (!line.quiet)
+        printLog("Waiting for another run of this flow.\n");
+    lock.take();
+}
+
 int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& report,
                  const std::function<void(const std::string&)>& printWarning) {
     const bool hasWritten =
@@ -100,6 +142,8 @@ int printOutcome(const CommandLine& line, const Plan& plan, const RunReport& rep
     for (size_t node = 0; hasWritten && node < plan.nodes.size(); ++node)
         pointToDiagnosis(line, plan.nodes[node], report.nodes[node]);
     printProblems(report.problems);
+    for (const std::string& done : irreversibleOf(plan, report))
+        printLog("Not taken back: {}\n", done);
     switch (report.status) {
     case RunStatus::Succeeded:
         return Success;
@@ -140,6 +184,8 @@ int runCommand(const CommandLine& line, const Registry& registry) {
     });
 
     Plan plan;
+    std::optional<RunHistory> history;
+    std::optional<StateLock> lock;
     try {
         const FlowDocument flow = loadFlow(line.arguments.front());
         Environment environment = line.environment();
@@ -148,9 +194,16 @@ int runCommand(const CommandLine& line, const Registry& registry) {
                 watcher.noteStream(name, isWaiting);
             };
         }
-        plan = spark ? spark->job.start(flow, environment) : bindFirstStage(flow, registry, environment);
+        history.emplace(environment);
+        takeTurn(
+            line, lock.emplace(StateLock::forRun(environment)),
+            [&] { return bindFirstStage(flow, registry, environment); }, plan);
+        if (!plan.resources)
+            plan = spark ? spark->job.start(flow, environment) : bindFirstStage(flow, registry, environment);
     } catch (const FlowError& error) {
         plan.problems.push_back({.message = error.what()});
+    } catch (const RunError& error) {
+        plan.problems.push_back({.message = error.what(), .invalidFlow = false});
     }
     reportFile.checkAgainst(plan);
     std::set<std::string> printed;
@@ -164,6 +217,8 @@ int runCommand(const CommandLine& line, const Registry& registry) {
     if (report.plan)
         plan = *report.plan;
     report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (const std::string problem = history ? history->add(plan, report) : ""; !problem.empty())
+        printWarning(problem);
     const bool reported = reportFile.write(plan, report);
     const int status = printOutcome(line, plan, report, printWarning);
     return status == Success && !reported ? PartlyCommitted : status;

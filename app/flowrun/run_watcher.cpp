@@ -34,6 +34,10 @@ sigset_t watchedSignals() {
     return watched;
 }
 
+bool notifies(const Plan& plan) {
+    return std::ranges::any_of(plan.nodes, [](const PlannedNode& node) { return node.phase > 0; });
+}
+
 size_t terminalWidth() {
     winsize size{};
     return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 2 ? size.ws_col : 80;
@@ -104,6 +108,8 @@ void RunWatcher::watch() {
     // A run notices a cancellation at once unless it is stuck in the system, as on a full pipe. Nothing is
     // committed by then, so ending the process is as safe as waiting.
     constexpr std::chrono::milliseconds grace(600);
+    // Within the ten seconds that Docker waits.
+    constexpr std::chrono::milliseconds graceToNotify(9000);
     const sigset_t watched = watchedSignals();
     const Clock::time_point start = Clock::now();
     std::optional<Clock::time_point> interrupted;
@@ -119,6 +125,8 @@ void RunWatcher::watch() {
             isDraining_ = true;
         else if (isSignalled && !interrupted)
             interrupted = Clock::now();
+        if (isSignalled)
+            isTerminated_ = signal != SIGINT;
         if (isDraining_)
             drain();
         if (showsProgress_ && !awaited_.empty()) {
@@ -126,7 +134,9 @@ void RunWatcher::watch() {
                      forTerminal("Waiting for the first row of " + awaited_, terminalWidth() - 2));
             drawn_ = true;
         }
-        if (interrupted && (!run_ || (run_->cancel() && Clock::now() - *interrupted > grace))) {
+        if (interrupted && (!run_ || (run_->cancel(isTerminated_) &&
+                                      Clock::now() - *interrupted >
+                                          (isTerminated_ && notifies(*plan_) ? graceToNotify : grace)))) {
             printLog("{}The run was interrupted.\n", drawn_ ? clearLine : "");
             beforeForcedExit_();
             std::_Exit(Interrupted);

@@ -36,6 +36,8 @@ private:
     /// The stream whose first rows the binding waits for, if it does.
     std::string awaited_;
     bool isDraining_ = false;
+    /// Whoever ended it is not at the terminal to see that, so the flow's notifications must tell.
+    bool isTerminated_ = false;
     bool finished_ = false;
     mutable bool drawn_ = false;
     std::thread thread_;

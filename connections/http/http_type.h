@@ -15,12 +15,39 @@ struct Download {
     std::string failure;
 };
 
+/// What came of one request for some rows.
+struct Delivery {
+    int status = 0;
+    std::string body;
+    /// Why the service has not taken them, even after any retries; else empty.
+    std::string failure;
+};
+
+/// Sends requests whose paths have values between fixed pieces. Any thread may use it.
+class RowSender {
+public:
+    virtual ~RowSender() = default;
+
+    virtual size_t concurrency() const = 0;
+    /// False for values that would change the shape of the path.
+    virtual bool canSend(const std::vector<std::string>& values) const = 0;
+    /// Does not wait. `done` is called on another thread, and must not either.
+    virtual void send(const std::vector<std::string>& values, std::string body,
+                      const std::string& idempotencyKey, std::stop_token unwanted,
+                      std::function<void(Delivery)> done) const = 0;
+};
+
 /// A connection of the type `http`.
 class HttpApi : public Connection {
 public:
     /// Fetches the paths side by side. With `acceptsRefusal`, a status that no retry would change is a reply.
     virtual std::vector<Download> download(const std::vector<std::string>& paths,
                                            bool acceptsRefusal) const = 0;
+
+    /// With `mayRepeat`, a request is sent again even if it may have had its effect. Throws SettingError.
+    virtual std::shared_ptr<const RowSender> openSender(const std::string& method,
+                                                        const std::vector<std::string>& pathPieces,
+                                                        bool mayRepeat) const = 0;
 
     // These take a node's settings, and throw SettingError.
 

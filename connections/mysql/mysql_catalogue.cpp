@@ -82,6 +82,8 @@ void addColumnLimits(SqlColumn& column, const std::vector<std::string>& row) {
     using Shape = SqlColumn::Shape;
     enum : uint8_t { Name = 1, Declared, Bytes, SecondDigits };
     const std::string& name = row[Name];
+    column.mostBytes = name == "enum" || name == "set" ? 0 : leadingNumber(row[Bytes]).value_or(0);
+    column.isLargeObject = name.ends_with("text") || name.ends_with("blob");
     if (name == "enum" || name == "set") {
         column.shape = name == "enum" ? Shape::Label : Shape::LabelSet;
         column.labels = labelsIn(row[Declared]);
@@ -139,6 +141,8 @@ CatalogueRules mysqlCatalogue() {
             "AND k.referenced_table_name = ? ORDER BY 2, 3, 1",
         .stampedColumnsSql = "SELECT column_name FROM information_schema.columns WHERE table_schema = ? "
                              "AND table_name = ? AND data_type = 'timestamp' AND is_nullable = 'NO'",
+        .numberedColumnSql = "SELECT column_name FROM information_schema.columns WHERE table_schema = ? AND "
+                             "table_name = ? AND extra LIKE '%auto_increment%'",
         .idSql = "SELECT CONCAT_WS(' ', @@hostname, @@port, @@datadir), '', CONNECTION_ID()",
         .blockersSql = lockWaits,
         .estimateRows = countedRows,

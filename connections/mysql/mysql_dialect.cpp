@@ -1,5 +1,6 @@
 #include "connections/mysql/mysql_dialect.h"
 
+#include "connections/sql/merge.h"
 #include "connections/sql/session.h"
 #include "runtime/text/ascii.h"
 
@@ -55,41 +56,71 @@ HeldZone holdZone(Session& session) {
     return {{"SET time_zone = ?", {{Type::Text, zone[0]}}}, minutes * 60'000'000};
 }
 
+Statement zoneRestorer(Session& session) {
+    return {"SET time_zone = ?", {{Type::Text, session.execute({"SELECT @@time_zone"}).at(0).at(0)}}};
+}
+
+/// The outer join lets every column be NULL. An index that is added later would commit the transaction.
+std::string createMysqlStage(const std::string& stage, const Destination& destination,
+                             const Dialect& dialect) {
+    constexpr size_t mostIndexedCharacters = 700;
+    std::string names;
+    for (const SqlColumn& column : destination.columns)
+        names += ", t." + dialect.quoted(column.name);
+    std::vector<std::string> keys;
+    for (const size_t key : destination.keys) {
+        const SqlColumn& column = destination.columns[key];
+        const size_t most = std::min<size_t>(mostIndexedCharacters / destination.keys.size(), 255);
+        const bool isLong = column.isLargeObject || column.mostBytes > most * 4;
+        keys.push_back(dialect.quoted(column.name) +
+                       (isLong ? fmt::format("({})", std::min(most, column.mostBytes / 4)) : ""));
+    }
+    return fmt::format("CREATE TEMPORARY TABLE {0} ({1} BIGINT NOT NULL PRIMARY KEY, KEY ({2})) "
+                       "ENGINE=InnoDB SELECT 0 AS {1}{3} "
+                       "FROM (SELECT 1) one LEFT JOIN {4} t ON FALSE LIMIT 0",
+                       stage, stageRowColumn, fmt::join(keys, ", "), names, destination.table);
+}
+
 }
 
 Dialect mysqlDialect(std::string_view serverVersion) {
     // The default collations would make one key of "a", "A" and "a ".
     const bool isMaria = serverVersion.find("MariaDB") != std::string_view::npos;
-    return {.nameQuote = "`",
-            .mostParameters = 16'000,
-            .declarations = {"LONGTEXT", "BOOLEAN", "BIGINT", "DECIMAL(64,30)", "DOUBLE", "DATE",
-                             "DATETIME(6)", "TIMESTAMP(6) NULL", "JSON", "LONGBLOB", "TIME(6)", "TIME(6)"},
-            .keyTextDeclaration = "VARCHAR(255)",
-            .keyBytesDeclaration = "VARBINARY(255)",
-            .keyConstraint = "",
-            .tableOptions = fmt::format(" ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_{}_bin",
-                                        isMaria ? "nopad" : "0900"),
-            .noIndexHint = " USE INDEX ()",
-            .hasSavepoints = true,
-            .hasRowValues = true,
-            .holdsOddValue = mysqlHolds,
-            .queryWarnings = mysqlQueryWarnings,
-            .syntax = {.hasHashComments = true,
-                       .dashesNeedSpace = true,
-                       .hasBackslashEscapes = true,
-                       .hasBacktickNames = true,
-                       .hasBracketNames = false},
-            .conditions = {.strays = mysqlStrays,
-                           .exactTextSql = "CAST(CONVERT({} USING utf8mb4) AS BINARY)",
-                           .exactTextType = Type::Bytes,
-                           .textCast = "CHAR",
-                           .earliestInstant = "1970-01-02",
-                           .padsIntegers = true,
-                           .shortensKeys = true},
-            .catalogue = mysqlCatalogue(),
-            .writing = mysqlWriting(),
-            .zones = ZoneRules{"SET time_zone = DEFAULT", "SET time_zone = '+00:00'",
-                               "SELECT TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())", holdZone}};
+    return {
+        .nameQuote = "`",
+        .mostParameters = 16'000,
+        .declarations = {"LONGTEXT", "BOOLEAN", "BIGINT", "DECIMAL(64,30)", "DOUBLE", "DATE", "DATETIME(6)",
+                         "TIMESTAMP(6) NULL", "JSON", "LONGBLOB", "TIME(6)", "TIME(6)"},
+        .keyTextDeclaration = "VARCHAR(255)",
+        .keyBytesDeclaration = "VARBINARY(255)",
+        .keyConstraint = "",
+        .tableOptions =
+            fmt::format(" ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_{}_bin", isMaria ? "nopad" : "0900"),
+        .noIndexHint = " USE INDEX ()",
+        .hasSavepoints = true,
+        .hasRowValues = true,
+        .holdsOddValue = mysqlHolds,
+        .queryWarnings = mysqlQueryWarnings,
+        .syntax = {.hasHashComments = true,
+                   .dashesNeedSpace = true,
+                   .hasBackslashEscapes = true,
+                   .hasBacktickNames = true,
+                   .hasBracketNames = false},
+        .conditions = {.strays = mysqlStrays,
+                       .exactTextSql = "CAST(CONVERT({} USING utf8mb4) AS BINARY)",
+                       .exactTextType = Type::Bytes,
+                       .textCast = "CHAR",
+                       .earliestInstant = "1970-01-02",
+                       .padsIntegers = true,
+                       .shortensKeys = true},
+        .catalogue = mysqlCatalogue(),
+        .writing = mysqlWriting(),
+        .staging = StagingRules{.createSql = createMysqlStage,
+                                .dropSql = "DROP TEMPORARY TABLE ",
+                                .differsSql = "NOT ({} <=> {})",
+                                .joinsToChange = true},
+        .zones = ZoneRules{"SET time_zone = DEFAULT", "SET time_zone = '+00:00'",
+                           "SELECT TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())", holdZone, zoneRestorer}};
 }
 
 std::vector<std::string> mysqlSetUp(Access access) {

@@ -114,6 +114,7 @@ WriteRules mysqlWriting() {
             .collisionReason = "Subquery returns more than 1 row",
             .storeExactly = storeExactlyOnMysql,
             .prepareSql = "SELECT 1",
+            .freshReadsSql = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
             .rowLock = " FOR UPDATE",
             .firstRowClause = " LIMIT 1 LOCK IN SHARE MODE",
             .lockForReplace = takeNamedLock,

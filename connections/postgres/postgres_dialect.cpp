@@ -1,5 +1,6 @@
 #include "connections/postgres/postgres_dialect.h"
 
+#include "connections/sql/merge.h"
 #include "runtime/text/ascii.h"
 #include "runtime/values/time_text.h"
 #include <charconv>
@@ -32,6 +33,15 @@ bool postgresHolds(Type type, std::string_view text) {
     if (type == Type::Decimal)
         return text == "NaN" || text == "Infinity" || text == "-Infinity" || isPlainNumber(text);
     return isTime(type) && (text == "infinity" || text == "-infinity" || isDistantTime(type, text));
+}
+
+std::string createPostgresStage(const std::string& stage, const Destination& destination,
+                                const Dialect& dialect) {
+    std::string names;
+    for (const SqlColumn& column : destination.columns)
+        names += ", " + dialect.quoted(column.name);
+    return fmt::format("CREATE TEMP TABLE {} AS SELECT 0::bigint AS {}{} FROM {} WITH NO DATA", stage,
+                       stageRowColumn, names, destination.table);
 }
 
 std::string postgresStrays(const SqlColumn& column, const std::string& name) {
@@ -69,7 +79,12 @@ Dialect postgresDialect() {
                            .textCast = "text",
                            .earliestInstant = "0001-01-01 00:00+00"},
             .catalogue = postgresCatalogue(),
-            .writing = postgresWriting()};
+            .writing = postgresWriting(),
+            .staging = StagingRules{.createSql = createPostgresStage,
+                                    .dropSql = "DROP TABLE ",
+                                    .differsSql = "{} IS DISTINCT FROM {}",
+                                    .analyseSql = "ANALYZE {} ({})",
+                                    .indexRowsSql = "CREATE INDEX ON {} ({})"}};
 }
 
 std::string postgresSetUp(Access access, bool scansInOrder) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connections/sql/settlement.h"
 #include "runtime/tables/connection.h"
 
 namespace rowflow {
@@ -29,6 +30,12 @@ public:
     virtual std::vector<NumberStorage> numberStorage() = 0;
     /// Known after `numberStorage`.
     virtual bool hasCreatedTable() const = 0;
+
+    /// For a sync: the table's rows with these keys stay. The batch has a column for each of the request's
+    /// keys.
+    virtual void keepKeys(const Batch& keys) = 0;
+    /// For a request that merges or has `returning`, before `finish` and at each checkpoint of a stream.
+    virtual Settlement settle(const SettleOptions& options) = 0;
 };
 
 }

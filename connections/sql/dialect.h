@@ -64,6 +64,8 @@ struct CatalogueRules {
     std::string foreignKeysSql;
     /// The columns in which the server would store the current time for a NULL.
     std::string stampedColumnsSql;
+    /// The column whose numbers LAST_INSERT_ID() tells of. Empty for a server that has RETURNING.
+    std::string numberedColumnSql;
     /// As in SessionId.
     std::string idSql;
     /// Takes the number of a session that waits.
@@ -100,6 +102,8 @@ struct WriteRules {
     std::string catchUpSql;
     /// Checks any deferred constraints, and shows that the connection is alive.
     std::string prepareSql;
+    /// Has the next transaction see what others commit meanwhile, such as its own new tables.
+    std::string freshReadsSql;
 
     /// What ends a SELECT whose rows are about to be changed.
     std::string rowLock;
@@ -117,6 +121,21 @@ struct WriteRules {
     void (*lockToDrop)(Session&, const std::string& quotedTable) = nullptr;
 };
 
+/// How to make and use the stage of a Merge.
+struct StagingRules {
+    /// With the columns of the destination, and that for the numbers of the rows.
+    std::string (*createSql)(const std::string& stage, const Destination&, const Dialect&);
+    /// What goes before its name.
+    std::string dropSql;
+    /// With {} for two values.
+    std::string differsSql;
+    /// With {} for the stage and for some of its columns. Empty where the server needs none.
+    std::string analyseSql;
+    std::string indexRowsSql;
+    /// As in MergeTables.
+    bool joinsToChange = false;
+};
+
 struct HeldZone {
     /// Gives the session its own zone back.
     Statement restore;
@@ -132,6 +151,8 @@ struct ZoneRules {
     std::string offsetSql;
     /// Holds the session's zone at its present offset, so that no hour comes twice.
     HeldZone (*hold)(Session&);
+    /// Gives what brings the session back to its present zone.
+    Statement (*restorer)(Session&);
 };
 
 /// How one family of servers differs, over whichever client library. Each lives in the folder of its back
@@ -172,6 +193,7 @@ struct Dialect {
     ConditionRules conditions;
     CatalogueRules catalogue;
     WriteRules writing;
+    std::optional<StagingRules> staging;
     std::optional<ZoneRules> zones;
 
     std::string quoted(std::string_view name) const;

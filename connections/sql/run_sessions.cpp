@@ -32,9 +32,10 @@ void RunSessions::claim(size_t transaction, const TableName& table, WriteMode mo
         if (theirs.server != own.server || theirs.database != own.database ||
             !isSameTable(other.table, table))
             continue;
-        if (mode == WriteMode::Replace && other.mode == WriteMode::Replace)
-            throw RunError("another sink of this run also replaces table {}. Join their rows with a Union.",
-                           inQuotes(table.name));
+        if (mode == other.mode && (mode == WriteMode::Replace || mode == WriteMode::Sync))
+            throw RunError(
+                "another sink of this run also replaces the rows of table {}. Join their rows with a Union.",
+                inQuotes(table.name));
         // This server cannot be asked whom a session waits for.
         if (other.transaction != transaction && own.number.empty() &&
             (mode != WriteMode::Append || other.mode != WriteMode::Append))

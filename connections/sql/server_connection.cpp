@@ -1,7 +1,10 @@
 #include "connections/sql/server_connection.h"
 
+#include "connections/sql/server_script.h"
 #include "connections/sql/server_table.h"
+#include "connections/sql/server_transaction.h"
 #include "connections/sql/server_writer.h"
+#include "connections/sql/sql_script.h"
 #include "connections/sql/table_names.h"
 
 namespace rowflow {
@@ -35,6 +38,25 @@ TablePtr ServerConnection::open(const TableRequest& request) const {
 
 void ServerConnection::checkWrite(const WriteRequest& request) const {
     checkServerWrite(*pool_, request);
+}
+
+Schema ServerConnection::checkMerge(const WriteRequest& request) const {
+    return checkServerWrite(*pool_, request);
+}
+
+ScriptFacts ServerConnection::checkScript(const std::string& sql) const {
+    Dialect dialect;
+    pool_->read(nullptr, [&](Session& session) { dialect = session.dialect(); });
+    return SqlScript(sql, dialect).facts();
+}
+
+std::unique_ptr<ScriptRunner> ServerConnection::startScript(const std::string& sql, RunContext& run) const {
+    return startServerScript(pool_, sql, run);
+}
+
+ConnectionPtr ServerConnection::within(RunContext& run) const {
+    std::shared_ptr<SessionPool> borrowed = ServerTransaction::borrow(run, pool_);
+    return borrowed ? std::make_shared<ServerConnection>(std::move(borrowed)) : nullptr;
 }
 
 std::unique_ptr<TableWriter> ServerConnection::startWriting(const WriteRequest& request,

@@ -10,12 +10,17 @@ class ServerConnection : public Connection {
 public:
     /// `settings` include those of `sessionSettings`.
     ServerConnection(Server server, const Json& settings);
+    explicit ServerConnection(std::shared_ptr<SessionPool> pool) : pool_(std::move(pool)) {}
 
     std::string resource() const override { return pool_->server().resource; }
     Account login(const std::string& schema, const std::string& table) const override;
     std::vector<std::string> tables() const override;
     TablePtr open(const TableRequest& request) const override;
     void checkWrite(const WriteRequest& request) const override;
+    Schema checkMerge(const WriteRequest& request) const override;
+    ScriptFacts checkScript(const std::string& sql) const override;
+    std::unique_ptr<ScriptRunner> startScript(const std::string& sql, RunContext& run) const override;
+    ConnectionPtr within(RunContext& run) const override;
     std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const override;
 
 private:

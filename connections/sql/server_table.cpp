@@ -2,6 +2,7 @@
 
 #include "connections/counted_fetch.h"
 #include "connections/keyed_table.h"
+#include "connections/spooled_scan.h"
 #include "connections/sql/collations.h"
 #include "connections/sql/sent_values.h"
 #include "connections/sql/server_conditions.h"
@@ -17,16 +18,6 @@
 
 namespace rowflow {
 namespace {
-
-SqlParameter parameterOf(const Json& value) {
-    if (value.isNull())
-        return {};
-    if (value.isString())
-        return {Type::Text, value.text()};
-    if (!value.isNumber())
-        return {Type::Bool, value.isTrue() ? "1" : "0"};
-    return {fmt::to_string(value.toInt()) == value.text() ? Type::Int : Type::Decimal, value.text()};
-}
 
 /// A statement, and where the wanted columns are in its rows.
 struct Selection {
@@ -227,7 +218,24 @@ public:
     }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
-        return std::make_unique<ServerScan>(*this, *pool_, wholeTable(columns), queryWarning_.get(), run);
+        if (!pool_->borrows())
+            return std::make_unique<ServerScan>(*this, *pool_, wholeTable(columns), queryWarning_.get(), run);
+        Schema fields;
+        for (const size_t column : columns)
+            fields.push_back(schema_[column]);
+        return spooledScan(fields, run, [this, selection = wholeTable(columns), &run](const auto& add) {
+            uint64_t rowsRead = 0;
+            pool_->read(&run, [&](Session& session) {
+                if (rowsRead > 0)
+                    throw BackendError("the connection was lost while {} was read. Run the flow again.",
+                                       title_);
+                readRows(session, selection.statement, Session::Delivery::Streamed, run, [&](RawRows& raw) {
+                    Batch rows = decodeRows(std::move(raw), selection.sources, title_);
+                    rows.numbers.first = std::exchange(rowsRead, rowsRead + rows.rows);
+                    add(rows);
+                });
+            });
+        });
     }
 
     std::vector<Batch> fetchCounted(const std::vector<size_t>& keyColumns, const Batch& keys,
@@ -241,31 +249,47 @@ public:
         const bool isUnique = !key_.empty() && std::ranges::all_of(key_, [&](size_t column) {
             return std::ranges::count(keyColumns, column) > 0;
         });
+        const auto countRows = [&](const RawRows& rows) {
+            count(rows.rows, rows.bytes.capacity() + rows.cells.size() * sizeof(std::string_view));
+        };
         std::vector<RawRows> raw;
         pool_->read(&run, [&](Session& session) {
             Statement statement = selection.statement;
             statement.sql += filter_.empty() ? " WHERE " : " AND ";
             session.appendKeyCondition(statement, parts);
-            session.useServersZone(!hasInstants(schema_));
-            session.start(statement, isUnique ? Session::Delivery::Whole : Session::Delivery::Streamed);
             raw.clear();
-            for (bool more = true; more; run.throwIfStopping()) {
-                RawRows& rows = raw.emplace_back();
-                more = session.read(rows, Tuning::defaultBatchRows);
-                count(rows.rows, rows.bytes.capacity() + rows.cells.size() * sizeof(std::string_view));
-            }
-            if (queryWarning_)
-                queryWarning_->takeFrom(session);
+            readRows(session, statement, isUnique ? Session::Delivery::Whole : Session::Delivery::Streamed,
+                     run, [&](RawRows& rows) {
+                         // A transaction's session cannot be given up in the middle of a reply.
+                         if (!pool_->borrows())
+                             countRows(rows);
+                         raw.push_back(std::move(rows));
+                     });
         });
         std::vector<Batch> batches;
         for (RawRows& rows : raw) {
-            if (rows.rows > 0)
-                batches.push_back(decodeRows(std::move(rows), selection.sources, title_));
+            if (pool_->borrows())
+                countRows(rows);
+            batches.push_back(decodeRows(std::move(rows), selection.sources, title_));
         }
         return batches;
     }
 
 private:
+    void readRows(Session& session, const Statement& statement, Session::Delivery delivery,
+                  const RunContext& run, const std::function<void(RawRows&)>& take) const {
+        session.useServersZone(!hasInstants(schema_));
+        session.start(statement, delivery);
+        for (bool more = true; more; run.throwIfStopping()) {
+            RawRows rows;
+            more = session.read(rows, Tuning::defaultBatchRows);
+            if (rows.rows > 0)
+                take(rows);
+        }
+        if (queryWarning_)
+            queryWarning_->takeFrom(session);
+    }
+
     void takeParameters(const std::vector<Json>& values) {
         const size_t inQuery = findMarks(query_, dialect_).size();
         const size_t marks = inQuery + findMarks(filter_, dialect_).size();

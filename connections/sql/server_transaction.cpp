@@ -1,17 +1,38 @@
 #include "connections/sql/server_transaction.h"
 
 #include "connections/sql/table_names.h"
+#include "runtime/plan/plan.h"
 
 namespace rowflow {
 
 std::shared_ptr<ServerTransaction> ServerTransaction::of(RunContext& run,
                                                          const std::shared_ptr<SessionPool>& pool,
-                                                         const WriteRequest& request) {
+                                                         const WriteRequest* request) {
     auto transaction = run.change<ServerTransaction>(
         pool->server().identity, [&] { return std::make_shared<ServerTransaction>(pool, run); });
     transaction->repeats_ = transaction->repeats_ || run.onStream;
-    transaction->writers_.push_back({run.startingNode, request});
+    transaction->isRead_ = transaction->isRead_ || !request || request->merges() ||
+                           !request->returning.empty() ||
+                           (run.plan && (run.plan->stageEnd() || run.changesOfOuterFlows > 0));
+    if (request)
+        transaction->writers_.push_back({run.startingNode, *request});
     return transaction;
+}
+
+std::shared_ptr<SessionPool> ServerTransaction::borrow(const RunContext& run,
+                                                       const std::shared_ptr<SessionPool>& pool) {
+    const std::weak_ptr<ServerTransaction> found = run.findChange<ServerTransaction>(pool->server().identity);
+    if (found.expired())
+        return nullptr;
+    return std::make_shared<SessionPool>(pool, [found](const std::function<void(Session&)>& step) {
+        const std::shared_ptr<ServerTransaction> transaction = found.lock();
+        if (!transaction)
+            return false;
+        const std::lock_guard lock(transaction->mutex_);
+        if (transaction->session_)
+            transaction->session_->use([&](Session& session) { session.readWithin([&] { step(session); }); });
+        return transaction->session_ != nullptr;
+    });
 }
 
 ServerTransaction::ServerTransaction(std::shared_ptr<SessionPool> pool, const RunContext& run)
@@ -38,6 +59,10 @@ void ServerTransaction::use(const std::function<void(Session&)>& step) {
 
 void ServerTransaction::begin() {
     const auto beginOn = [this](Session& session) {
+        // A lock that is taken early must hold the gaps between rows too.
+        if (const std::string& sql = session.dialect().writing.freshReadsSql;
+            isRead_ && !beginsEarly_ && !sql.empty())
+            session.execute({sql});
         session.begin();
         runSessions_->noteSession(number_, session, pool_->server(), beginsEarly_);
     };
@@ -178,15 +203,31 @@ int64_t ServerTransaction::holdTimeZone(Session& session) {
     return heldZone_->offset;
 }
 
-/// The writers of one table keep their order, and a table is written before those that refer to it.
+void ServerTransaction::releaseTimeZone(Session& session) {
+    if (const std::optional<HeldZone> zone = std::exchange(heldZone_, std::nullopt))
+        session.execute(zone->restore);
+}
+
+void ServerTransaction::catchUpSequences(Session& session) {
+    for (SequenceFollower& follower : sequences_)
+        follower.catchUp(session);
+}
+
+/// The writers of one table keep their order, and a table is written before those that refer to it, unless
+/// both lose rows.
 WriterOrder::NodePairs ServerTransaction::writerOrder() {
     NodePairs sameTable;
     NodePairs parentFirst;
-    if (writers_.size() == 1)
+    const std::span<const Writer> writers =
+        std::span(writers_).subspan(std::exchange(orderedWriters_, writers_.size()));
+    if (writers.size() < 2)
         return {};
+    const auto deletes = [&](size_t node) {
+        return std::ranges::find(writers, node, &Writer::node)->request.mode == WriteMode::Delete;
+    };
     pool_->read(&run_, [&](Session& session) {
         std::vector<std::pair<size_t, TableName>> tables;
-        for (const auto& [node, request] : writers_) {
+        for (const auto& [node, request] : writers) {
             const TableNames names(session.tablesToFind(request.table));
             tables.emplace_back(node, names.find(request.schema, request.table)
                                           .value_or(names.forNew(request.schema, request.table)));
@@ -198,7 +239,9 @@ WriterOrder::NodePairs ServerTransaction::writerOrder() {
                 if (isOther(table))
                     sameTable.emplace_back(std::minmax(node, other.first));
                 else if (std::ranges::any_of(keys, isOther, &ForeignKey::table))
-                    parentFirst.emplace_back(node, other.first);
+                    parentFirst.push_back(deletes(node) && deletes(other.first)
+                                              ? std::pair(other.first, node)
+                                              : std::pair(node, other.first));
             }
         }
     });
@@ -208,15 +251,20 @@ WriterOrder::NodePairs ServerTransaction::writerOrder() {
     return sameTable;
 }
 
+void ServerTransaction::verify() {
+    if (!session_)
+        return;
+    use([](Session& session) {
+        if (const std::string& sql = session.dialect().writing.prepareSql; !sql.empty())
+            session.execute({sql});
+    });
+}
+
 void ServerTransaction::prepare() {
     if (!session_)
         return;
-    use([this](Session& session) {
-        if (const std::string& sql = session.dialect().writing.prepareSql; !sql.empty())
-            session.execute({sql});
-        for (SequenceFollower& follower : sequences_)
-            follower.catchUp(session);
-    });
+    verify();
+    use([this](Session& session) { catchUpSequences(session); });
 }
 
 void ServerTransaction::commit() {

@@ -12,9 +12,12 @@ namespace rowflow {
 /// All that one run writes to one database.
 class ServerTransaction : public Change, public WriterOrder {
 public:
-    /// The run's transaction on the pool's database, which the node that is starting joins with its request.
+    /// The run's transaction on the pool's database, which the node that is starting joins with any request.
     static std::shared_ptr<ServerTransaction> of(RunContext& run, const std::shared_ptr<SessionPool>& pool,
-                                                 const WriteRequest& request);
+                                                 const WriteRequest* request = nullptr);
+    /// Sessions that read inside that transaction. Null if the run has none.
+    static std::shared_ptr<SessionPool> borrow(const RunContext& run,
+                                               const std::shared_ptr<SessionPool>& pool);
 
     ServerTransaction(std::shared_ptr<SessionPool> pool, const RunContext& run);
     ~ServerTransaction() override;
@@ -38,10 +41,16 @@ public:
     SequenceFollower& followSequences(Session& session, const Destination& destination);
     /// The offset in microseconds at which instants are sent, as `ZoneRules::hold` fixes it; else 0.
     int64_t holdTimeZone(Session& session);
+    void releaseTimeZone(Session& session);
+    /// Before statements that may leave it to a table to number its rows.
+    void catchUpSequences(Session& session);
+    /// One that no other temporary table of the session has.
+    std::string nameForStage() { return fmt::format("rowflow_stage_{}", ++stages_); }
 
     NodePairs writerOrder() override;
     Kind kind() const override { return Kind::Database; }
     std::string target() const override { return pool_->server().title; }
+    void verify() override;
     void prepare() override;
     void commit() override;
 
@@ -60,6 +69,11 @@ private:
     std::shared_ptr<RunSessions> runSessions_;
     size_t number_ = 0;
     std::vector<Writer> writers_;
+    /// How many of them `writerOrder` has seen.
+    size_t orderedWriters_ = 0;
+    size_t stages_ = 0;
+    /// Nodes may read inside it.
+    bool isRead_ = false;
     std::mutex mutex_;
     SessionPtr session_;
     /// It commits at each checkpoint of a stream, and keeps its session in between.

@@ -3,105 +3,17 @@
 #include "connections/sql/database_writer.h"
 #include "connections/sql/key_cases.h"
 #include "connections/sql/sent_values.h"
+#include "connections/sql/server_stage.h"
 #include "connections/sql/server_transaction.h"
 #include "connections/sql/table_names.h"
 #include "connections/sql/write_checks.h"
-#include "runtime/text/utf8.h"
+#include "runtime/values/number_text.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace rowflow {
 namespace {
-
-struct Target {
-    Destination destination;
-    /// The server has no statement that upserts on exactly the keys.
-    bool upsertsOneByOne = false;
-    /// The rows lack some of the table's columns.
-    bool isPartial = false;
-    /// Positions of the columns in which the server would store the current time for a NULL.
-    std::vector<size_t> stampedColumns;
-};
-
-std::vector<size_t> stampedColumns(Session& session, const TableName& table, const Destination& destination) {
-    std::vector<size_t> positions;
-    const std::string& sql = session.dialect().catalogue.stampedColumnsSql;
-    if (sql.empty())
-        return positions;
-    for (const std::vector<std::string>& row : session.execute(about(table, sql))) {
-        const auto column = std::ranges::find(destination.columns, row[0], &SqlColumn::name);
-        if (column != destination.columns.end())
-            positions.push_back(column - destination.columns.begin());
-    }
-    return positions;
-}
-
-std::string keyList(const Destination& destination, const Dialect& dialect) {
-    std::vector<std::string> names;
-    for (const size_t key : destination.keys)
-        names.push_back(dialect.quoted(destination.columns[key].name));
-    return fmt::to_string(fmt::join(names, ", "));
-}
-
-Target inspect(Session& session, const TableName& table, const WriteRequest& request) {
-    const Dialect& dialect = session.dialect();
-    Destination destination{session.quoted(table), {}, request.keys, session.checkWritable(table)};
-    const std::vector<SqlColumn> all = session.describeTable(table);
-    Schema schema;
-    for (const SqlColumn& column : all)
-        schema.push_back({column.name});
-    for (const size_t position : targetPositions(request, schema))
-        destination.columns.push_back(all[position]);
-    session.addLimits(table, destination.columns);
-    destination.rules = session.rowRules(table);
-    Target target{destination, false, destination.columns.size() < all.size(),
-                  stampedColumns(session, table, destination)};
-    if (request.keys.empty())
-        return target;
-
-    std::vector<std::string> keys;
-    for (const size_t key : request.keys)
-        keys.push_back(destination.columns[key].name);
-    bool hasOwnIndex = false;
-    bool hasOtherIndex = false;
-    for (const Index& index : session.indexes(table))
-        (std::ranges::is_permutation(index.columns, keys) ? hasOwnIndex : hasOtherIndex) |= index.isUnique;
-    if (!hasOwnIndex)
-        throw noUniqueIndex(request, dialect.quoted(table.name + "_keys"), destination.table,
-                            keyList(destination, dialect));
-    target.upsertsOneByOne =
-        !dialect.writing.upsertClause || (dialect.writing.upsertsOnAnyIndex && hasOtherIndex);
-    return target;
-}
-
-std::string definitionOf(const WriteRequest& request, const Dialect& dialect) {
-    const auto checkName = [&](const std::string& name) {
-        if (dialect.longestName && name.size() > *dialect.longestName)
-            throw FlowError("the name {} is longer than {} bytes. Shorten it.", inQuotes(name),
-                            *dialect.longestName);
-    };
-    checkName(request.table);
-    std::vector<std::string> parts;
-    Destination destination{.keys = request.keys};
-    for (const auto& [name, columnType] : request.columns) {
-        checkName(name);
-        const Type type = columnType.needsTextColumn() ? Type::Text : columnType.type;
-        const bool isKey = std::ranges::count(request.keys, parts.size()) > 0;
-        const std::string& declaration = !isKey || !isStoredAsView(type)
-                                             ? dialect.declarations.at(static_cast<size_t>(type))
-                                         : type == Type::Bytes ? dialect.keyBytesDeclaration
-                                                               : dialect.keyTextDeclaration;
-        if (declaration.empty())
-            throw FlowError("the database has no type for the {} column {}. Create the table first.",
-                            typeName(type), inQuotes(name));
-        parts.push_back(
-            fmt::format("{} {}{}", dialect.quoted(name), declaration, isKey ? dialect.keyConstraint : ""));
-        destination.columns.push_back({name});
-    }
-    if (!request.keys.empty())
-        parts.push_back(fmt::format("UNIQUE ({})", keyList(destination, dialect)));
-    return fmt::format("({}){}", fmt::join(parts, ", "), dialect.tableOptions);
-}
 
 void upsertOne(Session& session, const Destination& destination, const Batch& cells, uint32_t row) {
     std::vector<std::string> keys;
@@ -139,6 +51,44 @@ void upsertOne(Session& session, const Destination& destination, const Batch& ce
     }
 }
 
+using Refuse = std::function<void(uint32_t row, const std::string& reason)>;
+
+/// Gives the reason if the server refuses a row, and then nothing is stored. Without savepoints it throws.
+std::optional<std::string> attemptToStore(Session& session, const Destination& destination,
+                                          const Batch& cells, std::span<const uint32_t> rows,
+                                          const std::function<void()>& send) {
+    const auto store = [&] {
+        const auto storeExactly = session.dialect().writing.storeExactly;
+        storeExactly ? storeExactly(session, destination, cells, rows, send) : send();
+    };
+    if (session.dialect().hasSavepoints)
+        return session.attempt(SqlError::Kind::BadData, store);
+    store();
+    return std::nullopt;
+}
+
+/// Halves a refused batch until the rows to blame are alone.
+void halveUntilTaken(std::span<const uint32_t> rows,
+                     const std::function<std::optional<std::string>(std::span<const uint32_t>)>& attempt,
+                     const Refuse& refuse) {
+    const std::optional<std::string> refusal = rows.empty() ? std::nullopt : attempt(rows);
+    if (refusal && rows.size() == 1) {
+        refuse(rows.front(), *refusal);
+    } else if (refusal) {
+        halveUntilTaken(rows.first(rows.size() / 2), attempt, refuse);
+        halveUntilTaken(rows.subspan(rows.size() / 2), attempt, refuse);
+    }
+}
+
+/// With one more column, for the numbers of the rows in a stage.
+Batch numbered(Batch cells, int64_t first, int64_t step) {
+    const auto numbers = makeColumn({Type::Text}, cells.rows);
+    for (size_t row = 0; row < cells.rows; ++row, first += step)
+        numbers->texts()[row] = numbers->finishText(writeValue(numbers->startText(maxSpelledSize), first));
+    cells.columns.push_back(numbers);
+    return cells;
+}
+
 class ServerWriter : public DatabaseWriter {
 public:
     ServerWriter(std::shared_ptr<ServerTransaction> transaction, WriteRequest request)
@@ -165,20 +115,52 @@ public:
     void write(const Batch& rows, RowErrors& errors) override {
         transaction_->use([&](Session& session) {
             start(session);
-            const Dialect& dialect = session.dialect();
-            Batch cells{{}, rows.rows};
-            for (const SqlColumn& column : target_.destination.columns) {
-                cells.columns.push_back(
-                    sentCells(rows.columns[cells.columns.size()], column, dialect, errors,
-                              column.type == Type::Instant ? transaction_->holdTimeZone(session) : 0));
-            }
+            const Batch cells =
+                cellsToSend(session, request_.cutsValidFrom ? withCoarserValidFrom(rows) : rows,
+                            target_.destination.columns, errors);
             refuseNullKeys(request_, cells, errors);
             refuseStampedNulls(rows, cells, errors);
             session.checkCells(target_.destination, cells, errors);
             keyCases_.check(cells, errors);
-            storeOrRefuse(session, rows, cells, otherRows(errors.rows(), rows.rows), errors);
+            const auto refuse = [&](uint32_t row, const std::string& reason) {
+                addRefusal(request_, rows, row, reason, errors);
+            };
+            if (!request_.merges())
+                storeOrRefuse(session, cells, otherRows(errors.rows(), rows.rows), refuse);
+            if (request_.merges() || (!target_.returned.empty() && !target_.returnKeys.empty())) {
+                const RowList kept = otherRows(errors.rows(), rows.rows);
+                staged_ += stage(session, stageOn(session).destination(),
+                                 numbered(cells, static_cast<int64_t>(rows_), 1), kept, refuse);
+            }
             sequences_->noteWritten(cells, errors);
+            rows_ += rows.rows;
         });
+    }
+
+    void keepKeys(const Batch& keys) override {
+        transaction_->use([&](Session& session) {
+            start(session);
+            const Destination destination = stageOn(session).keysDestination();
+            // A key that its column cannot hold is that of no row.
+            RowErrors unfit;
+            const Batch cells =
+                cellsToSend(session, keys, std::span(destination.columns).first(keys.columns.size()), unfit);
+            stage(session, destination, numbered(cells, nextKeptKey_, -1), otherRows(unfit.rows(), keys.rows),
+                  [](uint32_t, const std::string&) {});
+            nextKeptKey_ -= static_cast<int64_t>(keys.rows);
+        });
+    }
+
+    Settlement settle(const SettleOptions& options) override {
+        Settlement settlement{.returned = std::move(returned_)};
+        transaction_->use([&](Session& session) {
+            start(session);
+            if (stage_ || request_.mode == WriteMode::Sync)
+                settlement = stageOn(session).settle(session, rows_, staged_, options);
+        });
+        stage_.reset();
+        rows_ = staged_ = 0;
+        return settlement;
     }
 
     void finish() override {
@@ -197,17 +179,22 @@ private:
         // A table with no columns would refuse every later load.
         if (request_.columns.empty() && !transaction_->find(session, request_))
             return;
-        const TableName table = transaction_->findOrCreate(
-            session, request_, [&] { return definitionOf(request_, session.dialect()); });
+        const TableName table = transaction_->findOrCreate(session, request_, [&] {
+            refuseMissingTable(request_);
+            return definitionOf(request_, session.dialect());
+        });
         isNew_ = transaction_->hasCreated(table);
         transaction_->catalogue(session)([&](Session& reader) {
-            target_ = inspect(reader, table, request_);
+            target_ = inspectTarget(reader, table, request_);
             if (reader.dialect().writing.isSameTextKey && !isNew_)
                 keyCases_ = KeyCases(reader, target_.destination);
         });
         // Even a new table may have got rows from another run.
         if (request_.mode == WriteMode::Replace)
             transaction_->empty(session, table);
+        // Two such runs would each add the rows that neither sees.
+        if ((request_.mode == WriteMode::Sync || request_.mode == WriteMode::History) && !request_.onlyCounts)
+            session.lockForReplace(table);
         sequences_ = &transaction_->followSequences(session, target_.destination);
     }
 
@@ -222,48 +209,142 @@ private:
         }
     }
 
-    void store(Session& session, const Batch& cells, std::span<const uint32_t> rows, bool oneByOne) const {
-        const Destination& destination = target_.destination;
-        const auto send = [&] {
-            if (!oneByOne)
-                return session.insert(destination, cells, rows);
-            for (const uint32_t row : rows)
-                upsertOne(session, destination, cells, row);
-        };
-        if (const auto storeExactly = session.dialect().writing.storeExactly)
-            storeExactly(session, destination, cells, rows, send);
-        else
-            send();
+    Batch cellsToSend(Session& session, const Batch& rows, std::span<const SqlColumn> columns,
+                      RowErrors& errors) const {
+        Batch cells{{}, rows.rows};
+        for (const SqlColumn& column : columns)
+            cells.columns.push_back(
+                sentCells(rows.columns[cells.columns.size()], column, session.dialect(), errors,
+                          column.type == Type::Instant ? transaction_->holdTimeZone(session) : 0));
+        return cells;
     }
 
-    /// Halves a refused batch until the rows to blame are alone.
-    void storeOrRefuse(Session& session, const Batch& given, const Batch& cells,
-                       std::span<const uint32_t> rows, RowErrors& errors) {
-        if (rows.empty())
-            return;
-        if (!session.dialect().hasSavepoints)
-            return store(session, cells, rows, target_.upsertsOneByOne);
-        const auto attempt = [&](bool oneByOne) {
-            return session.attempt(SqlError::Kind::BadData, [&] { store(session, cells, rows, oneByOne); });
+    Batch withCoarserValidFrom(Batch rows) const {
+        const Type type = rows.columns.back()->type().type;
+        const int digits = target_.destination.columns.back().scale.value_or(6);
+        if (type != Type::Instant && type != Type::Timestamp)
+            return rows;
+        const auto times = take(*rows.columns.back(), allRows(rows.rows));
+        const auto step = static_cast<int64_t>(std::pow(10, 6 - std::clamp(digits, 0, 6)));
+        for (int64_t& micros : std::span(times->values<int64_t>(), rows.rows))
+            micros -= micros % step;
+        rows.columns.back() = times;
+        return rows;
+    }
+
+    const ServerStage& stageOn(Session& session) {
+        return stage_ ? *stage_ : stage_.emplace(session, transaction_->nameForStage(), target_, request_);
+    }
+
+    /// Gives how many rows it took.
+    static size_t stage(Session& session, const Destination& destination, const Batch& cells,
+                        std::span<const uint32_t> rows, const Refuse& refuse) {
+        size_t taken = rows.size();
+        halveUntilTaken(
+            rows,
+            [&](std::span<const uint32_t> some) {
+                return attemptToStore(session, destination, cells, some,
+                                      [&] { session.insert(destination, cells, some); });
+            },
+            [&](uint32_t row, const std::string& reason) {
+                refuse(row, reason);
+                --taken;
+            });
+        return taken;
+    }
+
+    /// Stores the rows, and gives those of `returning` for each statement that it took.
+    std::vector<RawRows> insertReturning(Session& session, const Batch& cells,
+                                         std::span<const uint32_t> rows) const {
+        const Dialect& dialect = session.dialect();
+        std::vector<RawRows> replies;
+        const auto readReply = [&](size_t count) {
+            while (session.read(replies.emplace_back(), count + 1))
+                count -= replies.back().rows;
+            if (replies.back().rows != count)
+                throw SqlError(SqlError::Kind::BadData, "the server", "a trigger or a rule leaves it out");
         };
-        std::optional<std::string> refusal = attempt(target_.upsertsOneByOne);
-        // A server's own upsert wants all that a new row needs, even where the key is there.
-        if (refusal && rows.size() == 1 && !request_.keys.empty() && target_.isPartial &&
-            !target_.upsertsOneByOne) {
-            refusal = attempt(true);
-            target_.upsertsOneByOne = !refusal;
+        std::vector<std::string> names;
+        for (const SqlColumn& column : target_.returned)
+            names.push_back(dialect.quoted(column.name));
+        if (target_.numberedColumn.empty()) {
+            session.insertByValues(target_.destination, cells, rows,
+                                   fmt::format(" RETURNING {}", fmt::join(names, ", ")), readReply);
+            return replies;
         }
-        if (refusal && rows.size() == 1) {
-            addRefusal(request_, given, rows.front(), *refusal, errors);
-        } else if (refusal) {
-            storeOrRefuse(session, given, cells, rows.first(rows.size() / 2), errors);
-            storeOrRefuse(session, given, cells, rows.subspan(rows.size() / 2), errors);
+        session.insertByValues(target_.destination, cells, rows, "", [&](size_t count) {
+            session.readAll();
+            const std::string first = session.execute({"SELECT LAST_INSERT_ID()"}).at(0).at(0);
+            session.readWithin([&] {
+                session.start(
+                    {fmt::format("SELECT {0} FROM {1} t WHERE t.{2} >= {3} ORDER BY t.{2} LIMIT {4}",
+                                 fmt::join(selectedFromTable(target_.returned, dialect), ", "),
+                                 target_.destination.table, dialect.quoted(target_.numberedColumn), first,
+                                 count)},
+                    Session::Delivery::Streamed);
+                readReply(count);
+            });
+        });
+        return replies;
+    }
+
+    void keepReturned(std::vector<RawRows> replies, std::span<const uint32_t> rows) {
+        for (RawRows& reply : replies) {
+            if (reply.rows == 0)
+                continue;
+            const auto numbers = makeColumn({Type::Int}, reply.rows);
+            for (size_t row = 0; row < reply.rows; ++row)
+                numbers->values<int64_t>()[row] = static_cast<int64_t>(rows_ + rows[row]);
+            rows = rows.subspan(reply.rows);
+            if (!returned_)
+                returned_ = emptyReturned(request_);
+            returned_->append(returned_->pack(returnedRows(numbers, std::move(reply), target_, 0)));
         }
+    }
+
+    std::optional<std::string> store(Session& session, const Batch& cells, std::span<const uint32_t> rows,
+                                     bool oneByOne) {
+        const Destination& destination = target_.destination;
+        std::vector<RawRows> replies;
+        std::optional<std::string> refusal = attemptToStore(session, destination, cells, rows, [&] {
+            if (!target_.returned.empty() && target_.returnKeys.empty())
+                replies = insertReturning(session, cells, rows);
+            else if (!oneByOne)
+                session.insert(destination, cells, rows);
+            for (const uint32_t row : oneByOne ? rows : rows.first(0))
+                upsertOne(session, destination, cells, row);
+        });
+        if (!refusal)
+            keepReturned(std::move(replies), rows);
+        return refusal;
+    }
+
+    void storeOrRefuse(Session& session, const Batch& cells, std::span<const uint32_t> rows,
+                       const Refuse& refuse) {
+        halveUntilTaken(
+            rows,
+            [&](std::span<const uint32_t> some) {
+                std::optional<std::string> refusal = store(session, cells, some, target_.upsertsOneByOne);
+                // A server's own upsert wants all that a new row needs, even where the key is there.
+                if (refusal && some.size() == 1 && !request_.keys.empty() && target_.isPartial &&
+                    !target_.upsertsOneByOne) {
+                    refusal = store(session, cells, some, true);
+                    target_.upsertsOneByOne = !refusal;
+                }
+                return refusal;
+            },
+            refuse);
     }
 
     std::shared_ptr<ServerTransaction> transaction_;
     WriteRequest request_;
-    Target target_;
+    ServerTarget target_;
+    std::optional<ServerStage> stage_;
+    // Since it last settled.
+    uint64_t rows_ = 0;
+    uint64_t staged_ = 0;
+    std::unique_ptr<Spool> returned_;
+    int64_t nextKeptKey_ = firstKeptKey;
     KeyCases keyCases_;
     bool isNew_ = false;
     /// Null until the table is ready for rows.
@@ -272,21 +353,28 @@ private:
 
 }
 
-void checkServerWrite(SessionPool& pool, const WriteRequest& request) {
+Schema checkServerWrite(SessionPool& pool, const WriteRequest& request) {
+    Schema returned;
     pool.read(nullptr, [&](Session& session) {
         inSetting("table", [&] {
-            if (const auto table =
-                    TableNames(session.tablesToFind(request.table)).find(request.schema, request.table))
-                inspect(session, *table, request);
-            else
+            const auto table =
+                TableNames(session.tablesToFind(request.table)).find(request.schema, request.table);
+            if (!table) {
+                refuseMissingTable(request);
                 definitionOf(request, session.dialect());
+                return;
+            }
+            returned.clear();
+            for (const SqlColumn& column : inspectTarget(session, *table, request).returned)
+                returned.push_back({column.name, column.columnType()});
         });
     });
+    return returned;
 }
 
 std::unique_ptr<TableWriter> startServerWriter(const std::shared_ptr<SessionPool>& pool,
                                                const WriteRequest& request, RunContext& run) {
-    return std::make_unique<ServerWriter>(ServerTransaction::of(run, pool, request), request);
+    return std::make_unique<ServerWriter>(ServerTransaction::of(run, pool, &request), request);
 }
 
 }

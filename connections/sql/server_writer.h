@@ -5,7 +5,8 @@
 
 namespace rowflow {
 
-void checkServerWrite(SessionPool& pool, const WriteRequest& request);
+/// As `Connection::checkMerge`, for any request.
+Schema checkServerWrite(SessionPool& pool, const WriteRequest& request);
 
 std::unique_ptr<TableWriter> startServerWriter(const std::shared_ptr<SessionPool>& pool,
                                                const WriteRequest& request, RunContext& run);

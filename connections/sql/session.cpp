@@ -51,6 +51,37 @@ std::optional<std::string> Session::attempt(SqlError::Kind expected, const std::
     }
 }
 
+void Session::readWithin(const std::function<void()>& step) {
+    const std::optional<Statement> restoreZone =
+        dialect_.zones ? std::optional(dialect_.zones->restorer(*this)) : std::nullopt;
+    if (restoreZone)
+        execute({dialect_.zones->useUtcSql});
+    if (dialect_.hasSavepoints)
+        execute({"SAVEPOINT rowflow_read"});
+    const auto end = [&] {
+        readsInTransaction_ = isInServersZone_ = false;
+        // Undoing the savepoint also undoes what reading has set up.
+        if (dialect_.hasSavepoints) {
+            execute({undoReadSql});
+            execute({"RELEASE SAVEPOINT rowflow_read"});
+        }
+        if (restoreZone)
+            execute(*restoreZone);
+    };
+    readsInTransaction_ = true;
+    try {
+        step();
+    } catch (const SqlError& error) {
+        if (error.kind == SqlError::Kind::BadData || error.kind == SqlError::Kind::BadStatement)
+            end();
+        throw;
+    } catch (const FlowError&) {
+        end();
+        throw;
+    }
+    end();
+}
+
 Session::TextRows Session::readAll() {
     TextRows rows;
     for (bool more = true; more;) {
@@ -97,6 +128,12 @@ void Session::lockForReplace(const TableName& table) {
 }
 
 void Session::insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows) {
+    insertByValues(destination, cells, rows, "", [this](size_t) { readAll(); });
+}
+
+void Session::insertByValues(const Destination& destination, const Batch& cells,
+                             std::span<const uint32_t> rows, const std::string& suffix,
+                             const std::function<void(size_t rows)>& afterEach) {
     // Well below the smallest packet that a server usually allows.
     constexpr size_t mostBytes = 1 << 20;
     // Most statements are then the same, and a session prepares that one only once.
@@ -122,9 +159,10 @@ void Session::insert(const Destination& destination, const Batch& cells, std::sp
             for (size_t column = 0; column < width; ++column)
                 statement.parameters.push_back(parameterAt(destination, cells, column, rows[count]));
         }
-        statement.sql = insertSql(destination, count);
+        statement.sql = insertSql(destination, count) + suffix;
         try {
-            execute(statement);
+            start(statement, Delivery::Whole);
+            afterEach(count);
         } catch (const SqlError& error) {
             const std::string& collision = dialect_.writing.collisionReason;
             if (!collision.empty() && !destination.keys.empty() &&
@@ -184,6 +222,16 @@ size_t countDistinctKeys(const Destination& destination, const Batch& cells, std
 SqlError keysCollide() {
     return {SqlError::Kind::BadData, "the server",
             "its collation takes the key for that of another row, which differs in accents or spaces"};
+}
+
+SqlParameter parameterOf(const Json& value) {
+    if (value.isNull())
+        return {};
+    if (value.isString())
+        return {Type::Text, value.text()};
+    if (!value.isNumber())
+        return {Type::Bool, value.isTrue() ? "1" : "0"};
+    return {fmt::to_string(value.toInt()) == value.text() ? Type::Int : Type::Decimal, value.text()};
 }
 
 SqlParameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row) {

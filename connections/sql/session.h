@@ -40,6 +40,9 @@ public:
     void inSavepoint(const std::function<void()>& step);
     /// As `inSavepoint`, but gives the reason for a failure of that kind.
     std::optional<std::string> attempt(SqlError::Kind expected, const std::function<void()>& step);
+    /// On a session that writes: runs `step`, which only reads, as a reading session would but inside the
+    /// transaction.
+    void readWithin(const std::function<void()>& step);
     /// How many rows its statements have changed so far, if the back end counts them.
     std::optional<uint64_t> changedRows() const { return changedRows_; }
     /// Ends the statement under way, and perhaps the connection. Called from another thread.
@@ -87,9 +90,15 @@ public:
     /// Stores rows of `cells`, which are as sent. If it throws, some of them may have been stored.
     virtual void insert(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows);
 
-protected:
+    /// As `insert`, by statements that `suffix` ends. `afterEach` is told how many rows the one under way
+    /// has, and must read its result.
+    void insertByValues(const Destination& destination, const Batch& cells, std::span<const uint32_t> rows,
+                        const std::string& suffix, const std::function<void(size_t rows)>& afterEach);
+
     /// The rest of the result under way.
     TextRows readAll();
+
+protected:
     /// From a row for each part of an index, in order: the index, "1" if it is unique, and the column.
     static std::vector<Index> indexesFrom(const TextRows& parts);
     std::string nameList(const Destination& destination) const;
@@ -101,6 +110,10 @@ protected:
 
     Dialect dialect_;
     std::optional<uint64_t> changedRows_;
+    /// Inside `readWithin`, to whose savepoint a server that aborts a transaction for any error must roll
+    /// back.
+    bool readsInTransaction_ = false;
+    static constexpr const char* undoReadSql = "ROLLBACK TO SAVEPOINT rowflow_read";
 
 private:
     bool isInServersZone_ = false;
@@ -114,6 +127,9 @@ SqlError keysCollide();
 
 /// The whole number that a text starts with.
 std::optional<uint64_t> leadingNumber(std::string_view text);
+
+/// A value of a setting.
+SqlParameter parameterOf(const Json& value);
 
 /// The cell of `Session::insert` as a parameter.
 SqlParameter parameterAt(const Destination& destination, const Batch& cells, size_t column, size_t row);

@@ -53,6 +53,9 @@ SessionPool::SessionPool(Server server, const Json& settings)
     : server_(std::move(server)), retries_(settings["retries"].toInt()),
       freeTurns_(settings["maxConnections"].toInt()) {}
 
+SessionPool::SessionPool(std::shared_ptr<SessionPool> pool, Lender lender)
+    : server_(pool->server()), fallback_(std::move(pool)), lender_(std::move(lender)) {}
+
 SessionPtr SessionPool::open(Access access, const RunContext* run) {
     if (const std::lock_guard lock(mutex_); access == Access::Read && !idle_.empty()) {
         SessionPtr session = std::move(idle_.back());
@@ -94,6 +97,8 @@ void SessionPool::giveBack(SessionPtr session) {
 }
 
 void SessionPool::read(const RunContext* run, const std::function<void(Session&)>& step) {
+    if (lender_)
+        return lender_(step) ? void() : fallback_->read(run, step);
     {
         std::unique_lock lock(mutex_);
         while (!turnEnded_.wait_for(lock, pollInterval, [this] { return freeTurns_ > 0; }))

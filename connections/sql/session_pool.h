@@ -59,7 +59,14 @@ using SessionPtr = std::unique_ptr<WatchedSession>;
 /// The sessions of one connection. Any thread may use it. `run` is null outside a run.
 class SessionPool {
 public:
+    /// Runs a step on the session of an open transaction. Gives false, and does not, if that has ended.
+    using Lender = std::function<bool(const std::function<void(Session&)>&)>;
+
     SessionPool(Server server, const Json& settings);
+    /// One whose `read` goes to the lender for as long as that will have it, and then to `pool`.
+    SessionPool(std::shared_ptr<SessionPool> pool, Lender lender);
+
+    bool borrows() const { return lender_ != nullptr; }
 
     const Server& server() const { return server_; }
 
@@ -75,10 +82,12 @@ private:
     SessionPtr open(Access access, const RunContext* run);
 
     const Server server_;
-    const int64_t retries_;
+    const int64_t retries_ = 0;
+    const std::shared_ptr<SessionPool> fallback_;
+    const Lender lender_;
     std::mutex mutex_;
     std::condition_variable turnEnded_;
-    int64_t freeTurns_;
+    int64_t freeTurns_ = 0;
     std::vector<SessionPtr> idle_;
     std::atomic<bool> hasConnected_ = false;
 };

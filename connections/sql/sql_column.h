@@ -78,6 +78,9 @@ struct SqlColumn {
     /// Its currency.
     std::string moneyUnit;
     bool roundsJsonNumbers = false;
+    /// For MySQL: the most bytes of a text or of bytes, and whether an index can have only their start.
+    uint64_t mostBytes = 0;
+    bool isLargeObject = false;
     /// For PostgreSQL: its whole type; a condition that holds if it keeps all of the text `v`; and the oid
     /// of the sequence that numbers it.
     std::string declaration;

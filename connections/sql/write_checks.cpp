@@ -25,6 +25,46 @@ std::vector<size_t> targetPositions(const WriteRequest& request, const Schema& t
     return positions;
 }
 
+std::vector<size_t> returnedPositions(const WriteRequest& request, const Schema& table) {
+    std::vector<size_t> positions;
+    for (const Field& field : request.returning)
+        positions.push_back(inSetting("returning", [&] {
+            return requireColumn(table, field.name, "table " + inQuotes(request.table));
+        }));
+    return positions;
+}
+
+size_t validToIn(const WriteRequest& request, const Schema& table) {
+    return inSetting(
+        "validTo", [&] { return requireColumn(table, request.validTo, "table " + inQuotes(request.table)); });
+}
+
+void refuseMissingTable(const WriteRequest& request) {
+    if (request.mode == WriteMode::Update || request.mode == WriteMode::Delete)
+        throw SettingError("table",
+                           fmt::format("there is no table {} whose rows could be changed. Check its name.",
+                                       inQuotes(request.table)));
+    if (!request.returning.empty())
+        throw SettingError(
+            "returning",
+            fmt::format("there is no table {} yet, and a new one has only the columns of the rows. "
+                        "Create it first, with the column that numbers them.",
+                        inQuotes(request.table)));
+}
+
+Schema columnsOfNewTable(const WriteRequest& request) {
+    Schema columns = request.columns;
+    if (request.mode == WriteMode::History)
+        columns.push_back({request.validTo, columns.back().type});
+    return columns;
+}
+
+std::unique_ptr<Spool> emptyReturned(const WriteRequest& request) {
+    std::vector<ColumnType> types = typesOf(request.returning);
+    types.insert(types.begin(), {Type::Int});
+    return std::make_unique<Spool>(types);
+}
+
 ColumnPtr asWrittenText(const ColumnPtr& cells) {
     if (cells->type().encoding == Encoding::Value || cells->type().spelling.hasGivenNulls ||
         !cells->hasNulls())
@@ -86,7 +126,8 @@ void refuseNullKeys(const WriteRequest& request, const Batch& rows, RowErrors& e
 
 void addRefusal(const WriteRequest& request, const Batch& rows, size_t row, std::string_view reason,
                 RowErrors& errors) {
-    const char* advice = request.mode == WriteMode::Upsert
+    const char* advice = request.merges() ? "or the table"
+                         : request.mode == WriteMode::Upsert
                              ? "and give it every column that a new row needs"
                              : "or use the mode \"upsert\" for rows that are already there";
     errors.add(row, fmt::format("table {} refuses the row ({}): {}. Correct the row, {}.",

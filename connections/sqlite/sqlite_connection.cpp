@@ -1,4 +1,7 @@
 #include "connections/sqlite/sqlite_catalogue.h"
+#include "connections/sqlite/sqlite_reader.h"
+#include "connections/sqlite/sqlite_script.h"
+#include "connections/sqlite/sqlite_transaction.h"
 #include "connections/sqlite/sqlite_writer.h"
 #include "connections/storage/input_file.h"
 #include "runtime/tables/connection.h"
@@ -8,18 +11,26 @@ namespace {
 
 class SqliteConnection : public Connection {
 public:
-    explicit SqliteConnection(const Json& settings)
-        : file_{settings["path"].text(), std::chrono::milliseconds(settings["busyTimeoutMs"].toInt())} {}
+    explicit SqliteConnection(SqliteFile file) : file_(std::move(file)) {}
 
     std::string resource() const override { return realPath(file_.path); }
 
-    std::vector<std::string> tables() const override {
-        SqliteDatabase database(file_.path, SqliteDatabase::Access::Read, file_.patience);
-        return tablesIn(database);
-    }
+    std::vector<std::string> tables() const override { return tablesIn(SqliteReader(file_).database()); }
 
     TablePtr open(const TableRequest& request) const override { return openSqliteTable(file_, request); }
     void checkWrite(const WriteRequest& request) const override { checkSqliteWrite(file_, request); }
+
+    Schema checkMerge(const WriteRequest& request) const override { return checkSqliteWrite(file_, request); }
+    ScriptFacts checkScript(const std::string& sql) const override { return checkSqliteScript(sql); }
+
+    std::unique_ptr<ScriptRunner> startScript(const std::string& sql, RunContext& run) const override {
+        return startSqliteScript(file_, sql, run);
+    }
+
+    ConnectionPtr within(RunContext& run) const override {
+        SqliteFile file = SqliteTransaction::within(run, file_);
+        return file.transaction.expired() ? nullptr : std::make_shared<SqliteConnection>(std::move(file));
+    }
 
     std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const override {
         return startSqliteWriter(file_, request, run);
@@ -50,8 +61,12 @@ ConnectionType sqliteConnectionType() {
                           .defaultValue = std::chrono::milliseconds(SqliteDatabase::usualPatience).count(),
                           .advanced = true,
                           .minimum = 0}},
-            .create = [](const Json& settings,
-                         const Environment&) { return std::make_shared<SqliteConnection>(settings); },
+            .create =
+                [](const Json& settings, const Environment&) {
+                    return std::make_shared<SqliteConnection>(
+                        SqliteFile{settings["path"].text(),
+                                   std::chrono::milliseconds(settings["busyTimeoutMs"].toInt())});
+                },
             .isLocal = true,
             .fileExtensions = {"db", "sqlite", "sqlite3"},
             .kind = ConnectionKind::Database};

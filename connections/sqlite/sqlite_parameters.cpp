@@ -121,6 +121,10 @@ void bindParameters(SqliteStatement& statement, const std::vector<Json>& values)
     }
 }
 
+bool hasNumberAsText(const std::vector<Json>& values) {
+    return std::ranges::any_of(values, [](const Json& value) { return numberIn(value).has_value(); });
+}
+
 std::vector<Json> typedParameters(SqliteDatabase& database, std::string_view sql, std::vector<Json> values) {
     const Dialect dialect{.syntax = {.hasBacktickNames = true}};
     const ComparedMarks marks(sql, dialect);

@@ -2,9 +2,11 @@
 
 #include "connections/counted_fetch.h"
 #include "connections/keyed_table.h"
+#include "connections/spooled_scan.h"
 #include "connections/sql/sql_condition.h"
 #include "connections/sqlite/sqlite_parameters.h"
 #include "connections/sqlite/sqlite_range_scan.h"
+#include "connections/sqlite/sqlite_reader.h"
 #include "connections/sqlite/sqlite_rows.h"
 #include "connections/sqlite/sqlite_source.h"
 #include "runtime/text/ascii.h"
@@ -117,6 +119,13 @@ public:
     }
 
     std::unique_ptr<Scan> scan(const std::vector<size_t>& columns, const RunContext& run) const override {
+        if (isInOpenTransaction(file_)) {
+            return spooledScan(fieldsAt(columns), run, [this, columns, &run](const auto& add) {
+                SqliteScan whole(*this, columns, run);
+                while (const Scan::Task task = whole.next())
+                    add(task().rows);
+            });
+        }
         if (source_.request.query.empty() && source_.request.filter.empty() &&
             source_.request.computed.empty() && !source_.request.inStoredOrder && !wanted_) {
             if (auto ranges = scanByRowIds(
@@ -157,7 +166,8 @@ public:
             count(batch.rows, bytesOfCells(batch));
         }
         const std::lock_guard lock(idle_->mutex);
-        idle_->sessions.push_back(std::move(session));
+        if (!session->reader.isBorrowed())
+            idle_->sessions.push_back(std::move(session));
         return batches;
     }
 
@@ -172,10 +182,10 @@ private:
     };
 
     struct Session {
-        explicit Session(const SqliteFile& file)
-            : database(file.path, SqliteDatabase::Access::Read, file.patience) {}
+        explicit Session(const SqliteFile& file) : reader(file) {}
 
-        SqliteDatabase database;
+        SqliteReader reader;
+        SqliteDatabase& database = reader.database();
         std::map<std::tuple<size_t, std::vector<size_t>, std::vector<size_t>>, SqliteStatement> fetches;
     };
 
@@ -230,13 +240,15 @@ private:
 
     std::unique_ptr<Session> takeSession(const RunContext* run) const {
         std::unique_ptr<Session> session;
-        if (const std::lock_guard lock(idle_->mutex); !idle_->sessions.empty()) {
+        if (const std::lock_guard lock(idle_->mutex);
+            !idle_->sessions.empty() && !isInOpenTransaction(file_)) {
             session = std::move(idle_->sessions.back());
             idle_->sessions.pop_back();
         }
         if (!session)
             session = std::make_unique<Session>(file_);
-        session->database.watch(run);
+        if (!session->reader.isBorrowed())
+            session->database.watch(run);
         return session;
     }
 
@@ -312,7 +324,8 @@ private:
         if (condition.sql.empty())
             return std::nullopt;
         // The scan must see the table as this does.
-        database.execute("BEGIN");
+        if (sqlite3_get_autocommit(database.handle()))
+            database.execute("BEGIN");
         SqliteStatement candidates(database, fmt::format("SELECT {} FROM {} WHERE {}", source_.stored->order,
                                                          source_.sourceSql(), condition.sql));
         const uint64_t most = std::clamp<uint64_t>(estimatedRows_.value_or(0) / 8, 4, 1'000'000);

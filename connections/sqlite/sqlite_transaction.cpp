@@ -6,9 +6,21 @@
 #include <sqlite3.h>
 
 namespace rowflow {
+namespace {
+
+std::string changeKeyOf(const SqliteFile& file) {
+    return "sqlite " + realPath(file.path);
+}
+
+}
+
+SqliteFile SqliteTransaction::within(const RunContext& run, SqliteFile file) {
+    file.transaction = run.findChange<SqliteTransaction>(changeKeyOf(file));
+    return file;
+}
 
 std::shared_ptr<SqliteTransaction> SqliteTransaction::of(RunContext& run, const SqliteFile& file) {
-    return run.change<SqliteTransaction>("sqlite " + realPath(file.path),
+    return run.change<SqliteTransaction>(changeKeyOf(file),
                                          [&] { return std::make_shared<SqliteTransaction>(file, run); });
 }
 

@@ -11,12 +11,21 @@ public:
     /// The run's transaction on the file.
     static std::shared_ptr<SqliteTransaction> of(RunContext& run, const SqliteFile& file);
 
+    /// The file with the run's transaction on it, if there is one.
+    static SqliteFile within(const RunContext& run, SqliteFile file);
+
     SqliteTransaction(SqliteFile file, const RunContext& run) : file_(std::move(file)), run_(run) {}
     ~SqliteTransaction() override;
 
     /// Opens the file and takes its lock on first use after each commit, so that the run's own reads come
     /// first.
     SqliteDatabase& database();
+
+    bool isOpen() const { return hasBegun_; }
+    /// For using the database while other nodes may.
+    std::unique_lock<std::recursive_mutex> takeTurn() { return std::unique_lock(mutex_); }
+    /// One that no other temporary table has.
+    std::string nameForStage() { return "rowflow_stage_" + std::to_string(++stages_); }
 
     /// Has `prepare` run `step`, for writes that should hold the lock only briefly.
     void beforeCommit(std::function<void(SqliteDatabase&)> step) { lastSteps_.push_back(std::move(step)); }
@@ -42,7 +51,9 @@ private:
     ReplacedTables replaced_;
     Kind kind_ = Kind::Database;
     bool createdFile_ = false;
-    bool hasBegun_ = false;
+    std::atomic<bool> hasBegun_ = false;
+    size_t stages_ = 0;
+    std::recursive_mutex mutex_;
 };
 
 }

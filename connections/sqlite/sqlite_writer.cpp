@@ -4,6 +4,8 @@
 #include "connections/sql/write_checks.h"
 #include "connections/sqlite/sqlite_catalogue.h"
 #include "connections/sqlite/sqlite_insert.h"
+#include "connections/sqlite/sqlite_reader.h"
+#include "connections/sqlite/sqlite_stage.h"
 #include "connections/sqlite/sqlite_transaction.h"
 #include "connections/storage/output_file.h"
 #include "runtime/columns/convert.h"
@@ -38,7 +40,7 @@ bool isKey(const WriteRequest& request, size_t column) {
 /// no rows calls every column text.
 std::vector<TargetColumn> newColumns(const WriteRequest& request, bool hasRows) {
     std::vector<TargetColumn> columns;
-    for (const auto& [name, type] : request.columns) {
+    for (const auto& [name, type] : columnsOfNewTable(request)) {
         const bool isUnknown = !hasRows && type.type == Type::Text && !isKey(request, columns.size());
         const bool seemsWhole = type.type == Type::Int && type.sample.isGuess;
         const Type kept = type.needsTextColumn() ? Type::Text : seemsWhole ? Type::Decimal : type.type;
@@ -52,7 +54,7 @@ std::string createSql(const WriteRequest& request, const std::vector<TargetColum
     parts.reserve(columns.size() + 1);
     for (const TargetColumn& column : columns)
         parts.push_back(fmt::format("{} {}", sqlName(column.name), column.declaration));
-    if (!request.keys.empty())
+    if (needsUniqueKeys(request))
         parts.push_back(fmt::format("UNIQUE ({})", sqliteKeyList(request)));
     return fmt::format("CREATE TABLE {} ({})", sqlName(request.table), fmt::join(parts, ", "));
 }
@@ -74,9 +76,10 @@ public:
                  bool onStream)
         : file_(std::move(file)), transaction_(std::move(transaction)), request_(std::move(request)),
           onStream_(onStream) {
-        if (request_.mode != WriteMode::Replace)
+        if (request_.mode == WriteMode::Replace)
+            transaction_->replaced().add(request_.table);
+        else if (request_.mode != WriteMode::Sync && request_.mode != WriteMode::Delete)
             return;
-        transaction_->replaced().add(request_.table);
         transaction_->beforeCommit([this](SqliteDatabase& database) {
             std::ranges::move(orphanWarnings(database, request_.table), std::back_inserter(warnings_));
         });
@@ -91,7 +94,7 @@ public:
             return target && (!table || table == target || !describeStored(reader, *table) ||
                               !describeStored(reader, *target));
         };
-        if (std::ranges::any_of(sources, mayReadTarget))
+        if (!transaction_->isOpen() && std::ranges::any_of(sources, mayReadTarget))
             transaction_->database();
     }
 
@@ -116,6 +119,7 @@ public:
     void write(const Batch& rows, RowErrors& errors) override {
         if (rows.rows == 0)
             return;
+        const auto turn = transaction_->takeTurn();
         start(true);
         std::vector<StoredCells> cells;
         Batch stored{{}, rows.rows};
@@ -124,8 +128,7 @@ public:
             stored.columns.push_back(cells.back().cells());
         }
         refuseNullKeys(request_, stored, errors);
-        if (!existingKeys_ && !isNew_ && request_.mode == WriteMode::Upsert)
-            existingKeys_.emplace(transaction_->database(), request_, targets_, cells);
+        findExistingKeys(cells);
         for (size_t row = 0; row < rows.rows; ++row) {
             if (errors.has(row))
                 continue;
@@ -133,9 +136,46 @@ public:
                 errors.add(row, fmt::format("table {} has the key of the row ({}) in several spellings. Keep "
                                             "one of those rows.",
                                             inQuotes(request_.table), describeRow(rows.columns, row)));
-            else if (bindRow(rows, cells, row, errors))
+            else if (!request_.merges() && bindRow(rows, cells, row, errors))
                 storeRow(rows, cells, row, errors);
+            if ((request_.merges() || !request_.returning.empty()) && !errors.has(row))
+                stageRow(cells, row, errors);
         }
+        rows_ += rows.rows;
+    }
+
+    void keepKeys(const Batch& keys) override {
+        const auto turn = transaction_->takeTurn();
+        start(true);
+        Batch rows = spreadColumns(keys, request_.keys, targets_.size());
+        // A key that its column cannot hold is that of no row.
+        RowErrors unfit;
+        std::vector<StoredCells> cells;
+        for (size_t column = 0; column < targets_.size(); ++column) {
+            if (!rows.columns[column])
+                rows.columns[column] = makeNullColumn(request_.columns[column].type, rows.rows);
+            cells.push_back(cellsOf(rows, column, unfit));
+        }
+        findExistingKeys(cells);
+        for (size_t row = 0; row < rows.rows; ++row) {
+            if (unfit.has(row))
+                continue;
+            if (existingKeys_)
+                existingKeys_->adopt(cells, row);
+            if (bindToStage(cells, row, unfit))
+                stage().add(nextKeptKey_--);
+        }
+    }
+
+    Settlement settle(const SettleOptions& options) override {
+        const auto turn = transaction_->takeTurn();
+        start(false);
+        Settlement settlement = stage_ || request_.mode == WriteMode::Sync
+                                    ? stage().settle(rows_, staged_, options)
+                                    : Settlement();
+        stage_.reset();
+        rows_ = staged_ = 0;
+        return settlement;
     }
 
     void finish() override { start(false); }
@@ -145,17 +185,51 @@ private:
     void start(bool hasRows) {
         // A stream's transaction begins again after each checkpoint.
         SqliteDatabase& database = transaction_->database();
-        if (insert_)
+        if (!targets_.empty())
             return;
         if (request_.mode == WriteMode::Replace)
             transaction_->replaced().empty(database, request_.table);
         if (request_.columns.empty())
             return;
         isNew_ = !findTable(database, request_.schema, request_.table);
-        if (isNew_)
+        if (isNew_) {
+            refuseMissingTable(request_);
             database.execute(createSql(request_, newColumns(request_, hasRows)));
+        }
+        if (isNew_ && request_.mode == WriteMode::History)
+            database.execute(fmt::format("CREATE INDEX {} ON {} ({})", sqlName(request_.table + " versions"),
+                                         sqlName(request_.table), sqliteKeyList(request_)));
         targets_ = targetColumns(database, request_);
-        insert_ = std::make_unique<SqliteInsert>(database, request_, targets_);
+        if (!request_.merges())
+            insert_ = std::make_unique<SqliteInsert>(database, request_, targets_);
+    }
+
+    void findExistingKeys(std::span<const StoredCells> cells) {
+        if (!existingKeys_ && !isNew_ && !request_.keys.empty())
+            existingKeys_.emplace(transaction_->database(), request_, targets_, cells);
+    }
+
+    SqliteStage& stage() {
+        return stage_ ? *stage_
+                      : stage_.emplace(transaction_->database(), transaction_->nameForStage(), request_,
+                                       targets_);
+    }
+
+    bool bindToStage(std::span<const StoredCells> cells, size_t row, RowErrors& errors) {
+        for (size_t column = 0; column < cells.size(); ++column) {
+            if (!cells[column].bind(stage().statement(), column, row)) {
+                errors.add(row, cells[column].whyAltered(row));
+                return false;
+            }
+        }
+        return true;
+    }
+
+    void stageRow(std::span<const StoredCells> cells, size_t row, RowErrors& errors) {
+        if (!request_.keys.empty() && !bindToStage(cells, row, errors))
+            return;
+        stage().add(static_cast<int64_t>(rows_ + row));
+        ++staged_;
     }
 
     StoredCells cellsOf(const Batch& rows, size_t column, RowErrors& errors) const {
@@ -229,20 +303,33 @@ private:
     std::vector<TargetColumn> targets_;
     std::unique_ptr<SqliteInsert> insert_;
     std::optional<ExistingKeys> existingKeys_;
+    std::optional<SqliteStage> stage_;
+    // Since it last settled.
+    uint64_t rows_ = 0;
+    uint64_t staged_ = 0;
+    int64_t nextKeptKey_ = firstKeptKey;
     std::vector<std::string> warnings_;
 };
 
 }
 
-void checkSqliteWrite(const SqliteFile& file, const WriteRequest& request) {
-    if (std::error_code unreadable; !std::filesystem::exists(file.path, unreadable))
-        return OutputFile::check(file.path);
-    SqliteDatabase database(file.path, SqliteDatabase::Access::Read, file.patience);
-    if (!findTable(database, request.schema, request.table) || request.columns.empty())
-        return;
-    inSetting("table", [&] {
+Schema checkSqliteWrite(const SqliteFile& file, const WriteRequest& request) {
+    std::optional<SqliteReader> reader;
+    if (std::error_code unreadable; std::filesystem::exists(file.path, unreadable))
+        reader.emplace(file);
+    else
+        OutputFile::check(file.path);
+    if (!reader || !findTable(reader->database(), request.schema, request.table)) {
+        refuseMissingTable(request);
+        return {};
+    }
+    return inSetting("table", [&] {
+        SqliteDatabase& database = reader->database();
         const std::vector<TargetColumn> targets = targetColumns(database, request);
-        const SqliteInsert checked(database, request, targets);
+        if (!request.merges() && !targets.empty())
+            const SqliteInsert checked(database, request, targets);
+        return request.merges() || !request.returning.empty() ? checkSqliteStage(database, request)
+                                                              : Schema();
     });
 }
 

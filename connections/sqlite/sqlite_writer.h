@@ -4,7 +4,8 @@
 
 namespace rowflow {
 
-void checkSqliteWrite(const SqliteFile& file, const WriteRequest& request);
+/// As `Connection::checkMerge`, for any request.
+Schema checkSqliteWrite(const SqliteFile& file, const WriteRequest& request);
 std::unique_ptr<TableWriter> startSqliteWriter(const SqliteFile& file, const WriteRequest& request,
                                                RunContext& run);
 

@@ -12,6 +12,12 @@ inline constexpr std::string_view wildcards = "*?[";
 /// Throws RunError if nothing matches.
 std::vector<std::string> findFiles(const std::string& path, const std::vector<std::string>& ownOutputs);
 
+/// Whether that would find a file that is there.
+bool hasFiles(const std::string& path);
+
+/// Whether a reader's `path` may stand for a file that an `output` does, in which `{{…}}` may be any text.
+bool mayOverlap(const std::string& path, const std::string& output);
+
 /// From now on no pattern matches this file, which the program itself writes. Call it before any flow binds.
 void leaveOutOfPatterns(std::string path);
 

@@ -105,6 +105,7 @@ public:
     void write(std::string_view bytes) override { staged_.write(bytes); }
     void prepare() override { staged_.stage(); }
     void commit() override { staged_.commit(); }
+    std::string localPath() const override { return staged_.pathOfContent(); }
 
 private:
     StagedFile staged_;

@@ -32,6 +32,8 @@ public:
     /// As those of a Change.
     virtual void prepare() = 0;
     virtual void commit() = 0;
+    /// A name by which this process can read what has been written, or empty.
+    virtual std::string localPath() const { return {}; }
 };
 
 /// A place that has files. Its methods get whole paths, with the scheme, and throw RunError. Any thread may

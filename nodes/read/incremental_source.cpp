@@ -7,6 +7,7 @@
 #include "nodes/read/query_limit.h"
 #include "nodes/read/table_source.h"
 #include "nodes/read/version_order.h"
+#include "nodes/table_settings.h"
 #include "runtime/plan/graph.h"
 #include "runtime/run/report.h"
 #include "runtime/text/utf8.h"
@@ -304,7 +305,8 @@ BookmarkPlace placeOf(const BindContext& node, const ResolvedConnection& resolve
     const std::string& column = plan.table->schema()[plan.column.position].name;
     const auto sourceWith = [&](const Json& user, const Json& schema) {
         return Json::array({resolved.connection->resource(), user, settings["auth"]["clientId"],
-                            settings["auth"]["user"], schema, node["table"], node["query"],
+                            settings["auth"]["user"], schema, node["table"],
+                            node["file"].text().empty() ? node["query"] : Json(sqlOf(node, "query")),
                             node["parameters"], column, plan.column.isTime});
     };
     const Account login = resolved.connection->login(node["schema"].text(), table);
@@ -401,7 +403,7 @@ BoundNode bindIncrementalSource(BindContext& node, const ResolvedConnection& con
     const Json& settings = node["incremental"];
     const auto plan =
         std::make_shared<IncrementalPlan>(IncrementalPlan{table, progressColumnOf(settings, *table)});
-    plan->limit = limitOf(node["query"].text(), node["parameters"].items());
+    plan->limit = limitOf(sqlOf(node, "query"), node["parameters"].items());
     plan->place = placeOf(node, connection, *plan);
     if (const std::string& start = settings["start"].text(); !start.empty()) {
         const std::optional<Decimal> place = plan->column.placeOf(start);

@@ -31,9 +31,29 @@ std::vector<bool> receiversOf(const Plan& plan, size_t source) {
     return getsRows;
 }
 
+/// For a node that binds later. A setting that waits for a parameter stays as it is written.
+Json settingsSoFar(const PlannedNode& node) {
+    Json settings = Json::object();
+    for (const char* key : {"connectionId", "schema", "table", "mode"}) {
+        try {
+            settings.set(key, node.resources->references.expand(node.config[key].text()));
+        } catch (const FlowError&) {
+            settings.set(key, node.config[key]);
+        }
+    }
+    return settings;
+}
+
 std::vector<size_t> keysFrom(const Plan& plan, size_t source, size_t writer) {
     std::vector<size_t> columns;
-    const auto* keys = findTrait<UpsertKeys>(plan.nodes[writer]);
+    const PlannedNode& node = plan.nodes[writer];
+    // The columns of a node that binds later are not known, so their names must do.
+    for (const Json& name : node.awaitsStage ? node.config["keys"].items() : std::vector<Json>()) {
+        if (const std::optional<size_t> column =
+                findColumn(plan.nodes[source].outputs.front().schema.value_or(Schema()), name.text()))
+            columns.push_back(*column);
+    }
+    const auto* keys = findTrait<UpsertKeys>(node);
     for (const size_t key : keys ? keys->columns : std::vector<size_t>()) {
         if (const auto origin = originOfInput(plan, writer, key); origin && origin->node == source)
             columns.push_back(origin->column);
@@ -102,18 +122,20 @@ std::vector<LoadTarget> loadTargetsOf(const Plan& plan, size_t source) {
     const std::vector<bool> getsRows = receiversOf(plan, source);
     for (size_t index = source + 1; index < plan.nodes.size(); ++index) {
         const PlannedNode& node = plan.nodes[index];
-        const Json& settings = node.settings;
-        if (!getsRows[index] || node.writes.empty() || settings["table"].text().empty())
+        const bool isLateSink =
+            node.awaitsStage && node.type->role == Role::Sink && node.config.has("connectionId");
+        const Json settings = isLateSink && getsRows[index] ? settingsSoFar(node) : node.settings;
+        if (!getsRows[index] || (node.writes.empty() && !isLateSink) || settings["table"].text().empty())
             continue;
         const ResolvedConnection& resolved =
-            plan.resources->connections.resolve(settings["connectionId"].text());
-        LoadTarget target{.connection = resolved.connection,
-                          .table = {settings["schema"].text(), settings["table"].text()},
-                          .upserts = settings["mode"].text() == "upsert",
-                          .writer = node.title(),
-                          .file =
-                              resolved.settings["path"].text().empty() ? "" : resolved.connection->resource(),
-                          .sourceKeys = keysFrom(plan, source, index)};
+            node.resources->connections.resolve(settings["connectionId"].text());
+        LoadTarget target{
+            .connection = resolved.connection,
+            .table = {settings["schema"].text(), settings["table"].text()},
+            .upserts = settings["mode"].text() == "upsert" || settings["mode"].text() == "update",
+            .writer = node.title(),
+            .file = resolved.settings["path"].text().empty() ? "" : resolved.connection->resource(),
+            .sourceKeys = keysFrom(plan, source, index)};
         const Account login = target.connection->login(target.table.schema, target.table.table);
         const std::string hash =
             CacheFile::scopeOf(Json::array({target.connection->resource(), login.database, login.schema}));

@@ -1,5 +1,6 @@
 #include "connections/formats/excel/excel_file.h"
 #include "connections/formats/file_table.h"
+#include "nodes/read/moved_files.h"
 #include "nodes/read/table_source.h"
 
 namespace rowflow {
@@ -14,7 +15,8 @@ NodeType readExcelNode() {
                 "the saved values of its formulas.",
             .role = Role::Source,
             .outputs = {{"out", "The rows of the sheet."}},
-            .settings = Settings{readerPathSetting("xlsx")} + excel.settings + Settings{fileColumnSetting()},
+            .settings = Settings{readerPathSetting("xlsx")} + excel.settings +
+                        Settings{fileColumnSetting(), moveToSetting()},
             .bind = [type = excel.type](BindContext& node) { return bindFileSource(node, type); },
             .fileExtensions = excel.fileExtensions,
             .keywords = {"import", "open", "input", "xlsx", "spreadsheet", "workbook"}};

@@ -1,6 +1,7 @@
 #include "connections/formats/file_table.h"
 #include "connections/formats/json/json_table.h"
 #include "connections/storage/compression.h"
+#include "nodes/read/moved_files.h"
 #include "nodes/read/pipe_source.h"
 #include "nodes/read/table_source.h"
 #include "runtime/text/utf8.h"
@@ -37,7 +38,7 @@ NodeType readJsonNode() {
         .role = Role::Source,
         .outputs = {{"out", "A row for each object."}},
         .settings = Settings{readerPathSetting("json")} + json.settings +
-                    Settings{fileColumnSetting(), streamSetting()},
+                    Settings{fileColumnSetting(), moveToSetting(), streamSetting()},
         .bind = bindReadJson,
         .fileExtensions = alsoCompressed(json.fileExtensions),
         .keywords = {"import", "open", "input", "jsonl", "ndjson"}};

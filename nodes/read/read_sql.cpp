@@ -1,4 +1,5 @@
 #include "connections/resolve_connection.h"
+#include "nodes/own_writes.h"
 #include "nodes/read/incremental_source.h"
 #include "nodes/read/table_source.h"
 #include "nodes/table_settings.h"
@@ -13,10 +14,11 @@ BoundNode bindReadSql(BindContext& node) {
     if (!connection.hasCatalogue())
         throw SettingError("connectionId",
                            "that connection has no tables. Read an API with a readHttp node.");
-    node.reads(connection.resource());
-    TableRequest request = tableRequestOf(node.settings());
+    Json settings = node.settings();
+    settings.set("query", sqlOf(node, "query"));
+    TableRequest request = tableRequestOf(settings);
     request.inStoredOrder = true;
-    const TablePtr table = openTable(connection, request);
+    const TablePtr table = openTable(*connectionToRead(node, resolved, request), request);
     if (!node["incremental"].isNull())
         return bindIncrementalSource(node, resolved, table);
     return bindTableSource(node, table, request.query.empty() ? "" : "sends its query as it is written");
@@ -33,7 +35,7 @@ NodeType readSqlNode() {
             .outputs = {{"out", "The rows of the table or query."}},
             .settings = Settings{connectionSetting("connectionId", "The database to read.")} +
                         tableSettings("connectionId", "The table or view to read.", false) + querySettings() +
-                        Settings{incrementalSetting()},
+                        Settings{sqlFileSetting("query"), incrementalSetting()},
             .bind = bindReadSql,
             .traits = traitsOf(BookmarkSetting{.key = "incremental", .elseGivesAll = true}),
             .keywords = {"database", "query", "table input", "postgresql", "mysql", "sqlite", "odbc",

@@ -1,3 +1,5 @@
+#include "nodes/read/rows.h"
+
 #include "connections/formats/bad_rows.h"
 #include "connections/formats/inference/cell_types.h"
 #include "nodes/read/table_source.h"
@@ -85,6 +87,26 @@ private:
 
 }
 
+Settings typedRowsSettings() {
+    return Settings{{.key = "columns",
+                     .kind = SettingKind::List,
+                     .label = "Columns",
+                     .help = "The names of the columns.",
+                     .required = true,
+                     .parts = {{.kind = SettingKind::Text}}},
+                    {.key = "rows",
+                     .kind = SettingKind::List,
+                     .label = "Rows",
+                     .help = "For each row, a list with one cell for each column.",
+                     .scope = "columns",
+                     .parts = {{.kind = SettingKind::List, .parts = {{.kind = SettingKind::Scalar}}}}}} +
+           valueSettings();
+}
+
+BoundNode bindTypedRows(BindContext& node) {
+    return bindTableSource(node, std::make_shared<TypedRows>(node.settings()));
+}
+
 NodeType rowsNode() {
     return {.type = "rows",
             .title = "Rows",
@@ -92,24 +114,8 @@ NodeType rowsNode() {
             .summary = "A small table typed into the flow. Its cells are read like those of a CSV file.",
             .role = Role::Source,
             .outputs = {{"out", "The rows."}},
-            .settings =
-                Settings{{.key = "columns",
-                          .kind = SettingKind::List,
-                          .label = "Columns",
-                          .help = "The names of the columns.",
-                          .required = true,
-                          .parts = {{.kind = SettingKind::Text}}},
-                         {.key = "rows",
-                          .kind = SettingKind::List,
-                          .label = "Rows",
-                          .help = "For each row, a list with one cell for each column.",
-                          .scope = "columns",
-                          .parts = {{.kind = SettingKind::List, .parts = {{.kind = SettingKind::Scalar}}}}}} +
-                valueSettings(),
-            .bind =
-                [](BindContext& node) {
-                    return bindTableSource(node, std::make_shared<TypedRows>(node.settings()));
-                },
+            .settings = typedRowsSettings(),
+            .bind = bindTypedRows,
             .keywords = {"enter data", "text input", "constant", "manual table"}};
 }
 

@@ -2,6 +2,8 @@
 
 #include "connections/formats/file_connection.h"
 #include "nodes/flow_outputs.h"
+#include "nodes/own_writes.h"
+#include "nodes/read/moved_files.h"
 #include "planner/traits.h"
 #include "runtime/columns/column_index.h"
 #include "runtime/plan/needed_columns.h"
@@ -125,15 +127,25 @@ BoundNode bindFileSource(BindContext& node, const std::string& format,
         node.claim("standard input", "standard input");
     const FormatType& type = node.registry.formatType(format);
     const Environment& environment = node.references().environment();
-    const auto [table, stamps] = openFiles(
-        type,
-        {.settings = node.settings(), .paths = filesToRead(node), .sampleOnly = environment.samplesFiles()},
-        environment.resultCache.get());
+    const OwnFile own = fileToRead(node, node["path"].text());
+    if (own.standIn)
+        return bindTableSource(node, own.standIn);
+    FileRequest request{
+        .settings = node.settings(), .paths = {own.path}, .sampleOnly = environment.samplesFiles()};
+    if (own.path.empty()) {
+        skipEmptyDropFolder(node);
+        request.paths = filesToRead(node);
+    } else {
+        request.settings.set("shownAs", node["path"]);
+        request.settings.set("path", own.path);
+    }
+    const auto [table, stamps] = openFiles(type, request, environment.resultCache.get());
     node.readsFiles(stamps);
     if (review)
         review(*table);
     BoundNode bound = bindTableSource(node, table);
     bound.properties.traits.add(ReadsFiles{&type});
+    moveAtCommit(node, request.paths, stamps, bound);
     return bound;
 }
 

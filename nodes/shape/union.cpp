@@ -1,6 +1,5 @@
 #include "nodes/shape/stacked_type.h"
 #include "nodes/traits/goes_by_column_names.h"
-#include "runtime/columns/column_index.h"
 #include "runtime/columns/convert.h"
 #include "runtime/plan/bind_context.h"
 #include "runtime/text/utf8.h"
@@ -38,30 +37,11 @@ private:
     std::vector<size_t> needed_;
 };
 
-/// A name is matched exactly, or else ignoring case with a column that nothing in this input matches better.
-std::vector<size_t> placeColumns(const Schema& input, Schema& columns) {
-    const Schema known = columns;
-    ColumnIndex knownNames(known);
-    ColumnIndex ownNames(input);
-    std::vector<size_t> places;
-    for (const Field& field : input) {
-        const std::optional<size_t> found = knownNames.find(field.name);
-        if (found && ownNames.find(known[*found].name) == places.size()) {
-            places.push_back(*found);
-            columns[*found].type = stackedType(columns[*found].type, field.type);
-        } else {
-            places.push_back(columns.size());
-            columns.push_back(field);
-        }
-    }
-    return places;
-}
-
 BoundNode bindUnion(BindContext& node) {
     auto plan = std::make_shared<UnionPlan>();
     const std::vector<Schema> inputs = node.inputs();
     for (const Schema& input : inputs)
-        plan->places.push_back(placeColumns(input, plan->columns));
+        plan->places.push_back(stackColumns(input, plan->columns));
     node.setOutput("out", plan->columns);
 
     std::vector<size_t> inputsWith(plan->columns.size());

@@ -9,4 +9,9 @@ struct ExportSettings {
     Json config;
 };
 
+/// On the type of a file reader or writer: its settings for a file whose rows must come back as they went in.
+struct VerbatimSettings {
+    Json config;
+};
+
 }

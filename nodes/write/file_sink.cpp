@@ -2,11 +2,15 @@
 
 #include "connections/formats/other_formats.h"
 #include "connections/storage/compression.h"
-#include "connections/storage/input_file.h"
 #include "connections/storage/local_storage.h"
 #include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
+#include "nodes/own_writes.h"
 #include "nodes/traits/find_trait.h"
+#include "nodes/write/divided_sinks.h"
+#include "nodes/write/text_template.h"
+#include "runtime/plan/flow_resources.h"
+#include "runtime/text/ascii.h"
 
 #include <utility>
 
@@ -16,10 +20,20 @@ namespace {
 class FileSink : public Operator {
 public:
     FileSink(const std::string& path, FileFormat format, std::optional<size_t> lateKeysFrom, RunContext& run)
-        : format_(std::move(format)), lateKeysFrom_(lateKeysFrom), lateKeys_(*run.lateKeys),
-          file_(run.change<OutputFile>(fmt::format("file {}", fmt::ptr(this)), [&] {
-              return std::make_shared<OutputFile>(path, format_.encoding, run.tuning.threads);
-          })) {}
+        : format_(std::move(format)), lateKeysFrom_(lateKeysFrom), lateKeys_(*run.lateKeys) {
+        const bool appends = format_.continuing && !OutputFile::isWrittenInPlace(path);
+        if (!OutputFile::isWrittenInPlace(path))
+            claimFile(run, path, appends ? "append" : "");
+        // A flow that runs for each row may have appended to it already.
+        const bool isBegun = appends && OutputFile::find(run, path);
+        file_ = OutputFile::of(run, path, format_.encoding);
+        if (std::optional<FileFormat> continued =
+                appends ? formatToAppend(format_, isBegun ? file_->contentSoFar() : path, path)
+                        : std::nullopt)
+            format_ = std::move(*continued);
+        if (appends && !isBegun)
+            file_->startWith(path);
+    }
 
     void process(size_t, const Batch& batch, Output& output) override {
         const auto buffer =
@@ -32,7 +46,10 @@ public:
         });
     }
 
-    void finish() override { file_->write(opened_ ? format_.closing : format_.opening + format_.closing); }
+    void finish() override {
+        file_->write(opened_ ? format_.closing : format_.opening + format_.closing);
+        file_->endContent();
+    }
 
 private:
     FileFormat format_;
@@ -52,6 +69,27 @@ void claimOutput(BindContext& node, const std::string& path, const std::string& 
         node.claim(realPath(path), shown);
 }
 
+void checkTextFormat(const BindContext& node, const std::string& path, const FileFormat& format) {
+    if (const std::string ending = binaryEndingOf(path, node.registry.formatTypes()); !ending.empty())
+        throw SettingError("path",
+                           fmt::format("the file would be plain text, though its name ends in {}. Use Write "
+                                       "Excel for a workbook, or the ending .gz or .zst to compress.",
+                                       ending));
+    if (!isUtf8Name(format.encoding))
+        const Transcoder known("UTF-8", format.encoding);
+}
+
+/// Its last character, or none.
+std::optional<char> lastCharacterOf(const InputFile& file) {
+    const std::unique_ptr<ByteReader> text =
+        file.isSeekable() ? file.preview(file.stamp().size - 1) : file.preview();
+    std::optional<char> last;
+    std::string piece(1 << 16, '\0');
+    while (const size_t size = text->read(piece.data(), piece.size()))
+        last = piece[size - 1];
+    return last;
+}
+
 }
 
 std::unique_ptr<Operator> FileSinkStart::operator()(RunContext& run) const {
@@ -62,37 +100,82 @@ Setting outputPathSetting() {
     return {.key = "path",
             .kind = SettingKind::OutputFile,
             .label = "File",
-            .help =
-                "The file to write, or `-` for standard output. It is replaced only when the run succeeds.",
+            .help = "The file to write, or `-` for standard output. It is replaced only when the run "
+                    "succeeds. An `{{expression}}` in it makes a file for each value.",
             .required = true};
+}
+
+Setting appendSetting(std::string help) {
+    return {.key = "append",
+            .kind = SettingKind::Bool,
+            .label = "Append",
+            .help = std::move(help),
+            .defaultValue = false};
+}
+
+void claimFile(RunContext& run, const std::string& path, const std::string& sharedAs) {
+    if (!run.claim("file " + realPath(path), sharedAs))
+        throw RunError("{} is written twice in this run. Give each writer its own file, or set \"append\".",
+                       path);
+}
+
+std::optional<FileFormat> formatToAppend(const FileFormat& format, const std::string& old,
+                                         const std::string& name) {
+    if (!storageOf(old).exists(realPath(old)) && !storageOf(old).exists(old))
+        return std::nullopt;
+    const InputFile file(old, format.encoding, name);
+    const std::optional<char> last = file.stamp().size == 0 ? std::nullopt : lastCharacterOf(file);
+    if (!last)
+        return std::nullopt;
+    if (const std::string encoding = lowerAscii(file.encoding());
+        encoding.starts_with("utf-16") || encoding.starts_with("utf-32") ||
+        isUtf8Name(file.encoding()) != isUtf8Name(format.encoding))
+        throw RunError(
+            "{} is in {}, to which these rows cannot be appended. Save it as UTF-8, and write that.", name,
+            file.encoding());
+    FileFormat continued = format.continuing(file);
+    if (last == '\n' || last == '\r')
+        continued.opening.clear();
+    continued.encoding = format.encoding;
+    continued.continuing = format.continuing;
+    return continued;
 }
 
 BoundNode bindFileSink(BindContext& node, const FileFormat& format) {
     const std::string path = node["path"].text();
-    if (!OutputFile::isWrittenInPlace(path))
+    if (TextTemplate::hasMarks(node, "path")) {
+        checkTextFormat(node, path, format);
+        return bindDividedFileSink(node, format);
+    }
+    const bool isInPlace = OutputFile::isWrittenInPlace(path);
+    if (!isInPlace)
         node.needsEnd("a file appears only at the end. Write to \"-\" for standard output, a pipe, a table "
                       "or a topic.");
     if (compressionOf(path) != Compression::None)
         node.needsEnd("compressed output is whole only at the end. Drop the ending from the pipe's name.");
-    OutputFile::check(path);
-    if (const std::string ending = binaryEndingOf(path, node.registry.formatTypes()); !ending.empty())
-        throw SettingError("path",
-                           fmt::format("the file would be plain text, though its name ends in {}. Use Write "
-                                       "Excel for a workbook, or the ending .gz or .zst to compress.",
-                                       ending));
-    if (!isUtf8Name(format.encoding))
-        const Transcoder known("UTF-8", format.encoding);
+    OutputFile::checkWithFolders(path);
+    checkTextFormat(node, path, format);
     const std::string shown = path == "-" ? "standard output" : path;
     inSetting("path", [&] {
         claimOutput(node, path, shown);
         checkReplaceable(node, path);
     });
-    node.explain("writes " + shown);
+    if (format.continuing && !isInPlace) {
+        // As an input, it must not change before the commit.
+        node.resources.references.noteFile(path, false);
+        formatToAppend(format, path, path);
+    }
+    node.explain((format.continuing ? "appends to " : "writes ") + shown);
     const FileSinkStart start{path, format, node.planned().lateKeysFrom};
-    return {.start = start,
-            .streams = true,
-            .takesLateKeys = format.formatWithLateKeys != nullptr,
-            .properties = {.traits = traitsOf(start)}};
+    BoundNode bound{.start = start, .streams = true, .takesLateKeys = format.formatWithLateKeys != nullptr};
+    Traits& traits = bound.properties.traits;
+    if (format.continuing)
+        traits.add(AddsToOutput{});
+    else
+        traits.add(start);
+    if (!isInPlace)
+        traits.add(CreatesTable{node.input()});
+    return bound;
 }
 
 }

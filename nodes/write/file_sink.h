@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connections/formats/output_buffer.h"
+#include "connections/storage/input_file.h"
 #include "runtime/plan/bind_context.h"
 #include "runtime/run/late_keys.h"
 
@@ -17,7 +18,18 @@ struct FileFormat {
     std::string closing;
     /// In place of `format`, where the format has room for a stream's late keys.
     std::function<OutputBuffer(const Batch&, const LateKeys&)> formatWithLateKeys;
+    /// Set where the rows are appended: gives the format that goes on from a file with text in it. Its
+    /// `opening` is the line end for a file that lacks its last. Throws RunError.
+    std::function<FileFormat(const InputFile& old)> continuing;
 };
+
+/// For a format that is `continuing`: the one for the file at `old`, unless that is missing or empty. `name`
+/// is for messages.
+std::optional<FileFormat> formatToAppend(const FileFormat& format, const std::string& old,
+                                         const std::string& name);
+
+/// As `RunContext::claim`, but throws RunError.
+void claimFile(RunContext& run, const std::string& path, const std::string& sharedAs);
 
 /// The `start` of a sink that writes a file, and also its trait, by which a cluster makes the text elsewhere.
 struct FileSinkStart {
@@ -29,6 +41,7 @@ struct FileSinkStart {
 };
 
 Setting outputPathSetting();
+Setting appendSetting(std::string help);
 
 /// Binds a sink that writes its input to the file at its setting `path`.
 BoundNode bindFileSink(BindContext& node, const FileFormat& format);

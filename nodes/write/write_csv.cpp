@@ -6,6 +6,7 @@
 #include "nodes/write/refusing_sink.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
+#include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
 namespace rowflow {
@@ -27,6 +28,53 @@ RowErrors formulasIn(const Batch& batch, const Schema& columns) {
         }
     }
     return errors;
+}
+
+/// `places` has one for each cell of a line: the column that goes there, if any. Empty for the columns as
+/// they are.
+std::function<OutputBuffer(const Batch&)> csvFormatter(const CsvStyle& style, const Schema& columns,
+                                                       const std::vector<std::optional<size_t>>& places) {
+    return [style, columns, places](const Batch& batch) {
+        Batch placed{{}, batch.rows};
+        for (const std::optional<size_t>& column : places)
+            placed.columns.push_back(column ? batch.columns[*column]
+                                            : makeNullColumn({Type::Text}, batch.rows));
+        try {
+            return formatCsv(places.empty() ? batch : placed, style);
+        } catch (const FormulaRefused&) {
+            throw RefusedRows(formulasIn(batch, columns));
+        }
+    };
+}
+
+FileFormat continuedCsv(const InputFile& old, const Json& settings, CsvStyle style, const Schema& columns) {
+    const CsvLayout layout = findCsvLayout(old, settings);
+    if (layout.syntax.quote != '"' || layout.syntax.escape != 0 || layout.names.empty())
+        throw RunError(
+            "{} has no header, or quotes its cells otherwise than Write CSV does. Write to another file.",
+            old.name());
+    std::string start(1 << 16, '\0');
+    start.resize(old.preview()->read(start.data(), start.size()));
+    style.separator = layout.syntax.separator;
+    style.lineEnd = layout.syntax.lineEnd == '\r'                       ? "\r"
+                    : start.substr(0, start.find('\n')).ends_with('\r') ? "\r\n"
+                                                                        : "\n";
+    if (!settings["header"].isTrue() && layout.names.size() != columns.size())
+        throw RunError("{} has {} columns, and the rows have {}. Give them the same in a Select.", old.name(),
+                       layout.names.size(), columns.size());
+    Schema header;
+    for (const std::string& name : layout.names)
+        header.push_back({name});
+    std::vector<std::optional<size_t>> places(layout.cellsPerRow);
+    for (size_t column = 0; column < columns.size(); ++column) {
+        const std::optional<size_t> place =
+            settings["header"].isTrue() ? findColumn(header, columns[column].name) : column;
+        if (!place || places[*place])
+            throw RunError("{} has no column {} to append to. {} Rename or drop it in a Select.", old.name(),
+                           inQuotes(columns[column].name), suggestName(columns[column].name, layout.names));
+        places[*place] = column;
+    }
+    return {.opening = style.lineEnd, .format = csvFormatter(style, columns, places)};
 }
 
 BoundNode bindWriteCsv(BindContext& node) {
@@ -51,13 +99,18 @@ BoundNode bindWriteCsv(BindContext& node) {
         }
         opening += formatCsv(names, style).text();
     }
-    return bindRefusingSink(node, {encoding, opening, [style, columns = node.input()](const Batch& batch) {
-                                       try {
-                                           return formatCsv(batch, style);
-                                       } catch (const FormulaRefused&) {
-                                           throw RefusedRows(formulasIn(batch, columns));
-                                       }
-                                   }});
+    FileFormat format{encoding, opening, csvFormatter(style, node.input(), {})};
+    if (node["append"].isTrue()) {
+        // A separator that is only the default gives way to the file's.
+        const Json layoutSettings = Json::object(
+            {{"header", node["header"]},
+             {"skip", false},
+             {"separator", node.planned().config["separator"].isNull() ? Json() : node["separator"]}});
+        format.continuing = [style, columns = node.input(), layoutSettings](const InputFile& old) {
+            return continuedCsv(old, layoutSettings, style, columns);
+        };
+    }
+    return bindRefusingSink(node, format);
 }
 
 }
@@ -81,6 +134,8 @@ NodeType writeCsvNode() {
                       .label = "Write a header",
                       .help = "Whether the first line names the columns.",
                       .defaultValue = true},
+                     appendSetting(
+                         "Adds the rows to the end of the file, under the columns of its own header."),
                      {.key = "formulas",
                       .kind = SettingKind::Choice,
                       .label = "Formulas",
@@ -104,7 +159,8 @@ NodeType writeCsvNode() {
                       .choices = {"LF", "CRLF"}}},
         .bind = bindWriteCsv,
         .fileExtensions = alsoCompressed({"csv", "tsv", "txt"}),
-        .traits = traitsOf(ExportSettings{Json::object({{"formulas", "text"}, {"bom", true}})}),
+        .traits = traitsOf(ExportSettings{Json::object({{"formulas", "text"}, {"bom", true}})},
+                           VerbatimSettings{Json::object({{"formulas", "keep"}})}),
         .keywords = {"export", "save", "output", "tsv"}};
 }
 

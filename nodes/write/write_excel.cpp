@@ -3,8 +3,9 @@
 #include "connections/storage/output_file.h"
 #include "nodes/flow_outputs.h"
 #include "nodes/traits/export_settings.h"
-#include "nodes/write/file_sink.h"
+#include "nodes/write/divided_sinks.h"
 #include "nodes/write/table_sink.h"
+#include "nodes/write/text_template.h"
 #include "runtime/text/ascii.h"
 #include "runtime/text/utf8.h"
 
@@ -36,7 +37,20 @@ BoundNode bindWriteExcel(BindContext& node) {
     if (!lowerAscii(path).ends_with(".xlsx") && !OutputFile::isWrittenInPlace(path))
         throw SettingError("path", "Excel would not open an .xlsx workbook under that name. End it in .xlsx, "
                                    "or use Write CSV or Write JSON for another format.");
-    OutputFile::check(path);
+    if (TextTemplate::hasMarks(node, "path")) {
+        excelWorkbook(node.settings())->checkWrite(request);
+        return bindDividedTableSink(
+            node, [settings = node.settings(), request](const std::string& file, RunContext& run) {
+                Json own = settings;
+                own.set("path", file);
+                own.set("namedSheets", Json::array({settings["sheet"]}));
+                if (!run.claim(realPath(file) + '\n' + lowerAscii(request.table)))
+                    throw RunError("{} is written twice in this run. Give each writer its own file or sheet.",
+                                   file);
+                return excelWorkbook(own)->startWriting(request, run);
+            });
+    }
+    OutputFile::checkWithFolders(path);
     const ConnectionPtr workbook = excelWorkbook(node.settings());
     workbook->checkWrite(request);
     inSetting("path", [&] { checkReplaceable(node, path); });
@@ -46,11 +60,12 @@ BoundNode bindWriteExcel(BindContext& node) {
     });
     node.explain(
         fmt::format("writes sheet {} of {}", inQuotes(sheet), path == "-" ? "standard output" : path));
-    BoundNode bound = bindTableSink(workbook, request);
-    bound.start = [settings = node.settings(), type = node.planned().type, request](RunContext& run) {
-        return bindTableSink(excelWorkbook(workbookSettings(settings, type, *run.plan)), request).start(run);
-    };
-    return bound;
+    return {.start =
+                [settings = node.settings(), type = node.planned().type, request](RunContext& run) {
+                    return startTableSink(
+                        {excelWorkbook(workbookSettings(settings, type, *run.plan)), request}, false, run);
+                },
+            .sequential = true};
 }
 
 }
@@ -89,7 +104,8 @@ NodeType writeExcelNode() {
                           .advanced = true}},
             .bind = bindWriteExcel,
             .fileExtensions = {"xlsx"},
-            .traits = traitsOf(ExportSettings{Json::object({{"dropOtherSheets", true}})}),
+            .traits = traitsOf(ExportSettings{Json::object({{"dropOtherSheets", true}})},
+                               VerbatimSettings{Json::object({{"dropOtherSheets", true}})}),
             .keywords = {"export", "save", "output", "xlsx", "spreadsheet", "workbook"}};
 }
 

@@ -184,8 +184,7 @@ Json columnsJson(const Schema& columns) {
 Json greetingOf(const BindContext& node, const ProcessPlan& plan) {
     const NodeType& type = *node.planned().type;
     Json settings = Json::object();
-    for (const Setting& setting :
-         std::span(type.settings).first(type.settings.size() - commonNodeSettings().size()))
+    for (const Setting& setting : ownSettingsOf(type))
         settings.set(setting.key,
                      inSetting(setting.key, [&] { return withAbsolutePaths(setting, node[setting.key]); }));
     Json outputs = Json::array();

@@ -166,6 +166,12 @@ Json parseJsonText(std::string_view text, const std::filesystem::path& path) {
 
 }
 
+std::vector<std::string> afterOf(const NodeEntry& node) {
+    std::vector<std::string> ids;
+    std::ranges::transform(node.config["after"].items(), std::back_inserter(ids), &Json::text);
+    return ids;
+}
+
 NodeEntry* FlowDocument::findNode(std::string_view id) {
     return const_cast<NodeEntry*>(std::as_const(*this).findNode(id));
 }

@@ -27,6 +27,9 @@ struct NodeEntry {
     bool operator==(const NodeEntry&) const = default;
 };
 
+/// The ids in the node's setting `after`.
+std::vector<std::string> afterOf(const NodeEntry& node);
+
 struct PortName {
     std::string node;
     std::string port;
@@ -78,6 +81,12 @@ struct FlowDocument {
     std::vector<Edge> edges;
     std::vector<Note> notes;
     std::vector<Group> groups;
+
+    /// For an editor, which needs the ports of the flows that this one uses. It is no part of the content.
+    struct Origin {
+        std::filesystem::path folder;
+        bool operator==(const Origin& /*other*/) const { return true; }
+    } origin;
 
     const NodeEntry* findNode(std::string_view id) const;
     NodeEntry* findNode(std::string_view id);

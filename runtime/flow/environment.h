@@ -11,6 +11,8 @@
 namespace rowflow {
 
 class Connection;
+struct ExpandedFlow;
+struct FlowDocument;
 class NamedLookups;
 class RemoteAllowance;
 class ResultCache;
@@ -48,6 +50,14 @@ struct Environment {
     std::optional<int64_t> nowMicros;
     /// Set by the binder, for connections to be made with.
     const NamedLookups* lookups = nullptr;
+    /// If set, gives the `OperatorReport::remembered` of a node in the flow's last successful run, or null.
+    std::function<Json(const std::string& node)> lastRun;
+    /// If set, it may change the flow once the nodes of the flows that it uses are in it.
+    std::function<void(ExpandedFlow&)> adaptFlow;
+    /// If set, a flow may use only those other flows for which it holds.
+    std::function<bool(const std::filesystem::path&, const FlowDocument&)> trustsFlow;
+    /// The ports of a node that uses a flow have that flow's rows, so that they can be shown and counted.
+    bool showsInnerOutputs = false;
 
     // For an editor.
 

@@ -8,6 +8,10 @@ std::set<std::string> reachedFrom(const FlowDocument& flow, const std::string& s
     std::multimap<std::string_view, std::string_view> feeds;
     for (const Edge& edge : flow.edges)
         feeds.emplace((upstream ? edge.to : edge.from).node, (upstream ? edge.from : edge.to).node);
+    for (const NodeEntry& node : flow.nodes) {
+        for (const Json& earlier : node.config["after"].items())
+            feeds.emplace(upstream ? node.id : earlier.text(), upstream ? earlier.text() : node.id);
+    }
     std::set<std::string> reached{start};
     for (std::vector<std::string_view> open{start}; !open.empty();) {
         auto [next, last] = feeds.equal_range(open.back());

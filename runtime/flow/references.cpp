@@ -50,7 +50,26 @@ References::References(const Json& declaredParameters, Environment environment)
             throw FlowError("The flow has no parameter {} under \"parameters\". {}", inQuotes(name),
                             suggestName(name, declared_));
         parameters_[name] = value;
+        pathStarts_.try_emplace(name);
     }
+}
+
+References References::forInnerFlow(const Json& declaredParameters, const std::filesystem::path& path,
+                                    const Json& given, const NamedLookups& lookups) {
+    Environment environment = environment_;
+    environment.folder = path.parent_path();
+    environment.flowFiles.push_back(path);
+    environment.lookups = &lookups;
+    environment.parameters.clear();
+    for (const auto& [name, value] : given.members()) {
+        if (!value.isNull())
+            environment.parameters[name] = expand(value.text());
+    }
+    References inner(declaredParameters, std::move(environment));
+    inner.seen_ = seen_;
+    for (auto& [name, start] : inner.pathStarts_)
+        start = startOfPath(given[name].text(), environment_.folder);
+    return inner;
 }
 
 References References::with(const std::map<std::string, std::string>& parameters) const {
@@ -58,7 +77,7 @@ References References::with(const std::map<std::string, std::string>& parameters
     for (const auto& [name, value] : parameters) {
         more.parameters_[name] = value;
         // A path that it gives starts from the flow's folder.
-        more.environment_.parameters.erase(name);
+        more.pathStarts_.erase(name);
     }
     return more;
 }
@@ -87,7 +106,9 @@ std::string References::valueOf(std::string_view reference) {
         if (const auto found = parameters_.find(name); found != parameters_.end())
             return found->second;
         if (std::ranges::count(declared_, name) > 0)
-            throw FlowError("the parameter {0} has no value. Give one with -p {0}=VALUE.", name);
+            throw FlowError("the parameter {0} has no value. Give one with -p {0}=VALUE, or in the "
+                            "\"parameters\" of a node that uses this flow.",
+                            name);
         throw FlowError("there is no parameter {} under \"parameters\". {}", inQuotes(name),
                         suggestName(name, declared_));
     }
@@ -113,10 +134,18 @@ std::string References::expandPath(std::string_view text, const std::filesystem:
     std::string path = expand(text);
     if (path == "-" && !environment_.hasStandardStreams)
         throw FlowError("\"-\" is standard input or output, which only flowrun has. Choose a file.");
-    const bool given = std::ranges::any_of(environment_.parameters, [&](const auto& parameter) {
-        return text.starts_with("${param:" + parameter.first + "}");
-    });
-    return path.empty() || path == "-" || given || !schemeOf(path).empty() ? path : (folder / path).string();
+    return path.empty() || path == "-" || !schemeOf(path).empty()
+               ? path
+               : (startOfPath(text, folder) / path).string();
+}
+
+std::filesystem::path References::startOfPath(std::string_view text,
+                                              const std::filesystem::path& folder) const {
+    for (const auto& [name, start] : pathStarts_) {
+        if (text.starts_with("${param:" + name + "}"))
+            return start;
+    }
+    return folder;
 }
 
 void References::refuseIn(std::string_view code, std::string_view advice) const {

@@ -25,6 +25,11 @@ public:
     /// With more or other parameters. The two share the secrets and files that they meet.
     References with(const std::map<std::string, std::string>& parameters) const;
 
+    /// For the flow file at `path`, which this flow uses. `given` are values for its parameters, as written
+    /// in this one. Throws FlowError.
+    References forInnerFlow(const Json& declaredParameters, const std::filesystem::path& path,
+                            const Json& given, const NamedLookups& lookups);
+
     const Environment& environment() const { return environment_; }
     /// The parameters that have a value.
     const std::map<std::string, std::string>& parameters() const { return parameters_; }
@@ -55,10 +60,14 @@ private:
     };
 
     std::string valueOf(std::string_view reference);
+    /// Where a relative path starts that is written so in a file of that folder.
+    std::filesystem::path startOfPath(std::string_view text, const std::filesystem::path& folder) const;
 
     Environment environment_;
     std::vector<std::string> declared_;
     std::map<std::string, std::string> parameters_;
+    /// For each parameter that comes from outside the flow, the folder of whoever gave it.
+    std::map<std::string, std::filesystem::path> pathStarts_;
     std::shared_ptr<Seen> seen_ = std::make_shared<Seen>();
 };
 

@@ -109,14 +109,15 @@ private:
             return given.text();
         case SettingKind::InputFile:
         case SettingKind::OutputFile: {
-            std::string path = references_.expandPath(given.text(), folder_);
+            std::string path = setting.isVerbatim ? (folder_ / given.text()).string()
+                                                  : references_.expandPath(given.text(), folder_);
             references_.noteFile(path, setting.kind == SettingKind::OutputFile);
             return path;
         }
         case SettingKind::Scalar:
             return given.isString() ? references_.expand(given.text()) : given;
         default:
-            return fromText(setting, references_.expand(given.text()));
+            return fromText(setting, setting.isVerbatim ? given.text() : references_.expand(given.text()));
         }
     }
 

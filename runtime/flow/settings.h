@@ -81,6 +81,10 @@ struct Setting {
     /// For an Expression: what a form can help to pick.
     enum class Picker : uint8_t { None, Condition, Order, Aggregate };
     Picker picker = Picker::None;
+    /// For a Text or a file: references are not expanded in it.
+    bool isVerbatim = false;
+    /// For a Text: it is the id of another node.
+    bool namesNode = false;
 };
 
 using Settings = std::vector<Setting>;

@@ -34,6 +34,9 @@ std::optional<int> descriptorNamed(const std::string& path);
 /// Whether the path may mean something else in another process, as /dev/stdin does.
 bool dependsOnProcess(std::string_view path);
 
+/// Lets the process have as many open files as the system allows it.
+void raiseDescriptorLimit();
+
 /// Fills the numbers of any closed standard streams, so that no file is given one. They still fail when used.
 void reserveStandardStreams();
 

@@ -19,7 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::chrono::seconds longestWait(30);
 constexpr mode_t usualMode = 0666;
 
 /// Of one length, since the file's own name may be as long as a name can be.
@@ -109,7 +108,7 @@ StagedFile::StagedFile(std::string path)
     // NFS and SMB have no files without a name.
     takeHiddenName();
     try {
-        copyAccess();
+        copyAccess(target_, file_, path_);
     } catch (const RunError&) {
         ::unlink(hidden_.c_str());
         throw;
@@ -136,7 +135,7 @@ void StagedFile::write(std::string_view bytes) {
 
 void StagedFile::stage() {
     check(path_);
-    copyAccess();
+    copyAccess(target_, file_, path_);
     if (::fsync(file_.number()) != 0)
         fail();
     if (!hasHiddenName_)
@@ -188,21 +187,21 @@ void StagedFile::takeHiddenName() {
     hasHiddenName_ = true;
 }
 
-void StagedFile::copyAccess() const {
+void copyAccess(const fs::path& target, const Descriptor& file, const std::string& name) {
     struct stat old {};
-    if (::stat(target_.c_str(), &old) != 0)
+    if (::stat(target.c_str(), &old) != 0)
         return;
     // Only root can give a file away, but any member of the group can keep that.
-    const bool keepsGroup = ::fchown(file_.number(), old.st_uid, old.st_gid) == 0 ||
-                            ::fchown(file_.number(), static_cast<uid_t>(-1), old.st_gid) == 0;
+    const bool keepsGroup = ::fchown(file.number(), old.st_uid, old.st_gid) == 0 ||
+                            ::fchown(file.number(), static_cast<uid_t>(-1), old.st_gid) == 0;
     struct stat own {};
     const bool groupMatters = (old.st_mode & S_IRGRP) >> 3 != (old.st_mode & S_IROTH);
-    if (!keepsGroup && groupMatters && ::fstat(file_.number(), &own) == 0 && own.st_gid != old.st_gid)
+    if (!keepsGroup && groupMatters && ::fstat(file.number(), &own) == 0 && own.st_gid != old.st_gid)
         throw RunError("cannot write {}: this user is not in its group, whose members could then no longer "
                        "read it. Join the group, or delete the old file.",
-                       path_);
-    copyAttributes(target_, file_);
-    ::fchmod(file_.number(), old.st_mode & ACCESSPERMS);
+                       name);
+    copyAttributes(target, file);
+    ::fchmod(file.number(), old.st_mode & ACCESSPERMS);
 }
 
 void StagedFile::fail() const {

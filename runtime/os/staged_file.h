@@ -2,6 +2,7 @@
 
 #include "runtime/os/descriptor.h"
 
+#include <chrono>
 #include <filesystem>
 #include <vector>
 
@@ -15,6 +16,8 @@ namespace rowflow {
 /// taken over.
 class StagedFile {
 public:
+    static constexpr std::chrono::seconds longestWait{30};
+
     explicit StagedFile(std::string path);
     ~StagedFile();
 
@@ -22,13 +25,14 @@ public:
     static void check(const std::string& path);
 
     void write(std::string_view bytes);
+    /// For this process alone, until the commit.
+    std::string pathOfContent() const { return pathOfDescriptor(file_.number()); }
     /// Puts the content on the disk, with the old file's owner and permissions, and takes the lock.
     void stage();
     void commit();
 
 private:
     void takeHiddenName();
-    void copyAccess() const;
     [[noreturn]] void fail() const;
 
     std::string path_;
@@ -40,6 +44,10 @@ private:
     uint64_t written_ = 0;
     uint64_t flushed_ = 0;
 };
+
+/// Gives a new file the owner and the permissions of the one at `target`, if there is one. `name` is for
+/// messages.
+void copyAccess(const std::filesystem::path& target, const Descriptor& file, const std::string& name);
 
 /// Each name on the way from `path` through the symbolic links that it ends in. The last need not exist.
 std::vector<std::filesystem::path> linkChain(const std::filesystem::path& path);

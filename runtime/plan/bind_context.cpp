@@ -1,6 +1,7 @@
 #include "runtime/plan/bind_context.h"
 
 #include "runtime/diagnostics/check.h"
+#include "runtime/plan/binding_pause.h"
 #include "runtime/plan/flow_resources.h"
 #include "runtime/plan/plan.h"
 #include "runtime/text/names.h"
@@ -20,7 +21,7 @@ const Json& BindContext::settings() const {
 }
 
 const References& BindContext::references() const {
-    return node_.references ? *node_.references : *plan_.references;
+    return node_.references ? *node_.references : resources.references;
 }
 
 const Schema& BindContext::input(const std::string& port) const {
@@ -55,12 +56,42 @@ void BindContext::writes(std::string resource) {
     node_.writes.push_back(std::move(resource));
 }
 
+void BindContext::readsTable(TableUse table) {
+    node_.tablesRead.push_back(std::move(table));
+}
+
+void BindContext::changesTable(TableUse table) {
+    node_.tablesWritten.push_back(std::move(table));
+}
+
+void BindContext::awaitWriters(const std::vector<size_t>& writers) {
+    std::ranges::copy_if(writers, std::back_inserter(node_.awaitedWriters),
+                         [this](size_t writer) { return !plan_.nodes[writer].hasFinished; });
+    node_.awaitsStage = !node_.awaitedWriters.empty();
+    if (node_.awaitsStage)
+        throw BindingPause();
+}
+
+void BindContext::awaitsRun() {
+    node_.awaitsRun = !plan_.run;
+}
+
+void BindContext::skip(std::string phrase) {
+    node_.remarks.push_back(std::move(phrase));
+    node_.isSkipped = true;
+    throw BindingPause();
+}
+
+size_t BindContext::position() const {
+    return &node_ - plan_.nodes.data();
+}
+
 bool BindContext::onStream() const {
     return node_.onStream;
 }
 
 void BindContext::setParameter(const std::string& name, std::string value) {
-    node_.parameters[name] = std::move(value);
+    node_.parameters[{node_.scope, name}] = std::move(value);
 }
 
 PlannedPort& BindContext::outputNamed(std::string_view port) const {
@@ -138,6 +169,10 @@ void BindContext::claim(const std::string& resource, std::string_view shownAs) {
 }
 
 void BindContext::givesStream() {
+    if (plan_.run)
+        throw FlowError(
+            "a stream must be known before the run starts, so it cannot wait for parameters or run for "
+            "each row. Give it a flow of its own.");
     if (const std::optional<size_t> other = plan_.streamSource())
         throw FlowError("a flow can have only one stream, and {} is one. Give each its own flow.",
                         plan_.nodes[*other].title());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/plan/node_type.h"
+#include "runtime/plan/table_use.h"
 #include "runtime/tables/connection.h"
 
 namespace rowflow {
@@ -41,6 +42,8 @@ public:
     /// The whole graph, of which the nodes before this one are bound.
     const Plan& plan() const { return plan_; }
     const PlannedNode& planned() const { return node_; }
+    /// That of this node in the plan.
+    size_t position() const;
 
     const Schema& input(const std::string& port = "in") const;
     /// For a port that takes many wires: the columns of each, in the order of the flow's edges.
@@ -66,6 +69,15 @@ public:
     /// A node that writes to a resource gets its rows only after the nodes that read it have finished.
     void reads(std::string resource);
     void writes(std::string resource);
+    /// A flow is refused if one node reads a table and another changes it, and neither follows the other.
+    void readsTable(TableUse table);
+    void changesTable(TableUse table);
+    /// Returns only if these nodes have finished. Otherwise the node is bound anew once they have.
+    void awaitWriters(const std::vector<size_t>& writers);
+    /// If the node fails to bind, the cause may be that the nodes before it have not really run.
+    void awaitsRun();
+    /// Leaves the node and what it feeds with nothing to do. `phrase` says why.
+    [[noreturn]] void skip(std::string phrase);
     /// Refuses the flow if another node has claimed the same, such as one output file.
     void claim(const std::string& resource, std::string_view shownAs);
 
@@ -80,7 +92,7 @@ public:
     /// input, the node is bound again, and this gives what `Operator::learned` gave. In a real run the first
     /// operator then goes on; otherwise a new one starts, and must give the columns that were learned.
     const Json* learnsFromRows();
-    /// For the nodes that this one feeds, however remotely.
+    /// For the nodes that follow this one, however remotely.
     void setParameter(const std::string& name, std::string value);
 
     /// The node reads the files that its settings name, of which this is the `fingerprintOfFiles`.

@@ -3,8 +3,9 @@
 #include "runtime/columns/column_index.h"
 #include "runtime/diagnostics/foreign_exception.h"
 #include "runtime/plan/bind_context.h"
-#include "runtime/plan/disabled_nodes.h"
+#include "runtime/plan/binding_pause.h"
 #include "runtime/plan/flow_resources.h"
+#include "runtime/plan/flow_traits.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/learned_columns.h"
 #include "runtime/plan/node_fingerprint.h"
@@ -24,12 +25,11 @@ namespace {
 
 class Binder {
 public:
-    Binder(const FlowDocument& flow, Plan& plan)
-        : resources_(*plan.resources), registry_(resources_.registry), plan_(plan),
-          references_(resources_.references) {
-        for (const NodeEntry& entry : flow.nodes)
-            entries_[entry.id] = &entry;
-        for (const Edge& edge : flow.edges)
+    explicit Binder(Plan& plan)
+        : plan_(plan), registry_(plan.resources->registry), references_(plan.resources->references) {
+        for (const NodeEntry& entry : plan.flow->flow.nodes)
+            typeNames_[entry.id] = entry.type;
+        for (const Edge& edge : plan.flow->flow.edges)
             edgeTargets_.insert(edge.to);
     }
 
@@ -38,11 +38,13 @@ public:
         if (!node.type)
             return;
         for (const Setting& setting : node.type->settings) {
-            const Json& path = entries_.at(node.id)->config[setting.key];
+            const Json& path = node.config[setting.key];
             try {
-                if (setting.kind == SettingKind::OutputFile && path.isString())
-                    node.settings.set(setting.key,
-                                      references_.expandPath(path.text(), references_.environment().folder));
+                if (setting.kind != SettingKind::OutputFile || !path.isString())
+                    continue;
+                References& references = resourcesOf(node.scope, node)->references;
+                node.settings.set(setting.key,
+                                  references.expandPath(path.text(), references.environment().folder));
             } catch (const Error&) {
                 continue; // The node reports it when it binds.
             }
@@ -51,20 +53,25 @@ public:
 
     void bind(PlannedNode& node) {
         reportingProblems(node, [&] {
-            if (resolve(node, *entries_.at(node.id)))
+            if (resolve(node))
                 bindResolved(node);
         });
     }
 
     void bindAgain(PlannedNode& node, std::optional<Json> learned) {
+        const bool hasLearned = std::exchange(node.endsStage, false);
         node.bound.reset();
         node.fingerprint.reset();
-        node.endsStage = false;
+        node.awaitedWriters.clear();
+        node.tablesRead.clear();
+        node.tablesWritten.clear();
         node.learned = std::move(learned);
         for (std::vector<std::string>* notes : {&node.explanation, &node.remarks, &node.warnings,
                                                 &node.overwritten, &node.reads, &node.writes, &node.claims})
             notes->clear();
-        if (node.learned)
+        if (!hasLearned)
+            bind(node);
+        else if (node.learned)
             reportingProblems(node, [&] { bindResolved(node); });
     }
 
@@ -75,12 +82,54 @@ private:
             step();
         } catch (const Stopped&) {
             throw;
+        } catch (const BindingPause&) {
+            if (node.isSkipped)
+                leaveIdle(node);
         } catch (const FlowError& error) {
             addProblem(node, error.message(), true);
         } catch (const std::exception& error) {
             addProblem(node, messageOf(error), false);
         } catch (...) {
             addProblem(node, foreignException, false);
+        }
+    }
+
+    static void leaveIdle(PlannedNode& node) {
+        node.isSkipped = true;
+        node.awaitsStage = false;
+        for (PlannedPort& port : node.outputs)
+            port.schema.reset();
+        node.bound = BoundNode{[](RunContext&) { return std::make_unique<Operator>(); }};
+    }
+
+    static std::map<std::string, std::string> parametersIn(size_t scope, const PlannedNode& node) {
+        std::map<std::string, std::string> own;
+        for (const auto& [key, value] : node.parameters) {
+            if (key.first == scope)
+                own[key.second] = value;
+        }
+        return own;
+    }
+
+    /// Those of an inner flow depend on the parameters that the nodes before this one have set outside it.
+    std::shared_ptr<FlowResources> resourcesOf(size_t scope, const PlannedNode& node) {
+        if (scope == 0)
+            return plan_.resources;
+        const ExpandedFlow::Scope& inner = plan_.flow->scopes[scope];
+        const std::shared_ptr<FlowResources> outer = resourcesOf(inner.outer, node);
+        const std::map<std::string, std::string> parameters = parametersIn(inner.outer, node);
+        std::shared_ptr<FlowResources>& known = innerResources_[{scope, outer.get(), parameters}];
+        if (!known)
+            known = std::make_shared<FlowResources>(inner.document, inner.path, outer,
+                                                    outer->references.with(parameters), inner.parameters);
+        return known;
+    }
+
+    std::shared_ptr<FlowResources> resourcesSoFar(const PlannedNode& node) {
+        try {
+            return resourcesOf(node.scope, node);
+        } catch (const FlowError&) {
+            return plan_.resources;
         }
     }
 
@@ -94,7 +143,8 @@ private:
         }
         if (message.code == Message::Code::MissingColumn || message.code == Message::Code::MisspelledColumn)
             addWhyColumnsMayBeMissing(node, message);
-        plan_.problems.push_back({node.id, node.title(), references_.redactMessage(message), invalidFlow});
+        plan_.problems.push_back(
+            {node.id, node.title(), references_.redactMessage(message), invalidFlow, node.awaitsRun});
     }
 
     void addWhyColumnsMayBeMissing(const PlannedNode& node, Message& message) const {
@@ -122,43 +172,52 @@ private:
     }
 
     /// Finds the node's inputs and settings. False if it cannot bind, through no fault of its own.
-    bool resolve(PlannedNode& node, const NodeEntry& entry) {
-        const NodeType& type = registry_.nodeType(entry.type);
+    bool resolve(PlannedNode& node) {
+        const NodeType& type = node.type ? *node.type : registry_.nodeType(typeNames_.at(node.id));
         node.outputs[type.notifyPort()].schema = notifySchema();
         // The policy for `notify` must be known even if the other settings are wrong.
-        node.settings = commonSettingsOf(entry);
+        node.settings = commonSettingsOf(node);
+        if (const std::optional<Message>& failure = plan_.flow->partOf(node.id).failure)
+            throw FlowError(*failure);
         const bool inputsKnown = collectInputs(node);
+        if (isLeftWithoutWork(node)) {
+            leaveIdle(node);
+            return false;
+        }
         // The others may refer to parameters that are not set yet.
         if (node.awaitsStage) {
             resolveOutputFiles(node);
+            node.resources = resourcesSoFar(node);
             return false;
         }
-        if (!node.parameters.empty())
-            node.references = std::make_shared<References>(references_.with(node.parameters));
+        node.resources = resourcesOf(node.scope, node);
+        References& references = node.resources->references;
+        if (const auto parameters = parametersIn(node.scope, node); !parameters.empty())
+            node.references = std::make_shared<References>(references.with(parameters));
         const auto* table = type.traits.find<TableFromInput>();
         if (type.checkFirst && !(table && edgeTargets_.contains({node.id, table->input})))
-            type.checkFirst(entry.config);
+            type.checkFirst(node.config);
         node.settings =
-            resolveSettings(type.settings, entry.config, node.references ? *node.references : references_,
-                            references_.environment().folder);
+            resolveSettings(type.settings, node.config, node.references ? *node.references : references,
+                            references.environment().folder);
         return checkWires(node) && inputsKnown;
     }
 
     void bindResolved(PlannedNode& node) {
         const NodeType& type = *node.type;
-        const NodeEntry& entry = *entries_.at(node.id);
+        FlowResources& resources = *node.resources;
         // What an earlier node used before it failed is not this one's.
-        resources_.lookups.takeUsed();
-        resources_.connections.takeUsed();
-        resources_.contextReads.clock = resources_.contextReads.parameters = false;
-        BindContext context(plan_, node, resources_);
+        resources.lookups.takeUsed();
+        resources.connections.takeUsed();
+        resources.contextReads.clock = resources.contextReads.parameters = false;
+        BindContext context(plan_, node, resources);
         for (const Setting& setting : type.settings) {
-            if (!setting.onlyWhen || !entry.config.has(setting.key) ||
+            if (!setting.onlyWhen || !node.config.has(setting.key) ||
                 applies(setting, type.settings, node.settings))
                 continue;
             const std::string& decider = setting.onlyWhen->key;
             // Keys without "upsert", or a body without POST, mean that the node does another job than meant.
-            if (entry.config[decider].isNull() && !entry.config[setting.key].isNumber())
+            if (node.config[decider].isNull() && !node.config[setting.key].isNumber())
                 context.warn(fmt::format("\"{}\" has no effect, since \"{}\" is {} by default. Set that, or "
                                          "remove this.",
                                          setting.key, decider, node.settings[decider].compact()));
@@ -182,9 +241,9 @@ private:
             checkFitsStream(plan_, node, bound);
         bound.wantsAllRows = bound.wantsAllRows || node.endsStage || node.learned;
         node.bound = std::move(bound);
-        const std::map<std::string, NamedLookup> lookups = resources_.lookups.takeUsed();
+        const std::map<std::string, NamedLookup> lookups = resources.lookups.takeUsed();
         describeLookups(node, lookups);
-        const std::vector<const ResolvedConnection*> connections = resources_.connections.takeUsed();
+        const std::vector<const ResolvedConnection*> connections = resources.connections.takeUsed();
         // A named lookup has been loaded by now, whatever connection it came through.
         for (const ResolvedConnection* used : connections) {
             if (!registry_.connectionType(used->settings["type"].text()).isLocal &&
@@ -204,10 +263,11 @@ private:
                                     const std::vector<const ResolvedConnection*>& connections,
                                     const std::map<std::string, NamedLookup>& lookups) const {
         NodeDependencies all = context.dependencies();
-        if (resources_.contextReads.clock) {
+        const FlowResources& resources = context.resources;
+        if (resources.contextReads.clock) {
             constexpr int64_t microsPerMinute = 60 * microsPerSecond;
             all.isRepeatable = false;
-            all.facts.emplace_back(resources_.now.micros / microsPerMinute);
+            all.facts.emplace_back(resources.now.micros / microsPerMinute);
         }
         // Only an editor has a use for what it costs to go through all entries.
         all.areKnown = all.areKnown && (lookups.empty() || references_.environment().keptRows);
@@ -215,7 +275,7 @@ private:
             if (all.areKnown)
                 all.facts.push_back(Json::array({name, asJson(fingerprintOfCells(lookup.map->entries()))}));
         }
-        if (resources_.contextReads.parameters) {
+        if (resources.contextReads.parameters) {
             for (const auto& [name, value] : context.references().parameters())
                 all.facts.push_back(Json::array({name, value}));
         }
@@ -247,10 +307,10 @@ private:
         }
     }
 
-    Json commonSettingsOf(const NodeEntry& entry) {
+    Json commonSettingsOf(const PlannedNode& node) {
         try {
-            return resolveSettings(commonNodeSettings(), Json::object({{"notify", entry.config["notify"]}}),
-                                   references_, {});
+            return resolveSettings(commonNodeSettings(), Json::object({{"notify", node.config["notify"]}}),
+                                   resourcesOf(node.scope, node)->references, {});
         } catch (const Error&) {
             return resolveSettings(commonNodeSettings(), Json::object(), references_, {});
         }
@@ -278,14 +338,50 @@ private:
             else if (schema)
                 node.scopes.emplace(node.type->inputs[wire.toPort].name, *schema);
         }
+        for (const size_t index : node.after) {
+            const PlannedNode& earlier = plan_.nodes[index];
+            // The nodes of a later phase are bound before the first one runs, and need nothing of it.
+            if (earlier.phase == node.phase) {
+                node.awaitsStage = node.awaitsStage || earlier.endsStage || earlier.awaitsStage;
+                known = known && earlier.bound;
+            }
+            inheritParameters(node, earlier);
+        }
+        refuseWaitForStream(node);
         return known;
     }
 
+    void refuseWaitForStream(const PlannedNode& node) const {
+        if (node.after.empty() || node.type->traits.find<JoinsFlows>())
+            return;
+        for (const size_t index : markedIn(precedersOf(plan_, node.after))) {
+            if (plan_.nodes[index].onStream && plan_.nodes[index].phase == node.phase)
+                throw SettingError("after",
+                                   fmt::format("{} is on a stream, and never finishes. Wire the nodes "
+                                               "one behind the other.",
+                                               plan_.nodes[index].title()));
+        }
+    }
+
+    /// Whether one of its inputs, or a parameter, would come only from nodes that are skipped.
+    bool isLeftWithoutWork(const PlannedNode& node) const {
+        std::map<size_t, bool> isFed;
+        for (const size_t index : node.inputWires) {
+            const Wire& wire = plan_.wires[index];
+            isFed[wire.toPort] = isFed[wire.toPort] || !plan_.nodes[wire.from].isSkipped;
+        }
+        return std::ranges::any_of(isFed, [](const auto& input) { return !input.second; }) ||
+               std::ranges::any_of(node.after, [&](size_t index) {
+                   return plan_.nodes[index].isSkipped &&
+                          plan_.nodes[index].type->traits.find<SetsParameters>();
+               });
+    }
+
     static void inheritParameters(PlannedNode& node, const PlannedNode& feeder) {
-        for (const auto& [name, value] : feeder.parameters) {
-            if (node.parameters.emplace(name, value).first->second != value)
+        for (const auto& [key, value] : feeder.parameters) {
+            if (node.parameters.emplace(key, value).first->second != value)
                 throw FlowError("its inputs bring two values of the parameter {}. Set it in one place.",
-                                inQuotes(name));
+                                inQuotes(key.second));
         }
     }
 
@@ -315,61 +411,78 @@ private:
         return true;
     }
 
-    FlowResources& resources_;
-    const Registry& registry_;
     Plan& plan_;
+    const Registry& registry_;
     References& references_;
-    std::map<std::string, const NodeEntry*> entries_;
+    std::map<std::string, std::string> typeNames_;
+    std::map<std::tuple<size_t, const FlowResources*, std::map<std::string, std::string>>,
+             std::shared_ptr<FlowResources>>
+        innerResources_;
     std::set<PortName> edgeTargets_;
 };
 
-/// These need every node's claims and connections.
 void checkWholePlan(Plan& plan) {
+    for (Problem& problem : unorderedReads(plan)) {
+        if (std::ranges::count(plan.problems, problem.text(), &Problem::text) == 0)
+            plan.problems.push_back(std::move(problem));
+    }
+    // These need every node's claims and connections.
     if (!plan.stageEnd())
         std::ranges::move(misdirectedOutputs(plan), std::back_inserter(plan.problems));
 }
 
-}
-
-Plan bindFirstStage(const FlowDocument& given, const Registry& registry, const Environment& environment) {
-    const FlowDocument flow = withoutDisabledNodes(given, registry);
-    Plan plan = planGraph(flow, registry);
+Plan bindExpanded(ExpandedFlow expanded, std::shared_ptr<FlowResources> resources, RunContext* run) {
+    const auto flow = std::make_shared<const ExpandedFlow>(std::move(expanded));
+    Plan plan = planGraph(*flow, resources->registry);
     const std::vector<Problem> graphProblems = std::exchange(plan.problems, {});
-    const auto resources = std::make_shared<FlowResources>(flow, registry, environment);
-    plan.resources = resources;
+    plan.flow = flow;
+    plan.run = run;
+    plan.leftOut = flow->leftOut;
     plan.references = {resources, &resources->references};
     plan.lookups = {resources, &resources->lookups};
+    for (const std::filesystem::path& file : flow->files)
+        resources->references.noteFile(file, false);
     try {
-        plan.rewrites = resolveSettings(rewriteSettings(), flow.rewrites, resources->references, {});
+        plan.rewrites = resolveSettings(rewriteSettings(), flow->scopes.front().document.rewrites,
+                                        resources->references, {});
     } catch (const FlowError& error) {
         plan.problems.push_back({"", "", fmt::format("The flow's \"rewrites\": {}", error.what())});
     }
-    Binder binder(flow, plan);
+    plan.resources = std::move(resources);
+    Binder binder(plan);
     for (PlannedNode& node : plan.nodes)
         binder.resolveOutputFiles(node);
     for (PlannedNode& node : plan.nodes)
         binder.bind(node);
     plan.problems.insert(plan.problems.end(), graphProblems.begin(), graphProblems.end());
-    for (const NodeEntry& node :
-         flow.nodes.size() < given.nodes.size() ? std::span(given.nodes) : std::span<const NodeEntry>()) {
-        if (!flow.findNode(node.id))
-            plan.leftOut.push_back(node.shownName());
-    }
-    if (plan.stageEnd())
-        plan.flow = std::make_shared<FlowDocument>(flow);
     checkWholePlan(plan);
     return plan;
 }
 
+}
+
+Plan bindFirstStage(const FlowDocument& flow, const Registry& registry, const Environment& environment) {
+    ExpandedFlow expanded = expandFlow(flow, registry, environment);
+    if (environment.adaptFlow)
+        environment.adaptFlow(expanded);
+    return bindExpanded(std::move(expanded), std::make_shared<FlowResources>(flow, registry, environment),
+                        nullptr);
+}
+
+Plan bindFirstStage(const FlowDocument& flow, std::shared_ptr<FlowResources> resources, RunContext* run) {
+    ExpandedFlow expanded = expandFlow(flow, resources->registry, resources->references.environment());
+    return bindExpanded(std::move(expanded), std::move(resources), run);
+}
+
 void bindNextStage(Plan& plan, std::optional<Json> learned) {
-    Binder binder(*plan.flow, plan);
+    Binder binder(plan);
     const size_t end = plan.stageEnd().value_or(plan.nodes.size());
     binder.bindAgain(plan.nodes.at(end), std::move(learned));
-    // After a failure they would only complain of the parameters that it has not set.
-    const std::vector<bool> follows = downstreamOf(plan, {end});
-    for (size_t node = 0; plan.nodes[end].bound && node < follows.size(); ++node) {
-        if (follows[node] && plan.nodes[node].awaitsStage)
-            binder.bind(plan.nodes[node]);
+    const std::vector<bool> follows = followersOf(plan, {end});
+    for (size_t node = end + 1; node < follows.size(); ++node) {
+        // After a failure they would only complain of the parameters that it has not set.
+        if (follows[node] && plan.nodes[node].awaitsStage && plan.nodes[end].bound)
+            binder.bindAgain(plan.nodes[node], std::nullopt);
     }
     checkWholePlan(plan);
 }

@@ -9,7 +9,7 @@
 namespace rowflow {
 
 std::vector<std::string> ConnectionSet::ids() const {
-    std::vector<std::string> all;
+    std::vector<std::string> all = outer_ ? outer_->ids() : std::vector<std::string>();
     for (const Json* connections : {&declared_, &references_.environment().connections}) {
         for (const Json::Member& member : connections->members()) {
             if (std::ranges::count(all, member.key) == 0)
@@ -48,7 +48,8 @@ void ConnectionSet::checkReplacements(bool writes) const {
 
 std::vector<const ResolvedConnection*> ConnectionSet::takeUsed() {
     const std::lock_guard lock(usedMutex_);
-    std::vector<const ResolvedConnection*> used;
+    std::vector<const ResolvedConnection*> used =
+        outer_ ? outer_->takeUsed() : std::vector<const ResolvedConnection*>();
     for (const std::string& id : std::exchange(used_, {})) {
         if (const auto found = resolved_.find(id); found != resolved_.end())
             used.push_back(&found->second);
@@ -65,6 +66,8 @@ const ResolvedConnection& ConnectionSet::resolve(const std::string& id) {
         return found->second;
     const Environment& environment = references_.environment();
     const bool replaced = environment.connections.has(id);
+    if (outer_ && (replaced || (!declared_.has(id) && std::ranges::count(outer_->ids(), id) > 0)))
+        return outer_->resolve(id);
     if (!replaced && !declared_.has(id))
         throw FlowError("there is no connection {} under \"connections\". {}", inQuotes(id),
                         suggestName(id, ids()));

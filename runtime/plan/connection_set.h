@@ -15,8 +15,10 @@ struct ResolvedConnection {
 /// A flow's connections. Each is resolved on first use, so that an unused one needs no secret.
 class ConnectionSet {
 public:
-    ConnectionSet(Json declared, const Registry& registry, References& references)
-        : declared_(std::move(declared)), registry_(registry), references_(references) {}
+    /// An inner flow also has the connections of the `outer` one.
+    ConnectionSet(Json declared, const Registry& registry, References& references,
+                  ConnectionSet* outer = nullptr)
+        : declared_(std::move(declared)), registry_(registry), references_(references), outer_(outer) {}
 
     /// Throws an Error that names the connection.
     const ResolvedConnection& resolve(const std::string& id);
@@ -33,6 +35,7 @@ private:
     Json declared_;
     const Registry& registry_;
     References& references_;
+    ConnectionSet* outer_;
     std::map<std::string, ResolvedConnection> resolved_;
     std::mutex usedMutex_;
     std::set<std::string> used_;

@@ -19,6 +19,28 @@ bool carriesRows(const FlowDocument& flow, const Registry& registry, const PortN
     return !port || type->inputs[*port].kind != PortKind::Service;
 }
 
+/// The `after` that keeps a node in its place without those that are left out.
+Json afterWithout(const FlowDocument& flow, const NodeEntry& node, const std::set<std::string>& leftOut) {
+    std::set<std::string> after;
+    // With whether the node waits for its end, and does not just get its rows.
+    std::set<std::pair<std::string, bool>> seen;
+    for (std::vector<std::pair<std::string, bool>> open{{node.id, false}}; !open.empty();) {
+        const auto [id, isAwaited] = open.back();
+        open.pop_back();
+        if (!leftOut.contains(id) && isAwaited)
+            after.insert(id);
+        if ((!leftOut.contains(id) && !seen.empty()) || !seen.emplace(id, isAwaited).second)
+            continue;
+        for (const std::string& earlier : afterOf(*flow.findNode(id)))
+            open.emplace_back(earlier, true);
+        for (const Edge& edge : flow.edges) {
+            if (edge.to.node == id)
+                open.emplace_back(edge.from.node, isAwaited);
+        }
+    }
+    return Json::array({after.begin(), after.end()});
+}
+
 }
 
 std::optional<PortName> enabledSourceOf(const FlowDocument& flow, const Registry& registry, PortName port) {
@@ -57,8 +79,17 @@ FlowDocument withoutDisabledNodes(FlowDocument flow, const Registry& registry) {
         for (const Edge& edge : edges)
             hasRows[edge.to] = hasRows[edge.to] || !leftOut.contains(edge.from.node);
         for (const auto& [input, isFed] : hasRows) {
-            if (!isFed && carriesRows(flow, registry, input))
+            if (!isFed && flow.findNode(input.node) && carriesRows(flow, registry, input))
                 leftOut.insert(input.node);
+        }
+    }
+    if (std::ranges::any_of(flow.nodes, [](const NodeEntry& node) { return !afterOf(node).empty(); })) {
+        for (NodeEntry& node : flow.nodes) {
+            if (leftOut.contains(node.id))
+                continue;
+            if (Json after = afterWithout(flow, node, leftOut);
+                !after.items().empty() || node.config["after"].isArray())
+                node.config.set("after", std::move(after));
         }
     }
     std::erase_if(edges, [&](const Edge& edge) {

@@ -1,5 +1,6 @@
 #include "runtime/plan/graph.h"
 
+#include "runtime/plan/flow_traits.h"
 #include "runtime/text/names.h"
 #include "runtime/text/utf8.h"
 
@@ -14,10 +15,17 @@ constexpr size_t longestChain = 1000;
 
 class GraphBuilder {
 public:
-    GraphBuilder(const FlowDocument& flow, const Registry& registry) : flow_(flow) {
-        for (const NodeEntry& entry : flow.nodes) {
+    GraphBuilder(const ExpandedFlow& expanded, const Registry& registry)
+        : expanded_(expanded), flow_(expanded.flow) {
+        for (const NodeEntry& entry : flow_.nodes) {
+            const ExpandedFlow::Part& part = expanded.partOf(entry.id);
             positions_[entry.id] = nodes_.size();
-            nodes_.push_back({entry.id, entry.shownName(), registry.findNodeType(entry.type)});
+            const bool hasOwnType = part.type && part.type->type == entry.type;
+            nodes_.push_back({.id = entry.id,
+                              .name = entry.shownName(),
+                              .type = hasOwnType ? part.type.get() : registry.findNodeType(entry.type),
+                              .config = entry.config,
+                              .scope = part.scope});
         }
     }
 
@@ -32,6 +40,8 @@ public:
                                  inQuotes(edge.to.text()), error.what())});
             }
         }
+        for (size_t node = 0; node < nodes_.size(); ++node)
+            addAfter(nodes_[node], flow_.nodes[node]);
         placeNodes();
         return std::move(plan_);
     }
@@ -45,6 +55,20 @@ private:
         for (const PlannedNode& node : nodes_)
             ids.push_back(node.id);
         throw FlowError("there is no node with the id {}. {}", inQuotes(id), suggestName(id, ids));
+    }
+
+    void addAfter(PlannedNode& node, const NodeEntry& entry) {
+        std::vector<std::string> ids = expanded_.partOf(entry.id).after;
+        // A plugin may have a setting of its own by that name.
+        if (node.type && std::ranges::count(ownSettingsOf(*node.type), "after", &Setting::key) == 0)
+            std::ranges::copy(afterOf(entry), std::back_inserter(ids));
+        for (const std::string& id : ids) {
+            try {
+                node.after.push_back(inSetting("after", [&] { return nodeAt(id); }));
+            } catch (const FlowError& error) {
+                plan_.problems.push_back({node.id, node.title(), error.message()});
+            }
+        }
     }
 
     size_t portAt(size_t node, bool isInput, const std::string& name) const {
@@ -87,10 +111,16 @@ private:
         std::vector<std::vector<Wire>> into(nodes_.size());
         std::vector<std::vector<size_t>> fed(nodes_.size());
         std::vector<size_t> waitingFor(nodes_.size());
+        std::vector<std::vector<size_t>> earlier;
+        std::ranges::transform(nodes_, std::back_inserter(earlier), &PlannedNode::after);
         for (const Wire& wire : wires_) {
             into[wire.to].push_back(wire);
-            fed[wire.from].push_back(wire.to);
-            ++waitingFor[wire.to];
+            earlier[wire.to].push_back(wire.from);
+        }
+        for (size_t node = 0; node < nodes_.size(); ++node) {
+            waitingFor[node] = earlier[node].size();
+            for (const size_t other : earlier[node])
+                fed[other].push_back(node);
         }
         std::set<std::pair<bool, size_t>> unplaced;
         for (size_t node = 0; node < nodes_.size(); ++node)
@@ -98,7 +128,7 @@ private:
         while (!unplaced.empty()) {
             size_t node = unplaced.begin()->second;
             if (unplaced.begin()->first)
-                node = reportCycle(node, into);
+                node = reportCycle(node, earlier);
             unplaced.erase({waitingFor[node] > 0, node});
             place(node, into[node]);
             for (const size_t next : fed[node]) {
@@ -109,30 +139,42 @@ private:
     }
 
     /// Gives a node on the cycle that holds up `start`.
-    size_t reportCycle(size_t start, const std::vector<std::vector<Wire>>& into) {
+    size_t reportCycle(size_t start, const std::vector<std::vector<size_t>>& earlier) {
         const auto unplacedFeeder = [&](size_t node) {
-            return std::ranges::find_if(into[node],
-                                        [&](const Wire& wire) { return !placed_.contains(wire.from); })
-                ->from;
+            return *std::ranges::find_if(earlier[node],
+                                         [&](size_t other) { return !placed_.contains(other); });
         };
         for (std::set<size_t> seen; seen.insert(start).second;)
             start = unplacedFeeder(start);
         std::vector<std::string> names{inQuotes(nodes_[start].name)};
         size_t node = start;
+        bool hasAfter = false;
         do {
+            hasAfter = hasAfter || std::ranges::count(nodes_[node].after, unplacedFeeder(node)) > 0;
             node = unplacedFeeder(node);
             names.push_back(inQuotes(nodes_[node].name));
         } while (node != start);
         std::ranges::reverse(names);
-        plan_.problems.push_back(
-            {nodes_[start].id, "",
-             fmt::format("The edges form a cycle: {}. Remove one of them.", fmt::join(names, " to "))});
+        plan_.problems.push_back({nodes_[start].id, "",
+                                  fmt::format("The edges{} form a cycle: {}. Remove one of them.",
+                                              hasAfter ? " and \"after\"" : "", fmt::join(names, " to "))});
         return start;
     }
 
     void place(size_t index, const std::vector<Wire>& wires) {
         PlannedNode node = nodes_[index];
         node.outputs.resize(node.type ? node.type->outputs.size() : 0);
+        const auto* joint = node.type ? node.type->traits.find<JoinsFlows>() : nullptr;
+        node.after.clear();
+        for (const size_t other : nodes_[index].after) {
+            const auto found = placed_.find(other);
+            // A flow has done its work before its own notifications go out.
+            if (found == placed_.end() ||
+                (joint && joint->standsForFlow && plan_.nodes[found->second].phase > 0))
+                continue;
+            node.after.push_back(found->second);
+            node.phase = std::max(node.phase, plan_.nodes[found->second].phase);
+        }
         size_t depth = 1;
         for (Wire wire : wires) {
             const auto from = placed_.find(wire.from);
@@ -158,6 +200,7 @@ private:
         plan_.nodes.push_back(std::move(node));
     }
 
+    const ExpandedFlow& expanded_;
     const FlowDocument& flow_;
     std::vector<PlannedNode> nodes_;
     std::map<std::string, size_t> positions_;
@@ -177,7 +220,7 @@ std::vector<bool> marked(const Plan& plan, const std::vector<size_t>& nodes) {
 
 }
 
-Plan planGraph(const FlowDocument& flow, const Registry& registry) {
+Plan planGraph(const ExpandedFlow& flow, const Registry& registry) {
     return GraphBuilder(flow, registry).build();
 }
 
@@ -194,6 +237,30 @@ std::vector<bool> upstreamOf(const Plan& plan, const std::vector<size_t>& starts
     std::vector<bool> reached = marked(plan, starts);
     for (auto wire = plan.wires.rbegin(); wire != plan.wires.rend(); ++wire)
         reached[wire->from] = reached[wire->from] || reached[wire->to];
+    return reached;
+}
+
+std::vector<bool> followersOf(const Plan& plan, const std::vector<size_t>& starts) {
+    std::vector<bool> reached = marked(plan, starts);
+    for (size_t node = 0; node < reached.size(); ++node) {
+        for (const size_t wire : plan.nodes[node].inputWires)
+            reached[node] = reached[node] || reached[plan.wires[wire].from];
+        for (const size_t earlier : plan.nodes[node].after)
+            reached[node] = reached[node] || reached[earlier];
+    }
+    return reached;
+}
+
+std::vector<bool> precedersOf(const Plan& plan, const std::vector<size_t>& starts) {
+    std::vector<bool> reached = marked(plan, starts);
+    for (size_t node = reached.size(); node-- > 0;) {
+        if (!reached[node])
+            continue;
+        for (const size_t wire : plan.nodes[node].inputWires)
+            reached[plan.wires[wire].from] = true;
+        for (const size_t earlier : plan.nodes[node].after)
+            reached[earlier] = true;
+    }
     return reached;
 }
 

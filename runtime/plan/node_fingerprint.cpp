@@ -49,14 +49,17 @@ std::optional<Fingerprint> fingerprintOfNode(const Plan& plan, const PlannedNode
     const NodeType& type = *node.type;
     const Environment& environment = plan.references->environment();
     if (!dependencies.areKnown || (!dependencies.isRepeatable && !environment.epoch) || node.onStream ||
-        type.role == Role::Sink || !node.claims.empty() ||
+        node.isSkipped || (type.role == Role::Sink && !node.bound->startPreview) || !node.claims.empty() ||
         std::ranges::any_of(type.settings, [&](const Setting& setting) {
             return leadsToUnknown(setting, node.settings[setting.key], dependencies.hasFileStamps);
         }))
         return std::nullopt;
+    Json settings = node.settings;
+    if (std::ranges::count(ownSettingsOf(type), "description", &Setting::key) == 0)
+        settings.remove("description");
     std::vector<Json> parts{"node",
                             type.type,
-                            node.settings,
+                            std::move(settings),
                             Json::array(dependencies.facts),
                             node.outputs[type.errorPort()].wires.empty(),
                             environment.sampleOnly,

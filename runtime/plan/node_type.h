@@ -64,6 +64,14 @@ struct BoundNode {
     /// Its rows have only the columns that it names.
     bool dropsLateKeys = false;
     Properties properties;
+    /// For a sink that has outputs: what starts in a dry run, and changes nothing.
+    std::function<std::unique_ptr<Operator>(RunContext&)> startPreview;
+    /// What it does cannot be taken back, so it gets rows only once all has finished that need not follow it.
+    bool runsLast = false;
+    /// Only its rows tell what it writes to.
+    bool mayWriteAnything = false;
+    /// The nodes of whose error rows its operator is told, from when it has started.
+    std::vector<size_t> watchesErrorsOf;
 };
 
 /// A node that treats each batch by itself. `transform` is called from many threads at once.

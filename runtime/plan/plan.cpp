@@ -53,6 +53,13 @@ std::string PlannedNode::title() const {
     return type ? fmt::format("{} node \"{}\"", type->title, name) : fmt::format("Node \"{}\"", name);
 }
 
+std::optional<uint64_t> PlannedNode::allowedErrors() const {
+    if (outputs[type->errorPort()].wires.empty())
+        return 0;
+    return settings["maxErrors"].isNull() ? std::nullopt
+                                          : std::optional<uint64_t>(settings["maxErrors"].toInt());
+}
+
 std::optional<size_t> Plan::findNode(std::string_view id) const {
     return firstNode(*this, [&](const PlannedNode& node) { return node.id == id; });
 }
@@ -62,7 +69,8 @@ std::optional<size_t> Plan::streamSource() const {
 }
 
 std::optional<size_t> Plan::stageEnd() const {
-    return firstNode(*this, &PlannedNode::endsStage);
+    return firstNode(*this,
+                     [](const PlannedNode& node) { return node.endsStage || !node.awaitedWriters.empty(); });
 }
 
 Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environment& environment) {
@@ -74,9 +82,12 @@ Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environm
 
 bool bindStageByDryRun(Plan& plan) {
     const std::optional<size_t> end = plan.stageEnd();
-    if (end)
-        bindNextStage(plan, learnAhead(plan, *end));
-    return end.has_value();
+    if (!end)
+        return false;
+    for (const size_t writer : plan.nodes[*end].awaitedWriters)
+        plan.nodes[writer].hasFinished = true;
+    bindNextStage(plan, plan.nodes[*end].endsStage ? learnAhead(plan, *end) : std::nullopt);
+    return true;
 }
 
 const Schema& notifySchema() {

@@ -5,6 +5,7 @@
 #include "runtime/flow/references.h"
 #include "runtime/flow/remote_allowance.h"
 #include "runtime/plan/registry.h"
+#include "runtime/plan/table_use.h"
 #include "runtime/run/fingerprint.h"
 
 #include <any>
@@ -13,6 +14,7 @@ namespace rowflow {
 
 class FlowResources;
 class LiveLookup;
+struct ExpandedFlow;
 
 /// Why a flow cannot run.
 struct Problem {
@@ -23,6 +25,8 @@ struct Problem {
     Message message;
     /// The flow is wrong, rather than something that it reads.
     bool invalidFlow = true;
+    /// The node was bound without what the run will have made by then, so the run may not have this problem.
+    bool awaitsRun = false;
 
     /// As `flowrun` prints it.
     std::string text() const;
@@ -55,7 +59,13 @@ struct PlannedNode {
     std::string name;
     /// Null where the type is unknown.
     const NodeType* type = nullptr;
+    /// As written, and resolved.
+    Json config;
     Json settings;
+    /// Those of the flow file that it is in. Null until it binds.
+    std::shared_ptr<FlowResources> resources;
+    /// Which of `ExpandedFlow::scopes` that is.
+    size_t scope = 0;
     /// Absent where the node, or one that feeds it, has a problem.
     std::optional<BoundNode> bound;
     /// Of all that shapes its rows: its type, settings, connections and files, and the same of its inputs.
@@ -64,17 +74,27 @@ struct PlannedNode {
 
     /// It has yet to learn its columns or parameters from its rows.
     bool endsStage = false;
-    /// It is not bound yet, since it follows such a node.
+    /// It is not bound yet, since it follows such a node or has `awaitedWriters`.
     bool awaitsStage = false;
+    /// It binds once these have finished, since it reads what they write.
+    std::vector<size_t> awaitedWriters;
+    /// For the nodes that are bound later.
+    bool hasFinished = false;
+    /// As `Problem::awaitsRun`.
+    bool awaitsRun = false;
+    /// It has nothing to do, since a source before it has found no file. Its ports have no columns.
+    bool isSkipped = false;
     /// What `Operator::learned` gave.
     std::optional<Json> learned;
-    /// The parameters that it and the nodes before it set.
-    std::map<std::string, std::string> parameters;
+    /// The parameters that it and the nodes before it set, by `scope` and name.
+    std::map<std::pair<size_t, std::string>, std::string> parameters;
     /// Null unless the nodes before it set any.
     std::shared_ptr<References> references;
 
     /// In the order in which the node reads them.
     std::vector<size_t> inputWires;
+    /// The nodes that must finish before it gets or gives rows.
+    std::vector<size_t> after;
     std::vector<PlannedPort> outputs;
     /// The columns that settings can name: those of each input, and any set that the node offers.
     /// A set named after one setting's place, such as "fields[1].expression", holds for that setting.
@@ -102,11 +122,15 @@ struct PlannedNode {
     std::vector<std::string> reads;
     std::vector<std::string> writes;
     std::vector<std::string> claims;
+    std::vector<TableUse> tablesRead;
+    std::vector<TableUse> tablesWritten;
 
     Reach reach = Reach::Local;
 
     /// Such as `Lookup node "Find customer"`.
     std::string title() const;
+    /// How many row errors it may have without failing the run; absent for any number.
+    std::optional<uint64_t> allowedErrors() const;
 };
 
 /// A flow with every port's columns known, as far as its problems allow. Immutable.
@@ -115,8 +139,9 @@ struct Plan {
     std::vector<PlannedNode> nodes;
     std::vector<Wire> wires;
     std::vector<Problem> problems;
-    /// Only where it has several stages.
-    std::shared_ptr<const FlowDocument> flow;
+    std::shared_ptr<const ExpandedFlow> flow;
+    /// The run that is under way while later stages bind, unless that is dry.
+    RunContext* run = nullptr;
     std::shared_ptr<FlowResources> resources;
     std::shared_ptr<const References> references;
     std::shared_ptr<const NamedLookups> lookups;
@@ -130,7 +155,7 @@ struct Plan {
     std::optional<size_t> findNode(std::string_view id) const;
     /// The source that runs until it is stopped. A flow has at most one.
     std::optional<size_t> streamSource() const;
-    /// The first node that `endsStage`.
+    /// The first node that `endsStage` or has `awaitedWriters`.
     std::optional<size_t> stageEnd() const;
 };
 

@@ -37,6 +37,17 @@ void addType(Kinds& kinds, Kind kind) {
 
 const Settings& commonNodeSettings() {
     static const Settings settings{
+        {.key = "description",
+         .label = "Description",
+         .help = "What the node is for. It has no effect on a run.",
+         .advanced = true,
+         .isVerbatim = true},
+        {.key = "after",
+         .kind = SettingKind::List,
+         .label = "After",
+         .help = "The ids of nodes that must have finished first.",
+         .advanced = true,
+         .parts = {{.isVerbatim = true, .namesNode = true}}},
         {"maxErrors",
          SettingKind::Integer,
          "Most row errors",
@@ -77,13 +88,29 @@ const Settings& commonNodeSettings() {
     return settings;
 }
 
-void Registry::add(NodeType type) {
+NodeType withCommonParts(NodeType type) {
     type.outputs.push_back(
         {"error", "Rows that the node could not process, with the reason.", PortKind::Error});
     type.outputs.push_back(
         {"notify", "A row for each event in the node's `notify` setting.", PortKind::Notify});
-    type.settings = std::move(type.settings) + commonNodeSettings();
-    addType(nodeTypes_, std::move(type));
+    for (const Setting& setting : commonNodeSettings()) {
+        if (std::ranges::count(type.settings, setting.key, &Setting::key) == 0)
+            type.settings.push_back(setting);
+    }
+    return type;
+}
+
+std::span<const Setting> ownSettingsOf(const NodeType& type) {
+    const auto isCommon = [](const Setting& setting) {
+        return std::ranges::any_of(commonNodeSettings(), [&](const Setting& common) {
+            return common.key == setting.key && common.help == setting.help;
+        });
+    };
+    return {type.settings.begin(), std::ranges::find_if(type.settings, isCommon)};
+}
+
+void Registry::add(NodeType type) {
+    addType(nodeTypes_, withCommonParts(std::move(type)));
 }
 
 void Registry::add(ConnectionType type) {

@@ -54,7 +54,12 @@ private:
     std::vector<FormatType> formatTypes_;
 };
 
-/// `maxErrors` and `notify`.
+/// `description`, `after`, `maxErrors` and `notify`.
 const Settings& commonNodeSettings();
+
+/// With the ports and settings that every node has, apart from settings whose keys it has for its own.
+NodeType withCommonParts(NodeType type);
+/// Those of a type that has the common ones too.
+std::span<const Setting> ownSettingsOf(const NodeType& type);
 
 }

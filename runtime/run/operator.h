@@ -70,6 +70,10 @@ struct OperatorReport {
     Json details = Json::object();
     /// Sentences about what can mean wrong data. They are shown even in a quiet run, each once.
     std::vector<std::string> warnings;
+    /// A sentence about what it has done that a failure does not take back; or empty.
+    std::string irreversible;
+    /// What the node is told in the next run, if this one succeeds.
+    Json remembered;
 };
 
 /// The state of one node during one run. The calls come in this order:
@@ -103,6 +107,9 @@ public:
     /// Whether it is certain that none of these rows would cause an error or change a warning, so that any of
     /// them may be kept from the input. Any thread may ask, at any time before `finish`.
     virtual bool maySkip(size_t /*input*/, const Batch&) const { return false; }
+
+    /// For a node that `watchesErrorsOf` another: rows that went to its `error`. Any thread may call it.
+    virtual void noteErrorRows(size_t /*node*/, const Batch&) {}
 
     /// Called by one thread at a time, so it should be quick; the tasks run in parallel.
     virtual Task next() { return {}; }

@@ -1,5 +1,7 @@
 #include "runtime/run/report.h"
 
+#include "runtime/plan/flow_traits.h"
+#include "runtime/plan/inner_flows.h"
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -13,6 +15,20 @@ Json milliseconds(double seconds) {
 
 Json textList(const std::vector<std::string>& texts) {
     return Json::array({texts.begin(), texts.end()});
+}
+
+/// Its rows pass it by, through the nodes that stand for the flow's ports.
+Json rowsOfInnerFlow(const Plan& plan, const RunReport& report, size_t node) {
+    Json rows = Json::object();
+    const std::string prefix = plan.nodes[node].id + innerIdSeparator;
+    for (const size_t inner : plan.nodes[node].after) {
+        const PlannedNode& joint = plan.nodes[inner];
+        const auto* joins = joint.type ? joint.type->traits.find<JoinsFlows>() : nullptr;
+        if (joins && !joins->standsForFlow && joint.id.starts_with(prefix) &&
+            joint.id.find(innerIdSeparator, prefix.size()) == std::string::npos)
+            rows.set(joint.id.substr(prefix.size()), report.nodes[inner].counts.rowsIn());
+    }
+    return rows;
 }
 
 Json nodeJson(const PlannedNode& node, const NodeReport& report) {
@@ -44,6 +60,8 @@ Json nodeJson(const PlannedNode& node, const NodeReport& report) {
         json.set(type.type, std::move(details));
     if (!node.overwritten.empty())
         json.set("overwritten", textList(node.overwritten));
+    if (node.isSkipped)
+        json.set("skipped", true);
     if (!report.extras.warnings.empty())
         json.set("warnings", textList(report.extras.warnings));
     return json;
@@ -105,6 +123,15 @@ std::vector<std::string> warningsOf(const Plan& plan, const RunReport& report) {
     return all;
 }
 
+std::vector<std::string> irreversibleOf(const Plan& plan, const RunReport& report) {
+    std::vector<std::string> all;
+    for (size_t node = 0; report.status != RunStatus::Succeeded && node < report.nodes.size(); ++node) {
+        if (const std::string& done = report.nodes[node].extras.irreversible; !done.empty())
+            all.push_back(fmt::format("{}: {}", plan.nodes[node].title(), done));
+    }
+    return all;
+}
+
 Json reportJson(const Plan& plan, const RunReport& report) {
     static constexpr const char* statuses[] = {"succeeded", "failed", "failed", "partlyCommitted",
                                                "interrupted"};
@@ -116,6 +143,8 @@ Json reportJson(const Plan& plan, const RunReport& report) {
                                         {"message", first.text()}}));
     }
     json.set("committed", textList(report.committed));
+    if (const std::vector<std::string> done = irreversibleOf(plan, report); !done.empty())
+        json.set("irreversible", textList(done));
     if (!report.perhapsCommitted.empty())
         json.set("perhapsCommitted", report.perhapsCommitted);
     if (const std::vector<std::string> warnings = warningsOf(plan, report); !warnings.empty())
@@ -127,8 +156,12 @@ Json reportJson(const Plan& plan, const RunReport& report) {
                                                {"serialSeconds", milliseconds(stage.serialSeconds)}}));
     Json& nodes = json.set("nodes", Json::object());
     for (size_t i = 0; i < report.nodes.size(); ++i) {
-        if (plan.nodes[i].type)
-            nodes.members().push_back({plan.nodes[i].id, nodeJson(plan.nodes[i], report.nodes[i])});
+        if (!plan.nodes[i].type)
+            continue;
+        Json node = nodeJson(plan.nodes[i], report.nodes[i]);
+        if (const auto* joins = plan.nodes[i].type->traits.find<JoinsFlows>(); joins && joins->standsForFlow)
+            node.set("rows", rowsOfInnerFlow(plan, report, i));
+        nodes.members().push_back({plan.nodes[i].id, std::move(node)});
     }
     return json;
 }

@@ -86,6 +86,9 @@ struct RunReport {
 /// Those of all nodes, each after its node's title.
 std::vector<std::string> warningsOf(const Plan& plan, const RunReport& report);
 
+/// What a run that has failed has done nonetheless, each after its node's title.
+std::vector<std::string> irreversibleOf(const Plan& plan, const RunReport& report);
+
 /// As `flowrun --report` writes it.
 Json reportJson(const Plan& plan, const RunReport& report);
 

@@ -36,6 +36,13 @@ struct RunOptions {
     /// Nodes that a dry run runs for their counts alone.
     std::vector<size_t> counted;
 
+    /// As in RunContext.
+    bool countsChanges = false;
+    /// If set, the plan is that of an inner flow, which the node `outerNode` of that run runs. Its changes
+    /// are left to that run to commit.
+    RunContext* outer = nullptr;
+    size_t outerNode = 0;
+
     static Tuning defaultTuning();
 };
 
@@ -60,8 +67,9 @@ public:
 
     // Any thread may call these at any time.
 
-    /// Stops the run soon. Gives false if it is committing, and must be left to finish that.
-    bool cancel();
+    /// Stops the run soon. Gives false if it is committing, and must be left to finish that. With
+    /// `asFailure`, what is wired to `notify` ports still runs, and gets the event of a failure.
+    bool cancel(bool asFailure = false);
     /// Has a stream end once the rows that it has taken are committed, which is a success. Gives false, and
     /// does nothing, if the plan has no stream or this has been asked before.
     bool drain();

@@ -3,6 +3,7 @@
 #include "runtime/run/cancellation.h"
 #include "runtime/run/memory_budget.h"
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <map>
@@ -53,6 +54,8 @@ public:
     virtual Kind kind() const = 0;
     /// What is changed, for the list after a partial commit. Empty for a pipe or a device.
     virtual std::string target() const = 0;
+    /// While no node writes: throws what `prepare` would for the rows so far, as far as that can be known.
+    virtual void verify() {}
     /// Does everything that can fail short of making the change visible.
     virtual void prepare() = 0;
     virtual void commit() = 0;
@@ -76,6 +79,8 @@ public:
     const Tuning tuning;
     /// A preview: nothing may be written or sent.
     const bool dryRun;
+    /// A preview in which writers count the rows that they would change.
+    bool countsChanges = false;
     MemoryBudget& memory;
     /// Those of the node that is starting.
     NeededColumns needed;
@@ -100,9 +105,17 @@ public:
     /// A stream should give the rows that it has already taken, and then end.
     bool isDraining() const { return draining && *draining; }
 
+    /// The run's change under `key`, or null.
+    template <class T>
+    std::shared_ptr<T> findChange(const std::string& key) const {
+        const auto found = std::ranges::find(pending, key, &Pending::key);
+        return found == pending.end() ? nullptr : std::static_pointer_cast<T>(found->change);
+    }
+
     /// The run's change under `key`, which `create` makes if no node has yet. Only while operators start.
     template <class T, class Create>
     std::shared_ptr<T> change(const std::string& key, Create create) {
+        ++changesAskedFor;
         for (Pending& other : pending) {
             if (other.key != key)
                 continue;
@@ -114,14 +127,27 @@ public:
         return created;
     }
 
+    /// False if the run has claimed the same already, unless both claims are `sharedAs` one name. Only while
+    /// operators start or finish.
+    bool claim(const std::string& resource, const std::string& sharedAs = {}) {
+        const auto [entry, isNew] = claims_.try_emplace(resource, sharedAs);
+        return isNew || (!sharedAs.empty() && entry->second == sharedAs);
+    }
+
     // The scheduler's own.
     std::vector<Pending> pending;
+    /// How many of them were there before the inner flow began that is running.
+    size_t changesOfOuterFlows = 0;
+    size_t changesAskedFor = 0;
+    /// The operators of inner flows that have ended, to which a change may refer.
+    std::vector<std::shared_ptr<void>> retired;
     size_t startingNode = 0;
     std::atomic<bool> failed = false;
     const std::atomic<bool>* draining = nullptr;
 
 private:
     const std::atomic<bool>& cancelled_;
+    std::map<std::string, std::string> claims_;
     MemoryBudget ownBudget_{tuning.memoryLimit, tuning.threads};
 };
 

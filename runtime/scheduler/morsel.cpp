@@ -411,6 +411,8 @@ void Morsel::fail(size_t node, const Batch& batch, const RowErrors& errors) {
         return;
     }
     Batch failed = take(batch, errors.rows());
+    for (const size_t watcher : state_.nodes[node].errorWatchers)
+        state_.nodes[watcher].op->noteErrorRows(node, failed);
     // A path may have been made with a secret. The record's own text stays as it came.
     if (const std::optional<Schema>& columns = planned.outputs[port].schema;
         planned.inputWires.empty() && columns && columns->front().name == badRowSchema().front().name &&

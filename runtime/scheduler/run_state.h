@@ -55,6 +55,10 @@ struct NodeState {
     bool finished = false;
     /// The nodes that must finish before it gets any rows.
     std::vector<size_t> waitsFor;
+    /// The running nodes that are told of its error rows.
+    std::vector<size_t> errorWatchers;
+    /// It has asked the run for a change.
+    bool usesChanges = false;
     /// How many row errors it may have without failing the run; absent for any number.
     std::optional<uint64_t> allowedErrors;
     uint64_t errorsSeen = 0;

@@ -8,9 +8,10 @@
 #include "runtime/plan/stream_rules.h"
 #include "runtime/run/late_keys.h"
 #include "runtime/scheduler/events.h"
+#include "runtime/scheduler/node_order.h"
 #include "runtime/scheduler/stages.h"
-#include "runtime/scheduler/writer_order.h"
 
+#include <QScopeGuard>
 #include <QThread>
 
 namespace rowflow {
@@ -37,16 +38,19 @@ public:
         size_t lastPhase = 0;
         for (const PlannedNode& node : plan().nodes)
             lastPhase = std::max(lastPhase, node.phase);
-        for (size_t phase = 0; phase <= lastPhase && report().status != RunStatus::Cancelled; ++phase)
+        for (size_t phase = 0; phase <= lastPhase && !isAbandoned(); ++phase)
             runPhase(phase);
+        plan_.run = nullptr;
         if (hasStages && !state_.options.dryRun)
             report().plan = std::make_shared<Plan>(plan_);
         report().seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
         return report();
     }
 
-    bool cancel() {
+    bool cancel(bool asFailure) {
         const std::lock_guard lock(state_.progressMutex);
+        announcesCancellation_ = asFailure;
+        notificationsCancelled_ = !asFailure;
         cancelled_ = true;
         return !committing_ && (report().committed.empty() || hasStream_);
     }
@@ -67,6 +71,11 @@ private:
 
     const std::atomic<bool>& cancellation() const {
         return state_.options.cancelled ? *state_.options.cancelled : cancelled_;
+    }
+
+    /// Nothing more is to run, not even notifications.
+    bool isAbandoned() const {
+        return state_.report.status == RunStatus::Cancelled && !announcesCancellation_;
     }
 
     void rewrite() {
@@ -172,8 +181,14 @@ private:
             (phase > 0 || report().problems.empty()) && std::ranges::all_of(nodes, [&](size_t node) {
                 return plan().nodes[node].bound || (phase == 0 && plan().nodes[node].awaitsStage);
             });
+        if (canRun && state_.options.outer)
+            return runWithin(*state_.options.outer, nodes);
         if (canRun) {
-            RunContext run(tuningFor(nodes.size()), state_.options.dryRun, cancellation(), &state_.memory);
+            RunContext run(tuningFor(nodes.size()), state_.options.dryRun,
+                           phase > 0 && !state_.options.dryRun ? notificationsCancelled_ : cancellation(),
+                           &state_.memory);
+            plan_.run = run.dryRun ? nullptr : &run;
+            run.countsChanges = state_.options.countsChanges;
             run.plan = &plan();
             run.report = &report();
             run.draining = &draining_;
@@ -193,24 +208,46 @@ private:
         guarded([&] { sendEvents(nodes, phase); });
     }
 
+    /// The changes refer to the context in which they began, so an inner flow borrows that of the outer one.
+    void runWithin(RunContext& run, const std::vector<size_t>& nodes) {
+        const auto outer = std::tuple(run.plan, run.report, run.changesOfOuterFlows);
+        const auto giveBack = qScopeGuard([&] {
+            for (RunContext::Pending& pending : std::span(run.pending).subspan(run.changesOfOuterFlows))
+                pending.node = state_.options.outerNode;
+            std::tie(run.plan, run.report, run.changesOfOuterFlows) = outer;
+        });
+        run.plan = &plan();
+        run.report = &report();
+        run.changesOfOuterFlows = run.pending.size();
+        guarded([&] { runBindingStages(nodes, run, 0); });
+        for (const size_t node : nodes) {
+            if (std::unique_ptr<Operator> op = retire(node); state_.nodes[node].usesChanges)
+                run.retired.push_back(
+                    std::make_shared<std::pair<std::optional<BoundNode>, std::unique_ptr<Operator>>>(
+                        std::move(plan_.nodes[node].bound), std::move(op)));
+        }
+    }
+
     /// Runs what feeds each node that ends a stage, binds what follows that, and at last runs the rest. False
     /// if it has not come that far.
     bool runBindingStages(const std::vector<size_t>& nodes, RunContext& run, size_t phase) {
         for (;;) {
             const size_t end = plan().stageEnd().value_or(SIZE_MAX);
             const bool isLast = std::ranges::count(nodes, end) == 0;
-            const std::vector<bool> isDue = isLast ? std::vector<bool>() : upstreamOf(plan(), {end});
+            const std::vector<bool> isDue = isLast ? std::vector<bool>() : dueBefore(state_, end);
             for (const size_t node : nodes) {
                 NodeState& state = state_.nodes[node];
                 state.isDeferred = !isLast && !isDue[node] && !state.op;
                 if (!state.isDeferred && !state.op)
                     start(node, run);
             }
-            orderWriters(state_, run);
+            orderNodes(state_, run, phase);
             Stages(state_, run, phase, [&](bool hadRows) { checkpoint(run, hadRows); }).runAll();
             if (isLast)
                 return true;
-            Json learned = asNode(end, [&] { return state_.nodes[end].op->learned(); });
+            std::optional<Json> learned;
+            if (plan().nodes[end].endsStage)
+                learned = asNode(end, [&] { return state_.nodes[end].op->learned(); });
             if (run.dryRun) {
                 report().learned = std::move(learned);
                 return false;
@@ -221,11 +258,12 @@ private:
     }
 
     /// False if that finds problems.
-    bool bindAfter(size_t end, Json learned) {
+    bool bindAfter(size_t end, std::optional<Json> learned) {
         // The node's operator may refer to it.
         replacedBindings_.push_back(std::move(plan_.nodes[end].bound));
         std::vector<size_t> earlier;
         for (size_t node = 0; node < plan().nodes.size(); ++node) {
+            plan_.nodes[node].hasFinished = state_.nodes[node].finished;
             if (!plan().nodes[node].awaitsStage)
                 earlier.push_back(node);
         }
@@ -285,27 +323,11 @@ private:
     void start(size_t index, RunContext& run) {
         const PlannedNode& node = plan().nodes[index];
         NodeState& state = state_.nodes[index];
-        if (node.outputs[node.type->errorPort()].wires.empty())
-            state.allowedErrors = 0;
-        else if (!node.settings["maxErrors"].isNull())
-            state.allowedErrors = node.settings["maxErrors"].toInt();
-        if (!node.bound || (run.dryRun && node.type->role == Role::Sink)) {
+        state.allowedErrors = node.allowedErrors();
+        const bool isPreview = run.dryRun && node.type->role == Role::Sink;
+        if (!node.bound || (isPreview && !node.bound->startPreview)) {
             state.op = std::make_unique<Operator>();
             return;
-        }
-        if (!node.writes.empty()) {
-            const std::vector<bool> later = downstreamOf(plan(), {index});
-            for (size_t other = 0; other < later.size(); ++other) {
-                const PlannedNode& user = plan().nodes[other];
-                const auto touches = [&](const std::vector<std::string>& resources) {
-                    return std::ranges::find_first_of(resources, node.writes) != resources.end();
-                };
-                // Writers take turns in the flow's order, or the last word on a row would depend on the
-                // batches.
-                if (!later[other] && user.phase == node.phase && state_.nodes[other].active &&
-                    (touches(user.reads) || (other < index && touches(user.writes))))
-                    state.waitsFor.push_back(other);
-            }
         }
         state.sequential =
             node.bound->sequential || (node.bound->holdsRows && !state_.barriers.contains(index));
@@ -313,7 +335,12 @@ private:
         run.startingNode = index;
         run.needed = state_.needed[index];
         run.onStream = node.onStream;
-        state.op = asNode(index, [&] { return node.bound->start(run); });
+        const size_t changesBefore = run.changesAskedFor;
+        state.op =
+            asNode(index, [&] { return (isPreview ? node.bound->startPreview : node.bound->start)(run); });
+        state.usesChanges = run.changesAskedFor > changesBefore;
+        for (const size_t watched : node.bound->watchesErrorsOf)
+            state_.nodes[watched].errorWatchers.push_back(index);
         if (!state.op->wantsRows())
             state_.earlyStop->stop(index, {0, 0});
     }
@@ -331,9 +358,12 @@ private:
         return extras;
     }
 
-    void retire(size_t node) {
-        if (const std::unique_ptr<Operator> op = std::move(state_.nodes[node].op))
+    std::unique_ptr<Operator> retire(size_t node) {
+        std::unique_ptr<Operator> op = std::move(state_.nodes[node].op);
+        state_.nodes[node].errorWatchers.clear();
+        if (op)
             guarded([&] { report().nodes[node].extras = reportOf(node, *op); });
+        return op;
     }
 
     /// A stream may never end, so its warnings cannot wait for that. One that holds a count changes all the
@@ -451,7 +481,8 @@ private:
     void sendEvents(const std::vector<size_t>& nodes, size_t phase) {
         const bool failed = !report().problems.empty();
         const std::vector<std::string> warnings = warningsOf(plan(), report());
-        RunContext run(tuningFor(nodes.size()), state_.options.dryRun, cancelled_, &state_.memory);
+        RunContext run(tuningFor(nodes.size()), state_.options.dryRun, notificationsCancelled_,
+                       &state_.memory);
         for (const size_t index : nodes) {
             const PlannedNode& node = plan().nodes[index];
             for (const PlannedPort& port : node.outputs) {
@@ -462,7 +493,7 @@ private:
                     state_.wires[wire].complete = true;
                 }
             }
-            if (!node.type || report().status == RunStatus::Cancelled)
+            if (!node.type || node.isSkipped || isAbandoned())
                 continue;
             const Batch events = events_.last(index, report().nodes[index].counts, warnings,
                                               failed ? &report().problems.front() : nullptr);
@@ -481,6 +512,8 @@ private:
     Events events_{state_.plan};
     std::map<size_t, std::chrono::steady_clock::time_point> nextWarningsAt_;
     std::atomic<bool> cancelled_ = false;
+    std::atomic<bool> notificationsCancelled_ = false;
+    std::atomic<bool> announcesCancellation_ = false;
     std::atomic<bool> draining_ = false;
     bool committing_ = false;
 };
@@ -498,8 +531,8 @@ RunReport Run::execute() {
     return scheduler_->execute();
 }
 
-bool Run::cancel() {
-    return scheduler_->cancel();
+bool Run::cancel(bool asFailure) {
+    return scheduler_->cancel(asFailure);
 }
 
 bool Run::drain() {

@@ -106,12 +106,17 @@ bool Stages::isInPhase(size_t node) const {
            state_.plan.nodes[node].phase == phase_;
 }
 
+bool Stages::hasWaited(size_t node) const {
+    return std::ranges::all_of(state_.nodes[node].waitsFor,
+                               [&](size_t other) { return state_.nodes[other].finished; });
+}
+
 bool Stages::isNextFor(size_t wire) const {
     const size_t node = state_.plan.wires[wire].to;
     const NodeState& state = state_.nodes[node];
     const std::vector<size_t>& wires = state_.plan.nodes[node].inputWires;
     return isInPhase(node) && state.wiresRead < wires.size() && wires[state.wiresRead] == wire &&
-           std::ranges::all_of(state.waitsFor, [&](size_t other) { return state_.nodes[other].finished; });
+           hasWaited(node);
 }
 
 /// Takes a node that has inputs as far as the wires that are complete allow.
@@ -166,7 +171,8 @@ std::optional<size_t> Stages::bestSource() const {
     std::optional<size_t> best;
     size_t fewest = std::numeric_limits<size_t>::max();
     for (size_t node = 0; node < state_.nodes.size() && fewest > 0; ++node) {
-        if (!isInPhase(node) || state_.nodes[node].finished || !state_.plan.nodes[node].inputWires.empty())
+        if (!isInPhase(node) || state_.nodes[node].finished || !state_.plan.nodes[node].inputWires.empty() ||
+            !hasWaited(node))
             continue;
         std::vector<bool> reached(state_.nodes.size());
         reached[node] = true;
@@ -304,7 +310,7 @@ void Stages::stream(size_t source) {
     for (uint64_t size = fewestRows;
          !state_.earlyStop->isUnwanted(source) && asNode(source, [&] { return op.awaitRows(size); });) {
         followers.adopt();
-        state_.plan.resources->streamNow = currentInstant();
+        *state_.plan.resources->streamNow = currentInstant();
         const Clock::time_point start = Clock::now();
         const uint64_t morsels = state_.morsels;
         const uint64_t rows = rowsGiven();

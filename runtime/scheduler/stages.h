@@ -28,6 +28,7 @@ public:
 
 private:
     bool isInPhase(size_t node) const;
+    bool hasWaited(size_t node) const;
     bool isNextFor(size_t wire) const;
     bool advance(size_t node);
     std::optional<size_t> bestSource() const;

@@ -10,4 +10,16 @@ std::unique_ptr<TableWriter> Connection::startWriting(const WriteRequest&, RunCo
     throw std::logic_error("startWriting() on a connection whose checkWrite() throws");
 }
 
+Schema Connection::checkMerge(const WriteRequest&) const {
+    throw FlowError("this needs a SQL database. Choose such a connection.");
+}
+
+ScriptFacts Connection::checkScript(const std::string&) const {
+    throw FlowError("this kind of connection runs no statements. Choose a SQL database.");
+}
+
+std::unique_ptr<ScriptRunner> Connection::startScript(const std::string&, RunContext&) const {
+    throw std::logic_error("startScript() on a connection whose checkScript() throws");
+}
+
 }

@@ -32,15 +32,46 @@ struct TableRequest {
     bool inStoredOrder = false;
 };
 
-enum class WriteMode : uint8_t { Append, Replace, Upsert };
+/// Those after Upsert are only for a connection that has `checkMerge`.
+enum class WriteMode : uint8_t { Append, Replace, Upsert, Update, Delete, Sync, History };
 
 struct WriteRequest {
     std::string schema;
     std::string table;
     WriteMode mode = WriteMode::Append;
     Schema columns;
-    /// For an upsert: positions in `columns`.
+    /// Positions in `columns`.
     std::vector<size_t> keys;
+    /// For a history, whose last column says from when a version holds: the column that says until when.
+    std::string validTo;
+    /// That beginning is the present, of which a column takes as many digits as it keeps.
+    bool cutsValidFrom = false;
+    /// The table's columns that are wanted back. Their types are those that `checkMerge` gives.
+    Schema returning;
+    /// Nothing is changed, and the rows that would be are counted.
+    bool onlyCounts = false;
+
+    /// Whether the rows change the table only once all are there.
+    bool merges() const { return mode > WriteMode::Upsert || onlyCounts; }
+};
+
+/// What a script of SQL statements does.
+struct ScriptFacts {
+    /// How many values it takes.
+    size_t marks = 0;
+    /// Those that it names as such, as written.
+    std::vector<std::string> changedTables;
+    /// It may create, alter or drop a table.
+    bool changesDefinitions = false;
+};
+
+/// Runs a script inside the transaction that its connection has in the run.
+class ScriptRunner {
+public:
+    virtual ~ScriptRunner() = default;
+    /// Gives the reason if the database refuses the values, and then nothing has changed.
+    virtual std::optional<std::string> run(const std::vector<Json>& values) = 0;
+    virtual uint64_t changedRows() const = 0;
 };
 
 /// Writes into one table, inside the transaction that its connection has in the run.
@@ -81,6 +112,13 @@ public:
     /// Checks that the rows could be written, changing nothing.
     virtual void checkWrite(const WriteRequest& request) const;
     virtual std::unique_ptr<TableWriter> startWriting(const WriteRequest& request, RunContext& run) const;
+    /// As `checkWrite`, for a request that `merges` or has `returning`. Gives the types of those columns.
+    virtual Schema checkMerge(const WriteRequest& request) const;
+    /// Throws FlowError if the script cannot be a part of a transaction.
+    virtual ScriptFacts checkScript(const std::string& sql) const;
+    virtual std::unique_ptr<ScriptRunner> startScript(const std::string& sql, RunContext& run) const;
+    /// The same place, with what the run has written there so far. Null if that is nothing.
+    virtual std::shared_ptr<const Connection> within(RunContext& /*run*/) const { return nullptr; }
     /// `table` is empty for a query.
     virtual Account login(const std::string& /*schema*/, const std::string& /*table*/) const { return {}; }
     /// Changes whenever the rows of the tables that it has opened do. Absent where that cannot be known.

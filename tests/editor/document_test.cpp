@@ -104,7 +104,7 @@ void DocumentTest::randomEditsUndoneGiveTheFirstDocument() {
         for (int step = 0; step < 150; ++step) {
             flow.edit("edit", [&](FlowEdit& edit) { editor.change(edit); });
             const FlowDocument& now = flow.document();
-            const std::vector<Problem> problems = planGraph(now, flow.registry).problems;
+            const std::vector<Problem> problems = planGraph({now}, flow.registry).problems;
             COMPARE_TEXT(problems.empty() ? "" : problems.front().text(), "");
             QCOMPARE(scene.nodes().size() + scene.wires().size() + scene.notes().size(),
                      now.nodes.size() + now.edges.size() + now.notes.size());

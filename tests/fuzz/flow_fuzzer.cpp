@@ -47,7 +47,7 @@ void checkFlow(std::string_view text) {
     } catch (const FlowError&) {
         return;
     }
-    planGraph(flow, portsOnly());
+    planGraph({flow}, portsOnly());
     expandSettings(flow);
     checkSaving(flow, text);
     if (!flow.edges.empty())

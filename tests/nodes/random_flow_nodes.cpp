@@ -285,13 +285,24 @@ void addLastFilter(RandomFlow& flow) {
     addFilterOn(flow, in, Terms(in.fields, flow.dice).conjunction());
 }
 
+void addInnerFlow(RandomFlow& flow) {
+    const Stream in = flow.input();
+    const std::string path = flow.newName() + ".flow.json";
+    flow.folder.write(
+        path,
+        formatFlow(chainOf(
+            R"([{"id": "in", "type": "flowInput"}, {"type": "filter", "condition": "TRUE"}, {"id": "out", "type": "flowOutput"}])")));
+    flow.add("flow", Json::object({{"path", path}}), {{"in", in}});
+    flow.output("out", in.fields, "SELECT * FROM " + in.table);
+}
+
 void addRandomNode(RandomFlow& flow) {
     // A kind that is listed twice comes twice as often.
     static const std::vector<void (*)(RandomFlow&)> makers{
-        addJoin,         addJoin,     addLookup, addLookup,     addAggregate, addAggregate,
-        addCompute,      addDistinct, addFilter, addLimit,      addSelect,    addSort,
-        addUnion,        addUnpivot,  addSplit,  addGenerate,   addCompare,   addWindowCompute,
-        addWindowFilter, addCheck,    addPivot,  addSimilarKeys};
+        addJoin,         addJoin,     addLookup, addLookup,      addAggregate, addAggregate,
+        addCompute,      addDistinct, addFilter, addLimit,       addSelect,    addSort,
+        addUnion,        addUnpivot,  addSplit,  addGenerate,    addCompare,   addWindowCompute,
+        addWindowFilter, addCheck,    addPivot,  addSimilarKeys, addInnerFlow};
     flow.dice.pick(makers)(flow);
 }
 

@@ -10,6 +10,8 @@ void addRandomNode(RandomFlow& flow);
 /// A Filter over both sides of a Join or Lookup, which the planner may move above it.
 void addLastFilter(RandomFlow& flow);
 void addLimit(RandomFlow& flow);
+/// One that changes no row, so that only its joints are on trial.
+void addInnerFlow(RandomFlow& flow);
 
 // In random_flow_matching.cpp.
 void addJoin(RandomFlow& flow);

@@ -32,6 +32,7 @@ private slots:
             {"servers", {"postgres", "pgbouncer", "mariadb", "mysql", "odbc", "odbc-mariadb"}},
             {"values", {"sqlite", "postgres", "mariadb", "mysql", "odbc", "odbc-mariadb"}},
             {"replace", {"postgres", "mariadb", "mysql", "odbc"}},
+            {"loads", {"sqlite", "postgres", "pgbouncer", "mariadb", "mysql", "odbc", "odbc-mariadb"}},
             {"postgres", {"postgres"}},
             {"mysql", {"mariadb", "mysql"}},
             {"only_mariadb", {"mariadb"}},

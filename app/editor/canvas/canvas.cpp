@@ -3,6 +3,7 @@
 #include "app/editor/look/controls.h"
 #include "app/editor/look/theme.h"
 #include "app/editor/model/flow_files.h"
+#include "app/editor/model/inner_types.h"
 
 #include <QApplication>
 #include <QMimeData>
@@ -299,14 +300,17 @@ void Canvas::stepSelection(QPointF direction) {
 }
 
 const NodeType* Canvas::draggedType(const QDropEvent& event) const {
-    return flow_.registry.findNodeType(event.mimeData()->data(nodeTypeMime).toStdString());
+    const std::string key = event.mimeData()->data(nodeTypeMime).toStdString();
+    const std::vector<const NodeType*> types = offeredTypes(flow_.path().toStdString(), flow_.registry);
+    const auto found = std::ranges::find(types, key, [](const NodeType* type) { return keyOfType(*type); });
+    return found == types.end() ? nullptr : *found;
 }
 
 Placement Canvas::dropPlacement(const QDropEvent& event) const {
     const QPointF point = mapToScene(event.position().toPoint());
     const NodeType* type = draggedType(event);
     const std::optional<Edge> wire =
-        type ? scene_->spliceTarget({.type = type->type}, QRectF(point - QPointF(20, 20), QSizeF(40, 40)))
+        type ? scene_->spliceTarget(newNodeOf(*type), QRectF(point - QPointF(20, 20), QSizeF(40, 40)))
              : std::nullopt;
     return {cornerAround(point), {}, wire};
 }

@@ -2,12 +2,15 @@
 
 #include "analysis/diagnosis.h"
 #include "app/editor/canvas/inline_editor.h"
+#include "app/editor/forms/file_dialogs.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/node_entry.h"
 #include "app/editor/model/file_source.h"
 #include "app/editor/model/flow_excerpt.h"
 #include "app/editor/model/flow_files.h"
+#include "app/editor/model/inner_types.h"
 #include "app/editor/model/outside_reach.h"
+#include "app/editor/model/own_flow.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/tidy_layout.h"
 #include "app/editor/model/wording.h"
@@ -38,7 +41,8 @@ CanvasCommands::CanvasCommands(Canvas& canvas, Workspace& workspace)
     connect(&canvas, &Canvas::searchWanted, this, &CanvasCommands::searchNodes);
     connect(&canvas, &Canvas::nodeDropped, this, &CanvasCommands::add);
     connect(&canvas, &Canvas::filesDropped, this, &CanvasCommands::addFiles);
-    connect(&canvas, &Canvas::opened, this, &CanvasCommands::openSelected);
+    connect(&canvas, &Canvas::opened, this,
+            [this] { selectedFlow().isEmpty() ? openSelected() : openFlow_->trigger(); });
     connect(&canvas, &Canvas::matchRateClicked, this, &CanvasCommands::diagnosisWanted);
     connect(&canvas, &Canvas::menuWanted, this, &CanvasCommands::showMenu);
 }
@@ -89,7 +93,15 @@ void CanvasCommands::createActions() {
     ungroup_ = anywhere("Ungrou&p", {}, Qt::CTRL | Qt::SHIFT | Qt::Key_G, [this] {
         flow_.edit("ungroup", [&](FlowEdit& edit) { edit.ungroup(scene_.selection().nodes); });
     });
-    nodeActions << explainMisses_ << disable_ << group_ << ungroup_;
+    makeFlow_ = anywhere("Move to a &Flow of Its Own…", {}, Qt::CTRL | Qt::SHIFT | Qt::Key_M, [this] {
+        chooseFileToSave(&canvas_, "Move the selection to a new flow",
+                         pathText(flow_.folder() / (std::string("part") + flowSuffix)),
+                         {QString("Flows (*%1)").arg(flowSuffix)},
+                         [this](const QString& path) { moveSelectionTo(path); });
+    });
+    openFlow_ = anywhere("&Open Its Flow", {}, Qt::CTRL | Qt::Key_Return,
+                         [this] { emit flowWanted(selectedFlow()); });
+    nodeActions << explainMisses_ << disable_ << group_ << ungroup_ << makeFlow_ << openFlow_;
 }
 
 void CanvasCommands::enableActions() {
@@ -107,6 +119,8 @@ void CanvasCommands::enableActions() {
     disable_->setEnabled(!nodes.empty());
     disable_->setText(areDisabled(flow_.document(), nodes) ? "&Enable" : "Disabl&e");
     group_->setEnabled(!nodes.empty());
+    makeFlow_->setEnabled(!nodes.empty());
+    openFlow_->setEnabled(!selectedFlow().isEmpty());
     ungroup_->setEnabled(std::ranges::any_of(flow_.document().groups, [&](const Group& group) {
         return std::ranges::any_of(group.nodes, isSelected);
     }));
@@ -146,15 +160,15 @@ Placement CanvasCommands::placementBySelection() const {
 
 bool CanvasCommands::fits(const NodeType& type, const Placement& placement) const {
     if (placement.spliceInto)
-        return canSplice(flow_.document(), flow_.registry, {.type = type.type}, *placement.spliceInto);
+        return canSplice(flow_.document(), flow_.registry, newNodeOf(type), *placement.spliceInto);
     return !placement.from || fittingPort(type, *placement.from, scene_.portOf(*placement.from).kind);
 }
 
 void CanvasCommands::searchNodes(const Placement& placement) {
     std::vector<ListEntry> entries;
-    for (const NodeType& type : flow_.registry.nodeTypes()) {
-        if (fits(type, placement))
-            entries.push_back(entryFor(type, [this, &type, placement] { add(type, placement); }));
+    for (const NodeType* type : offeredTypes(flow_.path().toStdString(), flow_.registry)) {
+        if (fits(*type, placement))
+            entries.push_back(entryFor(*type, [this, type, placement] { add(*type, placement); }));
     }
     const QString prompt =
         placement.spliceInto ? "Insert a node into the wire"
@@ -185,7 +199,7 @@ void CanvasCommands::add(const NodeType& type, const Placement& placement) {
 
 void CanvasCommands::addFiles(const QStringList& paths, QPointF corner) {
     if (paths.size() == 1 && paths.front().endsWith(flowSuffix))
-        return emit flowFileDropped(paths.front());
+        return emit flowWanted(paths.front());
     fileJob_.start(
         [this, paths, corner, registry = &flow_.registry,
          environment = workspace_.previewEnvironment()](const LatestJob::Ticket& ticket) {
@@ -216,6 +230,38 @@ void CanvasCommands::openSelected() {
         emit configureWanted(node->id);
     else
         renameSelected();
+}
+
+QString CanvasCommands::selectedFlow() const {
+    const auto* item = scene_.soleSelected<NodeItem>();
+    const NodeEntry* node = item ? flow_.document().findNode(item->id) : nullptr;
+    const QString path =
+        node ? toQt(innerFlowOf(flow_.document(), *node, flow_.registry).string()) : QString();
+    return QFileInfo(path).isFile() ? path : QString();
+}
+
+void CanvasCommands::moveSelectionTo(const QString& path) {
+    if (QFileInfo(path) == QFileInfo(flow_.path()) ||
+        reachOf(flow_.document(), flow_.registry).flows.contains(path))
+        return canvas_.say("That is this flow, or one that it uses. Choose another name.");
+    const auto move = [this, path, selection = scene_.selection(),
+                       shown = flow_.snapshot()](const Plan& plan) {
+        if (shown != flow_.snapshot())
+            return canvas_.say("The flow has changed meanwhile, so nothing was moved.");
+        std::string id;
+        flow_.edit("move to a flow", [&](FlowEdit& edit) {
+            id = moveToOwnFlow(edit, selection, path.toStdString(), plan);
+            if (flow_.isTrusted())
+                rememberTrust(path, reachOf(reachOf(edit.flow, edit.registry).flows[path], edit.registry));
+        });
+        canvas_.goTo(id);
+    };
+    fileJob_.start(
+        [move, flow = workspace_.flowToShow(), registry = &flow_.registry,
+         environment = workspace_.previewEnvironment()](const LatestJob::Ticket& ticket) {
+            ticket.deliver([move, plan = bindFlow(flow, *registry, environment)] { move(plan); });
+        },
+        [this](const QString& why) { canvas_.say(capitalised(why)); });
 }
 
 void CanvasCommands::renameSelected() {

@@ -26,7 +26,7 @@ public:
 signals:
     void configureWanted(const std::string& node);
     void diagnosisWanted(const std::string& node);
-    void flowFileDropped(const QString& path);
+    void flowWanted(const QString& path);
 
 private:
     void createActions();
@@ -42,6 +42,9 @@ private:
     void addNoteAtHand();
 
     void openSelected();
+    /// The file of the flow that the one selected node uses, or empty.
+    QString selectedFlow() const;
+    void moveSelectionTo(const QString& path);
     void renameSelected();
     void toggleSelected();
     void groupSelected();
@@ -64,6 +67,8 @@ private:
     QAction* explainMisses_ = nullptr;
     QAction* disable_ = nullptr;
     QAction* group_ = nullptr;
+    QAction* makeFlow_ = nullptr;
+    QAction* openFlow_ = nullptr;
     QAction* ungroup_ = nullptr;
     QList<QAction*> needSelection_;
     QList<QAction*> needOneItem_;

@@ -1,6 +1,7 @@
 #include "app/editor/canvas/flow_scene.h"
 
 #include "analysis/diagnosis.h"
+#include "app/editor/model/inner_types.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
 #include "runtime/plan/disabled_nodes.h"
@@ -87,7 +88,7 @@ void FlowScene::followNodes() {
         }
         item->setPos(positionOf(node));
         item->restyle([&](NodeItem::Look& look) {
-            look.type = flow_.registry.findNodeType(node.type);
+            look.type = typeOfNode(flow_.document(), node, flow_.registry);
             look.name = toQt(node.shownName());
             look.isLeftOut = hasDisabled && !enabled.findNode(node.id);
             look.subtitle =

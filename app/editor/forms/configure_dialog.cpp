@@ -6,6 +6,7 @@
 #include "app/editor/forms/list_field.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/icons.h"
+#include "app/editor/model/inner_types.h"
 #include "app/editor/model/wording.h"
 #include "runtime/plan/binder.h"
 #include "runtime/plan/disabled_nodes.h"
@@ -45,9 +46,9 @@ void findDialogRows(const NodeQuestion& question, const Plan& plan, const NodeFa
 ConfigureDialog::ConfigureDialog(Workspace& workspace, const std::string& node, const std::string& setting,
                                  QWidget* parent)
     : QDialog(parent), workspace_(workspace), context_(workspace.flow),
-      type_(context_.registry.findNodeType(context_.flow.findNode(node)->type)), name_(new QLineEdit),
-      refusal_(wrappedLabel({}, "error")), preview_(new RowsPane(workspace.flow.registry)),
-      suggestions_(new SuggestionBar(workspace)) {
+      type_(typeOfNode(context_.flow, *context_.flow.findNode(node), context_.registry)),
+      name_(new QLineEdit), refusal_(wrappedLabel({}, "error")),
+      preview_(new RowsPane(workspace.flow.registry)), suggestions_(new SuggestionBar(workspace)) {
     context_.owner = node;
     context_.editConnections = [this](const auto& id, const auto& chosen) { editConnections(id, chosen); };
     context_.environment = [this] { return workspace_.previewEnvironment(); };

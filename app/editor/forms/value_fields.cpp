@@ -221,6 +221,13 @@ private:
     QStringList offered() const {
         if (setting.kind == SettingKind::Column)
             return toQtList(namesOf(context.scopeOf(setting).schema));
+        if (setting.namesNode) {
+            QStringList ids;
+            for (const NodeEntry& node : context.flow.nodes)
+                ids << toQt(node.id);
+            ids.removeAll(toQt(context.owner));
+            return ids;
+        }
         QStringList names =
             toQtList(setting.kind == SettingKind::Table ? context.facts.tables : setting.choices);
         for (const Json::Member& connection : context.flow.connections.members()) {
@@ -240,11 +247,14 @@ private:
         if (!box_->isEditable() && !items.contains(shown))
             items.prepend(shown);
         box_->clear();
-        for (const QString& item : items)
-            box_->addItem(item.isEmpty() && !setting.choiceLabels.empty()
+        for (const QString& item : items) {
+            const NodeEntry* node = setting.namesNode ? context.flow.findNode(item.toStdString()) : nullptr;
+            box_->addItem(node ? toQt(node->shownName())
+                          : item.isEmpty() && !setting.choiceLabels.empty()
                               ? "Not chosen"
                               : labelOfChoice(setting, item.toStdString()),
                           item);
+        }
         box_->setCurrentIndex(static_cast<int>(items.indexOf(shown)));
         if (box_->isEditable()) {
             box_->setEditText(shown);
@@ -297,6 +307,8 @@ SettingField* makeValueField(const SettingField::Seed& seed) {
     case SettingKind::Connection:
         return new PickerField(seed);
     default:
+        if (seed.setting.namesNode)
+            return new PickerField(seed);
         return new LineField(seed, seed.setting.kind != SettingKind::Text);
     }
 }

@@ -1,13 +1,29 @@
 #include "app/editor/jobs/finding.h"
 
 #include "app/editor/model/wording.h"
+#include "runtime/plan/inner_flows.h"
 
 namespace rowflow {
 namespace {
 
+/// What is found within an inner flow is shown at the node that uses it, since only that is on the canvas.
+Finding atOwnNode(Finding finding, const Plan& plan, size_t node) {
+    if (plan.nodes[node].scope == 0)
+        return finding;
+    std::string id = finding.node;
+    for (size_t end = 0; (end = finding.node.find(innerIdSeparator, end + 1)) != std::string::npos;) {
+        id = finding.node.substr(0, end);
+        if (plan.findNode(id))
+            break;
+    }
+    return {id, "", toQt(plan.nodes[node].name) + ": " + finding.message, finding.severity};
+}
+
 Finding findingAt(const Plan& plan, size_t node, const std::string& text, Finding::Severity severity) {
     ScreenText shown = inScreenWords(text, plan, node);
-    return {plan.nodes[node].id, "", capitalised(shown.text), severity, {}, std::move(shown.remedies)};
+    return atOwnNode(
+        {plan.nodes[node].id, "", capitalised(shown.text), severity, {}, std::move(shown.remedies)}, plan,
+        node);
 }
 
 }
@@ -26,12 +42,10 @@ Finding findingOf(const Problem& problem, const Plan& plan) {
         std::erase(message.fix, '`');
     }
     ScreenText shown = inScreenWords(message.withExcerpt(), plan, *node, message.setting);
-    return {problem.node,
-            message.setting,
-            capitalised(shown.text),
-            Finding::Severity::Failure,
-            labelOfPlace(type->settings, message.setting),
-            std::move(shown.remedies)};
+    return atOwnNode({problem.node, message.setting, capitalised(shown.text),
+                      problem.awaitsRun ? Finding::Severity::Note : Finding::Severity::Failure,
+                      labelOfPlace(type->settings, message.setting), std::move(shown.remedies)},
+                     plan, *node);
 }
 
 std::vector<Finding> findingsOf(const std::vector<Problem>& problems, const Plan& plan) {

@@ -1,6 +1,7 @@
 #include "app/editor/jobs/runner.h"
 
 #include "app/editor/model/wording.h"
+#include "app/run_history.h"
 #include "runtime/plan/binder.h"
 
 namespace rowflow {
@@ -10,12 +11,23 @@ namespace {
 std::vector<Finding> leaveOutLooseNodes(FlowDocument& flow, const Plan& plan) {
     std::set<std::string> loose;
     for (const Problem& problem : plan.problems) {
-        if (flow.findNode(problem.node))
+        // One that needs no wire, such as a Run SQL, is a step of the flow as it is.
+        const std::optional<size_t> node = plan.findNode(problem.node);
+        const NodeType* type = node ? plan.nodes[*node].type : nullptr;
+        const bool standsAlone =
+            type && type->role != Role::Source && std::ranges::all_of(type->inputs, &Port::optional);
+        if (flow.findNode(problem.node) && !standsAlone)
             loose.insert(problem.node);
     }
     for (const Edge& edge : flow.edges) {
         loose.erase(edge.from.node);
         loose.erase(edge.to.node);
+    }
+    for (const NodeEntry& node : flow.nodes) {
+        for (const std::string& earlier : afterOf(node)) {
+            loose.erase(earlier);
+            loose.erase(node.id);
+        }
     }
     if (loose.size() == flow.nodes.size())
         return {};
@@ -69,13 +81,25 @@ void Runner::run() {
     emit changed();
     job_.start(
         [this, flow = workspace_.flowToShow(), registry = &workspace_.flow.registry,
-         environment = workspace_.runEnvironment()](const LatestJob::Ticket& ticket) mutable {
+         environment = workspace_.runEnvironment(),
+         isSaved = !workspace_.flow.path().isEmpty()](const LatestJob::Ticket& ticket) mutable {
+            StateLock lock = StateLock::forRun(environment);
+            if (isSaved && !lock.tryToTake())
+                throw RunError("Another run of this flow is under way. Run it when that has ended.");
             auto plan = std::make_shared<const Plan>(bindFirstStage(flow, *registry, environment));
             const std::vector<Finding> leftOut = leaveOutLooseNodes(flow, *plan);
             if (!leftOut.empty())
                 plan = std::make_shared<const Plan>(bindFirstStage(flow, *registry, environment));
             ticket.deliver([this, plan] { plan_ = plan; });
-            ticket.deliver([this, report = ticket.execute(*plan, {}), leftOut] { finish(report, leftOut); });
+            const RunReport report = ticket.execute(*plan, {});
+            const std::string warning =
+                isSaved ? RunHistory(environment).add(report.plan ? *report.plan : *plan, report) : "";
+            lock.release();
+            ticket.deliver([this, report, leftOut, warning] {
+                if (!warning.empty())
+                    findings_.push_back({"", "", toQt(warning), Finding::Severity::Warning});
+                finish(report, leftOut);
+            });
         },
         [this](const QString& message) {
             plan_ = std::make_shared<Plan>();
@@ -106,7 +130,10 @@ void Runner::finish(const RunReport& report, const std::vector<Finding>& leftOut
     if (report.plan)
         plan_ = report.plan;
     if (report.status != RunStatus::Cancelled)
-        findings_ = findingsOf(report.problems, *plan_);
+        addFindings(findings_, findingsOf(report.problems, *plan_));
+    const std::vector<std::string> irreversible = irreversibleOf(*plan_, report);
+    for (const std::string& done : irreversible)
+        findings_.push_back({"", "", "Not taken back: " + toQt(done), Finding::Severity::Warning});
     findings_.insert(findings_.end(), leftOut.begin(), leftOut.end());
     std::vector<NodeCounts> counts;
     for (const NodeReport& node : report.nodes) {
@@ -130,6 +157,8 @@ void Runner::finish(const RunReport& report, const std::vector<Finding>& leftOut
     running_ = false;
     outcome_ = report.status;
     status_ = outcomeText(report);
+    if (!irreversible.empty())
+        status_ += " What it had sent stays sent.";
     if (!leftOut.empty())
         status_ += " Left out " + counted(leftOut.size(), "unfinished node") + '.';
     emit changed();

@@ -4,6 +4,7 @@
 #include "app/editor/jobs/remembered_connection.h"
 #include "app/editor/model/outside_reach.h"
 #include "app/process.h"
+#include "app/run_history.h"
 #include "runtime/run/result_cache.h"
 #include "runtime/run/row_store.h"
 
@@ -35,6 +36,16 @@ Workspace::Workspace(const Registry& registry, Keychain keychain)
 
 Environment Workspace::runEnvironment(const TypedSecrets& typed) const {
     Environment environment = environmentFor(flow.folder() / "");
+    if (!flow.path().isEmpty())
+        environment.flowFiles = {flow.path().toStdString()};
+    environment.lastRun = flow.path().isEmpty() ? nullptr : RunHistory(environment).lastRunReader();
+    environment.showsInnerOutputs = true;
+    environment.trustsFlow = [&registry = flow.registry](const std::filesystem::path& path,
+                                                         FlowDocument inner) {
+        inner.origin.folder = path.parent_path();
+        const OutsideReach reach = reachOf(inner, registry);
+        return reach.items.isEmpty() || wasTrusted(toQt(path.string()), reach);
+    };
     environment.hasStandardStreams = false;
     environment.trusted = flow.isTrusted();
     environment.readSecret = [vault = vault_, typed](const std::string& name) {

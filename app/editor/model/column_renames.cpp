@@ -1,10 +1,12 @@
 #include "app/editor/model/column_renames.h"
 
+#include "app/editor/model/inner_types.h"
 #include "app/editor/model/setting_renamer.h"
 #include "nodes/traits/goes_by_column_names.h"
 #include "runtime/flow/literal_setting.h"
 #include "runtime/flow/reach.h"
 #include "runtime/plan/binder.h"
+#include "runtime/plan/flow_traits.h"
 #include "runtime/plan/table_from_input.h"
 #include "runtime/text/ascii.h"
 
@@ -47,7 +49,8 @@ public:
     FollowedRenames follow() {
         const NodeEntry* edited = soleEditedNode();
         const NodeType* type = edited ? registry_.findNodeType(edited->type) : nullptr;
-        if (!type || type->role != Role::Transform || type->inputs.empty())
+        if (!type || type->role != Role::Transform || type->inputs.empty() ||
+            !innerFlowOf(after_, *edited, registry_).empty())
             return {};
         const NodeEntry node = *edited;
         const NodeEntry* earlier = before_.findNode(node.id);
@@ -64,7 +67,8 @@ public:
         earlier ? mapEdited(node, *type) : mapInserted(node.id, *type);
         const std::set<std::string> later = reachedFrom(after_, node.id);
         for (const PlannedNode& old : old_.nodes) {
-            if (old.id != node.id && later.contains(old.id) && old.bound && new_.findNode(old.id))
+            if (old.id != node.id && later.contains(old.id) && old.bound && new_.findNode(old.id) &&
+                !old.type->traits.find<JoinsFlows>())
                 followAt(old);
         }
         return followed_;

@@ -1,5 +1,6 @@
 #include "app/editor/model/flow_edits.h"
 
+#include "app/editor/model/inner_types.h"
 #include "app/editor/model/lookup_uses.h"
 #include "app/editor/model/screen_words.h"
 #include "app/editor/model/setting_values.h"
@@ -23,7 +24,7 @@ void renameEntry(Json& entries, std::string_view noun, const std::string& name, 
 const Port* declaredPort(const FlowDocument& flow, const Registry& registry, const PortName& name,
                          bool isInput) {
     const NodeEntry* node = flow.findNode(name.node);
-    const NodeType* type = node ? registry.findNodeType(node->type) : nullptr;
+    const NodeType* type = node ? typeOfNode(flow, *node, registry) : nullptr;
     if (!type)
         return nullptr;
     const std::vector<Port>& ports = isInput ? type->inputs : type->outputs;
@@ -122,6 +123,18 @@ bool sameLogic(const FlowDocument& one, const FlowDocument& other) {
            std::ranges::equal(one.nodes, other.nodes, {}, logic, logic);
 }
 
+void changeAfter(NodeEntry& node, const std::function<std::string(const std::string& id)>& change) {
+    const std::vector<std::string> before = afterOf(node);
+    std::vector<std::string> after;
+    for (const std::string& id : before) {
+        if (std::string changed = change(id); !changed.empty() && std::ranges::count(after, changed) == 0)
+            after.push_back(std::move(changed));
+    }
+    if (after != before)
+        after.empty() ? node.config.remove("after")
+                      : void(node.config.set("after", Json::array({after.begin(), after.end()})));
+}
+
 std::string freeName(const std::string& stem, std::string_view separator,
                      const std::function<bool(const std::string&)>& isTaken) {
     if (!isTaken(stem))
@@ -158,7 +171,9 @@ std::string FlowEdit::add(NodeEntry node) {
 }
 
 std::string FlowEdit::add(const NodeType& type, Position position) {
-    return add({type.type, type.type, type.title, position});
+    NodeEntry node = newNodeOf(type);
+    node.position = position;
+    return add(std::move(node));
 }
 
 void FlowEdit::rename(const std::string& id, const std::string& name) {
@@ -270,6 +285,8 @@ void FlowEdit::remove(const Selection& selection, bool heal) {
             selection.nodes.contains(edge.to.node))
             unwire(edge);
     }
+    for (NodeEntry& node : flow.nodes)
+        changeAfter(node, [&](const std::string& id) { return selection.nodes.contains(id) ? "" : id; });
     ungroup(selection.nodes);
     for (auto note = selection.notes.rbegin(); note != selection.notes.rend(); ++note)
         flow.notes.erase(flow.notes.begin() + static_cast<ptrdiff_t>(*note));

@@ -40,6 +40,9 @@ std::set<Edge> danglingEdges(const FlowDocument& flow);
 /// Whether the two differ at most in positions, notes and groups.
 bool sameLogic(const FlowDocument& one, const FlowDocument& other);
 
+/// Puts another id in the place of each in the node's `after`, or none for an empty one.
+void changeAfter(NodeEntry& node, const std::function<std::string(const std::string& id)>& change);
+
 /// `stem`, or else `stem`, `separator` and the first number that makes it free.
 std::string freeName(const std::string& stem, std::string_view separator,
                      const std::function<bool(const std::string&)>& isTaken);

@@ -53,7 +53,7 @@ void insertLookups(FlowEdit& edit, FlowDocument& excerpt) {
 }
 
 FlowDocument excerptOf(const FlowDocument& flow, const Registry& registry, const Selection& selection) {
-    FlowDocument excerpt;
+    FlowDocument excerpt{.origin = flow.origin};
     std::ranges::copy_if(flow.nodes, std::back_inserter(excerpt.nodes),
                          [&](const NodeEntry& node) { return selection.nodes.contains(node.id); });
     std::ranges::copy_if(flow.edges, std::back_inserter(excerpt.edges), [&](const Edge& edge) {
@@ -106,6 +106,7 @@ void removeCredentials(FlowDocument& flow, const Registry& registry) {
 }
 
 Selection insertExcerpt(FlowEdit& edit, FlowDocument excerpt, QPointF corner) {
+    excerpt.origin = edit.flow.origin;
     placeMissing(excerpt, edit.registry);
     const QPointF offset = corner - boundsOf(excerpt, edit.registry).topLeft();
     for (const auto& [name, value] : excerpt.parameters.members()) {
@@ -128,6 +129,13 @@ Selection insertExcerpt(FlowEdit& edit, FlowDocument excerpt, QPointF corner) {
     std::map<std::string, std::string> ids;
     for (const NodeEntry& node : excerpt.nodes)
         added.nodes.insert(ids[node.id] = edit.add(node));
+    for (const std::string& id : added.nodes) {
+        changeAfter(*edit.flow.findNode(id), [&](const std::string& earlier) {
+            return ids.contains(earlier)                                           ? ids[earlier]
+                   : edit.flow.findNode(earlier) && !added.nodes.contains(earlier) ? earlier
+                                                                                   : "";
+        });
+    }
     for (const Edge& edge : excerpt.edges) {
         if (ids.contains(edge.from.node) && ids.contains(edge.to.node))
             edit.flow.edges.push_back(

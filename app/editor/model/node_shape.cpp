@@ -1,5 +1,7 @@
 #include "app/editor/model/node_shape.h"
 
+#include "app/editor/model/inner_types.h"
+
 #include <cmath>
 
 namespace rowflow {
@@ -89,12 +91,12 @@ std::map<std::string, NodeShape> shapesOf(const FlowDocument& flow, const Regist
     }
     std::map<std::string, NodeShape> shapes;
     for (const NodeEntry& node : flow.nodes)
-        shapes[node.id] = makeShape(node, registry.findNodeType(node.type), std::move(wired[node.id]));
+        shapes[node.id] = makeShape(node, typeOfNode(flow, node, registry), std::move(wired[node.id]));
     return shapes;
 }
 
 NodeShape shapeOf(const FlowDocument& flow, const Registry& registry, const NodeEntry& node) {
-    return shapesOf({.nodes = {node}, .edges = flow.edges}, registry).at(node.id);
+    return shapesOf({.nodes = {node}, .edges = flow.edges, .origin = flow.origin}, registry).at(node.id);
 }
 
 QPointF positionOf(const NodeEntry& node) {

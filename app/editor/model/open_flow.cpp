@@ -100,6 +100,7 @@ QString OpenFlow::title() const {
 }
 
 void OpenFlow::start(FlowDocument flow, const QString& path, std::filesystem::path folder, std::string text) {
+    flow.origin.folder = folder;
     placedOnOpening_.clear();
     for (const NodeEntry& node : flow.nodes) {
         if (!node.position)
@@ -189,8 +190,12 @@ void OpenFlow::saveAs(const QString& path) {
 
 void OpenFlow::setTrusted(bool trusted) {
     trusted_ = trusted;
-    if (trusted)
-        rememberTrust(path_, reachOf(*document_, registry));
+    if (trusted) {
+        const OutsideReach reach = reachOf(*document_, registry);
+        rememberTrust(path_, reach);
+        for (const auto& [path, inner] : reach.flows)
+            rememberTrust(path, reachOf(inner, registry));
+    }
     emit logicChanged();
 }
 

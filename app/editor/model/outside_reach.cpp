@@ -1,5 +1,6 @@
 #include "app/editor/model/outside_reach.h"
 
+#include "app/editor/model/inner_types.h"
 #include "app/editor/model/wording.h"
 #include "plugins/plugin_loader.h"
 
@@ -41,11 +42,9 @@ QString addressOf(const ConnectionType& type, const Json& config) {
     return {};
 }
 
-}
-
-OutsideReach reachOf(const FlowDocument& flow, const Registry& registry) {
-    OutsideReach reach;
-    std::string servers;
+/// `servers` gets the settings that the fingerprint depends on.
+void addReachOf(const FlowDocument& flow, const Registry& registry, OutsideReach& reach,
+                std::string& servers) {
     for (const auto& [id, config] : flow.connections.members()) {
         const ConnectionType* type = registry.findConnectionType(config["type"].text());
         if (type && type->isLocal)
@@ -71,6 +70,21 @@ OutsideReach reachOf(const FlowDocument& flow, const Registry& registry) {
         }
     }
     servers += fmt::to_string(fmt::join(pluginNodes, ""));
+    for (const NodeEntry& node : flow.nodes) {
+        const std::filesystem::path path = innerFlowOf(flow, node, registry);
+        try {
+            if (!path.empty() && !reach.flows.contains(toQt(path.string()))) {
+                FlowDocument& inner = reach.flows[toQt(path.string())] = loadFlow(path);
+                inner.origin.folder = path.parent_path();
+                addReachOf(inner, registry, reach, servers);
+            }
+        } catch (const Error&) {
+            // What cannot be read is not used.
+            continue;
+        }
+        if (!path.empty() && !servers.empty())
+            servers += node.config["parameters"].compact();
+    }
     // A parameter can stand for a server's address.
     if (!servers.empty())
         servers += flow.parameters.compact();
@@ -78,6 +92,14 @@ OutsideReach reachOf(const FlowDocument& flow, const Registry& registry) {
         collectReferences(*part, reach);
     for (const NodeEntry& node : flow.nodes)
         collectReferences(node.config, reach);
+}
+
+}
+
+OutsideReach reachOf(const FlowDocument& flow, const Registry& registry) {
+    OutsideReach reach;
+    std::string servers;
+    addReachOf(flow, registry, reach, servers);
     reach.items.removeDuplicates();
     reach.fingerprint = digestOf(reach.items.join('\n') + toQt(servers));
     return reach;

@@ -14,6 +14,8 @@ struct OutsideReach {
     std::set<std::string> secrets;
     /// Differs whenever one of these, or a setting of one of the servers or plugins' nodes, does.
     QString fingerprint;
+    /// Those that it uses, directly or not, by their paths. What they touch counts as its own.
+    std::map<QString, FlowDocument> flows;
 };
 
 OutsideReach reachOf(const FlowDocument& flow, const Registry& registry);

@@ -104,6 +104,7 @@ std::string pathFrom(const std::filesystem::path& folder, const std::filesystem:
 
 void rebasePaths(FlowDocument& flow, const Registry& registry, const std::filesystem::path& from,
                  const std::filesystem::path& to) {
+    flow.origin.folder = to;
     if (from == to)
         return;
     forEachValue(flow, registry, [&](const Setting& setting, Json& value) {

@@ -3,6 +3,7 @@
 #include "app/editor/canvas/canvas.h"
 #include "app/editor/look/controls.h"
 #include "app/editor/look/node_entry.h"
+#include "app/editor/model/inner_types.h"
 
 #include <QDrag>
 #include <QMimeData>
@@ -27,7 +28,7 @@ protected:
 
 }
 
-NodePalette::NodePalette(const Registry& registry) : registry_(registry), list_(new TypeList) {
+NodePalette::NodePalette(const OpenFlow& flow) : flow_(flow), list_(new TypeList) {
     setRole(list_, "side");
     list_->setAccessibleName("Nodes");
     list_->setIconSize({24, 24});
@@ -41,7 +42,14 @@ NodePalette::NodePalette(const Registry& registry) : registry_(registry), list_(
     auto* column = makeLayout<QVBoxLayout>(this, {10, 10, 10, 0}, 4);
     column->addWidget(search);
     column->addWidget(list_, 1);
-    fill({});
+    const auto refill = [this, search] {
+        std::vector<const NodeType*> types = offeredTypes(flow_.path().toStdString(), flow_.registry);
+        if (std::exchange(types_, types) != types)
+            fill(search->text());
+    };
+    refill();
+    connect(&flow, &OpenFlow::fileChanged, this, refill);
+    connect(&flow, &OpenFlow::logicChanged, this, refill);
     connect(search, &QLineEdit::textChanged, this, &NodePalette::fill);
     connect(search, &QLineEdit::returnPressed, this, [this, search] {
         choose(list_->currentItem());
@@ -52,15 +60,16 @@ NodePalette::NodePalette(const Registry& registry) : registry_(registry), list_(
 
 void NodePalette::fill(const QString& query) {
     std::vector<std::string> categories;
-    for (const NodeType& type : registry_.nodeTypes()) {
-        if (std::ranges::count(categories, type.category) == 0)
-            categories.push_back(type.category);
+    for (const NodeType* type : types_) {
+        if (std::ranges::count(categories, type->category) == 0)
+            categories.push_back(type->category);
     }
     list_->clear();
     std::map<int, QListWidgetItem*> firstOfRank;
     for (const std::string& category : categories) {
         QListWidgetItem* heading = nullptr;
-        for (const NodeType& type : registry_.nodeTypes()) {
+        for (const NodeType* offered : types_) {
+            const NodeType& type = *offered;
             const std::optional<int> rank =
                 type.category == category ? searchRank(entryFor(type), query) : std::nullopt;
             if (!rank)
@@ -73,7 +82,7 @@ void NodePalette::fill(const QString& query) {
                 heading->setSizeHint({0, 30});
             }
             auto* item = new QListWidgetItem(nodeIcon(&type), toQt(type.title), list_);
-            item->setData(Qt::UserRole, toQt(type.type));
+            item->setData(Qt::UserRole, toQt(keyOfType(type)));
             item->setToolTip(helpMarkup(type.summary));
             firstOfRank.emplace(*rank, item);
         }
@@ -82,8 +91,11 @@ void NodePalette::fill(const QString& query) {
 }
 
 void NodePalette::choose(const QListWidgetItem* item) {
-    if (item)
-        emit chosen(registry_.nodeType(item->data(Qt::UserRole).toString().toStdString()));
+    const auto found = std::ranges::find_if(types_, [&](const NodeType* type) {
+        return item && item->data(Qt::UserRole) == toQt(keyOfType(*type));
+    });
+    if (found != types_.end())
+        emit chosen(**found);
 }
 
 }

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "runtime/plan/registry.h"
+#include "app/editor/model/open_flow.h"
 
 #include <QListWidget>
 
 namespace rowflow {
 
-/// The node types by category, to search and to drag onto the canvas.
+/// The node types by category, and the other flows of the folder, to search and to drag onto the canvas.
 class NodePalette : public QWidget {
     Q_OBJECT
 public:
-    explicit NodePalette(const Registry& registry);
+    explicit NodePalette(const OpenFlow& flow);
 
 signals:
     /// By Enter or a double click.
@@ -20,7 +20,8 @@ private:
     void fill(const QString& query);
     void choose(const QListWidgetItem* item);
 
-    const Registry& registry_;
+    const OpenFlow& flow_;
+    std::vector<const NodeType*> types_;
     QListWidget* list_;
 };
 

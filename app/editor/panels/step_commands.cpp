@@ -2,11 +2,13 @@
 
 #include "analysis/key_suggestions.h"
 #include "analysis/results/cell_conditions.h"
+#include "analysis/testing/test_run.h"
 #include "app/editor/forms/file_dialogs.h"
 #include "app/editor/grid/cell_painting.h"
 #include "app/editor/jobs/port_rows.h"
 #include "app/editor/model/column_renames.h"
 #include "app/editor/model/column_steps.h"
+#include "app/editor/model/flow_files.h"
 #include "app/editor/model/setting_values.h"
 #include "app/editor/model/wording.h"
 #include "nodes/traits/matches_keys.h"
@@ -270,9 +272,40 @@ void StepCommands::chooseWriter() {
         [this](const QString& path) { addWriter(path); }, false);
 }
 
+void StepCommands::chooseTest() {
+    const OpenFlow& flow = workspace_.flow;
+    const std::optional<PortName> port = previewer_.watchedOutput();
+    if (!port)
+        return showMessage(rows_.window(), "No rows are on show",
+                           "Select the node whose rows the test is to expect.");
+    if (flow.path().isEmpty() || flow.isModified())
+        return showMessage(rows_.window(), "Save the flow first", "A test runs the flow as its file has it.");
+    const QString stem = flow.path().section(flowSuffix, 0, 0);
+    const QString ending = toQt(std::string(FlowTest::ending));
+    chooseFileToSave(&rows_, "Make a test of these rows", stem + ending, {"Tests (*" + ending + ')'},
+                     [this, port = *port](const QString& path) { addTest(path, port); });
+}
+
+void StepCommands::addTest(const QString& path, const PortName& port) {
+    Environment environment = workspace_.runEnvironment();
+    const Json entered = workspace_.enteredParameters();
+    for (const auto& [name, value] : entered.members())
+        environment.parameters[name] = value.text();
+    filesJob_.start(
+        [this, path, port, environment, flow = workspace_.flow.snapshot(),
+         registry = &workspace_.flow.registry](const LatestJob::Ticket& ticket) {
+            makeTest(path.toStdString(), *flow, port, *registry, environment);
+            ticket.deliver([this, path] {
+                rows_.say("Wrote " + QFileInfo(path).fileName() +
+                          ", with the first rows of the sources. Run it with flowrun test.");
+            });
+        },
+        [this](const QString& why) { showMessage(rows_.window(), "No test was made", capitalised(why)); });
+}
+
 void StepCommands::addWriter(const QString& path) {
     const OpenFlow& flow = workspace_.flow;
-    const NodeType* type = writerFor(path.toStdString(), flow.registry);
+    const NodeType* type = nodeForFile(path.toStdString(), Role::Sink, flow.registry);
     const std::optional<PortName> port = previewer_.watchedOutput();
     if (!type || !port)
         return showMessage(rows_.window(), "No node writes such a file",

@@ -16,6 +16,8 @@ public:
     /// The nodes that give the rows as the view has them.
     void addArrangement();
     void chooseWriter();
+    /// Asks where to put a test of the watched port, and writes it.
+    void chooseTest();
     /// What was decided for the user about the last step, while that is watched and unchanged.
     QString remark() const;
 
@@ -41,6 +43,7 @@ private:
                    const std::string& table);
     void askForName(size_t column);
     void addWriter(const QString& path);
+    void addTest(const QString& path, const PortName& port);
 
     Workspace& workspace_;
     Previewer& previewer_;

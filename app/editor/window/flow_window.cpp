@@ -52,7 +52,7 @@ FlowWindow::FlowWindow(FlowTabs& tabs, const Registry& registry, Keychain keycha
     connect(flow, &OpenFlow::replaced, this, [this] { showPage(workArea_); });
     const auto open = [this](const QString& path) { tabs_.open(path); };
     connect(files_.newFlow, &QAction::triggered, this, [this] { tabs_.vacantPage().workspace.flow.clear(); });
-    connect(workArea_->commands, &CanvasCommands::flowFileDropped, this, open);
+    connect(workArea_->commands, &CanvasCommands::flowWanted, this, open);
     connect(welcome_, &WelcomePage::newWanted, files_.newFlow, &QAction::trigger);
     connect(welcome_, &WelcomePage::openWanted, files_.openFlow, &QAction::trigger);
     connect(welcome_, &WelcomePage::fileChosen, this, open);
@@ -182,6 +182,8 @@ void FlowWindow::addFlowMenu() {
     menu->addActions({commands.addNode, commands.addNote, commands.tidy, commands.removeDangling});
     menu->addSeparator();
     menu->addActions({connections_, lookups_, settings});
+    menu->addAction("Make a &Test of These Rows…", this,
+                    [this] { workArea_->results->data->steps->chooseTest(); });
     editingOnly_ << menu->menuAction() << connections_ << lookups_;
 }
 

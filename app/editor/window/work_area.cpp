@@ -10,7 +10,7 @@
 namespace rowflow {
 
 WorkArea::WorkArea(Workspace& workspace, Previewer& previewer, Runner& runner)
-    : nodePalette(new NodePalette(workspace.flow.registry)), canvas(new Canvas(workspace.flow)),
+    : nodePalette(new NodePalette(workspace.flow)), canvas(new Canvas(workspace.flow)),
       commands(new CanvasCommands(*canvas, workspace)),
       results(new ResultsPanel(workspace, previewer, runner)), workspace_(workspace) {
     auto* right = new QSplitter(Qt::Vertical);

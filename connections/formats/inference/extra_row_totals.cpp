@@ -217,7 +217,7 @@ void ExtraRowFinder::settleLatest() {
     if (latest_.isLabelled) {
         if (latest_.isSuspect || latest_.outweighsOthers || match.digits > 2)
             doubt(latest_.row, totalsKind,
-                  (latest_.isSuspect && latest_.outweighsOthers && match.rows > 0) || match.digits > 2
+                  (latest_.isSuspect && match.isOutsized && match.rows > 0) || match.digits > 2
                       ? Doubt::Split
                       : Doubt::Slight);
         return;

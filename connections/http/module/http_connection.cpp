@@ -3,6 +3,7 @@
 #include "connections/http/module/paged_table.h"
 #include "connections/http/module/reply_errors.h"
 #include "connections/http/module/request_template.h"
+#include "connections/http/module/row_sender.h"
 #include "connections/http/module/urls.h"
 #include "connections/salesforce/module/salesforce_connection.h"
 #include "runtime/text/utf8.h"
@@ -117,6 +118,12 @@ public:
         const std::shared_ptr<ReplyLayout> layout = layoutOf(settings);
         layout->onShift = ReplyLayout::OnShift::Warn;
         return openPagedTable(service_, Pager(requestFor(settings), layout), settings);
+    }
+
+    std::shared_ptr<const RowSender> openSender(const std::string& method,
+                                                const std::vector<std::string>& pathPieces,
+                                                bool mayRepeat) const override {
+        return openRowSender(service_, baseUrl_, method, pathPieces, mayRepeat);
     }
 
     Webhook openWebhook(const Json& settings) const override {

@@ -112,10 +112,16 @@ void MysqlSession::start(const Statement& statement, Delivery delivery) {
     prepare(statement.sql);
     bindAndExecute(statement.parameters);
     hasRowsLeft_ = mysql_stmt_field_count(statement_.get()) > 0;
-    if (hasRowsLeft_)
+    if (hasRowsLeft_) {
         bindSlots();
-    else if (access_ == Access::Write)
+    } else if (access_ == Access::Write) {
+        countChanges(mysql_stmt_affected_rows(statement_.get()));
         refuseIfAltered();
+    }
+}
+
+void MysqlSession::countChanges(uint64_t rows) {
+    changedRows_ = changedRows_.value_or(0) + rows;
 }
 
 void MysqlSession::prepare(const std::string& sql) {
@@ -195,6 +201,11 @@ bool MysqlSession::read(RawRows& rows, size_t mostRows) {
         hasRowsLeft_ = status == 0 || status == MYSQL_DATA_TRUNCATED;
         if (!hasRowsLeft_) {
             check(status == MYSQL_NO_DATA ? 0 : status);
+            // A procedure may give several results.
+            while (mysql_stmt_more_results(statement_.get())) {
+                check(std::max(mysql_stmt_next_result(statement_.get()), 0));
+                mysql_stmt_free_result(statement_.get());
+            }
             break;
         }
         for (unsigned column = 0; column < slots_.size(); ++column)
@@ -242,6 +253,13 @@ bool MysqlSession::readPlain(RawRows& rows) {
             else
                 rows.addNull();
         }
+    }
+    if (!result)
+        countChanges(mysql_affected_rows(mysql));
+    while (mysql_more_results(mysql)) {
+        if (mysql_next_result(mysql) > 0)
+            fail(mysql_errno(mysql), mysql_sqlstate(mysql), mysql_error(mysql));
+        const Result unwanted(mysql_store_result(mysql), mysql_free_result);
     }
     return false;
 }

@@ -44,6 +44,7 @@ private:
     void bindSlots();
     void addCell(unsigned column, RawRows& rows);
     bool readPlain(RawRows& rows);
+    void countChanges(uint64_t rows);
     void refuseIfAltered();
     [[noreturn]] void fail(unsigned code, const char* state, const char* reason) const;
     void check(int status) const;

@@ -25,7 +25,8 @@ OdbcProduct OdbcProduct::named(std::string_view dbmsName) {
                 .readsAsText = isTime,
                 .padsFraction = isOpenMysqlDecimal,
                 .timestampIsInstant = true,
-                .clockType = Type::Interval};
+                .clockType = Type::Interval,
+                .countsChangedRows = true};
     }
     const std::string lower = lowerAscii(dbmsName);
     if (lower.find("sql server") != std::string::npos) {

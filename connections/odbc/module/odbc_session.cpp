@@ -135,7 +135,8 @@ void OdbcSession::setUpTransaction(bool scansInOrder) {
         return;
     preparedSql_.clear();
     check(SQLExecDirectW(statement_.get(),
-                         wide(QString::fromStdString(product_.transactionSetUp(access_, scansInOrder))),
+                         wide(QString::fromStdString(product_.transactionSetUp(
+                             readsInTransaction_ ? Access::Read : access_, scansInOrder))),
                          SQL_NTS));
     check(SQLFetch(statement_.get()));
     SQLFreeStmt(statement_.get(), SQL_CLOSE);
@@ -143,7 +144,7 @@ void OdbcSession::setUpTransaction(bool scansInOrder) {
 
 void OdbcSession::start(const Statement& statement, Delivery) {
     const PlainNumbers plainNumbers;
-    const bool needsSetUp = access_ == Access::Read && product_.transactionSetUp;
+    const bool needsSetUp = (access_ == Access::Read || readsInTransaction_) && product_.transactionSetUp;
     const std::string sql = needsSetUp ? withExactCells(statement) : statement.sql;
     if (needsSetUp)
         setUpTransaction(statement.scansInOrder);

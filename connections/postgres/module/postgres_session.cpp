@@ -81,11 +81,12 @@ void PostgresSession::start(const Statement& statement, Delivery delivery) {
             throw SqlError(SqlError::Kind::BadData, title_, "a text cannot hold the character U+0000");
     }
     check(PQenterPipelineMode(connection));
-    if (access_ == Access::Read)
+    const bool reads = access_ == Access::Read || readsInTransaction_;
+    if (reads)
         send(setUp.c_str(), {});
     send(sql.c_str(), statement.parameters);
     check(PQpipelineSync(connection));
-    if (access_ == Access::Read) {
+    if (reads) {
         receive();
         receive();
     }
@@ -205,7 +206,8 @@ PostgresSession::Result PostgresSession::receive() {
     if (result ? PQresultStatus(result.get()) == PGRES_FATAL_ERROR
                : PQstatus(connection_.get()) != CONNECTION_OK)
         fail(result.get());
-    if (access_ == Access::Write && PQresultStatus(result.get()) == PGRES_COMMAND_OK)
+    if (access_ == Access::Write && result &&
+        !std::string_view(PQcmdStatus(result.get())).starts_with("SELECT") && !readsInTransaction_)
         changedRows_ = changedRows_.value_or(0) + std::strtoull(PQcmdTuples(result.get()), nullptr, 10);
     return result;
 }
@@ -237,6 +239,8 @@ void PostgresSession::fail(const PGresult* result) {
     // An error with no state is libpq's own, after which the connection is not to be trusted.
     if (state)
         settle();
+    if (state && readsInTransaction_)
+        const Result undone(PQexec(connection_.get(), undoReadSql));
     const bool isLost = !state || PQstatus(connection_.get()) != CONNECTION_OK;
     throw SqlError(isLost     ? SqlError::Kind::Lost
                    : isPolicy ? SqlError::Kind::BadData

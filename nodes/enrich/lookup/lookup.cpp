@@ -8,6 +8,7 @@
 #include "nodes/enrich/lookup/similar/review_rows.h"
 #include "nodes/enrich/lookup/similar/similar_lookup.h"
 #include "nodes/enrich/lookup/wired_table.h"
+#include "nodes/own_writes.h"
 #include "nodes/traits/distribution.h"
 #include "nodes/traits/find_trait.h"
 #include "planner/traits.h"
@@ -69,8 +70,9 @@ std::vector<std::vector<std::string>> equalKeysOf(const LookupTable& table) {
     return keys;
 }
 
-LookupTarget targetOn(BindContext& node, const ResolvedConnection& connection) {
-    node.reads(connection.connection->resource());
+LookupTarget targetOn(BindContext& node, ResolvedConnection connection) {
+    connection.connection = connectionToRead(
+        node, connection, {node["schema"].text(), node["table"].text(), node["query"].text()});
     return {connection, node.registry.connectionType(connection.settings["type"].text()).isLocal,
             node["schema"].text(), node["table"].text()};
 }

@@ -56,7 +56,7 @@ public:
         bound.start = [plan = plan_](RunContext& run) { return startCheck(plan, run); };
         bound.takesTurns = bound.takesTurns || plan_->countsBeforeFailing;
         bound.wantsAllRows = true;
-        if (plan_->countsBeforeFailing || !plan_->totalRules.empty()) {
+        if (plan_->countsBeforeFailing || !plan_->totalRules.empty() || !plan_->remembered.empty()) {
             bound.properties.rowWise = false;
             bound.properties.traits.add(NeedsOneTask{});
         }
@@ -64,9 +64,41 @@ public:
     }
 
 private:
+    /// Puts the last successful run's value in place of each PREVIOUS(total). False if it has none for one.
+    bool fillInPrevious(Syntax& syntax, std::string_view text, const std::string& errorContext) {
+        if (syntax.kind != Syntax::Kind::Call || syntax.text != "PREVIOUS") {
+            bool isKnown = true;
+            for (Syntax& child : syntax.children)
+                isKnown = fillInPrevious(child, text, errorContext) && isKnown;
+            return isKnown;
+        }
+        Ingredients has;
+        for (const Syntax& child : syntax.children)
+            has.add(child, node_.registry.functions);
+        if (syntax.children.size() != 1 || !has.total || has.ofRow)
+            refuseExpression(text, syntax.offset, syntax.size,
+                             "PREVIOUS takes one total over all rows, such as COUNT(*).");
+        node_.needsEnd("PREVIOUS is about all rows. Remove it.");
+        node_.isUnrepeatable();
+        Syntax total = syntax.children.front();
+        const std::string signature = signatureOf(total, node_.input());
+        totals_.addCalls(total, text, errorContext);
+        plan_->remembered[signature] = totals_.compile(total, text);
+        const auto& lastRun = node_.references().environment().lastRun;
+        const Json known = lastRun ? lastRun(node_.planned().id)[signature] : Json();
+        if (known.items().size() != 2)
+            return false;
+        syntax = syntax.replacedBy(Syntax::Kind::Cast, known.items()[0].text(),
+                                   {syntax.replacedBy(Syntax::Kind::String, known.items()[1].text())});
+        return true;
+    }
+
     void addRule(const std::string& name, const std::string& text) {
         const std::string errorContext = fmt::format("rule {}: ", inQuotes(name));
         Syntax condition = parseSetting(text, node_.input());
+        if (!fillInPrevious(condition, text, errorContext))
+            return node_.remark(
+                fmt::format("passes the rule {}, since no earlier run has a value for it", inQuotes(name)));
         Ingredients has;
         has.add(condition, node_.registry.functions);
         if (has.total && has.ofRow)
@@ -132,7 +164,7 @@ NodeType checkNode() {
                                         .kind = SettingKind::Expression,
                                         .label = "Condition",
                                         .help = "Such as `qty > 0`, `COUNT(*) OVER (PARTITION BY id) = 1` "
-                                                "or `COUNT(*) >= 1000`.",
+                                                "or `COUNT(*) >= 0.8 * PREVIOUS(COUNT(*))`.",
                                         .required = true,
                                         .ownGrammar = true,
                                         .takesWindows = true}}}}}},

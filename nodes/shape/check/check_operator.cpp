@@ -1,6 +1,7 @@
 #include "nodes/shape/aggregate/grouping.h"
 #include "nodes/shape/check/check_plan.h"
 #include "nodes/windows/step_operator.h"
+#include "runtime/columns/convert.h"
 #include "runtime/run/report.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
@@ -26,7 +27,7 @@ public:
     CheckOperator(std::shared_ptr<const CheckPlan> check, const RunContext& context)
         : StepOperator(check->steps, columnsAtEnd(*check, context), context), check_(std::move(check)),
           node_(context.startingNode), failed_(check_->rowRules.size()) {
-        if (!check_->totalRules.empty()) {
+        if (!check_->totalRules.empty() || !check_->remembered.empty()) {
             totals_.emplace(check_->totals, context);
             addFirstStep({false, [this](Work& work, Output& output) {
                               totals_->add(withColumns(work.rows, check_->cellsOfTotals), output);
@@ -72,6 +73,7 @@ public:
 
     void report(OperatorReport& report) const override {
         StepOperator::report(report);
+        report.remembered = remembered_;
         Json& failed = report.details.set("failedRows", Json::object());
         for (size_t rule = 0; rule < failed_.size(); ++rule)
             failed.set(check_->rowRules[rule].name, failed_[rule].load());
@@ -145,6 +147,12 @@ private:
         totals_->groups().forEachBatch([&](size_t, const Batch& results) {
             RowErrors errors;
             const Batch group = check_->totals.finished(results, errors);
+            for (const auto& [signature, total] : check_->remembered) {
+                if (const ColumnPtr cell = total->evaluate(group, errors); !cell->isNull(0))
+                    remembered_.set(signature,
+                                    Json::array({typeName(cell->type().type),
+                                                 spell(*convert(cell, cell->type().type, errors), 0)}));
+            }
             for (const CheckPlan::Rule& rule : check_->totalRules) {
                 RowErrors own;
                 const bool holds = *rule.condition->evaluate(group, own)->values<bool>();
@@ -167,6 +175,7 @@ private:
     std::vector<std::atomic<uint64_t>> failed_;
     std::optional<FirstFailure> first_;
     bool isFailing_ = false;
+    Json remembered_;
 };
 
 }

@@ -25,6 +25,9 @@ struct CheckPlan {
     /// The column of `steps` for each cell of `totals`.
     std::vector<size_t> cellsOfTotals;
 
+    /// Over the one group, by their signatures: the totals that the next run compares with.
+    std::map<std::string, ExpressionPtr> remembered;
+
     /// The first row that breaks a rule will fail the run, whose message should count all such rows.
     bool countsBeforeFailing = false;
 };

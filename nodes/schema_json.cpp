@@ -1,10 +1,10 @@
-#include "spark/schema_json.h"
+#include "nodes/schema_json.h"
 
 #include "connections/salesforce/salesforce_ids.h"
 #include "connections/sql/collations.h"
 #include "runtime/values/spelling_json.h"
 
-namespace rowflow::spark {
+namespace rowflow {
 namespace {
 
 /// A back end has its own copies of these, so they are known by their descriptions.

@@ -1,0 +1,334 @@
+#include "connections/sql/merge.h"
+
+#include "connections/sql/sql_error.h"
+#include "runtime/text/utf8.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace rowflow {
+namespace {
+
+class Merge {
+public:
+    Merge(MergeDatabase& database, const MergeTables& tables, const WriteRequest& request,
+          const SettleOptions& options)
+        : database_(database), tables_(tables), request_(request), options_(options) {
+        std::vector<std::string> differences;
+        for (size_t column = 0; column < tables.columns.size(); ++column) {
+            const bool isValidFrom = isHistory() && column + 1 == tables.columns.size();
+            if (isValidFrom || std::ranges::count(request.keys, column) > 0)
+                continue;
+            differences.push_back(tables.columns[column].differs);
+            values_.push_back(tables.columns[column].name);
+        }
+        differs_ = differences.empty() ? "1 = 0" : fmt::format("({})", fmt::join(differences, " OR "));
+        match_ = hasKeyOfStage("t") + (isHistory() ? " AND " + isOpen("t") : "");
+    }
+
+    Settlement run(uint64_t rows, uint64_t staged) {
+        if (request_.mode == WriteMode::Delete)
+            readReturned();
+        if (request_.merges())
+            change(rows, staged);
+        if (request_.mode != WriteMode::Delete && !hasFailed())
+            readReturned();
+        return std::move(result_);
+    }
+
+private:
+    using Reason = std::shared_ptr<const std::string>;
+
+    /// A row that a later one with its key overrules.
+    struct Overruled {
+        uint64_t row;
+        uint64_t last;
+    };
+
+    bool isHistory() const { return request_.mode == WriteMode::History; }
+    bool addsRows() const { return request_.mode != WriteMode::Update && request_.mode != WriteMode::Delete; }
+    bool hasFailed() const { return result_.refusals.size() > options_.mostRefusals; }
+    static Reason because(std::string reason) {
+        return std::make_shared<const std::string>(std::move(reason));
+    }
+
+    std::string keyList(std::string_view prefix) const {
+        std::vector<std::string> names;
+        for (const size_t key : request_.keys)
+            names.push_back(std::string(prefix) + tables_.columns[key].name);
+        return fmt::to_string(fmt::join(names, ", "));
+    }
+
+    /// The table's column stands first, so that its collation decides.
+    std::string hasKeyOfStage(std::string_view table) const {
+        std::vector<std::string> equalities;
+        for (const size_t key : request_.keys)
+            equalities.push_back(fmt::format("{0}.{1} = s.{1}", table, tables_.columns[key].name));
+        return fmt::to_string(fmt::join(equalities, " AND "));
+    }
+
+    std::string isOpen(std::string_view table) const {
+        const std::string end = fmt::format("{}.{}", table, tables_.validTo);
+        return tables_.hasLastDate ? fmt::format("({0} IS NULL OR {0} >= '9999-01-01')", end)
+                                   : end + " IS NULL";
+    }
+
+    // Each is what follows FROM, and ends in a condition.
+    std::string matched(std::string_view condition) const {
+        return fmt::format("{} s JOIN {} t ON {} WHERE {}", tables_.stage, tables_.table, match_, condition);
+    }
+    std::string unmatched() const {
+        return fmt::format("{} s LEFT JOIN {} t ON {} WHERE t.{} IS NULL", tables_.stage, tables_.table,
+                           match_, tables_.columns[request_.keys.front()].name);
+    }
+
+    uint64_t count(const std::string& from) {
+        return std::stoull(database_.query("SELECT COUNT(*) FROM " + from).at(0).at(0));
+    }
+
+    /// Calls `visit` for each row of a query whose first column, `n`, is the number of a row.
+    void forEachRow(const std::string& query,
+                    const std::function<void(uint64_t, const std::vector<std::string>&)>& visit) {
+        constexpr size_t rowsOfPage = 200'000;
+        for (uint64_t next = 0;;) {
+            const auto page = database_.query(fmt::format(
+                "SELECT * FROM ({}) page WHERE n >= {} ORDER BY n LIMIT {}", query, next, rowsOfPage));
+            for (const std::vector<std::string>& row : page) {
+                next = std::stoull(row[0]) + 1;
+                visit(next - 1, row);
+            }
+            if (page.size() < rowsOfPage)
+                return;
+        }
+    }
+
+    void setAside(std::span<const uint64_t> rows) {
+        constexpr size_t rowsOfStatement = 20'000;
+        while (!rows.empty()) {
+            const std::span<const uint64_t> some = rows.first(std::min(rows.size(), rowsOfStatement));
+            database_.change(fmt::format("UPDATE {0} SET {1} = -1 - {1} WHERE {1} IN ({2})", tables_.stage,
+                                         stageRowColumn, fmt::join(some, ",")));
+            rows = rows.subspan(some.size());
+        }
+    }
+
+    /// Without a reason, the rows match nothing, and so cannot change anything.
+    void refuse(const std::string& from, const Reason& reason) {
+        std::vector<uint64_t> rows;
+        forEachRow(fmt::format("SELECT DISTINCT s.{} AS n FROM {}", stageRowColumn, from),
+                   [&](uint64_t row, const auto&) {
+                       rows.push_back(row);
+                       result_.refusals.push_back({row, reason});
+                   });
+        if (reason)
+            setAside(rows);
+    }
+
+    void findRepeatedKeys() {
+        if (database_
+                .query(fmt::format("SELECT 1 FROM {} WHERE {} >= 0 GROUP BY {} HAVING COUNT(*) > 1 LIMIT 1",
+                                   tables_.stage, stageRowColumn, keyList("")))
+                .empty())
+            return;
+        const bool lastWins = request_.mode == WriteMode::Update || request_.mode == WriteMode::Upsert;
+        const Reason reason =
+            because("another row has the same key, and only one can stand for it. Keep one with Distinct");
+        std::vector<uint64_t> rows;
+        forEachRow(fmt::format("SELECT n, last_row FROM (SELECT {0} AS n, MAX({0}) OVER w AS last_row, "
+                               "COUNT(*) OVER w AS twins FROM {1} "
+                               "WHERE {0} >= 0 WINDOW w AS (PARTITION BY {2})) counted WHERE twins > 1",
+                               stageRowColumn, tables_.stage, keyList("")),
+                   [&](uint64_t row, const std::vector<std::string>& cells) {
+                       const uint64_t last = std::stoull(cells[1]);
+                       if (lastWins && row == last)
+                           return;
+                       rows.push_back(row);
+                       if (lastWins)
+                           overruled_.push_back({row, last});
+                       else
+                           result_.refusals.push_back({row, reason});
+                   });
+        setAside(rows);
+    }
+
+    void refuseCollidingKeys() {
+        std::vector<std::string> tests;
+        for (const size_t key : request_.keys) {
+            if (const std::string& test = tables_.columns[key].isSameKey; !test.empty())
+                tests.push_back(test);
+        }
+        if (!tests.empty())
+            refuse(matched(fmt::format("NOT ({})", fmt::join(tests, " AND "))),
+                   because("its collation takes the key for that of another row, which differs in accents or "
+                           "spaces"));
+    }
+
+    void refuseOlderVersions() {
+        const auto time = [&](std::string_view table, const std::string& column) {
+            return fmt::format(fmt::runtime(tables_.comparableTime), fmt::format("{}.{}", table, column));
+        };
+        const std::string& validFrom = tables_.columns.back().name;
+        refuse(fmt::format("{0} s JOIN {1} t ON {2} WHERE CASE WHEN {3} THEN {4} > {6} AND {7} ELSE {5} > "
+                           "{6} AND NOT EXISTS "
+                           "(SELECT 1 FROM {1} o WHERE {8} AND {9}) END",
+                           tables_.stage, tables_.table, hasKeyOfStage("t"), isOpen("t"),
+                           time("t", validFrom), time("t", tables_.validTo), time("s", validFrom), differs_,
+                           hasKeyOfStage("o"), isOpen("o")),
+               because("it has a later version of that key, and history only grows at its end. Load the days "
+                       "in their order"));
+    }
+
+    void checkRows() {
+        refuseCollidingKeys();
+        if (request_.mode != WriteMode::Delete)
+            findRepeatedKeys();
+        if (!addsRows())
+            return refuse(unmatched(), nullptr);
+        if (!tables_.hasUniqueKeys)
+            refuse(fmt::format("{} GROUP BY s.{} HAVING COUNT(*) > 1", matched("1 = 1"), stageRowColumn),
+                   because(fmt::format("it has several {} with that key. Keep one of them",
+                                       isHistory() ? "open versions" : "rows")));
+        if (isHistory())
+            refuseOlderVersions();
+    }
+
+    /// Runs a statement that is to change the rows `from`, and gives how many those are.
+    uint64_t apply(const std::string& sql, const std::string& from) {
+        if (request_.onlyCounts)
+            return count(from);
+        const uint64_t expected = tables_.mayDropRows ? count(from) : 0;
+        const uint64_t changed = database_.change(sql);
+        if (changed < expected)
+            throw SqlError(SqlError::Kind::BadData, "the database",
+                           "a trigger, a rule or a policy leaves it out");
+        return changed;
+    }
+
+    uint64_t update(const std::string& range) {
+        const std::string_view prefix = tables_.joinsToChange ? "t." : "";
+        std::vector<std::string> assignments;
+        for (const std::string& name : values_)
+            assignments.push_back(fmt::format("{0}{1} = s.{1}", prefix, name));
+        if (isHistory())
+            assignments = {fmt::format("{}{} = s.{}", prefix, tables_.validTo, tables_.columns.back().name)};
+        const std::string condition = fmt::format("{} AND {}", range, differs_);
+        const std::string set = fmt::to_string(fmt::join(assignments, ", "));
+        return values_.empty() ? 0
+                               : apply(tables_.joinsToChange
+                                           ? fmt::format("UPDATE {} s JOIN {} t ON {} SET {} WHERE {}",
+                                                         tables_.stage, tables_.table, match_, set, condition)
+                                           : fmt::format("UPDATE{} {} AS t SET {} FROM {} s WHERE {} AND {}",
+                                                         tables_.conflictOption, tables_.table, set,
+                                                         tables_.stage, match_, condition),
+                                       matched(condition));
+    }
+
+    /// A version's end is left to the column's default, which is how the table marks an open one.
+    uint64_t insert(const std::string& range) {
+        std::vector<std::string> names;
+        std::ranges::transform(tables_.columns, std::back_inserter(names), &MergeTables::Column::name);
+        const std::string from = fmt::format("{} AND {}", unmatched(), range);
+        return apply(fmt::format("INSERT{} INTO {} ({}){} SELECT s.{} FROM {} ORDER BY s.{}",
+                                 tables_.conflictOption, tables_.table, fmt::join(names, ", "),
+                                 tables_.insertOption, fmt::join(names, ", s."), from, stageRowColumn),
+                     from);
+    }
+
+    uint64_t deleteMatched(const std::string& range) {
+        const std::string rows = fmt::format("{} WHERE ({}) IN (SELECT {} FROM {} s WHERE {})", tables_.table,
+                                             keyList(""), keyList("s."), tables_.stage, range);
+        return apply(tables_.joinsToChange ? "DELETE t FROM " + matched(range) : "DELETE FROM " + rows, rows);
+    }
+
+    void deleteAbsent() {
+        const std::string rows = fmt::format("{} WHERE NOT EXISTS (SELECT 1 FROM {} s WHERE {})",
+                                             tables_.table, tables_.stage, hasKeyOfStage(tables_.table));
+        if (const std::optional<std::string> reason =
+                database_.attempt([&] { result_.counts.deleted = apply("DELETE FROM " + rows, rows); }))
+            throw RunError("table {} does not let go of a row that the input lacks: {}. Delete what refers "
+                           "to it first, or use \"upsert\".",
+                           inQuotes(request_.table), *reason);
+    }
+
+    /// Halves a set that is refused until the rows to blame are alone.
+    void changeRange(uint64_t first, uint64_t end) {
+        if (first == end || refusedByTable_ > options_.mostRefusals)
+            return;
+        const std::string range = fmt::format("s.{} BETWEEN {} AND {}", stageRowColumn, first, end - 1);
+        ChangeCounts counts;
+        const std::optional<std::string> reason = database_.attempt([&] {
+            counts.deleted = request_.mode == WriteMode::Delete ? deleteMatched(range) : 0;
+            counts.updated = request_.mode == WriteMode::Delete ? 0 : update(range);
+            counts.inserted = addsRows() ? insert(range) : 0;
+        });
+        if (!reason) {
+            // A key that gets a new version counts as updated.
+            counts.inserted -=
+                isHistory() && !request_.onlyCounts ? std::min(counts.updated, counts.inserted) : 0;
+            result_.counts += counts;
+        } else if (end - first == 1) {
+            result_.refusals.push_back({first, because(*reason)});
+            ++refusedByTable_;
+        } else {
+            if (!tables_.indexRowsSql.empty() && !std::exchange(hasRowIndex_, true))
+                database_.change(tables_.indexRowsSql);
+            changeRange(first, first + (end - first) / 2);
+            changeRange(first + (end - first) / 2, end);
+        }
+    }
+
+    void change(uint64_t rows, uint64_t staged) {
+        checkRows();
+        if (request_.mode == WriteMode::Sync && options_.deletesAbsent && !hasFailed())
+            deleteAbsent();
+        if (!hasFailed())
+            changeRange(0, rows);
+        std::vector<Settlement::Refusal>& refusals = result_.refusals;
+        std::ranges::sort(refusals, {}, &Settlement::Refusal::row);
+        // An overruled row shares the fate of the one that stood in for it.
+        const std::vector<Settlement::Refusal> own =
+            overruled_.empty() ? std::vector<Settlement::Refusal>() : refusals;
+        const Reason ofLater = because("a later row with its key is refused");
+        for (const auto& [row, last] : overruled_) {
+            if (const auto found = std::ranges::lower_bound(own, last, {}, &Settlement::Refusal::row);
+                found != own.end() && found->row == last)
+                refusals.push_back({row, found->reason ? ofLater : nullptr});
+        }
+        std::ranges::sort(refusals, {}, &Settlement::Refusal::row);
+        ChangeCounts& counts = result_.counts;
+        if (request_.mode != WriteMode::Delete)
+            counts.unchanged = staged - std::min(staged, refusals.size() + counts.inserted + counts.updated);
+    }
+
+    void readReturned() {
+        if (request_.returning.empty() || request_.onlyCounts)
+            return;
+        result_.returned = database_.readReturned(
+            fmt::format("SELECT CASE WHEN s.{0} < 0 THEN -1 - s.{0} ELSE s.{0} END, {1} FROM {2} s JOIN {3} "
+                        "t ON {4} WHERE s.{0} > {5} ORDER BY 1",
+                        stageRowColumn, fmt::join(tables_.returned, ", "), tables_.stage, tables_.table,
+                        tables_.isReturnedRow.empty() ? match_ : tables_.isReturnedRow, firstKeptKey));
+    }
+
+    MergeDatabase& database_;
+    const MergeTables& tables_;
+    const WriteRequest& request_;
+    const SettleOptions& options_;
+    /// The columns that an update sets.
+    std::vector<std::string> values_;
+    std::string differs_;
+    std::string match_;
+    std::vector<Overruled> overruled_;
+    uint64_t refusedByTable_ = 0;
+    bool hasRowIndex_ = false;
+    Settlement result_;
+};
+
+}
+
+Settlement mergeStage(MergeDatabase& database, const MergeTables& tables, const WriteRequest& request,
+                      uint64_t rows, uint64_t staged, const SettleOptions& options) {
+    return Merge(database, tables, request, options).run(rows, staged);
+}
+
+}

@@ -1,0 +1,147 @@
+#include "connections/resolve_connection.h"
+#include "expressions/expression_setting.h"
+#include "nodes/flows/row_values.h"
+#include "nodes/own_writes.h"
+#include "nodes/table_settings.h"
+#include "nodes/write/guarded_writer.h"
+
+namespace rowflow {
+namespace {
+
+struct ScriptPlan {
+    ConnectionPtr connection;
+    std::string sql;
+    std::vector<Json> values;
+    /// By the position of each value that a row gives.
+    std::map<size_t, ExpressionPtr> expressions;
+    bool runsOnce = true;
+    uint64_t allowedErrors = 0;
+};
+
+class ScriptOperator : public Operator {
+public:
+    ScriptOperator(std::shared_ptr<const ScriptPlan> plan, RunContext& run)
+        : plan_(std::move(plan)), runner_(plan_->connection->startScript(plan_->sql, run)), run_(run) {}
+
+    void process(size_t, const Batch& batch, Output& output) override {
+        RowErrors errors;
+        std::map<size_t, std::vector<Json>> given;
+        for (const auto& [position, expression] : plan_->expressions)
+            given[position] = valuesOf(expression->evaluate(batch, errors), errors);
+        std::vector<Json> values = plan_->values;
+        RowList done;
+        for (uint32_t row = 0; row < batch.rows && failures_ <= plan_->allowedErrors; ++row) {
+            run_.throwIfStopping();
+            for (auto& [position, cells] : given)
+                values[position] = std::move(cells[row]);
+            if (const std::optional<std::string> reason =
+                    errors.has(row) ? std::nullopt : runner_->run(values))
+                errors.add(row, fmt::format("the database refuses the row's statement: {}. Correct the row.",
+                                            *reason));
+            if (errors.has(row))
+                ++failures_;
+            else
+                done.push_back(row);
+        }
+        output.fail(batch, errors);
+        output.send(0, batch, done);
+    }
+
+    void finish() override {
+        if (const std::optional<std::string> reason =
+                plan_->runsOnce ? runner_->run(plan_->values) : std::nullopt)
+            throw RunError("the database refuses it: {}.", *reason);
+    }
+
+    void report(OperatorReport& report) const override {
+        report.details.set("changed", runner_->changedRows());
+    }
+
+private:
+    std::shared_ptr<const ScriptPlan> plan_;
+    std::unique_ptr<ScriptRunner> runner_;
+    const RunContext& run_;
+    uint64_t failures_ = 0;
+};
+
+void bindScriptValues(const BindContext& node, ScriptPlan& plan) {
+    plan.values = node["parameters"].items();
+    for (size_t index = 0; index < plan.values.size(); ++index) {
+        const Json& value = plan.values[index];
+        const std::string place = fmt::format("parameters[{}]", index);
+        if (value.isObject() && plan.runsOnce)
+            throw SettingError(place, "an expression needs rows. Wire \"in\", or give a value.");
+        // The value of a reference stays a value, whatever it spells.
+        const bool namesColumn = !plan.runsOnce && value.isString() &&
+                                 value == node.planned().config["parameters"].items()[index] &&
+                                 findColumn(node.input(), value.text());
+        if (value.isObject() || namesColumn)
+            plan.expressions[index] = compileSetting(
+                node, place, namesColumn ? quoteName(value.text()) : value["expression"].text(),
+                node.input());
+    }
+}
+
+BoundNode bindRunSql(BindContext& node) {
+    const auto plan = std::make_shared<ScriptPlan>(
+        ScriptPlan{resolveConnection(node, "connectionId").connection, sqlOf(node, "sql")});
+    if (plan->sql.empty())
+        throw SettingError("sql", {"it needs a value.", Message::Code::MissingValue,
+                                   "Write the statements here, or name a \"file\"."});
+    plan->runsOnce = !node.planned().scopes.contains("in");
+    plan->allowedErrors = node.planned().allowedErrors().value_or(UINT64_MAX);
+    const ScriptFacts facts = inSetting(node["file"].text().empty() ? "sql" : "file",
+                                        [&] { return plan->connection->checkScript(plan->sql); });
+    bindScriptValues(node, *plan);
+    if (facts.marks != plan->values.size())
+        throw SettingError("parameters",
+                           fmt::format("it has {} values for {} \"?\" marks. Give one for each.",
+                                       plan->values.size(), facts.marks));
+    node.writes(plan->connection->resource());
+    for (const std::string& table : facts.changedTables)
+        node.changesTable(tableUseOf(*plan->connection, "", table));
+    node.setOutput("out", plan->runsOnce ? Schema() : node.input());
+    node.explain(plan->runsOnce ? "runs once, in the run's transaction"
+                                : "runs for each row, in the run's transaction");
+
+    BoundNode bound{.start = [plan](RunContext& run) { return std::make_unique<ScriptOperator>(plan, run); },
+                    .sequential = true,
+                    .streams = true,
+                    .properties = {.lineage = sameColumns(plan->runsOnce ? 0 : node.input().size())},
+                    .startPreview =
+                        batchWise([](const Batch& rows, Output& output) { output.send(0, rows); }).start};
+    if (facts.changesDefinitions)
+        bound.properties.traits.add(ChangesDefinitions{});
+    return bound;
+}
+
+}
+
+NodeType runSqlNode() {
+    return {
+        .type = "runSql",
+        .title = "Run SQL",
+        .category = "Write",
+        .summary = "Runs statements in the run's transaction: once, or for each row.",
+        .role = Role::Sink,
+        .inputs = {{.name = "in", .help = "A row for each time that the statements run.", .optional = true}},
+        .outputs = {{"out", "The rows for which they have run."}},
+        .settings =
+            {connectionSetting("connectionId", "The database to change."),
+             {.key = "sql",
+              .kind = SettingKind::Sql,
+              .label = "Statements",
+              .help = "With semicolons between them. Each `?` takes a value from `parameters`."},
+             sqlFileSetting("sql"),
+             {.key = "parameters",
+              .kind = SettingKind::List,
+              .label = "Parameters",
+              .help =
+                  "The values for the `?` marks. For each row, one may be a column's name or an expression.",
+              .parts = {{.kind = SettingKind::Scalar, .perRow = true}}}},
+        .bind = bindRunSql,
+        .summaryOf = summaryOfChanges,
+        .keywords = {"execute", "script", "statement", "procedure", "delete", "create table"}};
+}
+
+}
