@@ -1,11 +1,13 @@
 #include "analysis/testing/row_files.h"
 #include "analysis/testing/test_run.h"
+#include "analysis/testing/tested_flow.h"
 #include "runtime/text/utf8.h"
 
 #include <QDateTime>
 #include <QRegularExpression>
 
 #include <algorithm>
+#include <numeric>
 
 namespace rowflow {
 namespace {
@@ -38,10 +40,26 @@ std::vector<PortName> entrancesOf(const Plan& plan, size_t target) {
     return {entrances.begin(), entrances.end()};
 }
 
-std::string fileFor(const std::string& folder, const PortName& port, size_t number) {
+bool hasEmptyText(const RowView& view) {
+    std::vector<size_t> columns(view.schema().size());
+    std::iota(columns.begin(), columns.end(), 0);
+    for (size_t part = 0; part < view.parts(); ++part) {
+        for (const ColumnPtr& cells : view.part(part, columns).columns) {
+            for (size_t row = 0; cells->type().type == Type::Text && row < cells->size(); ++row) {
+                if (!cells->isNull(row) && cells->texts()[row].empty())
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/// CSV reads best in a diff, but cannot tell empty text from NULL.
+std::string fileFor(const std::string& folder, const PortName& port, size_t number, const RowView& rows) {
     static const QRegularExpression unsafe("[^\\w.-]", QRegularExpression::UseUnicodePropertiesOption);
-    return fmt::format("{}/{}-{}.csv", folder, number,
-                       QString::fromStdString(port.text()).replace(unsafe, "_").toStdString());
+    return fmt::format("{}/{}-{}.{}", folder, number,
+                       QString::fromStdString(port.text()).replace(unsafe, "_").toStdString(),
+                       hasEmptyText(rows) ? "json" : "csv");
 }
 
 }
@@ -75,12 +93,15 @@ void makeTest(const std::filesystem::path& path, const FlowDocument& flow, const
         test.parameters.set(parameter, value);
     for (const PortName& entrance : entrancesOf(plan, target)) {
         const RowView rows = rowsOfPorts(plan, {entrance}, mostGivenRows).at(entrance);
-        test.given.push_back({entrance.text(), fileFor(folder, entrance, test.given.size() + 1),
+        test.given.push_back({entrance.text(), fileFor(folder, entrance, test.given.size() + 1, rows),
                               Json::object({{"types", typesSetting(rows.schema())}})});
         writeTestRows(rows, test.pathOf(test.given.back().file), registry);
     }
-    test.expected.push_back({port.text(), fileFor(folder, port, test.given.size() + 1)});
     environment.showsInnerOutputs = false;
+    FlowTest::Rows& expected = test.expected.emplace_back(FlowTest::Rows{port.text()});
+    const TestedFlow tested = bindTestedFlow(test, flow, registry, environment);
+    expected.file =
+        fileFor(folder, port, test.given.size() + 1, rowsOfPorts(tested.plan, tested.ports).begin()->second);
     runTest(test, flow, TestMode::Record, registry, std::move(environment));
     saveTest(test);
 }

@@ -118,6 +118,9 @@ public:
             }
         }
         result.failure = fmt::to_string(fmt::join(counts, ", "));
+        if (std::ranges::any_of(result.differences,
+                                [](const auto& cell) { return cell[2] == "NULL" && cell[3] == "\"\""; }))
+            result.failure += ". An empty cell is NULL, so expect empty text in a JSON file";
     }
 
 private:

@@ -81,7 +81,9 @@ void StagedFile::check(const std::string& path) {
     if (exists && S_ISDIR(old.stx_mode))
         refuse("it is a folder", "Add a file's name to \"path\".");
     struct stat parent {};
-    if (::stat(folder.c_str(), &parent) != 0 || !S_ISDIR(parent.st_mode))
+    if (::stat(folder.c_str(), &parent) == 0 && !S_ISDIR(parent.st_mode))
+        refuse(fmt::format("{} is not a folder", folder.string()), "Change \"path\".");
+    if (!S_ISDIR(parent.st_mode))
         refuse(fmt::format("the folder {} does not exist", folder.string()),
                "Create it, or change \"path\".");
     if (::access(folder.c_str(), W_OK) != 0 || (exists && ::access(target.c_str(), W_OK) != 0))

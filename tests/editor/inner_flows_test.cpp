@@ -51,15 +51,17 @@ private slots:
         EditorDriver editor;
         editor.folder.write(
             "least.flow.json",
-            R"({"version": 1, "parameters": {"least": 1}, "nodes": [{"id": "in", "type": "flowInput"},
-            {"id": "f", "type": "filter", "config": {"condition": "qty >= ${param:least}"}}, {"id": "out", "type": "flowOutput"}],
-            "edges": [{"from": "in.out", "to": "f.in"}, {"from": "f.out", "to": "out.in"}]})");
+            R"~({"version": 1, "parameters": {"least": 1}, "nodes": [{"id": "in", "type": "flowInput"},
+            {"id": "f", "type": "filter", "config": {"condition": "qty >= CAST(PARAM('least') AS int)"}}, {"id": "out", "type": "flowOutput"}],
+            "edges": [{"from": "in.out", "to": "f.in"}, {"from": "f.out", "to": "out.in"}]})~");
         editor.openChain(
             R"([{"id": "a", "type": "readCsv", "path": "orders.csv"}, {"id": "b", "type": "flow", "path": "least.flow.json"}])");
         editor.canvas().goTo("b");
         editor.press(Qt::Key_Return);
         editor.fill("parameters.least", "nothing");
         editor.waitForWords("b / f: ");
+        editor.fill("parameters.least", "3");
+        editor.waitForRows("nobody@example.com");
         editor.picture("inner-flow-form");
     }
 

@@ -78,7 +78,7 @@ private slots:
                   copying + ", {'type': 'writeCsv', 'path': 'second.csv', 'from': {'in': 'r.out'}}");
         const Finished run =
             shell(folder, "for i in $(seq 12); do printf 'n\\n%s\\n' $i | flowrun -q f.flow.json -p in=- & "
-                          "done; wait; cmp out.csv second.csv && ls -A");
+                          "done; wait; cmp out.csv second.csv && ls -A -I xdg");
         QCOMPARE(run.err, "");
         QCOMPARE(run.out, "f.flow.json\nout.csv\nsecond.csv\n");
     }
@@ -87,7 +87,7 @@ private slots:
         const FlowFolder folder;
         writeFlow(folder, "f.flow.json", twoRows + "{'type': 'writeCsv', 'path': 'out.csv'}");
         QCOMPARE(shell(folder, "echo half > .rowflow-$(printf out.csv | sha1sum | cut -c-16);"
-                               "flowrun -q f.flow.json && ls -A")
+                               "flowrun -q f.flow.json && ls -A -I xdg")
                      .out,
                  "f.flow.json\nout.csv\n");
     }

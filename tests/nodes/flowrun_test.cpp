@@ -153,7 +153,7 @@ private slots:
                       "{'type': 'readSql', 'connectionId': 'ref', 'table': 't'}, {'type': 'writeCsv', "
                       "'path': '-'}");
             QCOMPARE(shell(folder, "flowrun f.flow.json").out, "n\n42\n");
-            QCOMPARE(shell(folder, "ls -A | grep -v journal").out, "f.flow.json\nout.csv\nref.db\n");
+            QCOMPARE(shell(folder, "ls -A -I xdg | grep -v journal").out, "f.flow.json\nout.csv\nref.db\n");
         }
     }
 

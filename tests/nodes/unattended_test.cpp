@@ -56,10 +56,9 @@ private slots:
     void sigtermIsAFailureToBeTold() {
         const FlowFolder folder;
         writeFlow(folder, "f.json",
-                  "{'type': 'readCsv', 'path': 'in.csv'}, {'type': 'generate', 'name': 'i', 'from': 1, 'to': "
-                  "9000000}, {'id': 'w', 'type': 'writeCsv', 'path': 'pipe'},"
+                  "{'type': 'generate', 'first': '1', 'last': '9000000000'},"
+                  "{'id': 'w', 'type': 'writeCsv', 'path': 'pipe'},"
                   "{'type': 'writeCsv', 'path': 'told.csv', 'from': {'in': 'w.notify'}}");
-        folder.write("in.csv", "n\n1\n2\n3\n4\n5\n6\n7\n8\n9\n");
         const Finished done =
             shell(folder, "mkfifo pipe; flowrun -q f.json & run=$!; { head -c 1; kill $run; cat; } < pipe > "
                           "/dev/null; wait $run; echo $?; cut -d, -f1 told.csv");
@@ -78,7 +77,7 @@ private slots:
                 R"({"type": "postgres", "host": "127.0.0.1", "port": 1, "database": "d", "password": "${secret:P}"})"));
         folder.write("f.flow.json", formatFlow(flow));
         folder.write("r.csv", "k\n1\n2\n3\n");
-        folder.write("t.csv", "k,v,price\n1,007,1.50\n2,\"\",2\n");
+        folder.write("t.csv", "k,v,price\n1,007,1.50\n2,,2\n");
         const auto writeTest = [&](const std::string& given) {
             folder.write(
                 "a.test.json",
@@ -97,7 +96,7 @@ private slots:
         QCOMPARE(failed.status, 1);
         VERIFY_HOLDS(
             failed.out.simplified(),
-            R"(w: 2 differing cells, 1 missing row, 1 extra row Row Column Expected Actual 1 v "7" "007" 2 v NULL "")");
+            R"(w: 1 differing cell, 1 missing row, 1 extra row Row Column Expected Actual 1 v "7" "007")");
         VERIFY_HOLDS(QString::fromStdString(folder.read("out.xml")), R"(tests="2" failures="1" errors="0")");
         folder.write("u.csv", "j\n3\n");
         VERIFY_HOLDS(shell(folder, "flowrun test .").out, R"(missing columns: "j"; extra columns: "k")");

@@ -105,7 +105,7 @@ private slots:
                 "");
             std::string expected;
             for (const auto& [id, value] : table)
-                expected += fmt::format("{}|{}\n", id, value);
+                expected += fmt::format("{}|{}\n", id, value.empty() ? "NULL" : value);
             COMPARE_TEXT(mode + folder.read("refused.csv"), mode + refused);
             COMPARE_TEXT(mode + database.sql(folder, "SELECT * FROM t ORDER BY id"), mode + expected);
         }

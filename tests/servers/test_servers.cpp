@@ -176,7 +176,11 @@ CaseDatabase caseDatabase(const std::string& backEnd) {
             return Json::object(
                 {{"type", "odbc"}, {"connectionString", "Driver=SQLite3;Database=" + folder.path("ref.db")}});
         };
-    } else if (backEnd != "sqlite") {
+    } else if (backEnd == "sqlite") {
+        database.open = [](const FlowFolder&) {
+            return Json::object({{"type", "sqlite"}, {"path", "ref.db"}});
+        };
+    } else {
         database.open = [backEnd](const FlowFolder&) {
             serverBehind(backEnd).clear();
             return connectionTo(backEnd);

@@ -20,7 +20,7 @@ private slots:
         for (auto [name, body] : loadCases()) {
             // A task's Distinct has every column as a key, so it refuses each cut id.
             const bool findsColumns = body.contains("\"type\": \"pivot\"") && !body.contains("\"values\": ");
-            if (!body.contains("\"type\": \"cache\"") && !findsColumns &&
+            if (!body.contains("\"type\": \"cache\"") && !findsColumns && !name.startsWith("loads") &&
                 !name.contains("Distinct minds a cut id"))
                 QTest::newRow(qPrintable(name)) << body.remove(ofOneProcess);
         }

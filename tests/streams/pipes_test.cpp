@@ -353,7 +353,7 @@ private slots:
             {"{`type`: `writeCsv`, `path`: `out.csv`}", "a file appears only at the end"},
             {"{`type`: `writeExcel`, `path`: `out.xlsx`}", "a workbook"},
             {"{`type`: `writeSql`, `connectionId`: `ref`, `table`: `t`, `mode`: `replace`}",
-             "`replace` swaps"},
+             "`replace` changes the table only at the end"},
             {join + "`from`: {`right`: `in.out`, `left`: `few.out`}}", "all of `right` first"},
             {join + "`kind`: `full`, " + streamLeft, "right rows that nothing matches"},
             {join + streamLeft + ", {`type`: `writeCsv`, `path`: `-`, `from`: {`in`: `j.unmatchedRight`}}",
