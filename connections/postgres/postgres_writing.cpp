@@ -19,16 +19,26 @@ constexpr std::string_view catchUpSql =
 
 std::string onConflict(const Destination& destination, const Dialect& dialect) {
     std::vector<std::string> keys;
+    std::vector<std::string> values;
     std::vector<std::string> updates;
     for (size_t column = 0; column < destination.columns.size(); ++column) {
         const std::string name = dialect.quoted(destination.columns[column].name);
         if (std::ranges::count(destination.keys, column) > 0)
             keys.push_back(name);
         else
-            updates.push_back(fmt::format("{0} = excluded.{0}", name));
+            updates.push_back(fmt::format("{0} = excluded.{0}", values.emplace_back(name)));
     }
-    return fmt::format(" ON CONFLICT ({}) DO {}{}", fmt::join(keys, ", "),
-                       updates.empty() ? "NOTHING" : "UPDATE SET ", fmt::join(updates, ", "));
+    if (updates.empty())
+        return fmt::format(" ON CONFLICT ({}) DO NOTHING", fmt::join(keys, ", "));
+    // Only a trigger could tell that a row was left alone. *<> compares the stored bytes, for any type.
+    const std::string ifDifferent =
+        !destination.isPlain || destination.rules != RowRules::None
+            ? ""
+            : fmt::format(" WHERE ROW({}.{})::record *<> ROW(excluded.{})::record", destination.table,
+                          fmt::join(values, ", " + destination.table + '.'),
+                          fmt::join(values, ", excluded."));
+    return fmt::format(" ON CONFLICT ({}) DO UPDATE SET {}{}", fmt::join(keys, ", "),
+                       fmt::join(updates, ", "), ifDifferent);
 }
 
 void lockAgainstWriters(Session& session, const TableName& table) {

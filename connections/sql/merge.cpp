@@ -124,11 +124,16 @@ private:
             setAside(rows);
     }
 
+    bool repeatsKey(const std::string& from) {
+        return !database_
+                    .query(fmt::format("SELECT 1 FROM {} GROUP BY {} HAVING COUNT(*) > 1 LIMIT 1", from,
+                                       keyList("")))
+                    .empty();
+    }
+
     void findRepeatedKeys() {
-        if (database_
-                .query(fmt::format("SELECT 1 FROM {} WHERE {} >= 0 GROUP BY {} HAVING COUNT(*) > 1 LIMIT 1",
-                                   tables_.stage, stageRowColumn, keyList("")))
-                .empty())
+        // The sum keeps MySQL from taking the index of the numbers for that of the keys.
+        if (!repeatsKey(fmt::format("{} WHERE {} + 0 >= 0", tables_.stage, stageRowColumn)))
             return;
         const bool lastWins = request_.mode == WriteMode::Update || request_.mode == WriteMode::Upsert;
         const Reason reason =
@@ -168,6 +173,14 @@ private:
             return fmt::format(fmt::runtime(tables_.comparableTime), fmt::format("{}.{}", table, column));
         };
         const std::string& validFrom = tables_.columns.back().name;
+        if (tables_.isQuickToScan &&
+            database_
+                .query(fmt::format("SELECT 1 FROM {} t WHERE CASE WHEN {} THEN {} ELSE {} END > (SELECT "
+                                   "MIN({}) FROM {} s) LIMIT 1",
+                                   tables_.table, isOpen("t"), time("t", validFrom),
+                                   time("t", tables_.validTo), time("s", validFrom), tables_.stage))
+                .empty())
+            return;
         refuse(fmt::format("{0} s JOIN {1} t ON {2} WHERE CASE WHEN {3} THEN {4} > {6} AND {7} ELSE {5} > "
                            "{6} AND NOT EXISTS "
                            "(SELECT 1 FROM {1} o WHERE {8} AND {9}) END",
@@ -184,7 +197,9 @@ private:
             findRepeatedKeys();
         if (!addsRows())
             return refuse(unmatched(), nullptr);
-        if (!tables_.hasUniqueKeys)
+        if (!tables_.hasUniqueKeys &&
+            (!tables_.isQuickToScan ||
+             repeatsKey(fmt::format("{} t WHERE {}", tables_.table, isHistory() ? isOpen("t") : "1 = 1"))))
             refuse(fmt::format("{} GROUP BY s.{} HAVING COUNT(*) > 1", matched("1 = 1"), stageRowColumn),
                    because(fmt::format("it has several {} with that key. Keep one of them",
                                        isHistory() ? "open versions" : "rows")));

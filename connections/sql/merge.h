@@ -56,6 +56,8 @@ struct MergeTables {
     std::string comparableTime = "{}";
 
     bool hasUniqueKeys = false;
+    /// Reading all of the table costs less than joining it with the stage.
+    bool isQuickToScan = false;
     /// A trigger or a policy may leave a row out without a word.
     bool mayDropRows = false;
     /// UPDATE and DELETE take a JOIN, as in MySQL.

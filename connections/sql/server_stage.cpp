@@ -113,7 +113,11 @@ Settlement ServerStage::settle(Session& session, uint64_t rows, uint64_t staged,
         session.execute({fmt::format(fmt::runtime(sql), destination_.table, fmt::join(joined, ", "))});
     }
     ServerMergeDatabase database(session, target_, request_);
-    Settlement settlement = mergeStage(database, tables(dialect), request_, rows, staged, options);
+    MergeTables both = tables(dialect);
+    if (request_.merges() && (!both.hasUniqueKeys || request_.mode == WriteMode::History))
+        both.isQuickToScan =
+            session.estimateRows({"SELECT * FROM " + both.table}, nullptr).value_or(UINT64_MAX) / 3 < staged;
+    Settlement settlement = mergeStage(database, both, request_, rows, staged, options);
     session.execute({dialect.staging->dropSql + destination_.table});
     return settlement;
 }

@@ -161,8 +161,9 @@ struct Plan {
 
 /// Checks the flow and reads the columns of its sources. What is wrong goes into the plan's `problems`,
 /// and all nodes that do not depend on it still bind. Changes nothing. What feeds a node that learns from its
-/// rows is run dry. Throws Stopped if the thread's CancellationScope is cancelled, and FlowError only if the
-/// environment gives a parameter that the flow does not declare.
+/// rows is run dry, and no node sees another's writes, so a real run needs `bindFirstStage`. Throws Stopped
+/// if the thread's CancellationScope is cancelled, and FlowError only if the environment gives a parameter
+/// that the flow does not declare.
 Plan bindFlow(const FlowDocument& flow, const Registry& registry, const Environment& environment);
 
 /// The part of that which follows `bindFirstStage`, for one stage. False if there is none left.

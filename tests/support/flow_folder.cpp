@@ -2,6 +2,7 @@
 
 #include "connections/sqlite/sqlite_database.h"
 #include "nodes/builtins.h"
+#include "runtime/plan/binder.h"
 
 #include <QDir>
 #include <QFile>
@@ -58,12 +59,14 @@ Environment FlowFolder::environment() const {
 }
 
 FlowFolder::Outcome FlowFolder::run(const FlowDocument& flow, const RunOptions& options) const {
-    return execute(bindFlow(flow, builtinRegistry(), environment()), options);
+    return execute(options.dryRun ? bindFlow(flow, builtinRegistry(), environment())
+                                  : bindFirstStage(flow, builtinRegistry(), environment()),
+                   options);
 }
 
 FlowFolder::Outcome FlowFolder::execute(const Plan& plan, const RunOptions& options) const {
     Outcome outcome{Run(plan, options).execute()};
-    outcome.json = reportJson(plan, outcome.report);
+    outcome.json = reportJson(outcome.report.plan ? *outcome.report.plan : plan, outcome.report);
     for (const Problem& problem : outcome.report.problems)
         outcome.message +=
             QString::fromStdString(problem.text()).remove(folder_.path() + '/').toStdString() + '\n';
