@@ -78,8 +78,11 @@ NodeEntry readerOfTestRows(const std::filesystem::path& file, const Json& settin
 
 Json typesSetting(const Schema& columns) {
     Json types = Json::object();
-    for (const Field& column : columns)
-        types.set(column.name, typeName(column.type.type));
+    for (const Field& column : columns) {
+        // A type would take the currency off.
+        if (column.type.spelling.units.empty())
+            types.set(column.name, typeName(column.type.type));
+    }
     return types;
 }
 

@@ -3,6 +3,9 @@
 #include "analysis/results/view_source.h"
 #include "analysis/testing/row_files.h"
 #include "analysis/testing/tested_flow.h"
+#include "connections/storage/file_pattern.h"
+#include "connections/storage/input_file.h"
+#include "connections/storage/output_file.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
@@ -138,6 +141,15 @@ private:
     RowView removed_;
 };
 
+void refuseToOverwriteInput(const std::filesystem::path& file, const Plan& plan) {
+    for (const NamedFile& named : plan.references->files()) {
+        if (isSameFile(named.path, file) || (!named.isOutput && mayOverlap(named.path, file)))
+            throw FlowError(
+                "{} is a file of the flow's own, and would be overwritten. Expect the rows in another.",
+                file.string());
+    }
+}
+
 void compareWithFile(const FlowTest& test, const FlowTest::Rows& expectation, const RowView& actual,
                      const Registry& registry, ExpectationResult& result) {
     const RowView expected = expectedRows(test.pathOf(expectation.file), actual.schema(), registry);
@@ -177,15 +189,7 @@ std::vector<ExpectationResult> runTest(const FlowTest& test, const FlowDocument&
         const std::filesystem::path file = test.pathOf(expectation.file);
         ExpectationResult& result = results.emplace_back(ExpectationResult{expectation.place, actual.rows()});
         if (mode == TestMode::Record) {
-            std::error_code absent;
-            for (const PlannedNode& node : tested.plan.nodes) {
-                if (std::ranges::any_of(node.reads, [&](const std::string& read) {
-                        return std::filesystem::equivalent(read, file, absent);
-                    }))
-                    throw FlowError("{} is an input of the test, and would be overwritten. Expect the rows "
-                                    "in another file.",
-                                    expectation.file);
-            }
+            refuseToOverwriteInput(file, tested.plan);
             writeTestRows(actual, file, registry);
         }
         compareWithFile(test, expectation, actual, registry, result);

@@ -205,7 +205,7 @@ TestedFlow bindTestedFlow(const FlowTest& test, const FlowDocument& flow, const 
     }
     environment.hasStandardStreams = false;
     environment.lastRun = nullptr;
-    environment.readSecret = [](const std::string& name) { return name; };
+    environment.readSecret = [](const std::string& /*name*/) { return "not-a-real-secret"; };
     environment.wrapRemote = [](const ConnectionPtr&, const Json&) -> ConnectionPtr {
         throw FlowError("a test contacts no server. In \"given\", name a file with this node's rows, or with "
                         "a Lookup's table.");

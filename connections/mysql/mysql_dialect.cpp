@@ -97,6 +97,7 @@ Dialect mysqlDialect(std::string_view serverVersion) {
         .tableOptions =
             fmt::format(" ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_{}_bin", isMaria ? "nopad" : "0900"),
         .noIndexHint = " USE INDEX ()",
+        .comparesTextAsFloat = true,
         .hasSavepoints = true,
         .hasRowValues = true,
         .holdsOddValue = mysqlHolds,

@@ -32,8 +32,8 @@ public:
     virtual bool hasCreatedTable() const = 0;
 
     /// For a sync: the table's rows with these keys stay. The batch has a column for each of the request's
-    /// keys.
-    virtual void keepKeys(const Batch& keys) = 0;
+    /// keys. False if one of them is NULL or does not fit its column, so that it could mean any row.
+    virtual bool keepKeys(const Batch& keys) = 0;
     /// For a request that merges or has `returning`, before `finish` and at each checkpoint of a stream.
     virtual Settlement settle(const SettleOptions& options) = 0;
 };

@@ -179,6 +179,8 @@ struct Dialect {
     std::string utcSuffix;
     /// Whether a rollback undoes CREATE TABLE.
     bool undoesCreate = false;
+    /// It compares a text with a number as two floats.
+    bool comparesTextAsFloat = false;
     bool hasSavepoints = false;
     /// As in (a, b) IN ((1, 2)).
     bool hasRowValues = false;

@@ -86,6 +86,10 @@ private:
         return std::stoull(database_.query("SELECT COUNT(*) FROM " + from).at(0).at(0));
     }
 
+    bool hasRows(const std::string& from) {
+        return !database_.query(fmt::format("SELECT 1 FROM {} LIMIT 1", from)).empty();
+    }
+
     /// Calls `visit` for each row of a query whose first column, `n`, is the number of a row.
     void forEachRow(const std::string& query,
                     const std::function<void(uint64_t, const std::vector<std::string>&)>& visit) {
@@ -168,25 +172,28 @@ private:
                            "spaces"));
     }
 
+    std::string timeIn(std::string_view table, const std::string& column) const {
+        return fmt::format(fmt::runtime(tables_.comparableTime), fmt::format("{}.{}", table, column));
+    }
+
     void refuseOlderVersions() {
-        const auto time = [&](std::string_view table, const std::string& column) {
-            return fmt::format(fmt::runtime(tables_.comparableTime), fmt::format("{}.{}", table, column));
-        };
         const std::string& validFrom = tables_.columns.back().name;
         if (tables_.isQuickToScan &&
             database_
-                .query(fmt::format("SELECT 1 FROM {} t WHERE CASE WHEN {} THEN {} ELSE {} END > (SELECT "
+                .query(fmt::format("SELECT 1 FROM {} t WHERE CASE WHEN {} THEN {} ELSE {} END >= (SELECT "
                                    "MIN({}) FROM {} s) LIMIT 1",
-                                   tables_.table, isOpen("t"), time("t", validFrom),
-                                   time("t", tables_.validTo), time("s", validFrom), tables_.stage))
-                .empty())
+                                   tables_.table, isOpen("t"), timeIn("t", validFrom),
+                                   timeIn("t", tables_.validTo), timeIn("s", validFrom), tables_.stage))
+                .empty()) {
+            mayCorrectVersions_ = false;
             return;
+        }
         refuse(fmt::format("{0} s JOIN {1} t ON {2} WHERE CASE WHEN {3} THEN {4} > {6} AND {7} ELSE {5} > "
                            "{6} AND NOT EXISTS "
                            "(SELECT 1 FROM {1} o WHERE {8} AND {9}) END",
                            tables_.stage, tables_.table, hasKeyOfStage("t"), isOpen("t"),
-                           time("t", validFrom), time("t", tables_.validTo), time("s", validFrom), differs_,
-                           hasKeyOfStage("o"), isOpen("o")),
+                           timeIn("t", validFrom), timeIn("t", tables_.validTo), timeIn("s", validFrom),
+                           differs_, hasKeyOfStage("o"), isOpen("o")),
                because("it has a later version of that key, and history only grows at its end. Load the days "
                        "in their order"));
     }
@@ -219,12 +226,12 @@ private:
         return changed;
     }
 
-    uint64_t update(const std::string& range) {
+    uint64_t update(const std::string& range, bool closesVersion) {
         const std::string_view prefix = tables_.joinsToChange ? "t." : "";
         std::vector<std::string> assignments;
         for (const std::string& name : values_)
             assignments.push_back(fmt::format("{0}{1} = s.{1}", prefix, name));
-        if (isHistory())
+        if (closesVersion)
             assignments = {fmt::format("{}{} = s.{}", prefix, tables_.validTo, tables_.columns.back().name)};
         const std::string condition = fmt::format("{} AND {}", range, differs_);
         const std::string set = fmt::to_string(fmt::join(assignments, ", "));
@@ -243,16 +250,86 @@ private:
         std::vector<std::string> names;
         std::ranges::transform(tables_.columns, std::back_inserter(names), &MergeTables::Column::name);
         const std::string from = fmt::format("{} AND {}", unmatched(), range);
+        // MySQL wants every required column even of no rows.
+        if (tables_.joinsToChange && !tables_.otherColumns.empty() && !hasRows(from))
+            return 0;
         return apply(fmt::format("INSERT{} INTO {} ({}){} SELECT s.{} FROM {} ORDER BY s.{}",
                                  tables_.conflictOption, tables_.table, fmt::join(names, ", "),
                                  tables_.insertOption, fmt::join(names, ", s."), from, stageRowColumn),
                      from);
     }
 
+    /// A key that gets a new version counts as updated. One that begins with the open version corrects that.
+    ChangeCounts addVersions(const std::string& range) {
+        const std::string& validFrom = tables_.columns.back().name;
+        const std::string beginsAlike =
+            fmt::format("{} = {}", timeIn("t", validFrom), timeIn("s", validFrom));
+        ChangeCounts counts;
+        counts.updated = update(fmt::format("{} AND ({}) IS NOT TRUE", range, beginsAlike), true);
+        counts.inserted = insert(range);
+        if (!request_.onlyCounts && counts.updated > 0) {
+            counts.inserted -= std::min(counts.updated, counts.inserted);
+            carryOver(fmt::format("{} AND {}", range, beginsAlike));
+        }
+        counts.updated +=
+            mayCorrectVersions_ ? update(fmt::format("{} AND {}", range, beginsAlike), false) : 0;
+        return counts;
+    }
+
+    /// A new version keeps what the one before it had in the columns that neither the rows nor a default
+    /// fill.
+    void carryOver(const std::string& isNew) {
+        const std::string closed = fmt::format("{} AND o.{} = s.{}", hasKeyOfStage("o"), tables_.validTo,
+                                               tables_.columns.back().name);
+        const std::string joined = fmt::format("{0} s JOIN {1} t ON {2} JOIN {1} o ON {3}", tables_.stage,
+                                               tables_.table, match_, closed);
+        for (const std::string& column : tables_.otherColumns) {
+            const std::string isLost =
+                fmt::format("{0} AND t.{1} IS NULL AND o.{1} IS NOT NULL", isNew, column);
+            if (!hasRows(fmt::format("{} WHERE {}", joined, isLost)))
+                continue;
+            database_.change(
+                tables_.joinsToChange
+                    ? fmt::format("UPDATE {0} SET t.{1} = o.{1} WHERE {2}", joined, column, isLost)
+                    : fmt::format(
+                          "UPDATE {0} AS t SET {1} = o.{1} FROM {2} s, {0} o WHERE {3} AND {4} AND {5}",
+                          tables_.table, column, tables_.stage, match_, closed, isLost));
+        }
+    }
+
     uint64_t deleteMatched(const std::string& range) {
         const std::string rows = fmt::format("{} WHERE ({}) IN (SELECT {} FROM {} s WHERE {})", tables_.table,
                                              keyList(""), keyList("s."), tables_.stage, range);
         return apply(tables_.joinsToChange ? "DELETE t FROM " + matched(range) : "DELETE FROM " + rows, rows);
+    }
+
+    /// A server's own key would take rows that the input has, or those of another table, without a word.
+    void deleteAbsentOnly() {
+        const auto refusal = [&](const MergeTables::Cascade& key) {
+            return RunError(
+                "deleting a row of table {} that the input lacks would change table {} through {}. First "
+                "delete or move the rows that refer to it, or use \"upsert\".",
+                inQuotes(request_.table), key.table, key.action);
+        };
+        std::vector<std::tuple<const MergeTables::Cascade*, std::string, uint64_t>> ownReferences;
+        for (const MergeTables::Cascade& key : tables_.cascades) {
+            std::string refers = "1 = 1";
+            for (const auto& [column, referenced] : key.columns)
+                refers += fmt::format(" AND c.{} = t.{}", column, referenced);
+            if (key.table == tables_.table) {
+                const std::string kept = matched(fmt::format("t.{} IS NOT NULL", key.columns.front().first));
+                ownReferences.emplace_back(&key, kept, count(kept));
+            } else if (hasRows(fmt::format(
+                           "{} c JOIN {} t ON {} WHERE NOT EXISTS (SELECT 1 FROM {} s WHERE {})", key.table,
+                           tables_.table, refers, tables_.stage, hasKeyOfStage("t")))) {
+                throw refusal(key);
+            }
+        }
+        deleteAbsent();
+        for (const auto& [key, kept, before] : ownReferences) {
+            if (count(kept) != before)
+                throw refusal(*key);
+        }
     }
 
     void deleteAbsent() {
@@ -273,13 +350,16 @@ private:
         ChangeCounts counts;
         const std::optional<std::string> reason = database_.attempt([&] {
             counts.deleted = request_.mode == WriteMode::Delete ? deleteMatched(range) : 0;
-            counts.updated = request_.mode == WriteMode::Delete ? 0 : update(range);
-            counts.inserted = addsRows() ? insert(range) : 0;
+            if (isHistory()) {
+                counts = addVersions(range);
+            } else if (request_.mode != WriteMode::Delete) {
+                // A row may come to refer to a new one.
+                counts.inserted = addsRows() && tables_.refersToItself ? insert(range) : 0;
+                counts.updated = update(range, false);
+                counts.inserted += addsRows() && !tables_.refersToItself ? insert(range) : 0;
+            }
         });
         if (!reason) {
-            // A key that gets a new version counts as updated.
-            counts.inserted -=
-                isHistory() && !request_.onlyCounts ? std::min(counts.updated, counts.inserted) : 0;
             result_.counts += counts;
         } else if (end - first == 1) {
             result_.refusals.push_back({first, because(*reason)});
@@ -294,10 +374,15 @@ private:
 
     void change(uint64_t rows, uint64_t staged) {
         checkRows();
-        if (request_.mode == WriteMode::Sync && options_.deletesAbsent && !hasFailed())
-            deleteAbsent();
+        // Deleting first frees unique values for other rows, but what refers to a row must move before it
+        // goes.
+        const bool deletes = request_.mode == WriteMode::Sync && options_.deletesAbsent;
+        if (deletes && !tables_.refersToItself && !hasFailed())
+            deleteAbsentOnly();
         if (!hasFailed())
             changeRange(0, rows);
+        if (deletes && tables_.refersToItself && !hasFailed())
+            deleteAbsentOnly();
         std::vector<Settlement::Refusal>& refusals = result_.refusals;
         std::ranges::sort(refusals, {}, &Settlement::Refusal::row);
         // An overruled row shares the fate of the one that stood in for it.
@@ -336,6 +421,7 @@ private:
     std::vector<Overruled> overruled_;
     uint64_t refusedByTable_ = 0;
     bool hasRowIndex_ = false;
+    bool mayCorrectVersions_ = true;
     Settlement result_;
 };
 

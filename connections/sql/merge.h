@@ -39,6 +39,14 @@ struct MergeTables {
         std::string isSameKey;
     };
 
+    /// A foreign key by which deleting a row of the table changes the rows of `table`.
+    struct Cascade {
+        std::string table;
+        std::string action;
+        /// Its columns, and those of this table that they refer to.
+        std::vector<std::pair<std::string, std::string>> columns;
+    };
+
     std::string table;
     std::string stage;
     /// As those of the request.
@@ -47,6 +55,13 @@ struct MergeTables {
     std::vector<std::string> returned;
     /// Where the rows are not found again by their keys: a condition that finds them.
     std::string isReturnedRow;
+
+    /// Those that the rows lack, apart from `validTo`.
+    std::vector<std::string> otherColumns;
+
+    // For a sync.
+    std::vector<Cascade> cascades;
+    bool refersToItself = false;
 
     // For a history.
     std::string validTo;

@@ -16,6 +16,8 @@ public:
         transaction_->use([&](Session& session) {
             if (!script_) {
                 script_.emplace(sql_, session.dialect());
+                if (!session.dialect().undoesCreate)
+                    refuseTablesWithoutRollback(session);
                 transaction_->catchUpSequences(session);
             }
             transaction_->releaseTimeZone(session);
@@ -27,6 +29,16 @@ public:
     uint64_t changedRows() const override { return changedRows_; }
 
 private:
+    void refuseTablesWithoutRollback(Session& session) {
+        for (const std::string& name : script_.value().facts().changedTables) {
+            const size_t dot = name.rfind('.');
+            const WriteRequest request{dot == std::string::npos ? "" : name.substr(0, dot),
+                                       name.substr(dot + 1)};
+            if (const std::optional<TableName> table = transaction_->find(session, request))
+                transaction_->catalogue(session)([&](Session& reader) { reader.checkWritable(*table); });
+        }
+    }
+
     std::optional<std::string> attempt(Session& session, const std::vector<Json>& values) {
         const uint64_t before = session.changedRows().value_or(0);
         bool hasRun = false;

@@ -100,6 +100,8 @@ MergeTables ServerStage::tables(const Dialect& dialect) const {
         tables.columns.push_back({name, differenceIn(column, name, dialect),
                                   mayCollide ? dialect.writing.isSameTextKey("t." + name, "s." + name) : ""});
     }
+    for (const std::string& name : target_.otherColumns)
+        tables.otherColumns.push_back(dialect.quoted(name));
     return tables;
 }
 
@@ -114,6 +116,15 @@ Settlement ServerStage::settle(Session& session, uint64_t rows, uint64_t staged,
     }
     ServerMergeDatabase database(session, target_, request_);
     MergeTables both = tables(dialect);
+    for (const ForeignKey& key : target_.foreignKeys) {
+        both.refersToItself = both.refersToItself || session.quoted(key.table) == both.table;
+        if (key.action.empty() || key.columns.empty())
+            continue;
+        both.cascades.push_back({session.quoted(key.table), key.action});
+        for (size_t part = 0; part < key.columns.size(); ++part)
+            both.cascades.back().columns.emplace_back(dialect.quoted(key.columns[part]),
+                                                      dialect.quoted(key.referenced[part]));
+    }
     if (request_.merges() && (!both.hasUniqueKeys || request_.mode == WriteMode::History))
         both.isQuickToScan =
             session.estimateRows({"SELECT * FROM " + both.table}, nullptr).value_or(UINT64_MAX) / 3 < staged;

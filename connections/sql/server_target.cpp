@@ -75,6 +75,13 @@ ServerTarget inspectTarget(Session& session, const TableName& table, const Write
         target.returned.push_back(all[position]);
     if (request.mode == WriteMode::History)
         target.validTo = all[validToIn(request, schema)];
+    for (const SqlColumn& column : all) {
+        if (column.name != target.validTo.name &&
+            std::ranges::count(destination.columns, column.name, &SqlColumn::name) == 0)
+            target.otherColumns.push_back(column.name);
+    }
+    if (request.mode == WriteMode::Sync)
+        target.foreignKeys = session.foreignKeysTo(table);
     if (request.keys.empty() && !target.returned.empty() && !dialect.catalogue.numberedColumnSql.empty())
         findWayBack(session, table, target);
     if (request.keys.empty())

@@ -14,6 +14,10 @@ struct ServerTarget {
     bool isPartial = false;
     /// Positions of the columns in which the server would store the current time for a NULL.
     std::vector<size_t> stampedColumns;
+    /// For a merge: the names of those, apart from `validTo`.
+    std::vector<std::string> otherColumns;
+    /// For a sync.
+    std::vector<ForeignKey> foreignKeys;
     /// For a history.
     SqlColumn validTo;
     /// Those of `returning`.

@@ -137,18 +137,20 @@ public:
         });
     }
 
-    void keepKeys(const Batch& keys) override {
+    bool keepKeys(const Batch& keys) override {
+        size_t kept = 0;
         transaction_->use([&](Session& session) {
             start(session);
             const Destination destination = stageOn(session).keysDestination();
-            // A key that its column cannot hold is that of no row.
             RowErrors unfit;
             const Batch cells =
                 cellsToSend(session, keys, std::span(destination.columns).first(keys.columns.size()), unfit);
-            stage(session, destination, numbered(cells, nextKeptKey_, -1), otherRows(unfit.rows(), keys.rows),
-                  [](uint32_t, const std::string&) {});
+            kept = stage(session, destination, numbered(cells, nextKeptKey_, -1),
+                         otherRows(unfit.rows(), keys.rows), [](uint32_t, const std::string&) {});
             nextKeptKey_ -= static_cast<int64_t>(keys.rows);
+            kept = std::ranges::any_of(cells.columns, &Column::hasNulls) ? 0 : kept;
         });
+        return kept == keys.rows;
     }
 
     Settlement settle(const SettleOptions& options) override {

@@ -96,7 +96,10 @@ void SqlScript::add(Tokens tokens, const Dialect& dialect) {
     facts_.changesDefinitions =
         facts_.changesDefinitions || defines || isWordAt(tokens, 0, {"do", "call"}) ||
         (isWordAt(tokens, 0, {"select"}) && hasWord(statements_.back().sql, "into", dialect));
+    facts_.comparesTextAsFloat = dialect.comparesTextAsFloat;
     for (size_t index = 0; index < tokens.size(); ++index) {
+        facts_.deletesRows = facts_.deletesRows || isWordAt(tokens, 0, {"drop", "truncate"}) ||
+                             (!defines && isWordAt(tokens, index, {"delete"}));
         const bool changes =
             defines ? isWordAt(tokens, index, {"table", "view"})
                     : isWordAt(tokens, index, {"into", "truncate"}) ||

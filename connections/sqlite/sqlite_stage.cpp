@@ -145,6 +145,11 @@ MergeTables SqliteStage::tables() const {
                                   fmt::format(comparableSqliteTime, "t." + name), name);
         tables.columns.push_back({name, differs});
     }
+    SqliteStatement all(database_, "SELECT name FROM pragma_table_info(?) WHERE name <> ? COLLATE NOCASE");
+    for (all.bindText(0, request_.table).bindText(1, request_.validTo); all.step();) {
+        if (std::ranges::count(targets_, all.bytesAt(0), &TargetColumn::name) == 0)
+            tables.otherColumns.push_back(sqlName(all.bytesAt(0)));
+    }
     for (const Field& field : request_.returning)
         tables.returned.push_back("t." + sqlName(field.name));
     if (request_.keys.empty())

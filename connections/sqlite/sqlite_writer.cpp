@@ -144,7 +144,7 @@ public:
         rows_ += rows.rows;
     }
 
-    void keepKeys(const Batch& keys) override {
+    bool keepKeys(const Batch& keys) override {
         const auto turn = transaction_->takeTurn();
         start(true);
         Batch rows = spreadColumns(keys, request_.keys, targets_.size());
@@ -165,6 +165,9 @@ public:
             if (bindToStage(cells, row, unfit))
                 stage().add(nextKeptKey_--);
         }
+        return unfit.empty() && std::ranges::none_of(request_.keys, [&](size_t key) {
+                   return cells[key].cells()->hasNulls();
+               });
     }
 
     Settlement settle(const SettleOptions& options) override {

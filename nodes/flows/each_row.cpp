@@ -4,11 +4,13 @@
 #include "nodes/flows/row_values.h"
 #include "nodes/schema_json.h"
 #include "nodes/shape/stacked_type.h"
+#include "nodes/traits/sources.h"
 #include "runtime/columns/convert.h"
 #include "runtime/flow/literal_setting.h"
 #include "runtime/os/descriptor.h"
 #include "runtime/plan/binder.h"
 #include "runtime/plan/flow_resources.h"
+#include "runtime/plan/inner_flows.h"
 #include "runtime/run/run.h"
 #include "runtime/run/spool.h"
 #include "runtime/text/count_of.h"
@@ -125,10 +127,12 @@ public:
 
     /// Null if the flow has not run.
     Json learned() const override {
-        Json schemas = rows_.empty() ? Json() : Json::array();
-        for (size_t port = 0; port < columns_.size() && !rows_.empty(); ++port)
-            schemas.items().push_back(schemaJson(columns_[port]));
-        return schemas;
+        Json schemas = Json::array();
+        for (const Schema& columns : columns_)
+            schemas.items().push_back(schemaJson(columns));
+        if (rows_.empty())
+            return {};
+        return Json::object({{"ports", schemas}, {"errors", errorRows_}});
     }
 
     Task next() override {
@@ -158,8 +162,11 @@ private:
     Plan planFor(const Json& row) const {
         Json given = flow_->parameters;
         for (const auto& [name, value] : row.members()) {
-            if (!value.isNull())
-                given.set(name, literalSetting(value.text()));
+            if (value.isNull())
+                throw RunError("{} is NULL, which a parameter cannot be. Leave the row out with a Filter, or "
+                               "use COALESCE.",
+                               inQuotes(name));
+            given.set(name, literalSetting(value.text()));
         }
         Plan plan = bindFirstStage(
             flow_->document,
@@ -177,6 +184,14 @@ private:
             if (node.phase > 0 || node.onStream || (node.bound && node.bound->properties.resumesFromBookmark))
                 throw RunError("{} needs a run of its own, as do streams, incremental loads and what follows "
                                "\"notify\". Move it to the outer flow.",
+                               node.title());
+            if (findTrait<NeedsOwnRun>(node) &&
+                (!findTrait<NeedsOwnRun>(node)->onlyIfRowsLeave || !flow_->outputs.empty()))
+                throw RunError("{} cannot run for each row, since {}. Move it to the outer flow.",
+                               node.title(), findTrait<NeedsOwnRun>(node)->reason);
+            if (node.isSkipped && !flow_->outputs.empty())
+                throw RunError("{} finds no file, and the outer flow cannot skip what that feeds. Move it to "
+                               "the outer flow.",
                                node.title());
             for (const std::string& claim : node.claims) {
                 if (!claims_.insert(claim).second && node.bound &&
@@ -229,6 +244,9 @@ private:
                 warnings_.push_back(fmt::format("{}: {}", place_, warning));
         }
         for (size_t node = 0; node < report.nodes.size(); ++node) {
+            const auto* inner = findTrait<InnerErrorRows>(plan.nodes[node]);
+            errorRows_ += report.nodes[node].counts.outputs[plan.nodes[node].type->errorPort()] +
+                          (inner ? inner->count : 0);
             if (const std::string& done = report.nodes[node].extras.irreversible; !done.empty())
                 irreversible_ = fmt::format("its flow has run for the rows before, and {}: {}: {}", place_,
                                             plan.nodes[node].title(), done);
@@ -244,6 +262,7 @@ private:
     size_t node_;
     std::vector<Json> rows_;
     size_t runs_ = 0;
+    uint64_t errorRows_ = 0;
     std::string place_;
     std::set<std::string> claims_;
     std::set<std::string> warned_;
@@ -256,6 +275,14 @@ private:
     size_t batch_ = 0;
     uint64_t nextRow_ = 0;
 };
+
+bool sendsRows(const FlowDocument& flow, const std::filesystem::path& path, const Registry& registry) {
+    return std::ranges::any_of(expandFlow(flow, registry, {.folder = path.parent_path()}).flow.nodes,
+                               [&](const NodeEntry& node) {
+                                   const NodeType* type = registry.findNodeType(node.type);
+                                   return type && type->traits.find<SendsRows>();
+                               });
+}
 
 }
 
@@ -283,10 +310,14 @@ BoundNode bindEachRow(BindContext& node) {
     if (schemas && schemas->isNull())
         node.skip("gets no rows, so what it feeds is skipped");
     for (size_t port = 0; schemas && port < flow->outputs.size(); ++port)
-        node.setOutput(flow->outputs[port], schemaFrom(schemas->items()[port]));
+        node.setOutput(flow->outputs[port], schemaFrom((*schemas)["ports"].items()[port]));
     return {.start = [flow](RunContext& run) { return std::make_unique<EachRow>(flow, run); },
             .sequential = true,
-            .properties = {.needsAllInput = true, .raisesRowErrors = false},
+            .properties = {.needsAllInput = true,
+                           .raisesRowErrors = false,
+                           .traits = traitsOf(InnerErrorRows{
+                               schemas ? static_cast<uint64_t>((*schemas)["errors"].toInt()) : 0})},
+            .runsLast = sendsRows(flow->document, path, node.registry),
             .mayWriteAnything = true};
 }
 

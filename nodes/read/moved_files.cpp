@@ -3,6 +3,8 @@
 #include "connections/storage/file_pattern.h"
 #include "connections/storage/storage.h"
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/sources.h"
+#include "runtime/os/file_stamp.h"
 #include "runtime/os/moved_file.h"
 #include "runtime/os/new_folders.h"
 #include "runtime/plan/graph.h"
@@ -12,6 +14,14 @@ namespace rowflow {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// An empty file has no stamp, so the others' tells that it still is.
+std::optional<Fingerprint> stampsOfFilled(std::vector<std::string> files) {
+    std::erase_if(files, [](const std::string& file) {
+        return FileStamp::of(file).inode != 0 && FileStamp::of(file).size == 0;
+    });
+    return fingerprintOfFiles(files);
+}
 
 struct FileMove {
     std::vector<std::string> files;
@@ -31,7 +41,7 @@ public:
     std::string target() const override { return "the move to " + move_.folder.string(); }
 
     void prepare() override {
-        if (fingerprintOfFiles(move_.files) != move_.stamps)
+        if (stampsOfFilled(move_.files) != move_.stamps)
             throw RunError("one of its files has changed or gone since it was read, and would be moved with "
                            "rows that this "
                            "run has not seen. Run the flow again once the file is complete.");
@@ -116,14 +126,24 @@ void moveAtCommit(BindContext& node, const std::vector<std::string>& files,
     const std::string& folder = node.settings()["moveTo"].text();
     if (folder.empty())
         return;
-    if (!stamps)
+    std::error_code absent;
+    if (!std::ranges::all_of(files,
+                             [&](const std::string& file) { return fs::is_regular_file(file, absent); }))
         throw SettingError("moveTo", "a pipe cannot be moved. Remove it.");
     node.explain(fmt::format("moves its files to {} when the run commits", folder));
     reader.wantsAllRows = true;
     reader.properties.traits.add(NotDistributable{"its files are moved when the run commits"});
-    reader.start = [start = reader.start,
-                    move = FileMove{files, stamps, sharedFolderSize(node.settings()["path"].text()), folder}](
-                       RunContext& run) {
+    reader.properties.traits.add(
+        NeedsOwnRun{"its files would move whatever the outer flow does with their rows", true});
+    if (const std::vector<size_t> later = markedIn(downstreamOf(node.plan(), {node.position()}));
+        !node.plan().leftOut.empty() && std::ranges::none_of(later, [&](size_t index) {
+            const PlannedNode& other = node.plan().nodes[index];
+            return other.phase == 0 && other.type && other.type->role == Role::Sink;
+        }))
+        return node.warn("its files stay where they are, since no enabled node writes their rows.");
+    reader.start = [start = reader.start, move = FileMove{files, stamps ? stamps : stampsOfFilled(files),
+                                                          sharedFolderSize(node.settings()["path"].text()),
+                                                          folder}](RunContext& run) {
         if (run.dryRun || !reachesItsSinks(*run.plan, run.startingNode))
             return start(run);
         for (const std::string& file : move.files) {

@@ -18,6 +18,22 @@ struct UpsertKeys {
     std::vector<size_t> columns;
 };
 
+/// On a node that has run another flow: how many rows the nodes of that have set aside.
+struct InnerErrorRows {
+    uint64_t count = 0;
+};
+
+/// On a node that would not do its job in a flow that runs for each row.
+struct NeedsOwnRun {
+    /// A clause.
+    std::string reason;
+    /// It would, if that flow gives no rows to the outer one.
+    bool onlyIfRowsLeave = false;
+};
+
+/// On the type of a node whose deeds cannot be taken back, so that it is `BoundNode::runsLast`.
+struct SendsRows {};
+
 /// On the type of a source that makes requests to an API even to bind.
 struct RequestsAsItBinds {};
 

@@ -11,6 +11,7 @@
 #include "nodes/write/text_template.h"
 #include "runtime/plan/flow_resources.h"
 #include "runtime/text/ascii.h"
+#include "runtime/text/utf8.h"
 
 #include <utility>
 
@@ -79,6 +80,17 @@ void checkTextFormat(const BindContext& node, const std::string& path, const Fil
         const Transcoder known("UTF-8", format.encoding);
 }
 
+/// Only a mark declares an encoding, so the file's first letters must tell whether it is UTF-8.
+void refuseOtherEncoding(const InputFile& bytes, const std::string& encoding) {
+    std::string start(1 << 20, '\0');
+    start.resize(bytes.preview()->read(start.data(), start.size()));
+    start.resize(start.rfind('\n') + 1);
+    if (std::ranges::any_of(start, [](char byte) { return (byte & 0x80) != 0; }) &&
+        firstInvalidUtf8(start).has_value() == isUtf8Name(encoding))
+        throw RunError("{} is not in {}, as the new rows would be. Set \"encoding\" to the file's.",
+                       bytes.name(), encoding);
+}
+
 /// Its last character, or none.
 std::optional<char> lastCharacterOf(const InputFile& file) {
     const std::unique_ptr<ByteReader> text =
@@ -133,7 +145,8 @@ std::optional<FileFormat> formatToAppend(const FileFormat& format, const std::st
         throw RunError(
             "{} is in {}, to which these rows cannot be appended. Save it as UTF-8, and write that.", name,
             file.encoding());
-    FileFormat continued = format.continuing(file);
+    refuseOtherEncoding(InputFile(old, "UTF-8", name), format.encoding);
+    FileFormat continued = format.continuing(file, old);
     if (last == '\n' || last == '\r')
         continued.opening.clear();
     continued.encoding = format.encoding;

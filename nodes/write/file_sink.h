@@ -20,7 +20,7 @@ struct FileFormat {
     std::function<OutputBuffer(const Batch&, const LateKeys&)> formatWithLateKeys;
     /// Set where the rows are appended: gives the format that goes on from a file with text in it. Its
     /// `opening` is the line end for a file that lacks its last. Throws RunError.
-    std::function<FileFormat(const InputFile& old)> continuing;
+    std::function<FileFormat(const InputFile& old, const std::string& path)> continuing;
 };
 
 /// For a format that is `continuing`: the one for the file at `old`, unless that is missing or empty. `name`

@@ -33,6 +33,24 @@ std::optional<ResumingSource> resumingSourceOf(const Plan& plan, size_t node) {
     return std::nullopt;
 }
 
+/// What feeds the node, by wires or through a table or a file that a source reads after its writer.
+std::vector<bool> originsOf(const Plan& plan, size_t node) {
+    std::vector<bool> feeds = upstreamOf(plan, {node});
+    for (size_t before = 0; before != markedIn(feeds).size();) {
+        std::vector<size_t> starts = markedIn(feeds);
+        before = starts.size();
+        for (size_t index = 0; index < feeds.size(); ++index) {
+            const PlannedNode& earlier = plan.nodes[index];
+            const bool passesOnOrder =
+                earlier.type && earlier.type->role != Role::Transform && earlier.inputWires.empty();
+            if (feeds[index] && passesOnOrder)
+                std::ranges::copy(earlier.after, std::back_inserter(starts));
+        }
+        feeds = upstreamOf(plan, starts);
+    }
+    return feeds;
+}
+
 }
 
 void refuseOnlyNewRows(const BindContext& node) {
@@ -41,6 +59,12 @@ void refuseOnlyNewRows(const BindContext& node) {
                            fmt::format("\"{}\" would delete the rows of earlier runs, which {} does not give "
                                        "again. Use \"append\" or \"upsert\"{}.",
                                        node["mode"].text(), source->title, source->otherRemedy));
+    for (const size_t index : markedIn(upstreamOf(node.plan(), {node.position()}))) {
+        if (const PlannedNode& earlier = node.plan().nodes[index]; earlier.isSkipped)
+            throw RunError("{} has no rows today, so \"{}\" would delete those of its earlier runs. Use "
+                           "\"upsert\", or run the flow when it has some.",
+                           earlier.title(), node["mode"].text());
+    }
 }
 
 /// Not refused, since the latest time of each key is right, and so is a total that adds the stored one.
@@ -95,9 +119,10 @@ std::map<size_t, std::optional<std::vector<size_t>>> keysOfErrorRowsBefore(const
                                                                            std::vector<size_t> keys) {
     const Plan& plan = node.plan();
     std::map<size_t, std::optional<std::vector<size_t>>> found;
-    for (const size_t index : markedIn(upstreamOf(plan, {node.position()}))) {
+    for (const size_t index : markedIn(originsOf(plan, node.position()))) {
         const PlannedNode& earlier = plan.nodes[index];
-        if (index != node.position() && !earlier.outputs[earlier.type->errorPort()].wires.empty())
+        if (index != node.position() &&
+            (!earlier.outputs[earlier.type->errorPort()].wires.empty() || findTrait<InnerErrorRows>(earlier)))
             found[index];
     }
     // Error rows have the columns of their node's first input.

@@ -164,6 +164,10 @@ public:
         if (sentRows_ > 0)
             report.irreversible = fmt::format("{} had been sent and taken{}.", countOf(sentRows_, "row"),
                                               onStream_ ? "" : ": rows " + rangesOf(isSent_));
+        if (failures_ > 0)
+            report.irreversible +=
+                fmt::format("{}The requests for {} failed, and the service may have taken some of those too.",
+                            report.irreversible.empty() ? "" : " ", countOf(failures_, "row"));
         if (underWay_ > 0)
             report.irreversible += fmt::format("{}{} had no answer yet, and may have arrived.",
                                                sentRows_ > 0 ? " " : "", countOf(underWay_, "request"));

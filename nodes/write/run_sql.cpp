@@ -4,6 +4,7 @@
 #include "nodes/own_writes.h"
 #include "nodes/table_settings.h"
 #include "nodes/write/guarded_writer.h"
+#include "runtime/plan/graph.h"
 
 namespace rowflow {
 namespace {
@@ -14,8 +15,18 @@ struct ScriptPlan {
     std::vector<Json> values;
     /// By the position of each value that a row gives.
     std::map<size_t, ExpressionPtr> expressions;
+    /// The positions of those that are numbers only by a guess.
+    std::set<size_t> guesses;
     bool runsOnce = true;
+    bool deletesRows = false;
+    bool comparesTextAsFloat = false;
     uint64_t allowedErrors = 0;
+
+    /// Such a number may be a code, which must not become a float.
+    bool goesAsText(size_t position, const Json& value) const {
+        return value.isNumber() && guesses.contains(position) &&
+               (comparesTextAsFloat || value.text().size() > std::numeric_limits<int64_t>::digits10);
+    }
 };
 
 class ScriptOperator : public Operator {
@@ -33,7 +44,8 @@ public:
         for (uint32_t row = 0; row < batch.rows && failures_ <= plan_->allowedErrors; ++row) {
             run_.throwIfStopping();
             for (auto& [position, cells] : given)
-                values[position] = std::move(cells[row]);
+                values[position] =
+                    plan_->goesAsText(position, cells[row]) ? Json(cells[row].text()) : std::move(cells[row]);
             if (const std::optional<std::string> reason =
                     errors.has(row) ? std::nullopt : runner_->run(values))
                 errors.add(row, fmt::format("the database refuses the row's statement: {}. Correct the row.",
@@ -64,6 +76,11 @@ private:
     uint64_t failures_ = 0;
 };
 
+class SkippedScript : public Operator {
+public:
+    void report(OperatorReport& report) const override { report.details.set("skipped", 1); }
+};
+
 void bindScriptValues(const BindContext& node, ScriptPlan& plan) {
     plan.values = node["parameters"].items();
     for (size_t index = 0; index < plan.values.size(); ++index) {
@@ -82,6 +99,45 @@ void bindScriptValues(const BindContext& node, ScriptPlan& plan) {
     }
 }
 
+/// Whether the nodes that a script is ordered with have no file today. Clearing a table for their rows, or
+/// filling it from them, would then leave it empty.
+bool belongsToSkippedLoad(const Plan& plan, const std::vector<size_t>& neighbours, bool deletesRows) {
+    std::vector<size_t> skipped;
+    for (size_t index = 0; index < plan.nodes.size(); ++index) {
+        if (plan.nodes[index].isSkipped)
+            skipped.push_back(index);
+    }
+    const PlannedNode* idle = nullptr;
+    const PlannedNode* busy = nullptr;
+    for (const size_t index : skipped.empty() ? std::vector<size_t>() : neighbours) {
+        const PlannedNode& node = plan.nodes[index];
+        // One that is bound late is not marked yet.
+        const std::vector<bool> feeds = upstreamOf(plan, {index});
+        if (node.isSkipped ||
+            (node.awaitsStage && std::ranges::any_of(skipped, [&](size_t other) { return feeds[other]; })))
+            idle = &node;
+        else if (!node.inputWires.empty())
+            busy = &node;
+    }
+    if (idle && busy && deletesRows)
+        throw RunError("it deletes rows, and is ordered both with {}, which has no file today, and with {}, "
+                       "which has rows. Give each load a Run SQL of its own.",
+                       idle->title(), busy->title());
+    return idle && !busy;
+}
+
+std::unique_ptr<Operator> startScript(const std::shared_ptr<const ScriptPlan>& plan, RunContext& run) {
+    std::vector<size_t> later;
+    for (const size_t index : markedIn(followersOf(*run.plan, {run.startingNode}))) {
+        const PlannedNode& node = run.plan->nodes[index];
+        if (index != run.startingNode && node.phase == 0 && node.type->role == Role::Sink)
+            later.push_back(index);
+    }
+    if (plan->runsOnce && plan->deletesRows && belongsToSkippedLoad(*run.plan, later, true))
+        return std::make_unique<SkippedScript>();
+    return std::make_unique<ScriptOperator>(plan, run);
+}
+
 BoundNode bindRunSql(BindContext& node) {
     const auto plan = std::make_shared<ScriptPlan>(
         ScriptPlan{resolveConnection(node, "connectionId").connection, sqlOf(node, "sql")});
@@ -93,6 +149,14 @@ BoundNode bindRunSql(BindContext& node) {
     const ScriptFacts facts = inSetting(node["file"].text().empty() ? "sql" : "file",
                                         [&] { return plan->connection->checkScript(plan->sql); });
     bindScriptValues(node, *plan);
+    for (const auto& [position, expression] : plan->expressions) {
+        if (expression->type().sample.isGuess)
+            plan->guesses.insert(position);
+    }
+    plan->deletesRows = facts.deletesRows;
+    plan->comparesTextAsFloat = facts.comparesTextAsFloat;
+    if (plan->runsOnce && belongsToSkippedLoad(node.plan(), node.planned().after, plan->deletesRows))
+        node.skip("is skipped with the load before it");
     if (facts.marks != plan->values.size())
         throw SettingError("parameters",
                            fmt::format("it has {} values for {} \"?\" marks. Give one for each.",
@@ -104,7 +168,7 @@ BoundNode bindRunSql(BindContext& node) {
     node.explain(plan->runsOnce ? "runs once, in the run's transaction"
                                 : "runs for each row, in the run's transaction");
 
-    BoundNode bound{.start = [plan](RunContext& run) { return std::make_unique<ScriptOperator>(plan, run); },
+    BoundNode bound{.start = [plan](RunContext& run) { return startScript(plan, run); },
                     .sequential = true,
                     .streams = true,
                     .properties = {.lineage = sameColumns(plan->runsOnce ? 0 : node.input().size())},

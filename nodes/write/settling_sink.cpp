@@ -1,6 +1,7 @@
 #include "nodes/write/settling_sink.h"
 
 #include "connections/sql/write_checks.h"
+#include "nodes/traits/sources.h"
 #include "runtime/columns/convert.h"
 #include "runtime/run/report.h"
 #include "runtime/text/count_of.h"
@@ -64,6 +65,11 @@ private:
     uint32_t row_ = 0;
 };
 
+uint64_t innerErrorsOf(const PlannedNode& node) {
+    const auto* inner = findTrait<InnerErrorRows>(node);
+    return inner ? inner->count : 0;
+}
+
 class SettlingSink : public Operator {
 public:
     SettlingSink(std::shared_ptr<const SettlingPlan> plan, RunContext& run)
@@ -80,7 +86,7 @@ public:
         if (!errors.empty() && allowedErrors_ == 0)
             return output.fail(batch, errors);
         if (!errors.empty() && request().mode == WriteMode::Sync)
-            writer_.database()->keepKeys(take(withColumns(written, request().keys), errors.rows()));
+            keepKeys(take(withColumns(written, request().keys), errors.rows()));
         takenRows_ += batch.rows - errors.rows().size();
         if (onStream_) {
             settle({});
@@ -145,6 +151,14 @@ private:
         return times;
     }
 
+    void keepKeys(const Batch& keys) {
+        if (!writer_.database()->keepKeys(keys))
+            warning_ = fmt::format("\"sync\" has deleted nothing from table {}, since a row that was set "
+                                   "aside has no valid key, and could "
+                                   "mean any row. Correct it, and run the flow again.",
+                                   inQuotes(request().table));
+    }
+
     /// Whether it is known of every row of the table that the input lacks it.
     bool keepRefusedKeys() {
         if (takenRows_ == 0 && !plan_->allowsEmpty)
@@ -152,10 +166,11 @@ private:
                            "that is meant, set \"allowEmpty\".",
                            inQuotes(request().table));
         for (size_t index = 0; refusedKeys_ && index < refusedKeys_->batches(); ++index)
-            writer_.database()->keepKeys(refusedKeys_->read(index));
+            keepKeys(refusedKeys_->read(index));
         for (const auto& [index, keys] : plan_->keysOfErrorRows) {
             const PlannedNode& node = run_.plan->nodes[index];
-            if (const uint64_t errors = run_.report->nodes[index].counts.outputs[node.type->errorPort()];
+            if (const uint64_t errors =
+                    run_.report->nodes[index].counts.outputs[node.type->errorPort()] + innerErrorsOf(node);
                 errors > notedErrors_[index])
                 warning_ = fmt::format("\"sync\" has deleted nothing from table {}, since {} set {} aside "
                                        "whose keys are not known. "

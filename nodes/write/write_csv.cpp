@@ -3,6 +3,7 @@
 #include "connections/formats/csv/spreadsheet_formula.h"
 #include "connections/storage/compression.h"
 #include "nodes/traits/export_settings.h"
+#include "nodes/write/appended_spelling.h"
 #include "nodes/write/refusing_sink.h"
 #include "runtime/columns/convert.h"
 #include "runtime/text/ascii.h"
@@ -47,7 +48,8 @@ std::function<OutputBuffer(const Batch&)> csvFormatter(const CsvStyle& style, co
     };
 }
 
-FileFormat continuedCsv(const InputFile& old, const Json& settings, CsvStyle style, const Schema& columns) {
+FileFormat continuedCsv(const InputFile& old, const std::string& path, const Json& settings, CsvStyle style,
+                        const Schema& columns) {
     const CsvLayout layout = findCsvLayout(old, settings);
     if (layout.syntax.quote != '"' || layout.syntax.escape != 0 || layout.names.empty())
         throw RunError(
@@ -74,7 +76,12 @@ FileFormat continuedCsv(const InputFile& old, const Json& settings, CsvStyle sty
                            inQuotes(columns[column].name), suggestName(columns[column].name, layout.names));
         places[*place] = column;
     }
-    return {.opening = style.lineEnd, .format = csvFormatter(style, columns, places)};
+    return {.opening = style.lineEnd,
+            .format = [spelling = AppendedSpelling(old, path, settings, columns, places),
+                       format = csvFormatter(style, columns, places)](const Batch& rows) {
+                spelling.check(rows);
+                return format(rows);
+            }};
 }
 
 BoundNode bindWriteCsv(BindContext& node) {
@@ -104,10 +111,12 @@ BoundNode bindWriteCsv(BindContext& node) {
         // A separator that is only the default gives way to the file's.
         const Json layoutSettings = Json::object(
             {{"header", node["header"]},
+             {"encoding", encoding},
              {"skip", false},
              {"separator", node.planned().config["separator"].isNull() ? Json() : node["separator"]}});
-        format.continuing = [style, columns = node.input(), layoutSettings](const InputFile& old) {
-            return continuedCsv(old, layoutSettings, style, columns);
+        format.continuing = [style, columns = node.input(), layoutSettings](const InputFile& old,
+                                                                            const std::string& path) {
+            return continuedCsv(old, path, layoutSettings, style, columns);
         };
     }
     return bindRefusingSink(node, format);

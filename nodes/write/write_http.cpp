@@ -1,6 +1,7 @@
 #include "connections/http/http_settings.h"
 #include "expressions/expression_setting.h"
 #include "nodes/table_settings.h"
+#include "nodes/traits/sources.h"
 #include "nodes/write/row_requests.h"
 #include "runtime/plan/graph.h"
 #include "runtime/text/count_of.h"
@@ -130,6 +131,7 @@ NodeType writeHttpNode() {
             [](const Json& details) {
                 return details.has("requests") ? countOf(details["requests"].toInt(), "request") : "";
             },
+        .traits = traitsOf(SendsRows{}),
         .keywords = {"api", "rest", "post", "put", "patch", "write back", "rest client"}};
 }
 

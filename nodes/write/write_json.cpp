@@ -19,7 +19,7 @@ BoundNode bindWriteJson(BindContext& node) {
     if (node["append"].isTrue() && !lines)
         throw SettingError("append", "only JSON Lines can grow at the end. Set \"lines\".");
     if (node["append"].isTrue()) {
-        format.continuing = [continued = format](const InputFile& old) {
+        format.continuing = [continued = format](const InputFile& old, const std::string& /*path*/) {
             if (findJsonLayout(old) != JsonLayout::Lines)
                 throw RunError("{} is not JSON Lines, so nothing can be appended to it. Choose another file.",
                                old.name());

@@ -110,7 +110,7 @@ private:
             request_.keys.push_back(std::ranges::find(plan_->written, key) - plan_->written.begin());
         if (plan_->validFrom)
             request_.columns.push_back({node_["validFrom"].text(), plan_->validFrom->type()});
-        if (is(WriteMode::Upsert) || is(WriteMode::Update))
+        if (!keys.empty() && request_.mode >= WriteMode::Upsert && !is(WriteMode::Delete))
             plan_->load.oldTableRefusal = refusalOfAbsentKeys(node_, keys);
         if (is(WriteMode::Sync))
             plan_->keysOfErrorRows = keysOfErrorRowsBefore(node_, keys);
@@ -307,7 +307,7 @@ NodeType writeSqlNode() {
                      .defaultValue = "fail",
                      .advanced = true,
                      .choices = {"fail", "null"},
-                     .onlyWhen = {{"mode", {"upsert", "update"}}}}},
+                     .onlyWhen = {{"mode", {"upsert", "update", "sync", "history"}}}}},
             .bind = [](BindContext& node) { return WriteSqlBinder(node).bind(); },
             .summaryOf = summaryOfChanges,
             .keywords = {"insert", "upsert", "update", "delete", "merge", "synchronize", "dimension", "scd",

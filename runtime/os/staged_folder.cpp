@@ -71,7 +71,7 @@ void StagedFolder::prepare() {
         newFolders_.make(path.parent_path());
         StagedFile::check(path);
         if (struct stat folder{};
-            ::stat(path.parent_path().c_str(), &folder) != 0 || folder.st_dev != own.st_dev)
+            ::stat((path.parent_path() / ".").c_str(), &folder) != 0 || folder.st_dev != own.st_dev)
             throw RunError(
                 "cannot write {}: its folder is on another disk than {}. Give each disk a node of its own.",
                 path.string(), hidden_.parent_path().string());

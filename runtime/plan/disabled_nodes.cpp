@@ -1,5 +1,7 @@
 #include "runtime/plan/disabled_nodes.h"
 
+#include "runtime/plan/flow_traits.h"
+
 #include <algorithm>
 #include <set>
 
@@ -50,6 +52,19 @@ std::optional<PortName> enabledSourceOf(const FlowDocument& flow, const Registry
         if (!node || !node->isDisabled)
             return port;
         const NodeType* type = registry.findNodeType(node->type);
+        // The ports of an inner flow are not known here, but with one wired on each side there is no doubt.
+        if (type && type->traits.find<UsesFlow>()) {
+            const auto isInput = [&](const Edge& edge) { return edge.to.node == node->id; };
+            const auto isOtherOutput = [&](const Edge& edge) {
+                return edge.from.node == node->id && edge.from != port &&
+                       !findPort(type->outputs, edge.from.port);
+            };
+            if (findPort(type->outputs, port.port) || std::ranges::count_if(flow.edges, isInput) != 1 ||
+                (port.port != "out" && std::ranges::any_of(flow.edges, isOtherOutput)))
+                break;
+            port = std::ranges::find_if(flow.edges, isInput)->from;
+            continue;
+        }
         const Port* input = type ? firstForRows(type->inputs) : nullptr;
         const Port* output = type ? firstForRows(type->outputs) : nullptr;
         if (!input || !output || output->name != port.port)

@@ -63,6 +63,9 @@ struct ScriptFacts {
     std::vector<std::string> changedTables;
     /// It may create, alter or drop a table.
     bool changesDefinitions = false;
+    bool deletesRows = false;
+    /// Its server compares a text with a number as two floats, so that 7 equals '007'.
+    bool comparesTextAsFloat = false;
 };
 
 /// Runs a script inside the transaction that its connection has in the run.

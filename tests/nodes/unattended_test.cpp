@@ -102,6 +102,28 @@ private slots:
         VERIFY_HOLDS(shell(folder, "flowrun test .").out, R"(missing columns: "j"; extra columns: "k")");
     }
 
+    void aTestMindsCurrenciesAndRecordsOverNoInput() {
+        const FlowFolder folder;
+        writeFlow(folder, "f.json",
+                  "{'id': 'r', 'type': 'readCsv', 'path': 'in.csv'}, {'id': 'f', 'type': 'filter', "
+                  "'condition': 'k = 1'}");
+        folder.write("in.csv", "k,price\n1,$1.00\n2,$2.00\n");
+        folder.write("e.csv", "k,price\n1,\u20AC1.00\n");
+        folder.write("a.test.json", R"({"version": 1, "flow": "f.json", "expect": {"f": "e.csv"}})");
+        VERIFY_HOLDS(shell(folder, "flowrun test .").out, "1 differing cell");
+        VERIFY_HOLDS(shell(folder, "sed -i s/e.csv/in.csv/ a.test.json; flowrun test . --record").out,
+                     "would be overwritten");
+    }
+
+    void filesGoBesideAFlowInTheWorkingFolderAndPastADisabledOne() {
+        const FlowFolder folder;
+        FlowDocument flow = chainOf(
+            R"([{"type": "rows", "columns": ["k"], "rows": [[1]]}, {"type": "flow", "path": "absent.json"}, {"type": "writeCsv", "path": "{{k}}.csv"}])");
+        flow.nodes[1].isDisabled = true;
+        folder.write("f.json", formatFlow(flow));
+        QCOMPARE(shell(folder, "flowrun -q f.json; cat 1.csv").out, "k\n1\n");
+    }
+
     void theExamplesTestPasses() {
         const Finished done = shell(FlowFolder(), "flowrun test $SOURCE/resources/examples");
         QVERIFY2(done.status == 0, qPrintable(done.out + done.err));

@@ -84,6 +84,12 @@ bool ExtraRowFinder::addTotal(const TableRow& row, RowLabel label, size_t labelC
             doubt({row.number, shownRow(row.cells)}, totalsKind, Doubt::Slight);
         return false;
     }
+    // One small number may add up by chance, as for a company called Total.
+    if (!skipsDoubtful_ && !isDeclared && !gap && totals_.empty() && match.missed > 0 && match.digits <= 1 &&
+        labelsOfData_.empty()) {
+        doubt({row.number, shownRow(row.cells)}, totalsKind, Doubt::Split);
+        return false;
+    }
     if (mark > 0)
         marks_.erase(marks_.begin() + static_cast<ptrdiff_t>(mark), marks_.end());
     takeNotesAsData();

@@ -2,6 +2,7 @@
 #include "nodes/shape/aggregate/aggregate_binder.h"
 #include "nodes/shape/check/check_plan.h"
 #include "nodes/traits/distribution.h"
+#include "nodes/traits/sources.h"
 #include "nodes/windows/step_binder.h"
 #include "runtime/text/count_of.h"
 #include "runtime/text/utf8.h"
@@ -60,6 +61,8 @@ public:
             bound.properties.rowWise = false;
             bound.properties.traits.add(NeedsOneTask{});
         }
+        if (!plan_->remembered.empty())
+            bound.properties.traits.add(NeedsOwnRun{"PREVIOUS knows only whole runs"});
         return bound;
     }
 
