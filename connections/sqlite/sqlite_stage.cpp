@@ -142,7 +142,7 @@ MergeTables SqliteStage::tables() const {
         std::string differs = fmt::format("t.{0} IS NOT s.{0} COLLATE BINARY", name);
         if (isTime(typeDeclaredBy(target.declaration).value_or(Type::Text)))
             differs = fmt::format("({} AND {} IS NOT s.{})", differs,
-                                  fmt::format(comparableSqliteTime, "t." + name), name);
+                                  fmt::format(comparableSqliteTime, fmt::format("t.{}", name)), name);
         tables.columns.push_back({name, differs});
     }
     SqliteStatement all(database_, "SELECT name FROM pragma_table_info(?) WHERE name <> ? COLLATE NOCASE");

@@ -57,9 +57,13 @@ void OutputFile::startWith(const std::string& old) {
         return;
     const std::unique_ptr<ReadableFile> file = storageOf(old).open(old);
     std::string piece(1 << 20, '\0');
-    for (uint64_t offset = 0; const size_t size = file->read(offset, piece.data(), piece.size(), nullptr);
-         offset += size)
+    for (uint64_t offset = 0;;) {
+        const size_t size = file->read(offset, piece.data(), piece.size(), nullptr);
+        if (size == 0)
+            return;
         file_->write({piece.data(), size});
+        offset += size;
+    }
 }
 
 void OutputFile::write(std::string_view text) {

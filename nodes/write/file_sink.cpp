@@ -147,7 +147,7 @@ std::optional<FileFormat> formatToAppend(const FileFormat& format, const std::st
             file.encoding());
     refuseOtherEncoding(InputFile(old, "UTF-8", name), format.encoding);
     FileFormat continued = format.continuing(file, old);
-    if (last == '\n' || last == '\r')
+    if (*last == '\n' || *last == '\r')
         continued.opening.clear();
     continued.encoding = format.encoding;
     continued.continuing = format.continuing;

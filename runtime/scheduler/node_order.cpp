@@ -132,7 +132,7 @@ std::vector<bool> dueBefore(const RunState& state, size_t end) {
     std::vector<size_t> wanted =
         plan.nodes[end].endsStage ? std::vector{end} : plan.nodes[end].awaitedWriters;
     for (;;) {
-        const std::vector<bool> isDue = precedersOf(plan, wanted);
+        std::vector<bool> isDue = precedersOf(plan, wanted);
         const size_t before = wanted.size();
         for (const NodePairs* pairs : {&wishes.readersFirst, &wishes.sendersLast, &wishes.writersInTurn}) {
             for (const auto& [first, second] : *pairs) {

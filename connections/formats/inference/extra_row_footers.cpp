@@ -4,9 +4,22 @@
 
 #include "connections/formats/inference/row_cells.h"
 
+#include "runtime/text/ascii.h"
+
 #include <utility>
 
 namespace rowflow {
+namespace {
+
+/// Rows under such a heading repeat the amounts above it.
+bool announcesSummary(std::string_view row) {
+    const std::string text = lowerAscii(row.substr(std::min(row.find_first_not_of('"'), row.size())));
+    return std::ranges::any_of(
+        std::array{"summary", "totals", "total by", "recap", "zusammenfassung", "resumen"},
+        [&](const char* word) { return text.starts_with(word); });
+}
+
+}
 
 ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowLabel label,
                                                        bool isApart) const {
@@ -58,7 +71,7 @@ ExtraRowFinder::NoteEvidence ExtraRowFinder::judgeNote(const TableRow& row, RowL
 
 void ExtraRowFinder::takeNotesAsData() {
     for (const Note& note : std::exchange(notes_, {})) {
-        if (note.startsTable)
+        if (note.startsTable || (note.isApart && note.numbers.empty() && announcesSummary(note.row.text)))
             doubtAsHeader(note.row);
         if (!note.numbers.empty())
             sums_.add(note.numbers);

@@ -212,6 +212,8 @@ private:
                     source_.units.emplace(cell.column, cell.unit).first->second != cell.unit)
                     source_.mixedUnits.try_emplace(cell.column,
                                                    source_.whyUnitDiffers(cell, number, *source_.context));
+                if (cell.unit != 0)
+                    source_.unitNames.try_emplace(cell.column, source_.context->units[cell.unit - 1]);
                 ColumnEvidence& evidence = head_.sample[cell.column - layout.firstColumn];
                 if (cell.kind == SheetCell::Kind::Number)
                     evidence.addStoredNumber(cell.text);

@@ -37,6 +37,8 @@ struct SheetSource {
 
     /// By column, the first `SheetCell::unit` of the sample.
     std::map<uint32_t, uint8_t> units;
+    /// The same by their names, which hold in other workbooks too.
+    std::map<uint32_t, std::string> unitNames;
     /// By column, about the first cell of the sample that has another.
     std::map<uint32_t, std::string> mixedUnits;
 

@@ -5,6 +5,7 @@
 #include "connections/formats/file_table.h"
 #include "connections/formats/inference/table_words.h"
 #include "runtime/text/utf8.h"
+#include "runtime/values/amount_text.h"
 
 #include <algorithm>
 
@@ -47,6 +48,7 @@ public:
     std::optional<uint64_t> estimatedRows() const override { return estimatedRows_; }
 
     std::string refusalOf(size_t column) const override {
+        std::string units;
         for (size_t file = 0; file < sources_.size(); ++file) {
             const SheetSource& source = sources_[file];
             for (const auto& [onSheet, sentence] : source.mixedUnits) {
@@ -54,6 +56,16 @@ public:
                     !hasGivenType(source, onSheet))
                     return aboutFile(file, sentence);
             }
+            for (const auto& [onSheet, unit] : source.unitNames) {
+                if (equalIgnoringAsciiCase(nameOn(source, onSheet), schema()[column].name) &&
+                    !hasGivenType(source, onSheet))
+                    addUnits(units, unit);
+            }
+            if (areSeveralUnits(units))
+                return aboutFile(file,
+                                 fmt::format("column {} is in {} in this and the earlier files. Read each "
+                                             "kind by itself, or make it \"decimal\" with \"types\".",
+                                             inQuotes(schema()[column].name), describeUnits(units)));
         }
         return FileTable::refusalOf(column);
     }
