@@ -185,6 +185,15 @@ private slots:
         VERIFY_SAYS(rowsWith("0,\"K\"", "0.0,,\"M\""), "k,n\na,5\n");
     }
 
+    void workbooksOfAPatternInTwoCurrenciesAreRefused() {
+        const FlowFolder folder;
+        for (const auto& [name, format] : {std::pair{"a.xlsx", "\"$\"0"}, {"b.xlsx", "[$EUR-407] 0"}})
+            MadeWorkbook{.rows = sheetRows("k|n\na| s='1'><v>5</v>"), .formats = {format}}.save(
+                folder.path(name));
+        VERIFY_SAYS(rowsFrom(folder, "{'type': 'readExcel', 'path': '*.xlsx'}"),
+                    "in this and the earlier files");
+    }
+
     void aMergedCellStandsInEachOfItsRows() {
         COMPARE_TEXT(rowsOfBook({.rows = sheetRows("zone|Sales\n|q1|q2\nNorth|#1|#2\n|#3\n|#5|#6"),
                                  .afterRows = "<mergeCells><mergeCell ref='A1:A2'/><mergeCell ref='B1:C1'/>"
