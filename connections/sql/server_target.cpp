@@ -80,6 +80,9 @@ ServerTarget inspectTarget(Session& session, const TableName& table, const Write
             std::ranges::count(destination.columns, column.name, &SqlColumn::name) == 0)
             target.otherColumns.push_back(column.name);
     }
+    if (request.mode == WriteMode::Sync && !destination.isPlain && destination.rules == RowRules::MayPassOn)
+        throw SettingError("table", "\"sync\" cannot tell what deleting through a view would take with it. "
+                                    "Name the table behind it.");
     if (request.mode == WriteMode::Sync)
         target.foreignKeys = session.foreignKeysTo(table);
     if (request.keys.empty() && !target.returned.empty() && !dialect.catalogue.numberedColumnSql.empty())

@@ -64,6 +64,20 @@ void refuseEndOfTransaction(Tokens tokens, const Dialect& dialect) {
             inQuotes(verb));
 }
 
+bool isComparison(std::string_view token) {
+    return !token.empty() && token.find_first_not_of("<>=!") == std::string_view::npos;
+}
+
+/// A server would take both for text, in which 10 comes before 9.
+void refuseMarksOfNoType(Tokens tokens) {
+    for (auto mark = std::ranges::find(tokens, "?"); mark != tokens.end();
+         mark = std::find(mark + 1, tokens.end(), "?")) {
+        const auto next = std::find_if_not(mark + 1, tokens.end(), isComparison);
+        if (next != mark + 1 && next != tokens.end() && *next == "?")
+            throw FlowError("it compares two \"?\" marks, which have no type. Put one in a CAST.");
+    }
+}
+
 }
 
 SqlScript::SqlScript(std::string_view sql, const Dialect& dialect) {
@@ -89,6 +103,7 @@ SqlScript::SqlScript(std::string_view sql, const Dialect& dialect) {
 
 void SqlScript::add(Tokens tokens, const Dialect& dialect) {
     refuseEndOfTransaction(tokens, dialect);
+    refuseMarksOfNoType(tokens);
     statements_.push_back({{tokens.front().begin(), tokens.back().end()},
                            static_cast<size_t>(std::ranges::count(tokens, "?"))});
     facts_.marks += statements_.back().marks;
@@ -98,7 +113,7 @@ void SqlScript::add(Tokens tokens, const Dialect& dialect) {
         (isWordAt(tokens, 0, {"select"}) && hasWord(statements_.back().sql, "into", dialect));
     facts_.comparesTextAsFloat = dialect.comparesTextAsFloat;
     for (size_t index = 0; index < tokens.size(); ++index) {
-        facts_.deletesRows = facts_.deletesRows || isWordAt(tokens, 0, {"drop", "truncate"}) ||
+        facts_.deletesRows = facts_.deletesRows || isWordAt(tokens, 0, {"drop", "truncate", "do", "call"}) ||
                              (!defines && isWordAt(tokens, index, {"delete"}));
         const bool changes =
             defines ? isWordAt(tokens, index, {"table", "view"})
@@ -110,6 +125,26 @@ void SqlScript::add(Tokens tokens, const Dialect& dialect) {
             facts_.changedTables.push_back(
                 tableNameAt(tokens, index + (isWordAt(tokens, index + 1, {"or"}) ? 3 : 1)));
     }
+}
+
+std::vector<bool> marksForColumnsIn(std::string_view sql) {
+    const std::vector<std::string_view> tokens = tokensOf(sql, {.syntax = {.hasBacktickNames = true}});
+    std::vector<bool> marks;
+    std::vector<bool> listsValues{false};
+    for (size_t index = 0; index < tokens.size(); ++index) {
+        if (tokens[index] == "(")
+            listsValues.push_back(isWordAt(tokens, index - 1, {"in", "values"}));
+        else if (tokens[index] == ")" && listsValues.size() > 1)
+            listsValues.pop_back();
+        if (tokens[index] != "?")
+            continue;
+        const bool isEquated =
+            (isWordAt(tokens, index - 1, {"=", "<>", "!="}) && !isWordAt(tokens, index - 2, {"<", ">"})) ||
+            (isWordAt(tokens, index - 1, {">"}) && isWordAt(tokens, index - 2, {"<"})) ||
+            isWordAt(tokens, index + 1, {"="});
+        marks.push_back(isEquated || (listsValues.back() && isWordAt(tokens, index - 1, {"(", ","})));
+    }
+    return marks;
 }
 
 std::vector<std::string> tablesNamedIn(std::string_view query) {

@@ -29,4 +29,7 @@ private:
 /// The tables that a query names after FROM or JOIN, without quotes and with any schema before a dot.
 std::vector<std::string> tablesNamedIn(std::string_view query);
 
+/// For each `?`, whether it is equated with or stored in a column, whose type then decides what it is.
+std::vector<bool> marksForColumnsIn(std::string_view sql);
+
 }

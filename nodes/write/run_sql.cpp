@@ -1,10 +1,13 @@
 #include "connections/resolve_connection.h"
+#include "connections/sql/sql_script.h"
 #include "expressions/expression_setting.h"
 #include "nodes/flows/row_values.h"
 #include "nodes/own_writes.h"
 #include "nodes/table_settings.h"
 #include "nodes/write/guarded_writer.h"
+#include "runtime/columns/convert.h"
 #include "runtime/plan/graph.h"
+#include "runtime/text/ascii.h"
 
 namespace rowflow {
 namespace {
@@ -22,10 +25,24 @@ struct ScriptPlan {
     bool comparesTextAsFloat = false;
     uint64_t allowedErrors = 0;
 
-    /// Such a number may be a code, which must not become a float.
-    bool goesAsText(size_t position, const Json& value) const {
-        return value.isNumber() && guesses.contains(position) &&
-               (comparesTextAsFloat || value.text().size() > std::numeric_limits<int64_t>::digits10);
+    /// A number that may be a code goes as the text that it was, wherever a database would make another of
+    /// it.
+    std::vector<Json> valuesAt(size_t position, const ColumnPtr& cells, RowErrors& errors) const {
+        std::vector<Json> given = valuesOf(cells, errors);
+        const ColumnPtr texts = guesses.contains(position) ? asText(cells) : nullptr;
+        for (size_t row = 0; texts && row < given.size(); ++row) {
+            if (!given[row].isNumber())
+                continue;
+            const std::string_view written = texts->texts()[row];
+            const std::string number = given[row].text();
+            if (written.find_first_of("eE") != std::string_view::npos &&
+                written.find_first_not_of("0123456789eE+-.") == std::string_view::npos)
+                given[row] = written;
+            else if (comparesTextAsFloat || number.size() > std::numeric_limits<int64_t>::digits10 ||
+                     (number.ends_with('0') && number.find('.') != std::string::npos))
+                given[row] = number;
+        }
+        return given;
     }
 };
 
@@ -38,14 +55,13 @@ public:
         RowErrors errors;
         std::map<size_t, std::vector<Json>> given;
         for (const auto& [position, expression] : plan_->expressions)
-            given[position] = valuesOf(expression->evaluate(batch, errors), errors);
+            given[position] = plan_->valuesAt(position, expression->evaluate(batch, errors), errors);
         std::vector<Json> values = plan_->values;
         RowList done;
         for (uint32_t row = 0; row < batch.rows && failures_ <= plan_->allowedErrors; ++row) {
             run_.throwIfStopping();
             for (auto& [position, cells] : given)
-                values[position] =
-                    plan_->goesAsText(position, cells[row]) ? Json(cells[row].text()) : std::move(cells[row]);
+                values[position] = std::move(cells[row]);
             if (const std::optional<std::string> reason =
                     errors.has(row) ? std::nullopt : runner_->run(values))
                 errors.add(row, fmt::format("the database refuses the row's statement: {}. Correct the row.",
@@ -114,7 +130,7 @@ bool belongsToSkippedLoad(const Plan& plan, const std::vector<size_t>& neighbour
         // One that is bound late is not marked yet.
         const std::vector<bool> feeds = upstreamOf(plan, {index});
         if (node.isSkipped ||
-            (node.awaitsStage && std::ranges::any_of(skipped, [&](size_t other) { return feeds[other]; })))
+            (!node.bound && std::ranges::any_of(skipped, [&](size_t other) { return feeds[other]; })))
             idle = &node;
         else if (!node.inputWires.empty())
             busy = &node;
@@ -124,6 +140,25 @@ bool belongsToSkippedLoad(const Plan& plan, const std::vector<size_t>& neighbour
                        "which has rows. Give each load a Run SQL of its own.",
                        idle->title(), busy->title());
     return idle && !busy;
+}
+
+/// Those that the script is after; and if one of them is skipped, the later ones that fill a table which it
+/// clears.
+std::vector<size_t> loadsAround(const BindContext& node, const ScriptFacts& facts) {
+    const Plan& plan = node.plan();
+    std::vector<size_t> loads = node.planned().after;
+    if (!facts.deletesRows ||
+        std::ranges::none_of(loads, [&](size_t index) { return plan.nodes[index].isSkipped; }))
+        return loads;
+    for (const size_t index : markedIn(followersOf(plan, {node.position()}))) {
+        const PlannedNode& later = plan.nodes[index];
+        const bool fillsItsTable = std::ranges::any_of(facts.changedTables, [&](const std::string& table) {
+            return equalIgnoringAsciiCase(table.substr(table.rfind('.') + 1), later.config["table"].text());
+        });
+        if (fillsItsTable && later.type && later.type->role == Role::Sink)
+            loads.push_back(index);
+    }
+    return loads;
 }
 
 std::unique_ptr<Operator> startScript(const std::shared_ptr<const ScriptPlan>& plan, RunContext& run) {
@@ -149,13 +184,15 @@ BoundNode bindRunSql(BindContext& node) {
     const ScriptFacts facts = inSetting(node["file"].text().empty() ? "sql" : "file",
                                         [&] { return plan->connection->checkScript(plan->sql); });
     bindScriptValues(node, *plan);
+    const std::vector<bool> isForColumn = marksForColumnsIn(plan->sql);
     for (const auto& [position, expression] : plan->expressions) {
-        if (expression->type().sample.isGuess)
+        if (expression->type().sample.isGuess &&
+            (isForColumn.size() != facts.marks || (position < facts.marks && isForColumn[position])))
             plan->guesses.insert(position);
     }
     plan->deletesRows = facts.deletesRows;
     plan->comparesTextAsFloat = facts.comparesTextAsFloat;
-    if (plan->runsOnce && belongsToSkippedLoad(node.plan(), node.planned().after, plan->deletesRows))
+    if (plan->runsOnce && belongsToSkippedLoad(node.plan(), loadsAround(node, facts), plan->deletesRows))
         node.skip("is skipped with the load before it");
     if (facts.marks != plan->values.size())
         throw SettingError("parameters",

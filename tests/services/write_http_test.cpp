@@ -80,6 +80,20 @@ private slots:
         QCOMPARE(server.requests().size(), 0U);
     }
 
+    void aFlowForEachRowSendsLastToo() {
+        const WebServer server([](const WebRequest&) { return WebReply(); });
+        const ServiceFlow flow(server);
+        flow.write("in.csv", "n\n1\n2\n");
+        flow.write("send.flow.json", formatFlow(flow.flowOf(sending("'path': '/'"))));
+        const std::string each = "{'type': 'readCsv', 'path': 'in.csv'}, {'type': 'flow', 'path': "
+                                 "'send.flow.json', 'forEach': true},"
+                                 "{'type': 'readCsv', 'path': 'in.csv'}, {'type': 'check', 'rules': ";
+        VERIFY_SAYS(flow.csv(each + "['n < 2']}"), "n < 2");
+        QCOMPARE(server.requests().size(), 0U);
+        flow.csv(each + "['n < 3']}");
+        QCOMPARE(server.requests().size(), 4U);
+    }
+
     void aFailedRunTellsWhatItHadSent() {
         const WebServer server([](const WebRequest& request) {
             return request.number == 2 ? WebReply{422, json("{'message': 'no such tier'}")} : WebReply();
