@@ -64,7 +64,7 @@ void refuseEndOfTransaction(Tokens tokens, const Dialect& dialect) {
             inQuotes(verb));
 }
 
-bool isComparison(std::string_view token) {
+bool isMadeOfComparisonSigns(std::string_view token) {
     return !token.empty() && token.find_first_not_of("<>=!") == std::string_view::npos;
 }
 
@@ -72,7 +72,7 @@ bool isComparison(std::string_view token) {
 void refuseMarksOfNoType(Tokens tokens) {
     for (auto mark = std::ranges::find(tokens, "?"); mark != tokens.end();
          mark = std::find(mark + 1, tokens.end(), "?")) {
-        const auto next = std::find_if_not(mark + 1, tokens.end(), isComparison);
+        const auto next = std::find_if_not(mark + 1, tokens.end(), isMadeOfComparisonSigns);
         if (next != mark + 1 && next != tokens.end() && *next == "?")
             throw FlowError("it compares two \"?\" marks, which have no type. Put one in a CAST.");
     }
