@@ -141,9 +141,6 @@ private:
         }
         const auto isLeftOut = [&](const std::string& id) { return !kept.contains(id); };
         std::erase_if(flow_.nodes, [&](const NodeEntry& node) { return isLeftOut(node.id); });
-        std::erase_if(flow_.edges, [&](const Edge& edge) {
-            return isLeftOut(edge.from.node) && !isLeftOut(edge.to.node);
-        });
         for (NodeEntry& node : flow_.nodes) {
             if (node.config["after"].isArray())
                 std::erase_if(node.config.set("after", node.config["after"]).items(),

@@ -46,15 +46,17 @@ int listRuns(const CommandLine& line, const Registry& /*registry*/) {
         printLog("This flow has not been run with this state folder.\n");
         return Success;
     }
+    const std::span<const Json> latest = std::span(all).last(std::min(all.size(), line.rows));
+    if (line.has("json")) {
+        for (const Json& run : latest)
+            fmt::print("{}\n", run.compact());
+        return Success;
+    }
     TextTable table({2, 3, 4, 5});
     table.add({"Started", "Status", "Seconds", "Read", "Written", "Errors", "Notes"});
-    for (const Json& run : std::span(all).last(std::min(all.size(), line.rows))) {
-        if (line.has("json"))
-            fmt::print("{}\n", run.compact());
+    for (const Json& run : latest)
         addRun(table, run);
-    }
-    if (!line.has("json"))
-        fmt::print("{}", table.text());
+    fmt::print("{}", table.text());
     return Success;
 }
 

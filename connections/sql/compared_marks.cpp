@@ -9,10 +9,6 @@ namespace {
 
 using Text = std::string_view;
 
-bool isAmong(Text token, std::initializer_list<Text> words) {
-    return std::ranges::any_of(words, [token](Text word) { return equalIgnoringAsciiCase(token, word); });
-}
-
 bool isComparison(Text token) {
     return isAmong(token, {"=", "==", "<>", "!=", "<", "<=", ">", ">=", "is"});
 }

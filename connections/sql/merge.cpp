@@ -129,10 +129,7 @@ private:
     }
 
     bool repeatsKey(const std::string& from) {
-        return !database_
-                    .query(fmt::format("SELECT 1 FROM {} GROUP BY {} HAVING COUNT(*) > 1 LIMIT 1", from,
-                                       keyList("")))
-                    .empty();
+        return hasRows(fmt::format("{} GROUP BY {} HAVING COUNT(*) > 1", from, keyList("")));
     }
 
     void findRepeatedKeys() {
@@ -179,12 +176,9 @@ private:
     void refuseOlderVersions() {
         const std::string& validFrom = tables_.columns.back().name;
         if (tables_.isQuickToScan &&
-            database_
-                .query(fmt::format("SELECT 1 FROM {} t WHERE CASE WHEN {} THEN {} ELSE {} END >= (SELECT "
-                                   "MIN({}) FROM {} s) LIMIT 1",
-                                   tables_.table, isOpen("t"), timeIn("t", validFrom),
-                                   timeIn("t", tables_.validTo), timeIn("s", validFrom), tables_.stage))
-                .empty()) {
+            !hasRows(fmt::format("{} t WHERE CASE WHEN {} THEN {} ELSE {} END >= (SELECT MIN({}) FROM {} s)",
+                                 tables_.table, isOpen("t"), timeIn("t", validFrom),
+                                 timeIn("t", tables_.validTo), timeIn("s", validFrom), tables_.stage))) {
             mayCorrectVersions_ = false;
             return;
         }

@@ -12,9 +12,7 @@ namespace {
 using Tokens = std::span<const std::string_view>;
 
 bool isWordAt(Tokens tokens, size_t index, std::initializer_list<std::string_view> words) {
-    return index < tokens.size() && std::ranges::any_of(words, [&](std::string_view word) {
-               return equalIgnoringAsciiCase(tokens[index], word);
-           });
+    return index < tokens.size() && isAmong(tokens[index], words);
 }
 
 std::string tableNameAt(Tokens tokens, size_t index) {
@@ -45,9 +43,7 @@ void refuseEndOfTransaction(Tokens tokens, const Dialect& dialect) {
             "{} would end or change the run's transaction, in which all its statements are. Remove it.",
             inQuotes(verb));
     const auto hasWordOf = [&](std::initializer_list<std::string_view> words) {
-        return std::ranges::any_of(tokens, [&](const std::string_view& token) {
-            return isWordAt({&token, 1}, 0, words);
-        });
+        return std::ranges::any_of(tokens, [&](std::string_view token) { return isAmong(token, words); });
     };
     if (isWordAt(tokens, 0, {"copy"}) && hasWordOf({"stdin", "stdout"}))
         throw FlowError("COPY has no rows to take or give here. Use Read SQL or Write SQL.");
@@ -112,9 +108,9 @@ void SqlScript::add(Tokens tokens, const Dialect& dialect) {
         facts_.changesDefinitions || defines || isWordAt(tokens, 0, {"do", "call"}) ||
         (isWordAt(tokens, 0, {"select"}) && hasWord(statements_.back().sql, "into", dialect));
     facts_.comparesTextAsFloat = dialect.comparesTextAsFloat;
+    facts_.deletesRows = facts_.deletesRows || isWordAt(tokens, 0, {"drop", "truncate", "do", "call"}) ||
+                         (!defines && hasWord(statements_.back().sql, "delete", dialect));
     for (size_t index = 0; index < tokens.size(); ++index) {
-        facts_.deletesRows = facts_.deletesRows || isWordAt(tokens, 0, {"drop", "truncate", "do", "call"}) ||
-                             (!defines && isWordAt(tokens, index, {"delete"}));
         const bool changes =
             defines ? isWordAt(tokens, index, {"table", "view"})
                     : isWordAt(tokens, index, {"into", "truncate"}) ||

@@ -128,6 +128,11 @@ std::string bracketed(std::string_view sql, const Dialect& dialect) {
     return fmt::format("({}\n)", sql);
 }
 
+bool isAmong(std::string_view token, std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(
+        words, [token](std::string_view word) { return equalIgnoringAsciiCase(token, word); });
+}
+
 bool hasWord(std::string_view sql, std::string_view word, const Dialect& dialect) {
     return std::ranges::any_of(tokensOf(sql, dialect),
                                [&](std::string_view token) { return equalIgnoringAsciiCase(token, word); });

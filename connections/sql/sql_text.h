@@ -20,6 +20,9 @@ std::string singleQuery(std::string_view sql, const Dialect& dialect);
 /// An expression in brackets. Throws FlowError if it could reach outside them.
 std::string bracketed(std::string_view sql, const Dialect& dialect);
 
+/// In any letter case.
+bool isAmong(std::string_view token, std::initializer_list<std::string_view> words);
+
 /// Whether the word is anywhere outside strings, quoted names and comments, in any letter case.
 bool hasWord(std::string_view sql, std::string_view word, const Dialect& dialect);
 

@@ -28,11 +28,10 @@ AppendedSpelling::AppendedSpelling(const InputFile& old, const std::string& path
             continue;
         const auto& [name, type] = columns[*column];
         const Spelling& before = stored[place].type.spelling;
-        if (isNumber(type.type) && isNumber(stored[place].type.type) && before.decimalMark == ',' &&
-            type.spelling.decimalMark != ',')
+        const bool areNumbers = isNumber(type.type) && isNumber(stored[place].type.type);
+        if (areNumbers && before.decimalMark == ',' && type.spelling.decimalMark != ',')
             clashes_.push_back({*column, name, '.'});
-        if (isNumber(type.type) && isNumber(stored[place].type.type) && before.decimalMark == '.' &&
-            type.spelling.decimalMark == ',')
+        if (areNumbers && before.decimalMark == '.' && type.spelling.decimalMark == ',')
             clashes_.push_back({*column, name, ','});
         if (isTime(type.type) && before.dateOrder != DateOrder::Unknown &&
             type.spelling.dateOrder != DateOrder::Unknown && before.dateOrder != type.spelling.dateOrder)
